@@ -1,0 +1,1 @@
+"""One module per framework or protocol, each behind the extra of its name."""

@@ -1,0 +1,63 @@
+"""The one walker that knows which positions of a JSON Schema hold subschemas.
+
+Walking by position keeps a property named `title` or `type` apart from the keyword.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+Schema = dict[str, Any]
+Path = tuple[str | int, ...]
+
+_ONE = frozenset({
+    "additionalItems", "additionalProperties", "contains", "contentSchema", "else", "if", "items",
+    "not", "propertyNames", "then", "unevaluatedItems", "unevaluatedProperties",
+})  # fmt: skip
+_LISTS = frozenset({"allOf", "anyOf", "items", "oneOf", "prefixItems"})
+_MAPS = frozenset(
+    {"$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"}
+)
+_HOLDERS = _ONE | _LISTS | _MAPS
+
+ANNOTATIONS = frozenset(
+    {"$comment", "default", "deprecated", "description", "examples", "readOnly", "title", "writeOnly"}
+)
+
+
+def subschemas(schema: Schema) -> Iterator[tuple[Path, Schema]]:
+    """Yield each direct subschema with the keys that lead to it. Boolean schemas are left out."""
+    for keyword, value in schema.items():
+        if keyword not in _HOLDERS:
+            continue
+        if isinstance(value, list) and keyword in _LISTS:
+            yield from (((keyword, i), s) for i, s in enumerate(value) if isinstance(s, dict))
+        elif isinstance(value, dict) and keyword in _MAPS:
+            yield from (((keyword, k), s) for k, s in value.items() if isinstance(s, dict))
+        elif isinstance(value, dict) and keyword in _ONE:
+            yield (keyword,), value
+
+
+def map_subschemas(schema: Schema, change: Callable[[Schema, Path], Any]) -> Schema:
+    """Copy `schema`, with each direct subschema replaced by `change(subschema, keys)`."""
+    result = dict(schema)
+    for keys, subschema in subschemas(schema):
+        keyword = str(keys[0])
+        if len(keys) == 1:
+            result[keyword] = change(subschema, keys)
+            continue
+        if result[keyword] is schema[keyword]:
+            result[keyword] = schema[keyword].copy()
+        result[keyword][keys[1]] = change(subschema, keys)
+    return result
+
+
+def walk(schema: Schema, path: Path = ()) -> Iterator[tuple[Path, Schema]]:
+    """Yield `schema` and every subschema, parents first. References are not followed."""
+    yield path, schema
+    for keys, subschema in subschemas(schema):
+        yield from walk(subschema, path + keys)
+
+
+def transform(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
+    """Rebuild `schema`, children first. `change` gets a shallow copy, which it may alter."""
+    return change(map_subschemas(schema, lambda subschema, _: transform(subschema, change)))

@@ -1,0 +1,1 @@
+"""Private: tools and toolsets. The public names are in `standard_tool`."""
