@@ -1,0 +1,18 @@
+"""The one converter from JSON Schema 2020-12 to the other targets."""
+
+from standard_tool.errors import SchemaError
+from standard_tool.schemas._draft07 import to_draft07
+from standard_tool.schemas._openapi30 import to_openapi30
+from standard_tool.schemas._refs import localize
+from standard_tool.schemas._walk import Schema, walk
+
+_CONVERTERS = {"draft-07": to_draft07, "openapi-3.0": to_openapi30}
+
+
+def convert(schema: Schema, target: str) -> Schema:
+    """Give a 2020-12 `schema` as `draft-07` or `openapi-3.0`. It is not altered."""
+    if any("$dynamicRef" in node for _, node in walk(schema)):
+        raise SchemaError(
+            f"{target} cannot express $dynamicRef: use a plain $ref, or the draft-2020-12 target"
+        )
+    return _CONVERTERS[target](localize(schema))
