@@ -18,9 +18,22 @@ _MAPS = frozenset(
     {"$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"}
 )
 _HOLDERS = _ONE | _LISTS | _MAPS
+_TYPE_NAMES = {
+    type(None): "null", bool: "boolean", int: "integer", str: "string", list: "array",
+    dict: "object",
+}  # fmt: skip
 
 ANNOTATIONS = frozenset(
-    {"$comment", "default", "deprecated", "description", "examples", "readOnly", "title", "writeOnly"}
+    {
+        "$comment",
+        "default",
+        "deprecated",
+        "description",
+        "examples",
+        "readOnly",
+        "title",
+        "writeOnly",
+    }
 )
 
 
@@ -61,3 +74,10 @@ def walk(schema: Schema, path: Path = ()) -> Iterator[tuple[Path, Schema]]:
 def transform(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
     """Rebuild `schema`, children first. `change` gets a shallow copy, which it may alter."""
     return change(map_subschemas(schema, lambda subschema, _: transform(subschema, change)))
+
+
+def json_type(data: Any) -> str:
+    """The narrowest JSON Schema type of plain JSON data."""
+    if type(data) is float:
+        return "integer" if data.is_integer() else "number"
+    return _TYPE_NAMES[type(data)]

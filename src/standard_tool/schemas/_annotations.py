@@ -1,0 +1,89 @@
+"""What a type mentions: its classes and its `Annotated` markers, with the field each is in."""
+
+import inspect
+import sys
+import typing
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import is_dataclass
+from typing import Annotated, Any, ForwardRef, Literal, NamedTuple, get_args, get_origin
+
+_PLAIN = frozenset({str, int, float, bool, bytes, list, dict, type(None)})
+
+
+class Mention(NamedTuple):
+    thing: Any
+    role: Literal["type", "marker", "default"]
+    field: str
+
+
+def is_record(cls: type) -> bool:
+    """A dataclass, TypedDict or NamedTuple, which belongs to no library."""
+    return is_dataclass(cls) or hasattr(cls, "__required_keys__") or hasattr(cls, "_fields")
+
+
+def mentions(annotation: Any, enter: Callable[[type], bool]) -> Iterator[Mention]:
+    """Walk `annotation`, and the fields of each class for which `enter` is true."""
+    seen: dict[int, Any] = {}
+    pending: list[tuple[Any, str, str]] = [(annotation, "", "")]
+    while pending:
+        thing, field, module = pending.pop()
+        if type(thing) is type and thing in _PLAIN:
+            continue
+        if isinstance(thing, str | ForwardRef):
+            thing = _evaluate(thing, module)
+        if id(thing) in seen:
+            continue
+        seen[id(thing)] = thing
+        origin, inner = get_origin(thing), get_args(thing)
+        if origin is Annotated:
+            yield from (Mention(marker, "marker", field) for marker in inner[1:])
+            inner = inner[:1]
+        elif origin in (Literal, typing.ClassVar):
+            continue
+        elif origin is not None:
+            inner = (origin, *inner)
+        elif isinstance(thing, typing.NewType):
+            inner = (thing.__supertype__,)
+        elif type(thing).__name__ == "TypeAliasType":
+            module = thing.__module__
+            with suppress(NameError):
+                inner = (thing.__value__,)
+        else:
+            yield Mention(thing, "type", field)
+            if isinstance(thing, type) and enter(thing):
+                yield from _defaults(thing)
+                pending += reversed(list(_fields(thing)))
+        pending += [(part, field, module) for part in reversed(inner)]
+
+
+def _fields(cls: type) -> Iterator[tuple[Any, str, str]]:
+    for base in cls.__mro__[:-1]:
+        for name, annotation in _own_annotations(base).items():
+            if not name.startswith("__"):
+                yield annotation, f"{cls.__name__}.{name}", base.__module__
+
+
+def _own_annotations(cls: type) -> dict[str, Any]:
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        return annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF)
+    return inspect.get_annotations(cls)
+
+
+def _defaults(cls: type) -> Iterator[Mention]:
+    with suppress(NameError, TypeError, ValueError):
+        for name, parameter in inspect.signature(cls).parameters.items():
+            if type(parameter.default) not in _PLAIN and parameter.default is not parameter.empty:
+                yield Mention(parameter.default, "default", f"{cls.__name__}.{name}")
+
+
+def _evaluate(reference: str | ForwardRef, module: str) -> Any:
+    """A name that cannot be resolved here is for the library to resolve, or to report."""
+    source = reference if isinstance(reference, str) else reference.__forward_arg__
+    try:
+        value = eval(source, vars(sys.modules[module]))
+    except Exception:
+        return None
+    return _evaluate(value, module) if isinstance(value, str) and value != source else value

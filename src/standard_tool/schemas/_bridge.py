@@ -1,0 +1,155 @@
+"""The base class of every bridge: the one path from JSON to a library's value, and back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from copy import deepcopy
+from functools import cached_property, partial
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+
+from standard_tool.errors import SchemaError, StandardToolValidationError
+from standard_tool.schemas._annotations import mentions
+from standard_tool.schemas._canonical import canonical, plain
+from standard_tool.schemas._check import Check
+from standard_tool.schemas._data import copy_json, in_order, json_form
+from standard_tool.schemas._discovery import Unknown, refuse_foreign_markers
+from standard_tool.schemas._drafts import upgrade
+from standard_tool.schemas._hints import without_hints
+from standard_tool.schemas._limits import PROGRAM_LIMITS, STACK_EXHAUSTED, Unreadable
+from standard_tool.schemas._output import to_text
+from standard_tool.schemas._text import decoder
+from standard_tool.schemas._unknown import with_unknown
+from standard_tool.schemas._walk import Schema
+from standard_tool.spec import Failure, Success, _Target
+
+_T = TypeVar("_T")
+Mode = Literal["input", "output"]
+
+TARGETS = ("draft-2020-12", "draft-07", "openapi-3.0")
+
+
+class Bridge(ABC, Generic[_T]):
+    """A Standard Schema backed by a validation library.
+
+    A subclass gives `vendor`, `claims`, `describe`, `build` and `serialize`. If it has an
+    `__init__`, that calls this one last, because this one asks for the input schema.
+    """
+
+    vendor: ClassVar[str]
+    verbatim: ClassVar[bool] = False
+    """Whether `describe` is the user's own JSON Schema, to be neither respelt nor closed."""
+
+    _recipe: "partial[Self]"
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        self = super().__new__(cls)
+        self._recipe = partial(cls, *args, **kwargs)
+        return self
+
+    def __init__(
+        self, native: Any, *, unknown: Unknown | None = None, precheck: bool = True
+    ) -> None:
+        if unknown not in (None, "ignore", "forbid"):
+            raise SchemaError(f"unknown must be 'ignore', 'forbid' or None, not {unknown!r}")
+        self.native = native
+        self.unknown = unknown
+        self.precheck = precheck
+        refuse_foreign_markers(self)
+        self._check = self._compile("input")
+
+    @classmethod
+    def claims(cls, obj: Any, /) -> bool:
+        """Whether a class, an instance or an `Annotated` marker is this library's."""
+        return False
+
+    @abstractmethod
+    def describe(self, mode: Mode, /) -> dict[str, Any]:
+        """The draft 2020-12 schema of what `build` takes, or of what `serialize` gives."""
+
+    @abstractmethod
+    def build(self, data: Any, /) -> Success[_T] | Failure:
+        """Make the value from data that has passed the check, running the user's validators."""
+
+    @abstractmethod
+    def serialize(self, value: Any, /) -> Any:
+        """Turn a value or a plain mapping into data for the output check, coercing nothing."""
+
+    def validate(self, value: Any, /) -> Success[_T] | Failure:
+        """Check JSON data against the advertised schema, then build the library's value."""
+        try:
+            return self._accept(copy_json(value, PROGRAM_LIMITS))
+        except Unreadable as error:
+            return Failure(error.issues)
+
+    def dump(self, value: Any, /) -> Any:
+        """Give `value` as JSON data that fits the output schema.
+
+        Raises `StandardToolValidationError` if it does not fit.
+        """
+        return decoder()(self._encode(value))
+
+    def to_json_schema(
+        self, *, target: _Target = "draft-2020-12", mode: Mode = "input"
+    ) -> dict[str, Any]:
+        """Give a fresh copy of the schema, in the `target` dialect."""
+        if target not in TARGETS:
+            raise SchemaError(f"unknown target {target!r}; use one of {', '.join(TARGETS)}")
+        if mode not in ("input", "output"):
+            raise SchemaError(f"unknown mode {mode!r}; use 'input' or 'output'")
+        check = self._check if mode == "input" else self._output_check
+        schema = deepcopy(without_hints(check.source))
+        if target == "draft-2020-12":
+            return schema
+        from standard_tool.schemas._dialects import convert
+
+        return convert(schema, target)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._recipe, ()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({getattr(self, 'native', '...')!r})"
+
+    def _compile(self, mode: Mode) -> Check:
+        described = self.describe(mode)
+        schema: Schema = upgrade(plain(described)) if self.verbatim else canonical(described, mode)
+        if self.unknown and (mode == "input" or self.verbatim):
+            schema = with_unknown(schema, self.unknown)
+        return Check(schema)
+
+    @cached_property
+    def _output_check(self) -> Check:
+        return self._compile("output")
+
+    def _accept(self, data: Any) -> Success[_T] | Failure:
+        """`validate`, for a private copy of plain JSON data within the limits."""
+        check = self._check
+        try:
+            if self.precheck:
+                if not check.is_tidy(data):
+                    if issues := check.issues(data):
+                        return Failure(issues)
+                    data = check.tidy(data)
+            elif self.unknown == "ignore":
+                data = check.tidy(data)
+            result = self.build(data)
+        except RecursionError:
+            return Failure((STACK_EXHAUSTED,))
+        return Failure(in_order(result.issues)) if isinstance(result, Failure) else result
+
+    def _encode(self, value: Any) -> bytes:
+        return to_text(self.serialize, value, self._output_check)
+
+    def _is_instance(self, value: Any) -> bool:
+        """Whether `value` is already what `build` would make, so that it is not wire data."""
+        if isinstance(value, Mapping | list | str | int | float) or json_form(value) is not value:
+            return False
+        ancestors = type(value).__mro__[:-1]
+        return any(m.thing in ancestors for m in mentions(self.native, lambda _: False))
+
+    def _keep(self, instance: _T) -> Success[_T] | Failure:
+        """Check an instance by its dump. Building it again would run its validators twice."""
+        try:
+            self._encode(instance)
+        except StandardToolValidationError as error:
+            return Failure(error.issues)
+        return Success(instance)

@@ -1,0 +1,259 @@
+"""One spelling for schemas that mean the same, so that every library gives the same issues."""
+
+from collections import Counter
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+from standard_tool.errors import SchemaError, _format_issues
+from standard_tool.schemas import _formats, _hints
+from standard_tool.schemas._data import copy_json, json_form, member_order
+from standard_tool.schemas._limits import OUTPUT_LIMITS, Unreadable
+from standard_tool.schemas._refs import follow, keys_of, localize, merge, resolve
+from standard_tool.schemas._walk import (
+    ANNOTATIONS,
+    Schema,
+    json_type,
+    map_subschemas,
+    transform,
+    walk,
+)
+
+_OUTER = ANNOTATIONS | {"$defs", _hints.ATTRIBUTE}
+_NULL = {"type": "null"}
+_KEYWORDS_OF = {
+    "string": {"minLength", "maxLength", "pattern", "format", "contentEncoding", _hints.OFFSET},
+    "number": set(_formats.BOUNDS),
+    "array": {"items", "prefixItems", "minItems", "maxItems", "uniqueItems", _hints.UNORDERED},
+    "object": {
+        "properties", "required", "additionalProperties", "patternProperties", "propertyNames",
+        "minProperties", "maxProperties",
+    },
+}  # fmt: skip
+_TYPED = set().union(*_KEYWORDS_OF.values())
+_SAYS_NOTHING = {
+    "items": ({}, True),
+    "minItems": (0,),
+    "minLength": (0,),
+    "minProperties": (0,),
+    "prefixItems": ([],),
+    "propertyNames": ({}, True),
+    "required": ([],),
+    "uniqueItems": (False,),
+    "default": ([], {}),
+    "description": ("", None),
+}
+
+
+def plain(schema: Any) -> Schema:
+    """Copy a schema as JSON data."""
+    try:
+        copied: Schema = copy_json(schema, OUTPUT_LIMITS, json_form)
+    except Unreadable as error:
+        raise SchemaError(f"the schema is not JSON: {_format_issues(error.issues)}") from None
+    return copied
+
+
+def canonical(schema: Schema, mode: str) -> Schema:
+    schema = plain(transform(schema, lambda node: _prepare(node, mode)))
+    schema = transform(_inline_definitions(localize(schema)), lambda node: _respell(node, mode))
+    return follow(schema, schema)
+
+
+def _prepare(node: Schema, mode: str) -> Schema:
+    default = node.pop("default", node)
+    if default is not node and mode == "input":
+        with suppress(Unreadable):
+            node["default"] = copy_json(default, OUTPUT_LIMITS, json_form)
+    for keyword in _formats.BOUNDS.keys() & node.keys():
+        if isinstance(bound := node[keyword], Decimal | float):
+            if Decimal(bound).is_infinite() and (bound < 0) == keyword.endswith("inimum"):
+                del node[keyword]
+            elif Decimal(bound).is_finite():
+                node[keyword] = int(bound) if bound == int(bound) else float(bound)
+    if isinstance(tag := node.pop("discriminator", None), dict):
+        branches = node.pop("oneOf", None) or node.get("anyOf", ())
+        required = {"required": [tag["propertyName"]]}
+        node["anyOf"] = [_each_branch(branch, required) for branch in branches]
+    return node
+
+
+def _each_branch(node: Schema, extra: Schema) -> Schema:
+    if "anyOf" in node and "properties" not in node:
+        return {**node, "anyOf": [_each_branch(branch, extra) for branch in node["anyOf"]]}
+    return node if node == _NULL else merge(node, extra)
+
+
+def _inline_definitions(root: Schema) -> Schema:
+    """Keep as definitions only the models that are shared or recursive."""
+    body = {keyword: value for keyword, value in root.items() if keyword != "$defs"}
+    uses: Counter[str] = Counter()
+    pending = [body]
+    while pending:
+        for _, node in walk(pending.pop()):
+            if ref := node.get("$ref"):
+                uses[ref] += 1
+                if uses[ref] == 1 and ref != "#":
+                    pending.append(merge(resolve(root, ref), {}))
+    if any(ref != "#" and keys_of(ref)[:-1] != ("$defs",) for ref in uses):
+        return root
+    kept = {
+        ref: resolve(root, ref)
+        for ref, count in uses.items()
+        if count > 1 and ref != "#" and _has_structure(resolve(root, ref))
+    }
+
+    def expand(node: Schema, _: object = None) -> Schema:
+        node = map_subschemas(node, expand)
+        ref = node.get("$ref", "#")
+        if ref != "#" and ref not in kept:
+            return merge(expand(merge(resolve(root, node.pop("$ref")), {})), node)
+        if ref in kept and set(node.get("required", ())) <= set(kept[ref].get("required", ())):
+            node.pop("required", None)
+        return node
+
+    result = expand(body)
+    if kept:
+        result["$defs"] = {keys_of(ref)[1]: expand(target) for ref, target in sorted(kept.items())}
+    return result
+
+
+def _has_structure(schema: Schema | bool) -> bool:
+    return any("properties" in node or "$ref" in node for _, node in walk(merge(schema, {})))
+
+
+def _respell(node: Schema, mode: str) -> Schema:
+    if "propertyNames" in node:
+        node["propertyNames"] = _key_schema(node["propertyNames"])
+    node = {k: v for k, v in node.items() if v not in _SAYS_NOTHING.get(k, ())}
+    if len(parts := node.get("allOf", ())) == 1:
+        node = merge(parts[0], {k: v for k, v in node.items() if k != "allOf"})
+    if "enum" in node or "const" in node:
+        node = _choices(node)
+    elif isinstance(node.get("type"), list) and "anyOf" not in node:
+        node = _split_types(node, mode)
+    else:
+        _strings(node, mode)
+        _containers(node)
+    return _union(node) if "anyOf" in node else node
+
+
+def _split(node: Schema) -> tuple[Schema, Schema]:
+    """Part what describes a field from what constrains its value."""
+    outer = {k: v for k, v in node.items() if k in _OUTER}
+    return outer, {k: v for k, v in node.items() if k not in _OUTER}
+
+
+def _split_types(node: Schema, mode: str) -> Schema:
+    outer, inner = _split(node)
+    kinds = inner.pop("type")
+    branches = []
+    if inner.get("format") == "decimal":
+        branches.append(_respell(inner.copy(), mode))
+        kinds = [kind for kind in kinds if kind == "null"]
+    for kind in kinds:
+        own = _KEYWORDS_OF.get("number" if kind == "integer" else kind, set())
+        kept = {k: v for k, v in inner.items() if k in own or k not in _TYPED}
+        branches.append(dict(_NULL) if kind == "null" else _respell({"type": kind, **kept}, mode))
+    return {"anyOf": branches, **outer}
+
+
+def _choices(node: Schema) -> Schema:
+    members = [node.pop("const")] if "const" in node else node["enum"]
+    node.pop("enum", None)
+    if declared := node.pop("type", None):
+        kinds = {declared} if isinstance(declared, str) else set(declared)
+        kinds |= {"integer"} if "number" in kinds else set()
+        members = [member for member in members if json_type(member) in kinds]
+    by_order = {member_order(member): member for member in members if member is not None}
+    values = [by_order[key] for key in sorted(by_order)]
+    outer, inner = _split(node)
+    if members and not values:
+        return {**_NULL, **outer}
+    kinds = {json_type(value) for value in values}
+    kinds -= {"integer"} if "number" in kinds else set()
+    choice = {
+        **({"type": kinds.pop()} if len(kinds) == 1 else {}),
+        **({"const": values[0]} if len(values) == 1 else {"enum": values}),
+        **inner,
+    }
+    return {"anyOf": [choice, dict(_NULL)], **outer} if None in members else {**choice, **outer}
+
+
+def _union(node: Schema) -> Schema:
+    flat: list[Any] = []
+    for branch in node.pop("anyOf"):
+        outer, inner = _split(branch := merge(branch, {}))
+        if inner.keys() == {"anyOf"}:
+            flat += inner["anyOf"]
+            node = {**outer, **node}
+        else:
+            flat.append(branch)
+    if any(not _split(branch)[1] for branch in flat):
+        return node
+    bare = [b for b in flat if b.keys() - {"type"} in ({"enum"}, {"const"})]
+    if len(bare) > 1:
+        joined = _choices({"enum": [m for b in bare for m in b.get("enum", [b.get("const")])]})
+        flat = [joined if branch in bare else branch for branch in flat]
+    branches = [branch for i, branch in enumerate(flat) if branch not in flat[:i]]
+    branches.sort(key=lambda branch: branch.get("type") == "null")
+    return merge(branches[0], node) if len(branches) == 1 else {"anyOf": branches, **node}
+
+
+def _strings(node: Schema, mode: str) -> None:
+    name = node.get("format")
+    if name == "decimal":
+        node["type"] = ["number", "string"] if mode == "input" else "string"
+        _add_pattern(node, _formats.UNSIGNED_DECIMAL if _unsigned(node) else _formats.DECIMAL)
+    elif name in _formats.SPELLINGS:
+        node[_hints.PARSED] = True
+    if (offset := node.pop(_hints.OFFSET, None)) is not None:
+        pattern = _formats.WITH_OFFSET if offset else _formats.WITHOUT_OFFSET
+        _add_pattern(node, pattern)
+    if node.get("contentEncoding") == "base64":
+        _add_pattern(node, _formats.BASE64)
+
+
+def _add_pattern(node: Schema, pattern: str) -> None:
+    if node.setdefault("pattern", pattern) != pattern:
+        node["allOf"] = [*node.get("allOf", ()), {"pattern": pattern}]
+
+
+def _unsigned(node: Schema) -> bool:
+    """JSON Schema has no bounds for strings, but a pattern can at least state the sign."""
+    return bool(max(node.get("minimum", -1), node.get("exclusiveMinimum", -1)) >= 0)
+
+
+def _containers(node: Schema) -> None:
+    if node.get("items") is False:
+        del node["items"]
+        length = len(node.get("prefixItems", ()))
+        node["maxItems"] = min(length, node.get("maxItems", length))
+    if node.get("additionalProperties") in ({}, True):
+        node["additionalProperties"] = True
+        if "properties" not in node:
+            del node["additionalProperties"]
+    if node.get("type") == "object" and "properties" in node:
+        if "unevaluatedProperties" not in node:
+            node.setdefault("additionalProperties", False)
+        if "required" in node:
+            places = {name: i for i, name in enumerate(node["properties"])}
+            node["required"] = sorted(node["required"], key=lambda name: places.get(name, -1))
+
+
+def _key_schema(node: Schema | bool) -> Schema | bool:
+    """Restate a key type's schema for the text that keys are on the wire."""
+    if isinstance(node, bool):
+        return node
+    node = _split(node)[1]
+    kind = node.pop("type", None)
+    if "anyOf" in node:
+        node["anyOf"] = [_key_schema(branch) for branch in node["anyOf"] if branch != _NULL]
+    elif "enum" in node or "const" in node or kind == "boolean":
+        members = [node.pop("const")] if "const" in node else node.get("enum", [False, True])
+        node["enum"] = [m if isinstance(m, str) else str(m).lower() for m in members]
+    elif kind == "integer":
+        node["pattern"] = _formats.UNSIGNED_INTEGER_KEY if _unsigned(node) else _formats.INTEGER_KEY
+    elif kind == "number":
+        node.update(format="decimal", pattern=_formats.DECIMAL)
+    return node

@@ -1,0 +1,63 @@
+"""The shared check: one compiled JSON Schema, and the slow walks that start from it."""
+
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from standard_tool.schemas import _hints
+from standard_tool.schemas._data import in_order
+from standard_tool.schemas._engine import Test, compile_schema, demanding_tidiness
+from standard_tool.schemas._explain import explain
+from standard_tool.schemas._limits import MAX_ISSUES, STACK_EXHAUSTED
+from standard_tool.schemas._nodes import Document, Node
+from standard_tool.schemas._refs import localize
+from standard_tool.schemas._tidy import tidy
+from standard_tool.schemas._walk import Schema, transform, walk
+from standard_tool.spec import Issue
+
+# Under these, a tighter subschema can make the whole schema looser.
+_NEGATING = frozenset(
+    {"not", "oneOf", "if", "maxContains", "unevaluatedItems", "unevaluatedProperties"}
+)
+
+
+class Check:
+    """Data given to a check must be plain JSON, within the depth limit."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.accepts = compile_schema(schema)
+        self.source = schema
+        self.schema = localize(schema)
+        self._keywords = {keyword for _, node in walk(self.schema) for keyword in node}
+        self.has_sets = _hints.UNORDERED in self._keywords
+
+    @cached_property
+    def is_tidy(self) -> Test:
+        """The quick test: valid, and with nothing for `tidy` to do."""
+        return self._compile_tidy(text=False)
+
+    @cached_property
+    def is_tidy_text(self) -> Test:
+        return self._compile_tidy(text=True)
+
+    def _compile_tidy(self, *, text: bool) -> Test:
+        tight = compile_schema(transform(self.schema, demanding_tidiness), text=text)
+        if self._keywords.isdisjoint(_NEGATING):
+            return tight
+        exact = compile_schema(self.schema, text=True) if text else self.accepts
+        return lambda data: exact(data) and tight(data)
+
+    @cached_property
+    def root(self) -> Node:
+        return Document(self.schema).node((), self.schema)
+
+    def tidy(self, data: Any, *, output: bool = False) -> Any:
+        return tidy([self.root], data, output=output)
+
+    def issues(self, data: Any) -> tuple[Issue, ...]:
+        try:
+            if self.accepts(data):
+                return ()
+            return in_order(islice(explain([self.root], data), MAX_ISSUES))
+        except RecursionError:
+            return (STACK_EXHAUSTED,)

@@ -1,0 +1,122 @@
+"""Everything that touches jsonschema-rs. Only yes or no is ever asked of it.
+
+Its own error listing is eager, exponential on recursive unions, and quotes the value.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from standard_tool.errors import SchemaError, _format_path, _shorten
+from standard_tool.schemas import _formats, _hints
+from standard_tool.schemas._patterns import for_engine
+from standard_tool.schemas._refs import pointer
+from standard_tool.schemas._walk import Path, Schema, transform
+
+Test = Callable[[Any], bool]
+
+_DOCUMENT = "urn:standard-tool:document"
+# In draft 4, and no later one, 5.0 is not an integer.
+_WHOLE = "urn:standard-tool:integer"
+_WHOLE_SCHEMA = {"$schema": "http://json-schema.org/draft-04/schema#", "type": "integer"}
+_NUMERAL = "x-numeral-bounds"
+_SPELT = "spelt-"
+
+
+class _NumeralBounds:
+    def __init__(self, parent_schema: Schema, value: Any, schema_path: list[str | int]) -> None:
+        self.schema = parent_schema
+
+    def validate(self, instance: Any) -> None:
+        if isinstance(instance, str) and _formats.broken_bounds(self.schema, instance):
+            raise ValueError
+
+
+def _is_spelt(name: str) -> Callable[[str], bool]:
+    check, spell = _formats.CHECKS[name], _formats.SPELLINGS[name]
+    return lambda text: check(text) and spell(text) == text
+
+
+@cache
+def _options() -> dict[str, Any]:
+    import jsonschema_rs
+
+    return {
+        "offline": True,
+        "validate_formats": True,
+        "formats": _formats.CHECKS | {_SPELT + n: _is_spelt(n) for n in _formats.SPELLINGS},
+        "keywords": {_NUMERAL: _NumeralBounds},
+        "pattern_options": jsonschema_rs.FancyRegexOptions(
+            syntax="engine", backtrack_limit=200_000, size_limit=2**27
+        ),
+        "registry": jsonschema_rs.Registry([(_WHOLE, _WHOLE_SCHEMA)]),
+    }
+
+
+def _for_engine(node: Schema) -> Schema:
+    if not _formats.BOUNDS.keys().isdisjoint(node) and _formats.is_numeral(node):
+        node[_NUMERAL] = True
+    if isinstance(node.get("pattern"), str):
+        node["pattern"] = for_engine(node["pattern"])
+    if isinstance(patterns := node.get("patternProperties"), dict):
+        node["patternProperties"] = {for_engine(key): value for key, value in patterns.items()}
+    return node
+
+
+def compile_schema(schema: Schema, *, text: bool = False) -> Test:
+    """A test of JSON data, or of JSON text."""
+    import jsonschema_rs
+
+    schema = transform(schema, _for_engine)
+    try:
+        if text:
+            draft = jsonschema_rs.Draft202012
+            return jsonschema_rs.JsonTextValidator(schema, draft=draft, **_options()).is_valid
+        return jsonschema_rs.Draft202012Validator(schema, **_options()).is_valid
+    except jsonschema_rs.ValidationError as error:
+        place = f" at {_format_path(error.instance_path)}" if error.instance_path else ""
+        fix = "; references are never fetched" if "offline" in error.message.lower() else ""
+        raise SchemaError(f"invalid schema{place}: {_shorten(error.message, 400)}{fix}") from None
+    except (ValueError, jsonschema_rs.ReferencingError) as error:
+        raise SchemaError(f"invalid schema: {_shorten(str(error), 400)}") from None
+
+
+def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
+    """Compile parts of `schema`, each still able to refer to the rest."""
+    import jsonschema_rs
+
+    document = [(_DOCUMENT, transform(schema, _for_engine))]
+    registry = jsonschema_rs.Registry(document, jsonschema_rs.Draft202012, retriever=_never_fetch)
+    options = {**_options(), "registry": registry}
+
+    def compile_part(path: Path) -> Test:
+        keys = [
+            for_engine(str(key)) if i and path[i - 1] == "patternProperties" else key
+            for i, key in enumerate(path)
+        ]
+        part = {"$ref": _DOCUMENT + pointer(tuple(keys))}
+        return jsonschema_rs.Draft202012Validator(part, **options).is_valid
+
+    return compile_part
+
+
+def _never_fetch(uri: str, /) -> Any:
+    raise SchemaError(f"the reference {uri!r} is never fetched")
+
+
+def demanding_tidiness(node: Schema) -> Schema:
+    """Tighten one subschema, to refuse what is valid but still has to be tidied."""
+    kinds = node.get("type", ())
+    kinds = [kinds] if isinstance(kinds, str) else kinds
+    members = node.get("enum", [node.get("const")])
+    if kinds == ["integer"] and "$ref" not in node:
+        del node["type"]
+        node["$ref"] = _WHOLE
+    elif "number" not in kinds and ("integer" in kinds or int in map(type, members)):
+        whole = {"if": {"type": "integer"}, "then": {"$ref": _WHOLE}}
+        node["allOf"] = [*node.get("allOf", ()), whole]
+    if node.get(_hints.PARSED):
+        node["format"] = _SPELT + node["format"]
+    if node.get(_hints.STRIP):
+        node["additionalProperties"] = False
+    return node

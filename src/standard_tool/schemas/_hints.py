@@ -1,0 +1,18 @@
+"""Keywords that steer the shared path and are never advertised."""
+
+from standard_tool.schemas._walk import Schema, transform
+
+# Written by bridges.
+ATTRIBUTE = "x-attribute"  # The Python name of a property, which a returned mapping may use.
+OFFSET = "x-offset"  # A time must have (True) or must not have (False) a UTC offset.
+UNORDERED = "x-unordered"  # An array is a set, so it is sorted on the way out.
+
+# Written by the canonical form.
+PARSED = "x-parsed"  # A library parses this string, so it may be respelt.
+STRIP = "x-strip"  # Unknown keys are accepted, and dropped before the library sees them.
+
+_HIDDEN = frozenset({ATTRIBUTE, UNORDERED, PARSED, STRIP})
+
+
+def without_hints(schema: Schema) -> Schema:
+    return transform(schema, lambda node: {k: v for k, v in node.items() if k not in _HIDDEN})

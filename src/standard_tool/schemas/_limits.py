@@ -1,0 +1,50 @@
+from dataclasses import dataclass
+
+from standard_tool.spec import Issue
+
+MAX_ISSUES = 20
+# jsonschema-rs recurses on the native stack, and aborts the process some thousands of levels down.
+DEEPEST = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """How large a call's arguments may be, and how deeply their arrays and objects may nest."""
+
+    max_bytes: int = 10 * 2**20
+    max_depth: int = 64
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.max_bytes, int) or self.max_bytes < 1:
+            raise ValueError(f"max_bytes must be a positive integer, not {self.max_bytes!r}")
+        if not isinstance(self.max_depth, int) or not 1 <= self.max_depth <= DEEPEST:
+            raise ValueError(
+                f"max_depth must be an integer from 1 to {DEEPEST}, not {self.max_depth!r}"
+            )
+
+
+# Data from the program itself is held to the depth alone. The size here only stops a list that
+# holds itself twice at each of many levels, which is small in memory and endless to check.
+PROGRAM_LIMITS = Limits(max_bytes=2**30)
+OUTPUT_LIMITS = Limits(max_bytes=2**30, max_depth=DEEPEST)
+
+
+class Unreadable(Exception):
+    """The value is not JSON within the limits, so no schema can be asked about it."""
+
+    def __init__(self, *issues: Issue, kind: str = "invalid_input") -> None:
+        self.issues = issues
+        self.kind = kind
+
+
+def too_large(limits: Limits) -> Unreadable:
+    issue = Issue(f"larger than the size limit (max_bytes={limits.max_bytes})")
+    return Unreadable(issue, kind="too_large")
+
+
+def too_deep(limits: Limits, *, cycle: bool = False) -> Unreadable:
+    cause = "contains itself (a cycle), so it is" if cycle else "nested"
+    return Unreadable(Issue(f"{cause} deeper than the depth limit (max_depth={limits.max_depth})"))
+
+
+STACK_EXHAUSTED = Issue("nested deeper than the depth that Python's recursion limit allows")

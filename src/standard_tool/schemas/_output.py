@@ -1,0 +1,94 @@
+"""A handler's result in, JSON text out."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
+from typing import Any
+
+from standard_tool.errors import StandardToolValidationError
+from standard_tool.schemas._check import Check
+from standard_tool.schemas._data import OPAQUE, copy_json, json_form
+from standard_tool.schemas._discovery import as_schema, claimant
+from standard_tool.schemas._limits import OUTPUT_LIMITS, STACK_EXHAUSTED, Unreadable
+from standard_tool.schemas._text import decoder
+
+# JSON encoding turns NaN and the infinities into null. MessagePack keeps them, as these bytes.
+_holds_non_finite = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]").search
+_schema_of = lru_cache(maxsize=64)(as_schema)
+
+
+@cache
+def _encoders() -> tuple[Any, Any]:
+    import msgspec
+
+    return msgspec.json.Encoder().encode, msgspec.msgpack.Encoder().encode
+
+
+def encode(data: Any) -> bytes:
+    """Write plain JSON data."""
+    text: bytes = _encoders()[0](data)
+    return text
+
+
+def _encode_quickly(value: Any) -> bytes | None:
+    """None wherever the text might not be faithful, and the slow way has to look."""
+    to_json, to_msgpack = _encoders()
+    try:
+        text: bytes = to_json(value)
+        return None if b"null" in text and _holds_non_finite(to_msgpack(value)) else text
+    except Exception:
+        return None
+
+
+def _unsupported(value: Any) -> Any:
+    import msgspec
+
+    if isinstance(value, msgspec.Raw):
+        return decoder()(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    if (converted := json_form(value)) is not value:
+        return converted
+    if isinstance(value, str | int | float):
+        return copy_json(value, OUTPUT_LIMITS)
+    # A model of any library may sit where the schema says nothing, or where there is no schema.
+    if claimant(kind := type(value)):
+        return _schema_of(kind).dump(value)
+    return OPAQUE
+
+
+def _convert(value: Any) -> Any:
+    import msgspec
+
+    if isinstance(value, set | frozenset):
+        return json_form(value)
+    try:
+        return msgspec.to_builtins(value, enc_hook=_unsupported, str_keys=True)
+    except (AttributeError, TypeError):
+        return value
+
+
+def to_data(value: Any) -> Any:
+    """Give a result as plain JSON data."""
+    try:
+        return copy_json(value, OUTPUT_LIMITS, _convert)
+    except Unreadable as error:
+        raise StandardToolValidationError("output", error.issues) from None
+
+
+def to_text(serialize: Callable[[Any], Any], value: Any, check: Check) -> bytes:
+    """Write a result, which must satisfy `check` once it is serialized and tidied."""
+    try:
+        value = serialize(value)
+        if not check.has_sets and (text := _encode_quickly(value)):
+            try:
+                if check.is_tidy_text(text):
+                    return text
+            except ValueError:  # Deeper than the text validator reads.
+                pass
+        data = check.tidy(to_data(value), output=True)
+    except RecursionError:
+        raise StandardToolValidationError("output", [STACK_EXHAUSTED]) from None
+    if issues := check.issues(data):
+        raise StandardToolValidationError("output", issues)
+    return encode(data)

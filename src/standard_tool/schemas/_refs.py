@@ -1,0 +1,176 @@
+"""References within one schema document. Nothing here is ever fetched."""
+
+from typing import Any
+from urllib.parse import quote, unquote, urldefrag, urljoin
+
+from standard_tool.errors import SchemaError
+from standard_tool.schemas._walk import (
+    ANNOTATIONS,
+    Path,
+    Schema,
+    map_subschemas,
+    subschemas,
+    transform,
+    walk,
+)
+
+_MAX_INLINED = 100_000
+_BASE = "https://schema.invalid/root"
+_INTERDEPENDENT = (
+    {"properties", "patternProperties", "additionalProperties", "unevaluatedProperties"},
+    {"prefixItems", "items", "unevaluatedItems"},
+    {"contains", "minContains", "maxContains"},
+    {"if", "then", "else"},
+)
+
+
+def pointer(path: Path) -> str:
+    """Write `path` as a reference from the root."""
+    keys = (str(key).replace("~", "~0").replace("/", "~1") for key in path)
+    return "#" + "".join("/" + quote(key, safe="$") for key in keys)
+
+
+def keys_of(ref: str) -> tuple[str, ...]:
+    """The inverse of `pointer`."""
+    return tuple(key.replace("~1", "/").replace("~0", "~") for key in unquote(ref).split("/")[1:])
+
+
+def resolve(root: Schema, ref: str) -> Any:
+    """Give what a localized reference points at: a schema, or a boolean."""
+    if ref != "#" and not ref.startswith("#/"):
+        raise SchemaError(f"the reference {ref!r} leaves the schema; copy its target into $defs")
+    target: Any = root
+    try:
+        for key in keys_of(ref):
+            target = target[int(key) if isinstance(target, list) else key]
+    except (LookupError, TypeError, ValueError):
+        raise SchemaError(f"the reference {ref!r} points at nothing in the schema") from None
+    return target
+
+
+def localize(schema: Schema) -> Schema:
+    """Rewrite references by `$id` or `$anchor` as pointers from the root.
+
+    A dynamic reference has no fixed target, so a schema with one is returned as it is.
+    """
+    keywords = {keyword for _, subschema in walk(schema) for keyword in subschema}
+    if "$dynamicRef" in keywords or not keywords & {"$id", "$anchor", "$dynamicAnchor"}:
+        return schema
+    places: dict[str, Path] = {}
+    bases: dict[Path, str] = {}
+
+    def index(node: Schema, path: Path, base: str) -> None:
+        if "$id" in node or not path:
+            base = _join(base, node.get("$id", "")).rstrip("#")
+            places[base] = path
+        for keyword in ("$anchor", "$dynamicAnchor"):
+            if keyword in node:
+                places[f"{base}#{node[keyword]}"] = path
+        bases[path] = base
+        for keys, subschema in subschemas(node):
+            index(subschema, path + keys, base)
+
+    def rewrite(node: Schema, path: Path) -> Schema:
+        node = map_subschemas(node, lambda subschema, keys: rewrite(subschema, path + keys))
+        for keyword in ("$id", "$anchor", "$dynamicAnchor", *(("$schema",) if path else ())):
+            node.pop(keyword, None)
+        if "$ref" in node:
+            address = _join(bases[path], node["$ref"])
+            document, fragment = urldefrag(address)
+            if address in places:
+                node["$ref"] = pointer(places[address])
+            elif document in places:
+                node["$ref"] = pointer(places[document]) + fragment
+        return node
+
+    index(schema, (), _BASE)
+    return rewrite(schema, ())
+
+
+def _join(base: str, ref: str) -> str:
+    # urljoin drops the base of a URN.
+    return base + ref if ref.startswith("#") else urljoin(base, ref)
+
+
+def merge(target: Schema | bool, siblings: Schema) -> Schema:
+    """One schema that means both a reference's target and the keywords beside the reference."""
+    if isinstance(target, bool):
+        target = {} if target else {"not": {}}
+    clash = any(
+        target[keyword] != value
+        for keyword, value in siblings.items()
+        if keyword in target and keyword not in ANNOTATIONS and keyword != "required"
+    ) or any(group & target.keys() and group & siblings.keys() for group in _INTERDEPENDENT)
+    unevaluated = target.keys() & {"unevaluatedProperties", "unevaluatedItems"}
+    if clash or (unevaluated and siblings.keys() - ANNOTATIONS - {"$defs", "required"}):
+        return {**siblings, "allOf": [*siblings.get("allOf", ()), target]}
+    merged = {**target, **siblings}
+    if "required" in target and "required" in siblings:
+        merged["required"] = list(dict.fromkeys([*target["required"], *siblings["required"]]))
+    return merged
+
+
+def follow(root: Schema, schema: Schema) -> Schema:
+    """Replace the reference at the top of `schema`, if any, by what it points at."""
+    seen = set()
+    while (ref := schema.get("$ref")) and ref not in seen:
+        seen.add(ref)
+        schema = merge(resolve(root, ref), {k: v for k, v in schema.items() if k != "$ref"})
+    return schema
+
+
+def inline(schema: Schema) -> Schema:
+    """Give an equivalent schema with no references and no definitions."""
+    root = localize(schema)
+    room = _MAX_INLINED
+
+    def expand(node: Schema, trail: tuple[str, ...]) -> Schema:
+        nonlocal room
+        room -= 1
+        if room < 0:
+            raise SchemaError(f"inlining the references gives over {_MAX_INLINED:,} subschemas")
+        if "$dynamicRef" in node:
+            raise SchemaError("$dynamicRef cannot be inlined; use $ref")
+        node = {k: v for k, v in node.items() if k not in ("$defs", "definitions")}
+        node = map_subschemas(node, lambda subschema, _: expand(subschema, trail))
+        ref = node.pop("$ref", None)
+        if ref is None:
+            return node
+        if ref in trail:
+            names = ((keys_of(r) or ("the root",))[-1] for r in (*trail[trail.index(ref) :], ref))
+            raise SchemaError(f"a recursive schema cannot be inlined: cycle {' -> '.join(names)}")
+        target = resolve(root, ref)
+        return merge(expand(target, (*trail, ref)) if isinstance(target, dict) else target, node)
+
+    return expand(root, ("#",))
+
+
+def embed(schema: Schema, name: str, definitions: Schema) -> Schema:
+    """Make a localized schema fit to be part of another, whose `definitions` this adds to."""
+    own = schema.get("$defs", {})
+    body = {k: v for k, v in schema.items() if k not in ("$defs", "$schema")}
+    refs = {node["$ref"] for _, node in walk(schema) if "$ref" in node}
+    clash = any(definitions.get(key, value) != value for key, value in own.items())
+    taken = {*definitions, *own}
+
+    def fresh(key: str) -> str:
+        while key in taken:
+            key += "_"
+        taken.add(key)
+        return key
+
+    names = {key: fresh(f"{name}_{key}") if clash else key for key in own}
+    home = fresh(name)
+
+    def move(node: Schema) -> Schema:
+        if node.get("$ref", "").startswith("#"):
+            keys = keys_of(node["$ref"])
+            inner = (names[keys[1]], *keys[2:]) if keys[:1] == ("$defs",) else (home, *keys)
+            node["$ref"] = pointer(("$defs", *inner))
+        return node
+
+    definitions.update({names[k]: transform(merge(v, {}), move) for k, v in own.items()})
+    body = transform(body, move)
+    if any(keys_of(ref)[:1] != ("$defs",) for ref in refs):
+        definitions[home] = body
+    return body

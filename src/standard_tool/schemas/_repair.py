@@ -1,0 +1,194 @@
+"""Mend what a model plainly meant, only where the check failed, and never by guessing."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from standard_tool.schemas import _formats
+from standard_tool.schemas._branches import alike, ranked
+from standard_tool.schemas._data import LARGEST
+from standard_tool.schemas._limits import MAX_ISSUES, Limits, Unreadable, too_deep
+from standard_tool.schemas._nodes import Node, accepted, inside, keys_in, parts_of
+from standard_tool.schemas._text import parse
+from standard_tool.schemas._walk import Path, json_type
+from standard_tool.spec import Issue
+
+NO_ARGUMENTS = Issue("no arguments, taken as an empty object")
+
+# More places than any model's reply can hold. Past them, the rest is left to fail the check.
+_MAX_PLACES = 50_000
+_MAX_BRANCHES = 8
+_is_number = re.compile(r"-?(0|[1-9][0-9]{0,308})(\.[0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
+_starts_container = re.compile(r"\s*[\[{]").match
+
+
+@dataclass(slots=True)
+class Mended:
+    data: Any
+    valid: bool = False
+    repairs: list[Issue] = field(default_factory=list)
+    # Faults that only repair can see, which say more than the check's issue at the same place.
+    issues: list[Issue] = field(default_factory=list)
+
+
+class Repairer:
+    """One call's repair. With `strict_only`, it undoes no more than strict mode's encodings."""
+
+    def __init__(self, limits: Limits, *, strict_only: bool) -> None:
+        self._limits = limits
+        self._strict_only = strict_only
+        self._room = _MAX_PLACES
+        # Branches of a union share their subtrees; without this, trying each is exponential.
+        self._seen: dict[tuple[Path, tuple[Node, ...]], tuple[Any, Mended]] = {}
+
+    def mend_root(self, root: Node, data: Any) -> Mended:
+        if data in (None, "") and "object" in root.types and not self._strict_only:
+            return Mended({}, root.accepts({}), [NO_ARGUMENTS])
+        return self._mend([root], data, ())
+
+    def _mend(self, nodes: list[Node], data: Any, path: Path) -> Mended:
+        """Mend `data`, which `nodes` refuse."""
+        key = (path, tuple(nodes))
+        if (seen := self._seen.get(key)) and seen[0] is data:
+            return seen[1]
+        self._room -= 1
+        first = None
+        for attempt in self._attempts(nodes, data, path) if self._room > 0 else ():
+            if attempt.valid:
+                first = attempt
+                break
+            first = first or attempt
+        self._seen[key] = (data, first := first or Mended(data))
+        return first
+
+    def _attempts(self, nodes: list[Node], data: Any, path: Path) -> Iterator[Mended]:
+        types = frozenset.intersection(*(node.types for node in nodes))
+        if isinstance(data, dict | list) and json_type(data) in types:
+            yield from self._by_branch(nodes, data, path)
+        parts = [part for node in nodes for part in node.alternatives]
+        try:
+            for value, what in self._readings(parts, types, data, len(path)):
+                if accepted(nodes, value):
+                    yield Mended(value, True, [Issue(what, path)])
+                elif isinstance(value, dict | list):
+                    inner = self._mend(nodes, value, path)
+                    yield replace(inner, repairs=[Issue(what, path), *inner.repairs])
+                elif json_type(value) in types and ("string" not in types or type(value) is str):
+                    # Still wrong, but now the issue can be about the value, not about its type.
+                    yield Mended(value, False, [Issue(what, path)])
+        except Unreadable as error:
+            yield Mended(data, issues=[Issue(i.message, path + i.path) for i in error.issues])
+
+    def _readings(
+        self, parts: list[Node], types: frozenset[str], data: Any, depth: int
+    ) -> Iterator[tuple[Any, str]]:
+        """What else `data` may stand for, with the name of each repair."""
+        if isinstance(data, list) and "object" in types and any(map(_is_map, parts)):
+            if (pairs := _from_pairs(data)) is not None:
+                yield pairs, "key and value pairs, taken as a map"
+        elif isinstance(data, str) and not self._strict_only:
+            if _starts_container(data) and types & {"array", "object"}:
+                with suppress(_NotJson):
+                    if json_type(value := self._parse(data, depth)) in types:
+                        yield value, f"JSON text, taken as the {json_type(value)} that it holds"
+            yield from _scalar_readings(parts, types, data)
+
+    def _parse(self, text: str, depth: int) -> Any:
+        if depth >= self._limits.max_depth:
+            raise too_deep(self._limits)
+        limits = replace(self._limits, max_depth=self._limits.max_depth - depth)
+        try:
+            return parse(text, limits)
+        except Unreadable as error:
+            if error.kind == "invalid_json":
+                raise _NotJson from None
+            raise too_deep(self._limits) if error.issues == too_deep(limits).issues else error
+
+    def _by_branch(self, nodes: list[Node], data: Any, path: Path) -> Iterator[Mended]:
+        choice, choices = 0, 1
+
+        def pick(node: Node, keyword: str) -> Node | None:
+            nonlocal choices
+            fitting = ranked(node.unions[keyword], data)
+            choices = max(choices, len(fitting))
+            return fitting[min(choice, len(fitting) - 1)] if fitting else None
+
+        while choice < min(choices, _MAX_BRANCHES):
+            mended = self._within(parts_of(nodes, data, pick), data, path)
+            mended.valid = mended.valid and accepted(nodes, mended.data)
+            yield mended
+            choice += 1
+
+    def _within(self, parts: list[Node], data: Any, path: Path) -> Mended:
+        result = Mended(data.copy())
+        failures = 0
+        for key in keys_in(data):
+            value = data[key]
+            if accepted(nodes := inside(parts, key), value):
+                continue
+            blank = value is None or (value == "" and not self._strict_only)
+            if blank and _is_optional(parts, key):
+                del result.data[key]
+                what = "null" if value is None else "an empty string"
+                result.repairs.append(Issue(f"{what}, taken as absent", (*path, key)))
+                continue
+            inner = self._mend(nodes, value, (*path, key))
+            result.data[key] = inner.data
+            result.repairs += inner.repairs
+            result.issues += inner.issues
+            failures += not inner.valid
+            if failures > MAX_ISSUES:
+                break
+        result.valid = not failures
+        return result
+
+
+class _NotJson(Exception):
+    pass
+
+
+def _scalar_readings(
+    parts: list[Node], types: frozenset[str], text: str
+) -> Iterator[tuple[Any, str]]:
+    if "integer" in types or "number" in types:
+        match = _is_number(text)
+        if match and abs(number := float(text) if match[2] or match[3] else int(text)) <= LARGEST:
+            yield number, "a string, taken as a number"
+    if "boolean" in types and text.lower() in ("true", "false"):
+        yield text.lower() == "true", "a string, taken as a boolean"
+    members = [member for part in parts for member in part.members or ()]
+    matches = {member for member in members if isinstance(member, str) and alike(member, text)}
+    if len(matches) == 1:
+        yield matches.pop(), "taken as the allowed value that differs only in case or spaces"
+    is_time = any(part.schema.get("format") in ("time", "date-time") for part in parts)
+    if is_time and (completed := _formats.completed_time(text)) not in (None, text):
+        yield completed, "completed to the RFC 3339 form"
+
+
+def _is_map(node: Node) -> bool:
+    others = node.schema.get("additionalProperties")
+    if isinstance(others, dict) or "patternProperties" in node.schema:
+        return True
+    is_object = "type" in node.schema and "object" in node.types
+    is_bare = len(node.alternatives) == 1 and not node.properties and others is not False
+    return is_object and is_bare
+
+
+def _from_pairs(items: list[Any]) -> dict[str, Any] | None:
+    result = {}
+    for i, item in enumerate(items):
+        if not isinstance(item, dict) or item.keys() != {"key", "value"}:
+            return None
+        if type(item["key"]) not in (str, int):
+            return None
+        if (key := str(item["key"])) in result:
+            raise Unreadable(Issue("repeated key; give each key once", (i, "key")))
+        result[key] = item["value"]
+    return result
+
+
+def _is_optional(parts: list[Node], key: str | int) -> bool:
+    declared = any(key in part.properties for part in parts)
+    return declared and not any(key in part.schema.get("required", ()) for part in parts)

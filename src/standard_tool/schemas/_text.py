@@ -1,0 +1,80 @@
+"""JSON text in, plain JSON data out, within the limits."""
+
+import json
+import re
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+from standard_tool.schemas._data import copy_json
+from standard_tool.schemas._limits import STACK_EXHAUSTED, Limits, Unreadable, too_deep, too_large
+from standard_tool.spec import Issue
+
+# Openers become 1 and closers -1, as signed bytes. Only quotes are kept besides.
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
+
+# An integer too large for a float has 309 digits or more, so ten in a row among every 30th byte.
+_FLOAT_DIGITS = 308
+_SAMPLED_DIGITS = re.compile(rb"[0-9]{10}").search
+
+
+def screen(text: str | bytes | bytearray, limits: Limits) -> bytes | None:
+    """Hold `text` to the limits. Give its bytes, unless only `parse_closely` can read it."""
+    if len(text) > limits.max_bytes:
+        raise too_large(limits)
+    raw = text.encode(errors="surrogatepass") if isinstance(text, str) else bytes(text)
+    size = len(raw)
+    if size > limits.max_bytes:
+        raise too_large(limits)
+    deepest = limits.max_depth
+    if size > deepest and raw.count(b"{") + raw.count(b"[") > deepest and _depth(raw) > deepest:
+        raise too_deep(limits)
+    return None if size > _FLOAT_DIGITS and _SAMPLED_DIGITS(raw[::30]) else raw
+
+
+def _depth(raw: bytes) -> int:
+    if b"\\" in raw:
+        raw = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = raw.translate(_STEPS, _OTHER_BYTES).replace(b'""', b"")
+    outside_strings = b"".join(marks.split(b'"')[::2])
+    return max(accumulate(memoryview(outside_strings).cast("b")), default=0)
+
+
+@cache
+def decoder() -> Any:
+    import msgspec
+
+    return msgspec.json.Decoder().decode
+
+
+def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
+    """Give the data in `text`, or raise `Unreadable`."""
+    raw = screen(text, limits)
+    if raw is not None:
+        try:
+            return decoder()(raw)
+        except (ValueError, RecursionError):
+            pass
+    return parse_closely(text, limits)
+
+
+def parse_closely(text: str | bytes | bytearray, limits: Limits) -> Any:
+    """The slow way, which says where a syntax error, a NaN or a lone surrogate is."""
+    try:
+        if not isinstance(text, str):
+            text = text.decode()
+        data = json.loads(text.removeprefix("\ufeff"), parse_int=_integer)
+    except UnicodeDecodeError as error:
+        issue = Issue(f"invalid JSON: not UTF-8 at byte {error.start}")
+        raise Unreadable(issue, kind="invalid_json") from None
+    except json.JSONDecodeError as error:
+        raise Unreadable(Issue(f"invalid JSON: {error}"), kind="invalid_json") from None
+    except RecursionError:
+        raise Unreadable(STACK_EXHAUSTED) from None
+    return copy_json(data, limits)
+
+
+def _integer(digits: str) -> int | float:
+    # Converting digits takes quadratic time, and a number this long is refused anyway.
+    return int(digits) if len(digits) <= _FLOAT_DIGITS + 2 else float("inf")

@@ -1,0 +1,77 @@
+"""Settle what JSON Schema leaves open, so that no library has to: 5.0 or 5, `z` or `Z`."""
+
+from typing import Any
+
+from standard_tool.schemas import _formats, _hints
+from standard_tool.schemas._branches import ranked
+from standard_tool.schemas._data import member_order
+from standard_tool.schemas._nodes import Node, inside, keys_in, parts_of
+
+
+def tidy(nodes: list[Node], data: Any, *, output: bool) -> Any:
+    """Give `data` in its settled form. What is wrong is left as it is, for the check to report.
+
+    A result also takes wire names, loses its undeclared keys and has its sets sorted.
+    """
+
+    def pick(node: Node, keyword: str) -> Node | None:
+        branches = node.unions[keyword]
+        fitting = ranked(branches, data) or [b for b in branches if output and _is_decimal(b)]
+        if len(fitting) > 1:
+            fitting = [branch for branch in fitting if branch.accepts(data)] or fitting
+        return fitting[0] if fitting else None
+
+    if not nodes or data is None or data is True or data is False:
+        return data
+    parts = parts_of(nodes, data, pick)
+    if not isinstance(data, dict | list):
+        return _scalar(parts, data, output)
+    data = _with_known_keys(parts, data, output) if isinstance(data, dict) else data.copy()
+    for key in keys_in(data):
+        data[key] = tidy(inside(parts, key), data[key], output=output)
+    if output and isinstance(data, list) and any(_hints.UNORDERED in p.schema for p in parts):
+        data.sort(key=member_order)
+    return data
+
+
+def _is_decimal(node: Node) -> bool:
+    return node.schema.get("format") == "decimal"
+
+
+def _scalar(parts: list[Node], data: Any, output: bool) -> Any:
+    for part in parts:
+        if isinstance(data, str):
+            if _hints.PARSED in part.schema and _formats.CHECKS[part.schema["format"]](data):
+                return _formats.SPELLINGS[part.schema["format"]](data)
+        elif output and _is_decimal(part) and "integer" not in part.types:
+            return str(data)
+        elif data == int(data) and _wants_integer(part):
+            return int(data)
+    return data
+
+
+def _wants_integer(node: Node) -> bool:
+    if node.schema.get("type") == "number":
+        return False
+    if node.members is not None:
+        return any(type(member) is int for member in node.members)
+    return "type" in node.schema and "integer" in node.types and "number" not in node.types
+
+
+def _with_known_keys(parts: list[Node], data: dict[str, Any], output: bool) -> dict[str, Any]:
+    def known(key: str) -> bool:
+        return any(part.declared(key) for part in parts)
+
+    if output:
+        wire_names = {
+            node.schema[_hints.ATTRIBUTE]: name
+            for part in parts
+            for name, node in part.properties.items()
+            if _hints.ATTRIBUTE in node.schema and name not in data
+        }
+        data = {key if known(key) else wire_names.get(key, key): v for key, v in data.items()}
+    closed = any(
+        _hints.STRIP in part.schema or (output and part.schema.get("additionalProperties") is False)
+        for part in parts
+    )
+    return {key: value for key, value in data.items() if not closed or known(key)}

@@ -1,0 +1,185 @@
+"""`standard_tool(...)`: a tool from schemas and a handler."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NotRequired, TypedDict, TypeVar, Unpack, overload
+
+from standard_tool.errors import SchemaError
+from standard_tool.schemas._bridge import Bridge
+from standard_tool.schemas._discovery import Loads, as_schema
+from standard_tool.schemas._gates import Foreign, gate
+from standard_tool.spec import StandardSchemaV1
+from standard_tool.tools._running import is_async
+from standard_tool.tools._signature import signature_of
+from standard_tool.tools._tool import Tool
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+_M = TypeVar("_M")
+
+
+class _Options(TypedDict):
+    name: str
+    description: str
+    title: NotRequired[str | None]
+    output_schema: NotRequired[object]
+    annotations: NotRequired[Mapping[str, Any] | None]
+    timeout: NotRequired[float | None]
+    threaded: NotRequired[bool]
+
+
+@overload
+def standard_tool(
+    *, input_schema: type[Loads], execute: Callable[[Any, _M], _R], **options: Unpack[_Options]
+) -> Tool[_R, _M]: ...
+@overload
+def standard_tool(
+    *, input_schema: type[Loads], execute: Callable[[Any], _R], **options: Unpack[_Options]
+) -> Tool[_R, Any]: ...
+@overload
+def standard_tool(
+    *,
+    input_schema: type[_T] | Bridge[_T],
+    execute: Callable[[_T, _M], _R],
+    **options: Unpack[_Options],
+) -> Tool[_R, _M]: ...
+@overload
+def standard_tool(
+    *, input_schema: type[_T] | Bridge[_T], execute: Callable[[_T], _R], **options: Unpack[_Options]
+) -> Tool[_R, Any]: ...
+@overload
+def standard_tool(
+    *, input_schema: object = None, execute: Callable[[Any, _M], _R], **options: Unpack[_Options]
+) -> Tool[_R, _M]: ...
+@overload
+def standard_tool(
+    *,
+    input_schema: object = None,
+    execute: Callable[[Any], _R] | Callable[[], _R],
+    **options: Unpack[_Options],
+) -> Tool[_R, Any]: ...
+def standard_tool(
+    *,
+    name: str,
+    description: str,
+    execute: Callable[..., Any],
+    input_schema: Any = None,
+    output_schema: Any = None,
+    title: str | None = None,
+    annotations: Mapping[str, Any] | None = None,
+    timeout: float | None = None,
+    threaded: bool = True,
+) -> Tool[Any, Any]:
+    """Make a tool. The schemas are anything that `as_schema` takes; None means no check.
+
+    `execute` takes `()`, `(input)` or `(input, meta)`. `annotations` are MCP's hints. `timeout`
+    is in seconds, for async calls, in which a sync handler runs in a thread if `threaded`.
+    """
+    with defining(f"tool {name!r}, input_schema"):
+        input_schema = None if input_schema is None else as_schema(input_schema)
+    with defining(f"tool {name!r}, output_schema"):
+        output_schema = None if output_schema is None else as_output_schema(output_schema)
+    return Tool._new(
+        _with_two_arguments(execute, name),
+        is_async=is_async(execute),
+        name=name,
+        title=title,
+        description=description,
+        input_schema=input_schema,
+        output_schema=output_schema,
+        annotations=annotations,
+        timeout=timeout,
+        threaded=threaded,
+    )
+
+
+def adopt(tool: Any) -> Tool[Any, Any]:
+    """Give any Standard Tool as a `Tool`, which runs its schemas around it and hands it JSON."""
+    if isinstance(tool, Tool):
+        return tool
+    if not hasattr(tool, "name") or not callable(getattr(tool, "execute", None)):
+        fix = "decorate it with @tool" if callable(tool) else "a tool has a name and an execute"
+        raise TypeError(f"{tool!r} is not a tool: {fix}")
+    hints = getattr(tool, "annotations", None)
+    adopted = standard_tool(
+        name=tool.name,
+        title=getattr(tool, "title", None),
+        description=getattr(tool, "description", None) or "",
+        input_schema=getattr(tool, "input_schema", None),
+        output_schema=getattr(tool, "output_schema", None),
+        annotations=hints if isinstance(hints, Mapping) else None,
+        execute=tool.execute,
+    )
+    schema = adopted.input_schema
+    return adopted._replace(
+        _input=None if schema is None else Foreign(schema, keep_data=True), _is_foreign=True
+    )
+
+
+@contextmanager
+def defining(place: str) -> Iterator[None]:
+    try:
+        yield
+    except SchemaError as error:
+        raise SchemaError(f"{place}: {error}") from error.__cause__
+
+
+def as_output_schema(native: Any) -> StandardSchemaV1:
+    schema: StandardSchemaV1 = as_schema(native)
+    _ = gate(schema)._output_check  # Compiled now, so that it cannot fail first on a call.
+    return schema
+
+
+@dataclass(frozen=True, slots=True)
+class _Passing:
+    """Calls a handler with as much of `(input, meta)` as it takes."""
+
+    handler: Callable[..., Any]
+
+    def nothing(self, input: Any, meta: Any) -> Any:
+        return self.handler()
+
+    def input(self, input: Any, meta: Any) -> Any:
+        return self.handler(input)
+
+    def meta_by_keyword(self, input: Any, meta: Any) -> Any:
+        return self.handler(input, meta=meta)
+
+
+def _with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any, Any], Any]:
+    if not callable(handler):
+        raise TypeError(f"tool {name!r}: execute must be callable, not {handler!r}")
+    passing = _Passing(handler)
+    try:
+        signature = signature_of(handler)
+    except ValueError:  # A builtin with no signature.
+        return passing.input
+    parameters = list(signature.parameters.values())
+
+    def takes(*args: Any, **kwargs: Any) -> bool:
+        try:
+            signature.bind(*args, **kwargs)
+        except TypeError:
+            return False
+        return True
+
+    # In `lambda city, unit="C"` the second parameter is the author's own, and not for meta.
+    second = parameters[1] if parameters[1:] else None
+    is_own = second and second.name != "meta" and all(second.default is not d for d in _NO_VALUE)
+    if takes(None, None) and not is_own:
+        return handler
+    if "meta" in signature.parameters and takes(None, meta=None):
+        return passing.meta_by_keyword
+    if takes(None):
+        return passing.input
+    if takes():
+        return passing.nothing
+    raise TypeError(
+        f"tool {name!r}: execute must take (), (input) or (input, meta), not {signature}; "
+        "to spread the input over parameters, use @tool"
+    )
+
+
+_NO_VALUE = (None, inspect.Parameter.empty)

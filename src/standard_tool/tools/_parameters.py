@@ -1,0 +1,128 @@
+"""A function's parameters as one object schema, each still built by its own library."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from standard_tool.schemas._bridge import Bridge, Mode
+from standard_tool.schemas._check import Check
+from standard_tool.schemas._data import copy_json, in_order, json_form
+from standard_tool.schemas._gates import advertised, gate
+from standard_tool.schemas._limits import PROGRAM_LIMITS, STACK_EXHAUSTED
+from standard_tool.schemas._refs import embed, localize
+from standard_tool.schemas._walk import Schema
+from standard_tool.spec import Failure, Issue, StandardSchemaV1, Success
+
+Arguments = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    schema: StandardSchemaV1
+    required: bool
+    annotations: Schema
+
+    @property
+    def prechecked(self) -> bool:
+        return isinstance(self.schema, Bridge) and self.schema.precheck
+
+    def describe(self, mode: Mode) -> Schema:
+        schema = self.schema
+        if isinstance(schema, Bridge):
+            return (schema._check if mode == "input" else schema._output_check).schema
+        return localize(advertised(schema, mode))
+
+
+class Parameters(Bridge[Arguments]):
+    vendor = "standard-tool"
+    verbatim = True
+
+    def __init__(self, parameters: Mapping[str, Parameter]) -> None:
+        self._parameters = parameters
+        self._partial_checks: dict[frozenset[str], Check] = {}
+        # What the whole object's check has passed needs only building.
+        self._builders: dict[str, Any] = {
+            name: p.schema.build
+            if isinstance(p.schema, Bridge) and p.prechecked
+            else gate(p.schema)._accept
+            for name, p in parameters.items()
+        }
+        super().__init__(list(parameters), precheck=all(p.prechecked for p in parameters.values()))
+
+    def describe(self, mode: Mode, /) -> Schema:
+        return self._object({name: p.describe(mode) for name, p in self._parameters.items()})
+
+    def _object(self, schemas: Mapping[str, Schema]) -> Schema:
+        definitions: Schema = {}
+        properties = {
+            name: embed(schemas[name], name, definitions) | parameter.annotations
+            for name, parameter in self._parameters.items()
+        }
+        required = [name for name, parameter in self._parameters.items() if parameter.required]
+        return {
+            "type": "object",
+            "properties": properties,
+            **({"required": required} if required else {}),
+            "additionalProperties": False,
+            **({"$defs": definitions} if definitions else {}),
+        }
+
+    def _check_without(self, ready: frozenset[str]) -> Check:
+        """The check, less the parameters that are `ready` or left to their own schema."""
+        if ready not in self._partial_checks:
+            schemas = {
+                name: p.describe("input") if p.prechecked and name not in ready else {}
+                for name, p in self._parameters.items()
+            }
+            self._partial_checks[ready] = Check(self._object(schemas))
+        return self._partial_checks[ready]
+
+    def build(self, data: Any, /) -> Success[Arguments] | Failure:
+        if not self.precheck:
+            return self._check_and_build(self._check_without(frozenset()), data, {})
+        return self._build(data, {})
+
+    def _check_and_build(
+        self, check: Check, data: Any, ready: Arguments
+    ) -> Success[Arguments] | Failure:
+        if issues := check.issues(data):
+            return Failure(issues)
+        try:
+            return self._build({k: v for k, v in check.tidy(data).items() if k not in ready}, ready)
+        except RecursionError:
+            return Failure((STACK_EXHAUSTED,))
+
+    def _build(self, data: Arguments, arguments: Arguments) -> Success[Arguments] | Failure:
+        issues: list[Issue] = []
+        for name, value in data.items():
+            result = self._builders[name](value)
+            if result.issues is None:
+                arguments[name] = result.value
+            else:
+                issues += [Issue(issue.message, (name, *issue.path)) for issue in result.issues]
+        return Failure(in_order(issues)) if issues else Success(arguments)
+
+    def admit(self, input: Any) -> Success[Arguments] | Failure:
+        """Take JSON-like data in which a parameter may be given as an instance of its class."""
+        ready, issues = {}, []
+        for name, value in input.items() if isinstance(input, Mapping) else ():
+            schema = self._parameters[name].schema if name in self._parameters else None
+            if isinstance(schema, Bridge) and schema._is_instance(value):
+                ready[name] = value
+                found = schema._keep(value).issues or ()
+                issues += [Issue(issue.message, (name, *issue.path)) for issue in found]
+        if issues:
+            return Failure(in_order(issues))
+        if not ready:
+            return self._accept(copy_json(input, PROGRAM_LIMITS, json_form))
+        data = copy_json({**input, **dict.fromkeys(ready)}, PROGRAM_LIMITS, json_form)
+        return self._check_and_build(self._check_without(frozenset(ready)), data, ready)
+
+    def serialize(self, value: Any, /) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        schemas: dict[str, Any] = {name: p.schema for name, p in self._parameters.items()}
+        return {
+            name: schemas[name].serialize(item) if isinstance(schemas.get(name), Bridge) else item
+            for name, item in value.items()
+        }
