@@ -1,0 +1,327 @@
+"""Pydantic's JSON Schema generator, corrected so that the schema can be enforced."""
+
+import enum
+from typing import Any
+
+from pydantic import PydanticInvalidForJsonSchema, PydanticUserError
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
+from pydantic_core import PydanticOmit, SchemaValidator, ValidationError, to_json
+
+from standard_tool import SchemaError
+from standard_tool_bridges.pydantic import _leaves
+from standard_tool_bridges.pydantic._core import CLASSES, CoreTree, Node, choices, fields
+from standard_tool_bridges.pydantic._leaves import Schema
+from standard_tool_bridges.pydantic._objects import tag_key, with_wire_names
+
+# A constraint that follows a validator or a union reaches the schema under one of these names.
+_LOOSE = {
+    "minLength": "min_length", "maxLength": "max_length",
+    "minItems": "min_length", "maxItems": "max_length",
+} | {k: k for k in ("gt", "ge", "lt", "le", "multiple_of", "max_digits", "decimal_places")}  # fmt: skip
+_CONVERTERS = ("function-before", "function-wrap")
+_NULL = {"type": "null"}
+
+
+def describe(tree: CoreTree, *, output: bool) -> Schema:
+    """Give the JSON Schema of one side, or raise a `SchemaError` that names the field."""
+    generator = _Generator(tree, output)
+    try:
+        return generator.generate(tree.root, generator.mode)
+    except PydanticUserError as error:
+        raise SchemaError(error.message) from None
+    except PydanticOmit:
+        raise SchemaError("SkipJsonSchema hides the whole type: put it on a field") from None
+
+
+class _Generator(GenerateJsonSchema):
+    # Nodes are typed as Any because pydantic's own names for them differ between its versions.
+
+    def __init__(self, tree: CoreTree, output: bool) -> None:
+        super().__init__(by_alias=False)  # `with_wire_names` applies the aliases.
+        self._tree = tree
+        self._output = output
+        self._ancestors: list[Node] = []
+
+    @property
+    def mode(self) -> JsonSchemaMode:
+        # A model's `json_schema_mode_override` would describe the wrong side.
+        return "serialization" if self._output else "validation"
+
+    @property
+    def _settings(self) -> Node:
+        configs = (node["config"] for node in reversed(self._ancestors) if "config" in node)
+        return next(configs, self._tree.config)
+
+    def generate_inner(self, schema: Any) -> Schema:
+        if self._output and _is_masked(schema):
+            return {"type": "string", "pattern": r"^\**$"}
+        updates = schema.get("metadata", {}).get("pydantic_js_updates", {})
+        loose = {_LOOSE[key]: value for key, value in updates.items() if key in _LOOSE}
+        if loose:
+            kept = {key: value for key, value in updates.items() if key not in _LOOSE}
+            schema = {**schema, "metadata": {**schema["metadata"], "pydantic_js_updates": kept}}
+        self._ancestors.append(schema)
+        try:
+            result = super().generate_inner(schema)
+        finally:
+            self._ancestors.pop()
+        _leaves.mend_format(result)
+        if loose and not (self._output and _has_authors_serializer(schema)):
+            _leaves.constrain(result, loose)
+        return result
+
+    def sort(self, value: Schema, parent_key: str | None = None) -> Schema:
+        """Finish the schema. Pydantic calls this last."""
+        finished: Schema = _leaves.join_notes(value)
+        return finished
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+    def emit_warning(self, kind: Any, detail: str) -> None:
+        """Say nothing: each warning is of a default or a union member that JSON cannot hold."""
+
+    def encode_default(self, dft: Any) -> Any:
+        self.by_alias = True
+        try:
+            return super().encode_default(dft)
+        finally:
+            self.by_alias = False
+
+    # What JSON cannot carry
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:
+        if schema["type"] == "function-plain" or self._is_converted():
+            return {}
+        name = getattr(schema.get("cls"), "__name__", schema["type"])
+        hook = "a PlainSerializer" if self._output else "a PlainValidator"
+        raise self._refusal(
+            f"pydantic has no JSON form for {name}: use a pydantic model or a plain type, "
+            f"or annotate it with {hook} and WithJsonSchema"
+        )
+
+    def is_subclass_schema(self, schema: Any) -> Schema:
+        return self.handle_invalid_for_json_schema({"type": "a class"}, "")
+
+    def _is_converted(self) -> bool:
+        """Tell whether an author's validator gets the input first, and so may make anything."""
+        return not self._output and any(node["type"] in _CONVERTERS for node in self._ancestors)
+
+    def _refusal(self, reason: str, name: str | None = None) -> PydanticInvalidForJsonSchema:
+        """Make an error that names the field. Pydantic skips a union member that raises it."""
+        where = ""
+        for parent, child in zip(self._ancestors, [*self._ancestors[1:], {}], strict=True):
+            if parent["type"] in CLASSES and "cls" in parent:
+                where = parent["cls"].__name__
+            if parent["type"] not in ("dataclass", "model"):
+                schema = child.get("schema")
+                where += "".join(
+                    f".{key}" for key, f in fields(parent).items() if f["schema"] is schema
+                )
+            if "property_name" in parent:
+                where += f".{parent['property_name']}"
+        where += f".{name}" if name else ""
+        return PydanticInvalidForJsonSchema(f"{where}: {reason}" if where else reason)
+
+    def _demand_readable(self, node: Node, samples: list[Any], reason: str) -> None:
+        if self._output or self._is_converted():
+            return
+        try:
+            validator = SchemaValidator(node)
+            for sample in samples:
+                validator.validate_json(to_json(sample), strict=False)
+        except ValidationError:
+            raise self._refusal(reason) from None
+
+    # Leaves
+
+    def str_schema(self, schema: Any) -> Schema:
+        return _leaves.string(schema, self._settings, self._output)
+
+    def bytes_schema(self, schema: Any) -> Schema:
+        return _leaves.binary(schema, self._settings, self._output)
+
+    def decimal_schema(self, schema: Any) -> Schema:
+        return _leaves.decimal(schema)
+
+    def date_schema(self, schema: Any) -> Schema:
+        return _leaves.temporal(schema, self._settings, self._output)
+
+    datetime_schema = time_schema = timedelta_schema = date_schema
+
+    def url_schema(self, schema: Any) -> Schema:
+        result = super().url_schema(schema)
+        if schemes := schema.get("allowed_schemes"):
+            _leaves.add_pattern(result, f"^(?:{'|'.join(schemes)}):".replace("+", r"\+"))
+        return result
+
+    def literal_schema(self, schema: Any) -> Schema:
+        if members := [value for value in schema["expected"] if not isinstance(value, str | int)]:
+            self._demand_readable(
+                {"type": "literal", "expected": schema["expected"]},
+                members,
+                "pydantic cannot read this Literal from JSON: use strings or integers, "
+                "or members of a StrEnum or IntEnum",
+            )
+        return super().literal_schema(schema)
+
+    def enum_schema(self, schema: Any) -> Schema:
+        if self._output and issubclass(schema["cls"], enum.Flag):
+            return {"type": "integer"}  # A combination is no member.
+        if members := [m for m in schema["members"] if not isinstance(m.value, str | int)]:
+            self._demand_readable(
+                schema,
+                members,
+                f"pydantic cannot read {schema['cls'].__name__} from JSON: "
+                "give its members strings or numbers as values",
+            )
+        result = super().enum_schema(schema)
+        del result["title"]
+        return result
+
+    # Containers
+
+    def set_schema(self, schema: Any) -> Schema:
+        return super().set_schema(schema) | {"x-unordered": True}
+
+    frozenset_schema = set_schema
+
+    def dict_schema(self, schema: Any) -> Schema:
+        values = self.generate_inner(schema.get("values_schema", {"type": "any"}))
+        result: Schema = {"type": "object", "additionalProperties": values or True}
+        if "keys_schema" in schema:
+            self._add_keys(result, schema["keys_schema"])
+        _leaves.constrain(result, schema)
+        return result
+
+    counter_schema = frozendict_schema = ordered_dict_schema = dict_schema
+
+    def _add_keys(self, result: Schema, node: Node) -> None:
+        keys = self.generate_inner(node)
+        shape = self._tree.unwrap(node)
+        listed = shape.get("expected") or shape.get("members")
+        reason = "pydantic cannot read these keys from JSON: use str, int, a StrEnum or an IntEnum"
+        if listed and node["type"] not in _CONVERTERS:
+            self._demand_readable(
+                {"type": "dict", "keys_schema": shape}, [dict.fromkeys(listed)], reason
+            )
+        elif (
+            shape["type"] in ("frozenset", "named-tuple", "tuple")
+            or shape["type"] in CLASSES
+            and not shape.get("root_model")
+        ):
+            if not (self._output or self._is_converted() or node["type"] in _CONVERTERS):
+                raise self._refusal(reason)
+            return
+        if keys not in ({}, {"type": "string"}):
+            result["propertyNames"] = keys
+
+    # Wrappers and unions
+
+    def default_schema(self, schema: Any) -> Schema:
+        if self._output:
+            result = self.generate_inner(schema["schema"])
+            # Defaults are not validated, so `limit: int = None` does dump a null.
+            if schema.get("default", ...) is None and result not in ({}, _NULL):
+                return self.get_flattened_anyof([result, dict(_NULL)])
+            return result
+        result = super().default_schema(schema)
+        if result.get("writeOnly"):
+            result.pop("default", None)  # It is a secret's mask.
+        return result
+
+    def chain_schema(self, schema: Any) -> Schema:
+        first, *later = schema["steps"]
+        # A string constraint that follows a validator becomes a step of its own.
+        if not all(s["type"] == "function-wrap" and s["schema"]["type"] == "str" for s in later):
+            return super().chain_schema(schema)
+        result = self.generate_inner(first)
+        for step in later:
+            if pattern := self.generate_inner(step).get("pattern"):
+                _leaves.add_pattern(result, pattern)
+        return result
+
+    def union_schema(self, schema: Any) -> Schema:
+        branches: list[Schema] = []
+        refusals = []
+        for choice in choices(schema):
+            try:
+                branches.append(self.generate_inner(choice))
+            except PydanticInvalidForJsonSchema as refusal:
+                refusals.append(refusal)
+            except PydanticOmit:
+                if self._output and choice["type"] == "none":  # SkipJsonSchema[None] is dumped.
+                    branches.append(dict(_NULL))
+        if not branches:
+            raise refusals[0] if refusals else PydanticOmit
+        return self.get_flattened_anyof(branches)
+
+    def tagged_union_schema(self, schema: Any) -> Schema:
+        # Not `oneOf`: the members that a function tells apart may overlap.
+        result = self.union_schema(schema)
+        if "anyOf" in result and (key := tag_key(self._tree, schema, self._output)):
+            result["discriminator"] = {"propertyName": key}
+        return result
+
+    def ser_schema(self, schema: Any) -> Schema | None:
+        result = super().ser_schema(schema)
+        # Pydantic would guess that an unannotated serializer keeps the type.
+        if result is None and _has_authors_serializer({"serialization": schema}):
+            return {}
+        return result
+
+    # Classes
+
+    def model_schema(self, schema: Any) -> Schema:
+        return _untitled(super().model_schema(schema), schema)
+
+    def dataclass_schema(self, schema: Any) -> Schema:
+        return _untitled(super().dataclass_schema(schema), schema)
+
+    def typed_dict_schema(self, schema: Any) -> Schema:
+        return _untitled(self._object(super().typed_dict_schema(schema), schema), schema)
+
+    def model_fields_schema(self, schema: Any) -> Schema:
+        return self._object(super().model_fields_schema(schema), schema)
+
+    def dataclass_args_schema(self, schema: Any) -> Schema:
+        return self._object(super().dataclass_args_schema(schema), schema)
+
+    def field_is_present(self, field: Any) -> bool:
+        taken = not field.get("init_only") if self._output else field.get("init", True)
+        return bool(taken) and super().field_is_present(field)
+
+    def _object(self, result: Schema, body: Node) -> Schema:
+        if not self._output and not self._is_converted():
+            for name, field in fields(body).items():
+                needed = self.field_is_present(field) and self.field_is_required(field, True)
+                if needed and name not in result["properties"]:
+                    raise self._refusal(
+                        "SkipJsonSchema hides a required field: give it a default", name
+                    )
+        return with_wire_names(result, body, self._settings, self._output, self._refusal)
+
+
+def _untitled(result: Schema, node: Node) -> Schema:
+    if "cls" in node and result.get("title") == node["cls"].__name__:
+        del result["title"]
+    return result
+
+
+def _serializer_of(node: Node) -> Any:
+    return node.get("serialization", {}).get("function")
+
+
+def _is_masked(node: Node) -> bool:
+    """Tell whether `node` is a SecretStr or SecretBytes that is dumped as asterisks."""
+    function = _serializer_of(node) or _serializer_of(node.get("lax_schema", {}))
+    return getattr(function, "__name__", None) == "_serialize_secret_field"
+
+
+def _has_authors_serializer(node: Node) -> bool:
+    function = _serializer_of(node)
+    if function is None:
+        return bool(node.get("serialization", {}).get("type") == "any")
+    name = getattr(function, "__qualname__", "")
+    module = getattr(function, "__module__", None) or ""
+    return not module.startswith("pydantic.") or name.startswith("SerializeAsAny.")
