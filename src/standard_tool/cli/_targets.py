@@ -1,0 +1,122 @@
+"""Find what TARGET names: `module`, `file.py`, or either with `:attr`."""
+
+import argparse
+import inspect
+import os
+import sys
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from standard_tool.cli._console import stdout_to_stderr, summarize
+from standard_tool.tools._toolset import Toolset, as_toolset
+
+
+class UsageError(Exception):
+    """A mistake on the command line. Its message is printed, and the exit status is 2."""
+
+
+def add_target(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "target",
+        metavar="TARGET",
+        help="module:attr or file.py:attr; without :attr, the module's public tools",
+    )
+
+
+def load(target: str) -> Any:
+    """Give the attribute that `target` names or, if it names none, the module's public tools."""
+    source, _, attribute = target.rpartition(":")
+    # The colon may be that of a Windows drive.
+    if not source or attribute.startswith(("/", "\\")):
+        source, attribute = target, ""
+    with stdout_to_stderr():
+        found: Any = _import(source)
+        if not attribute:
+            return _public_tools(found, source)
+        for name in attribute.split("."):
+            try:
+                found = getattr(found, name)
+            except AttributeError:
+                hint = suggest(name, dir(found))
+                raise UsageError(f"{source} has no attribute {attribute!r}{hint}") from None
+    return found
+
+
+def load_tools(target: str) -> Toolset:
+    """Do as `load` does, for a command that takes only tools."""
+    found = load(target)
+    try:
+        return as_toolset(found)
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"{target} is not a tool, a Toolset or a list of tools: {error}") from None
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    return "".join(f"; did you mean {near}?" for near in get_close_matches(word, list(known), 1))
+
+
+def _import(source: str) -> ModuleType:
+    is_file = source.endswith(".py")
+    if is_file and not os.path.isfile(source):
+        raise UsageError(f"no such file: {source}")
+    if not is_file and (not source or source.startswith(".") or {"/", "\\"} & set(source)):
+        raise UsageError(f"{source!r} is neither a module's name nor a .py file")
+    try:
+        if is_file:
+            return _import_file(Path(source).absolute())
+        # `python -m` searches the current folder, and the installed command should agree.
+        sys.path.insert(0, os.getcwd())
+        return import_module(source)
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"cannot import {source}: {summarize(error)}") from None
+
+
+def _import_file(path: Path) -> ModuleType:
+    # A file inside a package is imported as part of it, so that its relative imports work.
+    top = path
+    while (top.parent / "__init__.py").is_file() and top.parent.name.isidentifier():
+        top = top.parent
+    sys.path.insert(0, str(top.parent))
+    if top != path:
+        parts = path.relative_to(top.parent).with_suffix("").parts
+        return import_module(".".join(parts).removesuffix(".__init__"))
+    name = path.stem
+    while name in sys.modules:
+        name += "_"
+    spec = spec_from_file_location(name, path)
+    assert spec and spec.loader
+    # Postponed annotations are resolved through sys.modules.
+    module = sys.modules[name] = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _public_tools(module: ModuleType, source: str) -> Toolset:
+    public = [name for name in vars(module) if not name.startswith("_")]
+    values = [getattr(module, name, None) for name in getattr(module, "__all__", public)]
+    # A tool that is in a Toolset is taken from there, with that Toolset's limits and repair.
+    held = {id(tool) for value in values if type(value) is Toolset for tool in value}
+    tools = Toolset([])
+    try:
+        for value in values:
+            if type(value) is Toolset or (_is_tool(value) and id(value) not in held):
+                taken = set(map(id, tools))
+                tools += as_toolset(value).filter(lambda tool: id(tool) not in taken)  # noqa: B023
+    except (TypeError, ValueError) as error:
+        raise UsageError(f"{source}: {error}. Choose the tools with {source}:NAME") from None
+    if not list(tools):
+        raise UsageError(f"{source} has no public tools; add @tool, or name some as {source}:NAME")
+    return tools
+
+
+def _is_tool(value: object) -> bool:
+    # Looked up statically first, since a proxy such as Flask's `request` raises on any access.
+    if inspect.getattr_static(value, "execute", None) is None:
+        return False
+    texts = (getattr(value, member, None) for member in ("name", "description"))
+    return not isinstance(value, type) and all(isinstance(text, str) for text in texts)
