@@ -19,6 +19,7 @@ from standard_tool_bridges.pydantic._core import CoreTree
 from standard_tool_bridges.pydantic._describe import describe
 from standard_tool_bridges.pydantic._issues import to_issues
 from standard_tool_bridges.pydantic._serialize import Serializer
+from standard_tool_bridges.pydantic._validator import closed_validator
 
 __all__ = ["PydanticSchema"]
 
@@ -47,7 +48,7 @@ class PydanticSchema(Bridge[_T]):
         adapter = adapter_for(native)
         self._tree = CoreTree(adapter)
         refuse_ignored_markers(native, self._tree)
-        self._validator = adapter.validator
+        self._validator = closed_validator(adapter, self._tree) if precheck else adapter.validator
         # The check is exact already, and strict mode would refuse the JSON form of a date.
         self._strict = False if precheck else None
         self._reads_text = not precheck or self._tree.tells_json_from_python()

@@ -14,7 +14,7 @@ from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 
 from standard_tool import SchemaError
-from standard_tool_bridges.pydantic._core import CLASSES, CoreTree, walk
+from standard_tool_bridges.pydantic._core import CLASSES, CoreTree
 from standard_tool_bridges.pydantic._describe import describe
 
 _PACKAGES = ("pydantic", "pydantic_core")
@@ -68,9 +68,7 @@ def adapter_for(native: Any) -> TypeAdapter[Any]:
 def refuse_ignored_markers(native: Any, tree: CoreTree) -> None:
     """Refuse `annotated_types.Timezone`, the one constraint that pydantic drops in silence."""
     annotations = {_name(native): [native]}
-    for cls in (
-        node["cls"] for node in walk(tree.root) if node["type"] in CLASSES and "cls" in node
-    ):
+    for cls in (node["cls"] for node in tree.nodes if node["type"] in CLASSES and "cls" in node):
         if hasattr(cls, "__pydantic_fields__"):
             hints = {k: [f.annotation, *f.metadata] for k, f in cls.__pydantic_fields__.items()}
         else:

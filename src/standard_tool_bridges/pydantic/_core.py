@@ -9,6 +9,7 @@ Node = dict[str, Any]
 Path = tuple[str | int, ...]
 
 CLASSES = frozenset({"dataclass", "model", "typed-dict"})
+CONVERTERS = frozenset({"function-before", "function-wrap"})
 SEQUENCES = frozenset({"deque", "frozenset", "generator", "list", "set"})
 MAPS = frozenset({"counter", "dict", "frozendict", "ordered-dict"})
 
@@ -36,6 +37,7 @@ class CoreTree:
 
     def __init__(self, adapter: TypeAdapter[Any]) -> None:
         self.root: Node = dict(adapter.core_schema)
+        self.nodes = walk(self.root)
         self._definitions = {node["ref"]: node for node in self.root.get("definitions", ())}
         # Pickling is the one public way to the config that a serializer was made with.
         self.config: Node = adapter.serializer.__reduce__()[1][1] or {}  # type: ignore[assignment]
@@ -56,6 +58,16 @@ class CoreTree:
         """Give the node that holds a class's fields, or a root model's type."""
         return node if node["type"] == "typed-dict" else self.unwrap(node["schema"])
 
+    def reachable(self, starts: list[Node]) -> list[Node]:
+        """List the given nodes and all below them, references followed."""
+        nodes = [node for start in starts for node in walk(start)]
+        followed = set()
+        for node in nodes:
+            if (ref := node.get("schema_ref")) and ref not in followed:
+                followed.add(ref)
+                nodes += walk(self._definitions[ref])
+        return nodes
+
     def tells_json_from_python(self) -> bool:
         """Tell whether pydantic's JSON mode could build another value than its faster Python mode.
 
@@ -64,8 +76,20 @@ class CoreTree:
         return any(
             node["type"] in ("json-or-python", "union")
             or (isinstance(node.get("function"), dict) and node["function"]["type"] == "with-info")
-            for node in walk(self.root)
+            for node in self.nodes
         )
+
+
+def compile_anew(kind: Any, node: Node, config: Node) -> Any:
+    """Make a validator or serializer of a rewritten tree.
+
+    Unless told not to, pydantic skips the node of a class and reuses the class's own compiled
+    form. Before 2.13 it cannot be told.
+    """
+    try:
+        return kind(node, config, _use_prebuilt=False)
+    except TypeError:
+        return kind(node, config)
 
 
 def walk(node: Node) -> list[Node]:

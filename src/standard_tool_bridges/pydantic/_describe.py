@@ -9,7 +9,14 @@ from pydantic_core import PydanticOmit, SchemaValidator, ValidationError, to_jso
 
 from standard_tool import SchemaError
 from standard_tool_bridges.pydantic import _leaves
-from standard_tool_bridges.pydantic._core import CLASSES, CoreTree, Node, choices, fields
+from standard_tool_bridges.pydantic._core import (
+    CLASSES,
+    CONVERTERS,
+    CoreTree,
+    Node,
+    choices,
+    fields,
+)
 from standard_tool_bridges.pydantic._leaves import Schema
 from standard_tool_bridges.pydantic._objects import tag_key, with_wire_names
 
@@ -18,7 +25,6 @@ _LOOSE = {
     "minLength": "min_length", "maxLength": "max_length",
     "minItems": "min_length", "maxItems": "max_length",
 } | {k: k for k in ("gt", "ge", "lt", "le", "multiple_of", "max_digits", "decimal_places")}  # fmt: skip
-_CONVERTERS = ("function-before", "function-wrap")
 _NULL = {"type": "null"}
 
 
@@ -65,8 +71,10 @@ class _Generator(GenerateJsonSchema):
             result = super().generate_inner(schema)
         finally:
             self._ancestors.pop()
+        if schema["type"] == "enum" or schema["type"] in CLASSES:
+            self._drop_generated_title(result, schema)
         _leaves.mend_format(result)
-        if loose and not (self._output and _has_authors_serializer(schema)):
+        if loose and not (self._output and _is_rewritten(schema)):
             _leaves.constrain(result, loose)
         return result
 
@@ -105,7 +113,7 @@ class _Generator(GenerateJsonSchema):
 
     def _is_converted(self) -> bool:
         """Tell whether an author's validator gets the input first, and so may make anything."""
-        return not self._output and any(node["type"] in _CONVERTERS for node in self._ancestors)
+        return not self._output and any(node["type"] in CONVERTERS for node in self._ancestors)
 
     def _refusal(self, reason: str, name: str | None = None) -> PydanticInvalidForJsonSchema:
         """Make an error that names the field. Pydantic skips a union member that raises it."""
@@ -175,9 +183,7 @@ class _Generator(GenerateJsonSchema):
                 f"pydantic cannot read {schema['cls'].__name__} from JSON: "
                 "give its members strings or numbers as values",
             )
-        result = super().enum_schema(schema)
-        del result["title"]
-        return result
+        return super().enum_schema(schema)
 
     # Containers
 
@@ -201,7 +207,7 @@ class _Generator(GenerateJsonSchema):
         shape = self._tree.unwrap(node)
         listed = shape.get("expected") or shape.get("members")
         reason = "pydantic cannot read these keys from JSON: use str, int, a StrEnum or an IntEnum"
-        if listed and node["type"] not in _CONVERTERS:
+        if listed and node["type"] not in CONVERTERS:
             self._demand_readable(
                 {"type": "dict", "keys_schema": shape}, [dict.fromkeys(listed)], reason
             )
@@ -210,7 +216,7 @@ class _Generator(GenerateJsonSchema):
             or shape["type"] in CLASSES
             and not shape.get("root_model")
         ):
-            if not (self._output or self._is_converted() or node["type"] in _CONVERTERS):
+            if not (self._output or self._is_converted() or node["type"] in CONVERTERS):
                 raise self._refusal(reason)
             return
         if keys not in ({}, {"type": "string"}):
@@ -272,14 +278,13 @@ class _Generator(GenerateJsonSchema):
 
     # Classes
 
-    def model_schema(self, schema: Any) -> Schema:
-        return _untitled(super().model_schema(schema), schema)
-
-    def dataclass_schema(self, schema: Any) -> Schema:
-        return _untitled(super().dataclass_schema(schema), schema)
+    def _drop_generated_title(self, result: Schema, node: Node) -> None:
+        target = self.get_schema_from_definitions(result["$ref"]) if "$ref" in result else result
+        if target and "cls" in node and target.get("title") == node["cls"].__name__:
+            del target["title"]
 
     def typed_dict_schema(self, schema: Any) -> Schema:
-        return _untitled(self._object(super().typed_dict_schema(schema), schema), schema)
+        return self._object(super().typed_dict_schema(schema), schema)
 
     def model_fields_schema(self, schema: Any) -> Schema:
         return self._object(super().model_fields_schema(schema), schema)
@@ -302,10 +307,11 @@ class _Generator(GenerateJsonSchema):
         return with_wire_names(result, body, self._settings, self._output, self._refusal)
 
 
-def _untitled(result: Schema, node: Node) -> Schema:
-    if "cls" in node and result.get("title") == node["cls"].__name__:
-        del result["title"]
-    return result
+def _is_rewritten(node: Node) -> bool:
+    """Tell whether the dump is something other than the value that the constraints apply to."""
+    if _is_masked(node) or _has_authors_serializer(node):
+        return True
+    return "schema" in node and _is_rewritten(node["schema"])
 
 
 def _serializer_of(node: Node) -> Any:

@@ -6,15 +6,15 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, SchemaSerializer
 
 from standard_tool import Issue, StandardToolValidationError
-from standard_tool_bridges.pydantic._core import CoreTree, Node, map_children
+from standard_tool_bridges.pydantic._core import CoreTree, Node, compile_anew, map_children
 from standard_tool_bridges.pydantic._lift import lifter
 
 
 class Serializer:
     def __init__(self, tree: CoreTree) -> None:
         # By default a NaN in a field of type Any would become null.
-        config: Any = tree.config | {"ser_json_inf_nan": "constants"}
-        self._to_python = SchemaSerializer(_uncoercing(tree.root), config).to_python
+        config = tree.config | {"ser_json_inf_nan": "constants"}
+        self._to_python = compile_anew(SchemaSerializer, _uncoercing(tree.root), config).to_python
         self._lift = lifter(tree)
 
     def serialize(self, value: Any) -> Any:
@@ -73,5 +73,5 @@ def _uncoercing(node: Node) -> Node:
     ref = {"ref": node.pop("ref")} if "ref" in node else {}
     if node["type"] in ("float", "int"):
         return {"type": "union", "choices": [node, {"type": "bool"}], **ref}
-    # In any other position, pydantic would ignore the node and reuse the class's own serializer.
+    # In this position, the versions that `compile_anew` cannot tell do read the node.
     return {"type": "any", "serialization": node, **ref}
