@@ -1,0 +1,44 @@
+"""Reading tool calls out of a response, and running them."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from standard_tool.tools._result import ToolResult
+from standard_tool.tools._toolset import Tools, restoring
+
+
+class Call(NamedTuple):
+    name: str
+    arguments: Any
+    source: Any  # The provider's own item, which holds what the answer has to repeat.
+
+
+Answer = tuple[Call, ToolResult]
+
+
+def field(item: object, name: str) -> Any:
+    """Read a field of an SDK object or of its dict. An absent one is None."""
+    return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
+
+
+def items(response: object, name: str, expected: str) -> Sequence[Any]:
+    """Read a response's list. Something else must not pass for a response with no calls."""
+    if not (name in response if isinstance(response, Mapping) else hasattr(response, name)):
+        raise TypeError(
+            f"expected {expected} or its dict, but this {type(response).__name__} has no "
+            f"{name!r}; pass the whole response, awaited or streamed to its end"
+        )
+    return field(response, name) or ()
+
+
+def answer(tools: Tools, calls: Sequence[Call], meta: object) -> list[Answer]:
+    toolset = restoring(tools)
+    return [(call, toolset.call(call.name, call.arguments, meta)) for call in calls]
+
+
+async def answer_together(tools: Tools, calls: Sequence[Call], meta: object) -> list[Answer]:
+    toolset = restoring(tools)
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(toolset.acall(c.name, c.arguments, meta)) for c in calls]
+    return [(call, task.result()) for call, task in zip(calls, tasks, strict=True)]

@@ -1,0 +1,264 @@
+"""Rewriting a tool's input schema for a provider that takes only a subset of JSON Schema.
+
+In the result, every value has one type or is an `anyOf`, and every object is closed. Two
+encodings make that possible, and `restoring` undoes both: null stands for an absent key, and a
+list of pairs for a map. A constraint that the dialect lacks moves into the description.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from standard_tool.providers._describe import NULL, annotated, described, labelled, union
+from standard_tool.providers._merge import both, flatten
+from standard_tool.schemas._formats import BOUNDS, WITHOUT_OFFSET, is_numeral
+from standard_tool.schemas._refs import follow
+from standard_tool.schemas._walk import ANNOTATIONS, Schema, json_type, subschemas, transform
+from standard_tool.tools._cards import Card
+
+_OF_TYPE = {
+    "null": set(),
+    "boolean": set(),
+    "integer": set(BOUNDS),
+    "number": set(BOUNDS),
+    "string": {
+        "minLength", "maxLength", "pattern", "format", "contentEncoding", "contentMediaType",
+    },
+    "array": {
+        "items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains", "minContains",
+        "maxContains", "unevaluatedItems",
+    },
+    "object": {
+        "properties", "required", "additionalProperties", "patternProperties", "propertyNames",
+        "minProperties", "maxProperties", "dependentRequired", "dependentSchemas",
+        "unevaluatedProperties",
+    },
+}  # fmt: skip
+_CONDITIONS = {"allOf", "anyOf", "oneOf", "if", "then", "else"}
+_OF_ANY_TYPE = {"enum", "not", *_CONDITIONS}
+_CONSTRAINTS = {"type", "const", "$ref", "$dynamicRef"}.union(_OF_ANY_TYPE, *_OF_TYPE.values())
+
+# Written-out references and unions can multiply. No provider takes a schema near this size.
+_MAX_NODES = 20_000
+
+_Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    holds: Callable[[str, Any], bool]  # Whether a keyword with this value may be sent.
+    optional_keys: bool
+    references: bool
+
+
+class Inexpressible(Exception):
+    """A dialect cannot say this. The message gives the place, the cause and a fix."""
+
+    def __init__(self, cause: str, path: _Path = ()) -> None:
+        super().__init__(f"{'.'.join(path) or 'the input'} {cause}")
+
+
+def rewrite(card: Card, dialect: Dialect) -> Schema:
+    """Give the tool's input schema in `dialect`, or raise `Inexpressible`."""
+    root = card.parameters()
+    written = {"properties": {}} if card.input_schema is None else card.input_schema
+    if written.get("properties") == {} and not written.keys() & _CONDITIONS:
+        # An open root that lists no properties is the usual way to write "no arguments".
+        root = {"additionalProperties": False, **root}
+    rewriter = _Rewriter(root, dialect)
+    try:
+        result = rewriter.needed(root, (), ())
+    except RecursionError:
+        raise Inexpressible("is nested too deeply; flatten it") from None
+    if result.get("type") != "object":
+        raise Inexpressible("is a map or a union; put it under a named field")
+    return {**result, "$defs": rewriter.definitions} if rewriter.definitions else result
+
+
+class _Rewriter:
+    """`path` is the value's place in the input, and `outer` holds the schemas around it."""
+
+    def __init__(self, root: Schema, dialect: Dialect) -> None:
+        self.root = root
+        self.dialect = dialect
+        self.definitions: dict[str, Schema] = {}
+        self.names: dict[str, str] = {}
+        self.nodes = 0
+
+    def needed(self, schema: Schema | bool, path: _Path, outer: tuple[Schema, ...]) -> Schema:
+        result = self.value(schema, path, outer)
+        if result is None:
+            raise Inexpressible("allows no value at all; correct its schema", path)
+        return result
+
+    def value(self, schema: Schema | bool, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
+        """Rewrite any schema. None means that no value fits it."""
+        self.nodes += 1
+        if self.nodes > _MAX_NODES:
+            raise Inexpressible("is too large once written out; split the tool")
+        words = _only(schema, ANNOTATIONS) if isinstance(schema, dict) else {}
+        rules = _only(schema, _CONSTRAINTS) if isinstance(schema, dict) else schema
+        flat, refs = flatten(self.root, rules)
+        if flat is None:
+            return None
+        flat = _only(flat, _CONSTRAINTS | ANNOTATIONS)
+        if refs and self.dialect.references:
+            return annotated(self.reference(flat, refs[0], path), words)
+        if refs and flat in outer:
+            raise Inexpressible(f"is recursive, through {refs[0]}; use a flat list with ids", path)
+        result = self.choice(_only(flat, _CONSTRAINTS), path, (*outer, flat))
+        return result and annotated(annotated(result, flat), words)
+
+    def reference(self, schema: Schema, ref: str, path: _Path) -> Schema:
+        # Keyed by content, since one target gives different schemas beside different keywords.
+        key = json.dumps(schema, sort_keys=True)
+        if key not in self.names:
+            name = (
+                "Input"
+                if ref == "#"
+                else re.sub(r"[^\w.-]", "_", ref.rpartition("/")[2], flags=re.A)
+            )
+            while name in self.names.values():
+                name += "_"
+            self.names[key] = name
+            self.definitions[name] = self.needed(schema, path, ())
+        return {"$ref": f"#/$defs/{self.names[key]}"}
+
+    def choice(self, schema: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
+        """Split a schema into its alternatives, each with the keywords that they share."""
+        if "$dynamicRef" in schema:
+            raise Inexpressible("uses $dynamicRef; use $ref", path)
+        keyword = next((k for k in ("anyOf", "oneOf") if k in schema), None)
+        if keyword:
+            shared = _only(schema, schema.keys() - {keyword})
+            found = [self.value(both(branch, shared), path, outer) for branch in schema[keyword]]
+        else:
+            found = [self.typed(name, schema, path, outer) for name in _types(schema, path)]
+        branches = [branch for branch in found if branch is not None]
+        if keyword == "oneOf" and len(branches) > 1:
+            return described(union(branches), after="Exactly one alternative must match.")
+        return union(branches) if branches else None
+
+    def typed(
+        self, name: str, schema: Schema, path: _Path, outer: tuple[Schema, ...]
+    ) -> Schema | None:
+        """Rewrite for one type. The structural methods take their keywords out of `rules`."""
+        rules = _only(schema, _OF_TYPE[name] | _OF_ANY_TYPE)
+        if "enum" in rules:
+            names = (name, "integer") if name == "number" else (name,)
+            members = [member for member in rules.pop("enum") if json_type(member) in names]
+            if not members:
+                return None
+            if name != "null":
+                rules["enum"] = members
+        structure = {"object": self.object, "array": self.array}.get(name)
+        result = structure(rules, path, outer) if structure else {"type": name}
+        if result is None:
+            return None
+        moved = _only(schema, set(BOUNDS)) if name == "string" and is_numeral(schema) else {}
+        if rules.get("pattern") == WITHOUT_OFFSET and "format" in rules:
+            # A provider's own `time` and `date-time` demand the offset that this field forbids.
+            moved["format"] = rules.pop("format")
+        for keyword, value in rules.items():
+            held = self.dialect.holds(keyword, value) and not (structure and keyword == "enum")
+            (result if held else moved)[keyword] = value
+        if not moved:
+            return result
+        moved = transform(moved, lambda part: follow(self.root, part))
+        return described(result, after=labelled("Must also satisfy", moved))
+
+    def array(self, rules: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema:
+        prefix = rules.pop("prefixItems", [])
+        rest = rules.pop("items", True)
+        positions = [self.needed(item, (*path, str(i)), outer) for i, item in enumerate(prefix)]
+        is_open = rest in (True, {}) and rules.get("minItems", 0) <= len(prefix)
+        if rules.get("maxItems", len(prefix) + 1) <= len(prefix) or (prefix and is_open):
+            rest = False
+        others = self.value(rest, (*path, "*"), outer)
+        if others is None:
+            rules["maxItems"] = min(rules.get("maxItems", len(prefix)), len(prefix))
+        kinds = [*positions, others] if others else positions
+        # Even an array that must be empty has to name a type for its items.
+        result = {"type": "array", "items": union(kinds or [{"type": "string"}])}
+        if any(kind != kinds[0] for kind in kinds):
+            order = {"prefixItems": positions} | ({"items": others} if others else {})
+            return described(result, after=labelled("Must also satisfy", order))
+        return result
+
+    def object(self, rules: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
+        properties = rules.pop("properties", {})
+        rest = rules.pop("additionalProperties", rules.pop("unevaluatedProperties", True))
+        patterns = rules.pop("patternProperties", {})
+        if not properties and (patterns or rest is not False):
+            return self.pairs(rules, rest, patterns, path, outer)
+        if patterns or rest not in (True, False, {}):
+            raise Inexpressible("is both an object and a map; give the map its own field", path)
+        required = rules.pop("required", [])
+        for key in (*required, *_conditional_keys(self.root, rules)):
+            if key not in properties and rest is not False:
+                raise Inexpressible("is not among its object's properties; list it", (*path, key))
+        result: dict[str, Schema] = {}
+        for key, schema in properties.items():
+            if (value := self.value(schema, (*path, key), outer)) is not None:
+                as_is = key in required or self.dialect.optional_keys
+                result[key] = value if as_is else union([value, NULL])
+        if not result.keys() >= set(required):
+            return None
+        return {
+            "type": "object",
+            "properties": result,
+            "required": [k for k in result if k in required or not self.dialect.optional_keys],
+            "additionalProperties": False,
+        }
+
+    def pairs(
+        self, rules: Schema, value: Any, patterns: Schema, path: _Path, outer: tuple[Schema, ...]
+    ) -> Schema:
+        key = both({"type": "string"}, rules.pop("propertyNames", True))
+        if len(patterns) > 1 or (patterns and value not in (True, False, {})):
+            raise Inexpressible("has several kinds of key; give each kind its own map", path)
+        for pattern, schema in patterns.items():
+            key, value = both(key, {"pattern": pattern}), schema
+        for bound in ("min", "max"):
+            if f"{bound}Properties" in rules:
+                rules[f"{bound}Items"] = rules.pop(f"{bound}Properties")
+        pair = {
+            "type": "object",
+            "properties": {
+                "key": self.needed(key, path, outer),
+                "value": self.needed(value, (*path, "*"), outer),
+            },
+            "required": ["key", "value"],
+            "additionalProperties": False,
+        }
+        words = "A map, written as a list of pairs. No key may repeat."
+        return {"type": "array", "items": pair, "description": words}
+
+
+def _only(schema: Schema, keywords: set[str] | frozenset[str]) -> Schema:
+    return {keyword: value for keyword, value in schema.items() if keyword in keywords}
+
+
+def _types(schema: Schema, path: _Path) -> list[str]:
+    if "type" in schema:
+        names = schema["type"]
+    elif "enum" in schema:
+        names = [json_type(member) for member in schema["enum"]]
+    else:
+        names = [name for name in ("object", "array") if schema.keys() & _OF_TYPE[name]]
+    if not names:
+        raise Inexpressible("may be any JSON value; give it a type", path)
+    return [n for n in dict.fromkeys(names) if n != "integer" or "number" not in names]
+
+
+def _conditional_keys(root: Schema, schema: Schema) -> list[str]:
+    """List the keys that an object's conditions ask for, which closing it must not shut out."""
+    keys = [key for needed in schema.get("dependentRequired", {}).values() for key in needed]
+    for (keyword, *_), part in subschemas(schema):
+        if keyword in _CONDITIONS or keyword == "dependentSchemas":
+            part = follow(root, part)
+            keys += [*part.get("properties", ()), *part.get("required", ())]
+            keys += _conditional_keys(root, part)
+    return keys
