@@ -1,0 +1,182 @@
+"""Replace the step of `Schema.dump` that reads and dumps the fields, on private schemas.
+
+The hooks and an overridden `dump` still run as marshmallow runs them, around the new step.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from decimal import Decimal
+from inspect import isroutine
+from typing import Any
+
+from marshmallow import Schema, missing
+
+from standard_tool_bridges.marshmallow._check import Check
+from standard_tool_bridges.marshmallow._describe import describe_fields
+from standard_tool_bridges.marshmallow._issues import REFUSALS, Refused, refused
+from standard_tool_bridges.marshmallow._kinds import (
+    Field,
+    dumps_null,
+    is_computed,
+    kind_of,
+    overrides,
+    reshapes_dump,
+    wire_name,
+)
+from standard_tool_bridges.marshmallow._values import converter, each, is_collection, plain_type
+
+_NOT_OBJECTS = frozenset(
+    {type(None), str, bytes, int, float, bool, Decimal, list, tuple, set, frozenset}
+)
+
+
+def make_exact(schemas: list[Schema]) -> None:
+    # A parent's `partial` reaches the schemas below it, which do not know their parents.
+    partial = any(schema.partial for schema in schemas)
+    for schema in schemas:
+        if not overrides(schema, Schema, "_serialize"):
+            vars(schema)["_serialize"] = _step(schema, partial)
+
+
+def _step(schema: Schema, partial: bool) -> Callable[..., Any]:
+    one = _object_dumper(schema)
+    many_check = None
+    if reshapes_dump(schema):
+        # What the author's code makes of the fields is unknown, so they are checked before it runs.
+        one = _checked(one, Check(describe_fields(schema, partial)))
+        many_check = Check({"type": "array"})
+
+    def step(obj: Any, *, many: bool = False) -> Any:
+        if not many:
+            return one(obj, None)
+        if is_collection(obj):
+            return each(one, obj, None)
+        if many_check:
+            raise Refused(many_check.output_issues(obj))
+        return obj
+
+    return step
+
+
+def _checked(dump: Callable[[Any, Any], Any], check: Check) -> Callable[[Any, Any], Any]:
+    required = set(check.native.get("required", ()))
+
+    def checked(obj: Any, holder: Any) -> Any:
+        given = data = dump(obj, holder)
+        if isinstance(data, dict):
+            # Removing the None of optional fields is the commonest job of such code.
+            given = {key: item for key, item in data.items() if item is not None or key in required}
+        if issues := check.output_issues(given):
+            raise Refused(issues)
+        return data
+
+    return checked
+
+
+def _object_dumper(schema: Schema) -> Callable[[Any, Any], Any]:
+    members = schema.dump_fields
+    stored = {name: field for name, field in members.items() if not is_computed(field)}
+    own_accessor = overrides(schema, Schema, "get_attribute")
+    read = _accessor(schema) if own_accessor else _read
+    by_attribute = _renamer(stored)
+    # A schema that only computes, or that reads in its own way, may be meant for any value.
+    not_objects = () if own_accessor or (members and not stored) else _NOT_OBJECTS
+    keeps_none = reshapes_dump(schema)
+    plan = [
+        (
+            wire_name(name, field),
+            field.attribute or name,
+            _reader(name, field, read, own_accessor),
+            plain_type(field),
+            converter(field) if name in stored else None,
+            field.dump_default,
+            not (keeps_none or field.required or dumps_null(field))
+            and field.load_default is missing,
+        )
+        for name, field in members.items()
+    ]
+
+    def dump(obj: Any, _: Any) -> Any:
+        get: Callable[[Any, str, Any], Any]
+        if type(obj) in not_objects:
+            return obj
+        if is_mapping := type(obj) is dict or isinstance(obj, Mapping):
+            obj = by_attribute(obj) if by_attribute else obj
+            get = dict.get if type(obj) is dict else _read
+        else:
+            get = _read if hasattr(obj, "__getitem__") else getattr
+        data = {}
+        try:
+            for key, attribute, reader, plain, convert, default, none_is_absent in plan:
+                value = reader(obj) if reader else get(obj, attribute, missing)
+                if type(value) is not plain and convert:
+                    if value is missing:
+                        value = default() if callable(default) else default
+                    # An object has no way to lack an optional attribute, other than None.
+                    if value is missing or (value is None and none_is_absent and not is_mapping):
+                        continue
+                    value = convert(value, obj)
+                if value is not missing:
+                    data[key] = value
+        except REFUSALS as error:
+            raise refused(error, key) from None
+        return data
+
+    return dump
+
+
+def _reader(
+    name: str, field: Field, read: Callable[[Any, str, Any], Any], own_accessor: bool
+) -> Callable[[Any], Any] | None:
+    """How to get the field's value, unless a plain lookup will do."""
+    if is_computed(field):
+        return lambda obj: field.serialize(name, obj, accessor=read)
+    if (
+        own_accessor
+        or "." in (field.attribute or name)
+        or overrides(field, kind_of(field), "get_value")
+    ):
+        return lambda obj: field.get_value(obj, name, accessor=read)
+    return None
+
+
+def _accessor(schema: Schema) -> Callable[[Any, str, Any], Any]:
+    def read(obj: Any, attribute: str, default: Any) -> Any:
+        value = schema.get_attribute(obj, attribute, default)
+        return default if isroutine(value) else value
+
+    return read
+
+
+def _read(obj: Any, attribute: str, default: Any) -> Any:
+    """marshmallow's lookup, except that it never takes a method such as `dict.items` for data."""
+    if isinstance(obj, Mapping):
+        if attribute in obj:
+            return obj[attribute]
+    elif hasattr(obj, "__getitem__"):
+        with suppress(LookupError, TypeError, AttributeError):
+            return obj[attribute]
+    if "." in attribute:
+        head, rest = attribute.split(".", 1)
+        holder = _read(obj, head, missing)
+        return default if holder is missing or holder is None else _read(holder, rest, default)
+    value = getattr(obj, attribute, default)
+    return default if isroutine(value) else value
+
+
+def _renamer(stored: dict[str, Field]) -> Callable[[Any], Any] | None:
+    """Make a function that gives a mapping with wire names the attribute names as well."""
+    attributes = {wire_name(name, field): field.attribute or name for name, field in stored.items()}
+    renames = {wire: attribute for wire, attribute in attributes.items() if wire != attribute}
+    # One field's wire name may be another's attribute. Such a key is read as its neighbours are.
+    ambiguous = renames.keys() & attributes.values()
+    wire_only = renames.keys() - ambiguous
+
+    def by_attribute(mapping: Any) -> Any:
+        if wire_only.isdisjoint(mapping):
+            return mapping
+        found = {attribute: mapping[wire] for wire, attribute in renames.items() if wire in mapping}
+        given = {key: value for key, value in mapping.items() if key not in ambiguous}
+        return found | given
+
+    return by_attribute if wire_only else None

@@ -1,0 +1,90 @@
+"""Turn marshmallow's nested error messages into issues with wire paths."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from marshmallow import ValidationError, fields
+
+from standard_tool import Issue
+from standard_tool_bridges.marshmallow._kinds import Field, loads_its_own_way, wire_name
+
+_Path = tuple[str | int, ...]
+_SCALARS = (
+    fields.String, fields.Number, fields.Boolean, fields.Enum, fields.UUID, fields.DateTime,
+    fields.Date, fields.Time, fields.TimeDelta,
+)  # fmt: skip
+
+
+class Refused(Exception):
+    """A dump cannot go on. Each container that this passes adds its key to the paths."""
+
+    def __init__(self, issues: Iterable[Issue]) -> None:
+        self.issues = tuple(issues)
+
+
+REFUSALS = (Refused, ValidationError)
+
+
+def refused(error: Refused | ValidationError, *keys: str | int) -> Refused:
+    found = error.issues if isinstance(error, Refused) else error.messages
+    return Refused(issues_of(found, None, keys))
+
+
+def issues_of(messages: Any, field: Field | None, path: _Path = ()) -> Iterator[Issue]:
+    """Read `messages` beside the field that gave them, as only it tells labels from keys."""
+    if isinstance(messages, Issue):
+        yield Issue(messages.message, path + messages.path)
+    elif isinstance(messages, list | tuple) and messages:
+        for message in messages:
+            yield from issues_of(message, field, path)
+    elif isinstance(messages, Mapping) and messages:
+        for key, inner in messages.items():
+            yield from _below(key, inner, field, path)
+    else:
+        yield Issue(str(messages or "Invalid value."), path)
+
+
+def _below(key: Any, messages: Any, field: Field | None, path: _Path) -> Iterator[Issue]:
+    step = key if isinstance(key, str | int) else str(key)
+    if isinstance(field, fields.Mapping) and isinstance(messages, Mapping):
+        for label, inner in messages.items():
+            if label in ("key", "value"):
+                yield from issues_of(inner, getattr(field, f"{label}_field"), (*path, step))
+            else:
+                yield from _below(label, inner, None, (*path, step))
+    elif key == "_schema":
+        yield from issues_of(messages, field, path)
+    elif isinstance(field, fields.Nested) and isinstance(key, str):
+        name, inner = _member(field.schema.load_fields, key)
+        # On the wire a Pluck field is the plucked value itself.
+        yield from issues_of(
+            messages, inner, path if isinstance(field, fields.Pluck) else (*path, name)
+        )
+    elif field is None or _has_parts(field):
+        yield from issues_of(messages, _item(field, key), (*path, step))
+    else:
+        # A scalar has no keys, so this is a structured message, such as {"code": ..., "text": ...}.
+        yield from issues_of(messages, field, path)
+
+
+def _member(members: Mapping[str, Field], key: str) -> tuple[str, Field | None]:
+    """Find a field by its wire name, or by the Python names that a validator may have used."""
+    by_wire_name = {wire_name(name, field): field for name, field in members.items()}
+    if key in by_wire_name:
+        return key, by_wire_name[key]
+    for name, field in members.items():
+        if key in (name, field.attribute):
+            return wire_name(name, field), field
+    return key, None
+
+
+def _has_parts(field: Field) -> bool:
+    return not isinstance(field, _SCALARS) or loads_its_own_way(field)
+
+
+def _item(field: Field | None, key: Any) -> Field | None:
+    if isinstance(field, fields.List):
+        return field.inner
+    if isinstance(field, fields.Tuple):
+        return dict(enumerate(field.tuple_fields)).get(key)
+    return field if isinstance(field, fields.Nested) else None

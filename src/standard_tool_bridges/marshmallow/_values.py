@@ -1,0 +1,211 @@
+"""Dump one field's value without coercing it.
+
+marshmallow dumps 5.9 as 5 and "abc" as three letters. A converter changes only a value that its
+field is meant for. Anything else is left as it is: it is in wire form already, or it is wrong and
+the output check will say so.
+"""
+
+import ipaddress
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal, InvalidOperation
+from numbers import Integral, Real
+from typing import Any
+from uuid import UUID
+
+import msgspec
+from marshmallow import fields
+
+from standard_tool_bridges.marshmallow._issues import REFUSALS, refused
+from standard_tool_bridges.marshmallow._kinds import (
+    Field,
+    dumps_its_own_way,
+    is_computed,
+    kind_of,
+    overrides,
+    wire_name,
+)
+
+# Takes the value and the object that holds it, which custom fields may look at.
+Converter = Callable[[Any, Any], Any]
+
+_ADDRESSES = (ipaddress.IPv4Address, ipaddress.IPv6Address)
+_PLAIN: dict[type, type] = {
+    fields.String: str,
+    fields.Email: str,
+    fields.Url: str,
+    fields.Integer: int,
+    fields.Float: float,
+    fields.Boolean: bool,
+}
+
+
+def plain_type(field: Field) -> type | None:
+    """The type, if any, whose values the field's converter would give back unchanged."""
+    if dumps_its_own_way(field) or getattr(field, "as_string", False):
+        return None
+    return _PLAIN.get(kind_of(field))
+
+
+def root_converter(field: Field) -> Converter:
+    """With no object around the value, a computed field is computed from the value itself."""
+    if is_computed(field):
+        return lambda value, _: field._serialize(value, None, value)
+    return converter(field)
+
+
+def converter(field: Any) -> Converter:
+    if not dumps_its_own_way(field):
+        for kind in kind_of(field).__mro__:
+            if kind in _FACTORIES:
+                return _FACTORIES[kind](field)
+    return lambda value, obj: field._serialize(value, field.name, obj)
+
+
+def as_json(field: Field, value: Any) -> Any:
+    """The wire form of a value from the field's definition. Raises ValueError if it has none."""
+    try:
+        data = converter(field)(value, None)
+        encoded = msgspec.json.decode(msgspec.json.encode(data))
+    except Exception as error:  # A custom field may do anything when it gets no object.
+        raise ValueError(value) from error
+    if encoded is None and data is not None:
+        raise ValueError(value)
+    return encoded
+
+
+def is_collection(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | Mapping)
+
+
+def each(convert: Converter, values: Iterable[Any], obj: Any) -> list[Any]:
+    items: list[Any] = []
+    try:
+        for value in values:
+            items.append(convert(value, obj))
+    except REFUSALS as error:
+        raise refused(error, len(items)) from None
+    if isinstance(values, set | frozenset):
+        # Hash order changes from run to run.
+        items.sort(key=lambda item: (0, item) if type(item) in (int, float) else (1, str(item)))
+    return items
+
+
+def _when(accepts: Callable[[Any], bool]) -> Callable[[Any], Converter]:
+    """Let the field itself dump the values that `accepts` picks."""
+    return lambda field: (
+        lambda value, obj: field._serialize(value, field.name, obj) if accepts(value) else value
+    )
+
+
+def _of(*types: type) -> Callable[[Any], Converter]:
+    return _when(lambda value: isinstance(value, types))
+
+
+def _is_text(value: Any) -> bool:
+    """Ids, paths and lazy translations have a text of their own. Numbers and lists do not."""
+    if isinstance(value, str | bytes | bytearray | Real | Decimal | date | time | timedelta):
+        return False
+    return overrides(value, object, "__str__") and not isinstance(value, Mapping)
+
+
+def _is_number(value: Any) -> bool:
+    if isinstance(value, Decimal):
+        return value.is_finite()
+    is_real = isinstance(value, Real) and not isinstance(value, bool)
+    return is_real and abs(value) <= sys.float_info.max
+
+
+def _is_whole(value: Any) -> bool:
+    if isinstance(value, Integral):
+        return not isinstance(value, bool)
+    return _is_number(value) and value == int(value)
+
+
+def _decimal(field: Any) -> Converter:
+    def convert(value: Any, obj: Any) -> Any:
+        try:
+            return field._serialize(value, field.name, obj) if _is_number(value) else value
+        except InvalidOperation:  # Too many digits to be rounded to `places`.
+            return value
+
+    return convert
+
+
+def _nested(field: Any) -> Converter:
+    schema = field.schema
+    return lambda value, _: None if value is None else schema.dump(value)
+
+
+def _pluck(field: Any) -> Converter:
+    schema = field.schema
+    key = wire_name(field.field_name, schema.fields[field.field_name])
+
+    def one(value: Any, _: Any) -> Any:
+        if value is None or isinstance(value, UUID):
+            return value
+        data = schema.dump(value, many=False)
+        if not isinstance(data, Mapping):
+            return data
+        return data.get(key, value if isinstance(value, date | time) else None)
+
+    return _list_of(one) if schema.many else one
+
+
+def _list_of(convert: Converter) -> Converter:
+    return lambda value, obj: (
+        each(convert, value, obj) if type(value) is list or is_collection(value) else value
+    )
+
+
+def _tuple(field: Any) -> Converter:
+    converters = [converter(item) for item in field.tuple_fields]
+
+    def convert(value: Any, obj: Any) -> Any:
+        if not isinstance(value, list | tuple):
+            return value
+        pairs = zip(converters, value, strict=False)
+        return [*each(lambda pair, _: pair[0](pair[1], obj), pairs, obj), *value[len(converters) :]]
+
+    return convert
+
+
+def _mapping(field: Any) -> Converter:
+    convert_key = converter(field.key_field or fields.Raw())
+    convert_value = converter(field.value_field or fields.Raw())
+
+    def convert(value: Any, obj: Any) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        data = {}
+        for key, item in value.items():
+            try:
+                data[convert_key(key, obj)] = convert_value(item, obj)
+            except REFUSALS as error:
+                raise refused(error, str(key)) from None
+        return data
+
+    return convert
+
+
+_FACTORIES: dict[type, Callable[[Any], Converter]] = {
+    fields.String: _when(_is_text),
+    fields.Boolean: _of(),
+    fields.Integer: _when(_is_whole),
+    fields.Number: _when(_is_number),
+    fields.Decimal: _decimal,
+    fields.UUID: _of(UUID),
+    fields.DateTime: _of(datetime),
+    fields.Date: _when(lambda value: isinstance(value, date) and not isinstance(value, datetime)),
+    fields.Time: _of(time),
+    fields.TimeDelta: _of(timedelta),
+    fields.IP: _of(*_ADDRESSES),
+    fields.IPInterface: _of(*_ADDRESSES),
+    fields.Enum: lambda field: _of(field.enum)(field),
+    fields.Nested: _nested,
+    fields.Pluck: _pluck,
+    fields.List: lambda field: _list_of(converter(field.inner)),
+    fields.Tuple: _tuple,
+    fields.Mapping: _mapping,
+}
