@@ -47,7 +47,7 @@ def ranked(branches: list[Node], data: Any) -> list[Node]:
 
 
 def _distance(branch: Node, data: Any) -> tuple[int, ...]:
-    if not isinstance(data, dict | list):
+    if json_type(data) not in ("object", "array"):
         return (isinstance(data, float) and "number" not in branch.types,)
     own = slots(branch)
     present = {key: node for key, node in own.items() if has(data, key)}

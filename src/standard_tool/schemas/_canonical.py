@@ -31,7 +31,7 @@ _KEYWORDS_OF = {
     },
 }  # fmt: skip
 _TYPED = set().union(*_KEYWORDS_OF.values())
-_SAYS_NOTHING = {
+_SAYS_NOTHING: dict[str, tuple[Any, ...]] = {
     "items": ({}, True),
     "minItems": (0,),
     "minLength": (0,),

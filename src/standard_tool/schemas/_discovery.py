@@ -181,7 +181,7 @@ def _attached_schema(native: Any) -> Any:
 
 
 @overload
-def as_schema(  # type: ignore[overload-overlap]
+def as_schema(
     native: "type[Loads] | Loads | Mapping[str, Any]",
     *,
     unknown: Unknown | None = None,
@@ -192,7 +192,7 @@ def as_schema(
     native: type[_T], *, unknown: Unknown | None = None, precheck: bool = True
 ) -> "Bridge[_T]": ...
 @overload
-def as_schema(native: _S) -> _S: ...
+def as_schema(native: _S) -> _S: ...  # type: ignore[overload-overlap]
 @overload
 def as_schema(
     native: "TypeForm[_T]", *, unknown: Unknown | None = None, precheck: bool = True

@@ -75,7 +75,8 @@ def compile_schema(schema: Schema, *, text: bool = False) -> Test:
         return jsonschema_rs.Draft202012Validator(schema, **_options()).is_valid
     except jsonschema_rs.ValidationError as error:
         place = f" at {_format_path(error.instance_path)}" if error.instance_path else ""
-        fix = "; references are never fetched" if "offline" in error.message.lower() else ""
+        is_remote = "Retrieval is disabled" in error.message
+        fix = "; references are never fetched, so copy the target into $defs" if is_remote else ""
         raise SchemaError(f"invalid schema{place}: {_shorten(error.message, 400)}{fix}") from None
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         raise SchemaError(f"invalid schema: {_shorten(str(error), 400)}") from None

@@ -100,7 +100,7 @@ def _within(parts: list[Node], data: Any, path: Path) -> Iterator[Issue]:
 
 
 def _keys(parts: list[Node], data: dict[str, Any], path: Path) -> Iterator[Issue]:
-    missing = {}
+    missing: dict[str, str] = {}
     for part in parts:
         for given, needed in part.schema.get("dependentRequired", {}).items():
             missing |= {key: _messages.needed_with(given) for key in needed if given in data}

@@ -2,19 +2,20 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
-from standard_tool.errors import StandardToolValidationError
+from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._check import Check
-from standard_tool.schemas._data import OPAQUE, copy_json, json_form
+from standard_tool.schemas._data import OPAQUE, Convert, copy_json, json_form
 from standard_tool.schemas._discovery import as_schema, claimant
 from standard_tool.schemas._limits import OUTPUT_LIMITS, STACK_EXHAUSTED, Unreadable
 from standard_tool.schemas._text import decoder
 
 # JSON encoding turns NaN and the infinities into null. MessagePack keeps them, as these bytes.
 _holds_non_finite = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]").search
-_schema_of = lru_cache(maxsize=64)(as_schema)
+_schema_of: Callable[[type], Any] = lru_cache(maxsize=64)(as_schema)
 
 
 @cache
@@ -51,7 +52,7 @@ def _unsupported(value: Any) -> Any:
         return converted
     if isinstance(value, str | int | float):
         return copy_json(value, OUTPUT_LIMITS)
-    # A model of any library may sit where the schema says nothing, or where there is no schema.
+    # A model of any library may sit where the schema says nothing.
     if claimant(kind := type(value)):
         return _schema_of(kind).dump(value)
     return OPAQUE
@@ -68,10 +69,17 @@ def _convert(value: Any) -> Any:
         return value
 
 
-def to_data(value: Any) -> Any:
+def _convert_by_own_bridge(value: Any) -> Any:
+    with suppress(SchemaError):  # msgspec writes some models that it cannot read.
+        if claimant(kind := type(value)):
+            return _schema_of(kind).dump(value)
+    return _convert(value)
+
+
+def to_data(value: Any, convert: Convert = _convert_by_own_bridge) -> Any:
     """Give a result as plain JSON data."""
     try:
-        return copy_json(value, OUTPUT_LIMITS, _convert)
+        return copy_json(value, OUTPUT_LIMITS, convert)
     except Unreadable as error:
         raise StandardToolValidationError("output", error.issues) from None
 
@@ -86,7 +94,7 @@ def to_text(serialize: Callable[[Any], Any], value: Any, check: Check) -> bytes:
                     return text
             except ValueError:  # Deeper than the text validator reads.
                 pass
-        data = check.tidy(to_data(value), output=True)
+        data = check.tidy(to_data(value, _convert), output=True)
     except RecursionError:
         raise StandardToolValidationError("output", [STACK_EXHAUSTED]) from None
     if issues := check.issues(data):

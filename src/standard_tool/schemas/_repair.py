@@ -104,7 +104,9 @@ class Repairer:
         except Unreadable as error:
             if error.kind == "invalid_json":
                 raise _NotJson from None
-            raise too_deep(self._limits) if error.issues == too_deep(limits).issues else error
+            if error.issues == too_deep(limits).issues:
+                raise too_deep(self._limits) from None
+            raise
 
     def _by_branch(self, nodes: list[Node], data: Any, path: Path) -> Iterator[Mended]:
         choice, choices = 0, 1

@@ -17,7 +17,26 @@ from standard_tool.tools._tool import Tool
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
-_M = TypeVar("_M")
+
+MYPY = False
+if MYPY:
+    from types import UnionType
+    from typing import Protocol, _SpecialForm
+
+    import typing_extensions
+
+    class _Adapter(Protocol):
+        def validate_python(self, object: Any, /) -> Any: ...
+
+    # mypy infers nothing for a lambda if a class matches this too, and Never for its meta
+    # without a default. pyright needs neither, and has no name for a special form.
+    _Untyped = (
+        Mapping[str, Any] | StandardSchemaV1 | Loads | _Adapter | UnionType | _SpecialForm | None
+    )
+    _M = typing_extensions.TypeVar("_M", default=object)
+else:
+    _Untyped = object
+    _M = TypeVar("_M")
 
 
 class _Options(TypedDict):
@@ -37,7 +56,7 @@ def standard_tool(
 @overload
 def standard_tool(
     *, input_schema: type[Loads], execute: Callable[[Any], _R], **options: Unpack[_Options]
-) -> Tool[_R, Any]: ...
+) -> Tool[_R, object]: ...
 @overload
 def standard_tool(
     *,
@@ -48,18 +67,18 @@ def standard_tool(
 @overload
 def standard_tool(
     *, input_schema: type[_T] | Bridge[_T], execute: Callable[[_T], _R], **options: Unpack[_Options]
-) -> Tool[_R, Any]: ...
+) -> Tool[_R, object]: ...
 @overload
 def standard_tool(
-    *, input_schema: object = None, execute: Callable[[Any, _M], _R], **options: Unpack[_Options]
+    *, input_schema: _Untyped = None, execute: Callable[[Any, _M], _R], **options: Unpack[_Options]
 ) -> Tool[_R, _M]: ...
 @overload
 def standard_tool(
     *,
-    input_schema: object = None,
+    input_schema: _Untyped = None,
     execute: Callable[[Any], _R] | Callable[[], _R],
     **options: Unpack[_Options],
-) -> Tool[_R, Any]: ...
+) -> Tool[_R, object]: ...
 def standard_tool(
     *,
     name: str,

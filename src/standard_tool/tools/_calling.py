@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-from collections.abc import Awaitable
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -13,7 +12,7 @@ from standard_tool.schemas._limits import STACK_EXHAUSTED, Limits, Unreadable
 from standard_tool.schemas._output import encode, to_data
 from standard_tool.schemas._repair import NO_ARGUMENTS, Repairer
 from standard_tool.schemas._text import parse
-from standard_tool.spec import Failure, Issue, Success
+from standard_tool.spec import Issue, Success
 from standard_tool.tools._formatting import Formatted
 from standard_tool.tools._result import ToolResult
 from standard_tool.tools._running import LoopIsRunning, TimedOut, wait
@@ -91,7 +90,7 @@ async def _settle(value: Any, tool: Tool[Any, Any], blocking: bool) -> Any:
 
 
 async def _second_try(
-    entry: Entry, data: Any, verdict: Failure | Awaitable[Any], arguments: Any, blocking: bool
+    entry: Entry, data: Any, verdict: Any, arguments: Any, blocking: bool
 ) -> tuple[Any, tuple[Issue, ...]]:
     """Finish a verdict that is not a plain success, by repair if need be."""
     tool, schema = entry.tool, entry.tool._input

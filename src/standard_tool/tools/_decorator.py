@@ -31,7 +31,7 @@ from standard_tool.schemas._gates import advertised
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._builder import as_output_schema, defining
 from standard_tool.tools._parameters import Parameter, Parameters
-from standard_tool.tools._pickling import by_name, calling_frame
+from standard_tool.tools._pickling import calling_frame
 from standard_tool.tools._running import is_async
 from standard_tool.tools._signature import Source, is_meta, signature_of
 from standard_tool.tools._tool import Tool
@@ -63,7 +63,7 @@ class _Spread:
         return self.function(**arguments)
 
 
-class FunctionTool(Tool[_R_co, Any], Generic[_P, _R_co]):
+class FunctionTool(Tool[_R_co, object], Generic[_P, _R_co]):
     """A tool that can still be called as the function it was made from."""
 
     _spread: _Spread
@@ -87,21 +87,12 @@ class FunctionTool(Tool[_R_co, Any], Generic[_P, _R_co]):
         method = MethodType(self._spread.function, receiver)
         spread = replace(self._spread, function=method)
         return self._replace(
-            _spread=spread, _handler=spread.call, _receiver=None, __wrapped__=method
+            _spread=spread,
+            _handler=spread.call,
+            _receiver=None,
+            __wrapped__=method,
+            _recipe=(getattr, (receiver, method.__name__)),
         )
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        if by_name(self, self._module) or not isinstance(self._spread.function, MethodType):
-            return super().__reduce__()
-        # The class holds this tool where pickle would look for the method's function.
-        method = self._spread.function
-        if isinstance(inspect.getattr_static(method.__self__, method.__name__, None), Tool):
-            return _rebind, (method.__self__, method.__name__, self.name)
-        return super().__reduce__()
-
-
-def _rebind(receiver: object, attribute: str, name: str) -> Any:
-    return getattr(receiver, attribute)._replace(name=name)
 
 
 class _Options(TypedDict, total=False):

@@ -57,7 +57,7 @@ def with_formatted_output(
     tool: Tool[_R, _M], format: None = None
 ) -> Tool[_R | dict[str, str], _M]: ...
 @overload
-def with_formatted_output(
+def with_formatted_output(  # type: ignore[overload-overlap]
     tool: Tool[Never, _M], format: Callable[[Exception], _F]
 ) -> Tool[_F, _M]: ...
 @overload
@@ -87,5 +87,8 @@ def with_formatted_output(tool: Any, format: Any = None) -> Any:
     format = _error_as_data if format is None else format
     shared = {key: value for key, value in vars(inner).items() if key in Tool.__annotations__}
     return Formatted._of(shared)._replace(
-        _inner=inner, _format=format, _is_async=inner._is_async or is_async(format)
+        _inner=inner,
+        _format=format,
+        _recipe=(with_formatted_output, (tool, format)),
+        _is_async=inner._is_async or is_async(format),
     )

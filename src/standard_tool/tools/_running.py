@@ -49,16 +49,20 @@ def _loop_is_running() -> bool:
     return True
 
 
-async def in_thread(function: Callable[..., _T], *args: Any) -> _T:
+async def in_thread(function: Callable[..., Any], *args: Any) -> Any:
     import asyncio
 
-    def run() -> _T:
+    # A future replaces a TimeoutError by a copy, and never finishes on a StopIteration.
+    def run() -> tuple[Any, Exception | None]:
         try:
-            return function(*args)
-        except StopIteration as error:  # A future cannot hold it, and would never finish.
-            raise RuntimeError("the handler raised StopIteration") from error
+            return function(*args), None
+        except Exception as error:
+            return None, error
 
-    return await asyncio.to_thread(run)
+    result, error = await asyncio.to_thread(run)
+    if error is not None:
+        raise error
+    return result
 
 
 async def within(seconds: float, awaitable: Awaitable[_T], name: str) -> _T:

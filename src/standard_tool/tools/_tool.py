@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
-from functools import partial
 from types import MappingProxyType
 from typing import Any, Generic, NoReturn, Self, TypeVar, overload
 
@@ -49,6 +48,8 @@ class Tool(Generic[_R_co, _M_contra]):
     _output: Gate | None
     _module: str
     _is_foreign = False
+    _recipe: tuple[Any, ...] | None = None
+    """How to make this tool from another, which pickle may be able to find by name."""
 
     def __init__(self, *args: NoReturn, **kwargs: NoReturn) -> None:
         raise TypeError("make a Tool with standard_tool(...) or @tool")
@@ -103,6 +104,9 @@ class Tool(Generic[_R_co, _M_contra]):
     def _replace(self, **changes: Any) -> Self:
         return self._of({**vars(self), "_module": calling_module(), **changes})
 
+    def _renamed(self, name: str) -> Self:
+        return self._replace(name=name, _recipe=(Tool._renamed, (self, name)))
+
     def __setattr__(self, name: str, value: NoReturn) -> NoReturn:
         raise AttributeError(f"a Tool is immutable, so {name!r} cannot be set")
 
@@ -110,8 +114,11 @@ class Tool(Generic[_R_co, _M_contra]):
         raise AttributeError(f"a Tool is immutable, so {name!r} cannot be deleted")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        state = {**vars(self), "annotations": dict(self.annotations), "execute": None}
-        return by_name(self, self._module) or (partial(self._of, state), ())
+        if named := by_name(self, self._module):
+            return named
+        if self._recipe is not None:
+            return self._recipe
+        return self._of, ({**vars(self), "annotations": dict(self.annotations), "execute": None},)
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"

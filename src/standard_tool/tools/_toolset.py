@@ -66,7 +66,7 @@ class Toolset:
     def prefixed(self, prefix: str) -> "Toolset":
         """The same tools, each named `prefix + name`."""
         entries = self._entries.values()
-        renamed = ((entry, entry.tool._replace(name=prefix + entry.tool.name)) for entry in entries)
+        renamed = ((entry, entry.tool._renamed(prefix + entry.tool.name)) for entry in entries)
         return _of(replace(entry, given=tool, tool=tool) for entry, tool in renamed)
 
     def filter(self, predicate: Callable[[StandardToolV0], object]) -> "Toolset":

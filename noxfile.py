@@ -1,0 +1,117 @@
+"""`nox` runs the sessions that need just one Python. `nox --list` shows the rest."""
+
+import re
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "uv|virtualenv"
+
+PROJECT = nox.project.load_toml("pyproject.toml")
+EXTRAS = PROJECT["project"]["optional-dependencies"]
+BRIDGES = ["pydantic", "msgspec", "attrs", "marshmallow", "json_schema"]
+PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
+REAL_PACKAGES = ["lsprotocol==2025.0.0", "aiotgbot==0.18.6", "pygitguardian==1.35.0", "mcp-types"]
+VALIDATORS = {"pydantic": "pydantic", "attrs": "cattrs", "marshmallow": "marshmallow"}
+CORE_TESTS = ["tests/core", "tests/bridges", "tests/conformance", "tests/test_mixing.py"]
+
+
+def install(session, *extras, groups=("test",), also=()):
+    project = f".[{','.join(extras)}]" if extras else "."
+    session.install("-e", project, *nox.project.dependency_groups(PROJECT, *groups), *also)
+
+
+def check_bridge(session, bridge, pins=()):
+    install(session, "conformance", *([bridge] if bridge in EXTRAS else []), also=pins)
+    # attrs itself comes with jsonschema, the suite's judge.
+    others = [module for name, module in VALIDATORS.items() if name != bridge]
+    absent = f"import importlib.util as u; assert not any(map(u.find_spec, {others}))"
+    session.run("python", "-c", absent)
+    session.run("pytest", "-q", "tests/conformance/test_bridges.py", "-k", bridge)
+    if own := sorted(Path("tests/bridges").glob(f"test_{bridge}*.py")):
+        session.run("pytest", "-q", *own)
+
+
+@nox.session
+@nox.parametrize("bridge", BRIDGES, ids=BRIDGES)
+def conformance(session, bridge):
+    """The conformance suite on one bridge, with no other optional validator installed."""
+    check_bridge(session, bridge)
+
+
+@nox.session
+@nox.parametrize("bridge", BRIDGES, ids=BRIDGES)
+def lowest(session, bridge):
+    """The same, at the lowest versions that pyproject.toml declares."""
+    declared = PROJECT["project"]["dependencies"] + EXTRAS.get(bridge, []) + EXTRAS["conformance"]
+    check_bridge(session, bridge, [re.sub(r">=([\d.]+).*", r"==\1", need) for need in declared])
+
+
+@nox.session
+def tests(session):
+    """All bridges together, with the providers, the integrations and the manual's examples."""
+    install(session, "all", groups=("test", "peers"))
+    session.run("pytest", "-q", *session.posargs)
+
+
+@nox.session
+def no_extras(session):
+    """The core, from a wheel with only its required dependencies."""
+    session.install(".", *nox.project.dependency_groups(PROJECT, "test"))
+    session.run("pytest", "-q", "tests/core", "tests/bridges/test_msgspec.py")
+
+
+@nox.session
+def plugin(session):
+    """A third party's bridge, installed as its own package and found by its entry point."""
+    install(session, "conformance")
+    session.install("--no-deps", "examples/voluptuous_bridge", "voluptuous")
+    session.run("pytest", "-q", "examples/voluptuous_bridge")
+
+
+@nox.session
+def lint(session):
+    """ruff and import-linter."""
+    install(session, groups=("lint",))
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+    session.run("lint-imports")
+
+
+@nox.session
+def typing(session):
+    """Strict mypy on the source; mypy and pyright on what users' code infers."""
+    install(session, "all", groups=("typing", "peers"))
+    session.run("mypy")
+    session.run("mypy", "tests/typing")
+    session.run("pyright", "tests/typing", env={"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"})
+
+
+@nox.session(python=PYTHONS, default=False)
+def pythons(session):
+    """The core and every bridge on each Python."""
+    install(session, "bridges", "conformance")
+    session.run("pytest", "-q", *CORE_TESTS)
+
+
+@nox.session(default=False)
+def real_schemas(session):
+    """Every model of four published packages."""
+    install(session, "bridges", "conformance", also=[*REAL_PACKAGES, "openapi-schema-validator"])
+    session.run("pytest", "-q", "-s", "tests/real")
+
+
+@nox.session(default=False)
+def public_data(session):
+    """Dialects and providers on public files: nox -s public_data -- FOLDER."""
+    if len(session.posargs) != 1:
+        session.error("give the folder that holds json-schema-test-suite and github-mcp-tools")
+    install(session, "bridges", "conformance", groups=("test", "peers"))
+    session.run("pytest", "-q", "-s", "tests/public_data", f"--public-data={session.posargs[0]}")
+
+
+@nox.session(default=False)
+def benchmarks(session):
+    """Speed, start-up, scaling, memory and bad input. Arguments name the ones to run."""
+    install(session, "all", groups=("peers",), also=["matplotlib"])
+    session.run("python", "-m", "benchmarks", *session.posargs)

@@ -1,0 +1,159 @@
+import datetime as dt
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar
+
+import msgspec
+import pytest
+from msgspec import UNSET, Meta, Struct, UnsetType
+
+from standard_tool import SchemaError, StandardToolValidationError, as_schema
+from standard_tool_bridges.msgspec import MsgspecSchema
+
+T = TypeVar("T")
+
+
+class Page(Struct, Generic[T]):
+    items: list[T]
+
+
+class Patch(Struct, rename="camel", omit_defaults=True):
+    user_id: int
+    nick_name: str | UnsetType | None = UNSET
+    is_admin: bool = False
+
+
+class Move(Struct, tag="move", array_like=True):
+    x: int
+    y: int = 0
+
+
+class Stop(Struct, tag="stop", array_like=True):
+    pass
+
+
+class Envelope(Struct):
+    body: msgspec.Raw
+
+
+class Point(NamedTuple):
+    x: int
+    y: int = 0
+
+
+class Options(TypedDict):
+    zoom: int
+    at: NotRequired[Point]
+
+
+@dataclass
+class Box:
+    side: int
+    area: int = field(init=False, default=0)
+
+    def __post_init__(self):
+        if self.side == 13:
+            raise ValueError("unlucky - at `$.side`")
+        self.area = self.side**2 // self.side * self.side
+
+
+class File(Struct):
+    path: PurePosixPath
+
+
+def issues(schema, value):
+    return [(issue.path, issue.message) for issue in as_schema(schema).validate(value).issues]
+
+
+@pytest.mark.parametrize(
+    ("native", "data", "value"),
+    [
+        (Page[Patch], {"items": [{"userId": 1}]}, Page([Patch(1)])),
+        (Patch, {"userId": 1, "nickName": None}, Patch(1, None)),
+        (list[Move | Stop], [["move", 1, 2], ["stop"]], [Move(1, 2), Stop()]),
+        (Envelope, {"body": {"a": [1]}}, Envelope(msgspec.Raw(b'{"a":[1]}'))),
+        (Options, {"zoom": 1, "at": [1, 2]}, {"zoom": 1, "at": Point(1, 2)}),
+        (dict[int, bytes], {"1": "YQ=="}, {1: b"a"}),
+        (frozenset[int], [1, 8, 200], frozenset({200, 8, 1})),
+    ],
+)
+def test_round_trip(native, data, value):
+    schema = as_schema(native)
+    assert schema.validate(data).value == value
+    assert schema.dump(value) == data
+
+
+def test_array_like_unions_are_told_apart_by_their_tag():
+    assert issues(Move | Stop, ["move", "1"]) == [((1,), "expected an integer, got a string")]
+    assert issues(Move | Stop, ["jump"]) == [((0,), 'expected one of "move", "stop"')]
+
+
+def test_two_wrong_fields_are_both_reported():
+    assert [path for path, _ in issues(Patch, {"userId": "", "isAdmin": 1})] == [
+        ("isAdmin",),
+        ("userId",),
+    ]
+
+
+def test_a_derived_field_is_output_only():
+    schema = as_schema(Box)
+    assert list(schema.to_json_schema()["properties"]) == ["side"]
+    assert schema.dump(Box(2)) == {"side": 2, "area": 4}
+
+
+def test_a_validators_message_is_kept_and_its_bugs_propagate():
+    message = "unlucky - at `$.side`"
+    assert issues(Box, {"side": 13}) == [((), message)]
+    assert issues(Page[Box], {"items": [{"side": 1}, {"side": 13}]}) == [(("items", 1), message)]
+    assert issues(dict[str, Box], {"a": {"side": 1}, "b": {"side": 13}}) == [((), message)]
+    with pytest.raises(ZeroDivisionError):
+        as_schema(Box).validate({"side": 0})
+
+
+def test_an_offset_can_be_demanded():
+    aware = Annotated[dt.datetime, Meta(tz=True)]
+    assert issues(aware, "2026-01-01T00:00:00") == [((), "expected a UTC offset (Z or +HH:MM)")]
+
+
+def test_a_returned_mapping_may_use_attribute_names():
+    assert as_schema(Patch).dump({"user_id": 1, "password": "x"}) == {"userId": 1}
+    assert as_schema(Decimal).dump(1.5) == "1.5"
+
+
+def test_a_subclass_does_not_leak():
+    class Private(Patch):
+        password: str = ""
+
+    assert as_schema(list[Patch]).dump([Private(1, password="x")]) == [{"userId": 1}]
+
+
+def test_nan_is_found_where_the_schema_is_open():
+    with pytest.raises(StandardToolValidationError, match=r"a\.0: expected a finite number"):
+        as_schema(dict[str, Any]).dump({"a": [float("inf")]})
+
+
+def test_hooks():
+    hooks = {"dec_hook": lambda cls, value: cls(value), "enc_hook": str}
+    assert MsgspecSchema(File, **hooks).to_json_schema()["properties"] == {"path": {}}
+    schema = MsgspecSchema(File, **hooks, schema_hook=lambda cls: {"type": "string"})
+    assert schema.dump(schema.validate({"path": "a//b"}).value) == {"path": "a/b"}
+    assert issues(schema, {"path": 1}) == [(("path",), "expected a string, got an integer")]
+
+
+class Untagged(Struct):
+    parent: "Untagged | None"
+    either: Patch | File
+
+
+class Outer(Struct):
+    inner: list[Untagged]
+
+
+@pytest.mark.parametrize(
+    ("native", "words"),
+    [(File, r"File\.path: .*dec_hook"), (Outer, r"Untagged\.either: .*Struct tags")],
+)
+def test_what_msgspec_cannot_decode_names_the_field(native, words):
+    with pytest.raises(SchemaError, match=words):
+        as_schema(native)

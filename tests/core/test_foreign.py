@@ -1,0 +1,103 @@
+"""Objects that import nothing of ours."""
+
+import asyncio
+from types import SimpleNamespace
+from typing import Annotated
+
+import msgspec
+import pytest
+
+from standard_tool import (
+    SchemaError,
+    StandardSchemaV1,
+    Toolset,
+    as_schema,
+    standard_tool,
+    tool,
+    with_formatted_output,
+)
+
+
+class Even:
+    def validate(self, value):
+        if isinstance(value, dict) and type(value.get("n")) is int and value["n"] % 2 == 0:
+            return SimpleNamespace(value=value, issues=None)
+        return SimpleNamespace(value=None, issues=[SimpleNamespace(message="odd", path=["n"])])
+
+    def to_json_schema(self, *, target):
+        return {"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}
+
+
+class AsyncEven(Even):
+    async def validate(self, value):
+        await asyncio.sleep(0)
+        return super().validate(value)
+
+
+class Halve:
+    name = "halve"
+
+    def __init__(self, schema):
+        self.input_schema = self.output_schema = schema
+
+    def execute(self, input, meta=None):
+        return {"n": input["n"] // 2}
+
+
+def test_two_methods_make_a_schema():
+    schema = Even()
+    assert isinstance(schema, StandardSchemaV1)
+    assert as_schema(schema) is schema
+
+
+@pytest.mark.parametrize("schema", [Even(), AsyncEven()])
+def test_a_foreign_tool_is_checked_on_both_sides(schema):
+    halve = Halve(schema)
+    tools = Toolset([halve])
+    assert tools["halve"] is halve
+    for call in tools.call, lambda *args: asyncio.run(tools.acall(*args)):
+        assert call("halve", '{"n": "4"}').data == {"n": 2}
+        assert call("halve", {"n": 3}).text == "input validation failed: n: odd"
+        assert call("halve", {"n": 2}).text == "output validation failed: n: odd"
+    assert tools.prefixed("x_").call("x_halve", {"n": 4}).data == {"n": 2}
+    assert with_formatted_output(halve).execute({}) == {"error": "input validation failed: n: odd"}
+
+
+def test_a_foreign_tool_is_handed_json_even_behind_a_bridge():
+    class Number(msgspec.Struct):
+        n: int
+
+    assert Toolset([Halve(as_schema(Number))]).call("halve", '{"n": 4.0}').text == '{"n":2}'
+
+
+@pytest.mark.parametrize("schema", [Even(), AsyncEven()])
+def test_a_foreign_schema_in_our_tool(schema):
+    made = standard_tool(name="n", description="", input_schema=schema, execute=lambda v: v["n"])
+    assert made.execute({"n": 2}) == asyncio.run(made.aexecute({"n": 2})) == 2
+
+
+def test_a_foreign_dump_is_checked_against_its_output_schema():
+    class Text(Even):
+        def dump(self, value):
+            return value if value == 0 else str(value)
+
+        def to_json_schema(self, *, target, mode="input"):
+            return {"type": "string" if mode == "output" else "integer"}
+
+    made = standard_tool(name="n", description="", output_schema=Text(), execute=lambda n: n)
+    assert Toolset([made]).call("n", "5").data == "5"
+    assert Toolset([made]).call("n", "0").is_error
+
+
+def test_a_foreign_schema_as_one_parameter():
+    def scale(even: Annotated[dict, Even()], by: int) -> int:
+        return even["n"] * by
+
+    tools = Toolset([tool(scale)])
+    assert tools.call("scale", {"even": {"n": "2"}, "by": 3}).data == 6
+    assert tools.call("scale", {"even": {"n": 1}, "by": 3}).issues[0].path == ("even", "n")
+
+    def later(even: Annotated[dict, AsyncEven()], by: int): ...
+
+    with pytest.raises(SchemaError, match="'even'.*async validate"):
+        tool(later)

@@ -1,0 +1,148 @@
+import copy
+import datetime as dt
+import json
+import random
+from typing import Literal
+
+import msgspec
+import pytest
+
+from standard_tool import Toolset, as_schema, standard_tool
+from standard_tool.tools._toolset import restoring
+
+
+class Line(msgspec.Struct):
+    qty: int
+    note: str = "none"
+
+
+class Search(msgspec.Struct):
+    ids: list[int] = []
+    lines: list[Line] = []
+    limit: int = 10
+    ratio: float = 0.0
+    force: bool = False
+    unit: Literal["celsius", "fahrenheit", "K", "k"] = "celsius"
+    at: dt.datetime | None = None
+    opens: dt.time | None = None
+    day: dt.date | None = None
+    labels: dict[str, int] = {}
+    either: int | str = 0
+    name: str = "x"
+
+
+def echo(schema, **options):
+    made = standard_tool(name="echo", description="", input_schema=schema, execute=lambda v: v)
+    return Toolset([made], **options)
+
+
+TOOLS = echo(Search)
+DEFAULTS = TOOLS.call("echo", {}).data
+
+
+@pytest.mark.parametrize(
+    ("key", "sent", "becomes"),
+    [
+        ("ids", "[1,2]", [1, 2]),
+        ("lines", '[{"qty": "2", "note": null}]', [{"qty": 2, "note": "none"}]),
+        ("limit", "5", 5),
+        ("limit", "5.0", 5),
+        ("limit", None, 10),
+        ("limit", "", 10),
+        ("ratio", "-1.5e2", -150),
+        ("force", "false", False),
+        ("force", "True", True),
+        ("unit", " Fahrenheit", "fahrenheit"),
+        ("at", "2026-03-01 09:30", "2026-03-01T09:30:00"),
+        ("at", "2026-03-01T09:30+02:00", "2026-03-01T09:30:00+02:00"),
+        ("opens", "09:30", "09:30:00"),
+        ("labels", [{"key": "a", "value": "1"}], {"a": 1}),
+        ("labels", [], {}),
+    ],
+)
+def test_repairs(key, sent, becomes):
+    result = TOOLS.call("echo", {key: sent})
+    assert result.data == {**DEFAULTS, key: becomes}
+    assert result.repairs[0].path == (key,)
+    assert echo(Search, repair=False).call("echo", {key: sent}).is_error
+
+
+@pytest.mark.parametrize("sent", [None, "", " ", "null", '""', json.dumps("{}")])
+def test_the_root_object(sent):
+    result = TOOLS.call("echo", sent)
+    assert (result.data, [repair.path for repair in result.repairs]) == (DEFAULTS, [()])
+
+
+@pytest.mark.parametrize(
+    ("key", "sent"),
+    [
+        *(
+            ("limit", text)
+            for text in (5.5, "5.5", "1,5", "+5", "05", " 5", "0x5", "1_0", "\u0665")
+        ),
+        *(("ratio", text) for text in (".5", "5.", "NaN", "Infinity", "1e999")),
+        ("force", "yes"),
+        ("force", 1),
+        ("day", "03/04/2026"),
+        ("at", "2026-03-01"),
+        ("name", 5),
+        ("ids", 1),
+        ("ids", "1"),
+        ("ids", "[1,"),
+        ("unit", " k"),
+        ("limt", 5),
+        ("limt", None),
+    ],
+)
+def test_never_a_guess(key, sent):
+    result = TOOLS.call("echo", {key: sent})
+    assert ([issue.path for issue in result.issues], result.repairs) == ([(key,)], ())
+
+
+def test_a_repeated_key_is_an_error():
+    result = TOOLS.call("echo", {"labels": [{"key": "a", "value": 1}, {"key": "a", "value": 2}]})
+    assert result.text.endswith(": labels.1.key: repeated key; give each key once")
+
+
+def test_only_what_repair_cannot_mend_is_reported():
+    result = TOOLS.call("echo", {"limit": "5", "lines": [{"qty": None}]})
+    assert [issue.path for issue in result.issues] == [("lines", 0, "qty")]
+
+
+def test_each_branch_of_a_union_is_tried():
+    lists = [{"type": "array", "items": {"type": kind}} for kind in ("integer", "boolean")]
+    assert echo({"anyOf": lists}).call("echo", '["true"]').data == [True]
+
+
+def test_restoring_undoes_only_strict_mode():
+    tools = restoring(echo(Search, repair=False))
+    sent = {"limit": None, "labels": [{"key": "a", "value": 1}]}
+    assert tools.call("echo", sent).data == {**DEFAULTS, "labels": {"a": 1}}
+    assert tools.call("echo", {"limit": "5"}).is_error
+    assert tools.call("echo", {"limit": ""}).is_error
+
+
+def test_valid_input_is_never_changed_and_repaired_input_is_valid():
+    schema = as_schema(as_schema(Search).to_json_schema())
+    tools, rng = echo(schema), random.Random(0)
+    values = [
+        *(5, 1.5, True, None, "", "5", "true", "[1]", '["2"]', "K", "Celsius", "09:30", "09:30:00"),
+        *("2026-03-01 09:30", [], [1], ["1"], {}, {"a": "1"}, [{"qty": "1"}], [{"qty": 1}]),
+        [{"key": "a", "value": 1}],
+    ]
+    untouched = repaired = 0
+    for _ in range(3000):
+        sent = {key: rng.choice(values) for key in rng.sample(sorted(DEFAULTS), rng.randint(1, 2))}
+        before = copy.deepcopy(sent)
+        result = tools.call("echo", sent)
+        assert sent == before
+        if schema.validate(sent).issues is None:
+            untouched += 1
+            assert (result.data, result.repairs) == (sent, ())
+        elif not result.is_error:
+            repaired += 1
+            assert schema.validate(result.data).issues is None
+            changed = {key for key in sent if result.data.get(key, ...) != sent[key]}
+            assert changed == {repair.path[0] for repair in result.repairs}
+            assert all(schema.validate({key: sent[key]}).issues for key in changed)
+    assert min(untouched, repaired) > 200

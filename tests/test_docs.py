@@ -1,0 +1,52 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+RUNNER = """
+import ast, asyncio, pathlib
+code = compile(pathlib.Path("page.py").read_bytes(), "page.py", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+if running := eval(code):
+    asyncio.run(running)
+"""
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
+def test_examples_run(page, tmp_path):
+    (tmp_path / "page.py").write_text("\n".join(examples(page)), "utf-8")
+    done = subprocess.run([sys.executable, "-c", RUNNER], cwd=tmp_path, capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_to_files(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text("utf-8")
+    assert [name(page) for page in PAGES[1:] if f"({name(page)})" not in readme] == []
+
+
+def test_the_main_example():
+    script = ROOT / "examples" / "mixed_toolset.py"
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert 'ok        {"order_id":1,"total":"21.00"}' in done.stdout
+    assert 'lines.1.qyt: unknown key; did you mean "qty"?' in done.stdout
+    assert done.stdout.count("input validation failed: order_id: expected at least 1") == 2
