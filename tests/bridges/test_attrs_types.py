@@ -39,7 +39,7 @@ from tests.bridges.attrs_support import dump_paths, holder, issues, paths, schem
 T = TypeVar("T")
 UserId = NewType("UserId", int)
 Pair = TypeAliasType("Pair", tuple[T, T], type_params=(T,))
-Tree = Union[date, list["Tree"]]
+Tree = date | list["Tree"]
 
 
 class Color(enum.Enum):

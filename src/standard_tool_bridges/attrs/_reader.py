@@ -17,6 +17,7 @@ from typing import (
     NotRequired,
     Required,
     TypeVar,
+    cast,
     get_args,
     get_origin,
 )
@@ -51,7 +52,7 @@ _ARRAYS: dict[type, type] = {
     abc.MutableSet: set,
     abc.Set: frozenset,
     # cattrs' choice for this depends on its version.
-    abc.Sequence: type(cattrs.Converter().get_structure_hook(abc.Sequence)([], abc.Sequence)),
+    abc.Sequence: type(cattrs.Converter().structure([], cast(Any, abc.Sequence[int]))),
 }
 _MAPS: dict[type, type] = {
     **{cls: cls for cls in (dict, collections.OrderedDict, collections.Counter)},
