@@ -98,7 +98,7 @@ def _import_file(path: Path) -> ModuleType:
 
 def _public_tools(module: ModuleType, source: str) -> Toolset:
     public = [name for name in vars(module) if not name.startswith("_")]
-    values = [getattr(module, name, None) for name in getattr(module, "__all__", public)]
+    values: list[Any] = [getattr(module, name, None) for name in getattr(module, "__all__", public)]
     # A tool that is in a Toolset is taken from there, with that Toolset's limits and repair.
     held = {id(tool) for value in values if type(value) is Toolset for tool in value}
     tools = Toolset([])
@@ -109,7 +109,7 @@ def _public_tools(module: ModuleType, source: str) -> Toolset:
                 tools += as_toolset(value).filter(lambda tool: id(tool) not in taken)  # noqa: B023
     except (TypeError, ValueError) as error:
         raise UsageError(f"{source}: {error}. Choose the tools with {source}:NAME") from None
-    if not list(tools):
+    if not tools:
         raise UsageError(f"{source} has no public tools; add @tool, or name some as {source}:NAME")
     return tools
 

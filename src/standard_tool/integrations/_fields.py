@@ -1,0 +1,257 @@
+"""Read a JSON Schema as fields, for the flags, the docs and the forms.
+
+This is a view for people, and may leave out what has no simple wording. The verdict on a value is
+always the tool's own.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from standard_tool.schemas import _formats, _messages
+from standard_tool.schemas._limits import Limits, Unreadable
+from standard_tool.schemas._refs import resolve
+from standard_tool.schemas._text import parse
+from standard_tool.schemas._walk import Schema, json_type
+
+_SCALARS = frozenset({"string", "integer", "number", "boolean"})
+_TYPES = _SCALARS | {"array", "object"}
+# Shared definitions make the number of nested fields exponential in the depth.
+_MAX_GROUP_DEPTH = 4
+_is_integer = re.compile(r"[+-]?[0-9]{1,308}").fullmatch
+_is_number = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?").fullmatch
+
+
+@dataclass(frozen=True)
+class Field:
+    """One place in a schema. Its parts are read on demand, since a schema may be recursive."""
+
+    schema: Schema
+    """With references followed, `allOf` merged and the null branch of a union taken out."""
+    path: tuple[str, ...]
+    required: bool
+    nullable: bool
+    refs: tuple[str, ...]
+    """The references that were followed at this place."""
+    _refs_above: tuple[str, ...]
+    _root: Schema
+
+    @classmethod
+    def of(cls, root: Schema) -> "Field":
+        schema, nullable, refs = _settle(root, root)
+        return cls(schema, (), True, nullable, (*refs, "#"), (), root)
+
+    def _part(self, schema: Any, path: tuple[str, ...], required: bool = True) -> "Field":
+        schema, nullable, refs = _settle(self._root, schema)
+        above = self._refs_above + self.refs
+        return Field(schema, path, required, nullable, refs, above, self._root)
+
+    @property
+    def recursive(self) -> bool:
+        """Whether it repeats a definition that it is inside. It then shows no parts."""
+        return any(ref in self._refs_above for ref in self.refs)
+
+    def _get(self, keyword: str, default: Any = None) -> Any:
+        return default if self.recursive else self.schema.get(keyword, default)
+
+    @cached_property
+    def properties(self) -> list["Field"]:
+        required = self.schema.get("required", ())
+        return [
+            self._part(schema, (*self.path, key), key in required)
+            for key, schema in self._get("properties", {}).items()
+            if schema is not False
+        ]
+
+    @cached_property
+    def branches(self) -> list["Field"]:
+        """The alternatives of a union. Those that only add rules to a typed schema are not."""
+        if "type" in self.schema or "properties" in self.schema:
+            return []
+        return [self._part(s, self.path) for s in self._get("anyOf") or self._get("oneOf", ())]
+
+    @cached_property
+    def positions(self) -> list["Field"]:
+        """The leading items of a tuple."""
+        return [self._part(schema, self.path) for schema in self._get("prefixItems", ())]
+
+    @cached_property
+    def item(self) -> "Field | None":
+        """Any item of an array, or any value of a map."""
+        schema = self._get("items") or self._get("additionalProperties")
+        return self._part(schema, self.path) if isinstance(schema, dict) and schema else None
+
+    @cached_property
+    def choices(self) -> list[Any]:
+        """The values allowed besides null, if they can be listed."""
+        if self.branches and all(branch.choices for branch in self.branches):
+            return [choice for branch in self.branches for choice in branch.choices]
+        members = [self.schema["const"]] if "const" in self.schema else self.schema.get("enum", ())
+        return [member for member in members if member is not None]
+
+    @cached_property
+    def types(self) -> frozenset[str]:
+        """The JSON types allowed besides null."""
+        if self.choices:
+            return frozenset(map(json_type, self.choices))
+        if self.branches:
+            return frozenset().union(*(branch.types for branch in self.branches))
+        kinds = self.schema.get("type", "object" if "properties" in self.schema else _TYPES)
+        return _TYPES.intersection([kinds] if isinstance(kinds, str) else kinds)
+
+    @property
+    def is_scalar(self) -> bool:
+        return bool(self.types) and self.types <= _SCALARS
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it is an object that takes no keys."""
+        closed = self.schema.get("additionalProperties") is False
+        return closed and not (self.schema.get("properties") or "patternProperties" in self.schema)
+
+    @property
+    def is_group(self) -> bool:
+        """Whether to offer its properties one by one."""
+        shallow = len(self.path) < _MAX_GROUP_DEPTH
+        return shallow and self.types == {"object"} and bool(self.properties)
+
+    @property
+    def description(self) -> str:
+        return str(self.schema.get("description", ""))
+
+    @property
+    def default(self) -> str | None:
+        """The default as JSON text, if there is one."""
+        return as_json(self.schema["default"]) if "default" in self.schema else None
+
+    @property
+    def type_name(self) -> str:
+        names = self._type_names() + ["null"] * self.nullable
+        return " or ".join(dict.fromkeys(names))
+
+    @property
+    def outline(self) -> str:
+        """Its type and the keys in it, for a person who must write it as JSON."""
+        inner = [p for branch in self.branches or [self] for p in (branch, branch.item) if p]
+        shapes = [", ".join(f.path[-1] for f in part.properties) for part in inner]
+        keys = " or ".join(f"{{{shape}}}" for shape in shapes if shape)
+        return f"{self.type_name} with keys {keys}" if keys else self.type_name
+
+    def _type_names(self) -> list[str]:
+        if self.choices:
+            return list(map(as_json, self.choices))
+        if self.branches:
+            return [name for branch in self.branches for name in branch._type_names()]
+        if self.types == _TYPES:
+            return ["any"]
+        if self.positions:
+            names = [part.type_name for part in self.positions]
+            rest = [f"{self.item.type_name}..."] if self.item else []
+            return [f"[{', '.join(names + rest)}]"]
+        if self.item and not self.properties and self.types in ({"array"}, {"object"}):
+            inner = self.item.type_name
+            container = "array" if "array" in self.types else "map"
+            return [f"{container} of ({inner})" if " or " in inner else f"{container} of {inner}"]
+        if self.schema.get("format") == "decimal":
+            return ["decimal"]
+        form = self.schema.get("format") or self.schema.get("contentEncoding")
+        return [f"{form} string" if form and t == "string" else t for t in sorted(self.types)]
+
+    @property
+    def constraints(self) -> list[str]:
+        """Its bounds, in the words that an issue would use."""
+        found = [
+            _messages.broken(self.schema, keyword)
+            .removeprefix("expected ")
+            .replace("a string matching the pattern", "pattern", 1)
+            for keyword in _messages.ASSERTIONS
+            if self.schema.get(keyword, False) is not False
+        ]
+        if self.schema.get("pattern") in (_formats.DECIMAL, _formats.UNSIGNED_DECIMAL):
+            found.remove("a decimal number")
+        parts = [("", branch) for branch in self.branches]
+        parts += [(f"item {i}: ", part) for i, part in enumerate(self.positions)]
+        parts += [("each: ", self.item)] if self.item else []
+        found += [label + text for label, part in parts for text in part.constraints]
+        if isinstance(keys := self._get("propertyNames"), dict):
+            key = self._part(keys, self.path)
+            allowed = [key.type_name] if key.choices else key.constraints
+            found += [f"each key: {text}" for text in allowed]
+        return list(dict.fromkeys(found)) + ["deprecated"] * bool(self.schema.get("deprecated"))
+
+    def descendants(self) -> Iterator["Field"]:
+        """Its properties and, within groups, theirs."""
+        for field in self.properties:
+            yield field
+            if field.is_group:
+                yield from field.descendants()
+
+    def read(self, text: str) -> Any:
+        """The value that a person means by `text`; else `text` itself, for the check to refuse."""
+        if text in self.choices:
+            return text
+        value = _literal(text, loose=self.types != _TYPES)
+        if isinstance(value, dict | list):
+            return value if json_type(value) in self.types else text
+        return text if self._takes_text else value
+
+    @property
+    def _takes_text(self) -> bool:
+        """Whether `007` or `true` could be meant as a string."""
+        if self.branches:
+            return any(branch._takes_text for branch in self.branches)
+        is_date = self.schema.get("format") in _formats.CHECKS
+        return "string" in self.types and self.types != _TYPES and not self.choices and not is_date
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _literal(text: str, *, loose: bool) -> Any:
+    """Read JSON and, if `loose`, the numbers that JSON lacks, such as `007` and `.5`."""
+    if loose and _is_integer(text):
+        return int(text)
+    if loose and _is_number(text):
+        return float(text)
+    with suppress(Unreadable):
+        return parse(text, Limits())
+    return text
+
+
+def _settle(root: Schema, schema: Any) -> tuple[Schema, bool, tuple[str, ...]]:
+    """Give one flat schema, whether it allows null, and the references followed on the way."""
+    flat: Schema = {}
+    refs: list[str] = []
+    nullable = False
+    pending = [schema]
+    while pending:
+        if not isinstance(part := pending.pop(0), dict):
+            continue
+        part = dict(part)
+        if (ref := part.pop("$ref", None)) and ref not in refs:
+            refs.append(ref)
+            pending.append(resolve(root, ref) if ref == "#" or ref.startswith("#/") else {})
+        pending += part.pop("allOf", ())
+        for keyword in part.keys() & {"anyOf", "oneOf"}:
+            others = [s for s in part[keyword] if isinstance(s, bool) or s.get("type") != "null"]
+            nullable |= len(others) < len(part[keyword])
+            part[keyword] = others
+            if len(others) == 1:
+                pending += part.pop(keyword)
+        for keyword, value in part.items():
+            if keyword == "properties":
+                known = flat.setdefault(keyword, {})
+                known |= {
+                    k: {"allOf": [known[k], s]} if k in known else s for k, s in value.items()
+                }
+            elif keyword == "required":
+                flat[keyword] = [*flat.get(keyword, ()), *value]
+            else:
+                flat.setdefault(keyword, value)
+    nullable |= "null" in flat.get("type", ()) or None in flat.get("enum", ())
+    return flat, nullable, tuple(refs)
