@@ -1,0 +1,99 @@
+"""Whether a user's own schemas accept what they advertise. No handler is ever run."""
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+from standard_tool.conformance._agreement import disagreements
+from standard_tool.conformance._findings import Finding, Mismatch
+from standard_tool.conformance._generate import generate
+from standard_tool.conformance._judge import Judge, metaschema_fault
+from standard_tool.conformance._probes import probes
+from standard_tool.conformance._render import render_error
+from standard_tool.schemas._bridge import Bridge
+from standard_tool.schemas._discovery import as_schema, claimant
+from standard_tool.schemas._drafts import upgrade
+from standard_tool.schemas._refs import localize
+from standard_tool.spec import StandardToolV0
+from standard_tool.tools._parameters import Parameters
+from standard_tool.tools._running import wait
+
+_OWN_RULE = (
+    "the schema's own validators refuse more than it advertises; "
+    "a description is the place to tell a model of such a rule"
+)
+_NO_INPUT = "no valid input could be generated, so only refusals were compared"
+
+
+def audit_tool(tool: StandardToolV0) -> Iterator[Finding]:
+    if (schema := getattr(tool, "input_schema", None)) is not None:
+        yield from audit_schema(f"{tool.name}.input", as_schema(schema))
+    if (schema := getattr(tool, "output_schema", None)) is not None:
+        name, schema = f"{tool.name}.output", as_schema(schema)
+        if not hasattr(schema, "dump"):
+            yield from audit_schema(name, schema)
+        else:
+            # Its results never meet `validate`, so there is nothing to compare.
+            yield _unsound(name, schema, mode="output") or Finding(name, "schemas", "pass")
+
+
+def audit_schema(name: str, schema: Any) -> Iterator[Finding]:
+    if isinstance(schema, Parameters):
+        parts = {key: parameter.schema for key, parameter in schema._parameters.items()}
+        if not all(map(_is_installed_bridge, parts.values())):
+            for key, part in parts.items():
+                yield from audit_schema(f"{name}.{key}", part)
+            return
+    if finding := _unsound(name, schema):
+        yield finding
+        return
+    try:
+        findings = list(_compare(name, schema))
+    except Exception as error:
+        mismatch = Mismatch(
+            "to_json_schema", None, "a schema that can be read", render_error(error)
+        )
+        findings = [Finding(name, "schemas", "fail", mismatch)]
+    if all(finding.status != "fail" for finding in findings):
+        yield Finding(name, "schemas", "pass")
+    yield from findings
+
+
+def _unsound(name: str, schema: Any, **mode: str) -> Finding | None:
+    try:
+        fault = metaschema_fault(schema.to_json_schema(target="draft-2020-12", **mode))
+    except Exception as error:
+        fault = f"raised {render_error(error)}"
+    if fault is None:
+        return None
+    mismatch = Mismatch("to_json_schema", None, "a schema that passes its metaschema", fault)
+    return Finding(name, "schemas", "fail", mismatch)
+
+
+def _compare(name: str, schema: Any) -> Iterator[Finding]:
+    def validate(data: Any) -> Any:
+        result = schema.validate(data)
+        return wait(result, name) if inspect.isawaitable(result) else result
+
+    advertised = upgrade(schema.to_json_schema(target="draft-2020-12"))
+    judge = Judge(advertised, shared_formats=isinstance(schema, Bridge))
+    local = localize(advertised)
+    # An empty object and an empty array give the probes a start, whatever is generated.
+    inputs = list(probes(local, [*generate(local), {}, []]))
+    passed_check = schema._check.accepts if _is_installed_bridge(schema) else None
+    for kind, mismatch in disagreements(validate, judge, inputs, passed_check).items():
+        if kind == "own rule":
+            yield Finding(name, "validators", "note", mismatch, _OWN_RULE)
+        else:
+            yield Finding(name, "validators" if kind == "raises" else "schemas", "fail", mismatch)
+    if not any(map(judge.verdict, inputs)):
+        yield Finding(name, "schemas", "note", reason=_NO_INPUT)
+
+
+def _is_installed_bridge(schema: Any) -> bool:
+    """The suite vouches for such a bridge's `describe`, so what `build` refuses is the user's."""
+    kind = type(schema)
+    if not isinstance(schema, Bridge) or kind.validate is not Bridge.validate:
+        return False
+    is_ours = kind is Parameters or kind.__module__.startswith("standard_tool_bridges.")
+    return is_ours or claimant(schema.native) is kind

@@ -1,0 +1,89 @@
+"""Depth, size and cycles."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from standard_tool.conformance._cases.case import Case, sample_with
+from standard_tool.conformance._models import SAMPLES
+from standard_tool.conformance._subject import Subject
+from standard_tool.schemas._limits import Limits
+from standard_tool.spec import Issue
+
+_DEPTH = "deeper than the depth limit (max_depth=64)"
+_TOO_DEEP = Issue(f"nested {_DEPTH}")
+
+
+def cases() -> Iterator[Case]:
+    yield Case("limits", "Tree", "64 levels", _deepest)
+    yield Case("limits", "Tree", "65 levels", partial(_too_deep, 65))
+    yield Case("limits", "Tree", "5,000 levels", partial(_too_deep, 5000))
+    yield Case("limits", "Tree", "100,000 levels of text", _deep_text)
+    yield Case("limits", "Tree", "a cycle", _cycle)
+    yield Case("limits", "Tree", "one wrong leaf 63 levels down", _deep_leaf)
+    yield Case("limits", "Order", "10,000 wrong values", _many_faults)
+    yield Case("limits", "Order", "a toolset's own limits", _own_limits)
+    yield Case("precheck", "Tree", "limits still apply", _unchecked)
+
+
+def _tree(levels: int, leaf: Any = "leaf") -> dict[str, Any]:
+    """Each node is two levels: an object and an array."""
+    tree = {"name": leaf} if levels % 2 else {"name": leaf, "children": []}
+    for _ in range((levels - 1) // 2):
+        tree = {"name": "node", "children": [tree]}
+    return tree
+
+
+def _deepest(subject: Subject) -> None:
+    for answer in subject.answers(_tree(64)):
+        answer.expect_issues()
+
+
+def _too_deep(levels: int, subject: Subject) -> None:
+    for answer in subject.answers(_tree(levels)):
+        answer.expect_issues(_TOO_DEEP)
+
+
+def _unchecked(subject: Subject) -> None:
+    _too_deep(65, subject.with_options(precheck=False))
+
+
+def _deep_text(subject: Subject) -> None:
+    text = "[" * 100_000 + "]" * 100_000
+    subject.call(text, repair=True).expect_issues(_TOO_DEEP)
+    for answer in subject.calls({"name": "root", "children": text}, repair=True):
+        answer.expect_issues(Issue(_TOO_DEEP.message, ("children",)))
+
+
+def _cycle(subject: Subject) -> None:
+    tree: dict[str, Any] = {"name": "root"}
+    tree["children"] = [tree, tree]
+    for answer in subject.answers(tree):
+        answer.expect_issues(Issue(f"contains itself (a cycle), so it is {_DEPTH}"))
+
+
+def _deep_leaf(subject: Subject) -> None:
+    issue = Issue("expected a string, got an integer", (*("children", 0) * 31, "name"))
+    for answer in subject.answers(_tree(63, leaf=1), repair=True):
+        answer.expect_issues(issue)
+
+
+def _many_faults(subject: Subject) -> None:
+    keys = [f"k{i:04}" for i in range(10_000)]
+    issues = [Issue("expected an integer, got null", ("stock", key)) for key in keys[:20]]
+    for answer in subject.answers(sample_with("Order.stock", dict.fromkeys(keys)), repair=True):
+        answer.expect_issues(*issues)
+
+
+def _own_limits(subject: Subject) -> None:
+    order = SAMPLES["Order"]
+    for limits, message in [
+        (Limits(max_bytes=100), "larger than the size limit (max_bytes=100)"),
+        (Limits(max_depth=2), "nested deeper than the depth limit (max_depth=2)"),
+    ]:
+        for answer in subject.calls(order, repair=True, limits=limits):
+            answer.expect_issues(Issue(message))
+    exact = Limits(max_bytes=len(json.dumps(order)), max_depth=3)
+    for answer in subject.calls(order, repair=True, limits=exact):
+        answer.expect_issues()

@@ -1,0 +1,115 @@
+"""The advertised schemas: valid, canonical and true."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from standard_tool.conformance._agreement import disagreements
+from standard_tool.conformance._cases.case import Case, expect
+from standard_tool.conformance._findings import Mismatch
+from standard_tool.conformance._judge import Judge, metaschema_fault
+from standard_tool.conformance._models import CANONICAL, EXTRAS, SAMPLES
+from standard_tool.conformance._probes import probes
+from standard_tool.conformance._render import render_error
+from standard_tool.conformance._subject import Subject
+from standard_tool.errors import SchemaError
+from standard_tool.schemas._walk import Schema, walk
+
+_MODES = ("input", "output")
+_text = partial(json.dumps, sort_keys=True)
+
+
+def cases() -> Iterator[Case]:
+    for model in ("Item", "Event", "Order", "Tree", "Extras"):
+        yield Case("schemas", model, "passes its metaschemas", _valid)
+        yield Case("schemas", model, "has an object root and no titles", _plain)
+        yield Case("schemas", model, "is a fresh copy", _fresh)
+        yield Case("schemas", model, "agrees with validate", partial(_true, SAMPLES[model]))
+    for model, schema in CANONICAL.items():
+        yield Case("schemas", model, "lists its keys", partial(_keys, schema))
+        for name, field in schema["properties"].items():
+            yield Case("schemas", f"{model}.{name}", "is canonical", partial(_field, name, field))
+    for name, field in EXTRAS.items():
+        yield Case("schemas", f"Extras.{name}", "is canonical", partial(_field, name, field))
+    yield Case("schemas", "Order", "means the same in draft-07", _draft_07)
+    yield Case("schemas", "Order", "has no reference or null type in openapi-3.0", _openapi)
+    yield Case("schemas", "Tree", "has no openapi-3.0 form", partial(_declined, "openapi-3.0"))
+    yield Case("schemas", "Item", "has no other target", partial(_declined, "draft-03"))
+
+
+def _valid(subject: Subject) -> None:
+    for target in ("draft-2020-12", "draft-07"):
+        for mode in _MODES:
+            schema = subject.schema.to_json_schema(target=target, mode=mode)
+            fault = metaschema_fault(schema, target)
+            expect(f"to_json_schema({target=}, {mode=})", None, "valid", fault or "valid")
+
+
+def _plain(subject: Subject) -> None:
+    for mode in _MODES:
+        schema = subject.schema.to_json_schema(target="draft-2020-12", mode=mode)
+        through = f"to_json_schema({mode=})"
+        expect(through, None, "type object", f"type {schema.get('type')}")
+        titles = [node["title"] for _, node in walk(schema) if "title" in node]
+        expect(through, None, "titles []", f"titles {titles}")
+
+
+def _fresh(subject: Subject) -> None:
+    # A schema of its own, so that one which fails here does not fail the other cases too.
+    describe = partial(subject.with_options().schema.to_json_schema, target="draft-2020-12")
+    first = describe()
+    before = _text(first)
+    _empty(first)
+    expect("to_json_schema, after emptying its last answer", None, before, _text(describe()))
+
+
+def _empty(data: Any) -> None:
+    if isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            _empty(item)
+        data.clear()
+
+
+def _true(sample: Any, subject: Subject) -> None:
+    inputs = probes(subject.judge.schema, [sample])
+    for mismatch in disagreements(subject.schema.validate, subject.judge, inputs).values():
+        raise mismatch
+
+
+def _keys(expected: Schema, subject: Subject) -> None:
+    def keys(schema: Schema) -> str:
+        rest = {keyword: schema.get(keyword) for keyword in ("required", "additionalProperties")}
+        return _text({"properties": list(schema.get("properties", ())), **rest})
+
+    expect("to_json_schema", None, keys(expected), keys(subject.judge.schema))
+
+
+def _field(name: str, expected: Schema, subject: Subject) -> None:
+    got = subject.judge.schema["properties"].get(name)
+    expect("to_json_schema", None, _text(expected), _text(got))
+
+
+def _draft_07(subject: Subject) -> None:
+    schema = subject.schema.to_json_schema(target="draft-07")
+    older = Judge(schema, shared_formats=True, target="draft-07")
+    for data in probes(subject.judge.schema, [SAMPLES["Order"]]):
+        expect("the draft-07 verdict", data, subject.judge.verdict(data), older.verdict(data))
+
+
+def _openapi(subject: Subject) -> None:
+    for _, node in walk(subject.schema.to_json_schema(target="openapi-3.0")):
+        is_newer = node.keys() & {"$ref", "$defs", "const", "prefixItems", "propertyNames"}
+        if is_newer or node.get("type") == "null" or isinstance(node.get("type"), list):
+            raise Mismatch("to_json_schema", None, "OpenAPI 3.0 keywords only", _text(node))
+
+
+def _declined(target: str, subject: Subject) -> None:
+    schema = subject.schema
+    try:
+        got = _text(schema.to_json_schema(target=target))
+    except SchemaError:
+        return
+    except Exception as error:
+        got = render_error(error)
+    raise Mismatch(f"to_json_schema({target=})", None, "a SchemaError", got)

@@ -1,0 +1,47 @@
+"""What the kit reports."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+RULES = {
+    "exact": "validate takes JSON types only, coerces nothing and leaves its input alone",
+    "unknown-keys": "unknown keys are refused at every level, unless the author chose otherwise",
+    "issues": "all issues come at once, in one order, at wire paths, with the shared messages",
+    "validators": "the user's validators run once, after the check, and keep their messages",
+    "formats": "dates, times, UUIDs, decimals and patterns are read the same way everywhere",
+    "schemas": "the advertised schema is valid and canonical, and tells the truth",
+    "output": "what leaves is checked, has wire names and fits the output schema",
+    "precheck": "precheck=False leaves the verdict to the library, within the limits",
+    "values": "the handler gets Python values, under Python names, with defaults filled in",
+    "repair": "a toolset mends what the repair table lists, and never guesses",
+    "limits": "past a limit, or on a cycle, the answer is an issue that names the limit",
+}
+
+
+@dataclass
+class Mismatch(Exception):
+    """What came is not what the contract says."""
+
+    through: str
+    input: str | None
+    expected: str
+    got: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The outcome of one case, or of one comparison. `mismatch` is the evidence."""
+
+    name: str
+    rule: str
+    status: Literal["pass", "fail", "deviation", "note"]
+    mismatch: Mismatch | None = None
+    reason: str | None = None
+
+    def __str__(self) -> str:
+        rows = {"rule": f"{self.rule}: {RULES[self.rule]}", "reason": self.reason}
+        if found := self.mismatch:
+            rows |= {"through": found.through, "input": found.input}
+            rows |= {"expected": found.expected, "got": found.got}
+        lines = [f"  {label + ':':<10}{text}" for label, text in rows.items() if text is not None]
+        return "\n".join([f"{self.status.upper()} {self.name}", *lines])

@@ -1,0 +1,147 @@
+"""The reference models: a valid input for each, and their fields in the canonical form."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from standard_tool.schemas._walk import Schema
+
+_ITEM = {"sku": "ABC-1", "title": "Kettle", "qty": 2, "weight": 1.5, "note": None}
+_EVENT = {
+    "id": "123e4567-e89b-12d3-a456-426614174000",
+    "day": "2026-03-01",
+    "opens": "09:30:00",
+    "starts": "2026-03-01T09:30:00",
+    "ends": "2026-03-01T17:00:00+01:00",
+    "price": "19.90",
+}
+SAMPLES: dict[str, dict[str, Any]] = {
+    "Item": _ITEM,
+    "Event": _EVENT,
+    "Order": {
+        "userId": 7,
+        "items": [_ITEM, {**_ITEM, "sku": "XYZ-22", "note": "fragile"}],
+        "size": "small",
+        "unit": "MB",
+        "spot": [1.5, 2],
+        "stock": {"north": 3},
+        "names": {"1": "one"},
+        "event": _EVENT,
+    },
+    "Tree": {"name": "root", "children": [{"name": "leaf", "children": []}]},
+    "Trip": {"bookings": [{"guestName": "Ada", "start": 1, "end": 3}]},
+    "Extras": {},
+    "Loose": {"name": "Ada"},
+}
+
+STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
+
+
+def _object(properties: Schema, *optional: str) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": [name for name in properties if name not in optional],
+        "additionalProperties": False,
+    }
+
+
+_ITEM_SCHEMA = _object(
+    {
+        "sku": {**STRING, "pattern": "^[A-Z]{3}-[0-9]+$", "description": "Stock code"},
+        "title": {**STRING, "minLength": 2, "maxLength": 10},
+        "qty": {**INTEGER, "minimum": 1, "maximum": 100},
+        "weight": {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1000},
+        "note": {"anyOf": [STRING, NULL]},
+        "gift": {"type": "boolean", "default": False},
+        "limit": {**INTEGER, "default": 10},
+        "coupon": {"anyOf": [STRING, NULL], "default": None},
+    },
+    "gift",
+    "limit",
+    "coupon",
+)
+_EVENT_SCHEMA = _object(
+    {
+        "id": {**STRING, "format": "uuid"},
+        "day": {**STRING, "format": "date"},
+        "opens": {**STRING, "format": "time"},
+        "starts": {**STRING, "format": "date-time"},
+        "ends": {**STRING, "format": "date-time", "pattern": "([Zz]|[+-][0-9]{2}:[0-9]{2})$"},
+        "price": {
+            "type": ["number", "string"],
+            "format": "decimal",
+            "pattern": r"^-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?$",
+        },
+    }
+)
+_ORDER_SCHEMA = _object(
+    {
+        "userId": INTEGER,
+        "items": {"type": "array", "items": _ITEM_SCHEMA, "minItems": 1, "maxItems": 30},
+        "size": {**STRING, "enum": ["large", "small"]},
+        "unit": {**STRING, "enum": ["GB", "MB", "Mb"]},
+        "spot": {
+            "type": "array",
+            "prefixItems": [{"type": "number"}, INTEGER],
+            "minItems": 2,
+            "maxItems": 2,
+        },
+        "stock": {"type": "object", "additionalProperties": INTEGER},
+        "names": {
+            "type": "object",
+            "propertyNames": {"pattern": "^(0|-?[1-9][0-9]*)$"},
+            "additionalProperties": STRING,
+        },
+        "event": {"anyOf": [_EVENT_SCHEMA, NULL], "default": None},
+    },
+    "event",
+)
+CANONICAL: dict[str, Schema] = {
+    "Item": _ITEM_SCHEMA,
+    "Event": _EVENT_SCHEMA,
+    "Order": _ORDER_SCHEMA,
+}
+
+_CARD = _object({"type": {**STRING, "const": "card"}, "number": STRING})
+_CASH = _object({"type": {**STRING, "const": "cash"}, "amount": INTEGER})
+EXTRAS: dict[str, Schema] = {
+    "tags": {"type": "array", "items": STRING, "uniqueItems": True},
+    "wait": {"anyOf": [{**STRING, "format": "duration"}, NULL], "default": None},
+    "ref": {"anyOf": [INTEGER, STRING], "default": 0},
+    "method": {"anyOf": [_CARD, _CASH, NULL], "default": None},
+}
+
+ATTRIBUTES = {"userId": "user_id", "guestName": "guest_name"}
+"""The Python names of the fields whose wire name is an alias."""
+
+FIELDS = frozenset(
+    {"bookings", "guest_name", "start", "end", "name", "children", "number", "amount", "user_id"}
+).union(EXTRAS, *(schema["properties"] for schema in CANONICAL.values()))
+
+_guests: ContextVar[list[str]] = ContextVar("guests")
+
+
+def check_guest(name: str, error: Callable[[str], Exception] = ValueError) -> str:
+    """The user's own validator in the reference models, whose runs the suite counts.
+
+    `error` is the library's way to reject a value. The name "bug" raises a KeyError instead.
+    """
+    _guests.get([]).append(name)
+    if name == "bug":
+        raise KeyError(name)
+    if name == "nobody":
+        raise error("this guest is not welcome")
+    return name
+
+
+@contextmanager
+def checked_guests() -> Iterator[list[str]]:
+    """Collect the names that `check_guest` is given."""
+    names: list[str] = []
+    token = _guests.set(names)
+    try:
+        yield names
+    finally:
+        _guests.reset(token)

@@ -1,0 +1,147 @@
+"""Inputs at the edges of a schema, made by changing one place in a valid input."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from standard_tool.conformance._judge import EXAMPLES
+from standard_tool.schemas._refs import resolve
+from standard_tool.schemas._walk import Schema
+
+_EVERY_TYPE: list[Any] = [
+    None, True, False, 0, 1, -1, 1.0, 0.5, 2**31, 2**63, -(2**63) - 1, "", " ", "a", "0", "1",
+    "1.5", "true", "é", "a" * 300, [], [0], ["a"], [None], {}, {"a": 0}, {"a": "a"},
+]  # fmt: skip
+_NEAR_FORMATS = {
+    "date": ["2026-02-30", "20260301", "2026-03-01T00:00:00"],
+    "time": ["09:30:00", "09:30", "24:00:00Z"],
+    "date-time": ["2026-03-01T09:30:00", "2026-03-01t09:30:00z", "2026-03-01 09:30:00"],
+    "duration": ["P", "P1W", "-PT1.5S", "1 day"],
+    "uuid": ["123E4567-E89B-42D3-A456-426614174000", "123e4567e89b42d3a456426614174000"],
+    "decimal": ["1e3", "-0.10", "NaN", "1_0"],
+}  # fmt: skip
+_LONGEST = 10_000
+
+
+def probes(schema: Schema, samples: Iterable[Any]) -> Iterator[Any]:
+    """Yield each sample, and its variants at each part of `schema` that it is first to reach."""
+    prober = _Prober(schema)
+    for sample in samples:
+        yield sample
+        yield from prober.variants([schema], sample)
+
+
+class _Prober:
+    def __init__(self, root: Schema) -> None:
+        self._root = root
+        self._seen: set[tuple[object, ...]] = set()
+
+    def variants(self, schemas: list[Any], data: Any) -> Iterator[Any]:
+        parts = self._parts(schemas)
+        if self._is_new(parts):
+            yield from _EVERY_TYPE
+            for part in parts:
+                yield from _edges(part)
+        if self._is_new(parts, type(data), bool(data)):
+            for part in parts:
+                yield from _resized(part, data)
+            yield from _neighbours(data)
+        if isinstance(data, list):
+            for i, item in enumerate(data):
+                for variant in self.variants([_item_schema(part, i) for part in parts], item):
+                    yield [*data[:i], variant, *data[i + 1 :]]
+        elif isinstance(data, dict):
+            yield from self._keys(parts, data)
+
+    def _keys(self, parts: list[Schema], data: dict[str, Any]) -> Iterator[Any]:
+        # In a union, probe only the branches that this object can belong to.
+        parts = [part for part in parts if _may_hold(part, data)]
+        declared = [key for part in parts for key in part.get("properties", ())]
+        for key in dict.fromkeys([*data, *declared]):
+            schemas = [
+                part.get("properties", {}).get(key, part.get("additionalProperties"))
+                for part in parts
+            ]
+            if key in data and self._is_new(self._parts(schemas), "absent"):
+                yield {other: value for other, value in data.items() if other != key}
+            for variant in self.variants(schemas, data.get(key)):
+                yield {**data, key: variant}
+
+    def _is_new(self, parts: list[Schema], *aspect: object) -> bool:
+        mark = (*map(id, parts), *aspect)
+        is_new = mark not in self._seen
+        self._seen.add(mark)
+        return is_new
+
+    def _parts(self, schemas: list[Any]) -> list[Schema]:
+        """These schemas, and all that they bring to the same place."""
+        found: dict[int, Schema] = {}
+        pending = list(schemas)
+        while pending:
+            part = pending.pop(0)
+            if isinstance(part, dict) and id(part) not in found:
+                found[id(part)] = part
+                pending += [*part.get("allOf", ()), *part.get("anyOf", ()), *part.get("oneOf", ())]
+                pending += [part.get("then"), part.get("else")]
+                if part.get("$ref") == "#" or part.get("$ref", "").startswith("#/"):
+                    pending.append(resolve(self._root, part["$ref"]))
+        return list(found.values())
+
+
+def _may_hold(part: Schema, data: dict[str, Any]) -> bool:
+    return all(key in data for key in part.get("required", ())) and all(
+        data[key] == schema["const"]
+        for key, schema in part.get("properties", {}).items()
+        if key in data and isinstance(schema, dict) and "const" in schema
+    )
+
+
+def _item_schema(part: Schema, index: int) -> Any:
+    prefix = part.get("prefixItems", ())
+    return prefix[index] if index < len(prefix) else part.get("items")
+
+
+def _edges(part: Schema) -> Iterator[Any]:
+    for keyword in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"):
+        if keyword in part:
+            bound = part[keyword]
+            yield from (bound, bound - 1, bound + 1, str(bound))
+            if abs(bound) < 2**53:
+                yield from (math.nextafter(bound, way) for way in (-math.inf, math.inf))
+    for member in [*part.get("enum", ())[:50], *([part["const"]] if "const" in part else ())]:
+        yield member
+        yield from _neighbours(member)
+    yield from ("a" * length for length in _lengths(part, "minLength", "maxLength"))
+    yield from EXAMPLES.get(part.get("format", ""), ())
+    yield from _NEAR_FORMATS.get(part.get("format", ""), ())
+
+
+def _lengths(part: Schema, *keywords: str) -> list[int]:
+    limits = [int(part[keyword]) for keyword in keywords if keyword in part]
+    return [n + step for n in limits for step in (-1, 0, 1) if 0 <= n + step <= _LONGEST]
+
+
+def _resized(part: Schema, data: Any) -> Iterator[Any]:
+    if isinstance(data, str) and data:
+        for length in _lengths(part, "minLength", "maxLength"):
+            yield data[:length].ljust(length, data[-1])
+    elif isinstance(data, list) and data:
+        for length in _lengths(part, "minItems", "maxItems"):
+            yield (data + data[-1:] * length)[:length]
+    elif isinstance(data, dict) and data:
+        last = list(data.values())[-1]
+        for length in _lengths(part, "minProperties", "maxProperties"):
+            yield dict([*data.items(), *((str(i), last) for i in range(length))][:length])
+
+
+def _neighbours(data: Any) -> list[Any]:
+    """What a lax validator would take for `data`, and what is one step from it."""
+    if isinstance(data, str):
+        return [data.swapcase(), f" {data}", f"{data}a", f"a{data}", [data]]
+    if isinstance(data, list):
+        return [data + data[-1:], data[:-1], *data[:1]]
+    if isinstance(data, dict):
+        return [{**data, "unknown": value} for value in [0, *list(data.values())[:1]]]
+    if type(data) is int and abs(data) < 2**53:
+        return [float(data), data + 0.5, str(data), data + 1, data - 1]
+    return [str(data), [data]]

@@ -1,0 +1,174 @@
+"""One model behind the bridge under test, and every way in which data reaches it."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from standard_tool.conformance._findings import Mismatch
+from standard_tool.conformance._judge import Judge
+from standard_tool.conformance._render import render_error, render_issues, show
+from standard_tool.errors import StandardToolValidationError
+from standard_tool.schemas._limits import Limits
+from standard_tool.spec import Issue
+from standard_tool.tools._builder import standard_tool
+from standard_tool.tools._toolset import Toolset
+
+
+@dataclass
+class Answer:
+    """What came back through one way in."""
+
+    through: str
+    sent: Any
+    value: Any = None
+    issues: tuple[Issue, ...] | None = None
+    repairs: tuple[Issue, ...] = ()
+    error: BaseException | None = None
+
+    def expect(self, expected: str, got: str) -> None:
+        if got != expected:
+            raise Mismatch(self.through, show(self.sent), expected, got) from self.error
+
+    @property
+    def verdict(self) -> str:
+        if self.error is not None:
+            return f"raised {render_error(self.error)}"
+        return "accepted" if self.issues is None else f"refused: {render_issues(self.issues)}"
+
+    def expect_issues(self, *issues: Issue) -> None:
+        self.expect(f"refused: {render_issues(issues)}" if issues else "accepted", self.verdict)
+
+    @contextmanager
+    def watching(self) -> Iterator[Any]:
+        """Lend a copy of the input, which must come back as it was, and keep any exception."""
+        lent = self.sent
+        # Copying a library's own object could run the user's validators.
+        with suppress(RecursionError):
+            lent = deepcopy(lent) if isinstance(lent, dict | list) else lent
+        before = show(lent, 10**6)
+        try:
+            yield lent
+        except Mismatch:
+            raise
+        except StandardToolValidationError as error:
+            self.issues = error.issues
+        except Exception as error:
+            self.error = error
+        if show(lent, 10**6) != before:
+            self.expect("the caller's data, unchanged", f"changed to {show(lent)}")
+
+
+class Subject:
+    def __init__(self, name: str, native: Any, bridge: Callable[..., Any], **options: Any) -> None:
+        self._name, self._native, self._bridge, self._options = name, native, bridge, options
+
+    def with_options(self, **options: Any) -> "Subject":
+        return Subject(self._name, self._native, self._bridge, **options)
+
+    @cached_property
+    def schema(self) -> Any:
+        if self._native is None:
+            raise Mismatch("Suite", None, f"a model named {self._name}", "none")
+        return self._bridge(self._native, **self._options)
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(self.schema.to_json_schema(target="draft-2020-12"), shared_formats=True)
+
+    @cached_property
+    def output_judge(self) -> Judge:
+        schema = self.schema.to_json_schema(target="draft-2020-12", mode="output")
+        return Judge(schema, shared_formats=True)
+
+    @cached_property
+    def _receiver(self) -> Any:
+        return standard_tool(
+            name="receive",
+            description="Keep the input.",
+            input_schema=self.schema,
+            execute=lambda value, received: received.append(value),
+        )
+
+    @cached_property
+    def _sender(self) -> Any:
+        return standard_tool(
+            name="send",
+            description="Return what the caller holds.",
+            output_schema=self.schema,
+            execute=lambda _, held: held,
+        )
+
+    def answers(self, data: Any, *, repair: bool = False) -> Iterator[Answer]:
+        """Send `data` every way in, and as JSON text too where it has one."""
+        yield self.validate(data)
+        yield self.execute(data)
+        yield from self.calls(data, repair=repair)
+
+    def validate(self, data: Any) -> Answer:
+        schema, answer = self.schema, Answer("validate", data)
+        with answer.watching() as lent:
+            result = schema.validate(lent)
+            answer.value, answer.issues = result.value, result.issues
+        return answer
+
+    def execute(self, data: Any) -> Answer:
+        tool, answer = self._receiver, Answer("Tool.execute", data)
+        received: list[Any] = []
+        with answer.watching() as lent:
+            tool.execute(lent, received)
+        return _with_received(answer, received)
+
+    def calls(self, data: Any, **options: Any) -> Iterator[Answer]:
+        if isinstance(data, dict):
+            yield self.call(data, **options)
+        try:
+            text = json.dumps(data)
+        except (TypeError, ValueError, RecursionError):
+            return
+        yield self.call(text, **options)
+        yield self.call(text.encode(), **options)
+
+    def call(self, arguments: Any, *, repair: bool, limits: Limits | None = None) -> Answer:
+        tools = Toolset([self._receiver], repair=repair, limits=limits or Limits())
+        answer = Answer(f"Toolset.call with {type(arguments).__name__}, {repair=}", arguments)
+        received: list[Any] = []
+        with answer.watching() as lent:
+            result = tools.call("receive", lent, received)
+            answer.repairs = tuple(result.repairs)
+            if result.is_error:
+                answer.issues = tuple(result.issues)
+                answer.error = None if result.issues else result.exception
+        return _with_received(answer, received)
+
+    def dumps(self, value: Any) -> Iterator[Answer]:
+        """Send `value` every way out. An answer's value is the JSON data, where there is any."""
+        schema, tool = self.schema, self._sender
+        answer = Answer("dump", value)
+        with answer.watching() as lent:
+            answer.value = schema.dump(lent)
+        yield answer
+        dumped, answer = answer.value, Answer("Tool.execute", value)
+        with answer.watching() as lent:
+            if tool.execute(None, lent) is not lent:
+                answer.expect("the very object that the handler returned", "another")
+            answer.value = dumped
+        yield answer
+        answer = Answer("Toolset.call", value)
+        with answer.watching() as lent:
+            result = Toolset([tool]).call("send", None, lent)
+            if result.is_error:
+                raise result.exception or StandardToolValidationError("output", result.issues)
+            answer.value = result.data
+            answer.expect(show(result.data), show(json.loads(result.text)))
+        yield answer
+
+
+def _with_received(answer: Answer, received: list[Any]) -> Answer:
+    runs = int(answer.issues is None and answer.error is None)
+    answer.expect(f"{runs} runs of the handler", f"{len(received)} runs of the handler")
+    answer.value = received[0] if received else None
+    return answer
