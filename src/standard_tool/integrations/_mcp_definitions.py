@@ -1,0 +1,54 @@
+"""Tools as MCP lists them, in plain dicts. Printing them needs no SDK."""
+
+from typing import Any
+
+from standard_tool.schemas._refs import embed, merge
+from standard_tool.schemas._walk import Schema
+from standard_tool.tools._cards import Card, cards
+from standard_tool.tools._toolset import Tools
+
+WRAPPED = "standard-tool/wrapped"
+"""The `_meta` key of a tool or a result whose value is under `result` in the structured content."""
+
+_HINTS = ("title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
+
+
+def definitions(tools: Tools) -> list[dict[str, Any]]:
+    """The `tools` of a `tools/list` result, the same for every protocol revision."""
+    return [_definition(card) for card in cards(tools)]
+
+
+def _definition(card: Card) -> dict[str, Any]:
+    output, marks = card.output_schema, None
+    # Before revision 2026-07-28, one output schema that is not an object fails the whole listing.
+    if output is not None and output.get("type") != "object":
+        output, marks = _wrap(output), {WRAPPED: True}
+    hints = {key: card.annotations[key] for key in _HINTS if card.annotations.get(key) is not None}
+    fields = {
+        "name": card.name,
+        "title": card.title,
+        "description": card.description,
+        "inputSchema": _without_booleans(card.parameters()),
+        "outputSchema": output and _without_booleans(output),
+        "annotations": hints or None,
+        "_meta": marks,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
+
+
+def _wrap(schema: Schema) -> Schema:
+    shared: Schema = {}
+    return {
+        "type": "object",
+        "properties": {"result": embed(schema, "Result", shared)},
+        "required": ["result"],
+        "additionalProperties": False,
+        **({"$defs": shared} if shared else {}),
+    }
+
+
+def _without_booleans(schema: Schema) -> Schema:
+    """Revision 2025-11-25 wants an object, never `true` or `false`, for each root property."""
+    if "properties" not in schema:
+        return schema
+    return {**schema, "properties": {k: merge(v, {}) for k, v in schema["properties"].items()}}
