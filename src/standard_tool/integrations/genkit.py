@@ -1,0 +1,105 @@
+"""Standard tools in Genkit, and Genkit's tools in a Toolset."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from standard_tool import SchemaError, StandardToolV0, ToolError, Toolset, standard_tool
+from standard_tool._extras import needs_extra
+from standard_tool.schemas._refs import follow
+from standard_tool.schemas._walk import Schema
+from standard_tool.tools._cards import Card, cards
+from standard_tool.tools._toolset import as_toolset
+
+with needs_extra("genkit"):
+    from genkit import GenkitError, Interrupt, PublicError, RuntimeErrorReason, Tool, ToolRunContext
+    from genkit import tool as genkit_tool
+    from pydantic import ValidationError
+
+from standard_tool.integrations import _frameworks
+
+__all__ = ["export", "tools_from"]
+
+
+def export(
+    tools: StandardToolV0 | Iterable[StandardToolV0],
+    *,
+    meta: Callable[[ToolRunContext], Any] | None = None,
+) -> list[Tool]:
+    """Give Genkit tools. Handlers get the `ToolRunContext`, or what `meta` makes of it."""
+    toolset = as_toolset(tools)
+    return [_export(toolset, card, meta) for card in cards(toolset)]
+
+
+def _export(toolset: Toolset, card: Card, meta: Callable[[ToolRunContext], Any] | None) -> Tool:
+    async def call(arguments: Any, context: ToolRunContext) -> Any:
+        result = await toolset.acall(
+            card.name, arguments, await _frameworks.meta_from(context, meta)
+        )
+        # Genkit has no error result, and any exception ends the run.
+        return result.text if result.is_error else result.data
+
+    return genkit_tool(
+        call, name=card.name, description=card.description, input_schema=card.parameters()
+    )
+
+
+def tools_from(tools: Tool | Iterable[Tool]) -> Toolset:
+    """Give Genkit tools as a Toolset. SchemaError names any that need a run to work."""
+    return _frameworks.adopt_all([tools] if isinstance(tools, Tool) else tools, _adopt)
+
+
+def _adopt(native: Tool) -> _frameworks.Adopted:
+    if not isinstance(native, Tool):
+        raise SchemaError("it is not a Genkit Tool")
+    action = native.action()
+    # Nothing public tells how many parameters the function has.
+    arity = action._n_action_args
+    if arity == 2:
+        raise SchemaError(_frameworks.needs_context("it takes a ToolRunContext"))
+    schema: Schema = action.input_schema if arity else {"properties": {}}
+    if action.input_type or not arity:
+        schema = _frameworks.closed(schema)
+    root = follow(schema, schema)
+    is_bare = root.get("type") != "object" and bool(root) and "properties" not in root
+
+    async def execute(arguments: dict[str, Any]) -> Any:
+        try:
+            response = await native(arguments.get("input") if is_bare else arguments)
+        except GenkitError as error:
+            raise _translate(error) from None
+        parts = [part.model_dump() for part in response.content or ()]
+        return _frameworks.with_content(response.output, parts)
+
+    return standard_tool(
+        name=native.name,
+        description=native.description,
+        input_schema=_as_object(schema) if is_bare else {"type": "object", **schema},
+        execute=execute,
+    )
+
+
+def _as_object(schema: Schema) -> Schema:
+    """Put a bare value, such as a string, under `input`: providers take only objects."""
+    value = dict(schema)
+    definitions = {"$defs": value.pop("$defs")} if "$defs" in value else {}
+    return {
+        "type": "object",
+        "properties": {"input": value},
+        "required": ["input"],
+        "additionalProperties": False,
+        **definitions,
+    }
+
+
+def _translate(error: GenkitError) -> Exception:
+    if isinstance(error, PublicError):
+        return ToolError(error.original_message)
+    if isinstance(error.cause, Interrupt):
+        return _frameworks.cannot_run(_frameworks.NEEDS_APPROVAL)
+    if (
+        isinstance(error.cause, ValidationError)
+        and error.reason is RuntimeErrorReason.INVALID_INPUT
+    ):
+        return _frameworks.rejection(error.cause)
+    # Genkit wraps whatever the function raised.
+    return error.cause or error

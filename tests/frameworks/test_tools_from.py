@@ -1,0 +1,117 @@
+"""What holds for a tool imported from any of the frameworks."""
+
+import asyncio
+import datetime
+import json
+
+import agents
+import genkit
+import pydantic
+import pydantic_ai
+import pytest
+from langchain_core.tools import StructuredTool
+
+from standard_tool import Issue, SchemaError
+from standard_tool.integrations import genkit as from_genkit
+from standard_tool.integrations import langchain as from_langchain
+from standard_tool.integrations import openai_agents as from_agents
+from standard_tool.integrations import pydantic_ai as from_pydantic_ai
+from tests.frameworks.loops import LOOPS
+
+
+class Stay(pydantic.BaseModel):
+    city: str
+    start: datetime.date
+    nights: int = pydantic.Field(1, ge=1)
+
+    @pydantic.field_validator("city")
+    @classmethod
+    def served(cls, city):
+        if city == "Atlantis":
+            raise ValueError("no hotels there")
+        return city
+
+
+class Booking(pydantic.BaseModel):
+    booking_id: int = pydantic.Field(serialization_alias="bookingId")
+    end: datetime.date
+
+
+async def book(stay: Stay, guests: int = 2) -> Booking:
+    """Book a hotel."""
+    if stay.city == "Crash":
+        raise OSError("postgres://secret")
+    if stay.city == "Bug":
+        Booking(booking_id="secret")
+    return Booking(booking_id=guests, end=stay.start + datetime.timedelta(stay.nights))
+
+
+class Arguments(pydantic.BaseModel):
+    stay: Stay
+    guests: int = 2
+
+
+async def book_from_model(arguments: Arguments) -> Booking:
+    """Book a hotel."""
+    return await book(arguments.stay, arguments.guests)
+
+
+IMPORTS = {
+    "langchain": (from_langchain, StructuredTool.from_function(coroutine=book)),
+    "pydantic-ai": (from_pydantic_ai, pydantic_ai.Tool(book)),
+    "openai-agents": (from_agents, agents.function_tool(book)),
+    "genkit": (from_genkit, genkit.tool(book_from_model, name="book")),
+}
+PARIS = {"city": "Paris", "start": "2026-03-01"}
+BOOKED = {"bookingId": 2, "end": "2026-03-02"}
+
+
+@pytest.fixture(params=IMPORTS)
+def tools(request):
+    module, native = IMPORTS[request.param]
+    return module.tools_from([native])
+
+
+def test_defaults_apply_and_the_result_is_json(tools):
+    assert tools["book"].description == "Book a hotel."
+    assert tools.call("book", {"stay": PARIS}).data == BOOKED
+    assert asyncio.run(tools.acall("book", {"stay": PARIS, "guests": "2"})).data == BOOKED
+
+
+def test_bad_input_and_misspelt_keys_are_issues(tools):
+    result = tools.call("book", {"stay": PARIS | {"nights": 0, "nigths": 2}, "gusts": 1})
+    assert {issue.path for issue in result.issues} == {
+        ("gusts",),
+        ("stay", "nights"),
+        ("stay", "nigths"),
+    }
+
+
+def test_the_tools_own_validator_is_heard(tools):
+    result = tools.call("book", {"stay": PARIS | {"city": "Atlantis"}})
+    assert result.issues == (Issue("no hotels there", ("stay", "city")),)
+    assert result.text == "input validation failed: stay.city: no hotels there"
+
+
+@pytest.mark.parametrize(("city", "kind"), [("Crash", OSError), ("Bug", pydantic.ValidationError)])
+def test_a_crash_is_an_error_and_is_masked(tools, city, kind):
+    result = tools.call("book", {"stay": PARIS | {"city": city}})
+    assert result.is_error
+    assert isinstance(result.exception, kind)
+    assert "secret" not in result.text
+    assert "booking_id" not in result.text
+
+
+@pytest.mark.parametrize("loop", LOOPS)
+def test_a_tool_of_one_framework_runs_in_another(tools, loop):
+    seen = LOOPS[loop].run(LOOPS[loop].export(tools), [("book", {}), ("book", {"stay": PARIS})])
+    assert "stay: " in seen.answers[0]
+    assert json.loads(seen.answers[1]) == BOOKED
+
+
+@pytest.mark.parametrize("name", IMPORTS)
+def test_one_tool_needs_no_list_and_anything_else_is_named(name):
+    module, native = IMPORTS[name]
+    assert [t.name for t in module.tools_from(native)] == ["book"]
+    with pytest.raises(SchemaError, match=r"cannot import <function book.*it is not a"):
+        module.tools_from([book])
