@@ -1,0 +1,215 @@
+import json
+
+import pytest
+
+from standard_tool.integrations.openapi import tools_from
+from tests.openapi.mock import INTEGER, STRING, Server, body, document, parameter, record, ref
+
+
+def taking(schema, version="3.1.0", required=True, **schemas):
+    return Server().offer(
+        requestBody=body(schema, required=required),
+        components={"schemas": schemas},
+        version=version,
+    )
+
+
+def test_a_clash_gives_the_later_one_a_prefix_and_renames_nothing_else():
+    server = Server().offer(
+        "/x/{id}",
+        parameters=[parameter("query", "id"), parameter("query", "query_id")],
+        requestBody=body(record("id", id=STRING, body_id=STRING)),
+    )
+    keys = ["id", "query_query_id", "query_id", "body_body_id", "body_id"]
+    assert list(server.schema["properties"]) == keys
+    request = server.sent(dict(zip(keys, "abcde", strict=True)))
+    assert request.url.raw_path == b"/x/a?id=b&query_id=c"
+    assert json.loads(request.content) == {"id": "d", "body_id": "e"}
+
+
+def test_an_operation_inherits_and_replaces_the_parameters_of_its_path():
+    item = {
+        "parameters": [{"$ref": "#/components/parameters/Page"}, parameter("query", "q")],
+        "get": {"parameters": [parameter("query", "q", INTEGER, required=True)]},
+    }
+    page = parameter("query", "page", INTEGER, description="From 1.")
+    api = document(
+        {"/x": {"$ref": "#/components/pathItems/X"}},
+        parameters={"Page": page},
+        pathItems={"X": item},
+    )
+    assert tools_from(api, Server().client)["get_x"].input_schema.to_json_schema() == {
+        "type": "object",
+        "properties": {"page": INTEGER | {"description": "From 1."}, "q": INTEGER},
+        "required": ["q"],
+        "additionalProperties": False,
+    }
+
+
+@pytest.mark.parametrize(
+    ("schema", "value"),
+    [
+        ({"type": "array", "items": INTEGER}, [1]),
+        ({"type": ["string", "null"]}, None),
+        ({"type": "object", "additionalProperties": INTEGER}, {"a": 1}),
+        ({"oneOf": [record("a", a=INTEGER), record("b", b=INTEGER)]}, {"b": 1}),
+        (record(a=INTEGER) | {"minProperties": 1}, {"a": 1}),
+    ],
+)
+def test_a_body_that_is_no_plain_object_goes_under_body(schema, value):
+    server = taking(schema)
+    assert server.schema["required"] == ["body"]
+    assert json.loads(server.sent({"body": value}).content) == value
+
+
+def test_an_optional_body_is_sent_whole_or_not_at_all():
+    pet = record("name", name=STRING, age=INTEGER)
+    server = taking({"anyOf": [ref("Pet"), {"type": "null"}]}, required=False, Pet=pet)
+    assert server.sent().content == b""
+    assert json.loads(server.sent({"name": "Rex"}).content) == {"name": "Rex"}
+    assert server.refuses({"age": 1})
+    assert len(server.requests) == 2
+
+
+def test_no_default_is_filled_in_and_the_media_type_is_the_documents():
+    patch = body(record(age=INTEGER | {"default": 1}), "application/merge-patch+json")
+    request = Server().offer(requestBody=patch).sent()
+    assert request.content == b"{}"
+    assert request.headers["content-type"] == "application/merge-patch+json"
+
+
+def test_extra_keys_go_to_a_body_that_allows_them():
+    server = taking(record(a=STRING) | {"additionalProperties": INTEGER})
+    assert json.loads(server.sent({"a": "x", "b": 1}).content) == {"a": "x", "b": 1}
+    assert server.refuses({"b": "x"}) == [("b",)]
+
+
+def test_all_of_is_merged_and_read_only_properties_go_at_every_level():
+    server = taking(
+        ref("Pet"),
+        Id=INTEGER | {"readOnly": True},
+        Base=record("id", id=ref("Id"), name=STRING),
+        Pet={
+            "allOf": [
+                ref("Base"),
+                record("id", "name", name={"minLength": 2}, mother=ref("Pet")),
+            ]
+        },
+    )
+    assert list(server.schema["properties"]) == ["name", "mother"]
+    assert '"id"' not in json.dumps(server.schema)
+    pet = {"name": "Rex", "mother": {"name": "Bella", "mother": {"name": "Io"}}}
+    assert json.loads(server.sent(pet).content) == pet
+    assert server.refuses({"name": "R", "mother": {}}) == [("mother", "name"), ("name",)]
+
+
+def test_the_keywords_of_3_0():
+    server = taking(
+        record(
+            "note",
+            "owner",
+            note=STRING | {"nullable": True, "example": "Hi", "xml": {}, "x-order": 1},
+            owner={"allOf": [ref("Owner")], "nullable": True},
+            size={"type": "number", "minimum": 0, "exclusiveMinimum": True}
+            | {"maximum": 5, "exclusiveMaximum": False},
+            nullable=STRING | {"nullable": False},
+        ),
+        version="3.0.3",
+        Owner=record("name", name=STRING),
+    )
+    properties = server.schema["properties"]
+    assert properties["note"] == {"anyOf": [STRING, {"type": "null"}], "examples": ["Hi"]}
+    assert properties["size"] == {"type": "number", "exclusiveMinimum": 0, "maximum": 5}
+    assert properties["nullable"] == STRING
+    nulls = {"note": None, "owner": None}
+    assert json.loads(server.sent(nulls).content) == nulls
+    assert server.refuses(nulls | {"size": 0, "owner": {}}) == [("owner", "name"), ("size",)]
+
+
+def test_overlapping_one_of_branches_and_a_discriminator():
+    union = {"oneOf": [ref("Cat"), ref("Dog")], "discriminator": {"propertyName": "kind"}}
+    server = taking(
+        record(n={"oneOf": [INTEGER, {"type": "number"}]}, pet=union),
+        Cat=record("kind", kind=STRING),
+        Dog=record("kind", kind=STRING),
+    )
+    sent = {"n": 5, "pet": {"kind": "Cat"}}
+    assert json.loads(server.sent(sent).content) == sent
+
+
+def test_only_the_components_in_use_are_shown_however_long_the_chain():
+    chain = {f"Link{i}": record(next=ref(f"Link{(i + 1) % 300}")) for i in range(300)}
+    server = taking(ref("Link0"), Unused=record(secret=STRING), **chain)
+    assert "secret" not in json.dumps(server.schema)
+    assert server.refuses({"next": {"next": 1}}) == [("next", "next")]
+
+
+LIST, OBJECT = ["a", "b"], {"x": 1, "y": True}
+
+
+@pytest.mark.parametrize(
+    ("style", "explode", "expected"),
+    [
+        ("simple", False, ["5", "a,b", "x,1,y,true"]),
+        ("simple", True, ["5", "a,b", "x=1,y=true"]),
+        ("label", False, [".5", ".a,b", ".x,1,y,true"]),
+        ("label", True, [".5", ".a.b", ".x=1.y=true"]),
+        ("matrix", False, [";p=5", ";p=a,b", ";p=x,1,y,true"]),
+        ("matrix", True, [";p=5", ";p=a;p=b", ";x=1;y=true"]),
+    ],
+)
+def test_path_styles(style, explode, expected):
+    declared = parameter("path", "p", {}, style=style, explode=explode)
+    server = Server().offer("/x/{p}", parameters=[declared])
+    paths = [server.sent({"p": value}).url.raw_path.decode() for value in (5, LIST, OBJECT)]
+    assert paths == [f"/x/{text}" for text in expected]
+
+
+@pytest.mark.parametrize(
+    ("fields", "value", "expected"),
+    [
+        ({}, LIST, [("q", "a"), ("q", "b")]),
+        ({}, OBJECT, [("x", "1"), ("y", "true")]),
+        ({}, None, []),
+        ({}, "", [("q", "")]),
+        ({}, 0, [("q", "0")]),
+        ({"explode": False}, "a,b", [("q", "a,b")]),
+        ({"explode": False}, LIST, [("q", "a,b")]),
+        ({"explode": False}, OBJECT, [("q", "x,1,y,true")]),
+        ({"style": "spaceDelimited"}, LIST, [("q", "a b")]),
+        ({"style": "pipeDelimited"}, LIST, [("q", "a|b")]),
+        ({"style": "deepObject"}, {"x": 1, "y": {"gt": 2}}, [("q[x]", "1"), ("q[y][gt]", "2")]),
+        ({"content": {"application/json": {}}}, OBJECT, [("q", '{"x":1,"y":true}')]),
+    ],
+)
+def test_query_styles(fields, value, expected):
+    server = Server().offer(parameters=[parameter("query", "q", {}, **fields)])
+    assert server.sent({"q": value}).url.params.multi_items() == expected
+
+
+@pytest.mark.parametrize(("value", "text"), [(["a,b"], "separates the items"), ([[1]], "nested")])
+def test_a_value_that_its_style_would_change_is_refused(value, text):
+    server = Server().offer(parameters=[parameter("query", "q", {}, explode=False)])
+    assert text in server.call({"q": value}).text
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("ours", "other", "value", "allowed"),
+    [
+        ("/jobs/{id}", "/jobs/{id}:cancel", "7:cancel", False),
+        ("/jobs/{id}", "/jobs/{id}:cancel", "7:other", True),
+        ("/jobs/{id}", "/jobs/{name}.{kind}", "a.json", False),
+        ("/jobs/{id}", "/jobs/{name}.{kind}", ".json", True),
+        ("/jobs/{id}", "/{kind}/count", "count", False),
+        ("/jobs/{id}", "/users/me", "me", True),
+        ("/jobs/{id}.json", "/jobs/{id}", "7", True),
+        ("/jobs/.{id}", "/other", ".", False),
+    ],
+)
+def test_a_path_value_never_selects_a_more_specific_route(ours, other, value, allowed):
+    server = Server()
+    api = document({ours: {"get": {"operationId": "op"}}, other: {"get": {}}})
+    result = tools_from(api, server.client, operations=["op"]).call("op", {"id": value})
+    assert len(server.requests) == allowed
+    assert ("input validation failed: id: " in result.text) != allowed
