@@ -366,6 +366,10 @@ class Unfinished(BaseModel):
         (model(enum.Enum("Pair", {"A": (1, 2)})), "Model.f: .*Pair.*strings or numbers"),
         (model(dict[Literal[1, 2], int]), "Model.f: .*keys.*IntEnum"),
         (model(dict[tuple[int, int], int]), "Model.f: .*keys"),
+        (model(set[Line]), "Model.f: .*Line.*freeze"),
+        (model(int, Field(max_length=3)), "Model.f: max_length does not apply to int"),
+        (model(str, Field(gt=0)), "Model.f: gt does not apply to str"),
+        (model(list[str], Field(pattern="a")), "Model.f: pattern .*on the items"),
         (model(SkipJsonSchema[int]), "Model.f: .*default"),
         (model(int, Field(validation_alias=p.AliasPath("a", -1))), "Model.f: .*index from 0"),
         (model(list[Annotated[datetime, at.Timezone(...)]]), "Model.f: .*AwareDatetime"),
@@ -382,6 +386,22 @@ def test_what_cannot_work_fails_at_definition(native, message):
 def test_a_typing_typeddict_inside_a_dataclass_names_the_backport():
     with pytest.raises(SchemaError, match=r"typing_extensions\.TypedDict"):
         PydanticSchema(dataclasses.make_dataclass("Garden", [("tree", Tree)]))
+
+
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="pydantic 1 does not run there")
+def test_pydantic_1_is_refused_by_name():
+    from pydantic.v1 import create_model
+
+    with pytest.raises(SchemaError, match="Old is from pydantic 1"):
+        as_schema(create_model("Old", f=(int, ...)))
+
+
+@pytest.mark.parametrize(
+    "native", [model(p.SecretStr | None, p.SecretStr("a")), model(dict, {"$ref": "elsewhere"})]
+)
+def test_a_default_that_cannot_be_shown_is_left_out(native):
+    assert "default" not in as_schema(native).to_json_schema()["properties"]["f"]
+    assert as_schema(native).validate({}).value == native()
 
 
 def test_a_deferred_model_works():

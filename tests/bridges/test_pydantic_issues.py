@@ -68,14 +68,22 @@ class Deep(BaseModel):
         (dict[str, Even | list[int]], {"int": 1}, ("int",)),
         (Cash | Card, {"type": "card", "card": 1}, ("card",)),
         (Card | Cash, {"type": "cash", "Cash": 1}, ("Cash",)),
-        (Annotated[Card | Cash, Field(discriminator="type")], {"type": "card", "card": 1}, ("card",)),
+        (
+            Annotated[Card | Cash, Field(discriminator="type")],
+            {"type": "card", "card": 1},
+            ("card",),
+        ),
         (p.RootModel[list[Card | Even]], [2, 1], (1,)),
-        (Nest, {"inner": [{"inner": 2}, {"inner": [{"inner": 1}]}]}, ("inner", 1, "inner", 0, "inner")),
+        (
+            Nest,
+            {"inner": [{"inner": 2}, {"inner": [{"inner": 1}]}]},
+            ("inner", 1, "inner", 0, "inner"),
+        ),
         (ByName, {"userId": 1}, ("userId",)),
         (Deep, {"a": [None, [1]]}, ("a", 1, 0)),
         (p.create_model("Holder", f=(p.Json[list[Even]], ...)), {"f": "[1]"}, ("f",)),
     ],
-)  # fmt: skip
+)
 def test_the_message_is_bare_and_the_path_is_in_the_data(native, data, path):
     assert as_schema(native).validate(data).issues == (Issue("must be even", path),)
 

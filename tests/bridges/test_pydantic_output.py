@@ -20,6 +20,10 @@ Access = enum.Flag("Access", "READ WRITE")
 Day = Annotated[date, p.PlainSerializer(lambda day: day.strftime("%d/%m"))]
 
 
+class Client:
+    pass
+
+
 class Line(BaseModel):
     unit_count: int = Field(gt=0, validation_alias="n", serialization_alias="unitCount")
     note: str = "none"
@@ -99,13 +103,23 @@ def test_serialize_as_any_is_the_authors_way_to_dump_a_subclass():
         (model(bytes, ser_json_bytes="base64"), b"\xff\xef", "_-8="),
         (model(Access), Access.READ | Access.WRITE, 3),
         (model(Day), date(2026, 3, 1), "01/03"),
-        (model(Annotated[date, p.WrapSerializer(lambda v, dump: [dump(v)])]), date.min, ["0001-01-01"]),
+        (
+            model(Annotated[date, p.WrapSerializer(lambda v, dump: [dump(v)])]),
+            date.min,
+            ["0001-01-01"],
+        ),
         (model(Annotated[str, p.StringConstraints(pattern="^A$", to_lower=True)]), "A", "a"),
         (model(p.SecretStr, Field(max_length=4)), p.SecretStr("1234"), "**********"),
-        (model(Annotated[p.SecretStr, p.PlainSerializer(p.SecretStr.get_secret_value)]), p.SecretStr("a"), "a"),
+        (
+            model(Annotated[p.SecretStr, p.PlainSerializer(p.SecretStr.get_secret_value)]),
+            p.SecretStr("a"),
+            "a",
+        ),
+        (model(p.Secret[int]), p.Secret[int](1), "**********"),
+        (model(p.HttpUrl), p.HttpUrl("https://a.example/?q[a]=b|c"), "https://a.example/?q[a]=b|c"),
         (model(int | SkipJsonSchema[None]), None, None),
     ],
-)  # fmt: skip
+)
 def test_an_instance_and_a_mapping_take_the_authors_wire_form(native, value, dumped):
     instance = native(f=value)
     assert dump(native, instance) == {"f": dumped}
@@ -116,6 +130,13 @@ def test_a_null_default_on_a_type_without_null_can_be_dumped():
     native = model(int, None)
     assert dump(native, native()) == {"f": None}
     assert as_schema(native).validate({"f": None}).issues
+
+
+def test_an_optional_object_with_no_json_form_can_leave_only_as_null():
+    client = Annotated[Client | None, p.BeforeValidator(lambda value: value)]
+    native = model(client, None, arbitrary_types_allowed=True)
+    assert dump(native, native()) == {"f": None}
+    assert refusal(native, native(f=Client()))[0].path == ("f",)
 
 
 def test_a_model_serializer_is_described_by_its_return_type():

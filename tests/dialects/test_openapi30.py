@@ -43,7 +43,10 @@ def openapi(schema):
         ({"properties": {"a": True, "b": False}}, {"properties": {"a": {}, "b": {"not": {}}}}),
         ({"required": [], "maxLength": 2.0}, {"maxLength": 2}),
         ({"prefixItems": [INT, INT], "items": False}, {"items": INT, "maxItems": 2}),
-        ({"prefixItems": [INT, TEXT], "maxItems": 2}, {"items": {"anyOf": [INT, TEXT]}, "maxItems": 2}),
+        (
+            {"prefixItems": [INT, TEXT], "maxItems": 2},
+            {"items": {"anyOf": [INT, TEXT]}, "maxItems": 2},
+        ),
         ({"prefixItems": [INT]}, {"items": {}}),
         (
             {"patternProperties": {"^a": INT}, "additionalProperties": False},
@@ -58,7 +61,7 @@ def openapi(schema):
         ({"oneOf": [INT, TEXT]}, {"oneOf": [INT, TEXT]}),
         ({"oneOf": [INT, LOSSY]}, {"anyOf": [INT, {}]}),
     ],
-)  # fmt: skip
+)
 def test_keywords_are_respelt_or_loosened(source, expected):
     assert openapi(source) == expected
 

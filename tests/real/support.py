@@ -207,7 +207,7 @@ def _round_trip(schema, data, inputs, outputs):
 
 
 def comes_back(sent, dumped):
-    """Tell whether `dumped` holds all of `sent`. It may add defaults, and leave out empty values."""
+    """Tell whether `dumped` holds all of `sent`. It may add defaults and omit empty values."""
     if isinstance(sent, dict) and isinstance(dumped, dict):
         return all(
             comes_back(item, dumped[key]) if key in dumped else item in (None, [], {})

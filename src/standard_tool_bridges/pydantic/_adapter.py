@@ -25,7 +25,7 @@ _MARKERS = (FieldInfo, annotated_types.BaseMetadata, annotated_types.Not)
 def is_pydantic(obj: Any) -> bool:
     """Tell whether `obj` is a class, adapter or marker that only pydantic can honour."""
     cls = obj if isinstance(obj, type) else type(obj)
-    if _is_from_pydantic(cls) or issubclass(cls, _MARKERS):
+    if _is_from_pydantic(cls) or _is_from_pydantic(type(cls)) or issubclass(cls, _MARKERS):
         return True
     if any(hasattr(cls, name) for name in (*_HOOKS, "__is_annotated_types_grouped_metadata__")):
         return True
@@ -43,6 +43,8 @@ def _is_from_pydantic(cls: type) -> bool:
 
 def adapter_for(native: Any) -> TypeAdapter[Any]:
     """Give a complete adapter, or raise a `SchemaError` that says what stands in the way."""
+    if type(native).__module__.startswith("pydantic.v1"):
+        raise SchemaError(f"{_name(native)} is from pydantic 1: define it with pydantic 2")
     try:
         try:
             return _complete(native)

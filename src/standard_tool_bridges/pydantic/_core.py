@@ -148,3 +148,9 @@ def input_path(name: str, field: Node, config: Node) -> Path:
 def output_key(name: str, field: Node) -> str:
     """Give the key under which a field, or a computed field, is dumped."""
     return str(field.get("serialization_alias") or field.get("alias") or name)
+
+
+def shapes_the_dump(node: Node) -> bool:
+    """Tell whether a node has a serializer, an exclusion, computed fields or a setting for dumps."""
+    keys = ("computed_fields", "serialization", "serialization_exclude", "serialization_exclude_if")
+    return any(map(node.get, keys)) or any(k.startswith("ser_json") for k in node.get("config", ()))

@@ -5,10 +5,10 @@ from typing import Any
 
 from pydantic import PydanticInvalidForJsonSchema, PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
-from pydantic_core import PydanticOmit, SchemaValidator, ValidationError, to_json
+from pydantic_core import PydanticOmit
 
 from standard_tool import SchemaError
-from standard_tool_bridges.pydantic import _leaves
+from standard_tool_bridges.pydantic import _faults, _leaves
 from standard_tool_bridges.pydantic._core import (
     CLASSES,
     CONVERTERS,
@@ -22,9 +22,11 @@ from standard_tool_bridges.pydantic._objects import tag_key, with_wire_names
 
 # A constraint that follows a validator or a union reaches the schema under one of these names.
 _LOOSE = {
-    "minLength": "min_length", "maxLength": "max_length",
-    "minItems": "min_length", "maxItems": "max_length",
-} | {k: k for k in ("gt", "ge", "lt", "le", "multiple_of", "max_digits", "decimal_places")}  # fmt: skip
+    **{name: name for name in ("gt", "ge", "lt", "le", "multiple_of")},
+    **{name: name for name in ("decimal_places", "max_digits")},
+    **dict.fromkeys(("minItems", "minLength"), "min_length"),
+    **dict.fromkeys(("maxItems", "maxLength"), "max_length"),
+}
 _NULL = {"type": "null"}
 
 
@@ -59,8 +61,8 @@ class _Generator(GenerateJsonSchema):
         return next(configs, self._tree.config)
 
     def generate_inner(self, schema: Any) -> Schema:
-        if self._output and _is_masked(schema):
-            return {"type": "string", "pattern": r"^\**$"}
+        if self._output and (mask := _mask(schema)):
+            return mask
         updates = schema.get("metadata", {}).get("pydantic_js_updates", {})
         loose = {_LOOSE[key]: value for key, value in updates.items() if key in _LOOSE}
         if loose:
@@ -68,6 +70,7 @@ class _Generator(GenerateJsonSchema):
             schema = {**schema, "metadata": {**schema["metadata"], "pydantic_js_updates": kept}}
         self._ancestors.append(schema)
         try:
+            self._refuse_faults(schema, loose)
             result = super().generate_inner(schema)
         finally:
             self._ancestors.pop()
@@ -117,29 +120,22 @@ class _Generator(GenerateJsonSchema):
 
     def _refusal(self, reason: str, name: str | None = None) -> PydanticInvalidForJsonSchema:
         """Make an error that names the field. Pydantic skips a union member that raises it."""
-        where = ""
-        for parent, child in zip(self._ancestors, [*self._ancestors[1:], {}], strict=True):
-            if parent["type"] in CLASSES and "cls" in parent:
-                where = parent["cls"].__name__
-            if parent["type"] not in ("dataclass", "model"):
-                schema = child.get("schema")
-                where += "".join(
-                    f".{key}" for key, f in fields(parent).items() if f["schema"] is schema
-                )
-            if "property_name" in parent:
-                where += f".{parent['property_name']}"
-        where += f".{name}" if name else ""
+        where = _faults.location(self._ancestors) + (f".{name}" if name else "")
         return PydanticInvalidForJsonSchema(f"{where}: {reason}" if where else reason)
 
-    def _demand_readable(self, node: Node, samples: list[Any], reason: str) -> None:
-        if self._output or self._is_converted():
-            return
-        try:
-            validator = SchemaValidator(node)
-            for sample in samples:
-                validator.validate_json(to_json(sample), strict=False)
-        except ValidationError:
-            raise self._refusal(reason) from None
+    def _refuse_faults(self, node: Node, constraints: Node) -> None:
+        if (
+            constraints
+            and "schema" in node
+            and (reason := _faults.misapplied(constraints, node["schema"]))
+        ):
+            raise self._refusal(reason)
+        if (
+            not self._output
+            and (reason := _faults.unreadable(self._tree, node))
+            and not self._is_converted()
+        ):
+            raise self._refusal(reason)
 
     # Leaves
 
@@ -163,26 +159,9 @@ class _Generator(GenerateJsonSchema):
             _leaves.add_pattern(result, f"^(?:{'|'.join(schemes)}):".replace("+", r"\+"))
         return result
 
-    def literal_schema(self, schema: Any) -> Schema:
-        if members := [value for value in schema["expected"] if not isinstance(value, str | int)]:
-            self._demand_readable(
-                {"type": "literal", "expected": schema["expected"]},
-                members,
-                "pydantic cannot read this Literal from JSON: use strings or integers, "
-                "or members of a StrEnum or IntEnum",
-            )
-        return super().literal_schema(schema)
-
     def enum_schema(self, schema: Any) -> Schema:
         if self._output and issubclass(schema["cls"], enum.Flag):
             return {"type": "integer"}  # A combination is no member.
-        if members := [m for m in schema["members"] if not isinstance(m.value, str | int)]:
-            self._demand_readable(
-                schema,
-                members,
-                f"pydantic cannot read {schema['cls'].__name__} from JSON: "
-                "give its members strings or numbers as values",
-            )
         return super().enum_schema(schema)
 
     # Containers
@@ -195,32 +174,13 @@ class _Generator(GenerateJsonSchema):
     def dict_schema(self, schema: Any) -> Schema:
         values = self.generate_inner(schema.get("values_schema", {"type": "any"}))
         result: Schema = {"type": "object", "additionalProperties": values or True}
-        if "keys_schema" in schema:
-            self._add_keys(result, schema["keys_schema"])
+        keys = schema.get("keys_schema")
+        if keys and not _faults.is_compound(self._tree.unwrap(keys)):
+            result["propertyNames"] = self.generate_inner(keys)
         _leaves.constrain(result, schema)
         return result
 
     counter_schema = frozendict_schema = ordered_dict_schema = dict_schema
-
-    def _add_keys(self, result: Schema, node: Node) -> None:
-        keys = self.generate_inner(node)
-        shape = self._tree.unwrap(node)
-        listed = shape.get("expected") or shape.get("members")
-        reason = "pydantic cannot read these keys from JSON: use str, int, a StrEnum or an IntEnum"
-        if listed and node["type"] not in CONVERTERS:
-            self._demand_readable(
-                {"type": "dict", "keys_schema": shape}, [dict.fromkeys(listed)], reason
-            )
-        elif (
-            shape["type"] in ("frozenset", "named-tuple", "tuple")
-            or shape["type"] in CLASSES
-            and not shape.get("root_model")
-        ):
-            if not (self._output or self._is_converted() or node["type"] in CONVERTERS):
-                raise self._refusal(reason)
-            return
-        if keys not in ({}, {"type": "string"}):
-            result["propertyNames"] = keys
 
     # Wrappers and unions
 
@@ -232,9 +192,19 @@ class _Generator(GenerateJsonSchema):
                 return self.get_flattened_anyof([result, dict(_NULL)])
             return result
         result = super().default_schema(schema)
-        if result.get("writeOnly"):
-            result.pop("default", None)  # It is a secret's mask.
+        # A secret would show as its mask, and pydantic would take "$ref" for a reference.
+        is_secret = hasattr(schema.get("default"), "get_secret_value")
+        if is_secret or "'$ref'" in repr(result.get("default")):
+            result.pop("default", None)
         return result
+
+    def nullable_schema(self, schema: Any) -> Schema:
+        try:
+            return super().nullable_schema(schema)
+        except PydanticInvalidForJsonSchema:
+            if not self._output:
+                raise
+            return dict(_NULL)  # As in any union, what JSON cannot carry is left out.
 
     def chain_schema(self, schema: Any) -> Schema:
         first, *later = schema["steps"]
@@ -244,6 +214,8 @@ class _Generator(GenerateJsonSchema):
         result = self.generate_inner(first)
         for step in later:
             if pattern := self.generate_inner(step).get("pattern"):
+                if reason := _faults.misapplied({"pattern": pattern}, first):
+                    raise self._refusal(reason)
                 _leaves.add_pattern(result, pattern)
         return result
 
@@ -309,7 +281,7 @@ class _Generator(GenerateJsonSchema):
 
 def _is_rewritten(node: Node) -> bool:
     """Tell whether the dump is something other than the value that the constraints apply to."""
-    if _is_masked(node) or _has_authors_serializer(node):
+    if _mask(node) or _has_authors_serializer(node):
         return True
     return "schema" in node and _is_rewritten(node["schema"])
 
@@ -318,10 +290,13 @@ def _serializer_of(node: Node) -> Any:
     return node.get("serialization", {}).get("function")
 
 
-def _is_masked(node: Node) -> bool:
-    """Tell whether `node` is a SecretStr or SecretBytes that is dumped as asterisks."""
+def _mask(node: Node) -> Schema | None:
+    """Describe the text that is dumped in the place of a secret, if `node` is one."""
     function = _serializer_of(node) or _serializer_of(node.get("lax_schema", {}))
-    return getattr(function, "__name__", None) == "_serialize_secret_field"
+    name = getattr(function, "__name__", None)
+    if name == "_serialize_secret_field":
+        return {"type": "string", "pattern": r"^\**$"}
+    return {"type": "string"} if name == "_serialize_secret" else None  # It has its own display.
 
 
 def _has_authors_serializer(node: Node) -> bool:

@@ -123,8 +123,9 @@ def constrain(schema: Schema, constraints: Node) -> None:
         _constrain_number(schema, constraints)
 
     for bound, tighter in (("min", max), ("max", min)):
-        if (length := constraints.get(f"{bound}_length")) is None:
+        if f"{bound}_length" not in constraints:
             continue
+        length = constraints[f"{bound}_length"]
         if "contentEncoding" in schema or schema.get("format") == "base64url":
             _note_size(schema, bound, length)
             continue

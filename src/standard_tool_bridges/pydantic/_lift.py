@@ -16,6 +16,7 @@ from standard_tool_bridges.pydantic._core import (
     choices,
     fields,
     output_key,
+    shapes_the_dump,
     walk,
 )
 
@@ -63,14 +64,9 @@ class _Lifters:
         return None
 
     def _is_plain(self, node: Node) -> bool:
-        """Tell whether a mapping would be dumped just as an instance would. Most need no lifting."""
-        if any(key.startswith("ser_json") for key in node.get("config", ())):
-            return False
+        """Tell whether a mapping would be dumped just as an instance would, as most are."""
         return not any(
-            part.get("computed_fields")
-            or part.get("serialization_exclude")
-            or part.get("serialization_exclude_if")
-            or "serialization" in part
+            shapes_the_dump(part)
             or (node["type"] == "typed-dict" and "serialization_alias" in part)
             or (part is not node and self._holds_a_class(part))
             for part in walk(node)
@@ -78,7 +74,7 @@ class _Lifters:
 
     def _holds_a_class(self, node: Node) -> bool:
         if node["type"] == "definition-ref":
-            return self._tree.unwrap(node)["type"] != "enum"
+            return bool(self._tree.unwrap(node)["type"] != "enum")
         return node["type"] in CLASSES
 
 
@@ -86,7 +82,7 @@ class _Class:
     """Lifts a mapping, keyed by Python or wire names, to one model, dataclass or TypedDict."""
 
     def __init__(self, node: Node, body: Node, lifter_of: Callable[[Node], _Lift | None]) -> None:
-        self._kind, self._cls = node["type"], node.get("cls")
+        self._kind, self._cls = node["type"], node.get("cls", object)
         self._is_open = node.get("config", {}).get("extra_fields_behavior") == "allow"
         self._fields = fields(body)
         self._lifts = {name: lifter_of(field["schema"]) for name, field in self._fields.items()}
@@ -108,7 +104,7 @@ class _Class:
         return self._is_open or len(given) == len(value)
 
     def __call__(self, value: Any) -> Any:
-        if not isinstance(value, Mapping):
+        if type(value) is self._cls or not isinstance(value, Mapping):
             return value
         attributes, extra = {}, {}
         for key, item in value.items():

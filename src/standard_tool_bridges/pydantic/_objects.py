@@ -21,7 +21,7 @@ def with_wire_names(
     """Rebuild an object schema that is keyed by Python names, and say whether it is open."""
     declared = fields(body) | {f["property_name"]: f for f in body.get("computed_fields", ())}
     is_open = config.get("extra_fields_behavior") in (("allow",) if output else ("allow", "ignore"))
-    result = schema | {"properties": {}}
+    result: Schema = schema | {"properties": {}}
     required = result.pop("required", ())
     if is_open:
         result.setdefault("additionalProperties", True)

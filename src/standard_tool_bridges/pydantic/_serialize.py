@@ -3,10 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
 from pydantic_core import PydanticSerializationError, SchemaSerializer
 
 from standard_tool import Issue, StandardToolValidationError
-from standard_tool_bridges.pydantic._core import CoreTree, Node, compile_anew, map_children
+from standard_tool_bridges.pydantic._core import (
+    CoreTree,
+    Node,
+    compile_anew,
+    map_children,
+    shapes_the_dump,
+)
 from standard_tool_bridges.pydantic._lift import lifter
 
 
@@ -16,8 +23,17 @@ class Serializer:
         config = tree.config | {"ser_json_inf_nan": "constants"}
         self._to_python = compile_anew(SchemaSerializer, _uncoercing(tree.root), config).to_python
         self._lift = lifter(tree)
+        self._is_plain = not shapes_the_dump({"config": tree.config}) and not any(
+            shapes_the_dump(node) or node["type"] in ("any", "bytes") for node in tree.nodes
+        )
 
     def serialize(self, value: Any) -> Any:
+        if self._is_plain and type(value) is dict:
+            # Pydantic is slow on a dict in a model's place, and has nothing to add to this one.
+            try:
+                return msgspec.to_builtins(value)
+            except (AttributeError, TypeError):  # There is an instance inside.
+                pass
         if self._lift and (lifted := self._lift(value)) is not value:
             try:
                 return self._dump(lifted)

@@ -21,7 +21,7 @@ from standard_tool_bridges.pydantic._core import (
 
 
 def closed_validator(adapter: TypeAdapter[Any], tree: CoreTree) -> Any:
-    """Give a validator for data that has passed the check: the adapter's own, wherever it will do."""
+    """Give a validator for data that has passed the check: the adapter's own, if it will do."""
     members = [c for node in tree.nodes if node["type"] == "union" for c in choices(node)]
     if not any(node["type"] in CLASSES for node in tree.reachable(members)):
         return adapter.validator
