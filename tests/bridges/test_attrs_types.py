@@ -22,7 +22,6 @@ from typing import (
     NotRequired,
     TypedDict,
     TypeVar,
-    Union,
 )
 from uuid import UUID
 

@@ -63,7 +63,7 @@ class Scope:
         except Exception as error:
             raise Unsupported(
                 f"the annotation {annotation!r} cannot be evaluated ({error}); "
-                f"make its names available at the top level of {self.module}"
+                f"define its names at the top level of {self.module}, or call attrs.resolve_types"
             ) from error
         return hints["value"]
 

@@ -11,7 +11,7 @@ try:
 except ImportError as error:
     raise ImportError("AttrsSchema needs attrs: pip install 'standard-tool[attrs]'") from error
 
-from standard_tool_bridges.attrs._shapes import Loading, Mode, Schema, Shape, describe
+from standard_tool_bridges.attrs._shapes import Convert, Loading, Mode, Schema, Shape, describe
 
 if TYPE_CHECKING:
     from cattrs import BaseConverter
@@ -66,9 +66,9 @@ class AttrsSchema(Bridge[_T]):
 
         if not isinstance(converter, cattrs.BaseConverter | None):
             raise SchemaError(f"converter must be a cattrs converter, not {converter!r}")
-        reader = Reader(Hooks(converter, "input"))
+        self._reader: Callable[[Mode], Reader] = lambda mode: Reader(Hooks(converter, mode))
+        reader = self._reader("input")
         self._input = reader.read_root(native)
-        self._read_output = Reader(Hooks(converter, "output")).read_root
         self._explain = partial(explain, key_of=reader.key_of)
         forbid = unknown == "forbid" or (not unknown and reader.hooks.forbids_extra_keys)
         self._load = self._input.loader(
@@ -83,7 +83,7 @@ class AttrsSchema(Bridge[_T]):
         return type(obj).__module__.partition(".")[0] in ("attr", "cattrs")
 
     def describe(self, mode: Mode) -> Schema:
-        return describe(self._input if mode == "input" else self._output)
+        return describe(self._input if mode == "input" else self._output[0])
 
     def build(self, data: Any) -> Success[_T] | Failure:
         try:
@@ -94,15 +94,13 @@ class AttrsSchema(Bridge[_T]):
         return Failure(self._explain(caught))
 
     def serialize(self, value: Any) -> Any:
-        return self._dump(value) if self._dump else value
+        return dump(value) if (dump := self._output[1]) else value
 
     @cached_property
-    def _output(self) -> Shape:
-        return self._read_output(self.native)
-
-    @cached_property
-    def _dump(self) -> Callable[[Any], Any] | None:
-        return self._output.dumper()
+    def _output(self) -> tuple[Shape, Convert | None]:
+        """The output shape with its dumper. Threads that race here share no half-made part."""
+        shape = self._reader("output").read_root(self.native)
+        return shape, shape.dumper()
 
 
 class _Branch(Bridge[Any]):

@@ -25,8 +25,7 @@ if TYPE_CHECKING:
     from standard_tool_bridges.attrs._reader import Reader
 
 
-def read_class(reader: "Reader", tp: Any, hook: Hook | None, variant: Variant | None) -> Shape:
-    """`hook` is one that cattrs generated for the user, or None."""
+def class_shape(reader: "Reader", tp: Any, hook: Hook | None, variant: Variant | None) -> Shape:
     cls, fields = get_origin(tp) or tp, fields_of(tp)
     if hasattr(cls, "__pydantic_validator__"):
         raise Unsupported(f"{cls.__name__} is a pydantic dataclass; make it an attrs class")

@@ -6,6 +6,7 @@ from types import NoneType
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args, get_origin
 
 import attrs
+from cattrs.fns import identity
 
 from standard_tool_bridges.attrs._annotations import is_alias, is_union
 from standard_tool_bridges.attrs._fields import Field
@@ -22,6 +23,7 @@ from standard_tool_bridges.attrs._shapes import (
     Schema,
     Shape,
 )
+from standard_tool_bridges.attrs._strategies import strategy_members
 from standard_tool_bridges.attrs._unions import members_of, record_of, tag_key, union_of
 from standard_tool_bridges.attrs._validators import constrain
 
@@ -34,8 +36,8 @@ _PLAIN_CONVERTERS = (*_JSON_SCALARS, list, tuple, set, frozenset, dict)
 
 def hooked_shape(reader: "Reader", tp: Any, hook: Hook) -> Shape:
     """The shape of a type for which the converter has a hook that cannot be read."""
-    if tagged := _tagged_union(reader, tp):
-        return tagged
+    if members := strategy_members(reader.hooks, tp):
+        return union_of(reader.read_class(m.cls, m.hook, m.variant) for m in members)
     union = tp.__value__ if is_alias(tp) else tp
     # With no unstructure hook the members are written as they are, so the structure hook reads
     # that form, and its job is to choose among them.
@@ -56,7 +58,7 @@ def opaque_shape(reader: "Reader", tp: Any, hook: Hook) -> Shape:
 
     def dump(value: Any) -> Any:
         # Anything else is taken to be in its wire form, and is left to the output check.
-        return dump_result(hook(value)) if isinstance(value, takes) else value
+        return dump_result(hook(value) if isinstance(value, takes) else value)
 
     return Hooked(cls=cls, wire=wire, convert=dump)
 
@@ -75,13 +77,12 @@ def converted_shape(reader: "Reader", field: Field, tp: Any) -> Shape:
         return as_sent
     if converter in _PLAIN_CONVERTERS and converter is shape.cls:
         return constrain(shape, field.validator, reader.read)  # It changes nothing.
-    owner = getattr(converter, "__self__", converter)
-    if isinstance(shape, Scalar) and _parses(converter, owner, shape):
-        text = constrain(shape, field.validator, reader.read)
-        return Hooked(wire=text, convert=str)
+    if isinstance(shape, Scalar) and _parses(converter, shape):
+        return constrain(replace(shape, load=str), field.validator, reader.read)
     if reader.hooks.prefers_field_converters or any(map(_is_new_to_cattrs, members_of(shape))):
         return as_sent
-    return shape
+    # Without the check, `to_bool` should see "no", and not bool("no").
+    return replace(SCALARS[tp], load=identity) if tp in (str, int, bool) else shape
 
 
 def declared_shape(shape: Shape, declared: Schema) -> Shape:
@@ -96,10 +97,9 @@ def declared_shape(shape: Shape, declared: Schema) -> Shape:
     return replace(shape, keywords=shape.keywords | declared)
 
 
-def _parses(converter: Any, owner: Any, shape: Scalar) -> bool:
+def _parses(converter: Any, shape: Scalar) -> bool:
     """`converter=UUID` or `converter=date.fromisoformat`: the usual form, handed over as text."""
-    is_iso = getattr(converter, "__name__", "") == "fromisoformat"
-    return owner is shape.cls and str in shape.wire and (converter is owner or is_iso)
+    return str in shape.wire and converter in (shape.cls, getattr(shape.cls, "fromisoformat", None))
 
 
 def _is_new_to_cattrs(shape: Shape) -> bool:
@@ -138,17 +138,6 @@ def _loader(hook: Hook, tp: Any) -> Convert:
             raise
 
     return load
-
-
-def _tagged_union(reader: "Reader", tp: Any) -> Shape | None:
-    strategy = reader.hooks.tagged_union(tp)
-    if strategy is None or not (is_union(tp) or is_alias(tp)):
-        return None
-    members = [
-        reader.read(cls, Variant(((strategy.key, tag),), tag_required=cls != strategy.default))
-        for cls, tag in strategy.tags.items()
-    ]
-    return union_of(members) if all(isinstance(member, Named) for member in members) else None
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, NotRequired, Required, get_args, ge
 import attrs
 from typing_extensions import ReadOnly, is_typeddict
 
-from standard_tool_bridges.attrs._annotations import Scope, own_annotations, scopes
+from standard_tool_bridges.attrs._annotations import Scope, Unsupported, own_annotations, scopes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +32,12 @@ class Field:
         """The field's type. It is evaluated only for the fields that reach the wire."""
         tp = self.scope.resolve(self.annotation)
         return self.scope.resolve(tp.type) if isinstance(tp, dataclasses.InitVar) else tp
+
+    def resolve_or_any(self) -> Any:
+        try:
+            return self.resolve()
+        except Unsupported:
+            return Any
 
 
 def is_named_tuple(cls: type) -> bool:
@@ -60,6 +66,21 @@ def fields_of(tp: Any) -> list[Field]:
     if dataclasses.is_dataclass(cls):
         return list(_dataclass_fields(cls, by_name))
     return list(_named_tuple_fields(cls, by_name))
+
+
+def place_of(wanted: Any, root: Any) -> str | None:
+    """The first field, as `Class.field`, by which `root` leads to the wanted type."""
+    pending: list[tuple[Any, str | None]] = [(root, None)]
+    seen = set()
+    for tp, place in pending:
+        if tp == wanted:
+            return place
+        pending += [(argument, place) for argument in get_args(tp)]
+        cls = get_origin(tp) or tp
+        if isinstance(cls, type) and has_fields(cls) and cls not in seen:
+            seen.add(cls)
+            pending += [(f.resolve_or_any(), f"{cls.__name__}.{f.name}") for f in fields_of(tp)]
+    return None
 
 
 def _declared_names(cls: type) -> list[str]:

@@ -1,7 +1,7 @@
 """What the user's converter says about a type.
 
 cattrs has no public way to ask whether a hook is the user's, and asking for a class's stock hook
-writes to the class. So this module, and no other, reads the converter's private tables.
+writes to the class. So this module reads the converter's private tables.
 """
 
 import inspect
@@ -19,7 +19,7 @@ from cattrs.fns import identity, raise_error
 from cattrs.gen._consts import AttributeOverride
 
 from standard_tool_bridges.attrs._annotations import Scope, Unsupported, is_union, type_name
-from standard_tool_bridges.attrs._fields import Field
+from standard_tool_bridges.attrs._fields import Field, place_of
 from standard_tool_bridges.attrs._shapes import Mode
 
 Hook = Callable[..., Any]
@@ -42,7 +42,7 @@ class Layout:
     def includes(self, field: Field) -> bool:
         omit = self.overrides.get(field.name, _NEUTRAL).omit
         if omit is None and not field.init:
-            return any(marker.omit is False for marker in _markers(_type_if_known(field)))
+            return any(marker.omit is False for marker in _markers(field.resolve_or_any()))
         return not omit
 
     def override(self, field: Field, tp: Any) -> AttributeOverride:
@@ -50,15 +50,6 @@ class Layout:
             return self.overrides[field.name]
         by_type = [override for key, override in self.type_overrides.items() if key == tp]
         return next(iter(by_type + _markers(tp)), _NEUTRAL)
-
-
-@dataclass(frozen=True)
-class TaggedUnion:
-    """What `configure_tagged_union` was given."""
-
-    key: str
-    tags: Mapping[Any, Any]
-    default: Any
 
 
 class Hooks:
@@ -79,11 +70,9 @@ class Hooks:
             table, stock = converter._structure_func, converter._struct_copy_skip
         else:
             table, stock = converter._unstructure_func, converter._unstruct_copy_skip
-        by_class = table._single_dispatch
-        if isinstance(tp, type) and (hook := by_class.dispatch(tp)) is not by_class.dispatch(
-            object
-        ):
-            return None if _is_stock(hook, tp) or _is_inherited_by_accident(by_class, tp) else hook
+        if found := _by_class(table._single_dispatch, tp):
+            owner, hook = found
+            return None if _is_stock(hook, tp) or _is_accidental_base(owner, tp) else hook
         for matches, hook, is_factory, takes_converter in table._function_dispatch._handler_pairs[
             :-stock
         ]:
@@ -142,16 +131,6 @@ class Hooks:
         overrides = getattr(self.find(cls), "overrides", {})
         return overrides.get(name, _NEUTRAL).rename  # type: ignore[no-any-return]
 
-    def tagged_union(self, tp: Any) -> TaggedUnion | None:
-        """The strategy keeps its arguments only as the defaults of its two hooks."""
-        structure, unstructure = (Hooks(self.converter, m).find(tp) for m in ("input", "output"))
-        if not (_is_from(structure, "configure_tagged_union") and structure and unstructure):
-            return None
-        settings = _defaults(structure) | _defaults(unstructure)
-        if "_cl_to_tag" not in settings:
-            return None
-        return TaggedUnion(settings["_tag_name"], settings["_cl_to_tag"], settings.get("_default"))
-
 
 def is_generated(hook: Hook) -> bool:
     """Whether cattrs made this hook from a class's fields, so that it can be read."""
@@ -179,19 +158,30 @@ def _is_stock(hook: Any, tp: Any) -> bool:
     module = getattr(hook, "__module__", None)
     if tp is bytes and module in _JSON_PRESETS and module != "cattrs.preconf.msgspec":
         return False  # base85
-    return hook is str or module in _STOCK_MODULES or _is_from(hook, "configure_union_passthrough")
+    return (
+        hook is str or module in _STOCK_MODULES or comes_from(hook, "configure_union_passthrough")
+    )
 
 
-def _is_from(hook: Any, strategy: str) -> bool:
+def comes_from(hook: Any, strategy: str) -> bool:
     return str(getattr(hook, "__qualname__", "")).startswith(f"{strategy}.<locals>.")
 
 
-def _is_inherited_by_accident(by_class: Any, cls: type) -> bool:
+def _by_class(dispatcher: Any, tp: Any) -> tuple[type | None, Any] | None:
+    """The hook registered for a class or for a base of it, with that class."""
+    if not isinstance(tp, type):
+        return None
+    owner = next((base for base in tp.__mro__[:-1] if base in dispatcher.registry), None)
+    try:
+        hook = dispatcher.dispatch(tp)
+    except TypeError:  # A hook on a TypedDict breaks every lookup but the exact one.
+        hook = dispatcher.registry[owner or object]
+    return None if hook is dispatcher.registry[object] else (owner, hook)
+
+
+def _is_accidental_base(base: type | None, cls: type) -> bool:
     """A hook on `int` also catches bool and IntEnum, and one on `date` catches datetime."""
-    if not (issubclass(cls, Enum) or cls in (bool, datetime)):
-        return False
-    owner = next((base for base in cls.__mro__ if base in by_class.registry), None)
-    return owner in (int, float, str, date)
+    return base in (int, float, str, date) and (issubclass(cls, Enum) or cls in (bool, datetime))
 
 
 def _matches(predicate: Callable[[Any], bool], tp: Any) -> bool:
@@ -205,7 +195,12 @@ def _call_factory(factory: Hook, tp: Any, *converter: Any) -> Any:
     try:
         return factory(tp, *converter)
     except StructureHandlerNotFoundError as error:
-        raise MissingHook(tp, error.type_) from error
+        problem = Unsupported(
+            f"the converter's hook factory for {type_name(tp)} finds no hook for "
+            f"{type_name(error.type_)}; register a structure hook for it on the converter"
+        )
+        problem.place = place_of(error.type_, tp)
+        raise problem from error
     except NameError as error:
         raise Unsupported(
             f"the converter cannot evaluate the annotations of {type_name(tp)} ({error}); "
@@ -213,28 +208,6 @@ def _call_factory(factory: Hook, tp: Any, *converter: Any) -> Any:
         ) from error
 
 
-class MissingHook(Unsupported):
-    """The user's own hook factory failed, so the layout that it gives is unknown."""
-
-    def __init__(self, tp: Any, missing: Any) -> None:
-        super().__init__(
-            f"the converter's hook factory for {type_name(tp)} finds no hook for "
-            f"{type_name(missing)}; register a structure hook for it on the converter"
-        )
-        self.missing = missing
-
-
-def _defaults(function: Hook) -> dict[str, Any]:
-    return {name: p.default for name, p in inspect.signature(function).parameters.items()}
-
-
 def _markers(tp: Any) -> list[AttributeOverride]:
     markers = get_args(tp)[1:] if get_origin(tp) is Annotated else ()
     return [marker for marker in markers if isinstance(marker, AttributeOverride)]
-
-
-def _type_if_known(field: Field) -> Any:
-    try:
-        return field.resolve()
-    except Unsupported:
-        return Any

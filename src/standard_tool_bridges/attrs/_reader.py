@@ -33,7 +33,7 @@ from standard_tool_bridges.attrs._annotations import (
     is_union,
     type_name,
 )
-from standard_tool_bridges.attrs._classes import read_class
+from standard_tool_bridges.attrs._classes import class_shape
 from standard_tool_bridges.attrs._containers import ARRAY_CLASSES, Array, Map, Row
 from standard_tool_bridges.attrs._custom import hooked_shape, opaque_shape
 from standard_tool_bridges.attrs._fields import has_fields
@@ -41,7 +41,7 @@ from standard_tool_bridges.attrs._hooks import Hook, Hooks, is_generated
 from standard_tool_bridges.attrs._records import Variant
 from standard_tool_bridges.attrs._scalars import choice_shape, is_json_scalar, scalar_shape
 from standard_tool_bridges.attrs._shapes import NULL, Anything, Convert, Named, Shape
-from standard_tool_bridges.attrs._unions import union_of
+from standard_tool_bridges.attrs._unions import members_of, union_of
 
 _QUALIFIERS = (Final, Required, NotRequired, typing_extensions.ReadOnly)
 _ARRAYS: dict[type, type] = {
@@ -117,7 +117,9 @@ class Reader:
         if isinstance(tp, str | ForwardRef):  # What is left of an alias that names itself.
             name = tp if isinstance(tp, str) else tp.__forward_arg__
             return self._alias((self.scope.module, name), name, self.scope, lambda: tp)
-        if isinstance(origin, type) and (shape := self._class(tp, origin, hook, variant)):
+        if isinstance(origin, type) and has_fields(origin):
+            return self.read_class(tp, hook, variant)
+        if isinstance(origin, type) and (shape := self._builtin(tp, origin)):
             return shape
         return self._unknown(tp)
 
@@ -134,13 +136,14 @@ class Reader:
         self.unknowns += 1
         return Anything(dump=_DumpByClass(self.hooks))
 
-    def _class(
-        self, tp: Any, cls: type, hook: Hook | None, variant: Variant | None
-    ) -> Shape | None:
+    def read_class(self, tp: Any, hook: Hook | None, variant: Variant | None) -> Named:
+        """`hook` is one that cattrs generated for the user, or None."""
+        cls = get_origin(tp) or tp
+        name = "_".join(getattr(t, "__name__", "") or repr(t) for t in (cls, *get_args(tp)))
+        return self._link((tp, variant), name, cls, lambda: class_shape(self, tp, hook, variant))
+
+    def _builtin(self, tp: Any, cls: type) -> Shape | None:
         arguments = get_args(tp)
-        if has_fields(cls):
-            name = "_".join(getattr(t, "__name__", "") or repr(t) for t in (cls, *arguments))
-            return self._link((tp, variant), name, cls, lambda: read_class(self, tp, hook, variant))
         if cls is tuple and hasattr(tp, "__args__") and ... not in arguments:
             return Row(cls=tuple, items=tuple(map(self.read, arguments)), required=len(arguments))
         if cls in _ARRAYS:
@@ -161,7 +164,11 @@ class Reader:
 
     def _map(self, cls: type, key_type: Any, value_type: Any) -> Map:
         key = self.read(key_type)
-        if isinstance(key, Named) or not key.wire_classes() & {str, int, float}:
+        if any(isinstance(m, Named) for m in members_of(key)) or not key.wire_classes() & {
+            str,
+            int,
+            float,
+        }:
             raise Unsupported(
                 f"{type_name(key_type)} cannot be the key of a JSON object; "
                 "use a string, number, enum, date or UUID"

@@ -23,6 +23,8 @@ from standard_tool_bridges.attrs._shapes import (
     wire_value,
 )
 
+_JSON_SCALARS = JSON_CLASSES - {list, dict}
+
 
 def _scalar(cls: type, keywords: Schema, *wire: type, load: Convert | None = None) -> Scalar:
     return Scalar(cls=cls, keywords=keywords, wire=frozenset(wire), load=load)
@@ -106,7 +108,7 @@ def choice_shape(values: tuple[Any, ...], cls: type, keywords: Schema) -> Choice
 
 
 def is_json_scalar(value: Any) -> bool:
-    return type(value) in JSON_CLASSES - {list, dict}
+    return type(value) in _JSON_SCALARS
 
 
 def described(cls: type) -> Schema:

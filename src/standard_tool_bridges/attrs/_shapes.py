@@ -182,7 +182,7 @@ class Named(Shape):
         return self._once(self.target.dumper)
 
     def fit(self, value: Any) -> int:
-        return self.target.fit(value)
+        return self.link.target.fit(value) if self.link.target else 0
 
     def _once(self, make: Callable[[], Convert | None]) -> Convert | None:
         """A tree serves one direction, so a link holds one converter."""
