@@ -1,0 +1,181 @@
+"""The server, through the official client in this process."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from typing import Annotated, Any
+
+import msgspec
+import pytest
+from mcp import Client, MCPError
+
+from standard_tool import (
+    SchemaError,
+    ToolError,
+    ToolMeta,
+    Toolset,
+    standard_tool,
+    tool,
+    with_formatted_output,
+)
+from standard_tool.integrations._mcp_definitions import definitions
+from standard_tool.integrations.mcp import server, tools_from
+from tests.mcp import shop
+from tests.mcp.support import both_revisions, in_loop
+
+
+class Node(msgspec.Struct):
+    children: list["Node"]
+
+
+def returning(value, schema=None, name="give"):
+    return standard_tool(name=name, description="", output_schema=schema, execute=lambda: value)
+
+
+@tool
+def echo_meta(meta: Annotated[Any, ToolMeta]) -> str:
+    """Give the meta back."""
+    return meta
+
+
+@both_revisions
+@in_loop
+async def test_the_listing_is_the_plain_definitions(mode):
+    odd = standard_tool(
+        name="odd",
+        description="",
+        input_schema={"properties": {"any": True, "none": False}},
+        annotations={"readOnlyHint": True, "open_world_hint": None, "colour": "red"},
+        execute=lambda: None,
+    )
+    tools = shop.tools + Toolset([odd])
+    async with Client(server(tools), mode=mode) as client:
+        listed = (await client.list_tools()).tools
+    wire = [one.model_dump(by_alias=True, exclude_none=True) for one in listed]
+    assert wire == definitions(tools)
+    assert (wire[0]["title"], wire[0]["annotations"]) == ("Order", {"idempotentHint": False})
+    assert list(wire[0]["outputSchema"]["properties"]) == ["total", "note"]
+    assert wire[-1]["inputSchema"]["properties"] == {"any": {}, "none": {"not": {}}}
+    assert wire[-1]["annotations"] == {"readOnlyHint": True}
+
+
+@both_revisions
+@pytest.mark.parametrize(
+    ("schema", "value", "structured"),
+    [
+        (int, 5, {"result": 5}),
+        (str, "5", {"result": "5"}),
+        (type(None), None, {"result": None}),
+        (dict[str, int], {"result": 1}, {"result": 1}),
+        (dict[str, int] | None, {"a": 1}, {"result": {"a": 1}}),
+        (Node, {"children": [{"children": []}]}, {"children": [{"children": []}]}),
+        (list[Node], [{"children": []}], {"result": [{"children": []}]}),
+        ({"type": "array", "items": {"$ref": "#"}}, [[[]]], {"result": [[[]]]}),
+        ({}, {"a": None}, {"result": {"a": None}}),
+        (None, {"result": None}, {"result": None}),
+        (None, {}, {}),
+        (None, [10**30], {"result": [10**30]}),
+        (None, None, {"result": None}),
+        (None, "5", None),
+        (None, "", None),
+    ],
+)
+@in_loop
+async def test_any_result_is_structured_and_comes_back_as_it_left(mode, schema, value, structured):
+    tools = Toolset([returning(value, schema)])
+    local = await tools.acall("give")
+    async with Client(server(tools), mode=mode) as client:
+        reply = await client.call_tool("give")
+        remote = await (await tools_from(client)).acall("give")
+    assert reply.structured_content == structured
+    assert [block.text for block in reply.content] == [local.text]
+    assert (remote.is_error, remote.data) == (False, value)
+
+
+@both_revisions
+@in_loop
+async def test_a_tool_that_fails_gives_a_result_and_not_a_protocol_error(mode):
+    slow = standard_tool(name="slow", description="", timeout=0.01, execute=asyncio.Event().wait)
+    formatted = with_formatted_output(shop.refuse)
+    tools = Toolset([slow, returning("five", int), formatted])
+    async with Client(server(tools), mode=mode) as client:
+        for name, words in {"slow": "timed out", "give": "output", "refuse": "stock"}.items():
+            reply = await client.call_tool(name)
+            assert (reply.is_error, reply.structured_content) == (True, None)
+            assert words in reply.content[0].text
+
+
+@both_revisions
+@in_loop
+async def test_handlers_get_the_request_context_by_default(mode):
+    @tool
+    async def work(context: Annotated[Any, ToolMeta]) -> str:
+        """Report progress."""
+        await context.session.report_progress(1, 2)
+        return context.lifespan_context
+
+    @asynccontextmanager
+    async def lifespan(_):
+        yield "pool"
+
+    progress = asyncio.Queue()
+    served = server(work, name="shop", instructions="Be brief.", lifespan=lifespan)
+    async with Client(served, mode=mode) as client:
+        assert (client.server_info.name, client.instructions) == ("shop", "Be brief.")
+        reply = await client.call_tool("work", progress_callback=lambda *p: progress.put(p))
+        assert await progress.get() == (1, 2, None)
+    assert reply.content[0].text == "pool"
+
+
+async def user_later(context):
+    await asyncio.sleep(0)
+    return context.meta["user"]
+
+
+@pytest.mark.parametrize("hook", [lambda context: context.meta["user"], user_later])
+@in_loop
+async def test_meta_is_derived_from_each_request(hook):
+    users = [f"user{n}" for n in range(20)]
+    async with Client(server(echo_meta, meta=hook)) as client:
+        calls = (client.call_tool("echo_meta", meta={"user": user}) for user in users)
+        assert [reply.content[0].text for reply in await asyncio.gather(*calls)] == users
+
+
+@in_loop
+async def test_meta_that_is_not_callable_is_passed_as_it_is():
+    async with Client(server(echo_meta, meta="fixed")) as client:
+        assert (await client.call_tool("echo_meta")).content[0].text == "fixed"
+
+
+@both_revisions
+@in_loop
+async def test_a_failing_meta_hook_stops_the_call(mode):
+    ran = []
+    errors = [ToolError("sign in"), MCPError(1, "no entry"), KeyError("hunter2")]
+
+    def hook(context):
+        raise errors.pop(0)
+
+    note = standard_tool(name="note", description="", execute=lambda: ran.append(1))
+    async with Client(server(note, meta=hook), mode=mode) as client:
+        reply = await client.call_tool("note")
+        assert (reply.is_error, reply.content[0].text) == (True, "sign in")
+        with pytest.raises(MCPError, match="no entry"):
+            await client.call_tool("note")
+        with pytest.raises(MCPError) as caught:
+            await client.call_tool("note")
+    assert caught.value.code == -32603
+    assert "hunter2" not in repr(caught.value.error)
+    assert not ran
+
+
+@in_loop
+async def test_a_cursor_that_was_never_given_is_refused():
+    async with Client(server([])) as client:
+        assert (await client.list_tools()).tools == []
+        with pytest.raises(MCPError, match="unknown cursor"):
+            await client.list_tools(cursor="2")
+
+
+def test_an_input_that_is_not_an_object_is_refused_at_once():
+    with pytest.raises(SchemaError, match="'total'"):
+        server(standard_tool(name="total", description="", input_schema=list[int], execute=sum))

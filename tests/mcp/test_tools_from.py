@@ -1,0 +1,212 @@
+"""Other servers' tools in a Toolset."""
+
+import asyncio
+import pickle
+
+import fastmcp
+import pydantic
+import pytest
+from mcp import Client, MCPError, types
+from mcp.server import MCPServer, Server
+
+from standard_tool import ToolError
+from standard_tool.integrations._mcp_definitions import definitions
+from standard_tool.integrations.mcp import server, tools_from
+from tests.mcp import shop
+from tests.mcp.support import both_revisions, in_loop
+
+TEXT = {"type": "text", "text": "a dot"}
+BLOCKS = [
+    TEXT,
+    {"type": "image", "data": "AAAA", "mimeType": "image/png"},
+    {"type": "audio", "data": "AAAA", "mimeType": "audio/wav"},
+    {"type": "resource_link", "name": "dot", "uri": "test://dot"},
+    {"type": "resource", "resource": {"uri": "test://dot", "text": "."}},
+]
+SIZE = {"type": "object", "properties": {"px": {"type": "integer"}}, "required": ["px"]}
+
+
+def listed(name, **fields):
+    return {"name": name, "inputSchema": {"type": "object"}, **fields}
+
+
+def scripted(pages, reply=None):
+    """A server whose pages are `{cursor: (tools, next cursor)}`, and whose tools give `reply`."""
+
+    async def list_tools(context, params):
+        tools, cursor = pages[params.cursor]
+        return types.ListToolsResult(tools=tools, next_cursor=cursor)
+
+    async def call_tool(context, params):
+        if isinstance(reply, Exception):
+            raise reply
+        return types.CallToolResult.model_validate(reply)
+
+    return Server("scripted", on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+async def result_of(reply, mode="auto", **fields):
+    async with Client(scripted({None: ([listed("t", **fields)], None)}, reply), mode=mode) as c:
+        return await (await tools_from(c)).acall("t")
+
+
+@both_revisions
+@in_loop
+async def test_our_tools_come_back_unchanged(mode):
+    async with Client(server(shop.tools), mode=mode) as client:
+        assert definitions(await tools_from(client)) == definitions(shop.tools)
+
+
+@both_revisions
+@in_loop
+async def test_only_a_null_cursor_ends_the_pages(mode):
+    pages = {
+        None: ([listed("a")], ""),
+        "": ([], "more"),
+        "more": ([listed("a"), listed("b", annotations={"title": "Bee"})], None),
+    }
+    async with Client(scripted(pages), mode=mode) as client:
+        tools = await tools_from(client)
+    assert [(tool.name, tool.title) for tool in tools] == [("a", None), ("b", "Bee")]
+
+
+@in_loop
+async def test_pages_that_go_in_a_circle_are_an_error():
+    async with Client(scripted({None: ([], "a"), "a": ([], "a")})) as client:
+        with pytest.raises(RuntimeError, match="never ends"):
+            await tools_from(client)
+
+
+@pytest.mark.parametrize("side", ["inputSchema", "outputSchema"])
+@pytest.mark.parametrize("broken", [{"$ref": "#/nowhere"}, {"type": "text"}, {"$ref": 1}])
+@in_loop
+async def test_one_unusable_schema_does_not_cost_the_other_tools(side, broken, caplog):
+    schema = {"type": "object", "properties": {"result": broken}, "x-fastmcp-wrap-result": True}
+    pages = {None: ([listed("bad", **{side: schema}), listed("good")], None)}
+    async with Client(scripted(pages)) as client:
+        assert [tool.name for tool in await tools_from(client)] == ["good"]
+    assert "'bad'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("reply", "fields", "data"),
+    [
+        ({"content": []}, {}, ""),
+        ({"content": [TEXT, TEXT]}, {}, "a dot\na dot"),
+        ({"content": [TEXT], "structuredContent": {"result": 1}}, {}, {"result": 1}),
+        ({"content": [], "structuredContent": [1]}, {"outputSchema": {"type": "array"}}, [1]),
+        ({"content": BLOCKS}, {}, {"output": "a dot", "content": BLOCKS}),
+        (
+            {"content": BLOCKS, "structuredContent": {"px": 1}},
+            {"outputSchema": SIZE},
+            {"output": {"px": 1}, "content": BLOCKS},
+        ),
+    ],
+)
+@in_loop
+async def test_every_kind_of_content_is_kept(reply, fields, data):
+    result = await result_of(reply, **fields)
+    assert (result.is_error, result.data) == (False, data)
+
+
+@in_loop
+async def test_a_remote_tool_served_again_passes_its_content_on():
+    reply = {"content": BLOCKS, "structuredContent": {"px": 1}}
+    async with Client(scripted({None: ([listed("t", outputSchema=SIZE)], None)}, reply)) as first:
+        gateway = server((await tools_from(first)).prefixed("far_"))
+        async with Client(gateway) as second:
+            passed = await second.call_tool("far_t")
+    assert passed.content == types.CallToolResult.model_validate(reply).content
+    assert passed.structured_content == {"px": 1}
+
+
+@both_revisions
+@in_loop
+async def test_errors_keep_their_words_and_their_content(mode):
+    failed = await result_of({"content": BLOCKS, "isError": True}, mode)
+    assert (failed.is_error, failed.text) == (True, "a dot")
+    assert isinstance(failed.exception, ToolError)
+    assert pickle.loads(pickle.dumps(failed)).exception.content == BLOCKS
+
+    mute = await result_of({"content": [], "structuredContent": {"no": 7}, "isError": True}, mode)
+    assert (mute.is_error, mute.text) == (True, "tool 't' failed: {\"no\": 7}")
+
+    refused = await result_of(MCPError(-32602, "city is missing"), mode)
+    assert (refused.is_error, refused.text) == (True, "city is missing")
+    assert refused.exception.__cause__.code == -32602
+
+    wrong = await result_of({"content": [], "structuredContent": {}}, mode, outputSchema=SIZE)
+    assert wrong.is_error
+
+
+class SearchOutput(pydantic.BaseModel):
+    result: int
+
+
+def add(a: int, b: int = 1) -> int:
+    """Add two numbers."""
+    return a + b
+
+
+def search() -> SearchOutput:
+    return SearchOutput(result=1)
+
+
+def many() -> list[SearchOutput]:
+    return [SearchOutput(result=1)]
+
+
+@pytest.mark.parametrize("make_server", [fastmcp.FastMCP, MCPServer])
+@both_revisions
+@in_loop
+async def test_other_servers_wrapping_is_undone_and_an_authors_own_is_not(make_server, mode):
+    peer = make_server("peer")
+    peer.tool(name="plus")(add)
+    peer.tool()(search)
+    peer.tool()(many)
+    connect = fastmcp.Client if make_server is fastmcp.FastMCP else Client
+    async with connect(peer, mode=mode) as client:
+        tools = await tools_from(client)
+        repaired = await tools.acall("plus", '{"a": "2"}')
+        assert (repaired.data, len(repaired.repairs)) == (3, 1)
+        assert (await tools.acall("plus", {"a": 1.5})).issues[0].path == ("a",)
+        assert (await tools.acall("search")).data == {"result": 1}
+        assert (await tools.acall("many")).data == [{"result": 1}]
+    assert tools["plus"].output_schema.to_json_schema()["type"] == "integer"
+
+
+@in_loop
+async def test_a_fastmcp_server_with_pages_an_error_and_an_image():
+    peer = fastmcp.FastMCP("peer", list_page_size=1)
+
+    @peer.tool
+    def refuse():
+        raise fastmcp.exceptions.ToolError("out of stock")
+
+    @peer.tool
+    def draw():
+        return fastmcp.utilities.types.Image(data=bytes(3), format="png")
+
+    async with fastmcp.Client(peer) as client:
+        tools = await tools_from(client)
+        refused = await tools.acall("refuse")
+        assert (refused.is_error, refused.text) == (True, "out of stock")
+        assert (await tools.acall("draw")).data["content"] == [BLOCKS[1]]
+
+
+@both_revisions
+@in_loop
+async def test_a_session_will_do_and_a_thread_may_call(mode):
+    async with Client(server(shop.tools), mode=mode) as client:
+        tools = await tools_from(client.session)
+        assert (await asyncio.to_thread(tools.call, "count", {"to": 2})).data == [1, 2]
+    assert (await tools.acall("count", {"to": 2})).is_error
+
+
+def test_a_call_after_the_loop_has_gone_says_why():
+    async def fetch():
+        async with Client(server(shop.tools)) as client:
+            return await tools_from(client)
+
+    result = asyncio.run(fetch()).call("count", {"to": 2})
+    assert "client is closed" in str(result.exception)
