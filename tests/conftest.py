@@ -3,15 +3,9 @@ from pathlib import Path
 
 import pytest
 
-os.environ.update(
-    OPENAI_AGENTS_DISABLE_TRACING="1",
-    LANGSMITH_TRACING="false",
-    FASTMCP_CHECK_FOR_UPDATES="off",
-    FASTMCP_TELEMETRY_MODE="off",
-    PYDANTIC_AI_NO_VERSION_CHECK="1",
-    OTEL_SDK_DISABLED="true",
-    DO_NOT_TRACK="1",
-)
+from tests.offline import TELEMETRY_OFF
+
+os.environ.update(TELEMETRY_OFF)
 
 
 def pytest_addoption(parser):
