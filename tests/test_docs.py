@@ -11,7 +11,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 RUNNER = """
 import ast, asyncio, pathlib
-code = compile(pathlib.Path("page.py").read_bytes(), "page.py", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+source = pathlib.Path("page.py").read_bytes()
+code = compile(source, "page.py", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
 if running := eval(code):
     asyncio.run(running)
 """

@@ -99,5 +99,5 @@ def test_a_foreign_schema_as_one_parameter():
 
     def later(even: Annotated[dict, AsyncEven()], by: int): ...
 
-    with pytest.raises(SchemaError, match="'even'.*async validate"):
+    with pytest.raises(SchemaError, match=r"'even'.*async validate"):
         tool(later)

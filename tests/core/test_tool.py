@@ -48,7 +48,7 @@ def test_input_may_hold_dates_or_be_an_instance():
     tool, city = make(lambda city: city, output_schema=None), City("Paris", dt.date(2026, 1, 2))
     assert tool.execute({"city": "Paris", "day": dt.date(2026, 1, 2)}) == city
     assert tool.execute(city) is city
-    with pytest.raises(StandardToolValidationError, match="^input validation failed: city: "):
+    with pytest.raises(StandardToolValidationError, match=r"^input validation failed: city: "):
         tool.execute(City(5))
 
 
@@ -84,7 +84,7 @@ def test_a_handler_gets_as_much_as_it_takes(execute, expected):
 def test_bad_definitions():
     with pytest.raises(TypeError, match=r"\(input, meta\)"):
         make(lambda a, b, c: None)
-    with pytest.raises(SchemaError, match="'weather', output_schema: .*complex"):
+    with pytest.raises(SchemaError, match=r"'weather', output_schema: .*complex"):
         make(fetch, output_schema=complex)
     with pytest.raises(ValueError, match="timeout"):
         make(fetch, timeout=0)
@@ -128,7 +128,7 @@ def test_aexecute_runs_a_sync_handler_with_its_context(threaded):
 
 
 def test_timeout():
-    with pytest.raises(TimeoutError, match="'weather' timed out after 0.01 s"):
+    with pytest.raises(TimeoutError, match=r"'weather' timed out after 0.01 s"):
         asyncio.run(make(lambda: asyncio.Event().wait(), timeout=0.01).aexecute({"city": "Paris"}))
 
 

@@ -134,6 +134,12 @@ def test_all_of_is_merged(provider):
     assert strict_value(provider, schema) == closed({"a": {"type": "integer"}, "b": TEXT})
 
 
+@pytest.mark.parametrize("keyword", ["additionalProperties", "unevaluatedProperties"])
+def test_a_closed_part_shuts_out_the_keys_of_the_others(keyword):
+    parts = [{"properties": {"a": TEXT}, keyword: False}, {"properties": {"b": TEXT}}]
+    assert strict_value(ANTHROPIC, {"allOf": parts}) == closed({"a": TEXT}, [])
+
+
 @every_dialect
 def test_all_of_at_the_root_is_merged(provider):
     root = {

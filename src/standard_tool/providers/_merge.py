@@ -12,6 +12,7 @@ _GROUPS = (
     ("contains", "minContains", "maxContains"),
     ("prefixItems", "items"),
 )
+_APPLICATORS = {"$ref", "allOf", "anyOf", "oneOf", "if", "dependentSchemas"}
 
 
 def flatten(root: Schema, schema: Schema | bool) -> tuple[Schema | None, list[str]]:
@@ -28,6 +29,9 @@ def flatten(root: Schema, schema: Schema | bool) -> tuple[Schema | None, list[st
         if part is False:
             return None, followed
         part = {} if part is True else dict(part)
+        if "unevaluatedProperties" in part and not part.keys() & _APPLICATORS:
+            # It must go on seeing only its own part's properties.
+            part.setdefault("additionalProperties", part.pop("unevaluatedProperties"))
         if (ref := part.pop("$ref", None)) is not None and ref not in followed:
             followed.append(ref)
             pending.append(resolve(root, ref))

@@ -6,6 +6,7 @@ front of them may decode once more. What could still change the route is refused
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote, unquote
 
@@ -23,28 +24,25 @@ def variables(template: str) -> list[str]:
 
 
 class PathTemplate:
-    def __init__(
-        self, template: str, parameters: Iterable[Parameter], others: Iterable[str]
-    ) -> None:
+    def __init__(self, template: str, parameters: Iterable[Parameter], others: list[str]) -> None:
         """`others` are the document's templates for the same method."""
         if not re.fullmatch(r"/(?!/)[^?#]*", template):
             raise SchemaError("its path must start with one slash, and have no ? or #")
         self._segments = template.split("/")
         self._parameters = {p.name: p for p in parameters if p.location == "path"}
+        self._others = others
+
+    @cached_property
+    def _rivals(self) -> list[str]:
+        """Found on first use: doing it for every operation of a large document takes seconds."""
         # A template that matches this one whatever the values are is no value's doing.
-        alike = [other for other in others if other.count("/") == template.count("/")]
-        self._rivals = [o for o in alike if not _matches(o, _VARIABLE.sub("\0", template))]
+        anything = _VARIABLE.sub("\0", "/".join(self._segments))
+        alike = (other for other in self._others if other.count("/") == anything.count("/"))
+        return [other for other in alike if not _matches(other, anything)]
 
     def fill(self, arguments: Mapping[str, Any]) -> str:
         texts = {name: p.in_path(arguments[p.key]) for name, p in self._parameters.items()}
-        decoded = texts
-        for _ in range(_MAX_DECODINGS):
-            self._check(decoded)
-            decoded = {name: unquote(text) for name, text in decoded.items()}
-        for name, text in decoded.items():
-            if text != unquote(text) or _UNSAFE.search(text):
-                raise self._parameters[name].refusal("must not be percent-encoded")
-        self._check(decoded)
+        self._check(texts)
         encoded = {
             # Only a matrix parameter may start a `;` section, which some servers cut off.
             name: quote(text, safe=",;=" if self._parameters[name].style == "matrix" else ",=")
@@ -52,7 +50,7 @@ class PathTemplate:
         }
         return "/".join(_filled(segment, encoded) for segment in self._segments)
 
-    def _check(self, texts: Mapping[str, str]) -> None:
+    def _check(self, texts: Mapping[str, str], decodings: int = 0) -> None:
         filled = [_filled(segment, texts).strip() for segment in self._segments]
         for segment, text in zip(self._segments, filled, strict=True):
             for name in variables(segment):
@@ -64,6 +62,10 @@ class PathTemplate:
         for rival in self._rivals:
             if _matches(rival, "/".join(filled)):
                 raise self._culprit(rival).refusal("this value would name a different operation")
+        if escaped := [name for name, text in texts.items() if unquote(text) != text]:
+            if decodings == _MAX_DECODINGS:
+                raise self._parameters[escaped[0]].refusal("must not be percent-encoded")
+            self._check({name: unquote(text) for name, text in texts.items()}, decodings + 1)
 
     def _culprit(self, rival: str) -> Parameter:
         """The first parameter that stands where `rival` is more specific."""
