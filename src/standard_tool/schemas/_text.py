@@ -54,7 +54,7 @@ def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
     if raw is not None:
         try:
             return decoder()(raw)
-        except (ValueError, RecursionError):
+        except Exception:  # Before 0.21, msgspec's DecodeError is not a ValueError.
             pass
     return parse_closely(text, limits)
 
