@@ -44,7 +44,9 @@ def run():
     print("| Path | Flat (µs) | Nested (µs) |\n|---|--:|--:|")
     for name in times["flat"]:
         print(f"| {name} | {times['flat'][name]:.1f} | {times['nested'][name]:.1f} |")
-    print("\n| Bridge | Against | Flat | Nested | Geometric mean | Goal |\n|---|---|--:|--:|--:|--:|")
+    print(
+        "\n| Bridge | Against | Flat | Nested | Geometric mean | Goal |\n|---|---|--:|--:|--:|--:|"
+    )
     for bridge, other, goal in GOALS:
         ratios = [each[f"standard-tool, {bridge}"] / each[other] for each in times.values()]
         cells = " | ".join(f"{r:.2f}" for r in (*ratios, statistics.geometric_mean(ratios), goal))

@@ -22,11 +22,14 @@ class Issue:
     path: tuple[str | int, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Success(Generic[_T_co]):
     """An accepted value."""
 
     value: _T_co
+
+    def __init__(self, value: _T_co) -> None:
+        self.__dict__["value"] = value  # Twice as fast as a frozen dataclass's own.
 
     @property
     def issues(self) -> None:

@@ -1,7 +1,7 @@
 """The base class of every bridge: the one path from JSON to a library's value, and back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
@@ -15,7 +15,7 @@ from standard_tool.schemas._discovery import Unknown, refuse_foreign_markers
 from standard_tool.schemas._drafts import upgrade
 from standard_tool.schemas._hints import without_hints
 from standard_tool.schemas._limits import PROGRAM_LIMITS, STACK_EXHAUSTED, Unreadable
-from standard_tool.schemas._output import to_text
+from standard_tool.schemas._output import writer
 from standard_tool.schemas._text import decoder
 from standard_tool.schemas._unknown import with_unknown
 from standard_tool.schemas._walk import Schema
@@ -136,8 +136,9 @@ class Bridge(ABC, Generic[_T]):
             return Failure((STACK_EXHAUSTED,))
         return Failure(in_order(result.issues)) if isinstance(result, Failure) else result
 
-    def _encode(self, value: Any) -> bytes:
-        return to_text(self.serialize, value, self._output_check)
+    @cached_property
+    def _encode(self) -> Callable[[Any], bytes]:
+        return writer(self.serialize, self._output_check)
 
     def _is_instance(self, value: Any) -> bool:
         """Whether `value` is already what `build` would make, so that it is not wire data."""

@@ -31,16 +31,6 @@ def encode(data: Any) -> bytes:
     return text
 
 
-def _encode_quickly(value: Any) -> bytes | None:
-    """None wherever the text might not be faithful, and the slow way has to look."""
-    to_json, to_msgpack = _encoders()
-    try:
-        text: bytes = to_json(value)
-        return None if b"null" in text and _holds_non_finite(to_msgpack(value)) else text
-    except Exception:
-        return None
-
-
 def _unsupported(value: Any) -> Any:
     import msgspec
 
@@ -84,19 +74,27 @@ def to_data(value: Any, convert: Convert = _convert_by_own_bridge) -> Any:
         raise StandardToolValidationError("output", error.issues) from None
 
 
-def to_text(serialize: Callable[[Any], Any], value: Any, check: Check) -> bytes:
-    """Write a result, which must satisfy `check` once it is serialized and tidied."""
-    try:
-        value = serialize(value)
-        if not check.has_sets and (text := _encode_quickly(value)):
-            try:
-                if check.is_tidy_text(text):
-                    return text
-            except ValueError:  # Deeper than the text validator reads.
-                pass
-        data = check.tidy(to_data(value, _convert), output=True)
-    except RecursionError:
-        raise StandardToolValidationError("output", [STACK_EXHAUSTED]) from None
-    if issues := check.issues(data):
-        raise StandardToolValidationError("output", issues)
-    return encode(data)
+def writer(serialize: Callable[[Any], Any], check: Check) -> Callable[[Any], bytes]:
+    """Compile the writing of a result, which must satisfy `check` once serialized and tidied."""
+    to_json, to_msgpack = _encoders()
+    is_tidy = None if check.has_sets else check.is_tidy_text
+
+    def write(value: Any) -> bytes:
+        try:
+            value = serialize(value)
+            if is_tidy:
+                try:
+                    text: bytes = to_json(value)
+                    is_lossy = text.find(b"null") >= 0 and _holds_non_finite(to_msgpack(value))
+                    if not is_lossy and is_tidy(text):
+                        return text
+                except Exception:  # The slow way says what is wrong, and where.
+                    pass
+            data = check.tidy(to_data(value, _convert), output=True)
+        except RecursionError:
+            raise StandardToolValidationError("output", [STACK_EXHAUSTED]) from None
+        if issues := check.issues(data):
+            raise StandardToolValidationError("output", issues)
+        return encode(data)
+
+    return write

@@ -19,18 +19,23 @@ _FLOAT_DIGITS = 308
 _SAMPLED_DIGITS = re.compile(rb"[0-9]{10}").search
 
 
-def screen(text: str | bytes | bytearray, limits: Limits) -> bytes | None:
-    """Hold `text` to the limits. Give its bytes, unless only `parse_closely` can read it."""
+def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
+    """Give the data in `text`, or raise `Unreadable`."""
     if len(text) > limits.max_bytes:
         raise too_large(limits)
-    raw = text.encode(errors="surrogatepass") if isinstance(text, str) else bytes(text)
-    size = len(raw)
+    raw = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else bytes(text)
+    size, deepest = len(raw), limits.max_depth
     if size > limits.max_bytes:
         raise too_large(limits)
-    deepest = limits.max_depth
-    if size > deepest and raw.count(b"{") + raw.count(b"[") > deepest and _depth(raw) > deepest:
+    # Each level takes an opener and a closer, so most texts are cleared by a length or a count.
+    if size > 2 * deepest and raw.count(b"{") + raw.count(b"[") > deepest and _depth(raw) > deepest:
         raise too_deep(limits)
-    return None if size > _FLOAT_DIGITS and _SAMPLED_DIGITS(raw[::30]) else raw
+    if size <= _FLOAT_DIGITS or not _SAMPLED_DIGITS(raw[::30]):
+        try:
+            return decoder()(raw)
+        except Exception:  # Before 0.21, msgspec's DecodeError is not a ValueError.
+            pass
+    return _parse_closely(text, limits)
 
 
 def _depth(raw: bytes) -> int:
@@ -48,18 +53,7 @@ def decoder() -> Any:
     return msgspec.json.Decoder().decode
 
 
-def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
-    """Give the data in `text`, or raise `Unreadable`."""
-    raw = screen(text, limits)
-    if raw is not None:
-        try:
-            return decoder()(raw)
-        except Exception:  # Before 0.21, msgspec's DecodeError is not a ValueError.
-            pass
-    return parse_closely(text, limits)
-
-
-def parse_closely(text: str | bytes | bytearray, limits: Limits) -> Any:
+def _parse_closely(text: str | bytes | bytearray, limits: Limits) -> Any:
     """The slow way, which says where a syntax error, a NaN or a lone surrogate is."""
     try:
         if not isinstance(text, str):

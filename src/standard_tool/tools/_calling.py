@@ -20,6 +20,7 @@ from standard_tool.tools._tool import Tool
 
 _log = logging.getLogger("standard_tool")
 _MAX_TOOL_ERROR = 4000
+_TEXT = (str, bytes, bytearray)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,9 +51,13 @@ async def acall(entry: Entry, arguments: Any, meta: Any, blocking: bool = False)
     repairs: tuple[Issue, ...] = ()
     stage = "input"
     try:
-        value = _read(arguments, entry.limits)
+        if not isinstance(arguments, _TEXT):
+            value = data = copy_json(arguments, entry.limits, json_form)
+        elif arguments and not arguments.isspace():
+            value = data = parse(arguments, entry.limits)
+        else:
+            value = data = None
         if runner._input is not None:
-            data = value
             value = runner._input._accept(data)
             if type(value) is not Success:
                 value, repairs = await _second_try(entry, data, value, arguments, blocking)
@@ -74,13 +79,7 @@ async def acall(entry: Entry, arguments: Any, meta: Any, blocking: bool = False)
             raise
         result = _failure(tool, stage, error, repairs)
         output = result.exception
-    return await _format(tool, output, result, blocking) if isinstance(tool, Formatted) else result
-
-
-def _read(arguments: Any, limits: Limits) -> Any:
-    if not isinstance(arguments, str | bytes | bytearray):
-        return copy_json(arguments, limits, json_form)
-    return parse(arguments, limits) if arguments and not arguments.isspace() else None
+    return result if runner is tool else await _format(tool, output, result, blocking)
 
 
 async def _settle(value: Any, tool: Tool[Any, Any], blocking: bool) -> Any:
@@ -140,7 +139,7 @@ def _failure(
     return ToolResult(b"null", repairs, kind, message, issues, error)
 
 
-async def _format(tool: Formatted, outcome: Any, plain: ToolResult, blocking: bool) -> ToolResult:
+async def _format(tool: Any, outcome: Any, plain: ToolResult, blocking: bool) -> ToolResult:
     """The author's formatter says what the model reads, of a failure too."""
     try:
         formatted = await _settle(tool._format(outcome), tool, blocking)

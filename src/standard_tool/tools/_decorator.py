@@ -51,6 +51,8 @@ class _Spread:
     """The parameter that takes the whole input, if it is flattened."""
     metas: tuple[_Parameter, ...]
     positional: tuple[_Parameter, ...]
+    takes_input_alone: bool
+    """Whether the flattened input can be passed by position, with nothing beside it."""
 
     def call(self, value: Any, meta: Any) -> Any:
         arguments = value if self.sole is None else {self.sole: value}
@@ -61,6 +63,13 @@ class _Spread:
             leading = [arguments.pop(p.name, p.default) for p in self.positional]
             return self.function(*leading, **arguments)
         return self.function(**arguments)
+
+    def call_with_input(self, value: Any, meta: Any) -> Any:
+        return self.function(value)
+
+    @property
+    def handler(self) -> Callable[[Any, Any], Any]:
+        return self.call_with_input if self.takes_input_alone else self.call
 
 
 class FunctionTool(Tool[_R_co, object], Generic[_P, _R_co]):
@@ -88,7 +97,7 @@ class FunctionTool(Tool[_R_co, object], Generic[_P, _R_co]):
         spread = replace(self._spread, function=method)
         return self._replace(
             _spread=spread,
-            _handler=spread.call,
+            _handler=spread.handler,
             _receiver=None,
             __wrapped__=method,
             _recipe=(getattr, (receiver, method.__name__)),
@@ -147,7 +156,7 @@ def tool(
             schema, spread = _input(function, source, parameters[bool(receiver) :], docs, flatten)
             output = _output(source, signature.return_annotation)
         made: FunctionTool[..., Any] = FunctionTool._new(
-            spread.call,
+            spread.handler,
             is_async=is_async(function),
             name=tool_name,
             title=title,
@@ -201,7 +210,10 @@ def _input(
                 "make it the only parameter, or use standard_tool(input_schema=...)"
             )
     positional = tuple(p for p in parameters if p.kind is p.POSITIONAL_ONLY)
-    spread = _Spread(function, sole, tuple(metas), positional)
+    # A wrapper may want its arguments by name, whatever signature it shows.
+    is_plain = inspect.isfunction(function) and not hasattr(function, "__wrapped__")
+    alone = bool(sole) and is_plain and function.__code__.co_argcount == len(parameters) == 1
+    spread = _Spread(function, sole, tuple(metas), positional, alone)
     return fields[sole].schema if sole else Parameters(fields), spread
 
 

@@ -45,7 +45,8 @@ class ToolResult:
         """For the model: the result's JSON text, a string result itself, or what went wrong."""
         if self._message is not None:
             return self._message
-        return str(self.data) if self._json[0] == ord('"') else self._json.decode()
+        text = self._json.decode()
+        return str(self.data) if text[0] == '"' else text
 
     @property
     def issues(self) -> tuple[Issue, ...]:
