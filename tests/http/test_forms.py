@@ -158,4 +158,4 @@ def test_shared_definitions_do_not_make_a_huge_page():
 
 def test_a_title_is_the_label():
     page = Page(site(record(zip={**STRING, "title": "Postcode"})).get("/tools/t").text)
-    assert page.find(**{"for": page.find(name="zip")["id"]})["text"] == "Postcode"
+    assert page.find(**{"for": page.find(name="zip")["id"]})["text"].strip() == "Postcode"
