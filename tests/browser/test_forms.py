@@ -110,11 +110,10 @@ def test_an_order_is_corrected_and_placed(page, site, tmp_path):
     page.screenshot(path=tmp_path / "issues.png", full_page=True)
 
     expect(page.get_by_role("alert")).to_be_focused()
-    page.get_by_role("alert").get_by_role("link", name="lines").click()
+    page.get_by_role("alert").get_by_role("link", name="lines.0.qty").click()
     expect(page.get_by_label("lines")).to_be_focused()
     expect(page.get_by_label("lines")).to_have_accessible_description(
-        'What to send, each as {"sku": ..., "qty": ...}. JSON: array of object'
-        " with keys {sku, qty} 0.qty: expected at least 1"
+        "What to send. JSON: array of object with keys {sku, qty} 0.qty: expected at least 1"
     )
     page.get_by_label("lines").fill('[{"sku": "tea", "qty": 2}]')
     assert run(page) == 200

@@ -38,7 +38,7 @@ def place_order(
 
     Args:
         ship_to: Where the parcel goes.
-        lines: What to send, each as {"sku": ..., "qty": ...}.
+        lines: What to send.
         gift: Wrap it, and leave the prices out.
     """
     return Receipt(ship_to, sum(line.qty for line in lines), speed, gift, deliver_on)

@@ -102,6 +102,7 @@ def test_flags(echo, words, expected):
         ("@absent.json", 2, "cannot read 'absent.json'"),
         ("@.", 2, "cannot read '.'"),
         ("{zip:1}", 1, "invalid JSON"),
+        ("in.json", 1, "name a file as @FILE"),
         ("--user-id 1.5 --loud yes", 1, "loud: expected a boolean, got a string; user_id: "),
         ("--ratio nan", 1, "ratio: "),
         ("--ratio 1e999", 1, "ratio: "),
@@ -131,6 +132,7 @@ def test_help_shows_descriptions_bounds_and_defaults(cli):
 
 def test_input_that_is_not_an_object(echo):
     assert echo("-5", schema=INTEGER).out == "[-5]\n"
+    assert "no flags. Give JSON: integer." in echo("--help", schema=INTEGER).out
 
 
 def test_an_unknown_tool_is_a_usage_error(cli):
@@ -154,6 +156,13 @@ def test_a_file_saved_on_windows(cli):
     assert "not UTF-8" in result.err
 
 
+def test_a_file_in_the_home_folder(cli, write, monkeypatch, tmp_path):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    write("home/in.json", '{"city": "Oslo"}')
+    assert cli("call", "shop", "forecast", "@~/in.json").out == '{"city":"Oslo","days":3}\n'
+
+
 def test_stdin_and_stdout_are_utf8_whatever_the_locale(process):
     sent = '\ufeff{"city": "東京"}\r\n'.encode()
     result = process("call", "shop", "forecast", "-", stdin=sent, PYTHONIOENCODING="cp1252")
@@ -171,6 +180,21 @@ def test_a_crash_gives_its_cause_and_place_without_a_traceback(process):
     _, cause = result.stderr.decode().splitlines()
     assert cause.startswith("RuntimeError: ")
     assert "shop.py:" in cause
+
+
+def test_development_mode_gives_the_traceback(process):
+    result = process("call", "shop", "forecast", "--city", "crash", PYTHONDEVMODE="1")
+    assert result.returncode == 1
+    assert b"Traceback" in result.stderr
+
+
+@pytest.mark.parametrize("error", ["SystemExit(0)", "asyncio.CancelledError()"])
+def test_a_tool_that_exits_has_failed(cli, write, error):
+    source = "import asyncio\nfrom standard_tool import tool\n@tool\ndef stop():\n 'Stop.'\n raise "
+    write("stop.py", source + error)
+    result = cli("call", "stop.py", "stop")
+    assert (result.status, result.out) == (1, "")
+    assert "gave no result" in result.err
 
 
 def test_what_a_tool_prints_goes_to_stderr(process, write):

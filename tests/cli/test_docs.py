@@ -105,6 +105,14 @@ def test_recursion_ends():
     assert rows(tool_of(schema))[-1][::4] == ["x[]", "same shape as x"]
 
 
+def test_a_recursive_model_is_spelt_out_once():
+    node = record(kids={"type": "array", "items": {"$ref": "#/$defs/Node"}})
+    assert prompt(tool_of({"$ref": "#/$defs/Node", "$defs": {"Node": node}})).splitlines()[1:] == [
+        "  kids (array of object, optional)",
+        "  kids[] (object, same shape as the whole value)",
+    ]
+
+
 def test_a_shared_definition_is_spelt_out_once():
     links = ({"$ref": f"#/$defs/{i + 1}"} for i in range(40))
     levels = {str(i): record(a=link, b=link) for i, link in enumerate(links)} | {"40": STRING}

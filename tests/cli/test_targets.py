@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -95,6 +96,8 @@ def test_a_file_named_like_a_loaded_module_does_not_replace_it(cli, write):
         ("bad.py", "x = 5", "has no public tools"),
         ("bad.py", "def f(:", "SyntaxError"),
         ("bad.py", "\n1 / 0", "bad.py:2)"),
+        ("bad.py:x", "x = (1 / 0 for _ in [1])", "ZeroDivisionError: division by zero ("),
+        ("bad.py:x", "def __getattr__(name): raise KeyError('URL')", "KeyError: 'URL'"),
         ("bad.py", "raise SystemExit(0)", "cannot import bad.py: SystemExit"),
         ("bad.py", TOOL + "two = with_formatted_output(one)", "Choose the tools with bad.py:NAME"),
     ],
@@ -111,6 +114,10 @@ def test_bad_usage(cli, words):
     result = cli(*words)
     assert (result.status, result.out) == (2, "")
     assert "usage: standard-tool" in result.err
+
+
+def test_version(cli):
+    assert cli("--version").out == f"standard-tool {version('standard-tool')}\n"
 
 
 def test_only_serve_and_check_need_extras(cli):

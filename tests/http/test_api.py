@@ -31,10 +31,11 @@ def test_the_body_is_the_result():
     assert client(make(lambda: None)).post("/tools/t").text == "null"
 
 
-def test_json_labelled_as_a_form_as_curl_does():
+@pytest.mark.parametrize("text", ['{"a": "b=c"}', '\ufeff{"a": 1}\r\n', " [1]", '"a=b"', "5"])
+def test_json_labelled_as_a_form_as_curl_does(text):
     headers = {"content-type": "application/x-www-form-urlencoded"}
-    response = client().post("/tools/forecast", content=json.dumps(OSLO), headers=headers)
-    assert response.json()["city"] == "Oslo"
+    response = client(make(lambda value: value)).post("/tools/t", content=text, headers=headers)
+    assert response.json() == json.loads(text.encode())
 
 
 def test_bad_input_gives_every_issue():

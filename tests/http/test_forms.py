@@ -156,6 +156,12 @@ def test_shared_definitions_do_not_make_a_huge_page():
     assert page.text.count("<textarea") == 16
 
 
+def test_a_description_keeps_its_paragraphs_and_lists_but_not_its_margin():
+    page = Page(site(None, description="One\ntwo.\n\nSteps:\n- a\n1. b").get("/tools/t").text)
+    shown = page.find(**{"class": "description"})["text"]
+    assert shown.strip() == "One two.\n\nSteps:\n- a\n1. b"
+
+
 def test_a_title_is_the_label():
     page = Page(site(record(zip={**STRING, "title": "Postcode"})).get("/tools/t").text)
     assert page.find(**{"for": page.find(name="zip")["id"]})["text"].strip() == "Postcode"

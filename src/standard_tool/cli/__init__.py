@@ -11,6 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from standard_tool.cli._console import summarize
 from standard_tool.cli._targets import UsageError
 from standard_tool.errors import SchemaError
 
@@ -34,25 +35,35 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         status = _run(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
-    except (UsageError, SchemaError, ImportError) as error:
-        print(f"standard-tool: error: {error}", file=sys.stderr)
-        return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
         # The reader has gone, as `head` does. Python would fail again on its last flush.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except Exception as error:
+        # The target's own code runs at many points: in a property, a generator, a foreign schema.
+        is_worded = isinstance(error, UsageError | SchemaError | ImportError)
+        print(f"standard-tool: error: {error if is_worded else summarize(error)}", file=sys.stderr)
+        return 2
     return status
 
 
 def _run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="standard-tool",
+        usage="%(prog)s [-h] [--version] COMMAND ...",
         description="List, call, document, check and serve tools.",
         epilog="Exit status: 0 success, 1 a failed call or check, 2 a usage error.",
     )
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    if "--version" in argv[:1]:
+        from importlib.metadata import version
+
+        print(f"standard-tool {version('standard-tool')}")
+        return 0
+    commands = parser.add_subparsers(
+        title="commands", metavar="COMMAND", prog=parser.prog, required=True
+    )
     for name, summary in _COMMANDS.items():
         command = commands.add_parser(
             name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."

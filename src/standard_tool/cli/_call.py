@@ -1,5 +1,6 @@
 import argparse
 import logging
+import os
 import re
 import sys
 from contextlib import nullcontext
@@ -9,12 +10,12 @@ from standard_tool.cli._console import stdout_to_stderr, summarize
 from standard_tool.cli._flags import Flags, HelpWanted
 from standard_tool.cli._targets import UsageError, add_target, load_tools
 from standard_tool.errors import _format_issues
-from standard_tool.integrations._fields import Field
 from standard_tool.schemas._messages import unknown_tool
 from standard_tool.tools._cards import cards
-from standard_tool.tools._toolset import max_bytes
+from standard_tool.tools._toolset import Toolset, max_bytes
 
 _ARGUMENTS = "[JSON | @FILE | - | FLAG...]"
+_JSON_HINT = "Quote JSON for the shell, name a file as @FILE, or use the flags that --help lists."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,40 +35,53 @@ def run(args: argparse.Namespace) -> int:
     tools = load_tools(args.target)
     if args.name not in tools:
         raise UsageError(unknown_tool(args.name, [tool.name for tool in tools]))
-    [card] = cards(tools.filter(lambda tool: tool.name == args.name))
-    flags = Flags(Field.of(card.input_schema or {}))
+    arguments: Any
+    # No JSON starts with a dash, but for a negative number.
+    if args.words[1:] or re.match(r"-\D", "".join(args.words)):
+        [card] = cards(tools.filter(lambda tool: tool.name == args.name))
+        flags = Flags(card.input_schema)
+        try:
+            arguments = flags.parse(args.words)
+        except HelpWanted:
+            usage = f"usage: standard-tool call {args.target} {args.name} {_ARGUMENTS}"
+            parts = (usage, card.title, card.description, "\n".join(flags.describe()))
+            print("\n\n".join(filter(None, parts)))
+            return 0
+    else:
+        arguments = _read(args.words[0], max_bytes(tools, args.name)) if args.words else None
+    return _call(tools, args.name, arguments)
+
+
+def _read(source: str, limit: int) -> str | bytes:
+    if source != "-" and not source.startswith("@"):
+        return source
+    # A shell leaves the tilde in `@~/file` alone.
+    path = os.path.expanduser(source[1:])
     try:
-        arguments = _arguments(args.words, flags, max_bytes(tools, args.name))
-    except HelpWanted:
-        usage = f"usage: standard-tool call {args.target} {args.name} {_ARGUMENTS}"
-        listing = "\n".join(flags.describe())
-        parts = (usage, card.title, card.description, listing and f"flags:\n{listing}")
-        print("\n\n".join(filter(None, parts)))
-        return 0
+        with nullcontext(sys.stdin.buffer) if source == "-" else open(path, "rb") as file:
+            # One byte over the limit is enough for the call to refuse it.
+            return file.read(limit + 1)
+    except OSError as error:
+        raise UsageError(f"cannot read {path!r}: {error.strerror}") from None
+
+
+def _call(tools: Toolset, name: str, arguments: Any) -> int:
     # With no handler at all, logging would print a crash's whole traceback.
     logging.getLogger("standard_tool").addHandler(logging.NullHandler())
-    with stdout_to_stderr():
-        result = tools.call(args.name, arguments)
-    if args.words and result.repairs:
+    try:
+        with stdout_to_stderr():
+            result = tools.call(name, arguments)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:
+        # A handler's sys.exit(0) must not pass for a result.
+        print(f"tool {name!r} gave no result: {summarize(error)}", file=sys.stderr)
+        return 1
+    if arguments is not None and result.repairs:
         print(f"repaired: {_format_issues(result.repairs)}", file=sys.stderr)
     print(result.text, file=sys.stderr if result.is_error else sys.stdout)
     if result._kind == "crash" and result.exception:
         print(summarize(result.exception), file=sys.stderr)
+    if result._kind == "invalid_json" and isinstance(arguments, str):
+        print(_JSON_HINT, file=sys.stderr)
     return int(result.is_error)
-
-
-def _arguments(words: list[str], flags: Flags, limit: int) -> Any:
-    if not words:
-        return None
-    source = words[0]
-    # No JSON starts with a dash, but for a negative number.
-    if words[1:] or re.match(r"-\D", source):
-        return flags.parse(words)
-    if source != "-" and not source.startswith("@"):
-        return source
-    try:
-        with nullcontext(sys.stdin.buffer) if source == "-" else open(source[1:], "rb") as file:
-            # One byte over the limit is enough for the call to refuse it.
-            return file.read(limit + 1)
-    except OSError as error:
-        raise UsageError(f"cannot read {source[1:]!r}: {error.strerror}") from None

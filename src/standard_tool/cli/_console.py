@@ -32,9 +32,15 @@ def stdout_to_stderr() -> Iterator[None]:
 
 
 def summarize(error: BaseException) -> str:
-    """An exception in one line, with the last place in the user's code that it passed."""
+    """An exception in one line, with the last place in the user's code that it passed.
+
+    Python's development mode gives the whole traceback instead.
+    """
+    if sys.flags.dev_mode:
+        return "".join(traceback.format_exception(error)).rstrip()
     frames = traceback.extract_tb(error.__traceback__)
     places = [
         f" ({f.filename}:{f.lineno})" for f in frames if not f.filename.startswith(_LIBRARIES)
     ]
-    return f"{type(error).__name__}: {error}{places[-1] if places else ''}"
+    cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+    return cause + "".join(places[-1:])

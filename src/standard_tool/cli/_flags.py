@@ -11,6 +11,7 @@ from typing import Any
 
 from standard_tool.cli._targets import UsageError, suggest
 from standard_tool.integrations._fields import Field
+from standard_tool.schemas._walk import Schema
 
 
 class HelpWanted(Exception):
@@ -18,8 +19,9 @@ class HelpWanted(Exception):
 
 
 class Flags:
-    def __init__(self, root: Field) -> None:
-        self._fields = list(root.descendants())
+    def __init__(self, schema: Schema | None) -> None:
+        self._root = Field.of_input(schema)
+        self._fields = list(self._root.descendants())
         self._by_flag: dict[str, Field] = {}
         # Where two fields could be spelt alike, the exact name wins, and then the shallower field.
         for spell in (_exact, _dashed):
@@ -86,6 +88,10 @@ class Flags:
 
     def describe(self) -> Iterator[str]:
         """The lines of `--help`."""
+        if self._fields:
+            yield "flags:"
+        elif not self._root.is_empty:
+            yield f"It has no flags. Give JSON: {self._root.outline}."
         width = max(40, min(shutil.get_terminal_size().columns, 100) - 8)
         for field in self._fields:
             flag = self._name(field)

@@ -45,6 +45,11 @@ class Field:
         schema, nullable, refs = _settle(root, root)
         return cls(schema, (), True, nullable, (*refs, "#"), (), root)
 
+    @classmethod
+    def of_input(cls, root: Schema | None) -> "Field":
+        """A tool with no input schema offers nothing to fill in."""
+        return cls.of({"additionalProperties": False} if root is None else root)
+
     def _part(self, schema: Any, path: tuple[str, ...], required: bool = True) -> "Field":
         schema, nullable, refs = _settle(self._root, schema)
         above = self._refs_above + self.refs
@@ -139,7 +144,12 @@ class Field:
         inner = [p for branch in self.branches or [self] for p in (branch, branch.item) if p]
         shapes = [", ".join(f.path[-1] for f in part.properties) for part in inner]
         keys = " or ".join(f"{{{shape}}}" for shape in shapes if shape)
-        return f"{self.type_name} with keys {keys}" if keys else self.type_name
+        if not keys:
+            return self.type_name
+        return (
+            f"{self.type_name.removesuffix(' or null')} with keys {keys}"
+            + " or null" * self.nullable
+        )
 
     def _type_names(self) -> list[str]:
         if self.choices:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from standard_tool.integrations._fields import Field
+from standard_tool.schemas._refs import pointer
 from standard_tool.schemas._walk import Schema
 from standard_tool.tools._cards import Card, cards
 from standard_tool.tools._toolset import Tools
@@ -40,6 +42,8 @@ def prompt(tools: Tools) -> str:
 class _Row:
     name: str
     field: Field
+    is_key: bool
+    """False for an array's items or a map's values, which are neither required nor optional."""
     options: tuple[int, ...]
     """Which branch it is in, for each union above it."""
     same_as: str | None
@@ -55,12 +59,17 @@ class _Row:
 
 def _rows(schema: Schema) -> list[_Row]:
     """The root, then every field. Each definition is spelt out once, so recursion ends."""
-    seen: dict[str, str] = {}
+    # The root of a recursive model is a copy of one of its definitions.
+    seen = {
+        pointer(("$defs", key)): ""
+        for key, part in schema.get("$defs", {}).items()
+        if isinstance(part, dict) and "properties" in part and _shape(part) == _shape(schema)
+    }
 
-    def visit(field: Field, name: str, options: tuple[int, ...], listed: bool) -> Iterator[_Row]:
+    def visit(field: Field, name: str, options: tuple[int, ...], is_key: bool) -> Iterator[_Row]:
         same_as = next((seen[ref] for ref in field.refs if ref in seen), None)
-        if listed or same_as is not None:
-            yield _Row(name, field, options, same_as)
+        if is_key or same_as is not None:
+            yield _Row(name, field, is_key, options, same_as)
         if same_as is not None:
             return
         if not field.is_scalar:
@@ -78,6 +87,10 @@ def _rows(schema: Schema) -> list[_Row]:
             yield from visit(part, name, (*options, i) if shapes[1:] else options, False)
 
     return list(visit(Field.of(schema), "", (), True))
+
+
+def _shape(schema: Schema) -> tuple[Any, Any]:
+    return schema.get("properties"), schema.get("required")
 
 
 def _hints(card: Card) -> list[str]:
@@ -112,7 +125,7 @@ def _table_row(row: _Row) -> str:
     cells = [
         _code(row.name),
         _text(field.type_name),
-        "yes" if field.required else "no",
+        ("yes" if field.required else "no") if row.is_key else "",
         _code(field.default) if field.default else "",
         "; ".join(map(_note, row.notes())),
         _text(field.description),
@@ -159,6 +172,7 @@ def _entry(card: Card) -> Iterator[str]:
 def _prompt_row(row: _Row) -> str:
     field = row.field
     presence = "required" if field.required else "optional"
-    facts = [field.type_name, f"default {field.default}" if field.default else presence]
+    facts = [field.type_name]
+    facts += [f"default {field.default}" if field.default else presence] * row.is_key
     line = f"  {_line(row.name)} ({', '.join(facts + row.notes())})"
     return f"{line}: {_line(field.description)}" if field.description else line

@@ -1,5 +1,6 @@
 import inspect
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -24,6 +25,8 @@ from standard_tool.tools._cards import cards
 from standard_tool.tools._toolset import Tools, as_toolset, max_bytes
 
 _FORM_TYPE = "application/x-www-form-urlencoded"
+# `curl -d` labels JSON as a form too. In JSON, a quote comes before any equals sign.
+_is_form_body = re.compile(rb'[^"=]*+=|\Z').match
 _STATUSES = {"too_large": 413, "invalid_json": 422, "invalid_input": 422, "tool_error": 422}
 
 
@@ -99,9 +102,8 @@ class _Site:
         meta = await self._meta_for(request)
         limit = max_bytes(self._tools, name)
         body = await _read(request, limit)
-        is_form = request.headers.get("content-type", "").lower().startswith(_FORM_TYPE)
-        # `curl -d` labels JSON as a form too. A real form has its braces percent-encoded.
-        is_form &= not body.lstrip().startswith((b"{", b"["))
+        label = request.headers.get("content-type", "").lower()
+        is_form = label.startswith(_FORM_TYPE) and _is_form_body(body)
         entries: dict[str, str] = {}
         if len(body) > limit:
             answer = _refused(413, too_large(Limits(max_bytes=limit)).issues)

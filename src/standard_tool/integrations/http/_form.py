@@ -80,6 +80,10 @@ class Control:
             return next((t for t, value in self.options.items() if as_json(value) == default), "")
         return ""
 
+    def wording(self, issue: Issue) -> str:
+        """An issue as it reads beside this control, with the rest of its path."""
+        return _format_issues([Issue(issue.message, issue.path[len(self.field.path) :])])
+
     def walk(self) -> Iterator["Control"]:
         yield self
         for child in self.children:
@@ -117,7 +121,7 @@ class Control:
 
 class Form:
     def __init__(self, schema: Schema | None) -> None:
-        self.root = Control(Field.of({"additionalProperties": False} if schema is None else schema))
+        self.root = Control(Field.of_input(schema))
         self._inputs = {control.name for control in self.root.walk() if control.kind != "group"}
 
     def initial(self) -> dict[str, str]:
@@ -130,8 +134,8 @@ class Form:
         value = self.root.read(entries, faults)
         return None if value is _ABSENT else value, faults
 
-    def place(self, issues: Iterable[Issue]) -> dict[Control, list[str]]:
-        """Put each issue at the innermost control on its path, with the rest of the path."""
+    def place(self, issues: Iterable[Issue]) -> dict[Control, list[Issue]]:
+        """Put each issue at the innermost control on its path."""
         placed = defaultdict(list)
         for issue in issues:
             control = self.root
@@ -139,6 +143,5 @@ class Form:
                 if not (inner := next((c for c in control.children if c.key == key), None)):
                     break
                 control = inner
-            rest = issue.path[len(control.field.path) :]
-            placed[control].append(_format_issues([Issue(issue.message, rest)]))
+            placed[control].append(issue)
         return dict(placed)

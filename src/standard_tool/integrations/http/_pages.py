@@ -1,12 +1,15 @@
 """The HTML pages."""
 
 import json
+import re
 from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
+
+from standard_tool.errors import _format_path
 
 _HEADERS = {
     # The pages load nothing and run no script, and no other site may frame their buttons.
@@ -25,6 +28,9 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters["segment"] = lambda text: quote(text, safe="")
+_templates.filters["dotted"] = _format_path
+# A docstring's lines end where its editor's did. Those of paragraphs and lists are kept.
+_templates.filters["unwrapped"] = lambda text: re.sub(r"(?<=\S)\n(?![\s*-]|\d+\. )", " ", text)
 _templates.filters["readable"] = lambda data: (
     data if isinstance(data, str) else json.dumps(data, indent=2, ensure_ascii=False)
 )
