@@ -1,0 +1,104 @@
+"""Time and memory against the size of the input, and memory over a long life."""
+
+import gc
+import json
+import resource
+import subprocess
+import sys
+import time
+import tracemalloc
+from typing import Annotated
+
+import attrs
+import marshmallow
+import msgspec
+import pydantic
+
+from benchmarks.models import ITEM, MODELS, TEXTS
+from standard_tool import Toolset, standard_tool
+
+SIZES = [1_000, 10_000, 100_000]
+WRONG = ITEM | {"qty": 0}
+INPUTS = {
+    "valid": lambda size: [ITEM] * size,
+    "last item wrong": lambda size: [ITEM] * (size - 1) + [WRONG],
+    "all items wrong": lambda size: [WRONG] * size,
+}
+NEW_MODELS = {
+    "pydantic": lambda n: pydantic.create_model("M", a=(int, pydantic.Field(le=n))),
+    "msgspec": lambda n: msgspec.defstruct("M", [("a", Annotated[int, msgspec.Meta(le=n)])]),
+    "attrs": lambda n: attrs.make_class(
+        "M", {"a": attrs.field(type=int, validator=attrs.validators.le(n))}
+    ),
+    "marshmallow": lambda n: marshmallow.Schema.from_dict(
+        {"a": marshmallow.fields.Int(validate=marshmallow.validate.Range(max=n))}
+    ),
+}
+
+
+def echo(model):
+    schemas = {"input_schema": model, "output_schema": model}
+    return Toolset([standard_tool(name="t", description="", execute=lambda v: v, **schemas)])
+
+
+def cost_per_item(tools, kind, size):
+    """Microseconds, and peak bytes on Python's heap."""
+    text = json.dumps({"customer": "Ada", "items": INPUTS[kind](size)})
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        result = tools.call("t", text)
+        times.append(time.process_time() - start)
+        assert result.is_error == (kind != "valid"), result.text
+    tracemalloc.start()
+    tools.call("t", text)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return min(times) / size * 1e6, peak / size
+
+
+def growth(step, count):
+    """KiB by which the process's peak size grows over `count` steps, after a tenth as many."""
+    peaks = []
+    for steps in range(count // 10), range(count // 10, count + count // 10):
+        for n in steps:
+            step(n)
+            if n % (count // 100) == 0:
+                gc.collect()
+        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+    return (peaks[1] - peaks[0]) // (1024 if sys.platform == "darwin" else 1)
+
+
+def over_calls(library):
+    tools, good = echo(MODELS[library]["flat"]), TEXTS["flat"]
+    return growth(lambda n: tools.call("t", good if n % 50 else f'{{"k{n}": "1"}}'), 1_000_000)
+
+
+def over_tools(library):
+    def step(n):
+        tools = echo(NEW_MODELS[library](n))
+        assert not tools.call("t", '{"a": 0}').is_error
+        assert tools.call("t", '{"a": []}').is_error
+
+    return growth(step, 10_000)
+
+
+def run():
+    heads = " | ".join(f"{size:,} items" for size in SIZES)
+    print(f"| Bridge | Input | {heads} |\n|---|---|{'--:|' * len(SIZES)}")
+    for library, models in MODELS.items():
+        for kind in INPUTS:
+            costs = [cost_per_item(echo(models["nested"]), kind, size) for size in SIZES]
+            cells = " | ".join(f"{micros:.1f} µs, {peak:.0f} B" for micros, peak in costs)
+            print(f"| {library} | {kind} | {cells} |")
+    print(
+        "\n| Bridge | A million calls (KiB) | 10,000 tools made and dropped (KiB) |\n|---|--:|--:|"
+    )
+    for library in MODELS:
+        command = [sys.executable, "-m", "benchmarks.scaling", library]
+        cells = [int(subprocess.check_output([*command, job])) for job in ("calls", "tools")]
+        print(f"| {library} | {cells[0]} | {cells[1]} |")
+
+
+if __name__ == "__main__":  # A peak never falls, so each measure of growth has its own process.
+    print({"calls": over_calls, "tools": over_tools}[sys.argv[2]](sys.argv[1]))
