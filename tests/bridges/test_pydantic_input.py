@@ -367,6 +367,7 @@ class Unfinished(BaseModel):
         (model(dict[Literal[1, 2], int]), "Model.f: .*keys.*IntEnum"),
         (model(dict[tuple[int, int], int]), "Model.f: .*keys"),
         (model(set[Line]), "Model.f: .*Line.*freeze"),
+        (model(set[list[int]]), "Model.f: a set cannot hold list"),
         (model(int, Field(max_length=3)), "Model.f: max_length does not apply to int"),
         (model(str, Field(gt=0)), "Model.f: gt does not apply to str"),
         (model(list[str], Field(pattern="a")), "Model.f: pattern .*on the items"),

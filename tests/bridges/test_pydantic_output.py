@@ -126,6 +126,16 @@ def test_an_instance_and_a_mapping_take_the_authors_wire_form(native, value, dum
     assert dump(native, dict(instance)) == {"f": dumped}
 
 
+def test_text_in_the_place_of_a_url_is_refused():
+    assert [issue.path for issue in refusal(model(p.AnyUrl), {"f": "not a URL"})] == [("f",)]
+
+
+def test_an_email_address_need_not_be_ascii():
+    native = model(Annotated[str, p.WithJsonSchema({"type": "string", "format": "email"})])
+    assert dump(native, {"f": "zoë@bücher.example"}) == {"f": "zoë@bücher.example"}
+    assert [issue.path for issue in refusal(native, {"f": "zoë"})] == [("f",)]
+
+
 def test_a_null_default_on_a_type_without_null_can_be_dumped():
     native = model(int, None)
     assert dump(native, native()) == {"f": None}

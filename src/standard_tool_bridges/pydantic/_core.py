@@ -151,6 +151,6 @@ def output_key(name: str, field: Node) -> str:
 
 
 def shapes_the_dump(node: Node) -> bool:
-    """Tell whether a node has a serializer, an exclusion, computed fields or a setting for dumps."""
+    """Tell whether a node has a serializer, an exclusion, computed fields or a dump setting."""
     keys = ("computed_fields", "serialization", "serialization_exclude", "serialization_exclude_if")
     return any(map(node.get, keys)) or any(k.startswith("ser_json") for k in node.get("config", ()))

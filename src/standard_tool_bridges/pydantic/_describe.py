@@ -77,6 +77,8 @@ class _Generator(GenerateJsonSchema):
         if schema["type"] == "enum" or schema["type"] in CLASSES:
             self._drop_generated_title(result, schema)
         _leaves.mend_format(result)
+        if self._output and result.get("format") == "email":
+            result["format"] = "idn-email"  # EmailStr holds addresses that are not ASCII too.
         if loose and not (self._output and _is_rewritten(schema)):
             _leaves.constrain(result, loose)
         return result
@@ -157,6 +159,9 @@ class _Generator(GenerateJsonSchema):
         result = super().url_schema(schema)
         if schemes := schema.get("allowed_schemes"):
             _leaves.add_pattern(result, f"^(?:{'|'.join(schemes)}):".replace("+", r"\+"))
+        if self._output:  # Pydantic writes a browser's URLs, in which `|` and `[` stay unescaped.
+            result["format"] = "url"
+            result.setdefault("pattern", "^[A-Za-z][A-Za-z0-9+.-]*:")
         return result
 
     def enum_schema(self, schema: Any) -> Schema:
@@ -270,7 +275,8 @@ class _Generator(GenerateJsonSchema):
 
     def _object(self, result: Schema, body: Node) -> Schema:
         if not self._output and not self._is_converted():
-            for name, field in fields(body).items():
+            declared: dict[str, Any] = fields(body)
+            for name, field in declared.items():
                 needed = self.field_is_present(field) and self.field_is_required(field, True)
                 if needed and name not in result["properties"]:
                     raise self._refusal(

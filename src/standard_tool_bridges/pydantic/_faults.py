@@ -60,7 +60,8 @@ def unreadable(tree: CoreTree, node: Node) -> str | None:
         return "pydantic cannot read these keys from JSON: use str, int, a StrEnum or an IntEnum"
     if kind in ("frozenset", "set") and "items_schema" in node:
         item = node["items_schema"]
-        cls = tree.unwrap(item).get("cls")
+        shape = tree.unwrap(item)
+        cls = shape.get("cls") or {"dict": dict, "list": list, "set": set}.get(shape["type"])
         if cls and cls.__hash__ is None and not item["type"].startswith("function"):
             return f"a set cannot hold {cls.__name__}, which has no hash: freeze it, or use a list"
     return None

@@ -125,7 +125,7 @@ def constrain(schema: Schema, constraints: Node) -> None:
     for bound, tighter in (("min", max), ("max", min)):
         if f"{bound}_length" not in constraints:
             continue
-        length = constraints[f"{bound}_length"]
+        length: int = constraints[f"{bound}_length"]
         if "contentEncoding" in schema or schema.get("format") == "base64url":
             _note_size(schema, bound, length)
             continue
