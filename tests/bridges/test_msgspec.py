@@ -1,4 +1,5 @@
 import datetime as dt
+import enum
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import PurePosixPath
@@ -33,6 +34,19 @@ class Stop(Struct, tag="stop", array_like=True):
     pass
 
 
+class Cat(Struct, tag=1, tag_field="kind"):
+    lives: int = 9
+
+
+class Dog(Struct, tag=2, tag_field="kind", frozen=True):
+    pass
+
+
+class Chain(Struct, Generic[T]):
+    value: T
+    rest: "Chain[T] | None" = None
+
+
 class Envelope(Struct):
     body: msgspec.Raw
 
@@ -62,6 +76,10 @@ class File(Struct):
     path: PurePosixPath
 
 
+def model(annotation, *default):
+    return msgspec.defstruct("Model", [("f", annotation, *default)])
+
+
 def issues(schema, value):
     return [(issue.path, issue.message) for issue in as_schema(schema).validate(value).issues]
 
@@ -75,6 +93,9 @@ def issues(schema, value):
         (Envelope, {"body": {"a": [1]}}, Envelope(msgspec.Raw(b'{"a":[1]}'))),
         (Options, {"zoom": 1, "at": [1, 2]}, {"zoom": 1, "at": Point(1, 2)}),
         (dict[int, bytes], {"1": "YQ=="}, {1: b"a"}),
+        (list[Cat | Dog], [{"kind": 2}, {"kind": 1, "lives": 3}], [Dog(), Cat(3)]),
+        (set[Dog], [{"kind": 2}], {Dog()}),
+        (Annotated[float, Meta(multiple_of=0.25)], 19.75, 19.75),
         (frozenset[int], [1, 8, 200], frozenset({200, 8, 1})),
     ],
 )
@@ -87,6 +108,39 @@ def test_round_trip(native, data, value):
 def test_array_like_unions_are_told_apart_by_their_tag():
     assert issues(Move | Stop, ["move", "1"]) == [((1,), "expected an integer, got a string")]
     assert issues(Move | Stop, ["jump"]) == [((0,), 'expected one of "move", "stop"')]
+
+
+def test_a_tag_is_required_only_where_it_picks_a_member():
+    assert as_schema(Cat | None).validate({}).value == Cat()
+    assert issues(Cat | Dog, {}) == [(("kind",), "required key is missing; expected one of 1, 2")]
+
+
+def test_each_parametrization_of_a_recursive_generic_has_its_own_schema():
+    pair = tuple[Chain[int], Chain[str]]
+    chain = {"value": 1, "rest": {"value": "a"}}
+    assert [path for path, _ in issues(pair, [chain, chain])] == [
+        (0, "rest", "value"),
+        (1, "value"),
+    ]
+
+
+def test_a_decimal_step_is_refused_and_its_way_out_is_exact():
+    with pytest.raises(SchemaError, match=r"Model\.f: .*extra_json_schema={'multipleOf': 0\.01}"):
+        as_schema(model(Annotated[float, Meta(multiple_of=0.01)]))
+    price = Annotated[float, Meta(extra_json_schema={"multipleOf": 0.01})]
+    assert as_schema(price).validate(19.99).value == 19.99
+    assert issues(price, 19.995) == [((), "expected a multiple of 0.01")]
+
+
+def test_a_null_default_on_a_type_without_null_can_be_dumped():
+    native = model(int, None)
+    assert as_schema(native).dump(native()) == {"f": None}
+    assert issues(native, {"f": None}) == [(("f",), "expected an integer, got null")]
+
+
+def test_a_combination_of_flags_can_be_dumped():
+    access = enum.Flag("Access", "READ WRITE")
+    assert as_schema(access).dump(access.READ | access.WRITE) == 3
 
 
 def test_two_wrong_fields_are_both_reported():
@@ -109,6 +163,14 @@ def test_a_validators_message_is_kept_and_its_bugs_propagate():
     assert issues(dict[str, Box], {"a": {"side": 1}, "b": {"side": 13}}) == [((), message)]
     with pytest.raises(ZeroDivisionError):
         as_schema(Box).validate({"side": 0})
+
+
+def test_a_refusal_with_no_words_still_has_a_message():
+    class Silent(Struct):
+        def __post_init__(self):
+            raise ValueError
+
+    assert issues(Silent, {}) == [((), "invalid value")]
 
 
 def test_an_offset_can_be_demanded():
@@ -152,7 +214,14 @@ class Outer(Struct):
 
 @pytest.mark.parametrize(
     ("native", "words"),
-    [(File, r"File\.path: .*dec_hook"), (Outer, r"Untagged\.either: .*Struct tags")],
+    [
+        (File, r"File\.path: .*dec_hook"),
+        (Outer, r"Untagged\.either: .*Struct tags"),
+        (model(set[Cat]), r"Model\.f: .*no hash; freeze"),
+        (model(frozenset[list[int] | None]), r"Model\.f: .*no hash"),
+        (model(dict[bool, int]), r"Model\.f: .*keys.*use str"),
+        (model(dict[tuple[int, int], int]), r"Model\.f: .*keys"),
+    ],
 )
 def test_what_msgspec_cannot_decode_names_the_field(native, words):
     with pytest.raises(SchemaError, match=words):

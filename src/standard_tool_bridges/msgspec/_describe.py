@@ -4,10 +4,12 @@ msgspec's own generator leaves out formats, key types and hooks, and has no outp
 """
 
 import dataclasses
+import enum
 import inspect
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any, NamedTuple, get_origin
 
 import msgspec
@@ -44,6 +46,9 @@ _KEYWORDS = {
     "tz": "x-offset",
 }
 _Model = info.StructType | info.DataclassType | info.TypedDictType | info.NamedTupleType
+_Set = info.SetType | info.FrozenSetType
+_MUTABLE = info.ListType | info.SetType | info.DictType | info.ByteArrayType
+_NOT_KEYS = _Model | info.BoolType | info.CollectionType | info.TupleType | info.DictType
 
 
 class Hooks(NamedTuple):
@@ -65,6 +70,8 @@ class Describer:
 
     def _schema(self, t: Any, field: str) -> Schema:
         self.has_raw |= isinstance(t, info.RawType)
+        if problem := _unreadable(t):
+            raise SchemaError(_at(field, problem))
         if type(t) in _SIMPLE:
             return _SIMPLE[type(t)] | _present(
                 {k: getattr(t, a, None) for a, k in _KEYWORDS.items()}
@@ -74,17 +81,18 @@ class Describer:
                 return self._schema(t.type, field) | (t.extra_json_schema or {})
             case info.LiteralType():
                 return {"enum": list(t.values)}
+            case info.EnumType() if self._mode == "output" and issubclass(t.cls, enum.Flag):
+                return {"type": "integer"}  # A combination is no member.
             case info.EnumType():
                 return {"enum": [member.value for member in t.cls], "description": _doc(t.cls)}
             case info.BytesType() | info.ByteArrayType() | info.MemoryViewType():
                 return {"type": "string", "contentEncoding": "base64", **_base64_length(t)}
             case info.CollectionType():
-                is_set = isinstance(t, info.SetType | info.FrozenSetType)
                 return {
                     "type": "array",
                     "items": self._schema(t.item_type, field),
                     **_present({"minItems": t.min_length, "maxItems": t.max_length}),
-                    **({"uniqueItems": True, "x-unordered": True} if is_set else {}),
+                    **({"uniqueItems": True, "x-unordered": True} if isinstance(t, _Set) else {}),
                 }
             case info.TupleType():
                 return _tuple([self._schema(i, field) for i in t.item_types], len(t.item_types))
@@ -108,8 +116,7 @@ class Describer:
         structs = {
             i: struct
             for i, member in enumerate(t.types)
-            if isinstance(struct := getattr(member, "type", member), info.StructType)
-            and not struct.array_like
+            if isinstance(struct := _bare(member), info.StructType) and not struct.array_like
         }
         if len(structs) > 1:  # Alone, a Struct needs no tag.
             for i, struct in structs.items():
@@ -131,7 +138,7 @@ class Describer:
 
     def _reference(self, t: _Model, field: str) -> Schema:
         if t.cls not in self._names:
-            cls = get_origin(t.cls) or t.cls
+            cls = _class(t)
             if hasattr(cls, "__attrs_attrs__"):
                 problem = f"msgspec would miss the validators of the attrs class {cls.__name__}"
                 raise SchemaError(
@@ -163,12 +170,51 @@ class Describer:
 
     def _field(self, field: info.Field, cls: type) -> Schema:
         schema = self._schema(field.type, f"{cls.__name__}.{field.name}")
+        # Defaults are not validated, so `limit: int = None` does dump a null.
+        dumps_null = self._mode == "output" and field.default is None
+        if dumps_null and schema and info.NoneType() not in _members(field.type):
+            schema = {"anyOf": [schema, {"type": "null"}]}
         if field.encode_name != field.name:
             schema["x-attribute"] = field.name
         if field.default is not msgspec.NODEFAULT:
             with suppress(TypeError, NotImplementedError):
                 schema["default"] = msgspec.to_builtins(field.default, enc_hook=self._hooks.encode)
         return schema
+
+
+def _unreadable(t: Any) -> str | None:
+    """Say what is wrong if msgspec takes the type, yet would refuse the JSON that describes it."""
+    step = t.multiple_of if isinstance(t, info.FloatType) else None
+    if step and Decimal(step) != Decimal(str(step)):
+        return (
+            f"msgspec tests multiple_of={step} in binary, and so refuses most true multiples; "
+            f"write Meta(extra_json_schema={{'multipleOf': {step}}}), which is enforced exactly"
+        )
+    if isinstance(t, _Set) and not all(map(_is_hashable, _members(t.item_type))):
+        return "a set cannot hold items that have no hash; freeze them, or use a list"
+    if hasattr(t, "key_type") and any(isinstance(k, _NOT_KEYS) for k in _members(t.key_type)):
+        return "msgspec cannot read these keys from JSON; use str, int or an Enum"
+    return None
+
+
+def _is_hashable(t: info.Type) -> bool:
+    if isinstance(t, info.StructType) and _class(t).__hash__ is msgspec.Struct.__hash__:
+        config = _class(t).__struct_config__
+        return bool(config.frozen or not config.eq)
+    return bool(_class(t).__hash__) if isinstance(t, _Model) else not isinstance(t, _MUTABLE)
+
+
+def _class(t: _Model) -> Any:
+    return get_origin(t.cls) or t.cls
+
+
+def _bare(t: info.Type) -> info.Type:
+    return t.type if isinstance(t, info.Metadata) else t
+
+
+def _members(t: info.Type) -> list[info.Type]:
+    t = _bare(t)
+    return [m for each in t.types for m in _members(each)] if isinstance(t, info.UnionType) else [t]
 
 
 def _present(keywords: Schema) -> Schema:

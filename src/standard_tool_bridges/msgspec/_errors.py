@@ -21,7 +21,7 @@ def issue_from(error: msgspec.ValidationError, data: Any) -> Issue:
     if error.__cause__ is not None:  # The user's own words, which may look like a place.
         message = str(error.__cause__)
         place = place if str(error) != message else ""
-    return Issue(message, _path(place, data))
+    return Issue(message or "invalid value", _path(place, data))
 
 
 def _path(place: str, data: Any) -> tuple[str | int, ...]:
