@@ -1,17 +1,15 @@
 """The tools that the tests serve, with one input model from each library."""
 
 import asyncio
-import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import attrs
 import marshmallow
 import msgspec
 import pydantic
 
-from standard_tool import ToolError, ToolMeta, Toolset, standard_tool, tool
-from standard_tool.integrations.mcp import server
+from standard_tool import ToolError, Toolset, standard_tool, tool
 
 
 class PydanticLine(pydantic.BaseModel):
@@ -96,15 +94,4 @@ async def wait(folder: str) -> None:
         raise
 
 
-@tool
-def whoami(user: Annotated[Any, ToolMeta]) -> dict[str, Any]:
-    """Name the caller and the process."""
-    return {"user": user, "pid": os.getpid()}
-
-
 tools = orders + Toolset([count, refuse, crash, size, wait])
-
-
-def app():
-    served = server(whoami, meta=lambda context: context.request.headers["x-user"])
-    return served.streamable_http_app()

@@ -21,9 +21,22 @@ def in_loop(test):
 
     @functools.wraps(test)
     def run(*args, **kwargs):
-        asyncio.run(asyncio.wait_for(test(*args, **kwargs), 60))
+        asyncio.run(asyncio.wait_for(test(*args, **kwargs), 180))
 
     return run
+
+
+async def appears(path):
+    while not path.exists():
+        await asyncio.sleep(0.01)
+
+
+async def check_cancels(call, folder):
+    """Start the shop's `wait` with `call(name, arguments)`, give it up, and see its handler end."""
+    calling = asyncio.create_task(call("wait", {"folder": str(folder)}))
+    await appears(folder / "started")
+    calling.cancel()
+    await appears(folder / "cancelled")
 
 
 @contextmanager

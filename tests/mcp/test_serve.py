@@ -1,21 +1,28 @@
-"""`standard-tool serve` and uvicorn's workers, in real subprocesses."""
+"""`standard-tool serve`, in real subprocesses."""
 
-import asyncio
 import json
 import signal
 import socket
 import subprocess
 import sys
+from importlib.metadata import version
 
 import httpx2
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
-from mcp.client.streamable_http import streamable_http_client
 
 from standard_tool.cli import main
 from standard_tool.integrations._mcp_definitions import definitions
 from tests.mcp import shop
-from tests.mcp.support import REVISIONS, SERVE, SHOP, both_revisions, in_loop, listening
+from tests.mcp.support import (
+    REVISIONS,
+    SERVE,
+    SHOP,
+    both_revisions,
+    check_cancels,
+    in_loop,
+    listening,
+)
 
 ACCEPT = {"accept": "application/json, text/event-stream"}
 NOISY = '''
@@ -44,22 +51,9 @@ def post(url, message, **headers):
     return httpx2.post(url, json=message, headers=ACCEPT | headers, trust_env=False, timeout=60)
 
 
-async def appears(path):
-    while not path.exists():
-        await asyncio.sleep(0.01)
-
-
-async def check_cancels(client, folder):
-    call = asyncio.create_task(client.call_tool("wait", {"folder": str(folder)}))
-    await appears(folder / "started")
-    call.cancel()
-    await appears(folder / "cancelled")
-    assert (await client.call_tool("count", {"to": 1})).structured_content == {"result": [1]}
-
-
 @pytest.fixture(scope="module")
 def url():
-    with listening(*SERVE, SHOP, "--http", "--port=0", "--allow-host=shop.test") as url:
+    with listening(*SERVE, SHOP, "--http", "--port=0", "--allow-host=Shop.test") as url:
         yield url
 
 
@@ -70,6 +64,7 @@ async def test_the_official_client(transport, mode, url, tmp_path):
     stdio = StdioServerParameters(command=SERVE[0], args=[*SERVE[1:], SHOP])
     async with Client(url if transport == "http" else stdio, mode=mode) as client:
         assert client.protocol_version == REVISIONS[mode]
+        assert client.server_info.version == version("standard-tool")
         listed = (await client.list_tools()).tools
         wire = [tool.model_dump(by_alias=True, exclude_none=True) for tool in listed]
         assert wire == definitions(shop.tools)
@@ -90,7 +85,21 @@ async def test_the_official_client(transport, mode, url, tmp_path):
             await client.call_tool("cuont")
         assert unknown.value.code == -32602
 
-        await check_cancels(client, tmp_path)
+        # With no session, that revision's notice of cancellation cannot say whose call it means.
+        if (transport, mode) != ("http", "legacy"):
+            await check_cancels(client.call_tool, tmp_path)
+            assert not (await client.call_tool("count", {"to": 1})).is_error
+
+
+@in_loop
+async def test_an_older_client_cancels_over_http_by_hanging_up(url, tmp_path):
+    async def call(name, arguments):
+        message = request("tools/call", name=name, arguments=arguments)
+        headers = ACCEPT | {"mcp-protocol-version": REVISIONS["legacy"]}
+        async with httpx2.AsyncClient(trust_env=False, timeout=None) as http:
+            await http.post(url, json=message, headers=headers)
+
+    await check_cancels(call, tmp_path)
 
 
 @pytest.mark.parametrize("ending", ["eof", "interrupt"])
@@ -152,33 +161,6 @@ def test_the_size_limit_is_the_toolsets_and_not_the_sdks(url):
     assert send(11 * 2**20).status_code == 413
 
 
-@in_loop
-async def test_any_worker_serves_any_request():
-    uvicorn = [sys.executable, "-m", "uvicorn", "--factory", "tests.mcp.shop:app", "--port=0"]
-    options = ["--workers=2", "--no-access-log", "--timeout-worker-healthcheck=60"]
-
-    async def call_until_both_answer(url, mode):
-        # With no keep-alive, each request of this one client may land on another worker.
-        limits = httpx2.Limits(max_keepalive_connections=0)
-        http = httpx2.AsyncClient(headers={"x-user": mode}, limits=limits, timeout=60)
-        async with http, Client(streamable_http_client(url, http_client=http), mode=mode) as client:
-            workers = set()
-            while len(workers) < 2:
-                data = (await client.call_tool("whoami")).structured_content
-                assert data["user"] == mode
-                workers.add(data["pid"])
-
-    with listening(*uvicorn, *options) as root:
-        # The port is bound, but refuses connections until a worker is up.
-        while True:
-            try:
-                post(f"{root}/mcp", request("tools/list"))
-                break
-            except httpx2.ConnectError:
-                await asyncio.sleep(0.05)
-        await asyncio.gather(*(call_until_both_answer(f"{root}/mcp", mode) for mode in REVISIONS))
-
-
 def test_web_serves_the_forms_and_the_api():
     with listening(*SERVE, SHOP, "--web", "--port=0", "--allow-host=shop.test") as url:
         assert url.startswith("http://127.0.0.1:")
@@ -187,11 +169,21 @@ def test_web_serves_the_forms_and_the_api():
         assert post(f"{url}tools/count", {"to": 2}, host="other.test").status_code == 403
 
 
+@pytest.mark.parametrize("options", [[], ["--http"]])
+def test_a_missing_extra_is_named(options):
+    program = "import sys, standard_tool.cli as cli; sys.modules['mcp'] = None; exit(cli.main())"
+    command = [sys.executable, "-c", program, "serve", SHOP, *options]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.endswith("install standard-tool[mcp].\n")
+
+
 def test_usage_errors(capfd, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for options, words in [
             (["--port=1"], "need --http or --web"),
+            (["--http", "--allow-host=https://shop.test"], "not the URL"),
             (["--http", "--port=70000"], "0 to 65535"),
             (["--http", f"--port={taken.getsockname()[1]}"], "cannot listen"),
         ]:

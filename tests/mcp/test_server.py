@@ -58,6 +58,16 @@ async def test_the_listing_is_the_plain_definitions(mode):
     assert wire[-1]["annotations"] == {"readOnlyHint": True}
 
 
+def test_an_input_schema_is_listed_as_written():
+    schema = {
+        "type": "object",
+        "properties": {"home": {"$ref": "#place"}},
+        "$defs": {"place": {"$anchor": "place", "type": "string"}},
+    }
+    move = standard_tool(name="move", description="", input_schema=schema, execute=print)
+    assert definitions(move)[0]["inputSchema"] == schema
+
+
 @both_revisions
 @pytest.mark.parametrize(
     ("schema", "value", "structured"),

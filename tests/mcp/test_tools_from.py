@@ -13,7 +13,7 @@ from standard_tool import ToolError
 from standard_tool.integrations._mcp_definitions import definitions
 from standard_tool.integrations.mcp import server, tools_from
 from tests.mcp import shop
-from tests.mcp.support import both_revisions, in_loop
+from tests.mcp.support import both_revisions, check_cancels, in_loop
 
 TEXT = {"type": "text", "text": "a dot"}
 BLOCKS = [
@@ -82,7 +82,7 @@ async def test_pages_that_go_in_a_circle_are_an_error():
 @in_loop
 async def test_one_unusable_schema_does_not_cost_the_other_tools(side, broken, caplog):
     schema = {"type": "object", "properties": {"result": broken}, "x-fastmcp-wrap-result": True}
-    pages = {None: ([listed("bad", **{side: schema}), listed("good")], None)}
+    pages = {None: ([listed("bad", **{side: schema}), listed(""), listed("good")], None)}
     async with Client(scripted(pages)) as client:
         assert [tool.name for tool in await tools_from(client)] == ["good"]
     assert "'bad'" in caplog.text
@@ -156,16 +156,28 @@ def many() -> list[SearchOutput]:
     return [SearchOutput(result=1)]
 
 
-@pytest.mark.parametrize("make_server", [fastmcp.FastMCP, MCPServer])
-@both_revisions
-@in_loop
-async def test_other_servers_wrapping_is_undone_and_an_authors_own_is_not(make_server, mode):
-    peer = make_server("peer")
+def peer_of(kind):
+    peer = kind("peer")
     peer.tool(name="plus")(add)
     peer.tool()(search)
     peer.tool()(many)
-    connect = fastmcp.Client if make_server is fastmcp.FastMCP else Client
-    async with connect(peer, mode=mode) as client:
+    return peer
+
+
+@both_revisions
+@in_loop
+async def test_the_sdks_server_does_not_mark_its_wrapping_so_that_stays(mode):
+    async with Client(peer_of(MCPServer), mode=mode) as client:
+        tools = await tools_from(client)
+        assert (await tools.acall("plus", {"a": 2})).data == {"result": 3}
+        assert (await tools.acall("search")).data == {"result": 1}
+    assert tools["plus"].output_schema.to_json_schema()["required"] == ["result"]
+
+
+@both_revisions
+@in_loop
+async def test_fastmcps_wrapping_is_undone_and_an_authors_own_is_not(mode):
+    async with fastmcp.Client(peer_of(fastmcp.FastMCP), mode=mode) as client:
         tools = await tools_from(client)
         repaired = await tools.acall("plus", '{"a": "2"}')
         assert (repaired.data, len(repaired.repairs)) == (3, 1)
@@ -201,6 +213,19 @@ async def test_a_session_will_do_and_a_thread_may_call(mode):
         tools = await tools_from(client.session)
         assert (await asyncio.to_thread(tools.call, "count", {"to": 2})).data == [1, 2]
     assert (await tools.acall("count", {"to": 2})).is_error
+
+
+@in_loop
+async def test_a_server_is_not_a_client():
+    with pytest.raises(TypeError, match="connected MCP client, not a MCPServer"):
+        await tools_from(MCPServer("peer"))
+
+
+@both_revisions
+@in_loop
+async def test_cancelling_a_call_cancels_it_on_the_server(mode, tmp_path):
+    async with Client(server(shop.wait), mode=mode) as client:
+        await check_cancels((await tools_from(client)).acall, tmp_path)
 
 
 def test_a_call_after_the_loop_has_gone_says_why():

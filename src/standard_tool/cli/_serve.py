@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sys
+from importlib.metadata import version
 from typing import Any
 
 from standard_tool._extras import needs_extra
@@ -40,10 +41,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _serve_stdio(target: str) -> None:
     with needs_extra("mcp"):
-        from anyio import wrap_file
         from mcp import stdio_server
-
-    from standard_tool.integrations.mcp import server
+    from anyio import wrap_file
 
     async def serve() -> None:
         async with stdio_server(stdout=wrap_file(wire)) as (read, write):
@@ -54,7 +53,8 @@ def _serve_stdio(target: str) -> None:
     with open(os.dup(1), "w", encoding="utf-8", newline="\n") as wire:
         os.dup2(2, 1)
         sys.stdout = sys.stderr
-        served = server(load_tools(target))
+        served = _mcp_server(target)
+        print("Serving MCP on stdin and stdout", flush=True)
         # The SDK reads stdin in a thread, for which a KeyboardInterrupt would wait.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         asyncio.run(serve())
@@ -65,7 +65,10 @@ def _serve_http(args: argparse.Namespace) -> None:
         import uvicorn
 
     host = args.host or _LOOPBACK[0]
-    names = [_bracketed(name) for name in (*_LOOPBACK, host, *args.allow_host)]
+    if urls := [name for name in args.allow_host if "/" in name]:
+        raise UsageError(f"--allow-host takes a host's name, not the URL {urls[0]}")
+    # Clients send a name in lower case, and the SDK compares exactly.
+    names = [_bracketed(name.lower()) for name in (*_LOOPBACK, host, *args.allow_host)]
     app = (_web_app if args.web else _mcp_app)(args.target, names)
     with _listen(host, 8000 if args.port is None else args.port) as listener:
         url = f"http://{_bracketed(host)}:{listener.getsockname()[1]}/{'' if args.web else 'mcp'}"
@@ -83,13 +86,17 @@ def _mcp_app(target: str, names: list[str]) -> Any:
     with needs_extra("mcp"):
         from mcp.server.transport_security import TransportSecuritySettings
 
-    from standard_tool.integrations.mcp import server
-
     # Left to itself, the SDK drops its protection for any address but the three usual ones.
     hosts = [name + port for name in names for port in ("", ":*")]
     origins = [f"{scheme}://{host}" for scheme in ("http", "https") for host in hosts]
     security = TransportSecuritySettings(allowed_hosts=hosts, allowed_origins=origins)
-    return server(load_tools(target)).streamable_http_app(transport_security=security)
+    return _mcp_server(target).streamable_http_app(transport_security=security)
+
+
+def _mcp_server(target: str) -> Any:
+    from standard_tool.integrations.mcp import server
+
+    return server(load_tools(target), version=version("standard-tool"))
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+from standard_tool.schemas._gates import advertised
 from standard_tool.schemas._refs import embed, merge
 from standard_tool.schemas._walk import Schema
 from standard_tool.tools._cards import Card, cards
-from standard_tool.tools._toolset import Tools
+from standard_tool.tools._toolset import Tools, as_toolset
 
 WRAPPED = "standard-tool/wrapped"
 """The `_meta` key of a tool or a result whose value is under `result` in the structured content."""
@@ -15,10 +16,21 @@ _HINTS = ("title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWor
 
 def definitions(tools: Tools) -> list[dict[str, Any]]:
     """The `tools` of a `tools/list` result, the same for every protocol revision."""
-    return [_definition(card) for card in cards(tools)]
+    toolset = as_toolset(tools)
+    return [
+        _definition(card, _input(card, entry.tool.input_schema))
+        for card, entry in zip(cards(toolset), toolset._entries.values(), strict=True)
+    ]
 
 
-def _definition(card: Card) -> dict[str, Any]:
+def _input(card: Card, schema: Any) -> Schema:
+    """As written where MCP allows that: it wants every keyword kept, and a card has no anchors."""
+    written = {} if schema is None else advertised(schema, "input")
+    fits = written.get("type") == "object" and "properties" in written and "$ref" not in written
+    return written if fits else card.parameters()
+
+
+def _definition(card: Card, parameters: Schema) -> dict[str, Any]:
     output, marks = card.output_schema, None
     # Before revision 2026-07-28, one output schema that is not an object fails the whole listing.
     if output is not None and output.get("type") != "object":
@@ -28,7 +40,7 @@ def _definition(card: Card) -> dict[str, Any]:
         "name": card.name,
         "title": card.title,
         "description": card.description,
-        "inputSchema": _without_booleans(card.parameters()),
+        "inputSchema": _without_booleans(parameters),
         "outputSchema": output and _without_booleans(output),
         "annotations": hints or None,
         "_meta": marks,

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from mcp import ClientSession, MCPError, types
 
-from standard_tool.errors import SchemaError, ToolError
+from standard_tool.errors import ToolError
 from standard_tool.integrations._mcp_definitions import WRAPPED
 from standard_tool.integrations.mcp._content import as_data, join, split
 from standard_tool.schemas._refs import embed, localize, merge
@@ -27,16 +27,18 @@ class _Client(Protocol):
 async def tools_from(client: _Client | ClientSession) -> Toolset:
     """A server's tools, which call it through `client` for as long as that stays connected.
 
-    `client` is the SDK's `Client` or `ClientSession`, or FastMCP's `Client`. A tool whose schemas
-    cannot be used is left out, with a warning in the log.
+    `client` is the SDK's `Client` or `ClientSession`, or FastMCP's `Client`. A tool whose name or
+    schemas cannot be used is left out, with a warning in the log.
     """
-    session = client if isinstance(client, ClientSession) else client.session
+    session = getattr(client, "session", client)
+    if not isinstance(session, ClientSession):
+        raise TypeError(f"tools_from takes a connected MCP client, not a {type(client).__name__}")
     tools = []
     for listed in await _list_all(session):
         try:
             tools.append(_adopt(client, listed))
-        except SchemaError as error:
-            _log.warning("left out an MCP tool: %s", error)
+        except ValueError as error:
+            _log.warning("left out the MCP tool %r: %s", listed.name, error)
     return Toolset(tools)
 
 
@@ -62,35 +64,27 @@ async def _list_all(session: ClientSession) -> list[types.Tool]:
 
 def _adopt(client: Any, listed: types.Tool) -> Tool[Any, Any]:
     wrapped = _is_wrapped(listed)
-    output = listed.output_schema
-    try:
-        if output and wrapped:
-            output = _unwrap(output)
-        output_schema = None if output is None else _Output(as_output_schema(output))
-    except SchemaError as error:
-        raise SchemaError(f"tool {listed.name!r}, output_schema: {error}") from None
+    output = None if listed.output_schema is None else as_output_schema(listed.output_schema)
+    if output and wrapped:
+        output = as_output_schema(_unwrap(output.to_json_schema(target="draft-2020-12")))
     hints = listed.annotations or types.ToolAnnotations()
     return standard_tool(
         name=listed.name,
         title=listed.title or hints.title,
         description=listed.description or "",
         input_schema=listed.input_schema,
-        output_schema=output_schema,
+        output_schema=output and _Output(output),
         annotations=hints.model_dump(by_alias=True, exclude_none=True),
         execute=_Remote(client, asyncio.get_running_loop(), listed, wrapped).call,
     )
 
 
 def _is_wrapped(listed: types.Tool) -> bool:
-    """Whether `result` is the server's wrapping, and not a field of the author's own."""
+    """Whether the server marks `result` as its wrapping. Unmarked, it may be an author's field."""
     schema = listed.output_schema or {}
-    function = str(listed.input_schema.get("title")).removesuffix("Arguments")
-    return list(schema.get("properties", ())) == ["result"] and bool(
-        (listed.meta or {}).get(WRAPPED)
-        or schema.get("x-fastmcp-wrap-result")
-        # The SDK's MCPServer leaves no mark but the titles that it makes up.
-        or schema.get("title") == f"{function}Output"
-    )
+    marked = (listed.meta or {}).get(WRAPPED) or schema.get("x-fastmcp-wrap-result")
+    properties = schema.get("properties")
+    return bool(marked) and isinstance(properties, dict) and properties.keys() == {"result"}
 
 
 def _unwrap(schema: Schema) -> Schema:
