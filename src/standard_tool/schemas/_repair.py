@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any
 
 from standard_tool.schemas import _formats
@@ -109,19 +110,14 @@ class Repairer:
             raise
 
     def _by_branch(self, nodes: list[Node], data: Any, path: Path) -> Iterator[Mended]:
-        choice, choices = 0, 1
-
-        def pick(node: Node, keyword: str) -> Node | None:
-            nonlocal choices
-            fitting = ranked(node.unions[keyword], data)
-            choices = max(choices, len(fitting))
-            return fitting[min(choice, len(fitting) - 1)] if fitting else None
-
-        while choice < min(choices, _MAX_BRANCHES):
-            mended = self._within(parts_of(nodes, data, pick), data, path)
+        for parts in islice(_choices(nodes, data), _MAX_BRANCHES):
+            mended = self._within(parts, data, path)
             mended.valid = mended.valid and accepted(nodes, mended.data)
             yield mended
-            choice += 1
+            if len(mended.data) < len(data) and any(map(_is_conditional, parts)):
+                # A key that is now absent may have been the only reason to require another.
+                again = self._mend(nodes, mended.data, path)
+                yield replace(again, repairs=mended.repairs + again.repairs)
 
     def _within(self, parts: list[Node], data: Any, path: Path) -> Mended:
         result = Mended(data.copy())
@@ -149,6 +145,28 @@ class Repairer:
 
 class _NotJson(Exception):
     pass
+
+
+def _choices(nodes: list[Node], data: Any) -> Iterator[list[Node]]:
+    """The parts that apply, for each way through the unions, the likeliest first."""
+    plans: list[tuple[int, ...]] = [()]
+
+    def pick(node: Node, keyword: str) -> Node | None:
+        fitting = ranked(node.unions[keyword], data)
+        if len(taken) < len(plan):
+            taken.append(plan[len(taken)])
+        else:
+            plans.extend((*taken, other) for other in range(1, len(fitting)))
+            taken.append(0)
+        return fitting[taken[-1]] if fitting else None
+
+    for plan in plans:  # noqa: B007
+        taken: list[int] = []
+        yield parts_of(nodes, data, pick)
+
+
+def _is_conditional(node: Node) -> bool:
+    return "if" in node.schema or "dependentSchemas" in node.schema
 
 
 def _scalar_readings(
