@@ -10,12 +10,14 @@ import pytest
 from standard_tool import (
     SchemaError,
     StandardSchemaV1,
+    Success,
     Toolset,
     as_schema,
     standard_tool,
     tool,
     with_formatted_output,
 )
+from standard_tool.providers import openai_chat
 
 
 class Even:
@@ -101,3 +103,24 @@ def test_a_foreign_schema_as_one_parameter():
 
     with pytest.raises(SchemaError, match=r"'even'.*async validate"):
         tool(later)
+
+
+@pytest.mark.parametrize(
+    ("describe", "words"),
+    [
+        (lambda: {"properties": {"n": {"type": "int"}}}, "invalid schema at properties.n.type"),
+        (lambda: "{}", "gave a str, not a dict"),
+        (lambda: 1 / 0, "raised ZeroDivisionError"),
+    ],
+)
+def test_a_foreign_schema_that_cannot_describe_itself_is_named(describe, words):
+    class Broken:
+        def validate(self, value):
+            return Success(value)
+
+        def to_json_schema(self, *, target):
+            return describe()
+
+    made = standard_tool(name="t", description="", input_schema=Broken(), execute=str)
+    with pytest.raises(SchemaError, match=f"tool 't': .*{words}"):
+        openai_chat.definitions([made])

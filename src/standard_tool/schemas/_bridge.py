@@ -1,8 +1,8 @@
 """The base class of every bridge: the one path from JSON to a library's value, and back."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from copy import deepcopy
 from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
@@ -13,7 +13,6 @@ from standard_tool.schemas._check import Check
 from standard_tool.schemas._data import copy_json, in_order, json_form
 from standard_tool.schemas._discovery import Unknown, refuse_foreign_markers
 from standard_tool.schemas._drafts import upgrade
-from standard_tool.schemas._hints import without_hints
 from standard_tool.schemas._limits import PROGRAM_LIMITS, STACK_EXHAUSTED, Unreadable
 from standard_tool.schemas._output import writer
 from standard_tool.schemas._text import decoder
@@ -96,7 +95,7 @@ class Bridge(ABC, Generic[_T]):
         if mode not in ("input", "output"):
             raise SchemaError(f"unknown mode {mode!r}; use 'input' or 'output'")
         check = self._check if mode == "input" else self._output_check
-        schema = deepcopy(without_hints(check.source))
+        schema: Schema = json.loads(check.advertised)
         if target == "draft-2020-12":
             return schema
         from standard_tool.schemas._dialects import convert

@@ -9,11 +9,12 @@ from standard_tool.errors import SchemaError, _format_issues
 from standard_tool.schemas import _formats, _hints
 from standard_tool.schemas._data import copy_json, json_form, member_order
 from standard_tool.schemas._limits import OUTPUT_LIMITS, Unreadable
-from standard_tool.schemas._refs import follow, keys_of, localize, merge, resolve
+from standard_tool.schemas._refs import IDENTIFIERS, follow, keys_of, localize, merge, resolve
 from standard_tool.schemas._walk import (
     ANNOTATIONS,
     Schema,
     json_type,
+    keywords_in,
     map_subschemas,
     transform,
     walk,
@@ -56,7 +57,9 @@ def plain(schema: Any) -> Schema:
 
 def canonical(schema: Schema, mode: str) -> Schema:
     schema = plain(transform(schema, lambda node: _prepare(node, mode)))
-    schema = transform(_inline_definitions(localize(schema)), lambda node: _respell(node, mode))
+    if not keywords_in(schema).isdisjoint(("$ref", "$defs", *IDENTIFIERS)):
+        schema = _inline_definitions(localize(schema))
+    schema = transform(schema, lambda node: _respell(node, mode))
     return follow(schema, schema)
 
 
@@ -125,7 +128,9 @@ def _has_structure(schema: Schema | bool) -> bool:
 def _respell(node: Schema, mode: str) -> Schema:
     if "propertyNames" in node:
         node["propertyNames"] = _key_schema(node["propertyNames"])
-    node = {k: v for k, v in node.items() if v not in _SAYS_NOTHING.get(k, ())}
+    for keyword in _SAYS_NOTHING.keys() & node.keys():
+        if node[keyword] in _SAYS_NOTHING[keyword]:
+            del node[keyword]
     if len(parts := node.get("allOf", ())) == 1:
         node = merge(parts[0], {k: v for k, v in node.items() if k != "allOf"})
     if "enum" in node or "const" in node:

@@ -1,5 +1,6 @@
 """The shared check: one compiled JSON Schema, and the slow walks that start from it."""
 
+import json
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -10,9 +11,9 @@ from standard_tool.schemas._engine import Test, compile_schema, demanding_tidine
 from standard_tool.schemas._explain import explain
 from standard_tool.schemas._limits import MAX_ISSUES, STACK_EXHAUSTED
 from standard_tool.schemas._nodes import Document, Node
-from standard_tool.schemas._refs import localize
+from standard_tool.schemas._refs import IDENTIFIERS, localize
 from standard_tool.schemas._tidy import tidy
-from standard_tool.schemas._walk import Schema, transform, walk
+from standard_tool.schemas._walk import Schema, keywords_in, transform
 from standard_tool.spec import Issue
 
 # Under these, a tighter subschema can make the whole schema looser.
@@ -27,8 +28,8 @@ class Check:
     def __init__(self, schema: Schema) -> None:
         self.accepts = compile_schema(schema)
         self.source = schema
-        self.schema = localize(schema)
-        self._keywords = {keyword for _, node in walk(self.schema) for keyword in node}
+        self._keywords = keywords_in(schema)
+        self.schema = schema if self._keywords.isdisjoint(IDENTIFIERS) else localize(schema)
         self.has_sets = _hints.UNORDERED in self._keywords
 
     @cached_property
@@ -46,6 +47,11 @@ class Check:
             return tight
         exact = compile_schema(self.schema, text=True) if text else self.accepts
         return lambda data: exact(data) and tight(data)
+
+    @cached_property
+    def advertised(self) -> str:
+        """The source without its hints, as text from which to make fresh copies."""
+        return json.dumps(_hints.without_hints(self.source))
 
     @cached_property
     def root(self) -> Node:

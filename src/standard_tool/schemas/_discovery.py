@@ -39,6 +39,7 @@ _BUILT_IN = {
     "msgspec": "msgspec",
 }
 _FOR_PLAIN_TYPES = "msgspec"
+_SCALARS = (str, int, float, bool, type(None))
 _FOR_MAPPINGS = "json_schema"
 _WHOLE_SCHEMA = frozenset(
     {"type", "properties", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
@@ -167,6 +168,11 @@ def _bridge_for(native: Any) -> "type[Bridge[Any]]":
     return next(iter(found), None) or _built_in(_FOR_PLAIN_TYPES)
 
 
+@cache
+def _scalar_schema(scalar: type) -> "Bridge[Any]":
+    return _built_in(_FOR_PLAIN_TYPES)(scalar)
+
+
 def _attached_schema(native: Any) -> Any:
     """The schema in `Annotated[T, schema]`, which stands for the whole type."""
     if get_origin(native) is not Annotated:
@@ -207,6 +213,8 @@ def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = T
     `unknown` overrides what happens to undeclared keys, at every level. `precheck=False` leaves
     the verdict to the library, for schemas whose hooks accept more than they advertise.
     """
+    if type(native) is type and native in _SCALARS and unknown is None and precheck:
+        return _scalar_schema(native)
     native = _attached_schema(native)
     if is_schema(native):
         if unknown is not None or not precheck:

@@ -5,12 +5,13 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from standard_tool.errors import StandardToolValidationError
+from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._bridge import Bridge, Mode
 from standard_tool.schemas._canonical import plain
 from standard_tool.schemas._check import Check
 from standard_tool.schemas._data import copy_json
 from standard_tool.schemas._drafts import upgrade
+from standard_tool.schemas._engine import compile_schema
 from standard_tool.schemas._limits import MAX_ISSUES, OUTPUT_LIMITS
 from standard_tool.schemas._output import encode, to_data
 from standard_tool.schemas._walk import Schema
@@ -25,7 +26,14 @@ def advertised(schema: Any, mode: Mode) -> Schema:
     if isinstance(schema, Bridge):
         return schema.to_json_schema(mode=mode)
     options = {"mode": mode} if mode == "output" and hasattr(schema, "dump") else {}
-    return upgrade(plain(schema.to_json_schema(target="draft-2020-12", **options)))
+    try:
+        document = schema.to_json_schema(target="draft-2020-12", **options)
+    except Exception as error:
+        raise SchemaError(f"to_json_schema raised {error!r}") from error
+    if not isinstance(document := plain(document), dict):
+        raise SchemaError(f"to_json_schema gave a {type(document).__name__}, not a dict")
+    compile_schema(document := upgrade(document))  # Refuses a malformed schema.
+    return document
 
 
 def then(value: Any, step: Callable[[Any], _T]) -> _T | Awaitable[_T]:

@@ -8,12 +8,14 @@ from standard_tool.schemas._walk import (
     ANNOTATIONS,
     Path,
     Schema,
+    keywords_in,
     map_subschemas,
     subschemas,
     transform,
     walk,
 )
 
+IDENTIFIERS = ("$id", "$anchor", "$dynamicAnchor")
 _MAX_INLINED = 100_000
 _BASE = "https://schema.invalid/root"
 _INTERDEPENDENT = (
@@ -53,8 +55,8 @@ def localize(schema: Schema) -> Schema:
 
     A dynamic reference has no fixed target, so a schema with one is returned as it is.
     """
-    keywords = {keyword for _, subschema in walk(schema) for keyword in subschema}
-    if "$dynamicRef" in keywords or not keywords & {"$id", "$anchor", "$dynamicAnchor"}:
+    keywords = keywords_in(schema)
+    if "$dynamicRef" in keywords or keywords.isdisjoint(IDENTIFIERS):
         return schema
     places: dict[str, Path] = {}
     bases: dict[Path, str] = {}
@@ -72,7 +74,7 @@ def localize(schema: Schema) -> Schema:
 
     def rewrite(node: Schema, path: Path) -> Schema:
         node = map_subschemas(node, lambda subschema, keys: rewrite(subschema, path + keys))
-        for keyword in ("$id", "$anchor", "$dynamicAnchor", *(("$schema",) if path else ())):
+        for keyword in (*IDENTIFIERS, "$schema") if path else IDENTIFIERS:
             node.pop(keyword, None)
         if "$ref" in node:
             address = _join(bases[path], node["$ref"])
@@ -150,6 +152,8 @@ def embed(schema: Schema, name: str, definitions: Schema) -> Schema:
     own = schema.get("$defs", {})
     body = {k: v for k, v in schema.items() if k not in ("$defs", "$schema")}
     refs = {node["$ref"] for _, node in walk(schema) if "$ref" in node}
+    if not refs and not own:
+        return body
     clash = any(definitions.get(key, value) != value for key, value in own.items())
     taken = {*definitions, *own}
 

@@ -53,6 +53,8 @@ def subschemas(schema: Schema) -> Iterator[tuple[Path, Schema]]:
 def map_subschemas(schema: Schema, change: Callable[[Schema, Path], Any]) -> Schema:
     """Copy `schema`, with each direct subschema replaced by `change(subschema, keys)`."""
     result = dict(schema)
+    if _HOLDERS.isdisjoint(schema):
+        return result
     for keys, subschema in subschemas(schema):
         keyword = str(keys[0])
         if len(keys) == 1:
@@ -67,12 +69,20 @@ def map_subschemas(schema: Schema, change: Callable[[Schema, Path], Any]) -> Sch
 def walk(schema: Schema, path: Path = ()) -> Iterator[tuple[Path, Schema]]:
     """Yield `schema` and every subschema, parents first. References are not followed."""
     yield path, schema
-    for keys, subschema in subschemas(schema):
-        yield from walk(subschema, path + keys)
+    if not _HOLDERS.isdisjoint(schema):
+        for keys, subschema in subschemas(schema):
+            yield from walk(subschema, path + keys)
+
+
+def keywords_in(schema: Schema) -> set[str]:
+    """Every keyword that `schema` or a subschema uses."""
+    return set().union(*[node for _, node in walk(schema)])
 
 
 def transform(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
     """Rebuild `schema`, children first. `change` gets a shallow copy, which it may alter."""
+    if _HOLDERS.isdisjoint(schema):
+        return change(dict(schema))
     return change(map_subschemas(schema, lambda subschema, _: transform(subschema, change)))
 
 

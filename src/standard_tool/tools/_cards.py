@@ -9,6 +9,7 @@ from standard_tool.schemas._bridge import Mode
 from standard_tool.schemas._gates import advertised
 from standard_tool.schemas._refs import follow, localize
 from standard_tool.schemas._walk import Schema
+from standard_tool.tools._builder import defining
 from standard_tool.tools._formatting import Formatted
 from standard_tool.tools._tool import Tool
 from standard_tool.tools._toolset import Tools, as_toolset
@@ -47,14 +48,16 @@ def cards(tools: Tools) -> list[Card]:
 
 
 def _card(tool: Tool[Any, Any]) -> Card:
-    return Card(
-        name=tool.name,
-        title=tool.title,
-        description=tool.description,
-        annotations={_camel_case(key): value for key, value in tool.annotations.items()},
-        input_schema=_side(tool.input_schema, "input"),
-        output_schema=None if isinstance(tool, Formatted) else _side(tool.output_schema, "output"),
-    )
+    output_schema = None if isinstance(tool, Formatted) else tool.output_schema
+    with defining(f"tool {tool.name!r}"):
+        return Card(
+            name=tool.name,
+            title=tool.title,
+            description=tool.description,
+            annotations={_camel_case(key): value for key, value in tool.annotations.items()},
+            input_schema=_side(tool.input_schema, "input"),
+            output_schema=_side(output_schema, "output"),
+        )
 
 
 def _side(schema: Any, mode: Mode) -> Schema | None:

@@ -35,7 +35,6 @@ class Parameter:
 
 class Parameters(Bridge[Arguments]):
     vendor = "standard-tool"
-    verbatim = True
 
     def __init__(self, parameters: Mapping[str, Parameter]) -> None:
         self._parameters = parameters
@@ -51,6 +50,9 @@ class Parameters(Bridge[Arguments]):
 
     def describe(self, mode: Mode, /) -> Schema:
         return self._object({name: p.describe(mode) for name, p in self._parameters.items()})
+
+    def _compile(self, mode: Mode) -> Check:
+        return Check(self.describe(mode))  # Each part is in its final form already.
 
     def _object(self, schemas: Mapping[str, Schema]) -> Schema:
         definitions: Schema = {}

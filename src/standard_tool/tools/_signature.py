@@ -85,6 +85,8 @@ class Source:
 
     def resolve(self, annotation: Any) -> Any:
         """Evaluate one annotation. The type of `meta` need not exist at run time."""
+        if type(annotation) is type:
+            return annotation
         holder = SimpleNamespace(__annotations__={"value": annotation})
         module = getattr(self.function, "__globals__", {})
         names: dict[str, Any] | None = None
