@@ -3,13 +3,17 @@
 import functools
 import json
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis_jsonschema import from_schema
 from jsonschema import Draft202012Validator
 
 SETTINGS = settings(
-    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+    phases=[Phase.generate],  # Shrinking a schema together with its data takes minutes.
 )
 
 _FORMATS = {

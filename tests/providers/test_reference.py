@@ -8,7 +8,7 @@ from google.genai import types
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from standard_tool import SchemaError, Toolset, standard_tool
+from standard_tool import SchemaError, Toolset, as_schema, standard_tool
 from tests.providers import dialects, obedient
 from tests.providers.wire import ANTHROPIC, CHAT, GEMINI
 
@@ -18,7 +18,11 @@ MODELS = ["Item", "Event", "Order", "Tree", "Trip", "Extras", "Loose"]
 
 @functools.cache
 def tool_for(library, model):
-    schema = importlib.import_module(f"tests.reference.{library}_models").suite.models[model]
+    models = importlib.import_module(f"tests.reference.{library}_models").suite.models
+    if model == "Loose" and model not in models:  # The class itself cannot say so.
+        schema = as_schema(models["Item"], unknown="ignore")
+    else:
+        schema = models[model]
     return standard_tool(
         name="take", description="Take.", input_schema=schema, execute=lambda: "taken"
     )

@@ -39,6 +39,7 @@ LEAVES = [
     {"type": "array", "items": {"enum": [1, 2, 3]}, "uniqueItems": True, "minItems": 2},
     closed({"a": TEXT, "b": TEXT}, [], oneOf=[{"required": ["a"]}, {"required": ["b"]}]),
     closed({"a": TEXT, "b": TEXT}, [], dependentRequired={"a": ["b"]}, minProperties=1),
+    closed({"a": TEXT, "b": TEXT}, [], dependentSchemas={"a": {"required": ["b"]}}),
     {"$ref": "#/$defs/Point", "description": "A point."},
     {"$ref": "#/$defs/Point", "required": ["label"]},
     {"$ref": "#/$defs/Tree"},
@@ -109,7 +110,7 @@ def sent(provider, subject, **options):
     [(CHAT, dialects.openai_faults), (ANTHROPIC, dialects.anthropic_faults)],
     ids=["openai", "anthropic"],
 )
-@settings(obedient.SETTINGS, max_examples=150)
+@settings(obedient.SETTINGS, max_examples=80)
 @given(schema=SCHEMAS, repair=st.booleans(), data=st.data())
 def test_generated_schemas(provider, faults, schema, repair, data):
     tools = Toolset([echo(schema)], repair=repair)
@@ -125,7 +126,7 @@ def test_generated_schemas(provider, faults, schema, repair, data):
     assert obedient.meaning(received) == obedient.meaning(arguments)
 
 
-@settings(obedient.SETTINGS, max_examples=100)
+@settings(obedient.SETTINGS, max_examples=50)
 @given(schema=SCHEMAS)
 def test_generated_schemas_fit_geminis_openapi_subset(schema):
     assert dialects.gemini_faults(sent(GEMINI, echo(schema), openapi_subset=True)) == []

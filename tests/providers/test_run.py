@@ -135,6 +135,34 @@ def test_a_chunk_of_a_stream_is_not_taken_for_an_empty_response():
         openai_chat.run(TOOLS, {"choices": [{"delta": {"tool_calls": []}}]})
 
 
+def test_a_piece_of_a_streamed_gemini_call_is_not_run():
+    part = {"functionCall": {"name": "refuse", "willContinue": True}}
+    with pytest.raises(TypeError, match="streamed call"):
+        gemini.run(TOOLS, {"candidates": [{"content": {"parts": [part]}}]})
+
+
+@pytest.mark.parametrize("provider", wire.STRICT, ids=str)
+@both_ways
+def test_a_call_that_the_reply_ended_in_is_answered_but_not_run(provider, run):
+    @tool
+    def purge(older_than: int = 0) -> str:
+        """Delete files."""
+        return f"purged from {older_than}"
+
+    response = provider.response([("purge", {"older_than": 30}), ("purge", {})])
+    if provider is wire.CHAT:
+        response["choices"][0]["finish_reason"] = "length"
+        response["choices"][0]["message"]["tool_calls"][-1]["function"]["arguments"] = ""
+    elif provider is wire.RESPONSES:
+        response["output"][-1] |= {"status": "incomplete", "arguments": ""}
+    else:
+        response["stop_reason"] = "max_tokens"
+    whole, cut_off = provider.results(run(provider.module, purge, response))
+    assert whole == ("call_0", "purged from 30")
+    assert cut_off[0] == "call_1"
+    assert "cut off" in cut_off[1]
+
+
 def test_chat_skips_custom_calls_and_answers_broken_ones():
     calls = [
         {"id": "a", "type": "custom", "custom": {"name": "double", "input": "2"}},

@@ -135,6 +135,38 @@ def test_anthropic_async():
     assert bodies[1]["messages"][2:] == [ANTHROPIC_RESULTS]
 
 
+@pytest.mark.parametrize(
+    ("ending", "stop_reason", "words"),
+    [("00}", "tool_use", '"limit":100'), ("", "max_tokens", "cut off")],
+)
+def test_anthropic_streamed(ending, stop_reason, words):
+    """Cut off, the call still reaches us as valid arguments, with a limit of 1."""
+    message = wire.anthropic_message([("label", {})])
+    block = message["content"][-1]
+    delta = {"type": "input_json_delta", "partial_json": '{"labels": {}, "limit": 1' + ending}
+    events = {
+        "message_start": {"message": message | {"content": [], "stop_reason": None}},
+        "content_block_start": {"index": 0, "content_block": block},
+        "content_block_delta": {"index": 0, "delta": delta},
+        "content_block_stop": {"index": 0},
+        "message_delta": {"delta": {"stop_reason": stop_reason}, "usage": message["usage"]},
+        "message_stop": {},
+    }
+    body = "".join(
+        f"event: {k}\ndata: {json.dumps({'type': k, **v})}\n\n" for k, v in events.items()
+    )
+    http = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(200, text=body)))
+    with (
+        Anthropic(api_key="k", base_url=URL, http_client=http) as client,
+        client.messages.stream(model="m", max_tokens=9, messages=[QUESTION]) as stream,
+    ):
+        final = stream.get_final_message()
+
+    assert not TOOLS.call("label", final.content[0].input).is_error
+    [(_, text)] = wire.ANTHROPIC.results(anthropic.run(TOOLS, final))
+    assert words in text
+
+
 @pytest.mark.parametrize("subset", [False, True])
 def test_gemini(subset):
     arguments = {"labels": arguments_for(subset)["labels"], "limit": 10.0}

@@ -44,6 +44,42 @@ def test_null_comes_back_as_absent_unless_the_field_takes_null(provider, repair)
     assert "query: " in provider.call(tools, "search", arguments | {"query": None})
 
 
+def needs(*keys):
+    return {"required": list(keys)}
+
+
+def two_optional(**more):
+    return closed({"a": TEXT, "b": TEXT}, [], **more)
+
+
+@pytest.mark.parametrize("repair", [True, False])
+@pytest.mark.parametrize(
+    ("schema", "b"),
+    [
+        ({"anyOf": [closed({"c": TEXT}), two_optional(oneOf=[needs("a"), needs("b")])]}, "x"),
+        (two_optional(**{"if": needs("a"), "then": needs("b")}), None),
+        (two_optional(dependentSchemas={"a": needs("b")}), None),
+        (two_optional(dependentRequired={"a": ["b"]}), None),
+    ],
+    ids=["oneOf in anyOf", "if", "dependentSchemas", "dependentRequired"],
+)
+def test_a_null_is_absent_to_the_objects_conditions_too(schema, b, repair):
+    tools = Toolset([echo(closed({"x": schema}))], repair=repair)
+    text = CHAT.call(tools, "echo", {"x": {"a": None, "b": b}})
+    assert text == ('{"x":{"b":"x"}}' if b else '{"x":{}}')
+
+
+@pytest.mark.parametrize("repair", [True, False])
+def test_the_last_of_many_untagged_branches_comes_back(repair):
+    maps = [{"type": "object", "additionalProperties": {"const": n}} for n in range(12)]
+    tools = Toolset([echo(closed({"x": {"anyOf": maps}}))], repair=repair)
+    assert CHAT.call(tools, "echo", {"x": [{"key": "a", "value": 11}]}) == '{"x":{"a":11}}'
+    objects = [closed({"m": each, "n": TEXT}, ["m"]) for each in maps]
+    tools = Toolset([echo(closed({"x": {"anyOf": objects}}))], repair=repair)
+    sent = {"m": [{"key": "a", "value": 11}], "n": None}
+    assert CHAT.call(tools, "echo", {"x": sent}) == '{"x":{"m":{"a":11}}}'
+
+
 def test_anthropic_keeps_optional_keys():
     schema = closed({"a": TEXT, "b": TEXT}, ["a"])
     assert strict(ANTHROPIC, echo(schema)) == schema

@@ -12,9 +12,18 @@ class Call(NamedTuple):
     name: str
     arguments: Any
     source: Any  # The provider's own item, which holds what the answer has to repeat.
+    # The reply ended inside this call. What arrived may be valid, and still not what was meant.
+    is_cut_off: bool = False
 
 
 Answer = tuple[Call, ToolResult]
+
+_CUT_OFF = ToolResult(
+    b"null",
+    (),
+    "invalid_json",
+    "the reply was cut off inside this call's JSON arguments, so it was not run; send it again",
+)
 
 
 def field(item: object, name: str) -> Any:
@@ -34,11 +43,20 @@ def items(response: object, name: str, expected: str) -> Sequence[Any]:
 
 def answer(tools: Tools, calls: Sequence[Call], meta: object) -> list[Answer]:
     toolset = restoring(tools)
-    return [(call, toolset.call(call.name, call.arguments, meta)) for call in calls]
+    return [
+        (call, _CUT_OFF if call.is_cut_off else toolset.call(call.name, call.arguments, meta))
+        for call in calls
+    ]
 
 
 async def answer_together(tools: Tools, calls: Sequence[Call], meta: object) -> list[Answer]:
     toolset = restoring(tools)
+
+    async def one(call: Call) -> Answer:
+        if call.is_cut_off:
+            return call, _CUT_OFF
+        return call, await toolset.acall(call.name, call.arguments, meta)
+
     async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(toolset.acall(c.name, c.arguments, meta)) for c in calls]
-    return [(call, task.result()) for call, task in zip(calls, tasks, strict=True)]
+        tasks = [group.create_task(one(call)) for call in calls]
+    return [task.result() for task in tasks]

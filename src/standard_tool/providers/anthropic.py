@@ -22,6 +22,10 @@ from standard_tool.tools._toolset import Tools
 __all__ = ["arun", "definitions", "run"]
 
 _BUDGET = {"strict tools": 20, "optional parameters": 24, "union parameters": 16}
+_INTERRUPTIONS = (
+    "max_tokens", "model_context_window_exceeded", "refusal", "schema_enforcement_failed",
+    "server_timeout",
+)  # fmt: skip
 
 
 def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
@@ -69,9 +73,8 @@ def _strict(card: Card, spent: Counter[str]) -> Schema:
     schema = rewrite(card, Dialect(_holds, optional_keys=True, references=False))
     cost = Counter({"strict tools": 1})
     for _, node in walk(schema):
-        cost["optional parameters"] += len(node.get("properties", ())) - len(
-            node.get("required", ())
-        )
+        optional = node.get("properties", {}).keys() - node.get("required", ())
+        cost["optional parameters"] += len(optional)
         cost["union parameters"] += "anyOf" in node
     for what, limit in _BUDGET.items():
         if (total := spent[what] + cost[what]) > limit:
@@ -83,9 +86,12 @@ def _strict(card: Card, spent: Counter[str]) -> Schema:
 
 
 def _calls(response: object) -> list[Call]:
+    blocks = items(response, "content", "a Message")
+    # The SDK closes the brackets of a streamed call that stops halfway.
+    stopped = field(response, "stop_reason") in _INTERRUPTIONS
     return [
-        Call(field(block, "name") or "", field(block, "input"), block)
-        for block in items(response, "content", "a Message")
+        Call(field(block, "name") or "", field(block, "input"), block, stopped and i == len(blocks))
+        for i, block in enumerate(blocks, 1)
         # A member of one of Anthropic's own toolsets is not ours, even under the same name.
         if field(block, "type") == "tool_use" and not field(block, "toolset_name")
     ]

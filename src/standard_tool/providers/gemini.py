@@ -92,11 +92,19 @@ def _calls(response: object) -> list[Call]:
     }:  # fmt: skip
         response = {"candidates": None, **response}
     return [
-        Call(field(call, "name") or "", field(call, "args"), call)
+        _call(call)
         for candidate in items(response, "candidates", "a GenerateContentResponse")[:1]
         for part in field(field(candidate, "content"), "parts") or ()
         if (call := field(part, "function_call") or field(part, "functionCall"))
     ]
+
+
+def _call(call: object) -> Call:
+    if any(
+        field(call, n) for n in ("partial_args", "partialArgs", "will_continue", "willContinue")
+    ):
+        raise TypeError("got one piece of a streamed call; turn off stream_function_call_arguments")
+    return Call(field(call, "name") or "", field(call, "args"), call)
 
 
 def _contents(answers: list[Answer]) -> list[dict[str, Any]]:

@@ -27,12 +27,18 @@ async def arun(tools: Tools, response: object, *, meta: object = None) -> list[A
 
 def _calls(response: object) -> list[Call]:
     return [
-        Call(field(function, "name") or "", field(function, "arguments"), call)
+        _call(call, function, field(choice, "finish_reason") in ("length", "content_filter"))
         for choice in items(response, "choices", "a ChatCompletion")[:1]
         for call in field(_message(choice), "tool_calls") or ()
         # Some compatible servers leave `type` out.
         if field(call, "type") in ("function", None) and (function := field(call, "function"))
     ]
+
+
+def _call(call: object, function: object, stopped: bool) -> Call:
+    arguments = field(function, "arguments")
+    # Half of a JSON text does not parse, but none of it would pass for "no arguments".
+    return Call(field(function, "name") or "", arguments, call, stopped and not arguments)
 
 
 def _message(choice: object) -> object:

@@ -27,7 +27,12 @@ async def arun(tools: Tools, response: object, *, meta: object = None) -> list[A
 
 def _calls(response: object) -> list[Call]:
     return [
-        Call(field(item, "name") or "", field(item, "arguments"), item)
+        Call(
+            field(item, "name") or "",
+            field(item, "arguments"),
+            item,
+            is_cut_off=field(item, "status") == "incomplete",
+        )
         for item in items(response, "output", "a Response")
         if field(item, "type") == "function_call"
     ]
