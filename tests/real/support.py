@@ -6,6 +6,7 @@ import random
 import re
 from dataclasses import dataclass, field
 
+import jsonschema_rs
 from jsonschema import Draft7Validator, Draft202012Validator
 from openapi_schema_validator import OAS30Validator
 
@@ -166,9 +167,9 @@ def survey(classes, make_schema, *, samples=6, adjust=None, same=None):
             continue
         try:
             inputs, outputs = _judges(schema, "input"), _judges(schema, "output")
-            rng = random.Random(name)
+            advertised, rng = schema.to_json_schema(), random.Random(name)
             for fill in (0, 1, *[0.6] * (samples - 2)):
-                data = sample(schema.to_json_schema(), rng, fill)
+                data = sample(advertised, rng, fill)
                 data = adjust(cls, data) if adjust else data
                 dumped = _round_trip(schema, data, inputs, outputs)
                 is_same = same(cls, data, dumped) if same else comes_back(data, dumped)
@@ -191,7 +192,11 @@ def _judges(schema, mode):
         except SchemaError as error:
             assert target == "openapi-3.0" and "cycle" in str(error), f"{target}: {error}"
             continue
-        judge.check_schema(json.loads(json.dumps(document, allow_nan=False)))
+        document = json.loads(json.dumps(document, allow_nan=False))
+        if judge is OAS30Validator:
+            judge.check_schema(document)
+        else:  # The `jsonschema` package takes seconds over the metaschema of a large model.
+            assert jsonschema_rs.meta.is_valid(document), f"the {target} schema is malformed"
         judges[target] = judge(document)
     return judges
 

@@ -3,14 +3,15 @@
 import inspect
 import math
 from collections import Counter
+from collections.abc import Sized
 from decimal import Decimal
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Final, get_origin
+from typing import TYPE_CHECKING, Any, Final, Union, get_args, get_origin
 
 import attrs
 from typing_extensions import is_typeddict
 
-from standard_tool_bridges.attrs._annotations import Unsupported
+from standard_tool_bridges.attrs._annotations import Unsupported, is_union
 from standard_tool_bridges.attrs._containers import Row
 from standard_tool_bridges.attrs._custom import converted_shape, declared_shape, opaque_shape
 from standard_tool_bridges.attrs._fields import Field, fields_of, is_named_tuple
@@ -89,6 +90,9 @@ def _read_property(reader: "Reader", field: Field, layout: Layout) -> Property |
         reader.departs_from_converter = True
     reader.scope = field.scope
     hook = override.struct_hook if reader.mode == "input" else override.unstruct_hook
+    is_unset = hook is None and _is_unset(reader, field.default, tp)
+    if is_unset:
+        tp = Union[tuple(t for t in get_args(tp) if t is not type(field.default))]  # noqa: UP007
     shape = _field_shape(reader, field, tp, hook)
     notes: Schema = {} if key == field.name else {"x-attribute": field.name}
     if isinstance(description := field.metadata.get("description"), str):
@@ -98,7 +102,7 @@ def _read_property(reader: "Reader", field: Field, layout: Layout) -> Property |
         notes |= _default(field, shape)
     elif not field.required:
         wanted = override.omit_if_default
-        omit_if_default = layout.omit_if_default if wanted is None else wanted
+        omit_if_default = is_unset or (layout.omit_if_default if wanted is None else wanted)
         if field.default is None and not (omit_if_default or field.converter):
             shape = union_of([shape, NULL])  # `x: int = None` is dumped as null.
     return Property(field, key, shape, notes, omit_if_default)
@@ -121,6 +125,13 @@ def _field_shape(reader: "Reader", field: Field, tp: Any, hook: Hook | None) -> 
     if not isinstance(declared, dict):
         raise Unsupported('metadata["json_schema"] must be a JSON Schema as a dict')
     return declared_shape(shape, declared)
+
+
+def _is_unset(reader: "Reader", default: Any, tp: Any) -> bool:
+    """`str | Unset = UNSET`: a false default with no JSON form stands for an absent key."""
+    if not is_union(tp) or type(default) not in get_args(tp) or isinstance(default, Sized):
+        return False
+    return not (default or reader.attempt(type(default)) or reader.hooks.find(tp))
 
 
 def _has_factory(field: Field) -> bool:

@@ -69,7 +69,7 @@ class Array(Shape):
                 return None
             return lambda value: list(value) if isinstance(value, deque) else value
         return lambda value: (
-            list(map(dump_item, value)) if isinstance(value, ARRAY_CLASSES) else value
+            [dump_item(item) for item in value] if isinstance(value, ARRAY_CLASSES) else value
         )
 
     def fit(self, value: Any) -> int:

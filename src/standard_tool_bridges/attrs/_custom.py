@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar, get_args, get_origin
 import attrs
 from cattrs.fns import identity
 
-from standard_tool_bridges.attrs._annotations import is_alias, is_union
+from standard_tool_bridges.attrs._annotations import Unsupported, is_alias, is_union
 from standard_tool_bridges.attrs._fields import Field
 from standard_tool_bridges.attrs._hooks import Hook, wire_annotation
+from standard_tool_bridges.attrs._issues import rejection_of
 from standard_tool_bridges.attrs._records import Variant
 from standard_tool_bridges.attrs._scalars import SCALARS
 from standard_tool_bridges.attrs._shapes import (
@@ -30,8 +31,8 @@ from standard_tool_bridges.attrs._validators import constrain
 if TYPE_CHECKING:
     from standard_tool_bridges.attrs._reader import Reader
 
-_JSON_SCALARS = (str, int, float, bool)
-_PLAIN_CONVERTERS = (*_JSON_SCALARS, list, tuple, set, frozenset, dict)
+_PRIMITIVES = (str, int, float, bool)
+_PLAIN_CONVERTERS = (*_PRIMITIVES, list, tuple, set, frozenset, dict)
 
 
 def hooked_shape(reader: "Reader", tp: Any, hook: Hook) -> Shape:
@@ -41,7 +42,7 @@ def hooked_shape(reader: "Reader", tp: Any, hook: Hook) -> Shape:
     union = tp.__value__ if is_alias(tp) else tp
     # With no unstructure hook the members are written as they are, so the structure hook reads
     # that form, and its job is to choose among them.
-    if reader.mode == "input" and is_union(union) and not reader.hooks.opposite().find(tp):
+    if reader.mode == "input" and is_union(union) and not reader.hooks.facing("output").find(tp):
         return Hooked(wire=_members(reader, get_args(union)), convert=_loader(hook, tp))
     return opaque_shape(reader, tp, hook)
 
@@ -104,7 +105,7 @@ def _parses(converter: Any, shape: Scalar) -> bool:
 
 def _is_new_to_cattrs(shape: Shape) -> bool:
     """cattrs gives a field converter the raw data of a type that it has no hook for."""
-    return shape is SCALARS.get(shape.cls) and shape.cls not in _JSON_SCALARS
+    return shape is SCALARS.get(shape.cls) and shape.cls not in _PRIMITIVES
 
 
 def _nullable_like(tp: Any, shape: Shape) -> Shape:
@@ -131,10 +132,9 @@ def _loader(hook: Hook, tp: Any) -> Convert:
     def load(data: Any) -> Any:
         try:
             return hook(data, tp)
-        except AttributeError as error:
-            # An open schema lets any JSON through, and `data.split` fails on a number.
-            if error.name and error.obj is data:
-                raise TypeError("the value is of the wrong type") from error
+        except (AttributeError, KeyError) as error:
+            if rejection := rejection_of(data, error):
+                raise rejection from error
             raise
 
     return load
@@ -159,7 +159,14 @@ class _Members(Shape):
 
 def _members(reader: "Reader", types: tuple[Any, ...]) -> Shape:
     def read(variant: Variant | None) -> Shape:
-        shapes = (reader.attempt(tp, variant) or _unreadable(tp) for tp in types)
+        shapes, problems = [], []
+        for tp in types:
+            try:
+                shapes.append(reader.attempt(tp, variant) or _unreadable(reader, tp))
+            except Unsupported as error:  # The converter cannot build it, so it is not offered.
+                problems.append(error)
+        if problems and all(shape is NULL for shape in shapes):
+            raise problems[0]
         return union_of(shapes)
 
     closed = read(None)
@@ -168,6 +175,8 @@ def _members(reader: "Reader", types: tuple[Any, ...]) -> Shape:
     return _Members(closed=closed, opened=opened, is_unknown=lambda: reader.departs_from_converter)
 
 
-def _unreadable(tp: Any) -> Shape:
+def _unreadable(reader: "Reader", tp: Any) -> Shape:
+    """The hook may build by hand what the bridge cannot, unless a hook factory has failed on it."""
+    reader.hooks.find(tp)
     is_object = isinstance(tp, type) and attrs.has(tp)
     return Shape(keywords={"type": "object", "additionalProperties": True} if is_object else {})

@@ -10,6 +10,9 @@ from typing_extensions import ReadOnly, is_typeddict
 
 from standard_tool_bridges.attrs._annotations import Scope, Unsupported, own_annotations, scopes
 
+# attrs has no public way to make an Attribute.
+BLANK_ATTRIBUTE = attrs.fields(attrs.make_class("Template", ["field"]))[0]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Field:
@@ -61,10 +64,11 @@ def fields_of(tp: Any) -> list[Field]:
         if base in by_class
         for name in _declared_names(base)
     }
-    if attrs.has(cls):
-        return list(_attrs_fields(cls, by_name))
-    if dataclasses.is_dataclass(cls):
-        return list(_dataclass_fields(cls, by_name))
+    for base in cls.__mro__:  # A dataclass may inherit from an attrs class, or the reverse.
+        if "__attrs_attrs__" in vars(base):
+            return list(_attrs_fields(cls, by_name))
+        if "__dataclass_fields__" in vars(base):
+            return list(_dataclass_fields(cls, by_name))
     return list(_named_tuple_fields(cls, by_name))
 
 

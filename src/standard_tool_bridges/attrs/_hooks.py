@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import Enum
+from functools import partial
 from types import NoneType
 from typing import Annotated, Any, get_args, get_origin
 
@@ -73,9 +74,8 @@ class Hooks:
         if found := _by_class(table._single_dispatch, tp):
             owner, hook = found
             return None if _is_stock(hook, tp) or _is_accidental_base(owner, tp) else hook
-        for matches, hook, is_factory, takes_converter in table._function_dispatch._handler_pairs[
-            :-stock
-        ]:
+        registered = table._function_dispatch._handler_pairs[:-stock]
+        for matches, hook, is_factory, takes_converter in registered:
             if not _matches(matches, tp):
                 continue
             if is_factory and not _is_stock(hook, tp):
@@ -100,8 +100,8 @@ class Hooks:
             return None
         return None if hook in (identity, raise_error) else hook
 
-    def opposite(self) -> "Hooks":
-        return Hooks(self.converter, "output" if self.mode == "input" else "input")
+    def facing(self, mode: Mode) -> "Hooks":
+        return Hooks(self.converter, mode)
 
     def layout(self, hook: Hook | None, fields: list[Field]) -> Layout:
         """The layout that a generated hook gives a class, or else the converter's settings."""
@@ -149,9 +149,11 @@ def wire_annotation(function: Any, mode: Mode) -> Any:
             annotation = next(iter(signature.parameters.values())).annotation
         if annotation is signature.empty:
             return Any
+        while isinstance(function, partial):
+            function = function.func
         return Scope(function.__module__).resolve(annotation)
     except (ValueError, TypeError, NameError, AttributeError, StopIteration, Unsupported):
-        return Any  # A builtin, a partial, or a name imported only for type checking.
+        return Any  # A builtin, or a name imported only for type checking.
 
 
 def _is_stock(hook: Any, tp: Any) -> bool:

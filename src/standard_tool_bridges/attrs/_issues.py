@@ -6,8 +6,10 @@ user's code as a missing key.
 
 import decimal
 import dis
+import re
 from collections.abc import Callable, Iterator
-from types import TracebackType
+from functools import lru_cache
+from types import CodeType, TracebackType
 from typing import Any
 
 import attrs
@@ -29,11 +31,29 @@ UNKNOWN_KEY = "unknown key"
 _Path = tuple[str | int, ...]
 _KeyOf = Callable[[type, str], str]
 _REJECTIONS = (ValueError, TypeError, decimal.InvalidOperation)
+_STEP = re.compile(r"__attr_(converter|validator)_(.+)")
 
 
 def explain(error: Exception, key_of: _KeyOf) -> tuple[Issue, ...]:
     """`key_of` gives the wire name of a class's field. A bug is raised again, unwrapped."""
     return tuple(_issues(error, (), key_of))
+
+
+def rejection_of(data: Any, error: AttributeError | KeyError) -> Exception | None:
+    """An open schema lets any JSON reach a hook. None if it was not the data that failed it."""
+    if isinstance(error, AttributeError):  # `data.split` on a number.
+        parts = data.values() if isinstance(data, dict) else data if isinstance(data, list) else ()
+        is_data = error.name and any(error.obj is part for part in (data, *parts))
+        return TypeError("the value is of the wrong type") if is_data else None
+    # Only `data["key"]` is a missing key. A failed lookup in anything else is a bug.
+    last = _innermost(error)
+    steps = [i for i in dis.get_instructions(last.tb_frame.f_code) if i.offset < last.tb_lasti]
+    subject, key = steps[-2:]
+    name = subject.argval[-1] if isinstance(subject.argval, tuple) else subject.argval
+    is_local = "LOAD_FAST" in subject.opname or subject.opname == "LOAD_DEREF"
+    if is_local and last.tb_frame.f_locals.get(name) is data and error.args == (key.argval,):
+        return PartErrors([(key.argval, ValueError(MISSING_KEY))])
+    return None
 
 
 def _issues(error: Exception, path: _Path, key_of: _KeyOf) -> Iterator[Issue]:
@@ -73,15 +93,18 @@ def _message(error: Exception) -> str:
         return str(error) or "invalid value"
     # A user's hook may hand data to the converter, whose own code then trips over it.
     is_bug = isinstance(error, StructureHandlerNotFoundError | RecursionError)
-    if is_bug or not _raised_by_cattrs(error.__traceback__):
+    if is_bug or not _origin(_innermost(error)).startswith(("<cattrs ", "cattrs.")):
         raise error
     return MISSING_KEY if isinstance(error, KeyError) else "invalid value"
 
 
-def _raised_by_cattrs(traceback: TracebackType | None) -> bool:
-    while traceback and traceback.tb_next:
+def _innermost(error: Exception) -> TracebackType:
+    traceback = error.__traceback__
+    if traceback is None:  # Made but never raised, as the part of a group may be.
+        raise error
+    while traceback.tb_next:
         traceback = traceback.tb_next
-    return traceback is not None and _origin(traceback).startswith(("<cattrs ", "cattrs."))
+    return traceback
 
 
 def _origin(traceback: TracebackType) -> str:
@@ -102,13 +125,18 @@ def _failed_step(traceback: TracebackType | None) -> tuple[Any, str, str]:
         traceback = traceback.tb_next
     if traceback and _origin(traceback).startswith("<attrs "):
         frame = traceback.tb_frame
-        for instruction in dis.get_instructions(frame.f_code):
-            if instruction.positions and instruction.positions.lineno == traceback.tb_lineno:
-                for step in ("converter", "validator"):
-                    before, _, name = str(instruction.argval).partition(f"__attr_{step}_")
-                    if name and not before:
-                        return frame.f_locals["self"], step, name
+        if found := _steps_by_line(frame.f_code).get(traceback.tb_lineno):
+            return frame.f_locals["self"], *found
     return None, "", ""
+
+
+@lru_cache(maxsize=64)
+def _steps_by_line(code: CodeType) -> dict[int | None, tuple[str, str]]:
+    return {
+        instruction.positions.lineno: (match[1], match[2])
+        for instruction in dis.get_instructions(code)
+        if instruction.positions and (match := _STEP.fullmatch(str(instruction.argval)))
+    }
 
 
 def _remaining_rejections(instance: Any, failed: str) -> Iterator[tuple[str, Exception]]:

@@ -1,14 +1,14 @@
 """Reads a type into shapes, for one direction."""
 
-import collections
 import re
-from collections import abc
+from collections import Counter, OrderedDict, abc, defaultdict
 from collections.abc import Callable
 from functools import partial
 from types import NoneType
 from typing import (
     Annotated,
     Any,
+    ClassVar,
     Final,
     ForwardRef,
     Literal,
@@ -43,7 +43,7 @@ from standard_tool_bridges.attrs._scalars import choice_shape, is_json_scalar, s
 from standard_tool_bridges.attrs._shapes import NULL, Anything, Convert, Named, Shape
 from standard_tool_bridges.attrs._unions import members_of, union_of
 
-_QUALIFIERS = (Final, Required, NotRequired, typing_extensions.ReadOnly)
+_QUALIFIERS = (ClassVar, Final, Required, NotRequired, typing_extensions.ReadOnly)
 _ARRAYS: dict[type, type] = {
     **{cls: cls for cls in ARRAY_CLASSES},
     abc.Iterable: list,
@@ -55,12 +55,12 @@ _ARRAYS: dict[type, type] = {
     abc.Sequence: type(cattrs.Converter().structure([], cast(Any, abc.Sequence[int]))),
 }
 _MAPS: dict[type, type] = {
-    **{cls: cls for cls in (dict, collections.OrderedDict, collections.Counter)},
-    collections.defaultdict: collections.defaultdict,
+    **{cls: cls for cls in (dict, OrderedDict, Counter, defaultdict)},
     abc.Mapping: dict,
     abc.MutableMapping: dict,
 }
 _MAX_NESTING = 50
+_OTHER_LIBRARIES = ("__pydantic_validator__", "__struct_fields__", "_declared_fields")
 
 
 class Reader:
@@ -150,7 +150,7 @@ class Reader:
             return self._array(cls, arguments[0] if arguments else Any)
         if cls in _MAPS:
             key, value = (*arguments, Any, Any)[:2]
-            return self._map(cls, key, int if cls is collections.Counter else value)
+            return self._map(cls, key, int if cls is Counter else value)
         return scalar_shape(cls)
 
     def _array(self, cls: type, item_type: Any) -> Array:
@@ -164,18 +164,15 @@ class Reader:
 
     def _map(self, cls: type, key_type: Any, value_type: Any) -> Map:
         key = self.read(key_type)
-        if any(isinstance(m, Named) for m in members_of(key)) or not key.wire_classes() & {
-            str,
-            int,
-            float,
-        }:
+        is_class = any(isinstance(member, Named) for member in members_of(key))
+        if is_class or key.wire_classes().isdisjoint({str, int, float}):
             raise Unsupported(
                 f"{type_name(key_type)} cannot be the key of a JSON object; "
                 "use a string, number, enum, date or UUID"
             )
         make: Convert = _MAPS[cls]
-        if cls is collections.defaultdict:
-            make = partial(collections.defaultdict, get_origin(value_type) or value_type)
+        if cls is defaultdict:
+            make = partial(defaultdict, get_origin(value_type) or value_type)
         return Map(cls=cls, key=key, value=self.read(value_type), make=make)
 
     def _alias(self, key: Any, name: str, scope: Scope, value: Callable[[], Any]) -> Shape:
@@ -215,9 +212,8 @@ class Reader:
         cls = get_origin(tp) or tp
         if hook := self.hooks.fallback(tp):
             return opaque_shape(self, tp, hook)
-        if self.mode == "output" and (
-            self.hooks.opposite().find(tp) or self.hooks.opposite().fallback(tp)
-        ):
+        loading = self.hooks.facing("input")
+        if self.mode == "output" and (loading.find(tp) or loading.fallback(tp)):
             return self.anything()  # cattrs too would leave the value as it is.
         if any(hasattr(cls, mark) for mark in _OTHER_LIBRARIES):
             raise Unsupported(
@@ -228,9 +224,6 @@ class Reader:
             f"{type_name(tp)} has no JSON form; use a supported type, give the field a converter, "
             "or pass AttrsSchema a cattrs converter that has hooks for it"
         )
-
-
-_OTHER_LIBRARIES = ("__pydantic_validator__", "__struct_fields__", "_declared_fields")
 
 
 class _DumpByClass:
@@ -247,7 +240,7 @@ class _DumpByClass:
         if cls is dict:
             return {key: self(item) for key, item in value.items()}
         if cls in (list, tuple):
-            return list(map(self, value))
+            return [self(item) for item in value]
         if cls not in self._dumpers:
             shape = Reader(self._hooks).attempt(cls)
             # A shape of Anything would only lead back here.

@@ -27,7 +27,7 @@ class Member:
 
 def strategy_members(hooks: Hooks, tp: Any) -> list[Member]:
     """The classes that a strategy lets `tp` be. Empty if it has none, or one that is not plain."""
-    structure, unstructure = (Hooks(hooks.converter, mode).find(tp) for mode in ("input", "output"))
+    structure, unstructure = (hooks.facing(mode).find(tp) for mode in ("input", "output"))
     if structure is None or unstructure is None:
         return []
     hook = structure if hooks.mode == "input" else unstructure

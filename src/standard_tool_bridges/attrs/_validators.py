@@ -16,6 +16,7 @@ from attrs import validators
 
 from standard_tool_bridges.attrs._annotations import Unsupported
 from standard_tool_bridges.attrs._containers import Array, Map, Row
+from standard_tool_bridges.attrs._fields import BLANK_ATTRIBUTE
 from standard_tool_bridges.attrs._patterns import searchable
 from standard_tool_bridges.attrs._scalars import choice_shape, is_json_scalar
 from standard_tool_bridges.attrs._shapes import Anything, Choice, Hooked, Schema, Shape, wire_value
@@ -40,7 +41,6 @@ _KINDS: dict[type, str] = {
     type(validators.is_callable()): "is_callable",
 }
 _BOUNDS = {">=": "minimum", ">": "exclusiveMinimum", "<=": "maximum", "<": "exclusiveMaximum"}
-_ATTRIBUTE = attrs.fields(attrs.make_class("Template", ["field"]))[0]
 
 
 def constrain(shape: Shape, validator: Any, read: _Read) -> Shape:
@@ -79,9 +79,13 @@ def _narrow(shape: Shape, validator: Any, read: _Read) -> Shape | None:
         )
         return shape if any(related) else None
     if kind == "not_":
-        return _negated(shape, validator, read)
-    if kind in ("deep_iterable", "deep_mapping"):
-        return _deep(shape, kind, validator, read)
+        return _negated(shape, validator)
+    if kind == "deep_iterable":
+        items = _deep(shape, read, validator.member_validator)
+        return _narrow(items, validator.iterable_validator, read)
+    if kind == "deep_mapping":
+        entries = _deep(shape, read, validator.key_validator, validator.value_validator)
+        return _narrow(entries, validator.mapping_validator, read)
     return _with(shape, _keywords(shape, kind, validator))
 
 
@@ -117,7 +121,7 @@ def _is_built_in(validator: Any) -> bool:
 
 def _passes(validator: Any, value: Any) -> bool:
     try:
-        validator(None, _ATTRIBUTE, value)
+        validator(None, BLANK_ATTRIBUTE, value)
     except (ValueError, TypeError):
         return False
     return True
@@ -163,7 +167,7 @@ def _implied_shape(kind: str, validator: Any, read: _Read) -> Shape | None:
     return union_of(map(read, types)) if types else None
 
 
-def _negated(shape: Shape, validator: Any, read: _Read) -> Shape | None:
+def _negated(shape: Shape, validator: Any) -> Shape | None:
     inner, kind = validator.validator, _KINDS.get(type(validator.validator), "")
     if kind == "instance_of" and issubclass(TypeError, validator.exc_types):
         return None if issubclass(shape.cls, inner.type) else shape
@@ -173,21 +177,16 @@ def _negated(shape: Shape, validator: Any, read: _Read) -> Shape | None:
     return _with(shape, {"not": keywords}) if keywords else shape
 
 
-def _deep(shape: Shape, kind: str, validator: Any, read: _Read) -> Shape | None:
-    if kind == "deep_iterable":
-        keys = members = validator.member_validator
-        values, whole = None, validator.iterable_validator
-    else:
-        keys, values = validator.key_validator, validator.value_validator
-        members, whole = None, validator.mapping_validator
+def _deep(shape: Shape, read: _Read, items: Any, values: Any = None) -> Shape:
+    """`items` validates what iterating gives, which for a map is its keys."""
     if isinstance(shape, Array):
-        shape = replace(shape, item=constrain(shape.item, members, read))
-    elif isinstance(shape, Row):
-        shape = replace(shape, items=tuple(constrain(i, members, read) for i in shape.items))
-    elif isinstance(shape, Map):
-        key = constrain(shape.key, keys, read)
-        shape = replace(shape, key=key, value=constrain(shape.value, values, read))
-    return _narrow(shape, whole, read)
+        return replace(shape, item=constrain(shape.item, items, read))
+    if isinstance(shape, Row):
+        return replace(shape, items=tuple(constrain(i, items, read) for i in shape.items))
+    if isinstance(shape, Map):
+        key = constrain(shape.key, items, read)
+        return replace(shape, key=key, value=constrain(shape.value, values, read))
+    return shape
 
 
 def _keywords(shape: Shape, kind: str, validator: Any) -> Schema:
