@@ -1,8 +1,9 @@
 """The tools that the tests serve, with one input model from each library."""
 
 import asyncio
+from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import attrs
 import marshmallow
@@ -65,6 +66,18 @@ def count(to: int, note: str | None = None) -> list[int]:
     return list(range(1, to + 1))
 
 
+class Box(msgspec.Struct):
+    due: date
+    size: Literal["small", "large"] = "small"
+    inside: list["Box"] = []
+
+
+@tool
+def pack(boxes: list[Box]) -> Box:
+    """Put boxes in one that is due with the first of them."""
+    return Box(min(box.due for box in boxes), "large", boxes)
+
+
 @tool
 def refuse() -> None:
     """Fail in words meant for the model."""
@@ -94,4 +107,4 @@ async def wait(folder: str) -> None:
         raise
 
 
-tools = orders + Toolset([count, refuse, crash, size, wait])
+tools = orders + Toolset([count, pack, refuse, crash, size, wait])
