@@ -19,10 +19,10 @@ from standard_tool.tools._parameters import Parameters
 from standard_tool.tools._running import wait
 
 _OWN_RULE = (
-    "the schema's own validators refuse more than it advertises; "
-    "a description is the place to tell a model of such a rule"
+    "the model's own validators refuse more than its schema says; "
+    "state such a rule in a description"
 )
-_NO_INPUT = "no valid input could be generated, so only refusals were compared"
+_NO_INPUT = "no input was found that is surely valid, so only refusals were compared"
 
 
 def audit_tool(tool: StandardToolV0) -> Iterator[Finding]:
@@ -78,8 +78,10 @@ def _compare(name: str, schema: Any) -> Iterator[Finding]:
     advertised = upgrade(schema.to_json_schema(target="draft-2020-12"))
     judge = Judge(advertised, shared_formats=isinstance(schema, Bridge))
     local = localize(advertised)
+    # Valid and small ones first, since each place is probed in the first sample to reach it.
+    samples = sorted(generate(local), key=lambda data: (not judge.verdict(data), len(repr(data))))
     # An empty object and an empty array give the probes a start, whatever is generated.
-    inputs = list(probes(local, [*generate(local), {}, []]))
+    inputs = list(probes(local, [*samples, {}, []]))
     passed_check = schema._check.accepts if _is_installed_bridge(schema) else None
     for kind, mismatch in disagreements(validate, judge, inputs, passed_check).items():
         if kind == "own rule":

@@ -5,24 +5,35 @@ JSON Schema leaves some verdicts to the validator: most formats, `$` before a fi
 """
 
 import json
+import operator
 import re
 from collections.abc import Callable, Iterator
 from datetime import date, time
 from fractions import Fraction
+from functools import lru_cache, partial
 from typing import Any
 
 from standard_tool._extras import needs_extra
-from standard_tool.errors import _format_path
+from standard_tool.errors import _format_path, _shorten
 from standard_tool.schemas._walk import Schema
 
 with needs_extra("conformance"):
     from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators
     from referencing import Registry
 
-_Keyword = Callable[[Any, Any, Any, Schema], Iterator[ValidationError]]
+# Whether a keyword's rule holds for the data, or None if that is moot.
+_Opinion = Callable[[Any, Any, Schema], bool | None]
 _DRAFTS: dict[str, Any] = {"draft-2020-12": Draft202012Validator, "draft-07": Draft7Validator}
-_STANDARD = Draft202012Validator.VALIDATORS
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
+_BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
+    "minimum": operator.ge,
+    "maximum": operator.le,
+    "exclusiveMinimum": operator.gt,
+    "exclusiveMaximum": operator.lt,
+    "multipleOf": lambda number, step: (
+        (number / step) % 1 == 0 if isinstance(step, float) else number % step == 0
+    ),
+}
+_is_numeral = re.compile(r"-?[0-9]{1,1000}(\.[0-9]{1,1000})?([eE][+-]?[0-9]{1,4})?").fullmatch
 
 EXAMPLES = {
     "date": ["2026-03-01", "2024-02-29", "0001-01-01", "9999-12-31"],
@@ -74,81 +85,97 @@ class Judge:
     def __init__(
         self, schema: Schema, *, shared_formats: bool, target: str = "draft-2020-12"
     ) -> None:
-        shared = _SHARED if shared_formats else {}
-        loose = {"format": _format(shared, others=True), "pattern": _pattern(strict=False)}
-        tight = {"format": _format(shared, others=False), "pattern": _pattern(strict=True)}
-        tight |= {keyword: _exact_bound(keyword) for keyword in _BOUNDS}
+        opinions: dict[str, _Opinion] = {keyword: partial(_bound, keyword) for keyword in _BOUNDS}
+        opinions["format"] = partial(_format, _SHARED if shared_formats else {})
+        opinions["pattern"] = _pattern
+        keywords = {name: partial(self._keyword, name, how) for name, how in opinions.items()}
         # A `$schema` would send each `$ref` to the root back to the unextended validator.
         self.schema = {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
         extend: Any = validators.extend
         # An empty registry keeps `jsonschema` from fetching references.
-        self._readings = [
-            extend(_DRAFTS[target], keywords)(self.schema, registry=Registry())
-            for keywords in (loose, tight)
-        ]
+        self._validator = extend(_DRAFTS[target], keywords)(self.schema, registry=Registry())
+        self._verdicts: dict[str, bool | None] = {}
+        self._is_lenient = self._met_moot = False
 
     def verdict(self, data: Any) -> bool | None:
         """Whether the schema accepts `data`, or None if validators may differ on it."""
-        try:
-            loose, tight = (bool(reading.is_valid(data)) for reading in self._readings)
-        except (re.error, OverflowError):
-            return None
-        return loose if loose == tight else None
+        if (key := repr(data)) not in self._verdicts:
+            self._verdicts[key] = self._decide(data)
+        return self._verdicts[key]
 
     def objection(self, data: Any) -> str:
-        error = next(self._readings[0].iter_errors(data))
-        return f"{_format_path(error.absolute_path) or '(root)'}: {error.message}"
+        self._is_lenient = True
+        error = next(self._validator.iter_errors(data))
+        return f"{_format_path(error.absolute_path) or '(root)'}: {_shorten(error.message, 200)}"
+
+    def _decide(self, data: Any) -> bool | None:
+        self._is_lenient, self._met_moot = True, False
+        try:
+            verdict = bool(self._validator.is_valid(data))
+            self._is_lenient = False
+            return None if self._met_moot and self._validator.is_valid(data) != verdict else verdict
+        except re.error:
+            return None
+
+    def _keyword(
+        self, name: str, opinion: _Opinion, _: Any, rule: Any, data: Any, schema: Schema
+    ) -> Iterator[ValidationError]:
+        if (holds := opinion(rule, data, schema)) is None:
+            self._met_moot, holds = True, self._is_lenient
+        if not holds:
+            yield ValidationError(f"{data!r} breaks {name} {rule!r}")
 
 
-def _format(shared: dict[str, str], *, others: bool) -> _Keyword:
-    def check(_: Any, name: str, data: Any, schema: Schema) -> Iterator[ValidationError]:
-        if not isinstance(data, str) or name not in EXAMPLES or data in EXAMPLES[name]:
-            return
-        if not (_fits(shared[name], data) if name in shared else others):
-            yield ValidationError(f"{data!r} is not a {name}")
-
-    return check
+def judge_of(schema: Schema, target: str = "draft-2020-12") -> Judge:
+    """The judge of a bridge's schema. Equal schemas share one, and so its verdicts."""
+    return _judge_of(json.dumps(schema), target)
 
 
-def _fits(pattern: str, text: str) -> bool:
-    if not (match := re.fullmatch(pattern, text, re.ASCII | re.IGNORECASE)):
+@lru_cache(maxsize=64)
+def _judge_of(text: str, target: str) -> Judge:
+    return Judge(json.loads(text), shared_formats=True, target=target)
+
+
+def _format(shared: dict[str, str], name: str, data: Any, _: Schema) -> bool | None:
+    if not isinstance(data, str) or name not in EXAMPLES or data in EXAMPLES[name]:
+        return True
+    if name not in shared:
+        return None
+    if not (match := re.fullmatch(shared[name], data, re.ASCII | re.IGNORECASE)):
         return False
     try:
-        for name, part in match.groupdict().items():
-            (date if name == "day" else time).fromisoformat(part or "00:00")
+        for group, part in match.groupdict().items():
+            (date if group == "day" else time).fromisoformat(part or "00:00")
     except ValueError:
         return False
     return True
 
 
-def _pattern(*, strict: bool) -> _Keyword:
-    def check(_: Any, pattern: str, data: Any, schema: Schema) -> Iterator[ValidationError]:
-        if not isinstance(data, str):
-            return
-        # Engines differ on what `\w` and its kin hold beyond ASCII, and on a final newline.
-        moot = (data.endswith("\n") and "$" in pattern) or (
-            not (data.isascii() and data.isprintable())
-            and re.search(r"\\[bdsw]|\(\?\w*i", pattern, re.I)
-        )
-        if strict if moot else not re.search(pattern, data):
-            yield ValidationError(f"{data!r} does not match {pattern!r}")
+def _pattern(pattern: str, data: Any, _: Schema) -> bool | None:
+    if not isinstance(data, str):
+        return True
+    # Engines differ on what `\w` and its kin hold beyond ASCII, and on a final newline.
+    if (data.endswith("\n") and re.search(r"\$|\\Z", pattern)) or (
+        not (data.isascii() and data.isprintable())
+        and re.search(r"\\[bdsw]|\(\?\w*i", pattern, re.IGNORECASE)
+    ):
+        return None
+    try:
+        return bool(re.search(pattern, data))
+    except re.error:
+        return None
 
-    return check
 
-
-def _exact_bound(keyword: str) -> _Keyword:
-    """Compare the numbers as they are written, also where a string stands for one."""
-
-    def check(validator: Any, bound: Any, data: Any, schema: Schema) -> Iterator[ValidationError]:
-        is_numeral = isinstance(data, str) and (
-            schema.get("format") == "decimal" or ("pattern" in schema and "type" not in schema)
-        )
-        if not (is_numeral or type(data) in (int, float)):
-            return
+def _bound(keyword: str, bound: Any, data: Any, schema: Schema) -> bool | None:
+    """Numbers are compared as floats and as they are written, where a string stands for one too."""
+    holds = _BOUNDS[keyword]
+    if type(data) in (int, float):
         try:
-            number, limit = Fraction(str(data)), Fraction(str(bound))
-        except (ValueError, ZeroDivisionError):
-            return
-        yield from _STANDARD[keyword](validator, limit, number, schema)
-
-    return check
+            as_floats = holds(data, bound)
+        except OverflowError:
+            return None
+        return as_floats if as_floats == holds(Fraction(str(data)), Fraction(str(bound))) else None
+    may_be_numeral = schema.get("format") == "decimal" or "pattern" in schema
+    if may_be_numeral and isinstance(data, str) and _is_numeral(data):
+        return holds(Fraction(data), Fraction(str(bound))) or None
+    return True

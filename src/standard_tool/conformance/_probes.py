@@ -1,7 +1,9 @@
 """Inputs at the edges of a schema, made by changing one place in a valid input."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any
 
 from standard_tool.conformance._judge import EXAMPLES
@@ -12,7 +14,7 @@ _EVERY_TYPE: list[Any] = [
     None, True, False, 0, 1, -1, 1.0, 0.5, 2**31, 2**63, -(2**63) - 1, "", " ", "a", "0", "1",
     "1.5", "true", "é", "a" * 300, [], [0], ["a"], [None], {}, {"a": 0}, {"a": "a"},
 ]  # fmt: skip
-_NEAR_FORMATS = {
+NEAR_FORMATS = {
     "date": ["2026-02-30", "20260301", "2026-03-01T00:00:00"],
     "time": ["09:30:00", "09:30", "24:00:00Z"],
     "date-time": ["2026-03-01T09:30:00", "2026-03-01t09:30:00z", "2026-03-01 09:30:00"],
@@ -48,7 +50,7 @@ class _Prober:
             yield from _neighbours(data)
         if isinstance(data, list):
             for i, item in enumerate(data):
-                for variant in self.variants([_item_schema(part, i) for part in parts], item):
+                for variant in self.variants([item_schema(part, i) for part in parts], item):
                     yield [*data[:i], variant, *data[i + 1 :]]
         elif isinstance(data, dict):
             yield from self._keys(parts, data)
@@ -58,10 +60,7 @@ class _Prober:
         parts = [part for part in parts if _may_hold(part, data)]
         declared = [key for part in parts for key in part.get("properties", ())]
         for key in dict.fromkeys([*data, *declared]):
-            schemas = [
-                part.get("properties", {}).get(key, part.get("additionalProperties"))
-                for part in parts
-            ]
+            schemas = value_schemas(parts, key)
             if key in data and self._is_new(self._parts(schemas), "absent"):
                 yield {other: value for other, value in data.items() if other != key}
             for variant in self.variants(schemas, data.get(key)):
@@ -96,7 +95,18 @@ def _may_hold(part: Schema, data: dict[str, Any]) -> bool:
     )
 
 
-def _item_schema(part: Schema, index: int) -> Any:
+def value_schemas(parts: Iterable[Schema], key: str) -> list[Any]:
+    found = []
+    for part in parts:
+        own = [part["properties"][key]] if key in part.get("properties", ()) else []
+        for pattern, schema in part.get("patternProperties", {}).items():
+            with suppress(re.error):
+                own += [schema] if re.search(pattern, key) else []
+        found += own or [part.get("additionalProperties")]
+    return found
+
+
+def item_schema(part: Schema, index: int) -> Any:
     prefix = part.get("prefixItems", ())
     return prefix[index] if index < len(prefix) else part.get("items")
 
@@ -113,7 +123,7 @@ def _edges(part: Schema) -> Iterator[Any]:
         yield from _neighbours(member)
     yield from ("a" * length for length in _lengths(part, "minLength", "maxLength"))
     yield from EXAMPLES.get(part.get("format", ""), ())
-    yield from _NEAR_FORMATS.get(part.get("format", ""), ())
+    yield from NEAR_FORMATS.get(part.get("format", ""), ())
 
 
 def _lengths(part: Schema, *keywords: str) -> list[int]:

@@ -41,7 +41,7 @@ def render_error(error: BaseException) -> str:
 
 
 def plain_issues(issues: Iterable[Any]) -> str:
-    return "; ".join(f"{_format_path(i.path) or '(root)'}: {i.message}" for i in issues)
+    return "; ".join(f"{_format_path(i.path or ()) or '(root)'}: {i.message}" for i in issues)
 
 
 def show(data: Any, length: int = 600) -> str:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from standard_tool.conformance._findings import Mismatch
-from standard_tool.conformance._judge import Judge
+from standard_tool.conformance._judge import Judge, judge_of
 from standard_tool.conformance._render import render_error, render_issues, show
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.schemas._limits import Limits
@@ -77,12 +77,11 @@ class Subject:
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self.schema.to_json_schema(target="draft-2020-12"), shared_formats=True)
+        return judge_of(self.schema.to_json_schema(target="draft-2020-12"))
 
     @cached_property
     def output_judge(self) -> Judge:
-        schema = self.schema.to_json_schema(target="draft-2020-12", mode="output")
-        return Judge(schema, shared_formats=True)
+        return judge_of(self.schema.to_json_schema(target="draft-2020-12", mode="output"))
 
     @cached_property
     def _receiver(self) -> Any:

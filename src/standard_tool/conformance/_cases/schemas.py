@@ -8,7 +8,7 @@ from typing import Any
 from standard_tool.conformance._agreement import disagreements
 from standard_tool.conformance._cases.case import Case, expect
 from standard_tool.conformance._findings import Mismatch
-from standard_tool.conformance._judge import Judge, metaschema_fault
+from standard_tool.conformance._judge import judge_of, metaschema_fault
 from standard_tool.conformance._models import CANONICAL, EXTRAS, SAMPLES
 from standard_tool.conformance._probes import probes
 from standard_tool.conformance._render import render_error
@@ -91,8 +91,7 @@ def _field(name: str, expected: Schema, subject: Subject) -> None:
 
 
 def _draft_07(subject: Subject) -> None:
-    schema = subject.schema.to_json_schema(target="draft-07")
-    older = Judge(schema, shared_formats=True, target="draft-07")
+    older = judge_of(subject.schema.to_json_schema(target="draft-07"), "draft-07")
     for data in probes(subject.judge.schema, [SAMPLES["Order"]]):
         expect("the draft-07 verdict", data, subject.judge.verdict(data), older.verdict(data))
 
