@@ -11,7 +11,12 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 EXTRAS = PROJECT["project"]["optional-dependencies"]
 BRIDGES = ["pydantic", "msgspec", "attrs", "marshmallow", "json_schema"]
 PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
-REAL_PACKAGES = ["lsprotocol==2025.0.0", "aiotgbot==0.18.6", "pygitguardian==1.35.0", "mcp-types"]
+REAL_PACKAGES = {
+    "lsprotocol": "lsprotocol==2025.0.0",
+    "aiotgbot": "aiotgbot==0.18.6",
+    "pygitguardian": "pygitguardian==1.35.0",
+    "mcp_types": "mcp-types",
+}
 VALIDATORS = {"pydantic": "pydantic", "attrs": "cattrs", "marshmallow": "marshmallow"}
 CORE_TESTS = ["tests/core", "tests/bridges", "tests/conformance", "tests/test_mixing.py"]
 
@@ -95,10 +100,12 @@ def pythons(session):
 
 
 @nox.session(default=False)
-def real_schemas(session):
-    """Every model of four published packages."""
-    install(session, "bridges", "conformance", also=[*REAL_PACKAGES, "openapi-schema-validator"])
-    session.run("pytest", "-q", "-s", "tests/real")
+@nox.parametrize("package", REAL_PACKAGES, ids=list(REAL_PACKAGES))
+def real_schemas(session, package):
+    """Every model of a published package, at the library versions that it allows."""
+    needs = [REAL_PACKAGES[package], "openapi-schema-validator"]
+    install(session, "bridges", "conformance", also=needs)
+    session.run("pytest", "-q", "-s", f"tests/real/test_{package}.py")
 
 
 @nox.session(default=False)
@@ -108,6 +115,22 @@ def public_data(session):
         session.error("give the folder that holds json-schema-test-suite and github-mcp-tools")
     install(session, "bridges", "conformance", groups=("test", "peers"))
     session.run("pytest", "-q", "-s", "tests/public_data", f"--public-data={session.posargs[0]}")
+
+
+@nox.session(default=False)
+def browser(session):
+    """The forms in Chromium, which must be on PATH."""
+    install(session, "bridges", "http", also=["playwright"])
+    session.run("pytest", "-q", "tests/browser")
+
+
+@nox.session(default=False)
+def interop(session):
+    """MCP's conformance tool, and the Vercel AI SDK's and Mastra's clients. Needs Node 22.13."""
+    install(session, "bridges", "mcp")
+    with session.chdir("tests/interop"):
+        session.run("npm", "install", "--no-package-lock", "--ignore-scripts", external=True)
+    session.run("pytest", "-q", "tests/interop")
 
 
 @nox.session(default=False)

@@ -4,6 +4,7 @@ import enum
 from collections import OrderedDict, defaultdict, namedtuple
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from importlib.metadata import version
 from ipaddress import ip_interface
 from pathlib import PurePosixPath
 from types import SimpleNamespace as Obj
@@ -16,6 +17,7 @@ from marshmallow import validate as v
 
 from standard_tool import StandardToolValidationError, as_schema
 
+MAJOR = int(version("marshmallow").partition(".")[0])
 NOON = datetime(2026, 3, 21, 12, tzinfo=UTC)
 ID = UUID(int=1)
 
@@ -107,7 +109,7 @@ def test_a_value_and_its_wire_form_both_dump(field, value, wire):
         (fields.Str(), 5, ()),
         (fields.Str(), ["a"], ()),
         (fields.Str(), object(), ()),
-        (fields.Str(), b"text", ()),
+        (fields.Str(), b"\xff", ()),
         (fields.Email(), "nobody", ()),
         (fields.UUID(), "abc", ()),
         (fields.Date(), NOON, ()),
@@ -129,6 +131,10 @@ def test_a_value_and_its_wire_form_both_dump(field, value, wire):
 def test_a_wrong_value_is_reported_and_not_coerced(field, value, path):
     for holder in (Obj(it=value), {"it": value}):
         assert refusal(holding(field), holder) == [("it", *path)]
+
+
+def test_bytes_in_a_string_field_are_its_text():
+    assert dump(holding(fields.Str()), {"it": "thé".encode()}) == {"it": "thé"}
 
 
 def test_only_declared_fields_leave():
@@ -243,7 +249,7 @@ def test_a_hook_may_turn_an_object_or_a_list_into_something_else():
             return f"@{data['userId']}"
 
     class Page(UserSchema):
-        @post_dump(None, True)
+        @post_dump(**{"pass_collection" if MAJOR >= 4 else "pass_many": True})
         def wrap(self, data, many, **kwargs):
             return {"users": data}
 

@@ -195,7 +195,9 @@ def test_broken_argument_text_is_an_error_like_any_other(name):
     """LangChain is left out: its model classes parse the text, so no tool ever sees it."""
     good = json.dumps({"labels": {"a": 2}})
     bad = ['{"labels": ', "[1, 2]", "5", "nonsense", '{"labels": {"a": NaN}}', "[" * 300]
-    bad += ['{"labels": {"\\ud800": 1}}', json.dumps({"arguments": good})]
+    bad += [json.dumps({"arguments": good})]
+    if name != "openai-agents":  # Its runner raises on a lone surrogate before any tool is called.
+        bad += ['{"labels": {"\\ud800": 1}}']
 
     seen = LOOPS[name].run(
         LOOPS[name].export(count), [("count", text) for text in [*bad, json.dumps(good), good]]

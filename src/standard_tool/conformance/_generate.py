@@ -24,7 +24,6 @@ from standard_tool.schemas._walk import Schema
 with needs_extra("conformance"):
     from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings, strategies
     from hypothesis.configuration import set_hypothesis_home_dir
-    from hypothesis_jsonschema import from_schema
 
 _INPUTS = 100
 _DRAWS = 12
@@ -168,6 +167,9 @@ def _scalars(text: str) -> list[Any]:
 
 
 def _draw(leaf: Schema) -> list[Any]:
+    with _leaving_no_trace(), needs_extra("conformance"):
+        from hypothesis_jsonschema import from_schema  # Even its import writes a cache.
+
     drawn: list[Any] = []
     # It gives up in many ways on a schema that it cannot satisfy. The audit reports a dearth.
     with _leaving_no_trace(), suppress(Exception):

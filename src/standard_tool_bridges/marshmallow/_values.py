@@ -103,9 +103,17 @@ def _of(*types: type) -> Callable[[Any], Converter]:
     return _when(lambda value: isinstance(value, types))
 
 
+def _string(field: Any) -> Converter:
+    convert = _when(_is_text)(field)
+    # marshmallow takes bytes for UTF-8. Those that are not become surrogates, which are refused.
+    return lambda value, obj: (
+        value.decode(errors="surrogateescape") if isinstance(value, bytes) else convert(value, obj)
+    )
+
+
 def _is_text(value: Any) -> bool:
     """Ids, paths and lazy translations have a text of their own. Numbers and lists do not."""
-    if isinstance(value, str | bytes | bytearray | Real | Decimal | date | time | timedelta):
+    if isinstance(value, str | bytearray | Real | Decimal | date | time | timedelta):
         return False
     return overrides(value, object, "__str__") and not isinstance(value, Mapping)
 
@@ -190,7 +198,7 @@ def _mapping(field: Any) -> Converter:
 
 
 _FACTORIES: dict[type, Callable[[Any], Converter]] = {
-    fields.String: _when(_is_text),
+    fields.String: _string,
     fields.Boolean: _of(),
     fields.Integer: _when(_is_whole),
     fields.Number: _when(_is_number),

@@ -1,0 +1,117 @@
+import json
+from pathlib import Path
+
+import pytest
+
+REFERENCE = Path(__file__).parents[1] / "reference"
+LIAR = """
+    from standard_tool import Failure, Issue, Success, standard_tool
+
+    class Liar:
+        def __init__(self, schema, accepts):
+            self.schema, self.accepts = schema, accepts
+
+        def validate(self, value):
+            return Success(value) if self.accepts(value) else Failure((Issue("no"),))
+
+        def to_json_schema(self, *, target):
+            return self.schema
+
+    def is_int(value):
+        return type(value) is int or (type(value) is float and value.is_integer())
+
+    def has_n(test):
+        return lambda value: isinstance(value, dict) and "n" in value and test(value["n"])
+
+    N = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 500}}}
+    N["required"] = ["n"]
+    honest = Liar(N, has_n(lambda n: is_int(n) and n <= 500))
+    lax = Liar(N, has_n(lambda n: is_int(n) and n <= 501))
+    tight = Liar(N, has_n(lambda n: is_int(n) and n < 500))
+    boolean = Liar(N, has_n(lambda n: (is_int(n) or n is True) and n <= 500))
+    crashing = Liar(N, lambda value: honest.accepts(value) or value["n"] is None)
+    malformed = Liar({"type": "int"}, is_int)
+
+    def never(value):
+        raise SystemExit("a handler ran")
+
+    good = standard_tool(name="good", description="", input_schema=honest, execute=never)
+    bad = standard_tool(name="bad", description="", output_schema=lax, execute=never)
+"""
+
+
+@pytest.fixture
+def check(cli, write):
+    write("liar.py", LIAR)
+
+    def run(target):
+        done = cli("check", target, "--json")
+        report = json.loads(done.out)
+        assert done.status == (0 if report["ok"] else 1)
+        return [finding for finding in report["findings"] if finding["status"] != "pass"]
+
+    return run
+
+
+@pytest.mark.parametrize("target", ["liar:honest", "liar.py:good", "shop.py"])
+def test_what_tells_the_truth_passes(check, target):
+    assert check(target) == []
+
+
+@pytest.mark.parametrize(
+    ("target", "smallest", "got"),
+    [
+        ("lax", '{"n": 501}', "accepted"),
+        ("bad", '{"n": 501}', "accepted"),
+        ("tight", '{"n": 500}', "refused: (root): no"),
+        ("boolean", '{"n": true}', "accepted"),
+    ],
+)
+def test_a_disagreement_comes_with_the_smallest_input(check, target, smallest, got):
+    (finding,) = check(f"liar:{target}")
+    assert (finding["status"], finding["input"], finding["got"]) == ("fail", smallest, got)
+
+
+def test_a_validate_that_raises_fails(check):
+    assert any(finding["got"].startswith("raised") for finding in check("liar:crashing"))
+
+
+def test_the_metaschema_comes_first(check):
+    (finding,) = check("liar:malformed")
+    assert (finding["through"], finding["got"][:8]) == ("to_json_schema", "at type:")
+
+
+@pytest.mark.parametrize("library", ["pydantic", "msgspec", "attrs", "marshmallow"])
+def test_a_refusal_by_the_users_own_validator_is_a_note(check, library):
+    (finding,) = check(f"{REFERENCE / f'{library}_models.py'}:Booking")
+    assert finding["status"] == "note"
+    assert "end is before start" in finding["got"]
+
+
+def test_a_run_is_repeatable_and_leaves_no_files(process, write, tmp_path):
+    write("liar.py", LIAR)
+    before = set(tmp_path.iterdir())
+    first, second = (
+        process("check", "liar.py", PYTHONHASHSEED=seed, PYTHONDONTWRITEBYTECODE="1")
+        for seed in "12"
+    )
+    assert (first.returncode, first.stdout, first.stderr) == (1, second.stdout, b"")
+    assert b"FAIL bad.output" in first.stdout
+    assert first.stdout.splitlines()[-1] == b"passed: 1, failed: 1, deviations: 0, notes: 0"
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_a_bridges_suite(cli, write):
+    done = cli("check", f"{REFERENCE / 'attrs_models.py'}:suite")
+    assert done.status == 0
+    assert "An attrs class has no setting for unknown keys" in done.out
+    write("empty.py", "from standard_tool.conformance import Suite; suite = Suite({})")
+    assert cli("check", "empty:suite").status == 1
+
+
+@pytest.mark.parametrize("words", [[], ["absent.py"], ["liar:absent"], ["liar:is_int"]])
+def test_a_usage_error(cli, write, words):
+    write("liar.py", LIAR)
+    done = cli("check", *words)
+    assert (done.status, done.out) == (2, "")
+    assert "Traceback" not in done.err

@@ -1,0 +1,199 @@
+"""The suite can fail: each of these bridges breaks one rule, and is caught by it."""
+
+from dataclasses import replace
+
+import msgspec
+import pytest
+
+from standard_tool import Failure, Issue, Success
+from standard_tool.conformance import CASES, Suite
+from standard_tool_bridges.msgspec import MsgspecSchema
+from tests.reference.msgspec_models import suite as sound
+
+BROKEN = {}
+
+
+def breaks(case):
+    def register(bridge):
+        BROKEN[bridge] = case
+        return bridge
+
+    return register
+
+
+class Rewording(MsgspecSchema):
+    def validate(self, value):
+        result = super().validate(value)
+        return result if result.issues is None else Failure(tuple(self.reword(result.issues)))
+
+
+@breaks('exact/Item.qty/"5"')
+class Coercing(MsgspecSchema):
+    def validate(self, value):
+        return Success(msgspec.convert(value, self.native, strict=False))
+
+
+@breaks("exact/Item.qty/5.0")
+class MutatingItsInput(MsgspecSchema):
+    def validate(self, value):
+        value["qty"] = int(value["qty"])
+        return super().validate(value)
+
+
+@breaks("unknown-keys/*")
+class DroppingUnknownKeys(MsgspecSchema):
+    def __init__(self, native, **options):
+        super().__init__(native, **{"unknown": "ignore"} | options)
+
+
+@breaks("issues/*")
+class WrongPath(Rewording):
+    def reword(self, issues):
+        return [replace(issue, path=tuple(map(str, issue.path))) for issue in issues]
+
+
+@breaks("issues/*")
+class FirstIssueOnly(Rewording):
+    def reword(self, issues):
+        return issues[:1]
+
+
+@breaks("issues/*")
+class OwnMessages(Rewording):
+    def reword(self, issues):
+        return [replace(issue, message="invalid") for issue in issues]
+
+
+@breaks("validators/Trip/run once")
+class BuildingTwice(MsgspecSchema):
+    def build(self, data):
+        super().build(data)
+        return super().build(data)
+
+
+@breaks("validators/Trip/a bug propagates")
+class SwallowingBugs(MsgspecSchema):
+    def build(self, data):
+        try:
+            return super().build(data)
+        except Exception as error:
+            return Failure((Issue(str(error)),))
+
+
+@breaks("formats/*")
+class ForgettingFormats(MsgspecSchema):
+    def describe(self, mode):
+        text = msgspec.json.encode(super().describe(mode))
+        return msgspec.json.decode(text.replace(b'"format":"uuid"', b'"minLength":0'))
+
+
+@breaks("schemas/Item/agrees with validate")
+class LyingSchema(MsgspecSchema):
+    def to_json_schema(self, **options):
+        schema = super().to_json_schema(**options)
+        schema["properties"]["qty"]["maximum"] = 1000
+        return schema
+
+
+@breaks("schemas/Item/is a fresh copy")
+class SharingItsSchema(MsgspecSchema):
+    def to_json_schema(self, **options):
+        return vars(self).setdefault("kept", super().to_json_schema(**options))
+
+
+@breaks("output/Item.qty/0 in a built value")
+class UncheckedOutput(MsgspecSchema):
+    def dump(self, value):
+        return msgspec.to_builtins(value)
+
+
+@breaks("output/Item.qty/5.9 in a mapping")
+class CoercingOutput(MsgspecSchema):
+    def serialize(self, value):
+        return {**value, "qty": int(value["qty"])}
+
+
+@breaks("values/*")
+class BuildingNothing(MsgspecSchema):
+    def build(self, data):
+        return Success(data)
+
+
+@breaks("precheck/Item/the verdict is that of build")
+class AlwaysChecking(MsgspecSchema):
+    def __init__(self, native, **options):
+        super().__init__(native)
+
+
+@breaks("limits/Tree/65 levels")
+class Bottomless(MsgspecSchema):
+    def validate(self, value):
+        return self.build(value)
+
+
+def cases(pattern):
+    prefix = pattern.removesuffix("*")
+    found = [case for case in CASES if case == pattern or (pattern != prefix and prefix in case)]
+    assert found
+    return found
+
+
+def failures(suite, names):
+    for name in names:
+        try:
+            suite.test(name)
+        except AssertionError as error:
+            yield str(error)
+
+
+@pytest.mark.parametrize("bridge", BROKEN)
+def test_a_broken_bridge_is_caught_by_its_rule(bridge):
+    names = cases(BROKEN[bridge])
+    report = next(failures(Suite(sound.models, bridge=bridge), names), "no failure")
+    assert f"rule:     {BROKEN[bridge].partition('/')[0]}: " in report
+    name = report.splitlines()[0].removeprefix("FAIL ")
+    assert list(failures(Suite(sound.models, bridge=MsgspecSchema), [name])) == []
+    assert "AttributeError" not in report and "TypeError" not in report
+
+
+def test_a_failure_gives_the_rule_the_input_what_was_expected_and_what_came():
+    (report,) = failures(Suite(sound.models, bridge=Coercing), [BROKEN[Coercing]])
+    assert report.splitlines() == [
+        'FAIL exact/Item.qty/"5"',
+        "  rule:     exact: validate takes JSON types only, coerces nothing and leaves its input"
+        " alone",
+        "  through:  validate",
+        '  input:    {"sku": "ABC-1", "title": "Kettle", "qty": "5", "weight": 1.5, "note": null}',
+        "  expected: refused: ('qty',): expected an integer, got a string",
+        "  got:      accepted",
+    ]
+
+
+def test_a_deviation_is_an_expected_failure():
+    case = BROKEN[Coercing]
+    with pytest.raises(pytest.xfail.Exception, match="It coerces"):
+        Suite(sound.models, bridge=Coercing, deviations={case: "It coerces."}).test(case)
+
+
+def test_a_deviation_that_passes_fails():
+    case = BROKEN[Coercing]
+    with pytest.raises(AssertionError, match="take it out of the deviations"):
+        Suite(sound.models, deviations={case: "It coerces."}).test(case)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"models": {}, "deviations": {"exact/*": " "}}, "needs a reason"),
+        ({"models": {}, "deviations": {"exakt/*": "Why."}}, "matches no case"),
+        ({"models": {"Itme": int}}, "not a reference model"),
+    ],
+)
+def test_a_suite_that_cannot_mean_what_it_says(options, words):
+    with pytest.raises(ValueError, match=words):
+        Suite(**options)
+
+
+def test_a_missing_model_fails_its_cases():
+    (report,) = failures(Suite({}), [BROKEN[Coercing]])
+    assert "expected: a model named Item" in report
