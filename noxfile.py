@@ -100,7 +100,7 @@ def pythons(session):
 
 
 @nox.session(default=False)
-@nox.parametrize("package", REAL_PACKAGES, ids=list(REAL_PACKAGES))
+@nox.parametrize("package", list(REAL_PACKAGES), ids=list(REAL_PACKAGES))
 def real_schemas(session, package):
     """Every model of a published package, at the library versions that it allows."""
     needs = [REAL_PACKAGES[package], "openapi-schema-validator"]
