@@ -86,7 +86,7 @@ def lint(session):
 @nox.session
 def typing(session):
     """Strict mypy on the source; mypy and pyright on what users' code infers."""
-    install(session, "all", groups=("typing", "peers"))
+    install(session, "all", groups=("test", "typing", "peers"))
     session.run("mypy")
     session.run("mypy", "tests/typing")
     session.run("pyright", "tests/typing", env={"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"})

@@ -150,7 +150,7 @@ AGREEMENT = {
     "custom": (Cents(), ["1.50"], [None]),
     "declared": (Cents(metadata={"json_schema": {"type": "string"}}), ["1.50"], [1.5]),
     "custom subclass": (CommaList(fields.Int()), ["1,2"], [None]),
-    "function": (fields.Function(deserialize=str), [1, []], [None]),
+    "function": (fields.Function(deserialize=lambda value: str(value)), [1, []], [None]),
 }
 
 

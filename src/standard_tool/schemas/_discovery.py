@@ -168,8 +168,12 @@ def _bridge_for(native: Any) -> "type[Bridge[Any]]":
     return next(iter(found), None) or _built_in(_FOR_PLAIN_TYPES)
 
 
+def _is_scalar(native: Any) -> bool:
+    return type(native) is type and native in _SCALARS
+
+
 @cache
-def _scalar_schema(scalar: type) -> "Bridge[Any]":
+def _scalar_schema(scalar: Any) -> "Bridge[Any]":
     return _built_in(_FOR_PLAIN_TYPES)(scalar)
 
 
@@ -213,7 +217,7 @@ def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = T
     `unknown` overrides what happens to undeclared keys, at every level. `precheck=False` leaves
     the verdict to the library, for schemas whose hooks accept more than they advertise.
     """
-    if type(native) is type and native in _SCALARS and unknown is None and precheck:
+    if _is_scalar(native) and unknown is None and precheck:
         return _scalar_schema(native)
     native = _attached_schema(native)
     if is_schema(native):

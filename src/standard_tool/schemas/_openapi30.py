@@ -105,7 +105,7 @@ def _scalar_keywords(source: Schema) -> Schema:
     if "const" in source:
         _also(node, "enum", [source["const"]])
     for exclusive, inclusive, is_tighter in _BOUNDS:
-        bound = source.get(exclusive)
+        bound: Any = source.get(exclusive)
         if bound is not None and is_tighter(bound, source.get(inclusive, bound)):
             node.update({inclusive: bound, exclusive: True})
     if source.get("examples"):

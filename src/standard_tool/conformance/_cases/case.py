@@ -17,7 +17,7 @@ from standard_tool.conformance._subject import Subject
 from standard_tool.schemas._walk import Path
 from standard_tool.spec import Issue
 
-Expected = str | Mapping[Path, str]
+Expected = str | Mapping[Any, str]
 """The message at the place itself, or messages by their paths from the place, in order."""
 
 

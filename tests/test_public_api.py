@@ -1,0 +1,100 @@
+"""Every public name is a promise to users. Add to this list with care, and never take from it."""
+
+import inspect
+import pkgutil
+from importlib import import_module
+
+import standard_tool
+import standard_tool_bridges
+from standard_tool.conformance import Suite
+
+PROVIDER = "arun definitions run"
+FRAMEWORK = "export tools_from"
+MODULES = {
+    "standard_tool": (
+        "Bridge Failure Issue Limits SchemaError StandardSchemaV1 StandardToolV0 "
+        "StandardToolValidationError Success Tool ToolError ToolMeta ToolResult Toolset as_schema "
+        "standard_tool tool with_formatted_output"
+    ),
+    "standard_tool.cli": "main",
+    "standard_tool.conformance": "CASES Suite check_guest",
+    "standard_tool.errors": "SchemaError StandardToolValidationError ToolError",
+    "standard_tool.integrations.docs": "markdown prompt",
+    "standard_tool.integrations.genkit": FRAMEWORK,
+    "standard_tool.integrations.http": "app",
+    "standard_tool.integrations.langchain": FRAMEWORK,
+    "standard_tool.integrations.mcp": "server tools_from",
+    "standard_tool.integrations.openai_agents": FRAMEWORK,
+    "standard_tool.integrations.openapi": "tools_from",
+    "standard_tool.integrations.pydantic_ai": FRAMEWORK,
+    "standard_tool.providers.anthropic": PROVIDER,
+    "standard_tool.providers.gemini": PROVIDER,
+    "standard_tool.providers.openai_chat": PROVIDER,
+    "standard_tool.providers.openai_responses": PROVIDER,
+    "standard_tool.spec": "Failure Issue StandardSchemaV1 StandardToolV0 Success",
+    "standard_tool_bridges.attrs": "AttrsSchema",
+    "standard_tool_bridges.json_schema": "JsonSchema",
+    "standard_tool_bridges.marshmallow": "MarshmallowSchema",
+    "standard_tool_bridges.msgspec": "MsgspecSchema",
+    "standard_tool_bridges.pydantic": "PydanticSchema",
+}
+TOOL_OPTIONS = "annotations timeout threaded"
+PARAMETERS = {
+    "standard_tool:as_schema": "native unknown precheck",
+    "standard_tool:standard_tool": (
+        f"name description execute input_schema output_schema title {TOOL_OPTIONS}"
+    ),
+    "standard_tool:tool": f"function name description title {TOOL_OPTIONS} flatten",
+    "standard_tool:with_formatted_output": "tool format",
+    "standard_tool:Toolset": "tools repair limits",
+    "standard_tool:Limits": "max_bytes max_depth",
+    "standard_tool.conformance:Suite": "models bridge deviations",
+    "standard_tool.providers.openai_chat:definitions": "tools strict",
+    "standard_tool.providers.gemini:definitions": "tools openapi_subset",
+    "standard_tool.integrations.http:app": "tools meta allowed_hosts",
+    "standard_tool.integrations.mcp:server": "tools name meta options",
+}
+
+
+def public_modules():
+    for package in (standard_tool, standard_tool_bridges):
+        found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
+        yield package
+        yield from (import_module(each.name) for each in found if "._" not in each.name)
+
+
+def members(thing):
+    return " ".join(name for name in dir(thing) if not name.startswith("_"))
+
+
+def test_the_modules_and_their_names():
+    found = {}
+    for module in public_modules():
+        if names := getattr(module, "__all__", None):
+            found[module.__name__] = " ".join(sorted(names))
+            assert all(hasattr(module, name) for name in names)
+        else:
+            assert all(inspect.ismodule(getattr(module, name)) for name in members(module).split())
+    assert found == MODULES
+
+
+def test_the_parameters():
+    for name, parameters in PARAMETERS.items():
+        signature = inspect.signature(pkgutil.resolve_name(name))
+        assert sorted(signature.parameters) == sorted(parameters.split()), name
+
+
+def test_the_members():
+    made = standard_tool.standard_tool(name="t", description="", input_schema=int, execute=str)
+    tools = standard_tool.Toolset([made])
+    assert members(made) == (
+        "aexecute annotations description execute input_schema name output_schema threaded "
+        "timeout title"
+    )
+    assert members(made.input_schema) == (
+        "build claims describe dump native precheck serialize to_json_schema unknown validate "
+        "vendor verbatim"
+    )
+    assert members(tools) == "acall call filter prefixed"
+    assert members(tools.call("t", "1")) == "data exception is_error issues repairs text"
+    assert members(Suite({})) == "deviations models test"
