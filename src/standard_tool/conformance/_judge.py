@@ -8,7 +8,7 @@ import json
 import operator
 import re
 from collections.abc import Callable, Iterator
-from datetime import date, time
+from datetime import date
 from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Any
@@ -59,7 +59,9 @@ EXAMPLES = {
 """For each standard format, strings that no validator may refuse."""
 
 _DAY = r"(?P<day>\d{4}-\d\d-\d\d)"
-_TIME = r"(?P<time>\d\d:\d\d:\d\d)(\.\d+)?(z|[+-](?P<offset>\d\d:\d\d))?"
+# Not left to `time.fromisoformat`, which takes 24:00 from Python 3.14 on.
+_CLOCK = r"([01]\d|2[0-3]):[0-5]\d"
+_TIME = rf"{_CLOCK}:[0-5]\d(\.\d+)?(z|[+-]{_CLOCK})?"
 _SHARED = {
     "date": _DAY,
     "time": _TIME,
@@ -144,8 +146,8 @@ def _format(shared: dict[str, str], name: str, data: Any, _: Schema) -> bool | N
     if not (match := re.fullmatch(shared[name], data, re.ASCII | re.IGNORECASE)):
         return False
     try:
-        for group, part in match.groupdict().items():
-            (date if group == "day" else time).fromisoformat(part or "00:00")
+        if day := match.groupdict().get("day"):
+            date.fromisoformat(day)
     except ValueError:
         return False
     return True
