@@ -232,7 +232,8 @@ def _base64_length(t: Any) -> Schema:
 
 
 def _doc(cls: type) -> str:
-    text = inspect.cleandoc(vars(cls).get("__doc__") or "")
+    text = vars(cls).get("__doc__")  # From Python 3.15, a dataclass's may be a descriptor.
+    text = inspect.cleandoc(text) if isinstance(text, str) else ""
     is_generated = text.startswith(f"{cls.__name__}(") and text.endswith(")")
     return "" if is_generated else text
 
