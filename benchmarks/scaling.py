@@ -2,11 +2,12 @@
 
 import gc
 import json
-import resource
+import re
 import subprocess
 import sys
 import time
 import tracemalloc
+from pathlib import Path
 from typing import Annotated
 
 import attrs
@@ -57,16 +58,22 @@ def cost_per_item(tools, kind, size):
     return min(times) / size * 1e6, peak / size
 
 
+def resident_kib():
+    """Not `ru_maxrss`, which starts from the parent's peak and would hide any growth below it."""
+    return int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1])
+
+
 def growth(step, count):
-    """KiB by which the process's peak size grows over `count` steps, after a tenth as many."""
-    peaks = []
+    """KiB by which the process grows over `count` steps, after a tenth as many."""
+    sizes = []
     for steps in range(count // 10), range(count // 10, count + count // 10):
         for n in steps:
             step(n)
             if n % (count // 100) == 0:
                 gc.collect()
-        peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-    return (peaks[1] - peaks[0]) // (1024 if sys.platform == "darwin" else 1)
+        gc.collect()
+        sizes.append(resident_kib())
+    return sizes[1] - sizes[0]
 
 
 def over_calls(library):
@@ -100,5 +107,5 @@ def run():
         print(f"| {library} | {cells[0]} | {cells[1]} |")
 
 
-if __name__ == "__main__":  # A peak never falls, so each measure of growth has its own process.
+if __name__ == "__main__":  # In a process of its own, so that no freed memory can absorb a leak.
     print({"calls": over_calls, "tools": over_tools}[sys.argv[2]](sys.argv[1]))

@@ -5,7 +5,7 @@ from typing import Any
 
 from standard_tool.schemas import _formats, _messages
 from standard_tool.schemas._branches import has, members_of, ranked, slots, tag_of
-from standard_tool.schemas._nodes import Node, accepted, inside, parts_of
+from standard_tool.schemas._nodes import Node, accepted, inside, parts_of, refused_keys
 from standard_tool.schemas._walk import Path, json_type
 from standard_tool.spec import Issue
 
@@ -92,9 +92,8 @@ def _broken(node: Node, data: Any) -> list[str]:
 
 def _within(parts: list[Node], data: Any, path: Path) -> Iterator[Issue]:
     if isinstance(data, list):
-        for i, item in enumerate(data):
-            if not accepted(nodes := inside(parts, i), item):
-                yield from explain(nodes, item, (*path, i))
+        for i in refused_keys(parts, data):
+            yield from explain(inside(parts, i), data[i], (*path, i))
     elif isinstance(data, dict):
         yield from _keys(parts, data, path)
 

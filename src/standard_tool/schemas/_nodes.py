@@ -4,7 +4,9 @@ Each walk goes down the data once, carrying all the parts that apply, so none is
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import chain, compress, count, islice
+from operator import not_
 from typing import Any
 
 from standard_tool.errors import SchemaError
@@ -167,6 +169,18 @@ def inside(parts: list[Node], key: str | int) -> list[Node]:
 
 def accepted(nodes: list[Node], data: Any) -> bool:
     return nodes[0].accepts(data) if len(nodes) == 1 else all(n.accepts(data) for n in nodes)
+
+
+def refused_keys(parts: list[Node], data: Any) -> Iterator[Any]:
+    """The keys or indexes of `data` whose values `parts` refuse, lazily and in order."""
+    if isinstance(data, dict):
+        return (key for key, value in data.items() if not accepted(inside(parts, key), value))
+    start = min(len(data), max(len(part.schema.get("prefixItems", ())) for part in parts))
+    placed = (i for i in range(start) if not accepted(inside(parts, i), data[i]))
+    # The rest share their parts, so a long array is searched with no Python code for each item.
+    nodes = inside(parts, start)
+    test = nodes[0].accepts if len(nodes) == 1 else partial(accepted, nodes)
+    return chain(placed, compress(count(start), map(not_, map(test, islice(data, start, None)))))
 
 
 def keys_in(data: Any) -> Iterable[Any]:

@@ -11,7 +11,7 @@ from standard_tool.schemas import _formats
 from standard_tool.schemas._branches import alike, ranked
 from standard_tool.schemas._data import LARGEST
 from standard_tool.schemas._limits import MAX_ISSUES, Limits, Unreadable, too_deep
-from standard_tool.schemas._nodes import Node, accepted, inside, keys_in, parts_of
+from standard_tool.schemas._nodes import Node, accepted, inside, parts_of, refused_keys
 from standard_tool.schemas._text import parse
 from standard_tool.schemas._walk import Path, json_type
 from standard_tool.spec import Issue
@@ -122,17 +122,15 @@ class Repairer:
     def _within(self, parts: list[Node], data: Any, path: Path) -> Mended:
         result = Mended(data.copy())
         failures = 0
-        for key in keys_in(data):
+        for key in refused_keys(parts, data):
             value = data[key]
-            if accepted(nodes := inside(parts, key), value):
-                continue
             blank = value is None or (value == "" and not self._strict_only)
             if blank and _is_optional(parts, key):
                 del result.data[key]
                 what = "null" if value is None else "an empty string"
                 result.repairs.append(Issue(f"{what}, taken as absent", (*path, key)))
                 continue
-            inner = self._mend(nodes, value, (*path, key))
+            inner = self._mend(inside(parts, key), value, (*path, key))
             result.data[key] = inner.data
             result.repairs += inner.repairs
             result.issues += inner.issues
