@@ -105,7 +105,8 @@ import sys
 before = set(sys.modules)
 import standard_tool
 new = {name.partition(".")[0] for name in set(sys.modules) - before}
-print(sorted(name for name in new - sys.stdlib_module_names if not name.startswith("_sysconfig")))
+generated = ("_sysconfig", "_missing_stdlib")  # Parts of Python that are written when it is built.
+print(sorted(name for name in new - sys.stdlib_module_names if not name.startswith(generated)))
 """
     assert run(code).stdout.strip() == "['standard_tool']"
 

@@ -102,6 +102,28 @@ async def test_an_older_client_cancels_over_http_by_hanging_up(url, tmp_path):
     await check_cancels(call, tmp_path)
 
 
+def test_a_client_that_gave_up_on_its_probe_can_still_shake_hands():
+    envelope = {
+        "io.modelcontextprotocol/protocolVersion": REVISIONS["auto"],
+        "io.modelcontextprotocol/clientCapabilities": {},
+    }
+    hello = {"name": "test", "version": "1"}
+    messages = [
+        request("server/discover", _meta=envelope),
+        request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=hello),
+        request("tools/call", name="count", arguments={"to": 1}),
+    ]
+    pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    results = []
+    with subprocess.Popen([*SERVE, SHOP], encoding="utf-8", **pipes) as child:
+        for message in messages:
+            print(json.dumps(message), file=child.stdin, flush=True)
+            results.append(json.loads(child.stdout.readline())["result"])
+    assert REVISIONS["auto"] in results[0]["supportedVersions"]
+    assert results[1]["protocolVersion"] == "2025-11-25"
+    assert results[2]["structuredContent"] == {"result": [1]}
+
+
 @pytest.mark.parametrize("ending", ["eof", "interrupt"])
 def test_only_messages_reach_stdout(tmp_path, ending):
     (tmp_path / "noisy.py").write_text(NOISY)

@@ -44,9 +44,11 @@ def _serve_stdio(target: str) -> None:
         from mcp import stdio_server
     from anyio import wrap_file
 
+    from standard_tool.integrations.mcp import _probe
+
     async def serve() -> None:
         async with stdio_server(stdout=wrap_file(wire)) as (read, write):
-            await served.run(read, write, served.create_initialization_options())
+            await _probe.run(served, read, write)
 
     # The SDK guards stdout only while it serves, but a thread that the target starts may print
     # before that, and an exit hook after it. So stdout is never given back.
