@@ -38,8 +38,11 @@ class NoSample(Exception):
     """The generator knows no value for this schema."""
 
 
-def sample(schema, rng, fill=0.6):
-    """Make data for a 2020-12 `schema`. Each optional key is there with the probability `fill`."""
+def sample(schema, rng, fill=0.6, usual=False):
+    """Make data for a 2020-12 `schema`. Each optional key is there with the probability `fill`.
+
+    `usual` data is as programs send it: a constant tag is always there, and an optional null never.
+    """
 
     def make(node, depth):
         if depth > 8 * MAX_DEPTH or node is False:
@@ -73,8 +76,10 @@ def sample(schema, rng, fill=0.6):
         for key, member in node.get("properties", {}).items():
             required = key in node.get("required", ())
             try:
-                if required or wanted(depth):
+                if required or (usual and "const" in _flatten(schema, member)) or wanted(depth):
                     data[key] = make(member, depth + 1)
+                    if usual and not required and data[key] is None:
+                        del data[key]
             except NoSample:
                 if required:
                     raise
@@ -149,7 +154,7 @@ class Survey:
         return "\n".join([counts, *reasons])
 
 
-def survey(classes, make_schema, *, samples=6, adjust=None, same=None):
+def survey(classes, make_schema, *, samples=6, usual=False, adjust=None, same=None):
     """Put each class through `make_schema(cls)`, all three targets, `validate` and `dump`.
 
     `adjust(cls, data)` may return data that the package's own validators take, where the schema
@@ -169,7 +174,7 @@ def survey(classes, make_schema, *, samples=6, adjust=None, same=None):
             inputs, outputs = _judges(schema, "input"), _judges(schema, "output")
             advertised, rng = schema.to_json_schema(), random.Random(name)
             for fill in (0, 1, *[0.6] * (samples - 2)):
-                data = sample(advertised, rng, fill)
+                data = sample(advertised, rng, fill, usual)
                 data = adjust(cls, data) if adjust else data
                 dumped = _round_trip(schema, data, inputs, outputs)
                 is_same = same(cls, data, dumped) if same else comes_back(data, dumped)

@@ -19,20 +19,23 @@ def schema_classes():
 
 
 def full_sample(cls):
-    return sample(as_schema(cls).to_json_schema(), random.Random(0), fill=1)
+    """Data with every key, on which the package's own code works if it works on any."""
+    schema = as_schema(cls).to_json_schema()
+    samples = [sample(schema, random.Random(seed), fill=1) for seed in range(20)]
+    return next((data for data in samples if not crashes(cls, data)), samples[0])
 
 
 def crashes(cls, data):
     """Whether the package's own code fails on `data`, with no bridge involved."""
     try:
-        cls().load(data)
-    except TypeError:
+        cls().dump(cls().load(data))
+    except (TypeError, ValueError):
         return True
     return False
 
 
 def satisfy_hooks(cls, data):
-    """Some fields are optional to the schema, yet the model that its hook makes needs them."""
+    """Some fields are optional or nullable to the schema, yet its own hooks need a value."""
     return full_sample(cls) if crashes(cls, data) else data
 
 
@@ -42,7 +45,7 @@ def test_nearly_every_class_works_unchanged():
     usable = [cls for cls in classes if cls not in broken]
     result = survey(usable, as_schema, samples=12, adjust=satisfy_hooks)
     print(f"\npygitguardian: {result}")
-    print("marshmallow itself cannot load:", ", ".join(cls.__name__ for cls in broken))
+    print("marshmallow itself fails on:", ", ".join(cls.__name__ for cls in broken))
     assert len(usable) > 50
     assert not result.failed
     assert result.share >= 0.98
