@@ -97,6 +97,6 @@ def run():
     row(next(iter(PROGRAMS)), *times.values(), 0.2)
     for form, label in ("with_model", "a model"), ("with_parameters", "five parameters"):
         programs = {library: defining(OURS, form, library) for library in LIBRARIES}
-        times = medians(programs | {"theirs": defining(THEIRS, form, "pydantic")}, 3)
+        times = medians(programs | {"theirs": defining(THEIRS, form, "pydantic")}, ROUNDS)
         for library in LIBRARIES:
             row(f"1,000 tools of {label}, {library}", times[library], times["theirs"], 1)

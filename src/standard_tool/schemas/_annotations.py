@@ -73,10 +73,15 @@ def _own_annotations(cls: type) -> dict[str, Any]:
 
 
 def _defaults(cls: type) -> Iterator[Mention]:
-    with suppress(NameError, TypeError, ValueError):
-        for name, parameter in inspect.signature(cls).parameters.items():
-            if type(parameter.default) not in _PLAIN and parameter.default is not parameter.empty:
-                yield Mention(parameter.default, "default", f"{cls.__name__}.{name}")
+    # pydantic builds a signature on demand, which would be a tenth of a definition's time.
+    fields = vars(cls).get("__pydantic_fields__", {})
+    defaults = {name: field.default for name, field in fields.items() if not field.is_required()}
+    if not fields:
+        with suppress(NameError, TypeError, ValueError):
+            defaults = {name: p.default for name, p in inspect.signature(cls).parameters.items()}
+    for name, default in defaults.items():
+        if type(default) not in _PLAIN and default is not inspect.Parameter.empty:
+            yield Mention(default, "default", f"{cls.__name__}.{name}")
 
 
 def _evaluate(reference: str | ForwardRef, module: str) -> Any:

@@ -69,7 +69,7 @@ def adapter_for(native: Any) -> TypeAdapter[Any]:
 
 def refuse_ignored_markers(native: Any, tree: CoreTree) -> None:
     """Refuse `annotated_types.Timezone`, the one constraint that pydantic drops in silence."""
-    annotations = {_name(native): [native]}
+    annotations = {"": [native]}
     for cls in (node["cls"] for node in tree.nodes if node["type"] in CLASSES and "cls" in node):
         if hasattr(cls, "__pydantic_fields__"):
             hints = {k: [f.annotation, *f.metadata] for k, f in cls.__pydantic_fields__.items()}
@@ -82,7 +82,8 @@ def refuse_ignored_markers(native: Any, tree: CoreTree) -> None:
         for part in parts:
             if isinstance(part, annotated_types.Timezone):
                 raise SchemaError(
-                    f"{where}: pydantic ignores Timezone: use AwareDatetime or NaiveDatetime"
+                    f"{where or _name(native)}: pydantic ignores Timezone: "
+                    "use AwareDatetime or NaiveDatetime"
                 )
             parts.extend(get_args(part))
 

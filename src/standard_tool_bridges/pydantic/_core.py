@@ -96,7 +96,8 @@ def walk(node: Node) -> list[Node]:
     """List `node` and all below it. References are not followed."""
     nodes = [node]
     for parent in nodes:
-        map_children(parent, nodes.append)
+        if not _CHILD_KEYS.isdisjoint(parent):
+            map_children(parent, nodes.append)
     return nodes
 
 

@@ -1,6 +1,7 @@
 """Pydantic's JSON Schema generator, corrected so that the schema can be enforced."""
 
 import enum
+import weakref
 from typing import Any
 
 from pydantic import PydanticInvalidForJsonSchema, PydanticUserError
@@ -33,12 +34,24 @@ _NULL = {"type": "null"}
 def describe(tree: CoreTree, *, output: bool) -> Schema:
     """Give the JSON Schema of one side, or raise a `SchemaError` that names the field."""
     generator = _Generator(tree, output)
+    # A root that anything refers to is in a "definitions" node. Naming any other is wasted work.
+    root = {key: value for key, value in tree.root.items() if key != "ref"}
     try:
-        return generator.generate(tree.root, generator.mode)
+        return generator.generate(root, generator.mode)
     except PydanticUserError as error:
         raise SchemaError(error.message) from None
     except PydanticOmit:
         raise SchemaError("SkipJsonSchema hides the whole type: put it on a field") from None
+
+
+class _Methods(dict[Any, Any]):
+    """Finds the method for a type of node when asked. Pydantic binds all sixty for each schema."""
+
+    def __init__(self, generator: GenerateJsonSchema) -> None:
+        self._generator = weakref.proxy(generator)
+
+    def __missing__(self, kind: str) -> Any:
+        return getattr(self._generator, f"{kind.replace('-', '_')}_schema")
 
 
 class _Generator(GenerateJsonSchema):
@@ -49,6 +62,9 @@ class _Generator(GenerateJsonSchema):
         self._tree = tree
         self._output = output
         self._ancestors: list[Node] = []
+
+    def build_schema_type_to_method(self) -> _Methods:
+        return _Methods(self)
 
     @property
     def mode(self) -> JsonSchemaMode:

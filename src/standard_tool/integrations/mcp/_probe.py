@@ -39,4 +39,4 @@ async def _answer(server: Server[Any], probe: SessionMessage) -> SessionMessage:
         group.start_soon(server.run, received, sent, server.create_initialization_options())
         await requests.send(probe)
         reply = await replies.receive()
-    return reply
+    return reply  # noqa: RET504 (mypy refuses a return inside a task group)
