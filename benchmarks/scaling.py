@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+import timeit
 import tracemalloc
 from pathlib import Path
 from typing import Annotated
@@ -43,16 +44,11 @@ def echo(model):
 
 
 def cost_per_item(tools, kind, size):
-    """Microseconds, and peak bytes on Python's heap."""
+    """Microseconds, with the cycle collector paused, and peak bytes on Python's heap."""
     text = json.dumps({"customer": "Ada", "items": INPUTS[kind](size)})
-    times = []
-    for _ in range(3):
-        start = time.process_time()
-        result = tools.call("t", text)
-        times.append(time.process_time() - start)
-        assert result.is_error == (kind != "valid"), result.text
+    times = timeit.repeat(lambda: tools.call("t", text), timer=time.process_time, number=1)
     tracemalloc.start()
-    tools.call("t", text)
+    assert tools.call("t", text).is_error == (kind != "valid")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return min(times) / size * 1e6, peak / size
@@ -63,10 +59,10 @@ def resident_kib():
     return int(re.search(r"VmRSS:\s*(\d+)", Path("/proc/self/status").read_text())[1])
 
 
-def growth(step, count):
-    """KiB by which the process grows over `count` steps, after a tenth as many."""
+def growth(step, count, warm_up):
+    """KiB by which the process grows over `count` steps, once Python's own tables have settled."""
     sizes = []
-    for steps in range(count // 10), range(count // 10, count + count // 10):
+    for steps in range(warm_up), range(warm_up, warm_up + count):
         for n in steps:
             step(n)
             if n % (count // 100) == 0:
@@ -78,7 +74,11 @@ def growth(step, count):
 
 def over_calls(library):
     tools, good = echo(MODELS[library]["flat"]), TEXTS["flat"]
-    return growth(lambda n: tools.call("t", good if n % 50 else f'{{"k{n}": "1"}}'), 1_000_000)
+
+    def step(n):
+        tools.call("t", good if n % 50 else f'{{"k{n}": "1"}}')
+
+    return growth(step, 1_000_000, warm_up=100_000)
 
 
 def over_tools(library):
@@ -87,7 +87,7 @@ def over_tools(library):
         assert not tools.call("t", '{"a": 0}').is_error
         assert tools.call("t", '{"a": []}').is_error
 
-    return growth(step, 10_000)
+    return growth(step, 10_000, warm_up=10_000)
 
 
 def run():
