@@ -130,7 +130,9 @@ def test_a_timeout_is_a_result(call):
     async def forever():
         await asyncio.Event().wait()
 
-    assert call(running(forever, timeout=0.01), "run").text == "tool 'run' timed out after 0.01 s"
+    for handler in forever, lambda: forever():
+        result = call(running(handler, timeout=0.01), "run")
+        assert result.text == "tool 'run' timed out after 0.01 s"
 
 
 def test_interrupts_and_cancellation_propagate():

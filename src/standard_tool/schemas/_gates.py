@@ -1,7 +1,7 @@
 """One way for a tool to use any schema: ours directly, others through their public methods."""
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Generator
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -36,15 +36,23 @@ def advertised(schema: Any, mode: Mode) -> Schema:
     return document
 
 
-def then(value: Any, step: Callable[[Any], _T]) -> _T | Awaitable[_T]:
+class Later(Awaitable[_T]):
+    """`step` of what `first` gives. Unlike a coroutine, it lets whoever drops it close `first`."""
+
+    def __init__(self, first: Awaitable[Any], step: Callable[[Any], _T]) -> None:
+        self.first = first
+        self._step = step
+
+    def __await__(self) -> Generator[Any, None, _T]:
+        return self._finish().__await__()
+
+    async def _finish(self) -> _T:
+        return self._step(await self.first)
+
+
+def then(value: Any, step: Callable[[Any], _T]) -> _T | Later[_T]:
     """Apply `step` now, or once `value` is awaited."""
-    if not inspect.isawaitable(value):
-        return step(value)
-
-    async def later() -> _T:
-        return step(await value)
-
-    return later()
+    return Later(value, step) if inspect.isawaitable(value) else step(value)
 
 
 class Foreign:

@@ -66,7 +66,7 @@ async def acall(entry: Entry, arguments: Any, meta: Any, blocking: bool = False)
         if blocking:
             output = runner._handler(value, meta)
             if inspect.isawaitable(output):
-                output = wait(runner._timed(output), tool.name)
+                output = wait(output, tool.name, runner.timeout)
         else:
             output = await runner._run(value, meta)
         stage = "output"

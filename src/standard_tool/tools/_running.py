@@ -6,6 +6,8 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
 
+from standard_tool.schemas._gates import Later
+
 _T = TypeVar("_T")
 
 
@@ -25,20 +27,27 @@ def is_async(function: Any) -> bool:
     )
 
 
-def wait(awaitable: Awaitable[_T], name: str) -> _T:
+def wait(awaitable: Awaitable[_T], name: str, timeout: float | None = None) -> _T:
     """Finish `awaitable` from sync code."""
     import asyncio
 
     async def main() -> _T:
-        return await awaitable
+        return await (awaitable if timeout is None else within(timeout, awaitable, name))
 
     if not _loop_is_running():
         return asyncio.run(main())
-    if inspect.iscoroutine(awaitable):
-        awaitable.close()
+    _discard(awaitable)
     raise LoopIsRunning(
         f"tool {name!r} is async and an event loop is running; await acall() or aexecute() instead"
     )
+
+
+def _discard(value: Any) -> None:
+    """Close a coroutine that nobody will await, or Python warns of it."""
+    if isinstance(value, Later):
+        _discard(value.first)
+    elif inspect.iscoroutine(value):
+        value.close()
 
 
 def _loop_is_running() -> bool:
@@ -51,15 +60,24 @@ def _loop_is_running() -> bool:
 
 async def in_thread(function: Callable[..., Any], *args: Any) -> Any:
     import asyncio
+    from concurrent.futures import Future
 
-    # A future replaces a TimeoutError by a copy, and never finishes on a StopIteration.
-    def run() -> tuple[Any, Exception | None]:
+    # Not left to asyncio's future, which replaces a TimeoutError by a copy, never finishes on a
+    # StopIteration, and drops what comes after it is cancelled.
+    outcome: Future[tuple[Any, Exception | None]] = Future()
+
+    def run() -> None:
         try:
-            return function(*args), None
+            outcome.set_result((function(*args), None))
         except Exception as error:
-            return None, error
+            outcome.set_result((None, error))
 
-    result, error = await asyncio.to_thread(run)
+    try:
+        await asyncio.to_thread(run)
+    except asyncio.CancelledError:
+        outcome.add_done_callback(lambda late: _discard(late.result()[0]))
+        raise
+    result, error = outcome.result()
     if error is not None:
         raise error
     return result
