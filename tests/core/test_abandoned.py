@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from standard_tool import Toolset, standard_tool
+from tests.core.support import running
 
 
 @pytest.fixture
@@ -19,10 +19,6 @@ def work():
 
 def is_closed(coroutine):
     return inspect.getcoroutinestate(coroutine) == inspect.CORO_CLOSED
-
-
-def toolset(execute, **options):
-    return Toolset([standard_tool(name="run", description="", execute=execute, **options)])
 
 
 class OnlyReturnsOnceStarted(ThreadPoolExecutor):
@@ -37,7 +33,7 @@ class OnlyReturnsOnceStarted(ThreadPoolExecutor):
 
 def test_a_thread_returns_it_after_the_timeout(work):
     timed_out = threading.Event()
-    tools = toolset(lambda: timed_out.wait() and work, timeout=0.01)
+    tools = running(lambda: timed_out.wait() and work, timeout=0.01)
 
     async def main():
         asyncio.get_running_loop().set_default_executor(OnlyReturnsOnceStarted())
@@ -54,7 +50,7 @@ def test_a_thread_has_returned_it_when_the_call_is_cancelled(work):
     async def main():
         threads = ThreadPoolExecutor()
         asyncio.get_running_loop().set_default_executor(threads)
-        task = asyncio.create_task(toolset(lambda: work).acall("run"))
+        task = asyncio.create_task(running(lambda: work).acall("run"))
         await asyncio.sleep(0)
         threads.shutdown()  # Holds the loop until the handler has returned.
         task.cancel()
@@ -75,9 +71,9 @@ def test_a_sync_call_cannot_await_it_inside_a_loop(work, source):
             return {"type": "object"}
 
     if source.endswith("schema"):
-        tools = toolset(lambda: None, **{source: Schema()})
+        tools = running(lambda: None, **{source: Schema()})
     else:
-        tools = toolset(lambda: work, timeout=60 if source == "timed handler" else None)
+        tools = running(lambda: work, timeout=60 if source == "timed handler" else None)
 
     async def main():
         tools.call("run", {})

@@ -11,10 +11,10 @@ from standard_tool import (
     ToolError,
     ToolMeta,
     Toolset,
-    standard_tool,
     tool,
     with_formatted_output,
 )
+from tests.core.support import running
 
 
 @tool
@@ -25,10 +25,6 @@ def add(a: int, b: int = 10) -> int:
 @tool
 async def greet(name: str) -> str:
     return f"Hello, {name}"
-
-
-def running(execute, **options):
-    return Toolset([standard_tool(name="run", description="", execute=execute, **options)])
 
 
 def raising(error):

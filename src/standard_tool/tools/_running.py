@@ -31,11 +31,8 @@ def wait(awaitable: Awaitable[_T], name: str, timeout: float | None = None) -> _
     """Finish `awaitable` from sync code."""
     import asyncio
 
-    async def main() -> _T:
-        return await (awaitable if timeout is None else within(timeout, awaitable, name))
-
     if not _loop_is_running():
-        return asyncio.run(main())
+        return asyncio.run(within(timeout, awaitable, name))
     _discard(awaitable)
     raise LoopIsRunning(
         f"tool {name!r} is async and an event loop is running; await acall() or aexecute() instead"
@@ -83,7 +80,7 @@ async def in_thread(function: Callable[..., Any], *args: Any) -> Any:
     return result
 
 
-async def within(seconds: float, awaitable: Awaitable[_T], name: str) -> _T:
+async def within(seconds: float | None, awaitable: Awaitable[_T], name: str) -> _T:
     import asyncio
 
     try:
