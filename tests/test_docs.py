@@ -7,19 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.manual import examples, run_examples
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-RUNNER = """
-import ast, asyncio, pathlib
-source = pathlib.Path("page.py").read_bytes()
-code = compile(source, "page.py", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-if running := eval(code):
-    asyncio.run(running)
-"""
-
-
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def name(page):
@@ -28,9 +19,8 @@ def name(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
 def test_examples_run(page, tmp_path):
-    (tmp_path / "page.py").write_text("\n".join(examples(page)), "utf-8")
-    done = subprocess.run([sys.executable, "-c", RUNNER], cwd=tmp_path, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
+    done = run_examples(page, tmp_path)
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
