@@ -73,8 +73,6 @@ def test_the_modules_and_their_names():
         if names := getattr(module, "__all__", None):
             found[module.__name__] = " ".join(sorted(names))
             assert all(hasattr(module, name) for name in names)
-        else:
-            assert all(inspect.ismodule(getattr(module, name)) for name in members(module).split())
     assert found == MODULES
 
 

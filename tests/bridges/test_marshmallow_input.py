@@ -10,8 +10,7 @@ from uuid import UUID
 
 import pytest
 from jsonschema import Draft202012Validator
-from marshmallow import EXCLUDE, INCLUDE, Schema, ValidationError, fields, pre_load
-from marshmallow import validate as v
+from marshmallow import EXCLUDE, INCLUDE, Schema, ValidationError, fields, pre_load, validate as v
 
 from standard_tool import SchemaError, as_schema
 from standard_tool_bridges.marshmallow import MarshmallowSchema

@@ -1,8 +1,15 @@
 """The messages of the user's validators, and their paths."""
 
 import pytest
-from marshmallow import Schema, ValidationError, fields, post_load, validates, validates_schema
-from marshmallow import validate as v
+from marshmallow import (
+    Schema,
+    ValidationError,
+    fields,
+    post_load,
+    validate as v,
+    validates,
+    validates_schema,
+)
 
 from standard_tool import Issue, as_schema
 

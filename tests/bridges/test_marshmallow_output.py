@@ -12,8 +12,16 @@ from uuid import UUID
 
 import pytest
 from jsonschema import Draft202012Validator
-from marshmallow import INCLUDE, Schema, ValidationError, fields, missing, post_dump, pre_dump
-from marshmallow import validate as v
+from marshmallow import (
+    INCLUDE,
+    Schema,
+    ValidationError,
+    fields,
+    missing,
+    post_dump,
+    pre_dump,
+    validate as v,
+)
 
 from standard_tool import StandardToolValidationError, as_schema
 

@@ -9,8 +9,7 @@ from datetime import date
 from typing import Annotated, Any, Literal, NewType
 
 import pytest
-from marshmallow import Schema, ValidationError, fields, post_load
-from marshmallow import validate as v
+from marshmallow import Schema, ValidationError, fields, post_load, validate as v
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError, Toolset, as_schema, tool
 from standard_tool_bridges.marshmallow import MarshmallowSchema

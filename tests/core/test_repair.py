@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from standard_tool import Toolset, as_schema, standard_tool
-from standard_tool.tools._toolset import restoring
+from standard_tool.tools._toolset import undoing_strict_mode
 
 
 class Line(msgspec.Struct):
@@ -115,7 +115,7 @@ def test_each_branch_of_a_union_is_tried():
 
 
 def test_restoring_undoes_only_strict_mode():
-    tools = restoring(echo(Search, repair=False))
+    tools = undoing_strict_mode(echo(Search, repair=False))
     sent = {"limit": None, "labels": [{"key": "a", "value": 1}]}
     assert tools.call("echo", sent).data == {**DEFAULTS, "labels": {"a": 1}}
     assert tools.call("echo", {"limit": "5"}).is_error

@@ -3,8 +3,8 @@ import copy
 import pytest
 from jsonschema import Draft7Validator
 
+from standard_tool._jsonschema._dialects import convert
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._dialects import convert
 
 INT, TEXT = {"type": "integer"}, {"type": "string"}
 

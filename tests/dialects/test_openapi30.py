@@ -4,8 +4,8 @@ import pytest
 from openapi_schema_validator import OAS30Validator
 from openapi_spec_validator import validate
 
+from standard_tool._jsonschema._dialects import convert
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._dialects import convert
 
 INT, TEXT, NULL = {"type": "integer"}, {"type": "string"}, {"type": "null"}
 NULLABLE = {"nullable": True}

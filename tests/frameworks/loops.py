@@ -18,10 +18,12 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.runtime import get_runtime
 from pydantic_ai.models.function import FunctionModel
 
-from standard_tool.integrations import genkit as to_genkit
-from standard_tool.integrations import langchain as to_langchain
-from standard_tool.integrations import openai_agents as to_agents
-from standard_tool.integrations import pydantic_ai as to_pydantic_ai
+from standard_tool.integrations import (
+    genkit as to_genkit,
+    langchain as to_langchain,
+    openai_agents as to_agents,
+    pydantic_ai as to_pydantic_ai,
+)
 
 
 @dataclass

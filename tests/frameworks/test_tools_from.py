@@ -12,10 +12,12 @@ import pytest
 from langchain_core.tools import StructuredTool
 
 from standard_tool import Issue, SchemaError
-from standard_tool.integrations import genkit as from_genkit
-from standard_tool.integrations import langchain as from_langchain
-from standard_tool.integrations import openai_agents as from_agents
-from standard_tool.integrations import pydantic_ai as from_pydantic_ai
+from standard_tool.integrations import (
+    genkit as from_genkit,
+    langchain as from_langchain,
+    openai_agents as from_agents,
+    pydantic_ai as from_pydantic_ai,
+)
 from tests.frameworks.loops import LOOPS
 
 

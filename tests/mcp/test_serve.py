@@ -11,8 +11,8 @@ import httpx2
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
+from standard_tool._mcp_wire._definitions import definitions
 from standard_tool.cli import main
-from standard_tool.integrations._mcp_definitions import definitions
 from tests.mcp import shop
 from tests.mcp.support import (
     REVISIONS,

@@ -10,7 +10,7 @@ from mcp import Client, MCPError, types
 from mcp.server import MCPServer, Server
 
 from standard_tool import ToolError
-from standard_tool.integrations._mcp_definitions import definitions
+from standard_tool._mcp_wire._definitions import definitions
 from standard_tool.integrations.mcp import server, tools_from
 from tests.mcp import shop
 from tests.mcp.support import both_revisions, check_cancels, in_loop

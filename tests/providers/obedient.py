@@ -3,8 +3,7 @@
 import functools
 import json
 
-from hypothesis import HealthCheck, Phase, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, Phase, settings, strategies as st
 from hypothesis_jsonschema import from_schema
 from jsonschema import Draft202012Validator
 

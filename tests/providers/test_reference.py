@@ -5,8 +5,7 @@ import importlib
 
 import pytest
 from google.genai import types
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from standard_tool import SchemaError, Toolset, as_schema, standard_tool
 from tests.providers import dialects, obedient

@@ -3,8 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, reject, settings
-from hypothesis import strategies as st
+from hypothesis import given, reject, settings, strategies as st
 from jsonschema import Draft202012Validator
 
 from standard_tool import SchemaError, Toolset

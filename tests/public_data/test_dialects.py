@@ -7,9 +7,9 @@ import pytest
 from jsonschema import Draft7Validator, Draft202012Validator
 from openapi_schema_validator import OAS30Validator
 
+from standard_tool._jsonschema._dialects import convert
+from standard_tool._jsonschema._drafts import upgrade
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._dialects import convert
-from standard_tool.schemas._drafts import upgrade
 
 
 @pytest.fixture(scope="module")

@@ -6,13 +6,12 @@ import sys
 from contextlib import nullcontext
 from typing import Any
 
+from standard_tool._check.messages import unknown_tool
 from standard_tool.cli._console import stdout_to_stderr, summarize
 from standard_tool.cli._flags import Flags, HelpWanted
 from standard_tool.cli._targets import UsageError, add_target, load_tools
 from standard_tool.errors import _format_issues
-from standard_tool.schemas._messages import unknown_tool
-from standard_tool.tools._cards import cards
-from standard_tool.tools._toolset import Toolset, max_bytes
+from standard_tool.tools import Toolset, describe_tools, max_bytes
 
 _ARGUMENTS = "[JSON | @FILE | - | FLAG...]"
 _JSON_HINT = "Quote JSON for the shell, name a file as @FILE, or use the flags that --help lists."
@@ -38,7 +37,7 @@ def run(args: argparse.Namespace) -> int:
     arguments: Any
     # No JSON starts with a dash, but for a negative number.
     if args.words[1:] or re.match(r"-\D", "".join(args.words)):
-        [card] = cards(tools.filter(lambda tool: tool.name == args.name))
+        [card] = describe_tools(tools.filter(lambda tool: tool.name == args.name))
         flags = Flags(card.input_schema)
         try:
             arguments = flags.parse(args.words)

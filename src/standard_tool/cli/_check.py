@@ -8,12 +8,10 @@ from typing import Any
 
 from standard_tool.cli._console import stdout_to_stderr
 from standard_tool.cli._targets import UsageError, load
-from standard_tool.conformance._audit import audit_schema, audit_tool
-from standard_tool.conformance._findings import Finding
-from standard_tool.conformance._suite import Suite, run_all
+from standard_tool.conformance import Finding, Suite, audit_schema, audit_tool, run_all
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._discovery import as_schema
-from standard_tool.tools._toolset import Toolset
+from standard_tool.schemas import as_schema
+from standard_tool.tools import Toolset
 
 _STATUSES = {"pass": "passed", "fail": "failed", "deviation": "deviations", "note": "notes"}
 

@@ -9,9 +9,9 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from standard_tool._fields import Field
+from standard_tool._jsonschema import Schema
 from standard_tool.cli._targets import UsageError, suggest
-from standard_tool.integrations._fields import Field
-from standard_tool.schemas._walk import Schema
 
 
 class HelpWanted(Exception):

@@ -3,10 +3,10 @@ import json
 from importlib import import_module
 from typing import Any
 
+from standard_tool._jsonschema import convert
 from standard_tool.cli._targets import UsageError, add_target, load_tools
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._dialects import convert
-from standard_tool.tools._cards import Card, cards
+from standard_tool.tools import ToolDescription, describe_tools
 
 _WITH_STRICT = ("openai-chat", "openai-responses", "anthropic")
 _OWN_DIALECT = "draft-2020-12"
@@ -35,9 +35,9 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--strict needs --for with one of {', '.join(_WITH_STRICT)}")
     tools = load_tools(args.target)
     if args.reader is None:
-        data = [_neutral(card, args.dialect or _OWN_DIALECT) for card in cards(tools)]
+        data = [_neutral(card, args.dialect or _OWN_DIALECT) for card in describe_tools(tools)]
     elif args.reader == "mcp":
-        from standard_tool.integrations._mcp_definitions import definitions
+        from standard_tool._mcp_wire import definitions
 
         data = definitions(tools)
     else:
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _neutral(card: Card, dialect: str) -> dict[str, Any]:
+def _neutral(card: ToolDescription, dialect: str) -> dict[str, Any]:
     schemas = {"input_schema": card.input_schema, "output_schema": card.output_schema}
     if dialect != _OWN_DIALECT:
         try:

@@ -44,11 +44,11 @@ def _serve_stdio(target: str) -> None:
         from mcp import stdio_server
     from anyio import wrap_file
 
-    from standard_tool.integrations.mcp import _probe
+    from standard_tool.integrations.mcp import run_after_probe
 
     async def serve() -> None:
         async with stdio_server(stdout=wrap_file(wire)) as (read, write):
-            await _probe.run(served, read, write)
+            await run_after_probe(served, read, write)
 
     # The SDK guards stdout only while it serves, but a thread that the target starts may print
     # before that, and an exit hook after it. So stdout is never given back.

@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 from standard_tool.cli._console import stdout_to_stderr, summarize
-from standard_tool.tools._toolset import Toolset, as_toolset
+from standard_tool.tools import Toolset, as_toolset
 
 
 class UsageError(Exception):

@@ -16,10 +16,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from standard_tool._extras import needs_extra
+from standard_tool._jsonschema import Schema, resolve
 from standard_tool.conformance._judge import EXAMPLES, Judge
 from standard_tool.conformance._probes import NEAR_FORMATS, item_schema, value_schemas
-from standard_tool.schemas._refs import resolve
-from standard_tool.schemas._walk import Schema
 
 with needs_extra("conformance"):
     from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings, strategies

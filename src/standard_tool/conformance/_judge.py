@@ -14,8 +14,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from standard_tool._extras import needs_extra
+from standard_tool._jsonschema import Schema
 from standard_tool.errors import _format_path, _shorten
-from standard_tool.schemas._walk import Schema
 
 with needs_extra("conformance"):
     from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from standard_tool.schemas._walk import Schema
+from standard_tool._jsonschema import Schema
 
 _ITEM = {"sku": "ABC-1", "title": "Kettle", "qty": 2, "weight": 1.5, "note": None}
 _EVENT = {

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from standard_tool._jsonschema import Schema, resolve
 from standard_tool.conformance._judge import EXAMPLES
-from standard_tool.schemas._refs import resolve
-from standard_tool.schemas._walk import Schema
 
 _EVERY_TYPE: list[Any] = [
     None, True, False, 0, 1, -1, 1.0, 0.5, 2**31, 2**63, -(2**63) - 1, "", " ", "a", "0", "1",

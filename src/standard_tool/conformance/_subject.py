@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from standard_tool._json import Limits
 from standard_tool.conformance._findings import Mismatch
 from standard_tool.conformance._judge import Judge, judge_of
 from standard_tool.conformance._render import render_error, render_issues, show
 from standard_tool.errors import StandardToolValidationError
-from standard_tool.schemas._limits import Limits
 from standard_tool.spec import Issue
-from standard_tool.tools._builder import standard_tool
-from standard_tool.tools._toolset import Toolset
+from standard_tool.tools import Toolset, standard_tool
 
 
 @dataclass

@@ -9,7 +9,7 @@ from standard_tool.conformance._findings import Finding, Mismatch
 from standard_tool.conformance._models import SAMPLES
 from standard_tool.conformance._render import render_error
 from standard_tool.conformance._subject import Subject
-from standard_tool.schemas._discovery import as_schema
+from standard_tool.schemas import as_schema
 
 
 class Suite:

@@ -14,7 +14,7 @@ from standard_tool import (
     ToolError,
     Toolset,
 )
-from standard_tool.schemas._walk import Schema, transform
+from standard_tool._jsonschema import Schema, transform
 
 Adopted = Tool[Any, Any]
 _Native = TypeVar("_Native")

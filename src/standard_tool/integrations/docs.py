@@ -5,11 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from standard_tool.integrations._fields import Field
-from standard_tool.schemas._refs import pointer
-from standard_tool.schemas._walk import Schema
-from standard_tool.tools._cards import Card, cards
-from standard_tool.tools._toolset import Tools
+from standard_tool._fields import Field
+from standard_tool._jsonschema import Schema, pointer
+from standard_tool.tools import ToolDescription, Tools, describe_tools
 
 __all__ = ["markdown", "prompt"]
 
@@ -29,13 +27,16 @@ _MARKUP = re.compile(
 def markdown(tools: Tools) -> str:
     """A reference with a section for each tool, and a table row for each field at any depth."""
     return (
-        "\n\n".join(["# Tools", *(part for card in cards(tools) for part in _section(card))]) + "\n"
+        "\n\n".join(
+            ["# Tools", *(part for card in describe_tools(tools) for part in _section(card))]
+        )
+        + "\n"
     )
 
 
 def prompt(tools: Tools) -> str:
     """A compact plain-text description of the tools, for a system prompt."""
-    return "\n".join("\n".join(_entry(card)) + "\n" for card in cards(tools))
+    return "\n".join("\n".join(_entry(card)) + "\n" for card in describe_tools(tools))
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,11 @@ def _shape(schema: Schema) -> tuple[Any, Any]:
     return schema.get("properties"), schema.get("required")
 
 
-def _hints(card: Card) -> list[str]:
+def _hints(card: ToolDescription) -> list[str]:
     return [word for hint, word in _HINTS.items() if card.annotations.get(hint)]
 
 
-def _section(card: Card) -> Iterator[str]:
+def _section(card: ToolDescription) -> Iterator[str]:
     yield f"## {_code(card.name)}"
     if card.title:
         yield f"**{_text(card.title)}**"
@@ -155,7 +156,7 @@ def _line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _entry(card: Card) -> Iterator[str]:
+def _entry(card: ToolDescription) -> Iterator[str]:
     hints = f" ({', '.join(_hints(card))})" if _hints(card) else ""
     yield f"{card.name}{hints}: {_line(card.description)}".rstrip()
     if card.input_schema is not None:

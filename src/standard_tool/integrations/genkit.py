@@ -5,14 +5,19 @@ from typing import Any
 
 from standard_tool import SchemaError, StandardToolV0, ToolError, Toolset, standard_tool
 from standard_tool._extras import needs_extra
-from standard_tool.schemas._refs import follow
-from standard_tool.schemas._walk import Schema
-from standard_tool.tools._cards import Card, cards
-from standard_tool.tools._toolset import as_toolset
+from standard_tool._jsonschema import Schema, follow
+from standard_tool.tools import ToolDescription, as_toolset, describe_tools
 
 with needs_extra("genkit"):
-    from genkit import GenkitError, Interrupt, PublicError, RuntimeErrorReason, Tool, ToolRunContext
-    from genkit import tool as genkit_tool
+    from genkit import (
+        GenkitError,
+        Interrupt,
+        PublicError,
+        RuntimeErrorReason,
+        Tool,
+        ToolRunContext,
+        tool as genkit_tool,
+    )
     from pydantic import ValidationError
 
 from standard_tool.integrations import _frameworks
@@ -27,10 +32,12 @@ def export(
 ) -> list[Tool]:
     """Give Genkit tools. Handlers get the `ToolRunContext`, or what `meta` makes of it."""
     toolset = as_toolset(tools)
-    return [_export(toolset, card, meta) for card in cards(toolset)]
+    return [_export(toolset, card, meta) for card in describe_tools(toolset)]
 
 
-def _export(toolset: Toolset, card: Card, meta: Callable[[ToolRunContext], Any] | None) -> Tool:
+def _export(
+    toolset: Toolset, card: ToolDescription, meta: Callable[[ToolRunContext], Any] | None
+) -> Tool:
     async def call(arguments: Any, context: ToolRunContext) -> Any:
         result = await toolset.acall(
             card.name, arguments, await _frameworks.meta_from(context, meta)

@@ -7,10 +7,8 @@ from typing import Any
 
 from standard_tool import SchemaError, StandardToolV0, ToolError, ToolResult, Toolset, standard_tool
 from standard_tool._extras import needs_extra
-from standard_tool.schemas._walk import Schema
-from standard_tool.tools._cards import cards
-from standard_tool.tools._running import wait
-from standard_tool.tools._toolset import as_toolset
+from standard_tool._jsonschema import Schema
+from standard_tool.tools import as_toolset, describe_tools, wait
 
 with needs_extra("langchain"):
     from langchain_core.messages import ToolMessage
@@ -43,7 +41,7 @@ def export(
             key=card.name,
             to_meta=meta,
         )
-        for card in cards(toolset)
+        for card in describe_tools(toolset)
     ]
 
 

@@ -9,8 +9,7 @@ from uuid import uuid4
 
 from standard_tool import SchemaError, StandardToolV0, ToolError, Toolset, standard_tool
 from standard_tool._extras import needs_extra
-from standard_tool.tools._cards import Card, cards
-from standard_tool.tools._toolset import as_toolset
+from standard_tool.tools import ToolDescription, as_toolset, describe_tools
 
 with needs_extra("openai-agents"):
     from agents import FunctionTool, ModelBehaviorError, Tool, ToolOriginType
@@ -36,11 +35,11 @@ def export(
 ) -> list[Tool]:
     """Give `FunctionTool`s. Handlers get the `ToolContext`, or what `meta` makes of it."""
     toolset = as_toolset(tools)
-    return [_export(toolset, card, meta) for card in cards(toolset)]
+    return [_export(toolset, card, meta) for card in describe_tools(toolset)]
 
 
 def _export(
-    toolset: Toolset, card: Card, meta: Callable[[ToolContext[Any]], Any] | None
+    toolset: Toolset, card: ToolDescription, meta: Callable[[ToolContext[Any]], Any] | None
 ) -> FunctionTool:
     async def call(context: ToolContext[Any], arguments: str) -> str:
         result = await toolset.acall(

@@ -5,8 +5,7 @@ from typing import Any, cast
 
 from standard_tool import SchemaError, StandardToolV0, ToolError, Toolset, standard_tool
 from standard_tool._extras import needs_extra
-from standard_tool.tools._cards import Card, cards
-from standard_tool.tools._toolset import as_toolset
+from standard_tool.tools import ToolDescription, as_toolset, describe_tools
 
 with needs_extra("pydantic-ai"):
     from pydantic_ai import (
@@ -42,11 +41,11 @@ def export(
 ) -> list[Tool[Any]]:
     """Give pydantic-ai tools. Handlers get the `RunContext`, or what `meta` makes of it."""
     toolset = as_toolset(tools)
-    return [_export(toolset, card, meta) for card in cards(toolset)]
+    return [_export(toolset, card, meta) for card in describe_tools(toolset)]
 
 
 def _export(
-    toolset: Toolset, card: Card, meta: Callable[[RunContext[Any]], Any] | None
+    toolset: Toolset, card: ToolDescription, meta: Callable[[RunContext[Any]], Any] | None
 ) -> Tool[Any]:
     async def call(context: RunContext[Any], /, **arguments: Any) -> Any:
         text = arguments.get("arguments")

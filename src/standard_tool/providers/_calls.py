@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from standard_tool.tools._result import ToolResult
-from standard_tool.tools._toolset import Tools, restoring
+from standard_tool.tools import ToolResult, Tools, undoing_strict_mode
 
 
 class Call(NamedTuple):
@@ -42,7 +41,7 @@ def items(response: object, name: str, expected: str) -> Sequence[Any]:
 
 
 def answer(tools: Tools, calls: Sequence[Call], meta: object) -> list[Answer]:
-    toolset = restoring(tools)
+    toolset = undoing_strict_mode(tools)
     return [
         (call, _CUT_OFF if call.is_cut_off else toolset.call(call.name, call.arguments, meta))
         for call in calls
@@ -50,7 +49,7 @@ def answer(tools: Tools, calls: Sequence[Call], meta: object) -> list[Answer]:
 
 
 async def answer_together(tools: Tools, calls: Sequence[Call], meta: object) -> list[Answer]:
-    toolset = restoring(tools)
+    toolset = undoing_strict_mode(tools)
 
     async def one(call: Call) -> Answer:
         if call.is_cut_off:

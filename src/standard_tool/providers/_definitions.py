@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Literal
 
+from standard_tool._jsonschema import Schema
 from standard_tool.errors import SchemaError
 from standard_tool.providers._subset import Inexpressible
-from standard_tool.schemas._walk import Schema
-from standard_tool.tools._cards import Card
+from standard_tool.tools import ToolDescription
 
 Strict = bool | Literal["auto"]
 
@@ -16,14 +16,14 @@ STRICT_FORMATS = frozenset(
 )
 
 
-def check_name(card: Card, provider: str, pattern: str) -> None:
+def check_name(card: ToolDescription, provider: str, pattern: str) -> None:
     if not re.fullmatch(pattern, card.name):
         raise SchemaError(
             f"tool {card.name!r}: {provider} refuses this name; rename the tool to match {pattern}"
         )
 
 
-def check_key(card: Card, key: str, provider: str, pattern: str) -> None:
+def check_key(card: ToolDescription, key: str, provider: str, pattern: str) -> None:
     if not re.fullmatch(pattern, key):
         raise SchemaError(
             f"tool {card.name!r}: {provider} refuses the property key {key!r}; "
@@ -31,7 +31,9 @@ def check_key(card: Card, key: str, provider: str, pattern: str) -> None:
         )
 
 
-def loose_schema(card: Card, provider: str, also_refused: tuple[str, ...] = ()) -> Schema:
+def loose_schema(
+    card: ToolDescription, provider: str, also_refused: tuple[str, ...] = ()
+) -> Schema:
     """Give the input schema as it is, unless the provider would refuse its root."""
     schema = card.parameters()
     for keyword in ("allOf", "anyOf", "oneOf", *also_refused):
@@ -48,7 +50,9 @@ def check_strict(strict: object) -> None:
         raise ValueError(f"strict must be True, False or 'auto', not {strict!r}")
 
 
-def strict_schema(card: Card, strict: Strict, rewrite: Callable[[Card], Schema]) -> Schema | None:
+def strict_schema(
+    card: ToolDescription, strict: Strict, rewrite: Callable[[ToolDescription], Schema]
+) -> Schema | None:
     """Give the tool's strict schema, or None if it is to be sent as non-strict."""
     if not strict:
         return None

@@ -3,7 +3,7 @@
 import json
 import re
 
-from standard_tool.schemas._walk import Schema
+from standard_tool._jsonschema import Schema
 
 NULL: Schema = {"type": "null"}
 

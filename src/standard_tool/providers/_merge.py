@@ -3,8 +3,7 @@
 import json
 from typing import Any
 
-from standard_tool.schemas._refs import resolve
-from standard_tool.schemas._walk import ANNOTATIONS, Schema
+from standard_tool._jsonschema import ANNOTATIONS, Schema, resolve
 
 # Keywords that are read together, and so cannot be taken from different parts.
 _GROUPS = (

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from standard_tool._jsonschema import Schema, subschemas, transform, walk
 from standard_tool.providers._definitions import (
     STRICT_FORMATS,
     Strict,
@@ -12,9 +13,7 @@ from standard_tool.providers._definitions import (
 )
 from standard_tool.providers._describe import is_portable
 from standard_tool.providers._subset import Dialect, Inexpressible, rewrite
-from standard_tool.schemas._walk import Schema, subschemas, transform, walk
-from standard_tool.tools._cards import Card, cards
-from standard_tool.tools._toolset import Tools
+from standard_tool.tools import ToolDescription, Tools, describe_tools
 
 _HELD = frozenset({
     "enum", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems",
@@ -25,10 +24,10 @@ _MAX_DEPTH = 10
 
 def functions(tools: Tools, strict: Strict) -> list[dict[str, Any]]:
     check_strict(strict)
-    return [_function(card, strict) for card in cards(tools)]
+    return [_function(card, strict) for card in describe_tools(tools)]
 
 
-def _function(card: Card, strict: Strict) -> dict[str, Any]:
+def _function(card: ToolDescription, strict: Strict) -> dict[str, Any]:
     check_name(card, "OpenAI", r"[A-Za-z0-9_-]{1,64}")
     schema = strict_schema(card, strict, _strict)
     return {
@@ -53,7 +52,7 @@ def _holds(keyword: str, value: Any) -> bool:
     return value in STRICT_FORMATS if keyword == "format" else keyword in _HELD
 
 
-def _strict(card: Card) -> Schema:
+def _strict(card: ToolDescription) -> Schema:
     schema = rewrite(card, Dialect(_holds, optional_keys=False, references=True))
     nodes = [node for _, node in walk(schema)]
     keys = [key for node in nodes for key in node.get("properties", ())]

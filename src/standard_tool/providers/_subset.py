@@ -1,8 +1,8 @@
 """Rewriting a tool's input schema for a provider that takes only a subset of JSON Schema.
 
 In the result, every value has one type or is an `anyOf`, and every object is closed. Two
-encodings make that possible, and `restoring` undoes both: null stands for an absent key, and a
-list of pairs for a map. A constraint that the dialect lacks moves into the description.
+encodings make that possible, and `undoing_strict_mode` undoes both: null stands for an absent key,
+and a list of pairs for a map. A constraint that the dialect lacks moves into the description.
 """
 
 import json
@@ -11,12 +11,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from standard_tool._jsonschema import ANNOTATIONS, Schema, follow, json_type, subschemas, transform
+from standard_tool._jsonschema.formats import BOUNDS, WITHOUT_OFFSET, is_numeral
 from standard_tool.providers._describe import NULL, annotated, described, labelled, union
 from standard_tool.providers._merge import both, flatten
-from standard_tool.schemas._formats import BOUNDS, WITHOUT_OFFSET, is_numeral
-from standard_tool.schemas._refs import follow
-from standard_tool.schemas._walk import ANNOTATIONS, Schema, json_type, subschemas, transform
-from standard_tool.tools._cards import Card
+from standard_tool.tools import ToolDescription
 
 _OF_TYPE = {
     "null": set(),
@@ -60,7 +59,7 @@ class Inexpressible(Exception):
         super().__init__(f"{'.'.join(path) or 'the input'} {cause}")
 
 
-def rewrite(card: Card, dialect: Dialect) -> Schema:
+def rewrite(card: ToolDescription, dialect: Dialect) -> Schema:
     """Give the tool's input schema in `dialect`, or raise `Inexpressible`."""
     root = card.parameters()
     written = {"properties": {}} if card.input_schema is None else card.input_schema

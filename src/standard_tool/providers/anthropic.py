@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from standard_tool._jsonschema import Schema, walk
 from standard_tool.providers._calls import Answer, Call, answer, answer_together, field, items
 from standard_tool.providers._definitions import (
     STRICT_FORMATS,
@@ -15,9 +16,7 @@ from standard_tool.providers._definitions import (
 )
 from standard_tool.providers._describe import is_portable
 from standard_tool.providers._subset import Dialect, Inexpressible, rewrite
-from standard_tool.schemas._walk import Schema, walk
-from standard_tool.tools._cards import Card, cards
-from standard_tool.tools._toolset import Tools
+from standard_tool.tools import ToolDescription, Tools, describe_tools
 
 __all__ = ["arun", "definitions", "run"]
 
@@ -36,7 +35,7 @@ def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
     """
     check_strict(strict)
     spent: Counter[str] = Counter()
-    return [_definition(card, strict, spent) for card in cards(tools)]
+    return [_definition(card, strict, spent) for card in describe_tools(tools)]
 
 
 def run(tools: Tools, response: object, *, meta: object = None) -> list[Any]:
@@ -49,7 +48,7 @@ async def arun(tools: Tools, response: object, *, meta: object = None) -> list[A
     return _messages(await answer_together(tools, _calls(response), meta))
 
 
-def _definition(card: Card, strict: Strict, spent: Counter[str]) -> dict[str, Any]:
+def _definition(card: ToolDescription, strict: Strict, spent: Counter[str]) -> dict[str, Any]:
     check_name(card, "Anthropic", r"[A-Za-z0-9_-]{1,64}")
     strict_form = strict_schema(card, strict, lambda card: _strict(card, spent))
     schema = strict_form or loose_schema(card, "Anthropic")
@@ -68,7 +67,7 @@ def _holds(keyword: str, value: Any) -> bool:
     return value <= 1 if keyword == "minItems" else keyword == "enum"
 
 
-def _strict(card: Card, spent: Counter[str]) -> Schema:
+def _strict(card: ToolDescription, spent: Counter[str]) -> Schema:
     """Give the strict schema, and add its cost to `spent`."""
     schema = rewrite(card, Dialect(_holds, optional_keys=True, references=False))
     cost = Counter({"strict tools": 1})

@@ -3,14 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
+from standard_tool._jsonschema import Schema, transform
 from standard_tool.errors import SchemaError
 from standard_tool.providers._calls import Answer, Call, answer, answer_together, field, items
 from standard_tool.providers._definitions import check_key, check_name, loose_schema
 from standard_tool.providers._describe import described, is_portable
 from standard_tool.providers._subset import Dialect, Inexpressible, rewrite
-from standard_tool.schemas._walk import Schema, transform
-from standard_tool.tools._cards import Card, cards
-from standard_tool.tools._toolset import Tools
+from standard_tool.tools import ToolDescription, Tools, describe_tools
 
 __all__ = ["arun", "definitions", "run"]
 
@@ -30,7 +29,7 @@ def definitions(tools: Tools, *, openapi_subset: bool = False) -> list[Any]:
 
     `openapi_subset=True` fills the older `parameters` field, not `parameters_json_schema`.
     """
-    declarations = [_declaration(card, openapi_subset) for card in cards(tools)]
+    declarations = [_declaration(card, openapi_subset) for card in describe_tools(tools)]
     return [{"function_declarations": declarations}] if declarations else []
 
 
@@ -44,7 +43,7 @@ async def arun(tools: Tools, response: object, *, meta: object = None) -> list[A
     return _contents(await answer_together(tools, _calls(response), meta))
 
 
-def _declaration(card: Card, openapi_subset: bool) -> dict[str, Any]:
+def _declaration(card: ToolDescription, openapi_subset: bool) -> dict[str, Any]:
     check_name(card, "Gemini", r"[A-Za-z_][A-Za-z0-9_.:-]{0,127}")
     declaration = {"name": card.name, "description": card.description}
     if not openapi_subset:

@@ -5,7 +5,7 @@ from typing import Any
 from standard_tool.providers._calls import Answer, Call, answer, answer_together, field, items
 from standard_tool.providers._definitions import Strict
 from standard_tool.providers._openai import functions
-from standard_tool.tools._toolset import Tools
+from standard_tool.tools import Tools
 
 __all__ = ["arun", "definitions", "run"]
 

@@ -6,18 +6,21 @@ from collections.abc import Callable, Mapping
 from functools import cached_property, partial
 from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
+from standard_tool._check import Check
+from standard_tool._json import (
+    PROGRAM_LIMITS,
+    STACK_EXHAUSTED,
+    InvalidData,
+    copy_json,
+    decoder,
+    in_order,
+    json_form,
+)
+from standard_tool._jsonschema import Schema, canonical, plain, upgrade, with_unknown
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._annotations import mentions
-from standard_tool.schemas._canonical import canonical, plain
-from standard_tool.schemas._check import Check
-from standard_tool.schemas._data import copy_json, in_order, json_form
 from standard_tool.schemas._discovery import Unknown, refuse_foreign_markers
-from standard_tool.schemas._drafts import upgrade
-from standard_tool.schemas._limits import PROGRAM_LIMITS, STACK_EXHAUSTED, Unreadable
 from standard_tool.schemas._output import writer
-from standard_tool.schemas._text import decoder
-from standard_tool.schemas._unknown import with_unknown
-from standard_tool.schemas._walk import Schema
 from standard_tool.spec import Failure, Success, _Target
 
 _T = TypeVar("_T")
@@ -76,7 +79,7 @@ class Bridge(ABC, Generic[_T]):
         """Check JSON data against the advertised schema, then build the library's value."""
         try:
             return self._accept(copy_json(value, PROGRAM_LIMITS))
-        except Unreadable as error:
+        except InvalidData as error:
             return Failure(error.issues)
 
     def dump(self, value: Any, /) -> Any:
@@ -98,7 +101,7 @@ class Bridge(ABC, Generic[_T]):
         schema: Schema = json.loads(check.advertised)
         if target == "draft-2020-12":
             return schema
-        from standard_tool.schemas._dialects import convert
+        from standard_tool._jsonschema import convert
 
         return convert(schema, target)
 

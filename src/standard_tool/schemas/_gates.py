@@ -5,16 +5,12 @@ from collections.abc import Awaitable, Callable, Generator
 from functools import cached_property
 from typing import Any, TypeVar
 
+from standard_tool._check import Check, compile_schema
+from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, copy_json
+from standard_tool._jsonschema import Schema, plain, upgrade
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._bridge import Bridge, Mode
-from standard_tool.schemas._canonical import plain
-from standard_tool.schemas._check import Check
-from standard_tool.schemas._data import copy_json
-from standard_tool.schemas._drafts import upgrade
-from standard_tool.schemas._engine import compile_schema
-from standard_tool.schemas._limits import MAX_ISSUES, OUTPUT_LIMITS
 from standard_tool.schemas._output import encode, to_data
-from standard_tool.schemas._walk import Schema
 from standard_tool.spec import Failure, Issue, Success
 
 _T = TypeVar("_T")

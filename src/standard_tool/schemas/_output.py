@@ -6,12 +6,19 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
+from standard_tool._check import Check
+from standard_tool._json import (
+    OPAQUE,
+    OUTPUT_LIMITS,
+    STACK_EXHAUSTED,
+    Convert,
+    InvalidData,
+    copy_json,
+    decoder,
+    json_form,
+)
 from standard_tool.errors import SchemaError, StandardToolValidationError
-from standard_tool.schemas._check import Check
-from standard_tool.schemas._data import OPAQUE, Convert, copy_json, json_form
 from standard_tool.schemas._discovery import as_schema, claimant
-from standard_tool.schemas._limits import OUTPUT_LIMITS, STACK_EXHAUSTED, Unreadable
-from standard_tool.schemas._text import decoder
 
 # JSON encoding turns NaN and the infinities into null. MessagePack keeps them, as these bytes.
 _holds_non_finite = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]").search
@@ -70,7 +77,7 @@ def to_data(value: Any, convert: Convert = _convert_by_own_bridge) -> Any:
     """Give a result as plain JSON data."""
     try:
         return copy_json(value, OUTPUT_LIMITS, convert)
-    except Unreadable as error:
+    except InvalidData as error:
         raise StandardToolValidationError("output", error.issues) from None
 
 

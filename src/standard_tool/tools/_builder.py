@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict, TypeVar, Unpack, overload
 
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._bridge import Bridge
-from standard_tool.schemas._discovery import Loads, as_schema
-from standard_tool.schemas._gates import Foreign, gate
+from standard_tool.schemas import Bridge, Foreign, Loads, as_schema, gate
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._running import is_async
 from standard_tool.tools._signature import signature_of

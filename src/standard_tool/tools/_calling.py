@@ -5,13 +5,18 @@ import logging
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from standard_tool._check import NO_ARGUMENTS, Repairer, messages
+from standard_tool._json import (
+    STACK_EXHAUSTED,
+    InvalidData,
+    Limits,
+    copy_json,
+    in_order,
+    json_form,
+    parse,
+)
 from standard_tool.errors import StandardToolValidationError, ToolError, _shorten
-from standard_tool.schemas import _messages
-from standard_tool.schemas._data import copy_json, in_order, json_form
-from standard_tool.schemas._limits import STACK_EXHAUSTED, Limits, Unreadable
-from standard_tool.schemas._output import encode, to_data
-from standard_tool.schemas._repair import NO_ARGUMENTS, Repairer
-from standard_tool.schemas._text import parse
+from standard_tool.schemas import encode, to_data
 from standard_tool.spec import Issue, Success
 from standard_tool.tools._formatting import Formatted
 from standard_tool.tools._result import ToolResult
@@ -107,7 +112,7 @@ async def _second_try(
         try:
             mended = repairer.mend_root(check.root, data)
         except RecursionError:
-            raise Unreadable(STACK_EXHAUSTED) from None
+            raise InvalidData(STACK_EXHAUSTED) from None
         data, repairs, faults = mended.data, mended.repairs, mended.issues
     if repairs:
         result = await _settle(schema._accept(data), tool, blocking)
@@ -116,14 +121,14 @@ async def _second_try(
     # What repair found inside a value replaces the check's remark on that value's type.
     covered = {fault.path[:n] for fault in faults for n in range(len(fault.path) + 1)}
     others = [issue for issue in result.issues if issue.path not in covered]
-    raise Unreadable(*(in_order(faults + others) if faults else others))
+    raise InvalidData(*(in_order(faults + others) if faults else others))
 
 
 def _failure(
     tool: Tool[Any, Any], stage: str, error: Exception, repairs: tuple[Issue, ...]
 ) -> ToolResult:
     issues: tuple[Issue, ...] = ()
-    if isinstance(error, Unreadable):
+    if isinstance(error, InvalidData):
         kind, issues = error.kind, error.issues
         error = StandardToolValidationError("input", issues)
     elif isinstance(error, StandardToolValidationError) and (stage == "output" or tool._is_foreign):
@@ -152,5 +157,5 @@ async def _format(tool: Any, outcome: Any, plain: ToolResult, blocking: bool) ->
 
 
 def unknown_tool(name: Any, names: list[str]) -> ToolResult:
-    message = _messages.unknown_tool(name if isinstance(name, str) else "", names)
+    message = messages.unknown_tool(name if isinstance(name, str) else "", names)
     return ToolResult(b"null", (), "unknown_tool", message)

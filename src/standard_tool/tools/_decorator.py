@@ -24,10 +24,7 @@ from typing import (
 )
 
 from standard_tool.errors import SchemaError, StandardToolValidationError
-from standard_tool.schemas._annotations import Mention
-from standard_tool.schemas._bridge import Bridge
-from standard_tool.schemas._discovery import as_schema, constrainer
-from standard_tool.schemas._gates import advertised
+from standard_tool.schemas import Bridge, Mention, advertised, as_schema, constrainer
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._builder import as_output_schema, defining
 from standard_tool.tools._parameters import Parameter, Parameters

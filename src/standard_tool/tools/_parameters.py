@@ -4,13 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from standard_tool.schemas._bridge import Bridge, Mode
-from standard_tool.schemas._check import Check
-from standard_tool.schemas._data import copy_json, in_order, json_form
-from standard_tool.schemas._gates import advertised, gate
-from standard_tool.schemas._limits import PROGRAM_LIMITS, STACK_EXHAUSTED
-from standard_tool.schemas._refs import embed, localize
-from standard_tool.schemas._walk import Schema
+from standard_tool._check import Check
+from standard_tool._json import PROGRAM_LIMITS, STACK_EXHAUSTED, copy_json, in_order, json_form
+from standard_tool._jsonschema import Schema, embed, localize
+from standard_tool.schemas import Bridge, Mode, advertised, gate
 from standard_tool.spec import Failure, Issue, StandardSchemaV1, Success
 
 Arguments = dict[str, Any]

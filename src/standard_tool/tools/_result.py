@@ -1,7 +1,7 @@
 import pickle
 from typing import Any, final
 
-from standard_tool.schemas._text import decoder
+from standard_tool._json import decoder
 from standard_tool.spec import Issue
 
 

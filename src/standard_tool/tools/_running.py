@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any, TypeVar
 
-from standard_tool.schemas._gates import Later
+from standard_tool.schemas import Later
 
 _T = TypeVar("_T")
 

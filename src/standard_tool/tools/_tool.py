@@ -5,10 +5,9 @@ from collections.abc import Awaitable, Callable, Mapping
 from types import MappingProxyType
 from typing import Any, Generic, NoReturn, Self, TypeVar, overload
 
+from standard_tool._json import PROGRAM_LIMITS, InvalidData, copy_json, json_form
 from standard_tool.errors import StandardToolValidationError
-from standard_tool.schemas._data import copy_json, json_form
-from standard_tool.schemas._gates import Gate, gate
-from standard_tool.schemas._limits import PROGRAM_LIMITS, Unreadable
+from standard_tool.schemas import Gate, gate
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._parameters import Parameters
 from standard_tool.tools._pickling import by_name, calling_module
@@ -171,7 +170,7 @@ class Tool(Generic[_R_co, _M_contra]):
             return schema._accept(
                 copy_json({} if input is NO_INPUT else input, PROGRAM_LIMITS, json_form)
             )
-        except Unreadable as error:
+        except InvalidData as error:
             raise StandardToolValidationError("input", error.issues) from None
 
     def _run(self, value: Any, meta: Any) -> Awaitable[Any]:

@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from standard_tool.schemas._limits import Limits
+from standard_tool._json import Limits
 from standard_tool.spec import StandardToolV0
 from standard_tool.tools import _calling
 from standard_tool.tools._builder import adopt
@@ -118,7 +118,7 @@ def as_toolset(tools: Tools) -> Toolset:
     return Toolset([tools] if is_one else tools)  # type: ignore[list-item,arg-type]
 
 
-def restoring(tools: Tools) -> Toolset:
+def undoing_strict_mode(tools: Tools) -> Toolset:
     """The toolset, made to undo strict mode's encodings even where it repairs nothing else."""
     toolset = as_toolset(tools)
     entries = toolset._entries.values()

@@ -6,8 +6,7 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, get_args, get_origin
-from typing import Union as TypingUnion
+from typing import Annotated, Any, Literal, Union as TypingUnion, get_args, get_origin
 from uuid import UUID
 
 from marshmallow import Schema, fields, validate

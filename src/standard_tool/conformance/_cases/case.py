@@ -10,11 +10,11 @@ from enum import Enum
 from json import dumps, loads
 from typing import Any
 
+from standard_tool._json import Path
 from standard_tool.conformance._findings import Mismatch
 from standard_tool.conformance._models import ATTRIBUTES, SAMPLES
 from standard_tool.conformance._render import render, render_issues, show
 from standard_tool.conformance._subject import Subject
-from standard_tool.schemas._walk import Path
 from standard_tool.spec import Issue
 
 Expected = str | Mapping[Any, str]

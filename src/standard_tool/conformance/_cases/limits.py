@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from standard_tool._json import Limits
 from standard_tool.conformance._cases.case import Case, sample_with
 from standard_tool.conformance._models import SAMPLES
 from standard_tool.conformance._subject import Subject
-from standard_tool.schemas._limits import Limits
 from standard_tool.spec import Issue
 
 _DEPTH = "deeper than the depth limit (max_depth=64)"

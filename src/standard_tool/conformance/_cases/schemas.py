@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from standard_tool._jsonschema import Schema, walk
 from standard_tool.conformance._agreement import disagreements
 from standard_tool.conformance._cases.case import Case, expect
 from standard_tool.conformance._findings import Mismatch
@@ -14,7 +15,6 @@ from standard_tool.conformance._probes import probes
 from standard_tool.conformance._render import render_error
 from standard_tool.conformance._subject import Subject
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._walk import Schema, walk
 
 _MODES = ("input", "output")
 _text = partial(json.dumps, sort_keys=True)

@@ -13,16 +13,15 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from standard_tool._check.messages import unknown_tool
+from standard_tool._json import Limits, too_large
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.integrations.http._form import Form
 from standard_tool.integrations.http._guard import Guard
 from standard_tool.integrations.http._openapi import document
 from standard_tool.integrations.http._pages import mount_path, page
-from standard_tool.schemas._limits import Limits, too_large
-from standard_tool.schemas._messages import unknown_tool
 from standard_tool.spec import Issue
-from standard_tool.tools._cards import cards
-from standard_tool.tools._toolset import Tools, as_toolset, max_bytes
+from standard_tool.tools import Tools, as_toolset, describe_tools, max_bytes
 
 _FORM_TYPE = "application/x-www-form-urlencoded"
 # `curl -d` labels JSON as a form too. In JSON, a quote comes before any equals sign.
@@ -79,7 +78,7 @@ class _Site:
     def __init__(self, tools: Tools, meta: Any) -> None:
         self._tools = as_toolset(tools)
         self._meta = meta
-        self._cards = {card.name: card for card in cards(self._tools)}
+        self._cards = {card.name: card for card in describe_tools(self._tools)}
         self._form = cache(lambda name: Form(self._cards[name].input_schema))
 
     async def index(self, request: Request) -> Response:

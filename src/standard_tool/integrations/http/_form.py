@@ -5,12 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
+from standard_tool._fields import Field, as_json
+from standard_tool._json import InvalidData, Limits, parse
+from standard_tool._jsonschema import Schema
+from standard_tool._jsonschema.formats import completed_time
 from standard_tool.errors import _format_issues, _format_path
-from standard_tool.integrations._fields import Field, as_json
-from standard_tool.schemas._formats import completed_time
-from standard_tool.schemas._limits import Limits, Unreadable
-from standard_tool.schemas._text import parse
-from standard_tool.schemas._walk import Schema
 from standard_tool.spec import Issue
 
 _ABSENT: Any = object()
@@ -99,7 +98,7 @@ class Control:
                 return self._scalar(text)
             try:
                 return parse(text, Limits()) if text.strip() else self._blank
-            except Unreadable as error:
+            except InvalidData as error:
                 faults += (Issue(i.message, self.field.path + i.path) for i in error.issues)
         return self._blank
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
-from standard_tool.schemas._walk import Schema, transform, walk
-from standard_tool.tools._cards import Card
+from standard_tool._jsonschema import Schema, transform, walk
+from standard_tool.tools import ToolDescription
 
 _ERROR: Schema = {
     "type": "object",
@@ -34,7 +34,7 @@ _FAILURES = {
 }
 
 
-def document(cards: Iterable[Card]) -> dict[str, Any]:
+def document(cards: Iterable[ToolDescription]) -> dict[str, Any]:
     components = {"Error": _ERROR}
     paths = {
         f"/tools/{quote(card.name, safe='')}": {"post": _operation(card, components)}
@@ -48,7 +48,7 @@ def document(cards: Iterable[Card]) -> dict[str, Any]:
     }
 
 
-def _operation(card: Card, components: dict[str, Schema]) -> dict[str, Any]:
+def _operation(card: ToolDescription, components: dict[str, Schema]) -> dict[str, Any]:
     operation: dict[str, Any] = {"operationId": card.name, "description": card.description}
     if card.title:
         operation["summary"] = card.title

@@ -6,15 +6,12 @@ from typing import Any, Protocol
 
 from mcp import ClientSession, MCPError, types
 
+from standard_tool._jsonschema import Schema, embed, localize, merge
+from standard_tool._mcp_wire import WRAPPED
 from standard_tool.errors import ToolError
-from standard_tool.integrations._mcp_definitions import WRAPPED
 from standard_tool.integrations.mcp._content import as_data, join, split
-from standard_tool.schemas._refs import embed, localize, merge
-from standard_tool.schemas._walk import Schema
 from standard_tool.spec import StandardSchemaV1
-from standard_tool.tools._builder import as_output_schema, standard_tool
-from standard_tool.tools._tool import Tool
-from standard_tool.tools._toolset import Toolset
+from standard_tool.tools import Tool, Toolset, as_output_schema, standard_tool
 
 _log = logging.getLogger("standard_tool")
 

@@ -13,7 +13,7 @@ from mcp.server import Server
 from mcp.shared.message import SessionMessage
 
 
-async def run(server: Server[Any], read: Any, write: Any) -> None:
+async def run_after_probe(server: Server[Any], read: Any, write: Any) -> None:
     """As `server.run`."""
     requests, received = anyio.create_memory_object_stream[Any]()
     async with anyio.create_task_group() as group, requests, read:

@@ -5,12 +5,11 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from starlette.applications import Starlette
 
+from standard_tool._mcp_wire import WRAPPED, definitions
 from standard_tool.errors import ToolError
-from standard_tool.integrations._mcp_definitions import WRAPPED, definitions
 from standard_tool.integrations.mcp._client import is_remote
 from standard_tool.integrations.mcp._content import split
-from standard_tool.tools._result import ToolResult
-from standard_tool.tools._toolset import Tools, Toolset, as_toolset, max_bytes
+from standard_tool.tools import ToolResult, Tools, Toolset, as_toolset, max_bytes
 
 _ENVELOPE_BYTES = 64 * 1024
 

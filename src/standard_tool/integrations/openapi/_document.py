@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from standard_tool import SchemaError
-from standard_tool.schemas._refs import resolve
+from standard_tool._jsonschema import resolve
 
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace"})
 _MAX_NAME = 64

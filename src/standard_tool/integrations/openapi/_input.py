@@ -4,11 +4,11 @@ from collections.abc import Collection
 from typing import Any
 
 from standard_tool import SchemaError
+from standard_tool._jsonschema import Schema
 from standard_tool.integrations.openapi._document import Document, Operation, is_json
 from standard_tool.integrations.openapi._paths import variables
 from standard_tool.integrations.openapi._schemas import Schemas
 from standard_tool.integrations.openapi._styles import Parameter
-from standard_tool.schemas._walk import Schema
 
 
 class Input:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from standard_tool._jsonschema import ANNOTATIONS, Schema, map_subschemas, walk
 from standard_tool.integrations.openapi._document import Document, unique
-from standard_tool.schemas._walk import ANNOTATIONS, Schema, map_subschemas, walk
 
 _DROPPED = frozenset({"$id", "$schema", "$defs", "discriminator", "externalDocs", "xml"})
 _PLAIN_OBJECT = ANNOTATIONS | {"type", "properties", "required", "additionalProperties"}

@@ -9,10 +9,10 @@ from itertools import chain, compress, count, islice
 from operator import not_
 from typing import Any
 
+from standard_tool._check._engine import Test, compile_schema, subschema_compiler
+from standard_tool._json import Path
+from standard_tool._jsonschema import Schema, json_type, keys_of, resolve
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._engine import Test, compile_schema, subschema_compiler
-from standard_tool.schemas._refs import keys_of, resolve
-from standard_tool.schemas._walk import Path, Schema, json_type
 
 _ANY_TYPE = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
 

@@ -4,11 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from standard_tool._jsonschema import Schema, follow, localize
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._bridge import Mode
-from standard_tool.schemas._gates import advertised
-from standard_tool.schemas._refs import follow, localize
-from standard_tool.schemas._walk import Schema
+from standard_tool.schemas import Mode, advertised
 from standard_tool.tools._builder import defining
 from standard_tool.tools._formatting import Formatted
 from standard_tool.tools._tool import Tool
@@ -16,7 +14,7 @@ from standard_tool.tools._toolset import Tools, as_toolset
 
 
 @dataclass(frozen=True)
-class Card:
+class ToolDescription:
     name: str
     title: str | None
     description: str
@@ -43,14 +41,14 @@ class Card:
         return {**schema, "type": "object", "properties": schema.get("properties", {})}
 
 
-def cards(tools: Tools) -> list[Card]:
-    return [_card(entry.tool) for entry in as_toolset(tools)._entries.values()]
+def describe_tools(tools: Tools) -> list[ToolDescription]:
+    return [_describe(entry.tool) for entry in as_toolset(tools)._entries.values()]
 
 
-def _card(tool: Tool[Any, Any]) -> Card:
+def _describe(tool: Tool[Any, Any]) -> ToolDescription:
     output_schema = None if isinstance(tool, Formatted) else tool.output_schema
     with defining(f"tool {tool.name!r}"):
-        return Card(
+        return ToolDescription(
             name=tool.name,
             title=tool.title,
             description=tool.description,

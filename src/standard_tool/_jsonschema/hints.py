@@ -1,6 +1,6 @@
 """Keywords that steer the shared path and are never advertised."""
 
-from standard_tool.schemas._walk import Schema, transform
+from standard_tool._jsonschema._walk import Schema, transform
 
 # Written by bridges.
 ATTRIBUTE = "x-attribute"  # The Python name of a property, which a returned mapping may use.

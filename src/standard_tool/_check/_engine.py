@@ -7,11 +7,9 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from standard_tool._json import Path
+from standard_tool._jsonschema import Schema, for_engine, formats, hints, pointer, transform
 from standard_tool.errors import SchemaError, _format_path, _shorten
-from standard_tool.schemas import _formats, _hints
-from standard_tool.schemas._patterns import for_engine
-from standard_tool.schemas._refs import pointer
-from standard_tool.schemas._walk import Path, Schema, transform
 
 Test = Callable[[Any], bool]
 
@@ -28,12 +26,12 @@ class _NumeralBounds:
         self.schema = parent_schema
 
     def validate(self, instance: Any) -> None:
-        if isinstance(instance, str) and _formats.broken_bounds(self.schema, instance):
+        if isinstance(instance, str) and formats.broken_bounds(self.schema, instance):
             raise ValueError
 
 
 def _is_spelt(name: str) -> Callable[[str], bool]:
-    check, spell = _formats.CHECKS[name], _formats.SPELLINGS[name]
+    check, spell = formats.CHECKS[name], formats.SPELLINGS[name]
     return lambda text: check(text) and spell(text) == text
 
 
@@ -44,7 +42,7 @@ def _options() -> dict[str, Any]:
     return {
         "offline": True,
         "validate_formats": True,
-        "formats": _formats.CHECKS | {_SPELT + n: _is_spelt(n) for n in _formats.SPELLINGS},
+        "formats": formats.CHECKS | {_SPELT + n: _is_spelt(n) for n in formats.SPELLINGS},
         "keywords": {_NUMERAL: _NumeralBounds},
         "pattern_options": jsonschema_rs.FancyRegexOptions(
             syntax="engine", backtrack_limit=200_000, size_limit=2**27
@@ -54,7 +52,7 @@ def _options() -> dict[str, Any]:
 
 
 def _for_engine(node: Schema) -> Schema:
-    if not _formats.BOUNDS.keys().isdisjoint(node) and _formats.is_numeral(node):
+    if not formats.BOUNDS.keys().isdisjoint(node) and formats.is_numeral(node):
         node[_NUMERAL] = True
     if isinstance(node.get("pattern"), str):
         node["pattern"] = for_engine(node["pattern"])
@@ -116,8 +114,8 @@ def demanding_tidiness(node: Schema) -> Schema:
     elif "number" not in kinds and ("integer" in kinds or int in map(type, members)):
         whole = {"if": {"type": "integer"}, "then": {"$ref": _WHOLE}}
         node["allOf"] = [*node.get("allOf", ()), whole]
-    if node.get(_hints.PARSED):
+    if node.get(hints.PARSED):
         node["format"] = _SPELT + node["format"]
-    if node.get(_hints.STRIP):
+    if node.get(hints.STRIP):
         node["additionalProperties"] = False
     return node

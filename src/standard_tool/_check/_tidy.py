@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from standard_tool.schemas import _formats, _hints
-from standard_tool.schemas._branches import ranked
-from standard_tool.schemas._data import member_order
-from standard_tool.schemas._nodes import Node, inside, keys_in, parts_of
+from standard_tool._check._branches import ranked
+from standard_tool._check._nodes import Node, inside, keys_in, parts_of
+from standard_tool._json import member_order
+from standard_tool._jsonschema import formats, hints
 
 
 def tidy(nodes: list[Node], data: Any, *, output: bool) -> Any:
@@ -29,7 +29,7 @@ def tidy(nodes: list[Node], data: Any, *, output: bool) -> Any:
     data = _with_known_keys(parts, data, output) if isinstance(data, dict) else data.copy()
     for key in keys_in(data):
         data[key] = tidy(inside(parts, key), data[key], output=output)
-    if output and isinstance(data, list) and any(_hints.UNORDERED in p.schema for p in parts):
+    if output and isinstance(data, list) and any(hints.UNORDERED in p.schema for p in parts):
         data.sort(key=member_order)
     return data
 
@@ -41,8 +41,8 @@ def _is_decimal(node: Node) -> bool:
 def _scalar(parts: list[Node], data: Any, output: bool) -> Any:
     for part in parts:
         if isinstance(data, str):
-            if _hints.PARSED in part.schema and _formats.CHECKS[part.schema["format"]](data):
-                return _formats.SPELLINGS[part.schema["format"]](data)
+            if hints.PARSED in part.schema and formats.CHECKS[part.schema["format"]](data):
+                return formats.SPELLINGS[part.schema["format"]](data)
         elif output and _is_decimal(part) and "integer" not in part.types:
             return str(data)
         elif data == int(data) and _wants_integer(part):
@@ -64,14 +64,14 @@ def _with_known_keys(parts: list[Node], data: dict[str, Any], output: bool) -> d
 
     if output:
         wire_names = {
-            node.schema[_hints.ATTRIBUTE]: name
+            node.schema[hints.ATTRIBUTE]: name
             for part in parts
             for name, node in part.properties.items()
-            if _hints.ATTRIBUTE in node.schema and name not in data
+            if hints.ATTRIBUTE in node.schema and name not in data
         }
         data = {key if known(key) else wire_names.get(key, key): v for key, v in data.items()}
     closed = any(
-        _hints.STRIP in part.schema or (output and part.schema.get("additionalProperties") is False)
+        hints.STRIP in part.schema or (output and part.schema.get("additionalProperties") is False)
         for part in parts
     )
     return {key: value for key, value in data.items() if not closed or known(key)}

@@ -2,11 +2,9 @@
 
 from typing import Any
 
-from standard_tool.schemas._gates import advertised
-from standard_tool.schemas._refs import embed, merge
-from standard_tool.schemas._walk import Schema
-from standard_tool.tools._cards import Card, cards
-from standard_tool.tools._toolset import Tools, as_toolset
+from standard_tool._jsonschema import Schema, embed, merge
+from standard_tool.schemas import advertised
+from standard_tool.tools import ToolDescription, Tools, as_toolset, describe_tools
 
 WRAPPED = "standard-tool/wrapped"
 """The `_meta` key of a tool or a result whose value is under `result` in the structured content."""
@@ -19,18 +17,18 @@ def definitions(tools: Tools) -> list[dict[str, Any]]:
     toolset = as_toolset(tools)
     return [
         _definition(card, _input(card, entry.tool.input_schema))
-        for card, entry in zip(cards(toolset), toolset._entries.values(), strict=True)
+        for card, entry in zip(describe_tools(toolset), toolset._entries.values(), strict=True)
     ]
 
 
-def _input(card: Card, schema: Any) -> Schema:
+def _input(card: ToolDescription, schema: Any) -> Schema:
     """As written where MCP allows that: it wants every keyword kept, and a card has no anchors."""
     written = {} if schema is None else advertised(schema, "input")
     fits = written.get("type") == "object" and "properties" in written and "$ref" not in written
     return written if fits else card.parameters()
 
 
-def _definition(card: Card, parameters: Schema) -> dict[str, Any]:
+def _definition(card: ToolDescription, parameters: Schema) -> dict[str, Any]:
     output, marks = card.output_schema, None
     # Before revision 2026-07-28, one output schema that is not an object fails the whole listing.
     if output is not None and output.get("type") != "object":

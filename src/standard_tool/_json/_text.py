@@ -6,8 +6,8 @@ from functools import cache
 from itertools import accumulate
 from typing import Any
 
-from standard_tool.schemas._data import copy_json
-from standard_tool.schemas._limits import STACK_EXHAUSTED, Limits, Unreadable, too_deep, too_large
+from standard_tool._json._data import copy_json
+from standard_tool._json._limits import STACK_EXHAUSTED, InvalidData, Limits, too_deep, too_large
 from standard_tool.spec import Issue
 
 # Openers become 1 and closers -1, as signed bytes. Only quotes are kept besides.
@@ -20,7 +20,7 @@ _SAMPLED_DIGITS = re.compile(rb"[0-9]{10}").search
 
 
 def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
-    """Give the data in `text`, or raise `Unreadable`."""
+    """Give the data in `text`, or raise `InvalidData`."""
     if len(text) > limits.max_bytes:
         raise too_large(limits)
     raw = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else bytes(text)
@@ -61,11 +61,11 @@ def _parse_closely(text: str | bytes | bytearray, limits: Limits) -> Any:
         data = json.loads(text.removeprefix("\ufeff"), parse_int=_integer)
     except UnicodeDecodeError as error:
         issue = Issue(f"invalid JSON: not UTF-8 at byte {error.start}")
-        raise Unreadable(issue, kind="invalid_json") from None
+        raise InvalidData(issue, kind="invalid_json") from None
     except json.JSONDecodeError as error:
-        raise Unreadable(Issue(f"invalid JSON: {error}"), kind="invalid_json") from None
+        raise InvalidData(Issue(f"invalid JSON: {error}"), kind="invalid_json") from None
     except RecursionError:
-        raise Unreadable(STACK_EXHAUSTED) from None
+        raise InvalidData(STACK_EXHAUSTED) from None
     return copy_json(data, limits)
 
 

@@ -1,8 +1,9 @@
 """The `unknown=` option, applied to a schema."""
 
+from standard_tool._json import Path
+from standard_tool._jsonschema import hints
+from standard_tool._jsonschema._walk import Schema, map_subschemas
 from standard_tool.errors import SchemaError
-from standard_tool.schemas import _hints
-from standard_tool.schemas._walk import Path, Schema, map_subschemas
 
 # These describe the same object as their parent does, and list only some of its keys.
 _PARTIAL = frozenset({"if", "then", "else", "not", "dependentSchemas", "allOf"})
@@ -23,5 +24,5 @@ def with_unknown(schema: Schema, unknown: str, keys: Path = ()) -> Schema:
     if unknown == "forbid":
         node["additionalProperties"] = False
     elif others is None or others is False:
-        node.update({"additionalProperties": True, _hints.STRIP: True})
+        node.update({"additionalProperties": True, hints.STRIP: True})
     return node

@@ -3,10 +3,9 @@
 from typing import Any
 from urllib.parse import quote, unquote, urldefrag, urljoin
 
-from standard_tool.errors import SchemaError
-from standard_tool.schemas._walk import (
+from standard_tool._json import Path
+from standard_tool._jsonschema._walk import (
     ANNOTATIONS,
-    Path,
     Schema,
     keywords_in,
     map_subschemas,
@@ -14,6 +13,7 @@ from standard_tool.schemas._walk import (
     transform,
     walk,
 )
+from standard_tool.errors import SchemaError
 
 IDENTIFIERS = ("$id", "$anchor", "$dynamicAnchor")
 _MAX_INLINED = 100_000

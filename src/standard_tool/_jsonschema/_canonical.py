@@ -5,12 +5,10 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from standard_tool.errors import SchemaError, _format_issues
-from standard_tool.schemas import _formats, _hints
-from standard_tool.schemas._data import copy_json, json_form, member_order
-from standard_tool.schemas._limits import OUTPUT_LIMITS, Unreadable
-from standard_tool.schemas._refs import IDENTIFIERS, follow, keys_of, localize, merge, resolve
-from standard_tool.schemas._walk import (
+from standard_tool._json import OUTPUT_LIMITS, InvalidData, copy_json, json_form, member_order
+from standard_tool._jsonschema import formats, hints
+from standard_tool._jsonschema._refs import IDENTIFIERS, follow, keys_of, localize, merge, resolve
+from standard_tool._jsonschema._walk import (
     ANNOTATIONS,
     Schema,
     json_type,
@@ -19,13 +17,14 @@ from standard_tool.schemas._walk import (
     transform,
     walk,
 )
+from standard_tool.errors import SchemaError, _format_issues
 
-_OUTER = ANNOTATIONS | {"$defs", _hints.ATTRIBUTE}
+_OUTER = ANNOTATIONS | {"$defs", hints.ATTRIBUTE}
 _NULL = {"type": "null"}
 _KEYWORDS_OF = {
-    "string": {"minLength", "maxLength", "pattern", "format", "contentEncoding", _hints.OFFSET},
-    "number": set(_formats.BOUNDS),
-    "array": {"items", "prefixItems", "minItems", "maxItems", "uniqueItems", _hints.UNORDERED},
+    "string": {"minLength", "maxLength", "pattern", "format", "contentEncoding", hints.OFFSET},
+    "number": set(formats.BOUNDS),
+    "array": {"items", "prefixItems", "minItems", "maxItems", "uniqueItems", hints.UNORDERED},
     "object": {
         "properties", "required", "additionalProperties", "patternProperties", "propertyNames",
         "minProperties", "maxProperties",
@@ -50,7 +49,7 @@ def plain(schema: Any) -> Schema:
     """Copy a schema as JSON data."""
     try:
         copied: Schema = copy_json(schema, OUTPUT_LIMITS, json_form)
-    except Unreadable as error:
+    except InvalidData as error:
         raise SchemaError(f"the schema is not JSON: {_format_issues(error.issues)}") from None
     return copied
 
@@ -66,9 +65,9 @@ def canonical(schema: Schema, mode: str) -> Schema:
 def _prepare(node: Schema, mode: str) -> Schema:
     default = node.pop("default", node)
     if default is not node and mode == "input":
-        with suppress(Unreadable):
+        with suppress(InvalidData):
             node["default"] = copy_json(default, OUTPUT_LIMITS, json_form)
-    for keyword in _formats.BOUNDS.keys() & node.keys():
+    for keyword in formats.BOUNDS.keys() & node.keys():
         if isinstance(bound := node[keyword], Decimal | float):
             if Decimal(bound).is_infinite() and (bound < 0) == keyword.endswith("inimum"):
                 del node[keyword]
@@ -209,14 +208,14 @@ def _strings(node: Schema, mode: str) -> None:
     name = node.get("format")
     if name == "decimal":
         node["type"] = ["number", "string"] if mode == "input" else "string"
-        _add_pattern(node, _formats.UNSIGNED_DECIMAL if _unsigned(node) else _formats.DECIMAL)
-    elif name in _formats.SPELLINGS:
-        node[_hints.PARSED] = True
-    if (offset := node.pop(_hints.OFFSET, None)) is not None:
-        pattern = _formats.WITH_OFFSET if offset else _formats.WITHOUT_OFFSET
+        _add_pattern(node, formats.UNSIGNED_DECIMAL if _unsigned(node) else formats.DECIMAL)
+    elif name in formats.SPELLINGS:
+        node[hints.PARSED] = True
+    if (offset := node.pop(hints.OFFSET, None)) is not None:
+        pattern = formats.WITH_OFFSET if offset else formats.WITHOUT_OFFSET
         _add_pattern(node, pattern)
     if node.get("contentEncoding") == "base64":
-        _add_pattern(node, _formats.BASE64)
+        _add_pattern(node, formats.BASE64)
 
 
 def _add_pattern(node: Schema, pattern: str) -> None:
@@ -258,7 +257,7 @@ def _key_schema(node: Schema | bool) -> Schema | bool:
         members = [node.pop("const")] if "const" in node else node.get("enum", [False, True])
         node["enum"] = [m if isinstance(m, str) else str(m).lower() for m in members]
     elif kind == "integer":
-        node["pattern"] = _formats.UNSIGNED_INTEGER_KEY if _unsigned(node) else _formats.INTEGER_KEY
+        node["pattern"] = formats.UNSIGNED_INTEGER_KEY if _unsigned(node) else formats.INTEGER_KEY
     elif kind == "number":
-        node.update(format="decimal", pattern=_formats.DECIMAL)
+        node.update(format="decimal", pattern=formats.DECIMAL)
     return node

@@ -12,11 +12,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from standard_tool.schemas import _formats, _messages
-from standard_tool.schemas._limits import Limits, Unreadable
-from standard_tool.schemas._refs import resolve
-from standard_tool.schemas._text import parse
-from standard_tool.schemas._walk import Schema, json_type
+from standard_tool._check import messages
+from standard_tool._json import InvalidData, Limits, parse
+from standard_tool._jsonschema import Schema, formats, json_type, resolve
 
 _SCALARS = frozenset({"string", "integer", "number", "boolean"})
 _TYPES = _SCALARS | {"array", "object"}
@@ -175,13 +173,13 @@ class Field:
     def constraints(self) -> list[str]:
         """Its bounds, in the words that an issue would use."""
         found = [
-            _messages.broken(self.schema, keyword)
+            messages.broken(self.schema, keyword)
             .removeprefix("expected ")
             .replace("a string matching the pattern", "pattern", 1)
-            for keyword in _messages.ASSERTIONS
+            for keyword in messages.ASSERTIONS
             if self.schema.get(keyword, False) is not False
         ]
-        if self.schema.get("pattern") in (_formats.DECIMAL, _formats.UNSIGNED_DECIMAL):
+        if self.schema.get("pattern") in (formats.DECIMAL, formats.UNSIGNED_DECIMAL):
             found.remove("a decimal number")
         parts = [("", branch) for branch in self.branches]
         parts += [(f"item {i}: ", part) for i, part in enumerate(self.positions)]
@@ -214,7 +212,7 @@ class Field:
         """Whether `007` or `true` could be meant as a string."""
         if self.branches:
             return any(branch._takes_text for branch in self.branches)
-        is_date = self.schema.get("format") in _formats.CHECKS
+        is_date = self.schema.get("format") in formats.CHECKS
         return "string" in self.types and self.types != _TYPES and not self.choices and not is_date
 
 
@@ -228,7 +226,7 @@ def _literal(text: str, *, loose: bool) -> Any:
         return int(text)
     if loose and _is_number(text):
         return float(text)
-    with suppress(Unreadable):
+    with suppress(InvalidData):
         return parse(text, Limits())
     return text
 

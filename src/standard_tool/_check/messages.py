@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from standard_tool._jsonschema import Schema, formats, json_type
 from standard_tool.errors import _shorten
-from standard_tool.schemas import _formats
-from standard_tool.schemas._walk import Schema, json_type
 
 MISSING = "required key is missing"
 NOT_ALLOWED = "no value is allowed here"
@@ -34,13 +33,13 @@ _FORMATS = {
     "uri": "a URI",
 }
 _PATTERNS = {
-    _formats.DECIMAL: "a decimal number",
-    _formats.UNSIGNED_DECIMAL: "a decimal number",
-    _formats.INTEGER_KEY: "an integer",
-    _formats.UNSIGNED_INTEGER_KEY: "an integer",
-    _formats.BASE64: "base64 text",
-    _formats.WITH_OFFSET: "a UTC offset (Z or +HH:MM)",
-    _formats.WITHOUT_OFFSET: "no UTC offset",
+    formats.DECIMAL: "a decimal number",
+    formats.UNSIGNED_DECIMAL: "a decimal number",
+    formats.INTEGER_KEY: "an integer",
+    formats.UNSIGNED_INTEGER_KEY: "an integer",
+    formats.BASE64: "base64 text",
+    formats.WITH_OFFSET: "a UTC offset (Z or +HH:MM)",
+    formats.WITHOUT_OFFSET: "no UTC offset",
 }
 _EXPECTED = {
     "minimum": "at least {}",

@@ -29,7 +29,7 @@ PROGRAM_LIMITS = Limits(max_bytes=2**30)
 OUTPUT_LIMITS = Limits(max_bytes=2**30, max_depth=DEEPEST)
 
 
-class Unreadable(Exception):
+class InvalidData(Exception):
     """The value is not JSON within the limits, so no schema can be asked about it."""
 
     def __init__(self, *issues: Issue, kind: str = "invalid_input") -> None:
@@ -37,14 +37,14 @@ class Unreadable(Exception):
         self.kind = kind
 
 
-def too_large(limits: Limits) -> Unreadable:
+def too_large(limits: Limits) -> InvalidData:
     issue = Issue(f"larger than the size limit (max_bytes={limits.max_bytes})")
-    return Unreadable(issue, kind="too_large")
+    return InvalidData(issue, kind="too_large")
 
 
-def too_deep(limits: Limits, *, cycle: bool = False) -> Unreadable:
+def too_deep(limits: Limits, *, cycle: bool = False) -> InvalidData:
     cause = "contains itself (a cycle), so it is" if cycle else "nested"
-    return Unreadable(Issue(f"{cause} deeper than the depth limit (max_depth={limits.max_depth})"))
+    return InvalidData(Issue(f"{cause} deeper than the depth limit (max_depth={limits.max_depth})"))
 
 
 STACK_EXHAUSTED = Issue("nested deeper than the depth that Python's recursion limit allows")

@@ -3,9 +3,9 @@
 import operator
 from typing import Any
 
-from standard_tool.schemas._refs import inline
-from standard_tool.schemas._unevaluated import restate_unevaluated
-from standard_tool.schemas._walk import ANNOTATIONS, Schema
+from standard_tool._jsonschema._refs import inline
+from standard_tool._jsonschema._unevaluated import restate_unevaluated
+from standard_tool._jsonschema._walk import ANNOTATIONS, Schema
 
 _KEPT = frozenset({
     "default", "deprecated", "description", "enum", "example", "externalDocs", "format", "maximum",

@@ -8,17 +8,17 @@ from enum import Enum
 from typing import Any
 from uuid import UUID
 
-from standard_tool.schemas._limits import (
+from standard_tool._json._limits import (
     MAX_ISSUES,
     STACK_EXHAUSTED,
+    InvalidData,
     Limits,
-    Unreadable,
     too_deep,
     too_large,
 )
-from standard_tool.schemas._walk import Path
 from standard_tool.spec import Issue
 
+Path = tuple[str | int, ...]
 Convert = Callable[[Any], Any]
 """Gives the stand-in for an object that is not JSON, or the object itself if it has none."""
 
@@ -67,16 +67,16 @@ def json_form(value: Any) -> Any:
 
 
 def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any:
-    """Copy `value` as plain JSON data, or raise `Unreadable`."""
+    """Copy `value` as plain JSON data, or raise `InvalidData`."""
     copier = _Copier(limits, convert)
     try:
         data = copier.copy(value)
     except RecursionError:
-        raise Unreadable(STACK_EXHAUSTED) from None
+        raise InvalidData(STACK_EXHAUSTED) from None
     if copier.size > limits.max_bytes:
         raise too_large(limits)
     if copier.issues:
-        raise Unreadable(*in_order(copier.issues))
+        raise InvalidData(*in_order(copier.issues))
     return data
 
 
@@ -176,4 +176,4 @@ class _Copier:
     def refuse(self, message: str) -> Any:
         self.issues.append(Issue(message, tuple(self.path)))
         if len(self.issues) >= MAX_ISSUES:
-            raise Unreadable(*in_order(self.issues))
+            raise InvalidData(*in_order(self.issues))

@@ -6,8 +6,9 @@ Walking by position keeps a property named `title` or `type` apart from the keyw
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from standard_tool._json import Path
+
 Schema = dict[str, Any]
-Path = tuple[str | int, ...]
 
 _ONE = frozenset({
     "additionalItems", "additionalProperties", "contains", "contentSchema", "else", "if", "items",

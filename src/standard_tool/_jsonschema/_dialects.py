@@ -1,10 +1,10 @@
 """The one converter from JSON Schema 2020-12 to the other targets."""
 
+from standard_tool._jsonschema._draft07 import to_draft07
+from standard_tool._jsonschema._openapi30 import to_openapi30
+from standard_tool._jsonschema._refs import localize
+from standard_tool._jsonschema._walk import Schema, walk
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._draft07 import to_draft07
-from standard_tool.schemas._openapi30 import to_openapi30
-from standard_tool.schemas._refs import localize
-from standard_tool.schemas._walk import Schema, walk
 
 _CONVERTERS = {"draft-07": to_draft07, "openapi-3.0": to_openapi30}
 

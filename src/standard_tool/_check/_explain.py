@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from standard_tool.schemas import _formats, _messages
-from standard_tool.schemas._branches import has, members_of, ranked, slots, tag_of
-from standard_tool.schemas._nodes import Node, accepted, inside, parts_of, refused_keys
-from standard_tool.schemas._walk import Path, json_type
+from standard_tool._check import messages
+from standard_tool._check._branches import has, members_of, ranked, slots, tag_of
+from standard_tool._check._nodes import Node, accepted, inside, parts_of, refused_keys
+from standard_tool._json import Path
+from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue
 
 
@@ -33,7 +34,7 @@ def explain(nodes: list[Node], data: Any, path: Path = ()) -> Iterator[Issue]:
             yield issue
     if not found:
         culprit = next((part for part in reversed(parts) if not part.accepts(data)), parts[0])
-        yield Issue(_messages.unmet(culprit.schema), path)
+        yield Issue(messages.unmet(culprit.schema), path)
 
 
 def _branch(branches: list[Node], keyword: str, data: Any, path: Path) -> Node | Issue | None:
@@ -41,7 +42,7 @@ def _branch(branches: list[Node], keyword: str, data: Any, path: Path) -> Node |
     fitting = ranked(branches, data)
     matches = [branch for branch in fitting if branch.accepts(data)]
     if matches:
-        return Issue(_messages.AMBIGUOUS, path) if keyword == "oneOf" and matches[1:] else None
+        return Issue(messages.AMBIGUOUS, path) if keyword == "oneOf" and matches[1:] else None
     if not fitting or all(members_of(branch) is not None for branch in fitting):
         return Issue(_expected(branches, data), path)
     tag = tag_of(fitting) if isinstance(data, dict | list) else None
@@ -49,7 +50,7 @@ def _branch(branches: list[Node], keyword: str, data: Any, path: Path) -> Node |
         return fitting[0]
     tags = [slots(branch)[tag] for branch in fitting]
     if not has(data, tag):
-        message = f"{_messages.MISSING}; {_expected(tags, None, by_value=True)}"
+        message = f"{messages.MISSING}; {_expected(tags, None, by_value=True)}"
         return Issue(message, (*path, tag))
     for branch, node in zip(fitting, tags, strict=True):
         if node.accepts(data[tag]):
@@ -61,19 +62,19 @@ def _expected(branches: list[Node], data: Any, *, by_value: bool = False) -> str
     parts = [part for branch in branches for part in branch.alternatives]
     members = [member for part in parts for member in part.members or ()]
     if by_value:
-        return _messages.wrong_value((), sorted(members, key=repr), data)
-    nouns = [noun for part in parts if not part.members for noun in _messages.nouns(part.schema)]
-    return _messages.wrong_value(nouns, members, data) if nouns or members else _messages.MISMATCH
+        return messages.wrong_value((), sorted(members, key=repr), data)
+    nouns = [noun for part in parts if not part.members for noun in messages.nouns(part.schema)]
+    return messages.wrong_value(nouns, members, data) if nouns or members else messages.MISMATCH
 
 
 def _wrong_kind(node: Node, data: Any) -> str | None:
     """A fault that makes every other remark on the value beside the point."""
     if node.is_false or node.members == []:
-        return _messages.NOT_ALLOWED
+        return messages.NOT_ALLOWED
     if node.members and not node.holds("const" if "const" in node.schema else "enum", data):
-        return _messages.wrong_value((), node.members, data)
+        return messages.wrong_value((), node.members, data)
     if "type" in node.schema and not node.holds("type", data):
-        return _messages.wrong_value(_messages.nouns(node.schema), [], data)
+        return messages.wrong_value(messages.nouns(node.schema), [], data)
     return None
 
 
@@ -82,12 +83,12 @@ def _broken(node: Node, data: Any) -> list[str]:
     keywords = []
     if "format" in schema and not node.holds("format", data):
         keywords = ["format"]
-    elif json_type(data) == "string" and _formats.is_numeral(schema):
-        keywords = _formats.broken_bounds(schema, data)
+    elif json_type(data) == "string" and formats.is_numeral(schema):
+        keywords = formats.broken_bounds(schema, data)
     keywords = keywords or [
-        word for word in _messages.ASSERTIONS if word in schema and not node.holds(word, data)
+        word for word in messages.ASSERTIONS if word in schema and not node.holds(word, data)
     ]
-    return [_messages.broken(schema, keyword) for keyword in keywords]
+    return [messages.broken(schema, keyword) for keyword in keywords]
 
 
 def _within(parts: list[Node], data: Any, path: Path) -> Iterator[Issue]:
@@ -102,19 +103,19 @@ def _keys(parts: list[Node], data: dict[str, Any], path: Path) -> Iterator[Issue
     missing: dict[str, str] = {}
     for part in parts:
         for given, needed in part.schema.get("dependentRequired", {}).items():
-            missing |= {key: _messages.needed_with(given) for key in needed if given in data}
-        missing |= dict.fromkeys(part.schema.get("required", ()), _messages.MISSING)
+            missing |= {key: messages.needed_with(given) for key in needed if given in data}
+        missing |= dict.fromkeys(part.schema.get("required", ()), messages.MISSING)
     names = [part.at("propertyNames") for part in parts if "propertyNames" in part.schema]
     for key in sorted(missing.keys() | data.keys()):
         if key not in data:
             yield Issue(missing[key], (*path, key))
         elif (allowed := _allowed_instead(parts, key)) is not None:
             unused = [name for name in allowed if name not in data]
-            yield Issue(_messages.unknown_key(key, allowed, unused), (*path, key))
+            yield Issue(messages.unknown_key(key, allowed, unused), (*path, key))
         else:
             if names and not accepted(names, key):
                 for issue in explain(names, key):
-                    yield Issue(_messages.invalid_key(issue.message), (*path, key))
+                    yield Issue(messages.invalid_key(issue.message), (*path, key))
             if not accepted(nodes := inside(parts, key), data[key]):
                 yield from explain(nodes, data[key], (*path, key))
 

@@ -5,15 +5,12 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from standard_tool.schemas import _hints
-from standard_tool.schemas._data import in_order
-from standard_tool.schemas._engine import Test, compile_schema, demanding_tidiness
-from standard_tool.schemas._explain import explain
-from standard_tool.schemas._limits import MAX_ISSUES, STACK_EXHAUSTED
-from standard_tool.schemas._nodes import Document, Node
-from standard_tool.schemas._refs import IDENTIFIERS, localize
-from standard_tool.schemas._tidy import tidy
-from standard_tool.schemas._walk import Schema, keywords_in, transform
+from standard_tool._check._engine import Test, compile_schema, demanding_tidiness
+from standard_tool._check._explain import explain
+from standard_tool._check._nodes import Document, Node
+from standard_tool._check._tidy import tidy
+from standard_tool._json import MAX_ISSUES, STACK_EXHAUSTED, in_order
+from standard_tool._jsonschema import IDENTIFIERS, Schema, hints, keywords_in, localize, transform
 from standard_tool.spec import Issue
 
 # Under these, a tighter subschema can make the whole schema looser.
@@ -30,7 +27,7 @@ class Check:
         self.source = schema
         self._keywords = keywords_in(schema)
         self.schema = schema if self._keywords.isdisjoint(IDENTIFIERS) else localize(schema)
-        self.has_sets = _hints.UNORDERED in self._keywords
+        self.has_sets = hints.UNORDERED in self._keywords
 
     @cached_property
     def is_tidy(self) -> Test:
@@ -51,7 +48,7 @@ class Check:
     @cached_property
     def advertised(self) -> str:
         """The source without its hints, as text from which to make fresh copies."""
-        return json.dumps(_hints.without_hints(self.source))
+        return json.dumps(hints.without_hints(self.source))
 
     @cached_property
     def root(self) -> Node:

@@ -4,10 +4,10 @@ import re
 from typing import Any
 from urllib.parse import unquote
 
+from standard_tool._jsonschema._refs import resolve
+from standard_tool._jsonschema._unevaluated import restate_unevaluated
+from standard_tool._jsonschema._walk import Schema, map_subschemas
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._refs import resolve
-from standard_tool.schemas._unevaluated import restate_unevaluated
-from standard_tool.schemas._walk import Schema, map_subschemas
 
 _URI = "http://json-schema.org/draft-07/schema#"
 _INEXPRESSIBLE = ("maxContains", "minContains", "unevaluatedItems", "unevaluatedProperties")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from standard_tool.schemas._nodes import Node
-from standard_tool.schemas._walk import json_type
+from standard_tool._check._nodes import Node
+from standard_tool._jsonschema import json_type
 
 
 def slots(branch: Node) -> dict[str | int, Node]:

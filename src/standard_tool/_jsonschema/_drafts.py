@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from standard_tool.schemas._walk import ANNOTATIONS, Schema, transform, walk
+from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, transform, walk
 
 _DRAFT_URI = re.compile(r"https?://json-schema\.org/draft(?:-0([467])|/(2019)-09)/schema#?")
 _BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}

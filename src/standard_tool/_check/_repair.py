@@ -7,13 +7,10 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from standard_tool.schemas import _formats
-from standard_tool.schemas._branches import alike, ranked
-from standard_tool.schemas._data import LARGEST
-from standard_tool.schemas._limits import MAX_ISSUES, Limits, Unreadable, too_deep
-from standard_tool.schemas._nodes import Node, accepted, inside, parts_of, refused_keys
-from standard_tool.schemas._text import parse
-from standard_tool.schemas._walk import Path, json_type
+from standard_tool._check._branches import alike, ranked
+from standard_tool._check._nodes import Node, accepted, inside, parts_of, refused_keys
+from standard_tool._json import LARGEST, MAX_ISSUES, InvalidData, Limits, Path, parse, too_deep
+from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue
 
 NO_ARGUMENTS = Issue("no arguments, taken as an empty object")
@@ -79,7 +76,7 @@ class Repairer:
                 elif json_type(value) in types and ("string" not in types or type(value) is str):
                     # Still wrong, but now the issue can be about the value, not about its type.
                     yield Mended(value, False, [Issue(what, path)])
-        except Unreadable as error:
+        except InvalidData as error:
             yield Mended(data, issues=[Issue(i.message, path + i.path) for i in error.issues])
 
     def _readings(
@@ -102,7 +99,7 @@ class Repairer:
         limits = replace(self._limits, max_depth=self._limits.max_depth - depth)
         try:
             return parse(text, limits)
-        except Unreadable as error:
+        except InvalidData as error:
             if error.kind == "invalid_json":
                 raise _NotJson from None
             if error.issues == too_deep(limits).issues:
@@ -181,7 +178,7 @@ def _scalar_readings(
     if len(matches) == 1:
         yield matches.pop(), "taken as the allowed value that differs only in case or spaces"
     is_time = any(part.schema.get("format") in ("time", "date-time") for part in parts)
-    if is_time and (completed := _formats.completed_time(text)) not in (None, text):
+    if is_time and (completed := formats.completed_time(text)) not in (None, text):
         yield completed, "completed to the RFC 3339 form"
 
 
@@ -202,7 +199,7 @@ def _from_pairs(items: list[Any]) -> dict[str, Any] | None:
         if type(item["key"]) not in (str, int):
             return None
         if (key := str(item["key"])) in result:
-            raise Unreadable(Issue("repeated key; give each key once", (i, "key")))
+            raise InvalidData(Issue("repeated key; give each key once", (i, "key")))
         result[key] = item["value"]
     return result
 

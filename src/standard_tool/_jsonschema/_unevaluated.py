@@ -5,8 +5,8 @@ That is possible when the keys and positions that a schema evaluates do not depe
 
 from collections.abc import Iterator
 
-from standard_tool.schemas._refs import resolve
-from standard_tool.schemas._walk import Schema, subschemas
+from standard_tool._jsonschema._refs import resolve
+from standard_tool._jsonschema._walk import Schema, subschemas
 
 _IN_PLACE = frozenset({"allOf", "anyOf", "dependentSchemas", "else", "if", "oneOf", "then"})
 _OTHER_PROPERTIES = frozenset({"additionalProperties", "unevaluatedProperties"})

@@ -1,0 +1,23 @@
+"""JSON text and data: parsing, copying and encoding, within limits."""
+
+from standard_tool._json._data import (
+    LARGEST as LARGEST,
+    OPAQUE as OPAQUE,
+    Convert as Convert,
+    Path as Path,
+    copy_json as copy_json,
+    in_order as in_order,
+    json_form as json_form,
+    member_order as member_order,
+)
+from standard_tool._json._limits import (
+    MAX_ISSUES as MAX_ISSUES,
+    OUTPUT_LIMITS as OUTPUT_LIMITS,
+    PROGRAM_LIMITS as PROGRAM_LIMITS,
+    STACK_EXHAUSTED as STACK_EXHAUSTED,
+    InvalidData as InvalidData,
+    Limits as Limits,
+    too_deep as too_deep,
+    too_large as too_large,
+)
+from standard_tool._json._text import decoder as decoder, parse as parse
