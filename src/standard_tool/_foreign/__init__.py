@@ -1,0 +1,11 @@
+"""What the core must know of agent frameworks, as tables of class names.
+
+Nothing here imports a framework: an object of one can only turn up once its user has done that.
+"""
+
+from standard_tool._foreign._injected import injected_by as injected_by
+from standard_tool._foreign._media import (
+    block_fields as block_fields,
+    is_media_class as is_media_class,
+    media_fields as media_fields,
+)
