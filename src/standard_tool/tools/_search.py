@@ -1,0 +1,150 @@
+"""Ranks tools against a query in plain words, with the BM25 of SQLite's full-text search."""
+
+import os
+import re
+import threading
+import unicodedata
+import weakref
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from standard_tool._jsonschema import Schema, subschemas
+
+Described = tuple[str, str | None, str | None, Schema | None]
+"""A tool's name, title, description and input schema."""
+
+# FTS5 discounts a match by the length of its whole row, so in a single table a tool with many
+# parameters would lose even on its own name. Each part has a table, and a weight in the sum.
+_WEIGHTS = {"names": 0.5, "prose": 1.0, "parameters": 0.25}
+_MAX_SUBSCHEMAS = 100
+_MAX_QUERY_WORDS = 200
+
+_WORD = re.compile(r"[^\W_]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# Thai, kana and Han are written without spaces, and are searched by pairs of characters.
+_UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")
+_STOP_WORDS = frozenset(
+    _WORD.findall(
+        """a about also am an and any are as at be been being but by can could did do does for from
+        had has have he her his how i i'd i'll i'm i've if in into is it it's its me my of on or our
+        please she should so some such than that the their them then there these they this those to
+        us was we were what when where which who whom why will with would you your"""
+    )
+)
+
+
+class SearchIndex:
+    """Finds the tools that best match a query. Nothing is read or indexed until the first one.
+
+    It may be shared by threads and survives a fork. It pickles if `descriptions` does.
+    """
+
+    def __init__(self, descriptions: Callable[[], Iterable[Described]]) -> None:
+        self._descriptions = descriptions
+        # SQLite's connections must not cross a fork, nor may a lock that another thread holds.
+        self._by_process: dict[int, _Database] = {}
+
+    def best(self, query: str, limit: int) -> list[str]:
+        """Give the names of at most `limit` tools that share a word with `query`, best first.
+
+        A query that is a tool's very name puts that tool first.
+        """
+        if not isinstance(query, str):
+            raise TypeError(f"the query must be a string, not {type(query).__name__}")
+        if not isinstance(limit, int) or isinstance(limit, bool):
+            raise TypeError(f"limit must be an integer, not {limit!r}")
+        if limit < 0:
+            raise ValueError(f"limit must not be negative, and is {limit}")
+        process = os.getpid()
+        if process not in self._by_process:
+            self._by_process.setdefault(process, _Database(self._descriptions()))
+        database = self._by_process[process]
+        found = database.matches(_query_words(query), limit)
+        if (name := query.strip()) in database.names:
+            found = list(dict.fromkeys([name, *found]))
+        return found[:limit]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SearchIndex, (self._descriptions,)
+
+
+class _Database:
+    """The full-text tables, in memory. A row's id is the position of its tool in `names`."""
+
+    def __init__(self, tools: Iterable[Described]) -> None:
+        import sqlite3  # Most programs never search, and some builds of Python lack it.
+
+        self.names: list[str] = []
+        self._lock = threading.Lock()
+        self._connection = sqlite3.connect(":memory:", check_same_thread=False)
+        weakref.finalize(self, _close, self._connection, os.getpid())
+        for table in _WEIGHTS:
+            self._connection.execute(
+                f"CREATE VIRTUAL TABLE {table} USING fts5(words, content='', tokenize=porter)"
+            )
+        for row, (name, title, description, schema) in enumerate(tools):
+            self.names.append(name)
+            texts = {
+                "names": f"{name} {title or ''}",
+                "prose": f"{name} {description or ''}",
+                "parameters": " ".join(_parameter_texts(schema or {})),
+            }
+            for table, text in texts.items():
+                self._connection.execute(
+                    f"INSERT INTO {table}(rowid, words) VALUES (?, ?)",
+                    (row, " ".join(_words(text))),
+                )
+        self._connection.commit()
+
+    def matches(self, words: list[str], limit: int) -> list[str]:
+        if not words:
+            return []
+        scores = " UNION ALL ".join(
+            f"SELECT rowid AS tool, {weight} * rank AS score FROM {table}(:words)"
+            for table, weight in _WEIGHTS.items()
+        )
+        # A word holds only letters and digits, and in quotes it is never an operator.
+        any_word = " OR ".join(f'"{word}"' for word in words)
+        with self._lock:
+            rows = self._connection.execute(
+                f"SELECT tool FROM ({scores}) GROUP BY tool ORDER BY sum(score), tool LIMIT :limit",
+                {"words": any_word, "limit": min(limit, len(self.names))},
+            ).fetchall()
+        return [self.names[row] for (row,) in rows]
+
+
+def _close(connection: Any, owner: int) -> None:
+    if os.getpid() == owner:
+        connection.close()
+
+
+def _query_words(query: str) -> list[str]:
+    """The distinct words of `query`, less the commonest of English unless it has no others."""
+    words = list(dict.fromkeys(islice(_words(query), _MAX_QUERY_WORDS)))
+    return [word for word in words if word not in _STOP_WORDS] or words
+
+
+def _words(text: str) -> Iterator[str]:
+    """Yield each word in lower case. One in camelCase comes whole and also in its parts."""
+    for position, stretch in enumerate(_UNSPACED.split(unicodedata.normalize("NFKC", text))):
+        if position % 2:
+            yield from (stretch[i : i + 2] for i in range(max(len(stretch) - 1, 1)))
+            continue
+        for word in _WORD.findall(stretch):
+            yield word.lower()
+            if not word[1:].islower() and len(parts := _CAMEL_HUMP.split(word)) > 1:
+                yield from map(str.lower, parts)
+
+
+def _parameter_texts(schema: Schema) -> Iterator[str]:
+    """Yield the keys, descriptions and enum members of the outermost parts of an input schema."""
+    nodes = [schema]
+    for node in islice(nodes, _MAX_SUBSCHEMAS):
+        for keys, child in subschemas(node):
+            nodes.append(child)
+            if keys[0] == "properties":
+                yield str(keys[1])
+        members = node.get("enum")
+        texts = [node.get("description"), *(members if isinstance(members, list) else ())]
+        yield from (text for text in texts if isinstance(text, str))
