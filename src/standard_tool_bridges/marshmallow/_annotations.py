@@ -12,7 +12,7 @@ from uuid import UUID
 from marshmallow import Schema, fields, validate
 
 from standard_tool import SchemaError
-from standard_tool_bridges.marshmallow._kinds import Collected, Field
+from standard_tool_bridges.marshmallow._internals import Collected, Field
 from standard_tool_bridges.marshmallow._unions import Union
 
 _SCALARS: dict[type, type[Field]] = {

@@ -6,11 +6,11 @@ from marshmallow import RAISE, ValidationError, fields
 
 from standard_tool import Bridge, Failure, StandardToolValidationError, Success
 from standard_tool_bridges.marshmallow._annotations import field_for, is_marshmallows
+from standard_tool_bridges.marshmallow._build import REFUSALS, issues_of, refused
 from standard_tool_bridges.marshmallow._check import Check
 from standard_tool_bridges.marshmallow._copies import PrivateCopy
 from standard_tool_bridges.marshmallow._describe import describe
 from standard_tool_bridges.marshmallow._dump import make_exact
-from standard_tool_bridges.marshmallow._issues import REFUSALS, issues_of, refused
 from standard_tool_bridges.marshmallow._unions import Union
 from standard_tool_bridges.marshmallow._values import root_converter
 

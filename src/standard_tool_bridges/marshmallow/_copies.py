@@ -12,7 +12,7 @@ from typing import Any
 from marshmallow import Schema, fields, validate
 
 from standard_tool import SchemaError
-from standard_tool_bridges.marshmallow._kinds import (
+from standard_tool_bridges.marshmallow._internals import (
     VERSION_3,
     Field,
     kind_of,

@@ -10,7 +10,7 @@ from typing import Any
 from marshmallow import RAISE, Schema, fields, missing
 
 from standard_tool import SchemaError
-from standard_tool_bridges.marshmallow._kinds import (
+from standard_tool_bridges.marshmallow._internals import (
     VERSION_3,
     Collected,
     Field,

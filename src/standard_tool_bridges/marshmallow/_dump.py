@@ -11,10 +11,10 @@ from typing import Any
 
 from marshmallow import Schema, missing
 
+from standard_tool_bridges.marshmallow._build import REFUSALS, Refused, refused
 from standard_tool_bridges.marshmallow._check import Check
 from standard_tool_bridges.marshmallow._describe import describe_fields
-from standard_tool_bridges.marshmallow._issues import REFUSALS, Refused, refused
-from standard_tool_bridges.marshmallow._kinds import (
+from standard_tool_bridges.marshmallow._internals import (
     Field,
     dumps_null,
     is_computed,

@@ -10,7 +10,7 @@ from typing import Any
 from marshmallow import fields
 
 from standard_tool import SchemaError
-from standard_tool_bridges.marshmallow._kinds import VERSION_3, Field, kind_of, label
+from standard_tool_bridges.marshmallow._internals import VERSION_3, Field, kind_of, label
 from standard_tool_bridges.marshmallow._values import as_json
 
 JsonSchema = dict[str, Any]

@@ -4,7 +4,7 @@ import copy
 from typing import Any
 
 from standard_tool import SchemaError
-from standard_tool_bridges.marshmallow._kinds import Field, label
+from standard_tool_bridges.marshmallow._internals import Field, label
 from standard_tool_bridges.marshmallow._leaves import JsonSchema, apispec
 
 SHAPE = frozenset({"type", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"})

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 from marshmallow import ValidationError
 
+from standard_tool_bridges.marshmallow._build import REFUSALS, issues_of
 from standard_tool_bridges.marshmallow._check import Check
-from standard_tool_bridges.marshmallow._issues import REFUSALS, issues_of
-from standard_tool_bridges.marshmallow._kinds import Field
+from standard_tool_bridges.marshmallow._internals import Field
 from standard_tool_bridges.marshmallow._values import converter
 
 

@@ -12,7 +12,12 @@ from typing import Any
 
 from marshmallow import fields, validate
 
-from standard_tool_bridges.marshmallow._kinds import Field, kind_of, loads_its_own_way, overrides
+from standard_tool_bridges.marshmallow._internals import (
+    Field,
+    kind_of,
+    loads_its_own_way,
+    overrides,
+)
 from standard_tool_bridges.marshmallow._leaves import JsonSchema
 from standard_tool_bridges.marshmallow._values import as_json
 

@@ -17,8 +17,8 @@ from uuid import UUID
 import msgspec
 from marshmallow import fields
 
-from standard_tool_bridges.marshmallow._issues import REFUSALS, refused
-from standard_tool_bridges.marshmallow._kinds import (
+from standard_tool_bridges.marshmallow._build import REFUSALS, refused
+from standard_tool_bridges.marshmallow._internals import (
     Field,
     dumps_its_own_way,
     is_computed,

@@ -15,11 +15,11 @@ except ImportError as error:
     ) from error
 
 from standard_tool_bridges.pydantic._adapter import adapter_for, is_pydantic, refuse_ignored_markers
-from standard_tool_bridges.pydantic._core import CoreTree
+from standard_tool_bridges.pydantic._build import closed_validator
 from standard_tool_bridges.pydantic._describe import describe
+from standard_tool_bridges.pydantic._dump import Serializer
+from standard_tool_bridges.pydantic._internals import CoreTree
 from standard_tool_bridges.pydantic._issues import to_issues
-from standard_tool_bridges.pydantic._serialize import Serializer
-from standard_tool_bridges.pydantic._validator import closed_validator
 
 __all__ = ["PydanticSchema"]
 

@@ -14,8 +14,8 @@ from pydantic import PydanticUndefinedAnnotation, PydanticUserError, TypeAdapter
 from pydantic.fields import FieldInfo
 
 from standard_tool import SchemaError
-from standard_tool_bridges.pydantic._core import CLASSES, CoreTree
 from standard_tool_bridges.pydantic._describe import describe
+from standard_tool_bridges.pydantic._internals import CLASSES, CoreTree
 
 _PACKAGES = ("pydantic", "pydantic_core")
 _HOOKS = ("__get_pydantic_core_schema__", "__get_pydantic_json_schema__", "__pydantic_config__")

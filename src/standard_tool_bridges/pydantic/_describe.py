@@ -10,7 +10,7 @@ from pydantic_core import PydanticOmit
 
 from standard_tool import SchemaError
 from standard_tool_bridges.pydantic import _faults, _leaves
-from standard_tool_bridges.pydantic._core import (
+from standard_tool_bridges.pydantic._internals import (
     CLASSES,
     CONVERTERS,
     CoreTree,

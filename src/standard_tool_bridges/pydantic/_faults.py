@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, to_json
 
-from standard_tool_bridges.pydantic._core import (
+from standard_tool_bridges.pydantic._internals import (
     CLASSES,
     CONVERTERS,
     MAPS,

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
-from standard_tool_bridges.pydantic._core import Node
+from standard_tool_bridges.pydantic._internals import Node
 
 Schema = dict[str, Any]
 

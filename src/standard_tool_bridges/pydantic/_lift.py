@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
-from standard_tool_bridges.pydantic._core import (
+from standard_tool_bridges.pydantic._internals import (
     CLASSES,
     MAPS,
     SEQUENCES,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from standard_tool_bridges.pydantic._core import (
+from standard_tool_bridges.pydantic._internals import (
     CLASSES,
     CoreTree,
     Node,

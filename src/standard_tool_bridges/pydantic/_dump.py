@@ -7,7 +7,7 @@ import msgspec
 from pydantic_core import PydanticSerializationError, SchemaSerializer
 
 from standard_tool import Issue, StandardToolValidationError
-from standard_tool_bridges.pydantic._core import (
+from standard_tool_bridges.pydantic._internals import (
     CoreTree,
     Node,
     compile_anew,

@@ -6,7 +6,7 @@ from typing import Any
 from marshmallow import ValidationError, fields
 
 from standard_tool import Issue
-from standard_tool_bridges.marshmallow._kinds import Field, loads_its_own_way, wire_name
+from standard_tool_bridges.marshmallow._internals import Field, loads_its_own_way, wire_name
 
 _Path = tuple[str | int, ...]
 _SCALARS = (

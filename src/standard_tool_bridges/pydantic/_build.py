@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import SchemaValidator
 
-from standard_tool_bridges.pydantic._core import (
+from standard_tool_bridges.pydantic._internals import (
     CLASSES,
     CONVERTERS,
     CoreTree,
