@@ -1,0 +1,150 @@
+"""Other people's JSON Schemas, read as leniently as their usual clients read them.
+
+A slip is a keyword that the shared check cannot compile, such as `"required": false` on a
+property, or a reference to nothing. Whoever wrote the schema still checks what we send.
+"""
+
+import json
+import logging
+from functools import lru_cache
+from typing import Any
+
+from standard_tool import SchemaError, StandardSchemaV1, as_schema
+from standard_tool._json import Path
+from standard_tool._jsonschema import (
+    Schema,
+    keywords_in,
+    localize,
+    map_subschemas,
+    pointer,
+    resolve,
+    upgrade,
+)
+
+_log = logging.getLogger("standard_tool")
+
+_NAMED_SUBSCHEMAS = ("properties", "$defs", "definitions", "dependentSchemas")
+_MAX_REPORTED = 5
+
+# Once the key has changed, the keywords beside it could refuse what the author meant to allow.
+_RELYING_ON = {
+    "properties": ("additionalProperties",),
+    "patternProperties": ("additionalProperties",),
+    "prefixItems": ("items",),
+}
+
+
+def despite_slips(schema: Schema, owner: str) -> StandardSchemaV1:
+    """Compile `schema`, loosened wherever it has a slip, with one warning in the log.
+
+    Args:
+        schema: A JSON Schema of any draft. It is not altered.
+        owner: What the warning calls it, such as "the input schema of the MCP tool 'find'".
+    """
+    compiled: StandardSchemaV1
+    try:
+        compiled = as_schema(schema)
+    except SchemaError as error:
+        try:
+            loose, slips = without_slips(schema)
+            compiled = as_schema(loose)
+        except (SchemaError, RecursionError):
+            compiled = as_schema(_outline(schema))
+            _log.warning("%s is not enforced: %s", owner, error)
+        else:
+            _log.warning("%s is loosened at %s: %s", owner, ", ".join(slips[:_MAX_REPORTED]), error)
+    return compiled
+
+
+def without_slips(schema: Schema) -> tuple[Schema, list[str]]:
+    """Give `schema` in draft 2020-12 with its slips left out, and a pointer to each of them."""
+    slips: list[Path] = []
+    schema = localize(_drop_bad_keywords(upgrade(schema), (), slips))
+    schema = _drop_bad_references(schema, schema, (), slips)
+    if slips:
+        schema = _keep_loose(schema, (), slips)
+    return schema, [pointer(path) for path in slips]
+
+
+def _drop_bad_keywords(node: Schema, path: Path, slips: list[Path]) -> Schema:
+    node = map_subschemas(node, lambda part, keys: _drop_bad_keywords(part, path + keys, slips))
+    hollow = map_subschemas(node, lambda part, keys: {})
+    for keyword, value in hollow.items():
+        if _is_usable(keyword, value):
+            continue
+        slips.append((*path, keyword))
+        if keyword in _NAMED_SUBSCHEMAS and isinstance(value, dict):
+            # The names stay, since `required` and references may mention them.
+            parts = node[keyword].items()
+            node[keyword] = {k: v if isinstance(v, dict | bool) else {} for k, v in parts}
+        else:
+            for dropped in (keyword, *_RELYING_ON.get(keyword, ())):
+                node.pop(dropped, None)
+    return node
+
+
+def _is_usable(keyword: str, value: Any) -> bool:
+    if keyword in ("$ref", "$dynamicRef", "description", "title"):
+        return isinstance(value, str)
+    return _compiles(json.dumps({keyword: value}, default=repr))
+
+
+@lru_cache(maxsize=1024)
+def _compiles(schema: str) -> bool:
+    try:
+        as_schema({"allOf": [json.loads(schema)]})
+    except SchemaError:
+        return False
+    return True
+
+
+def _drop_bad_references(root: Schema, node: Schema, path: Path, slips: list[Path]) -> Schema:
+    node = map_subschemas(
+        node, lambda part, keys: _drop_bad_references(root, part, path + keys, slips)
+    )
+    if "$ref" in node and not _leads_to_a_schema(root, node["$ref"]):
+        slips.append((*path, "$ref"))
+        del node["$ref"]
+    return node
+
+
+def _leads_to_a_schema(root: Schema, ref: str) -> bool:
+    try:
+        return isinstance(resolve(root, ref), dict | bool)
+    except SchemaError:
+        return False
+
+
+def _keep_loose(node: Schema, path: Path, slips: list[Path]) -> Schema:
+    """Drop or weaken the keywords under which a looser part would make the whole stricter."""
+
+    def may_have_slipped(*keys: str) -> bool:
+        place = (*path, *keys)
+        if any(slip[: len(place)] == place for slip in slips):
+            return True
+        return "$ref" in keywords_in({key: node[key] for key in keys})
+
+    dropped = [key for key in ("not", "if") if key in node and may_have_slipped(key)]
+    if "contains" in node and may_have_slipped("contains"):
+        dropped.append("maxContains")
+    if may_have_slipped():
+        dropped += ["unevaluatedProperties", "unevaluatedItems"]
+    has_loose_branch = "oneOf" in node and may_have_slipped("oneOf")
+
+    node = map_subschemas(node, lambda part, keys: _keep_loose(part, path + keys, slips))
+    if has_loose_branch:
+        node.setdefault("anyOf", node.pop("oneOf"))
+    return {keyword: value for keyword, value in node.items() if keyword not in dropped}
+
+
+def _outline(schema: Schema) -> Schema:
+    """Keep only the root's keys and their descriptions, when no one keyword is to blame."""
+    properties = schema.get("properties")
+    if not isinstance(properties, dict):
+        return {}
+    described = {
+        key: {"description": part["description"]}
+        for key, part in properties.items()
+        if isinstance(part, dict) and isinstance(part.get("description"), str)
+    }
+    return {"type": "object", "properties": {key: described.get(key, {}) for key in properties}}
