@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from standard_tool._check._nodes import Node
+from standard_tool._check._parts import Part
 from standard_tool._jsonschema import json_type
 
 
-def slots(branch: Node) -> dict[str | int, Node]:
+def slots(branch: Part) -> dict[str | int, Part]:
     """What a branch says of each key, or of each place in a tuple."""
-    found: dict[str | int, Node] = {}
+    found: dict[str | int, Part] = {}
     for part in branch.whole:
         found.update(part.properties.items())
         for i in range(len(part.schema.get("prefixItems", ()))):
@@ -16,11 +16,11 @@ def slots(branch: Node) -> dict[str | int, Node]:
     return found
 
 
-def members_of(node: Node) -> list[Any] | None:
+def members_of(node: Part) -> list[Any] | None:
     return next((part.members for part in node.whole if part.members is not None), None)
 
 
-def tag_of(branches: list[Node]) -> str | int | None:
+def tag_of(branches: list[Part]) -> str | int | None:
     """The key whose allowed values tell the branches apart, if there is one."""
     if len(branches) < 2:
         return None
@@ -37,7 +37,7 @@ def has(data: Any, key: str | int) -> bool:
     return key in data if isinstance(data, dict) else isinstance(key, int) and key < len(data)
 
 
-def ranked(branches: list[Node], data: Any) -> list[Node]:
+def ranked(branches: list[Part], data: Any) -> list[Part]:
     """The branches that take the type of `data`, the likeliest first."""
     kind = json_type(data)
     fitting = [branch for branch in branches if kind in branch.types]
@@ -46,7 +46,7 @@ def ranked(branches: list[Node], data: Any) -> list[Node]:
     return fitting
 
 
-def _distance(branch: Node, data: Any) -> tuple[int, ...]:
+def _distance(branch: Part, data: Any) -> tuple[int, ...]:
     if json_type(data) not in ("object", "array"):
         return (isinstance(data, float) and "number" not in branch.types,)
     own = slots(branch)

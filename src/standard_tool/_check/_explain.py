@@ -5,17 +5,17 @@ from typing import Any
 
 from standard_tool._check import messages
 from standard_tool._check._branches import has, members_of, ranked, slots, tag_of
-from standard_tool._check._nodes import Node, accepted, inside, parts_of, refused_keys
+from standard_tool._check._parts import Part, accepted, inside, parts_of, refused_keys
 from standard_tool._json import Path
 from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue
 
 
-def explain(nodes: list[Node], data: Any, path: Path = ()) -> Iterator[Issue]:
+def explain(nodes: list[Part], data: Any, path: Path = ()) -> Iterator[Issue]:
     """Yield at least one issue for `data`, which one of `nodes` refuses."""
     dead_ends: list[Issue] = []
 
-    def pick(node: Node, keyword: str) -> Node | None:
+    def pick(node: Part, keyword: str) -> Part | None:
         outcome = _branch(node.unions[keyword], keyword, data, path)
         if isinstance(outcome, Issue):
             dead_ends.append(outcome)
@@ -37,7 +37,7 @@ def explain(nodes: list[Node], data: Any, path: Path = ()) -> Iterator[Issue]:
         yield Issue(messages.unmet(culprit.schema), path)
 
 
-def _branch(branches: list[Node], keyword: str, data: Any, path: Path) -> Node | Issue | None:
+def _branch(branches: list[Part], keyword: str, data: Any, path: Path) -> Part | Issue | None:
     """The branch to report on, or the union's own issue, or None if the union is satisfied."""
     fitting = ranked(branches, data)
     matches = [branch for branch in fitting if branch.accepts(data)]
@@ -58,7 +58,7 @@ def _branch(branches: list[Node], keyword: str, data: Any, path: Path) -> Node |
     return Issue(_expected(tags, data[tag], by_value=True), (*path, tag))
 
 
-def _expected(branches: list[Node], data: Any, *, by_value: bool = False) -> str:
+def _expected(branches: list[Part], data: Any, *, by_value: bool = False) -> str:
     parts = [part for branch in branches for part in branch.alternatives]
     members = [member for part in parts for member in part.members or ()]
     if by_value:
@@ -67,7 +67,7 @@ def _expected(branches: list[Node], data: Any, *, by_value: bool = False) -> str
     return messages.wrong_value(nouns, members, data) if nouns or members else messages.MISMATCH
 
 
-def _wrong_kind(node: Node, data: Any) -> str | None:
+def _wrong_kind(node: Part, data: Any) -> str | None:
     """A fault that makes every other remark on the value beside the point."""
     if node.is_false or node.members == []:
         return messages.NOT_ALLOWED
@@ -78,7 +78,7 @@ def _wrong_kind(node: Node, data: Any) -> str | None:
     return None
 
 
-def _broken(node: Node, data: Any) -> list[str]:
+def _broken(node: Part, data: Any) -> list[str]:
     schema = node.schema
     keywords = []
     if "format" in schema and not node.holds("format", data):
@@ -91,7 +91,7 @@ def _broken(node: Node, data: Any) -> list[str]:
     return [messages.broken(schema, keyword) for keyword in keywords]
 
 
-def _within(parts: list[Node], data: Any, path: Path) -> Iterator[Issue]:
+def _within(parts: list[Part], data: Any, path: Path) -> Iterator[Issue]:
     if isinstance(data, list):
         for i in refused_keys(parts, data):
             yield from explain(inside(parts, i), data[i], (*path, i))
@@ -99,7 +99,7 @@ def _within(parts: list[Node], data: Any, path: Path) -> Iterator[Issue]:
         yield from _keys(parts, data, path)
 
 
-def _keys(parts: list[Node], data: dict[str, Any], path: Path) -> Iterator[Issue]:
+def _keys(parts: list[Part], data: dict[str, Any], path: Path) -> Iterator[Issue]:
     missing: dict[str, str] = {}
     for part in parts:
         for given, needed in part.schema.get("dependentRequired", {}).items():
@@ -120,7 +120,7 @@ def _keys(parts: list[Node], data: dict[str, Any], path: Path) -> Iterator[Issue
                 yield from explain(nodes, data[key], (*path, key))
 
 
-def _allowed_instead(parts: list[Node], key: str) -> list[str] | None:
+def _allowed_instead(parts: list[Part], key: str) -> list[str] | None:
     """The keys that are allowed, if `key` is not one of them."""
     for part in parts:
         if part.schema.get("additionalProperties") is False and not part.declared(key):

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from standard_tool._check._branches import alike, ranked
-from standard_tool._check._nodes import Node, accepted, inside, parts_of, refused_keys
+from standard_tool._check._parts import Part, accepted, inside, parts_of, refused_keys
 from standard_tool._json import LARGEST, MAX_ISSUES, InvalidData, Limits, Path, parse, too_deep
 from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue
@@ -39,14 +39,14 @@ class Repairer:
         self._strict_only = strict_only
         self._room = _MAX_PLACES
         # Branches of a union share their subtrees; without this, trying each is exponential.
-        self._seen: dict[tuple[Path, tuple[Node, ...]], tuple[Any, Mended]] = {}
+        self._seen: dict[tuple[Path, tuple[Part, ...]], tuple[Any, Mended]] = {}
 
-    def mend_root(self, root: Node, data: Any) -> Mended:
+    def mend_root(self, root: Part, data: Any) -> Mended:
         if data in (None, "") and "object" in root.types and not self._strict_only:
             return Mended({}, root.accepts({}), [NO_ARGUMENTS])
         return self._mend([root], data, ())
 
-    def _mend(self, nodes: list[Node], data: Any, path: Path) -> Mended:
+    def _mend(self, nodes: list[Part], data: Any, path: Path) -> Mended:
         """Mend `data`, which `nodes` refuse."""
         key = (path, tuple(nodes))
         if (seen := self._seen.get(key)) and seen[0] is data:
@@ -61,7 +61,7 @@ class Repairer:
         self._seen[key] = (data, first := first or Mended(data))
         return first
 
-    def _attempts(self, nodes: list[Node], data: Any, path: Path) -> Iterator[Mended]:
+    def _attempts(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Mended]:
         types = frozenset.intersection(*(node.types for node in nodes))
         if isinstance(data, dict | list) and json_type(data) in types:
             yield from self._by_branch(nodes, data, path)
@@ -80,7 +80,7 @@ class Repairer:
             yield Mended(data, issues=[Issue(i.message, path + i.path) for i in error.issues])
 
     def _readings(
-        self, parts: list[Node], types: frozenset[str], data: Any, depth: int
+        self, parts: list[Part], types: frozenset[str], data: Any, depth: int
     ) -> Iterator[tuple[Any, str]]:
         """What else `data` may stand for, with the name of each repair."""
         if isinstance(data, list) and "object" in types and any(map(_is_map, parts)):
@@ -106,7 +106,7 @@ class Repairer:
                 raise too_deep(self._limits) from None
             raise
 
-    def _by_branch(self, nodes: list[Node], data: Any, path: Path) -> Iterator[Mended]:
+    def _by_branch(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Mended]:
         for parts in islice(_choices(nodes, data), _MAX_BRANCHES):
             mended = self._within(parts, data, path)
             mended.valid = mended.valid and accepted(nodes, mended.data)
@@ -116,7 +116,7 @@ class Repairer:
                 again = self._mend(nodes, mended.data, path)
                 yield replace(again, repairs=mended.repairs + again.repairs)
 
-    def _within(self, parts: list[Node], data: Any, path: Path) -> Mended:
+    def _within(self, parts: list[Part], data: Any, path: Path) -> Mended:
         result = Mended(data.copy())
         failures = 0
         for key in refused_keys(parts, data):
@@ -142,11 +142,11 @@ class _NotJson(Exception):
     pass
 
 
-def _choices(nodes: list[Node], data: Any) -> Iterator[list[Node]]:
+def _choices(nodes: list[Part], data: Any) -> Iterator[list[Part]]:
     """The parts that apply, for each way through the unions, the likeliest first."""
     plans: list[tuple[int, ...]] = [()]
 
-    def pick(node: Node, keyword: str) -> Node | None:
+    def pick(node: Part, keyword: str) -> Part | None:
         fitting = ranked(node.unions[keyword], data)
         if len(taken) < len(plan):
             taken.append(plan[len(taken)])
@@ -160,12 +160,12 @@ def _choices(nodes: list[Node], data: Any) -> Iterator[list[Node]]:
         yield parts_of(nodes, data, pick)
 
 
-def _is_conditional(node: Node) -> bool:
+def _is_conditional(node: Part) -> bool:
     return "if" in node.schema or "dependentSchemas" in node.schema
 
 
 def _scalar_readings(
-    parts: list[Node], types: frozenset[str], text: str
+    parts: list[Part], types: frozenset[str], text: str
 ) -> Iterator[tuple[Any, str]]:
     if "integer" in types or "number" in types:
         match = _is_number(text)
@@ -182,7 +182,7 @@ def _scalar_readings(
         yield completed, "completed to the RFC 3339 form"
 
 
-def _is_map(node: Node) -> bool:
+def _is_map(node: Part) -> bool:
     others = node.schema.get("additionalProperties")
     if isinstance(others, dict) or "patternProperties" in node.schema:
         return True
@@ -204,6 +204,6 @@ def _from_pairs(items: list[Any]) -> dict[str, Any] | None:
     return result
 
 
-def _is_optional(parts: list[Node], key: str | int) -> bool:
+def _is_optional(parts: list[Part], key: str | int) -> bool:
     declared = any(key in part.properties for part in parts)
     return declared and not any(key in part.schema.get("required", ()) for part in parts)

@@ -3,18 +3,18 @@
 from typing import Any
 
 from standard_tool._check._branches import ranked
-from standard_tool._check._nodes import Node, inside, keys_in, parts_of
+from standard_tool._check._parts import Part, inside, keys_in, parts_of
 from standard_tool._json import member_order
 from standard_tool._jsonschema import formats, hints
 
 
-def tidy(nodes: list[Node], data: Any, *, output: bool) -> Any:
+def tidy(nodes: list[Part], data: Any, *, output: bool) -> Any:
     """Give `data` in its settled form. What is wrong is left as it is, for the check to report.
 
     A result also takes wire names, loses its undeclared keys and has its sets sorted.
     """
 
-    def pick(node: Node, keyword: str) -> Node | None:
+    def pick(node: Part, keyword: str) -> Part | None:
         branches = node.unions[keyword]
         fitting = ranked(branches, data) or [b for b in branches if output and _is_decimal(b)]
         if len(fitting) > 1:
@@ -34,11 +34,11 @@ def tidy(nodes: list[Node], data: Any, *, output: bool) -> Any:
     return data
 
 
-def _is_decimal(node: Node) -> bool:
+def _is_decimal(node: Part) -> bool:
     return node.schema.get("format") == "decimal"
 
 
-def _scalar(parts: list[Node], data: Any, output: bool) -> Any:
+def _scalar(parts: list[Part], data: Any, output: bool) -> Any:
     for part in parts:
         if isinstance(data, str):
             if hints.PARSED in part.schema and formats.CHECKS[part.schema["format"]](data):
@@ -50,7 +50,7 @@ def _scalar(parts: list[Node], data: Any, output: bool) -> Any:
     return data
 
 
-def _wants_integer(node: Node) -> bool:
+def _wants_integer(node: Part) -> bool:
     if node.schema.get("type") == "number":
         return False
     if node.members is not None:
@@ -58,7 +58,7 @@ def _wants_integer(node: Node) -> bool:
     return "type" in node.schema and "integer" in node.types and "number" not in node.types
 
 
-def _with_known_keys(parts: list[Node], data: dict[str, Any], output: bool) -> dict[str, Any]:
+def _with_known_keys(parts: list[Part], data: dict[str, Any], output: bool) -> dict[str, Any]:
     def known(key: str) -> bool:
         return any(part.declared(key) for part in parts)
 

@@ -21,13 +21,13 @@ class Document:
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
         self.compile = subschema_compiler(schema)
-        self.nodes: dict[Path, Node] = {}
+        self.nodes: dict[Path, Part] = {}
 
-    def node(self, path: Path, schema: Any) -> "Node":
-        return self.nodes.get(path) or self.nodes.setdefault(path, Node(self, path, schema))
+    def node(self, path: Path, schema: Any) -> "Part":
+        return self.nodes.get(path) or self.nodes.setdefault(path, Part(self, path, schema))
 
 
-class Node:
+class Part:
     def __init__(self, document: Document, path: Path, schema: Schema | bool) -> None:
         self._document = document
         self._path = path
@@ -45,25 +45,25 @@ class Node:
             self._tests[keyword, value] = compile_schema({keyword: value or self.schema[keyword]})
         return self._tests[keyword, value](data)
 
-    def at(self, *keys: str | int) -> "Node":
+    def at(self, *keys: str | int) -> "Part":
         schema: Any = self.schema
         for key in keys:
             schema = schema[key]
         return self._document.node(self._path + tuple(map(str, keys)), schema)
 
-    def _each(self, keyword: str) -> list["Node"]:
+    def _each(self, keyword: str) -> list["Part"]:
         return [self.at(keyword, i) for i in range(len(self.schema.get(keyword, ())))]
 
     @cached_property
-    def properties(self) -> dict[str, "Node"]:
+    def properties(self) -> dict[str, "Part"]:
         return {name: self.at("properties", name) for name in self.schema.get("properties", ())}
 
     @cached_property
-    def unions(self) -> dict[str, list["Node"]]:
+    def unions(self) -> dict[str, list["Part"]]:
         return {word: self._each(word) for word in ("anyOf", "oneOf") if word in self.schema}
 
     @cached_property
-    def _conjuncts(self) -> list["Node"]:
+    def _conjuncts(self) -> list["Part"]:
         nodes = self._each("allOf")
         if ref := self.schema.get("$ref"):
             try:
@@ -73,7 +73,7 @@ class Node:
             nodes.append(self._document.node(keys_of(ref), target))
         return nodes
 
-    def conjuncts(self, data: Any) -> list["Node"]:
+    def conjuncts(self, data: Any) -> list["Part"]:
         """The other parts that `data` must satisfy because of this one."""
         nodes, schema = self._conjuncts, self.schema
         if "if" in schema and (side := "then" if self.at("if").accepts(data) else "else") in schema:
@@ -84,15 +84,15 @@ class Node:
         return nodes
 
     @cached_property
-    def whole(self) -> list["Node"]:
+    def whole(self) -> list["Part"]:
         """This part and those that always apply with it."""
         return list(_reachable([self], lambda node: node._conjuncts))
 
     @cached_property
-    def alternatives(self) -> list["Node"]:
+    def alternatives(self) -> list["Part"]:
         """Every part that may apply with this one, whichever branches are taken."""
 
-        def step(node: Node) -> list[Node]:
+        def step(node: Part) -> list[Part]:
             return node._conjuncts + [branch for union in node.unions.values() for branch in union]
 
         return list(_reachable([self], step))
@@ -107,7 +107,7 @@ class Node:
         """The JSON types that could be accepted."""
         return self._types(frozenset())
 
-    def _types(self, seen: frozenset["Node"]) -> frozenset[str]:
+    def _types(self, seen: frozenset["Part"]) -> frozenset[str]:
         if self.is_false or self in seen:
             return frozenset()
         declared = self.schema.get("type", _ANY_TYPE)
@@ -119,7 +119,7 @@ class Node:
             types &= frozenset().union(*(node._types(seen | {self}) for node in union))
         return types
 
-    def declared(self, key: str) -> list["Node"]:
+    def declared(self, key: str) -> list["Part"]:
         """The parts that name `key`, outright or by a pattern."""
         nodes = [self.properties[key]] if key in self.properties else []
         for pattern in self.schema.get("patternProperties", ()):
@@ -128,11 +128,11 @@ class Node:
         return nodes
 
     @cached_property
-    def _rest(self) -> dict[str, list["Node"]]:
+    def _rest(self) -> dict[str, list["Part"]]:
         words = ("items", "additionalProperties")
         return {word: [self.at(word)] if word in self.schema else [] for word in words}
 
-    def inside(self, key: str | int) -> list["Node"]:
+    def inside(self, key: str | int) -> list["Part"]:
         """The parts that apply to the value at `key`."""
         if isinstance(key, str):
             return self.declared(key) or self._rest["additionalProperties"]
@@ -141,37 +141,37 @@ class Node:
         return self._rest["items"]
 
 
-def _reachable(start: Iterable[Node], step: Callable[[Node], Iterable[Node]]) -> Iterator[Node]:
+def _reachable(start: Iterable[Part], step: Callable[[Part], Iterable[Part]]) -> Iterator[Part]:
     queue = list(dict.fromkeys(start))
     for node in queue:
         yield node
         queue += [other for other in dict.fromkeys(step(node)) if other not in queue]
 
 
-Pick = Callable[[Node, str], Node | None]
+Pick = Callable[[Part, str], Part | None]
 
 
-def parts_of(nodes: list[Node], data: Any, pick: Pick) -> list[Node]:
+def parts_of(nodes: list[Part], data: Any, pick: Pick) -> list[Part]:
     """All that applies to `data` itself. `pick(node, keyword)` chooses the branch of a union."""
 
-    def step(node: Node) -> list[Node]:
+    def step(node: Part) -> list[Part]:
         picked = (pick(node, keyword) for keyword in node.unions)
         return [*node.conjuncts(data), *filter(None, picked)]
 
     return list(_reachable(nodes, step))
 
 
-def inside(parts: list[Node], key: str | int) -> list[Node]:
+def inside(parts: list[Part], key: str | int) -> list[Part]:
     if len(parts) == 1:
         return parts[0].inside(key)
     return [node for part in parts for node in part.inside(key)]
 
 
-def accepted(nodes: list[Node], data: Any) -> bool:
+def accepted(nodes: list[Part], data: Any) -> bool:
     return nodes[0].accepts(data) if len(nodes) == 1 else all(n.accepts(data) for n in nodes)
 
 
-def refused_keys(parts: list[Node], data: Any) -> Iterator[Any]:
+def refused_keys(parts: list[Part], data: Any) -> Iterator[Any]:
     """The keys or indexes of `data` whose values `parts` refuse, lazily and in order."""
     if isinstance(data, dict):
         return (key for key, value in data.items() if not accepted(inside(parts, key), value))
