@@ -1,32 +1,75 @@
-"""Which branch of a union a value was meant for, judged by its top level alone."""
+"""Which branch of a union a value was meant for."""
 
+from collections.abc import Callable, Sequence
+from itertools import islice
 from typing import Any
 
-from standard_tool._check._parts import Part
+from standard_tool._check._parts import Part, keys_in
 from standard_tool._jsonschema import json_type
 
-
-def slots(branch: Part) -> dict[str | int, Part]:
-    """What a branch says of each key, or of each place in a tuple."""
-    found: dict[str | int, Part] = {}
-    for part in branch.whole:
-        found.update(part.properties.items())
-        for i in range(len(part.schema.get("prefixItems", ()))):
-            found[i] = part.at("prefixItems", i)
-    return found
+# How far into a value to look for what sets apart members that all accept it.
+_LEVELS_COMPARED = 3
+_ITEMS_COMPARED = 16
 
 
-def members_of(node: Part) -> list[Any] | None:
-    return next((part.members for part in node.whole if part.members is not None), None)
+def member_chooser(members: Sequence[Part]) -> Callable[[Any], int | None]:
+    """Compile the choice of a union's member: by tag, else the most specific fit, else the first.
+
+    The function takes plain JSON data and gives an index, or None if no member takes its type.
+    Where the type or a tag leaves one member, the data is not tested against it.
+    """
+    index = {member: i for i, member in reversed(list(enumerate(members)))}
+    by_type: dict[str, Callable[[Any], Part | None]] = {}
+
+    def choose(data: Any) -> int | None:
+        if (kind := json_type(data)) not in by_type:
+            by_type[kind] = _chooser([m for m in members if kind in m.types], kind)
+        chosen = by_type[kind](data)
+        return None if chosen is None else index[chosen]
+
+    return choose
+
+
+def _chooser(members: list[Part], kind: str) -> Callable[[Any], Part | None]:
+    """Choose among members that all take the JSON type `kind`."""
+
+    def by_fit(data: Any) -> Part:
+        fitting = [member for member in members if member.accepts(data)]
+        if len(fitting) > 1:
+            return max(fitting, key=lambda member: _specificity(member, data, _LEVELS_COMPARED))
+        return (fitting or ranked(members, data))[0]
+
+    if len(members) < 2:
+        return lambda data: members[0] if members else None
+    if kind not in ("object", "array") or (tag := tag_of(members)) is None:
+        return by_fit
+    by_tag = {repr(value): m for m in members for value in m.slots[tag].members or ()}
+    return lambda data: (has(data, tag) and by_tag.get(repr(data[tag]))) or by_fit(data)
+
+
+def _specificity(node: Part, data: Any, levels: int) -> tuple[int, int]:
+    """How closely a schema that accepts `data` describes it: at its top, and then inside."""
+    parts = [part for part in node.alternatives if part in node.whole or part.accepts(data)]
+    said = {keyword for part in parts for keyword in part.schema}
+    top = bool(said & {"type", "enum", "const"}) + 3 * bool(said & {"enum", "const"})
+    if isinstance(data, str):
+        top += bool(said & {"format", "contentEncoding"}) + ("pattern" in said)
+    elif isinstance(data, dict):
+        top += sum(any(key in part.own_properties for part in parts) for key in data)
+    elif json_type(data) == "integer":
+        top += any("number" not in part.types for part in parts)
+    keys = islice(keys_in(data), _ITEMS_COMPARED if levels else 0)
+    within = [(inner, data[key]) for key in keys for part in parts for inner in part.inside(key)]
+    return top, sum(sum(_specificity(inner, item, levels - 1)) for inner, item in within)
 
 
 def tag_of(branches: list[Part]) -> str | int | None:
     """The key whose allowed values tell the branches apart, if there is one."""
     if len(branches) < 2:
         return None
-    all_slots = [slots(branch) for branch in branches]
+    all_slots = [branch.slots for branch in branches]
     for key in all_slots[0]:
-        choices = [members_of(own[key]) if key in own else None for own in all_slots]
+        choices = [own[key].members if key in own else None for own in all_slots]
         values = [repr(value) for members in choices for value in members or ()]
         if all(choices) and len(set(values)) == len(values):
             return key
@@ -49,15 +92,14 @@ def ranked(branches: list[Part], data: Any) -> list[Part]:
 def _distance(branch: Part, data: Any) -> tuple[int, ...]:
     if json_type(data) not in ("object", "array"):
         return (isinstance(data, float) and "number" not in branch.types,)
-    own = slots(branch)
+    own = branch.slots
     present = {key: node for key, node in own.items() if has(data, key)}
     wrong_tags = sum(
         not any(alike(member, data[key]) for member in members)
         for key, node in present.items()
-        if len(members := members_of(node) or ()) == 1
+        if len(members := node.members or ()) == 1
     )
-    required = {key for part in branch.whole for key in part.schema.get("required", ())}
-    missing = sum(not has(data, key) for key in required) if isinstance(data, dict) else 0
+    missing = sum(not has(data, key) for key in branch.required) if isinstance(data, dict) else 0
     wrong_types = sum(json_type(data[key]) not in node.types for key, node in present.items())
     return wrong_tags, missing - len(present), wrong_types
 

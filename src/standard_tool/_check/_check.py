@@ -7,7 +7,7 @@ from typing import Any
 
 from standard_tool._check._engine import Test, compile_schema, demanding_tidiness
 from standard_tool._check._explain import explain
-from standard_tool._check._parts import Document, Part
+from standard_tool._check._parts import Part
 from standard_tool._check._tidy import tidy
 from standard_tool._json import MAX_ISSUES, STACK_EXHAUSTED, in_order
 from standard_tool._jsonschema import IDENTIFIERS, Schema, hints, keywords_in, localize, transform
@@ -52,7 +52,7 @@ class Check:
 
     @cached_property
     def root(self) -> Part:
-        return Document(self.schema).node((), self.schema)
+        return Part(self.schema)
 
     def tidy(self, data: Any, *, output: bool = False) -> Any:
         return tidy([self.root], data, output=output)

@@ -8,7 +8,15 @@ from functools import cache
 from typing import Any
 
 from standard_tool._json import Path
-from standard_tool._jsonschema import Schema, for_engine, formats, hints, pointer, transform
+from standard_tool._jsonschema import (
+    Schema,
+    for_engine,
+    formats,
+    hints,
+    pointer,
+    transform,
+    type_list,
+)
 from standard_tool.errors import SchemaError, _format_path, _shorten
 
 Test = Callable[[Any], bool]
@@ -105,8 +113,7 @@ def _never_fetch(uri: str, /) -> Any:
 
 def demanding_tidiness(node: Schema) -> Schema:
     """Tighten one subschema, to refuse what is valid but still has to be tidied."""
-    kinds = node.get("type", ())
-    kinds = [kinds] if isinstance(kinds, str) else kinds
+    kinds = type_list(node)
     members = node.get("enum", [node.get("const")])
     if kinds == ["integer"] and "$ref" not in node:
         del node["type"]

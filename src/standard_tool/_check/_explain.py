@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from standard_tool._check import messages
-from standard_tool._check._branches import has, members_of, ranked, slots, tag_of
+from standard_tool._check._branches import has, ranked, tag_of
 from standard_tool._check._parts import Part, accepted, inside, parts_of, refused_keys
 from standard_tool._json import Path
 from standard_tool._jsonschema import formats, json_type
@@ -43,12 +43,12 @@ def _branch(branches: list[Part], keyword: str, data: Any, path: Path) -> Part |
     matches = [branch for branch in fitting if branch.accepts(data)]
     if matches:
         return Issue(messages.AMBIGUOUS, path) if keyword == "oneOf" and matches[1:] else None
-    if not fitting or all(members_of(branch) is not None for branch in fitting):
+    if not fitting or all(branch.members is not None for branch in fitting):
         return Issue(_expected(branches, data), path)
     tag = tag_of(fitting) if isinstance(data, dict | list) else None
     if tag is None:
         return fitting[0]
-    tags = [slots(branch)[tag] for branch in fitting]
+    tags = [branch.slots[tag] for branch in fitting]
     if not has(data, tag):
         message = f"{messages.MISSING}; {_expected(tags, None, by_value=True)}"
         return Issue(message, (*path, tag))
@@ -60,19 +60,19 @@ def _branch(branches: list[Part], keyword: str, data: Any, path: Path) -> Part |
 
 def _expected(branches: list[Part], data: Any, *, by_value: bool = False) -> str:
     parts = [part for branch in branches for part in branch.alternatives]
-    members = [member for part in parts for member in part.members or ()]
+    members = [member for part in parts for member in part.own_members or ()]
     if by_value:
         return messages.wrong_value((), sorted(members, key=repr), data)
-    nouns = [noun for part in parts if not part.members for noun in messages.nouns(part.schema)]
+    nouns = [noun for part in parts if not part.own_members for noun in messages.nouns(part.schema)]
     return messages.wrong_value(nouns, members, data) if nouns or members else messages.MISMATCH
 
 
 def _wrong_kind(node: Part, data: Any) -> str | None:
     """A fault that makes every other remark on the value beside the point."""
-    if node.is_false or node.members == []:
+    if node.is_false or node.own_members == []:
         return messages.NOT_ALLOWED
-    if node.members and not node.holds("const" if "const" in node.schema else "enum", data):
-        return messages.wrong_value((), node.members, data)
+    if node.own_members and not node.holds("const" if "const" in node.schema else "enum", data):
+        return messages.wrong_value((), node.own_members, data)
     if "type" in node.schema and not node.holds("type", data):
         return messages.wrong_value(messages.nouns(node.schema), [], data)
     return None
@@ -124,9 +124,9 @@ def _allowed_instead(parts: list[Part], key: str) -> list[str] | None:
     """The keys that are allowed, if `key` is not one of them."""
     for part in parts:
         if part.schema.get("additionalProperties") is False and not part.declared(key):
-            return list(part.properties)
+            return list(part.own_properties)
         if part.schema.get("unevaluatedProperties") is False:
             others = [*parts, *part.alternatives]
             if not inside(others, key):
-                return list({name for other in others for name in other.properties})
+                return list({name for other in others for name in other.own_properties})
     return None

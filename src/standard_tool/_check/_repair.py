@@ -173,7 +173,7 @@ def _scalar_readings(
             yield number, "a string, taken as a number"
     if "boolean" in types and text.lower() in ("true", "false"):
         yield text.lower() == "true", "a string, taken as a boolean"
-    members = [member for part in parts for member in part.members or ()]
+    members = [member for part in parts for member in part.own_members or ()]
     matches = {member for member in members if isinstance(member, str) and alike(member, text)}
     if len(matches) == 1:
         yield matches.pop(), "taken as the allowed value that differs only in case or spaces"
@@ -187,7 +187,7 @@ def _is_map(node: Part) -> bool:
     if isinstance(others, dict) or "patternProperties" in node.schema:
         return True
     is_object = "type" in node.schema and "object" in node.types
-    is_bare = len(node.alternatives) == 1 and not node.properties and others is not False
+    is_bare = len(node.alternatives) == 1 and not node.own_properties and others is not False
     return is_object and is_bare
 
 
@@ -205,5 +205,5 @@ def _from_pairs(items: list[Any]) -> dict[str, Any] | None:
 
 
 def _is_optional(parts: list[Part], key: str | int) -> bool:
-    declared = any(key in part.properties for part in parts)
-    return declared and not any(key in part.schema.get("required", ()) for part in parts)
+    declared = any(key in part.own_properties for part in parts)
+    return declared and not any(key in part.required for part in parts)

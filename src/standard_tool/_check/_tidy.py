@@ -53,8 +53,8 @@ def _scalar(parts: list[Part], data: Any, output: bool) -> Any:
 def _wants_integer(node: Part) -> bool:
     if node.schema.get("type") == "number":
         return False
-    if node.members is not None:
-        return any(type(member) is int for member in node.members)
+    if node.own_members is not None:
+        return any(type(member) is int for member in node.own_members)
     return "type" in node.schema and "integer" in node.types and "number" not in node.types
 
 
@@ -66,7 +66,7 @@ def _with_known_keys(parts: list[Part], data: dict[str, Any], output: bool) -> d
         wire_names = {
             node.schema[hints.ATTRIBUTE]: name
             for part in parts
-            for name, node in part.properties.items()
+            for name, node in part.own_properties.items()
             if hints.ATTRIBUTE in node.schema and name not in data
         }
         data = {key if known(key) else wire_names.get(key, key): v for key, v in data.items()}

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from standard_tool._jsonschema import Schema, formats, json_type
+from standard_tool._jsonschema import Schema, formats, json_type, type_list
 from standard_tool.errors import _shorten
 
 MISSING = "required key is missing"
@@ -76,11 +76,9 @@ def broken(schema: Schema, keyword: str) -> str:
 
 def nouns(schema: Schema) -> list[str]:
     """Names for the types that `schema` declares."""
-    kinds = schema.get("type", ())
-    kinds = [kinds] if isinstance(kinds, str) else kinds
     name = _FORMATS.get(schema.get("format", ""))
     named = ("string", "number") if schema.get("format") == "decimal" else ("string",)
-    return [name if name and kind in named else _TYPES[kind] for kind in kinds]
+    return [name if name and kind in named else _TYPES[kind] for kind in type_list(schema)]
 
 
 def wrong_value(nouns: Iterable[str], members: list[Any], data: Any) -> str:

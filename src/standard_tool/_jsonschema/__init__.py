@@ -1,27 +1,30 @@
-"""JSON Schema documents: walking, references, the canonical form and the dialects."""
+"""JSON Schema documents: walking, references, the view, the canonical form and the dialects."""
 
 from standard_tool._jsonschema._canonical import canonical as canonical, plain as plain
 from standard_tool._jsonschema._dialects import convert as convert
-from standard_tool._jsonschema._drafts import upgrade as upgrade
+from standard_tool._jsonschema._drafts import upgrade as upgrade, upgrade_bounds as upgrade_bounds
+from standard_tool._jsonschema._embed import embed as embed, fresh_name as fresh_name, wrap as wrap
+from standard_tool._jsonschema._merge import both as both, merge as merge
 from standard_tool._jsonschema._patterns import for_engine as for_engine
 from standard_tool._jsonschema._refs import (
     IDENTIFIERS as IDENTIFIERS,
-    embed as embed,
     follow as follow,
     keys_of as keys_of,
     localize as localize,
-    merge as merge,
     pointer as pointer,
     resolve as resolve,
 )
 from standard_tool._jsonschema._unknown import with_unknown as with_unknown
+from standard_tool._jsonschema._view import Merged as Merged, Place as Place, reachable as reachable
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS as ANNOTATIONS,
     Schema as Schema,
+    as_dict as as_dict,
     json_type as json_type,
     keywords_in as keywords_in,
     map_subschemas as map_subschemas,
     subschemas as subschemas,
     transform as transform,
+    type_list as type_list,
     walk as walk,
 )

@@ -7,14 +7,17 @@ from typing import Any
 
 from standard_tool._json import OUTPUT_LIMITS, InvalidData, copy_json, json_form, member_order
 from standard_tool._jsonschema import formats, hints
-from standard_tool._jsonschema._refs import IDENTIFIERS, follow, keys_of, localize, merge, resolve
+from standard_tool._jsonschema._merge import merge
+from standard_tool._jsonschema._refs import IDENTIFIERS, follow, keys_of, localize, resolve
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS,
     Schema,
+    as_dict,
     json_type,
     keywords_in,
     map_subschemas,
     transform,
+    type_list,
     walk,
 )
 from standard_tool.errors import SchemaError, _format_issues
@@ -96,7 +99,7 @@ def _inline_definitions(root: Schema) -> Schema:
             if ref := node.get("$ref"):
                 uses[ref] += 1
                 if uses[ref] == 1 and ref != "#":
-                    pending.append(merge(resolve(root, ref), {}))
+                    pending.append(as_dict(resolve(root, ref)))
     if any(ref != "#" and keys_of(ref)[:-1] != ("$defs",) for ref in uses):
         return root
     kept = {
@@ -109,7 +112,7 @@ def _inline_definitions(root: Schema) -> Schema:
         node = map_subschemas(node, expand)
         ref = node.get("$ref", "#")
         if ref != "#" and ref not in kept:
-            return merge(expand(merge(resolve(root, node.pop("$ref")), {})), node)
+            return merge(expand(as_dict(resolve(root, node.pop("$ref")))), node)
         if ref in kept and set(node.get("required", ())) <= set(kept[ref].get("required", ())):
             node.pop("required", None)
         return node
@@ -121,7 +124,7 @@ def _inline_definitions(root: Schema) -> Schema:
 
 
 def _has_structure(schema: Schema | bool) -> bool:
-    return any("properties" in node or "$ref" in node for _, node in walk(merge(schema, {})))
+    return any("properties" in node or "$ref" in node for _, node in walk(as_dict(schema)))
 
 
 def _respell(node: Schema, mode: str) -> Schema:
@@ -165,8 +168,8 @@ def _split_types(node: Schema, mode: str) -> Schema:
 def _choices(node: Schema) -> Schema:
     members = [node.pop("const")] if "const" in node else node["enum"]
     node.pop("enum", None)
-    if declared := node.pop("type", None):
-        kinds = {declared} if isinstance(declared, str) else set(declared)
+    if kinds := set(type_list(node)):
+        del node["type"]
         kinds |= {"integer"} if "number" in kinds else set()
         members = [member for member in members if json_type(member) in kinds]
     by_order = {member_order(member): member for member in members if member is not None}
@@ -187,7 +190,7 @@ def _choices(node: Schema) -> Schema:
 def _union(node: Schema) -> Schema:
     flat: list[Any] = []
     for branch in node.pop("anyOf"):
-        outer, inner = _split(branch := merge(branch, {}))
+        outer, inner = _split(branch := as_dict(branch))
         if inner.keys() == {"anyOf"}:
             flat += inner["anyOf"]
             node = {**outer, **node}

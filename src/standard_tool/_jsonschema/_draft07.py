@@ -1,9 +1,9 @@
 """JSON Schema 2020-12 as draft 7: the same meaning, or an error that names the keyword."""
 
-import re
 from typing import Any
 from urllib.parse import unquote
 
+from standard_tool._jsonschema._embed import fresh_name
 from standard_tool._jsonschema._refs import resolve
 from standard_tool._jsonschema._unevaluated import restate_unevaluated
 from standard_tool._jsonschema._walk import Schema, map_subschemas
@@ -28,7 +28,7 @@ def to_draft07(root: Schema) -> Schema:
         if ref == "#":
             return ref
         if ref not in names:
-            names[ref] = _unused_name(ref, set(names.values()))
+            names[ref] = fresh_name(unquote(ref.rpartition("/")[2]), names.values())
             pending.append(ref)
         return f"#/definitions/{names[ref]}"
 
@@ -56,13 +56,6 @@ def to_draft07(root: Schema) -> Schema:
     if definitions:
         result["definitions"] = definitions
     return _isolate_ref({"$schema": _URI, **result})
-
-
-def _unused_name(ref: str, used: set[str]) -> str:
-    name = re.sub(r"[^A-Za-z0-9._-]", "_", unquote(ref.rpartition("/")[2]))
-    while not name or name in used:
-        name += "_"
-    return name
 
 
 def _drop_idle_counts(node: Schema) -> None:

@@ -45,6 +45,13 @@ def upgrade(schema: Schema) -> Schema:
     return transform(schema, partial(_respell, renames, _is_extended(schema)))
 
 
+def upgrade_bounds(node: Schema) -> None:
+    """Respell in place the boolean exclusive bounds of draft 4 and OpenAPI 3.0."""
+    for exclusive, inclusive in _BOUNDS.items():
+        if isinstance(node.get(exclusive), bool) and node.pop(exclusive) and inclusive in node:
+            node[exclusive] = node.pop(inclusive)
+
+
 def _has_old_spelling(node: Schema) -> bool:
     return (
         isinstance(node.get("items"), list)
@@ -80,10 +87,7 @@ def _respell(renames: dict[str, str], extended: bool, node: Schema) -> Schema:
         if "additionalItems" in node:
             node["items"] = node["additionalItems"]
     node.pop("additionalItems", None)
-
-    for exclusive, inclusive in _BOUNDS.items():
-        if isinstance(node.get(exclusive), bool) and node.pop(exclusive) and inclusive in node:
-            node[exclusive] = node.pop(inclusive)
+    upgrade_bounds(node)
 
     if isinstance(node.get("dependencies"), dict):
         for name, needs in node.pop("dependencies").items():

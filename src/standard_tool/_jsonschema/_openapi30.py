@@ -5,7 +5,7 @@ from typing import Any
 
 from standard_tool._jsonschema._refs import inline
 from standard_tool._jsonschema._unevaluated import restate_unevaluated
-from standard_tool._jsonschema._walk import ANNOTATIONS, Schema
+from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, as_dict, type_list
 
 _KEPT = frozenset({
     "default", "deprecated", "description", "enum", "example", "externalDocs", "format", "maximum",
@@ -38,7 +38,7 @@ class _Converter:
 
     def convert(self, schema: Schema | bool) -> Schema:
         if isinstance(schema, bool):
-            return {} if schema else {"not": {}}
+            return as_dict(schema)
         source = restate_unevaluated(schema, schema)
         self._losses += len(_LOOSENED & source.keys())
         node = _scalar_keywords(source)
@@ -46,7 +46,7 @@ class _Converter:
         self._add_items(source, node)
         self._add_combinators(source, node)
         if "type" in source:
-            _add_type(source["type"], node)
+            _add_type(type_list(source), node)
         node = _fold_null(node)
         if "type" in node and not node.get("nullable") and node.get("default", ...) is None:
             del node["default"]  # OpenAPI demands that a default be of the schema's type.
@@ -128,8 +128,7 @@ def _null() -> Schema:
     return {"type": "string", "nullable": True, "enum": [None]}
 
 
-def _add_type(declared: str | list[str], node: Schema) -> None:
-    names = [declared] if isinstance(declared, str) else declared
+def _add_type(names: list[str], node: Schema) -> None:
     branches = [{"type": name} for name in names if name != "null"]
     if not branches:
         node.update(type="string", nullable=True)

@@ -4,26 +4,18 @@ from typing import Any
 from urllib.parse import quote, unquote, urldefrag, urljoin
 
 from standard_tool._json import Path
+from standard_tool._jsonschema._merge import merge
 from standard_tool._jsonschema._walk import (
-    ANNOTATIONS,
     Schema,
     keywords_in,
     map_subschemas,
     subschemas,
-    transform,
-    walk,
 )
 from standard_tool.errors import SchemaError
 
 IDENTIFIERS = ("$id", "$anchor", "$dynamicAnchor")
 _MAX_INLINED = 100_000
 _BASE = "https://schema.invalid/root"
-_INTERDEPENDENT = (
-    {"properties", "patternProperties", "additionalProperties", "unevaluatedProperties"},
-    {"prefixItems", "items", "unevaluatedItems"},
-    {"contains", "minContains", "maxContains"},
-    {"if", "then", "else"},
-)
 
 
 def pointer(path: Path) -> str:
@@ -94,24 +86,6 @@ def _join(base: str, ref: str) -> str:
     return base + ref if ref.startswith("#") else urljoin(base, ref)
 
 
-def merge(target: Schema | bool, siblings: Schema) -> Schema:
-    """One schema that means both a reference's target and the keywords beside the reference."""
-    if isinstance(target, bool):
-        target = {} if target else {"not": {}}
-    clash = any(
-        target[keyword] != value
-        for keyword, value in siblings.items()
-        if keyword in target and keyword not in ANNOTATIONS and keyword != "required"
-    ) or any(group & target.keys() and group & siblings.keys() for group in _INTERDEPENDENT)
-    unevaluated = target.keys() & {"unevaluatedProperties", "unevaluatedItems"}
-    if clash or (unevaluated and siblings.keys() - ANNOTATIONS - {"$defs", "required"}):
-        return {**siblings, "allOf": [*siblings.get("allOf", ()), target]}
-    merged = {**target, **siblings}
-    if "required" in target and "required" in siblings:
-        merged["required"] = list(dict.fromkeys([*target["required"], *siblings["required"]]))
-    return merged
-
-
 def follow(root: Schema, schema: Schema) -> Schema:
     """Replace the reference at the top of `schema`, if any, by what it points at."""
     seen = set()
@@ -145,36 +119,3 @@ def inline(schema: Schema) -> Schema:
         return merge(expand(target, (*trail, ref)) if isinstance(target, dict) else target, node)
 
     return expand(root, ("#",))
-
-
-def embed(schema: Schema, name: str, definitions: Schema) -> Schema:
-    """Make a localized schema fit to be part of another, whose `definitions` this adds to."""
-    own = schema.get("$defs", {})
-    body = {k: v for k, v in schema.items() if k not in ("$defs", "$schema")}
-    refs = {node["$ref"] for _, node in walk(schema) if "$ref" in node}
-    if not refs and not own:
-        return body
-    clash = any(definitions.get(key, value) != value for key, value in own.items())
-    taken = {*definitions, *own}
-
-    def fresh(key: str) -> str:
-        while key in taken:
-            key += "_"
-        taken.add(key)
-        return key
-
-    names = {key: fresh(f"{name}_{key}") if clash else key for key in own}
-    home = fresh(name)
-
-    def move(node: Schema) -> Schema:
-        if node.get("$ref", "").startswith("#"):
-            keys = keys_of(node["$ref"])
-            inner = (names[keys[1]], *keys[2:]) if keys[:1] == ("$defs",) else (home, *keys)
-            node["$ref"] = pointer(("$defs", *inner))
-        return node
-
-    definitions.update({names[k]: transform(merge(v, {}), move) for k, v in own.items()})
-    body = transform(body, move)
-    if any(keys_of(ref)[:1] != ("$defs",) for ref in refs):
-        definitions[home] = body
-    return body

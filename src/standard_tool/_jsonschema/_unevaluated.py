@@ -3,12 +3,9 @@
 That is possible when the keys and positions that a schema evaluates do not depend on the data.
 """
 
-from collections.abc import Iterator
+from standard_tool._jsonschema._view import Place, reachable
+from standard_tool._jsonschema._walk import IN_PLACE, Schema, subschemas
 
-from standard_tool._jsonschema._refs import resolve
-from standard_tool._jsonschema._walk import Schema, subschemas
-
-_IN_PLACE = frozenset({"allOf", "anyOf", "dependentSchemas", "else", "if", "oneOf", "then"})
 _OTHER_PROPERTIES = frozenset({"additionalProperties", "unevaluatedProperties"})
 _OTHER_ITEMS = frozenset({"items", "unevaluatedItems"})
 
@@ -22,28 +19,18 @@ def restate_unevaluated(root: Schema, node: Schema) -> Schema:
         rest = result.pop(keyword)
         if rest in (True, {}):
             continue
-        always: list[Schema] = []
-        sometimes: list[Schema] = []
-        beside = {key: value for key, value in node.items() if key != keyword}
-        for part, certain in _in_place(root, beside, True, set()):
-            (always if certain else sometimes).append(part)
+        beside = Place(root).of({key: value for key, value in node.items() if key != keyword})
+        always = [place.schema for place in beside.whole]
+        sometimes = [p.schema for p in reachable([beside], _in_place) if p not in beside.whole]
         restated = restate(always, sometimes, rest)
         result.update({keyword: rest} if restated is None else restated)
     return result
 
 
-def _in_place(
-    root: Schema, node: Schema, certain: bool, seen: set[tuple[str, bool]]
-) -> Iterator[tuple[Schema, bool]]:
-    """Yield the schemas that apply to the same value as `node`, and whether each always does."""
-    yield node, certain
-    if "$ref" in node and (node["$ref"], certain) not in seen:
-        seen.add((node["$ref"], certain))
-        if isinstance(target := resolve(root, node["$ref"]), dict):
-            yield from _in_place(root, target, certain, seen)
-    for (keyword, *_), subschema in subschemas(node):
-        if keyword in _IN_PLACE:
-            yield from _in_place(root, subschema, certain and keyword == "allOf", seen)
+def _in_place(place: Place) -> list[Place]:
+    """The schemas that may apply to the same value because of this one."""
+    held = [place.of(part) for keys, part in subschemas(place.schema) if keys[0] in IN_PLACE]
+    return place.conjuncts + held
 
 
 def _properties(always: list[Schema], sometimes: list[Schema], rest: object) -> Schema | None:

@@ -18,6 +18,8 @@ _LISTS = frozenset({"allOf", "anyOf", "items", "oneOf", "prefixItems"})
 _MAPS = frozenset(
     {"$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"}
 )
+# These hold subschemas that apply to the same value as their parent, and may evaluate its keys.
+IN_PLACE = frozenset({"allOf", "anyOf", "dependentSchemas", "else", "if", "oneOf", "then"})
 _HOLDERS = _ONE | _LISTS | _MAPS
 _TYPE_NAMES = {
     type(None): "null", bool: "boolean", int: "integer", str: "string", list: "array",
@@ -85,6 +87,17 @@ def transform(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
     if _HOLDERS.isdisjoint(schema):
         return change(dict(schema))
     return change(map_subschemas(schema, lambda subschema, _: transform(subschema, change)))
+
+
+def as_dict(schema: Schema | bool) -> Schema:
+    """Spell a boolean schema with keywords."""
+    return schema if isinstance(schema, dict) else {} if schema else {"not": {}}
+
+
+def type_list(schema: Schema) -> list[str]:
+    """The names that a schema's own `type` gives, if it has one."""
+    names = schema.get("type", [])
+    return [names] if isinstance(names, str) else list(names)
 
 
 def json_type(data: Any) -> str:
