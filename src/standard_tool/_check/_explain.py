@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from typing import Any
 
 from standard_tool._check import messages
-from standard_tool._check._branches import has, members_of, ranked, slots, tag_of
-from standard_tool._check._nodes import Node, accepted, inside, parts_of, refused_keys
+from standard_tool._check._branches import has, ranked, tag_of
+from standard_tool._check._parts import Part, accepted, inside, parts_of, refused_keys
 from standard_tool._json import Path
 from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue
 
 
-def explain(nodes: list[Node], data: Any, path: Path = ()) -> Iterator[Issue]:
+def explain(nodes: list[Part], data: Any, path: Path = ()) -> Iterator[Issue]:
     """Yield at least one issue for `data`, which one of `nodes` refuses."""
     dead_ends: list[Issue] = []
 
-    def pick(node: Node, keyword: str) -> Node | None:
+    def pick(node: Part, keyword: str) -> Part | None:
         outcome = _branch(node.unions[keyword], keyword, data, path)
         if isinstance(outcome, Issue):
             dead_ends.append(outcome)
@@ -37,18 +37,18 @@ def explain(nodes: list[Node], data: Any, path: Path = ()) -> Iterator[Issue]:
         yield Issue(messages.unmet(culprit.schema), path)
 
 
-def _branch(branches: list[Node], keyword: str, data: Any, path: Path) -> Node | Issue | None:
+def _branch(branches: list[Part], keyword: str, data: Any, path: Path) -> Part | Issue | None:
     """The branch to report on, or the union's own issue, or None if the union is satisfied."""
     fitting = ranked(branches, data)
     matches = [branch for branch in fitting if branch.accepts(data)]
     if matches:
         return Issue(messages.AMBIGUOUS, path) if keyword == "oneOf" and matches[1:] else None
-    if not fitting or all(members_of(branch) is not None for branch in fitting):
+    if not fitting or all(branch.members is not None for branch in fitting):
         return Issue(_expected(branches, data), path)
     tag = tag_of(fitting) if isinstance(data, dict | list) else None
     if tag is None:
         return fitting[0]
-    tags = [slots(branch)[tag] for branch in fitting]
+    tags = [branch.slots[tag] for branch in fitting]
     if not has(data, tag):
         message = f"{messages.MISSING}; {_expected(tags, None, by_value=True)}"
         return Issue(message, (*path, tag))
@@ -58,27 +58,27 @@ def _branch(branches: list[Node], keyword: str, data: Any, path: Path) -> Node |
     return Issue(_expected(tags, data[tag], by_value=True), (*path, tag))
 
 
-def _expected(branches: list[Node], data: Any, *, by_value: bool = False) -> str:
+def _expected(branches: list[Part], data: Any, *, by_value: bool = False) -> str:
     parts = [part for branch in branches for part in branch.alternatives]
-    members = [member for part in parts for member in part.members or ()]
+    members = [member for part in parts for member in part.own_members or ()]
     if by_value:
         return messages.wrong_value((), sorted(members, key=repr), data)
-    nouns = [noun for part in parts if not part.members for noun in messages.nouns(part.schema)]
+    nouns = [noun for part in parts if not part.own_members for noun in messages.nouns(part.schema)]
     return messages.wrong_value(nouns, members, data) if nouns or members else messages.MISMATCH
 
 
-def _wrong_kind(node: Node, data: Any) -> str | None:
+def _wrong_kind(node: Part, data: Any) -> str | None:
     """A fault that makes every other remark on the value beside the point."""
-    if node.is_false or node.members == []:
+    if node.is_false or node.own_members == []:
         return messages.NOT_ALLOWED
-    if node.members and not node.holds("const" if "const" in node.schema else "enum", data):
-        return messages.wrong_value((), node.members, data)
+    if node.own_members and not node.holds("const" if "const" in node.schema else "enum", data):
+        return messages.wrong_value((), node.own_members, data)
     if "type" in node.schema and not node.holds("type", data):
         return messages.wrong_value(messages.nouns(node.schema), [], data)
     return None
 
 
-def _broken(node: Node, data: Any) -> list[str]:
+def _broken(node: Part, data: Any) -> list[str]:
     schema = node.schema
     keywords = []
     if "format" in schema and not node.holds("format", data):
@@ -91,7 +91,7 @@ def _broken(node: Node, data: Any) -> list[str]:
     return [messages.broken(schema, keyword) for keyword in keywords]
 
 
-def _within(parts: list[Node], data: Any, path: Path) -> Iterator[Issue]:
+def _within(parts: list[Part], data: Any, path: Path) -> Iterator[Issue]:
     if isinstance(data, list):
         for i in refused_keys(parts, data):
             yield from explain(inside(parts, i), data[i], (*path, i))
@@ -99,7 +99,7 @@ def _within(parts: list[Node], data: Any, path: Path) -> Iterator[Issue]:
         yield from _keys(parts, data, path)
 
 
-def _keys(parts: list[Node], data: dict[str, Any], path: Path) -> Iterator[Issue]:
+def _keys(parts: list[Part], data: dict[str, Any], path: Path) -> Iterator[Issue]:
     missing: dict[str, str] = {}
     for part in parts:
         for given, needed in part.schema.get("dependentRequired", {}).items():
@@ -120,13 +120,13 @@ def _keys(parts: list[Node], data: dict[str, Any], path: Path) -> Iterator[Issue
                 yield from explain(nodes, data[key], (*path, key))
 
 
-def _allowed_instead(parts: list[Node], key: str) -> list[str] | None:
+def _allowed_instead(parts: list[Part], key: str) -> list[str] | None:
     """The keys that are allowed, if `key` is not one of them."""
     for part in parts:
         if part.schema.get("additionalProperties") is False and not part.declared(key):
-            return list(part.properties)
+            return list(part.own_properties)
         if part.schema.get("unevaluatedProperties") is False:
             others = [*parts, *part.alternatives]
             if not inside(others, key):
-                return list({name for other in others for name in other.properties})
+                return list({name for other in others for name in other.own_properties})
     return None

@@ -1,0 +1,106 @@
+"""A schema as a graph of testable parts, for the walks that follow a failed quick check.
+
+Each walk goes down the data once, carrying all the parts that apply, so none is exponential.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
+from itertools import chain, compress, count, islice
+from operator import not_
+from typing import Any
+
+from standard_tool._check._engine import Test, compile_schema, subschema_compiler
+from standard_tool._json import Path
+from standard_tool._jsonschema import Place, reachable
+
+
+class Part(Place):
+    """A place in a schema that can also test data."""
+
+    @cached_property
+    def _compile(self) -> Callable[[Path], Test]:
+        return subschema_compiler(self.schema)
+
+    @cached_property
+    def accepts(self) -> Test:
+        return self.root._compile(self.path)
+
+    @cached_property
+    def _tests(self) -> dict[tuple[str, str], Test]:
+        return {}
+
+    def holds(self, keyword: str, data: Any, value: str = "") -> bool:
+        """Test one keyword that has no subschemas: this node's, or one with the `value` given."""
+        if (keyword, value) not in self._tests:
+            self._tests[keyword, value] = compile_schema({keyword: value or self.schema[keyword]})
+        return self._tests[keyword, value](data)
+
+    def implied(self, data: Any) -> list["Part"]:
+        """The other parts that `data` must satisfy because of this one."""
+        nodes, schema = self.conjuncts, self.schema
+        if "if" in schema and (side := "then" if self.at("if").accepts(data) else "else") in schema:
+            nodes = [*nodes, self.at(side)]
+        if "dependentSchemas" in schema and isinstance(data, dict):
+            present = [name for name in schema["dependentSchemas"] if name in data]
+            nodes = [*nodes, *(self.at("dependentSchemas", name) for name in present)]
+        return nodes
+
+    def declared(self, key: str) -> list["Part"]:
+        """The parts that name `key`, outright or by a pattern."""
+        nodes = [self.own_properties[key]] if key in self.own_properties else []
+        for pattern in self.schema.get("patternProperties", ()):
+            if not pattern or self.holds("pattern", key, pattern):
+                nodes.append(self.at("patternProperties", pattern))
+        return nodes
+
+    @cached_property
+    def _rest(self) -> dict[str, list["Part"]]:
+        words = ("items", "additionalProperties")
+        return {word: [self.at(word)] if word in self.schema else [] for word in words}
+
+    def inside(self, key: str | int) -> list["Part"]:
+        """The parts that apply to the value at `key`."""
+        if isinstance(key, str):
+            return self.declared(key) or self._rest["additionalProperties"]
+        if key < len(self.schema.get("prefixItems", ())):
+            return [self.at("prefixItems", key)]
+        return self._rest["items"]
+
+
+Pick = Callable[[Part, str], Part | None]
+
+
+def parts_of(nodes: list[Part], data: Any, pick: Pick) -> list[Part]:
+    """All that applies to `data` itself. `pick(node, keyword)` chooses the branch of a union."""
+
+    def step(node: Part) -> list[Part]:
+        picked = (pick(node, keyword) for keyword in node.unions)
+        return [*node.implied(data), *filter(None, picked)]
+
+    return reachable(nodes, step)
+
+
+def inside(parts: list[Part], key: str | int) -> list[Part]:
+    if len(parts) == 1:
+        return parts[0].inside(key)
+    return [node for part in parts for node in part.inside(key)]
+
+
+def accepted(nodes: list[Part], data: Any) -> bool:
+    return nodes[0].accepts(data) if len(nodes) == 1 else all(n.accepts(data) for n in nodes)
+
+
+def refused_keys(parts: list[Part], data: Any) -> Iterator[Any]:
+    """The keys or indexes of `data` whose values `parts` refuse, lazily and in order."""
+    if isinstance(data, dict):
+        return (key for key, value in data.items() if not accepted(inside(parts, key), value))
+    start = min(len(data), max(len(part.schema.get("prefixItems", ())) for part in parts))
+    placed = (i for i in range(start) if not accepted(inside(parts, i), data[i]))
+    # The rest share their parts, so a long array is searched with no Python code for each item.
+    nodes = inside(parts, start)
+    test = nodes[0].accepts if len(nodes) == 1 else partial(accepted, nodes)
+    return chain(placed, compress(count(start), map(not_, map(test, islice(data, start, None)))))
+
+
+def keys_in(data: Any) -> Iterable[Any]:
+    return range(len(data)) if isinstance(data, list) else data if isinstance(data, dict) else ()
