@@ -8,7 +8,7 @@ from standard_tool.schemas._discovery import (
     claimant as claimant,
     constrainer as constrainer,
 )
-from standard_tool.schemas._gates import (
+from standard_tool.schemas._foreign import (
     Foreign as Foreign,
     Gate as Gate,
     Later as Later,
