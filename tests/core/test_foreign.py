@@ -124,3 +124,19 @@ def test_a_foreign_schema_that_cannot_describe_itself_is_named(describe, words):
     made = standard_tool(name="t", description="", input_schema=Broken(), execute=str)
     with pytest.raises(SchemaError, match=f"tool 't': .*{words}"):
         openai_chat.definitions([made])
+
+
+def test_a_tool_of_ours_in_a_foreign_wrapper_runs_its_validators_once():
+    built = []
+
+    class Counted(msgspec.Struct):
+        n: int = 0
+
+        def __post_init__(self):
+            built.append(self.n)
+
+    ours = standard_tool(name="n", description="", input_schema=Counted, execute=lambda c: c.n)
+    wrapped = SimpleNamespace(name="m", input_schema=ours.input_schema, execute=ours.execute)
+    assert Toolset([wrapped]).call("m", {"n": "1"}).data == 1
+    assert built == [1]
+    assert ours.execute(None) == 0

@@ -79,7 +79,7 @@ def _compare(name: str, schema: Any) -> Iterator[Finding]:
     samples = sorted(generate(local), key=lambda data: (not judge.verdict(data), len(repr(data))))
     # An empty object and an empty array give the probes a start, whatever is generated.
     inputs = list(probes(local, [*samples, {}, []]))
-    passed_check = schema._check.accepts if _is_installed_bridge(schema) else None
+    passed_check = schema._port.input_check.accepts if _is_installed_bridge(schema) else None
     for kind, mismatch in disagreements(validate, judge, inputs, passed_check).items():
         if kind == "own rule":
             yield Finding(name, "validators", "note", mismatch, _OWN_RULE)

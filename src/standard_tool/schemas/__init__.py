@@ -1,7 +1,7 @@
 """Standard Schemas from the libraries' own. Private: users import from `standard_tool`."""
 
 from standard_tool.schemas._annotations import Mention as Mention
-from standard_tool.schemas._bridge import Bridge as Bridge, Mode as Mode
+from standard_tool.schemas._bridge import Bridge as Bridge
 from standard_tool.schemas._discovery import (
     Loads as Loads,
     as_schema as as_schema,
@@ -9,10 +9,15 @@ from standard_tool.schemas._discovery import (
     constrainer as constrainer,
 )
 from standard_tool.schemas._foreign import (
-    Foreign as Foreign,
-    Gate as Gate,
-    Later as Later,
+    Chained as Chained,
+    DataPort as DataPort,
     advertised as advertised,
-    gate as gate,
+    port_of as port_of,
 )
 from standard_tool.schemas._output import encode as encode, to_data as to_data
+from standard_tool.schemas._ports import (
+    BridgePort as BridgePort,
+    Mode as Mode,
+    Result as Result,
+    SchemaPort as SchemaPort,
+)

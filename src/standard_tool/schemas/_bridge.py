@@ -2,29 +2,23 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from functools import cached_property, partial
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+from functools import partial
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from standard_tool._check import Check
 from standard_tool._json import (
     PROGRAM_LIMITS,
-    STACK_EXHAUSTED,
     InvalidData,
     copy_json,
     decoder,
-    in_order,
-    json_form,
 )
 from standard_tool._jsonschema import Schema, canonical, plain, upgrade, with_unknown
-from standard_tool.errors import SchemaError, StandardToolValidationError
-from standard_tool.schemas._annotations import mentions
+from standard_tool.errors import SchemaError
 from standard_tool.schemas._discovery import Unknown, refuse_foreign_markers
-from standard_tool.schemas._output import writer
+from standard_tool.schemas._ports import BridgePort, Mode
 from standard_tool.spec import Failure, Success, _Target
 
 _T = TypeVar("_T")
-Mode = Literal["input", "output"]
 
 TARGETS = ("draft-2020-12", "draft-07", "openapi-3.0")
 
@@ -41,6 +35,7 @@ class Bridge(ABC, Generic[_T]):
     """Whether `describe` is the user's own JSON Schema, to be neither respelt nor closed."""
 
     _recipe: "partial[Self]"
+    _port_class: ClassVar[type[BridgePort]] = BridgePort
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)
@@ -56,7 +51,7 @@ class Bridge(ABC, Generic[_T]):
         self.unknown = unknown
         self.precheck = precheck
         refuse_foreign_markers(self)
-        self._check = self._compile("input")
+        self._port = self._port_class(self, self._compile)
 
     @classmethod
     def claims(cls, obj: Any, /) -> bool:
@@ -78,7 +73,7 @@ class Bridge(ABC, Generic[_T]):
     def validate(self, value: Any, /) -> Success[_T] | Failure:
         """Check JSON data against the advertised schema, then build the library's value."""
         try:
-            return self._accept(copy_json(value, PROGRAM_LIMITS))
+            return self._port.accept(copy_json(value, PROGRAM_LIMITS))
         except InvalidData as error:
             return Failure(error.issues)
 
@@ -87,7 +82,7 @@ class Bridge(ABC, Generic[_T]):
 
         Raises `StandardToolValidationError` if it does not fit.
         """
-        return decoder()(self._encode(value))
+        return decoder()(self._port.dump(value))
 
     def to_json_schema(
         self, *, target: _Target = "draft-2020-12", mode: Mode = "input"
@@ -97,7 +92,7 @@ class Bridge(ABC, Generic[_T]):
             raise SchemaError(f"unknown target {target!r}; use one of {', '.join(TARGETS)}")
         if mode not in ("input", "output"):
             raise SchemaError(f"unknown mode {mode!r}; use 'input' or 'output'")
-        check = self._check if mode == "input" else self._output_check
+        check = self._port.input_check if mode == "input" else self._port.output_check
         schema: Schema = json.loads(check.advertised)
         if target == "draft-2020-12":
             return schema
@@ -117,42 +112,3 @@ class Bridge(ABC, Generic[_T]):
         if self.unknown and (mode == "input" or self.verbatim):
             schema = with_unknown(schema, self.unknown)
         return Check(schema)
-
-    @cached_property
-    def _output_check(self) -> Check:
-        return self._compile("output")
-
-    def _accept(self, data: Any) -> Success[_T] | Failure:
-        """`validate`, for a private copy of plain JSON data within the limits."""
-        check = self._check
-        try:
-            if self.precheck:
-                if not check.is_tidy(data):
-                    if issues := check.issues(data):
-                        return Failure(issues)
-                    data = check.tidy(data)
-            elif self.unknown == "ignore":
-                data = check.tidy(data)
-            result = self.build(data)
-        except RecursionError:
-            return Failure((STACK_EXHAUSTED,))
-        return Failure(in_order(result.issues)) if isinstance(result, Failure) else result
-
-    @cached_property
-    def _encode(self) -> Callable[[Any], bytes]:
-        return writer(self.serialize, self._output_check)
-
-    def _is_instance(self, value: Any) -> bool:
-        """Whether `value` is already what `build` would make, so that it is not wire data."""
-        if isinstance(value, Mapping | list | str | int | float) or json_form(value) is not value:
-            return False
-        ancestors = type(value).__mro__[:-1]
-        return any(m.thing in ancestors for m in mentions(self.native, lambda _: False))
-
-    def _keep(self, instance: _T) -> Success[_T] | Failure:
-        """Check an instance by its dump. Building it again would run its validators twice."""
-        try:
-            self._encode(instance)
-        except StandardToolValidationError as error:
-            return Failure(error.issues)
-        return Success(instance)

@@ -1,6 +1,7 @@
-"""One way for a tool to use any schema: ours directly, others through their public methods."""
+"""Schemas from elsewhere, which have only the methods of `StandardSchemaV1`."""
 
 import inspect
+import logging
 from collections.abc import Awaitable, Callable, Generator
 from functools import cached_property
 from typing import Any, TypeVar
@@ -9,12 +10,12 @@ from standard_tool._check import Check, compile_schema
 from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, copy_json
 from standard_tool._jsonschema import Schema, plain, upgrade
 from standard_tool.errors import SchemaError, StandardToolValidationError
-from standard_tool.schemas._bridge import Bridge, Mode
+from standard_tool.schemas._bridge import Bridge
 from standard_tool.schemas._output import encode, to_data
+from standard_tool.schemas._ports import Mode, Result, SchemaPort
 from standard_tool.spec import Failure, Issue, Success
 
 _T = TypeVar("_T")
-Result = Success[Any] | Failure
 
 
 def advertised(schema: Any, mode: Mode) -> Schema:
@@ -32,8 +33,11 @@ def advertised(schema: Any, mode: Mode) -> Schema:
     return document
 
 
-class Later(Awaitable[_T]):
-    """`step` of what `first` gives. Unlike a coroutine, it lets whoever drops it close `first`."""
+class Chained(Awaitable[_T]):
+    """Awaits `first`, then applies `step` to its result.
+
+    Unlike a coroutine, it lets whoever drops it close `first`.
+    """
 
     def __init__(self, first: Awaitable[Any], step: Callable[[Any], _T]) -> None:
         self.first = first
@@ -46,51 +50,49 @@ class Later(Awaitable[_T]):
         return self._step(await self.first)
 
 
-def then(value: Any, step: Callable[[Any], _T]) -> _T | Later[_T]:
-    """Apply `step` now, or once `value` is awaited."""
-    return Later(value, step) if inspect.isawaitable(value) else step(value)
+def _then(value: Any, step: Callable[[Any], _T]) -> _T | Chained[_T]:
+    """Apply `step` to `value` now, or to its result if it has to be awaited."""
+    return Chained(value, step) if inspect.isawaitable(value) else step(value)
 
 
-class Foreign:
-    """The private side of `Bridge`, for a schema that has only the protocol's methods.
+class ForeignPort:
+    """The port of a schema that is no bridge. Its own `validate` gives every verdict."""
 
-    With `keep_data`, an accepted value is the JSON data itself, which is what a foreign tool takes.
-    """
+    precheck = False
 
-    def __init__(self, schema: Any, *, keep_data: bool = False) -> None:
+    def __init__(self, schema: Any) -> None:
         self._schema = schema
-        self._keep_data = keep_data
 
     @cached_property
-    def _check(self) -> Check | None:
-        """Only a guide for repair, so a schema that cannot be compiled just goes without."""
-        if isinstance(self._schema, Bridge):
-            return self._schema._check
+    def input_check(self) -> Check | None:
         try:
             return Check(advertised(self._schema, "input"))
-        except Exception:
+        except SchemaError as error:
+            logging.getLogger("standard_tool").warning(
+                "arguments for %r cannot be repaired: %s", self._schema, error
+            )
             return None
 
     @cached_property
-    def _output_check(self) -> Check | None:
+    def output_check(self) -> Check | None:
         return Check(advertised(self._schema, "output")) if hasattr(self._schema, "dump") else None
 
-    def _accept(self, data: Any) -> Result | Awaitable[Result]:
-        schema = self._schema
-        validate = schema._accept if isinstance(schema, Bridge) else schema.validate
+    def check(self, data: Any, /) -> Any:
+        return data
 
-        def finish(result: Any) -> Result:
-            if result.issues is not None:
-                return Failure(_issues(result.issues))
-            if not self._keep_data:
-                return Success(result.value)
-            return Success(schema._check.tidy(data) if isinstance(schema, Bridge) else data)
+    def build(self, data: Any, /) -> Result | Awaitable[Result]:
+        def as_ours(result: Any) -> Result:
+            issues = result.issues
+            return Success(result.value) if issues is None else Failure(_issues(issues))
 
-        # The schema may alter what it is given, and repair or the tool still needs the original.
-        return then(validate(copy_json(data, OUTPUT_LIMITS)), finish)
+        # The schema may alter what it is given, and repair still needs the original.
+        return _then(self._schema.validate(copy_json(data, OUTPUT_LIMITS)), as_ours)
 
-    def _encode(self, value: Any) -> bytes | Awaitable[bytes]:
-        check = self._output_check
+    def keep(self, value: Any, /) -> None:
+        return None
+
+    def dump(self, value: Any, /) -> bytes | Awaitable[bytes]:
+        check = self.output_check
         data = to_data(self._schema.dump(value) if check else value)
         text = encode(data)
 
@@ -101,10 +103,32 @@ class Foreign:
 
         if check:
             return finish(check.issues(data) or None)
-        return then(self._schema.validate(data), lambda result: finish(result.issues))
+        return _then(self._schema.validate(data), lambda result: finish(result.issues))
 
-    def _is_instance(self, value: Any) -> bool:
-        return False
+
+class DataPort:
+    """Another port, whose verdict stands but whose value is dropped: a foreign tool takes JSON."""
+
+    def __init__(self, port: SchemaPort) -> None:
+        self._port = port
+        self.precheck = port.precheck
+        self.check = port.check
+        self.dump = port.dump
+
+    @property
+    def input_check(self) -> Check | None:
+        return self._port.input_check
+
+    @property
+    def output_check(self) -> Check | None:
+        return self._port.output_check
+
+    def build(self, data: Any, /) -> Result | Awaitable[Result]:
+        verdict = self._port.build(copy_json(data, OUTPUT_LIMITS))
+        return _then(verdict, lambda result: Success(data) if result.issues is None else result)
+
+    def keep(self, value: Any, /) -> None:
+        return None
 
 
 def _issues(foreign: Any) -> tuple[Issue, ...]:
@@ -115,8 +139,6 @@ def _issues(foreign: Any) -> tuple[Issue, ...]:
     return tuple(issues) or (Issue("refused by the schema"),)
 
 
-Gate = Bridge[Any] | Foreign
-
-
-def gate(schema: Any) -> Gate:
-    return schema if isinstance(schema, Bridge) else Foreign(schema)
+def port_of(schema: Any) -> SchemaPort:
+    """The port of any Standard Schema."""
+    return schema._port if isinstance(schema, Bridge) else ForeignPort(schema)

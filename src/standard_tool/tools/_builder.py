@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NotRequired, TypedDict, TypeVar, Unpack, overload
 
 from standard_tool.errors import SchemaError
-from standard_tool.schemas import Bridge, Foreign, Loads, as_schema, gate
+from standard_tool.schemas import Bridge, Loads, as_schema, port_of
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._running import is_async
 from standard_tool.tools._signature import signature_of
@@ -129,10 +129,15 @@ def adopt(tool: Any) -> Tool[Any, Any]:
         annotations=hints if isinstance(hints, Mapping) else None,
         execute=tool.execute,
     )
-    schema = adopted.input_schema
-    return adopted._replace(
-        _input=None if schema is None else Foreign(schema, keep_data=True), _is_foreign=True
-    )
+    ours = getattr(tool.execute, "__self__", None)
+    if isinstance(ours, Tool) and (ours.input_schema, ours.output_schema) == (
+        adopted.input_schema,
+        adopted.output_schema,
+    ):
+        # Running the schemas around an `execute` of ours would run the user's validators twice.
+        labels = ("name", "title", "description", "annotations")
+        return ours._replace(_recipe=(adopt, (tool,)), **{k: getattr(adopted, k) for k in labels})
+    return adopted._replace(_takes_json=True, _is_foreign=True)
 
 
 @contextmanager
@@ -145,7 +150,7 @@ def defining(place: str) -> Iterator[None]:
 
 def as_output_schema(native: Any) -> StandardSchemaV1:
     schema: StandardSchemaV1 = as_schema(native)
-    _ = gate(schema)._output_check  # Compiled now, so that it cannot fail first on a call.
+    _ = port_of(schema).output_check  # Compiled now, so that it cannot fail first on a call.
     return schema
 
 

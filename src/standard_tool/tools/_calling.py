@@ -3,24 +3,17 @@
 import inspect
 import logging
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
-from standard_tool._check import NO_ARGUMENTS, Repairer, messages
-from standard_tool._json import (
-    STACK_EXHAUSTED,
-    InvalidData,
-    Limits,
-    copy_json,
-    in_order,
-    json_form,
-    parse,
-)
+from standard_tool._check import messages
+from standard_tool._json import InvalidData, Limits, copy_json, json_form, parse
 from standard_tool.errors import StandardToolValidationError, ToolError, _shorten
 from standard_tool.schemas import encode, to_data
-from standard_tool.spec import Issue, Success
+from standard_tool.spec import Issue
 from standard_tool.tools._formatting import Formatted
 from standard_tool.tools._result import ToolResult
-from standard_tool.tools._running import LoopIsRunning, TimedOut, wait
+from standard_tool.tools._running import BLOCKING, ON_LOOP, Driver, TimedOut, wait
+from standard_tool.tools._stages import Repair, Run, async_driver
 from standard_tool.tools._tool import Tool
 
 _log = logging.getLogger("standard_tool")
@@ -34,94 +27,48 @@ class Entry:
 
     given: Any
     tool: Tool[Any, Any]
-    repair: Literal["all", "strict", "none"]
+    repair: Repair
     limits: Limits
 
 
 def call(entry: Entry, arguments: Any, meta: Any) -> ToolResult:
+    result: ToolResult
     if entry.tool._is_async:
-        result: ToolResult = wait(acall(entry, arguments, meta), entry.tool.name)
-        return result
-    # A blocking call never suspends, so one step finishes it, and no event loop is needed.
-    try:
-        acall(entry, arguments, meta, True).send(None)
-    except StopIteration as finished:
-        result = finished.value
+        result = wait(acall(entry, arguments, meta), entry.tool.name)
+    else:
+        result = BLOCKING.run(acall(entry, arguments, meta, BLOCKING), entry.tool.name)
     return result
 
 
-async def acall(entry: Entry, arguments: Any, meta: Any, blocking: bool = False) -> ToolResult:
+async def acall(
+    entry: Entry, arguments: Any, meta: Any, driver: Driver | None = None
+) -> ToolResult:
     tool = entry.tool
-    runner = tool._inner if isinstance(tool, Formatted) else tool
-    repairs: tuple[Issue, ...] = ()
-    stage = "input"
+    inner = tool._inner if isinstance(tool, Formatted) else tool
+    run = Run(inner, meta, driver or async_driver(inner))
     try:
-        if not isinstance(arguments, _TEXT):
-            value = data = copy_json(arguments, entry.limits, json_form)
-        elif arguments and not arguments.isspace():
-            value = data = parse(arguments, entry.limits)
-        else:
-            value = data = None
-        if runner._input is not None:
-            value = runner._input._accept(data)
-            if type(value) is not Success:
-                value, repairs = await _second_try(entry, data, value, arguments, blocking)
-            value = value.value
-        stage = "handler"
-        if blocking:
-            output = runner._handler(value, meta)
-            if inspect.isawaitable(output):
-                output = wait(output, tool.name, runner.timeout)
-        else:
-            output = await runner._run(value, meta)
-        stage = "output"
-        text = encode(to_data(output)) if runner._output is None else runner._output._encode(output)
-        if type(text) is not bytes:
-            text = await _settle(text, tool, blocking)
-        result = ToolResult(text, repairs)
+        run.data = _decode(arguments, entry.limits)
     except Exception as error:
-        if blocking and isinstance(error, LoopIsRunning):
-            raise
-        result = _failure(tool, stage, error, repairs)
-        output = result.exception
-    return result if runner is tool else await _format(tool, output, result, blocking)
+        run.error = error
+    else:
+        run.check()
+        if run.may_need_repair():
+            repairing = run.repair(entry.repair, entry.limits, is_absent=arguments is None)
+            await run.driver.beside_handler(repairing)
+    if run.error is None:
+        await run.work(always_dump=True)
+    if run.error is None:
+        outcome, result = run.output, ToolResult(run.text, run.repairs)
+    else:
+        result = _failure(tool, run.stage, run.error, run.repairs)
+        outcome = result.exception
+    return result if inner is tool else await _format(tool, outcome, result, driver or ON_LOOP)
 
 
-async def _settle(value: Any, tool: Tool[Any, Any], blocking: bool) -> Any:
-    if not inspect.isawaitable(value):
-        return value
-    return wait(value, tool.name) if blocking else await value
-
-
-async def _second_try(
-    entry: Entry, data: Any, verdict: Any, arguments: Any, blocking: bool
-) -> tuple[Any, tuple[Issue, ...]]:
-    """Finish a verdict that is not a plain success, by repair if need be."""
-    tool, schema = entry.tool, entry.tool._input
-    assert schema is not None
-    result = await _settle(verdict, tool, blocking)
-    if result.issues is None:
-        return result, ()
-    repairs: list[Issue] = []
-    faults: list[Issue] = []
-    check = schema._check
-    if arguments is None and (check is None or "object" in check.root.types):
-        data, repairs = {}, [NO_ARGUMENTS]
-    elif entry.repair != "none" and check and not check.accepts(data):
-        repairer = Repairer(entry.limits, strict_only=entry.repair == "strict")
-        try:
-            mended = repairer.mend_root(check.root, data)
-        except RecursionError:
-            raise InvalidData(STACK_EXHAUSTED) from None
-        data, repairs, faults = mended.data, mended.repairs, mended.issues
-    if repairs:
-        result = await _settle(schema._accept(data), tool, blocking)
-    if result.issues is None:
-        return result, tuple(repairs) if entry.repair != "none" else ()
-    # What repair found inside a value replaces the check's remark on that value's type.
-    covered = {fault.path[:n] for fault in faults for n in range(len(fault.path) + 1)}
-    others = [issue for issue in result.issues if issue.path not in covered]
-    raise InvalidData(*(in_order(faults + others) if faults else others))
+def _decode(arguments: Any, limits: Limits) -> Any:
+    if not isinstance(arguments, _TEXT):
+        return copy_json(arguments, limits, json_form)
+    return parse(arguments, limits) if arguments and not arguments.isspace() else None
 
 
 def _failure(
@@ -144,10 +91,12 @@ def _failure(
     return ToolResult(b"null", repairs, kind, message, issues, error)
 
 
-async def _format(tool: Any, outcome: Any, plain: ToolResult, blocking: bool) -> ToolResult:
+async def _format(tool: Any, outcome: Any, plain: ToolResult, driver: Driver) -> ToolResult:
     """The author's formatter says what the model reads, of a failure too."""
     try:
-        formatted = await _settle(tool._format(outcome), tool, blocking)
+        formatted = tool._format(outcome)
+        if inspect.isawaitable(formatted):
+            formatted = await driver.wait(formatted)
         if formatted is outcome and not plain.is_error:
             return plain
         text = encode(to_data(formatted))

@@ -1,13 +1,19 @@
 """A function's parameters as one object schema, each still built by its own library."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from standard_tool._check import Check
-from standard_tool._json import PROGRAM_LIMITS, STACK_EXHAUSTED, copy_json, in_order, json_form
+from standard_tool._json import (
+    PROGRAM_LIMITS,
+    STACK_EXHAUSTED,
+    copy_json,
+    in_order,
+    json_form,
+)
 from standard_tool._jsonschema import Schema, embed, localize
-from standard_tool.schemas import Bridge, Mode, advertised, gate
+from standard_tool.schemas import Bridge, BridgePort, Mode, Result, advertised, port_of
 from standard_tool.spec import Failure, Issue, StandardSchemaV1, Success
 
 Arguments = dict[str, Any]
@@ -23,26 +29,37 @@ class Parameter:
     def prechecked(self) -> bool:
         return isinstance(self.schema, Bridge) and self.schema.precheck
 
+    def builder(self) -> Callable[[Any], Any]:
+        schema = self.schema
+        if isinstance(schema, Bridge):
+            return schema.build if schema.precheck else schema._port.accept
+        return port_of(schema).build
+
     def describe(self, mode: Mode) -> Schema:
         schema = self.schema
         if isinstance(schema, Bridge):
-            return (schema._check if mode == "input" else schema._output_check).schema
+            return (
+                schema._port.input_check if mode == "input" else schema._port.output_check
+            ).schema
         return localize(advertised(schema, mode))
+
+
+class _ParametersPort(BridgePort):
+    _bridge: "Parameters"
+
+    def keep(self, value: Any, /) -> Result | None:
+        return self._bridge._keep(value)
 
 
 class Parameters(Bridge[Arguments]):
     vendor = "standard-tool"
+    _port_class = _ParametersPort
 
     def __init__(self, parameters: Mapping[str, Parameter]) -> None:
         self._parameters = parameters
         self._partial_checks: dict[frozenset[str], Check] = {}
         # What the whole object's check has passed needs only building.
-        self._builders: dict[str, Any] = {
-            name: p.schema.build
-            if isinstance(p.schema, Bridge) and p.prechecked
-            else gate(p.schema)._accept
-            for name, p in parameters.items()
-        }
+        self._builders: dict[str, Any] = {name: p.builder() for name, p in parameters.items()}
         super().__init__(list(parameters), precheck=all(p.prechecked for p in parameters.values()))
 
     def describe(self, mode: Mode, /) -> Schema:
@@ -101,19 +118,19 @@ class Parameters(Bridge[Arguments]):
                 issues += [Issue(issue.message, (name, *issue.path)) for issue in result.issues]
         return Failure(in_order(issues)) if issues else Success(arguments)
 
-    def admit(self, input: Any) -> Success[Arguments] | Failure:
+    def _keep(self, input: Any) -> Result | None:
         """Take JSON-like data in which a parameter may be given as an instance of its class."""
         ready, issues = {}, []
         for name, value in input.items() if isinstance(input, Mapping) else ():
-            schema = self._parameters[name].schema if name in self._parameters else None
-            if isinstance(schema, Bridge) and schema._is_instance(value):
+            if name in self._parameters and (
+                kept := port_of(self._parameters[name].schema).keep(value)
+            ):
                 ready[name] = value
-                found = schema._keep(value).issues or ()
-                issues += [Issue(issue.message, (name, *issue.path)) for issue in found]
+                issues += [Issue(issue.message, (name, *issue.path)) for issue in kept.issues or ()]
         if issues:
             return Failure(in_order(issues))
         if not ready:
-            return self._accept(copy_json(input, PROGRAM_LIMITS, json_form))
+            return None
         data = copy_json({**input, **dict.fromkeys(ready)}, PROGRAM_LIMITS, json_form)
         return self._check_and_build(self._check_without(frozenset(ready)), data, ready)
 

@@ -1,17 +1,17 @@
 """The tool itself: check the input, run the handler, check the output."""
 
-import inspect
 from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Generic, NoReturn, Self, TypeVar, overload
 
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, copy_json, json_form
 from standard_tool.errors import StandardToolValidationError
-from standard_tool.schemas import Gate, gate
+from standard_tool.schemas import DataPort, SchemaPort, port_of
 from standard_tool.spec import StandardSchemaV1
-from standard_tool.tools._parameters import Parameters
 from standard_tool.tools._pickling import by_name, calling_module
-from standard_tool.tools._running import in_thread, wait, within
+from standard_tool.tools._running import BLOCKING, Driver
+from standard_tool.tools._stages import Run, async_driver
 
 _R_co = TypeVar("_R_co", covariant=True)
 _M_contra = TypeVar("_M_contra", contravariant=True)
@@ -43,10 +43,11 @@ class Tool(Generic[_R_co, _M_contra]):
 
     _handler: Callable[[Any, Any], Any]
     _is_async: bool
-    _input: Gate | None
-    _output: Gate | None
     _module: str
     _is_foreign = False
+    """Whether the handler validates for itself too, so that a model may read its issues."""
+    _takes_json = False
+    """Whether the handler is given the JSON data, rather than the value built from it."""
     _recipe: tuple[Any, ...] | None = None
     """How to make this tool from another, which pickle may be able to find by name."""
 
@@ -85,8 +86,6 @@ class Tool(Generic[_R_co, _M_contra]):
             "threaded": threaded,
             "_handler": handler,
             "_is_async": is_async,
-            "_input": None if input_schema is None else gate(input_schema),
-            "_output": None if output_schema is None else gate(output_schema),
             "_module": calling_module(),
         })  # fmt: skip
 
@@ -99,6 +98,17 @@ class Tool(Generic[_R_co, _M_contra]):
         if self._is_async:
             vars(self)["execute"] = self.aexecute
         return self
+
+    @cached_property
+    def _input(self) -> SchemaPort | None:
+        if self.input_schema is None:
+            return None
+        port = port_of(self.input_schema)
+        return DataPort(port) if self._takes_json else port
+
+    @cached_property
+    def _output(self) -> SchemaPort | None:
+        return None if self.output_schema is None else port_of(self.output_schema)
 
     def _replace(self, **changes: Any) -> Self:
         return self._of({**vars(self), "_module": calling_module(), **changes})
@@ -117,7 +127,9 @@ class Tool(Generic[_R_co, _M_contra]):
             return named
         if self._recipe is not None:
             return self._recipe
-        return self._of, ({**vars(self), "annotations": dict(self.annotations), "execute": None},)
+        derived = ("execute", "_input", "_output")
+        state = {name: value for name, value in vars(self).items() if name not in derived}
+        return self._of, ({**state, "annotations": dict(self.annotations)},)
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
@@ -141,58 +153,53 @@ class Tool(Generic[_R_co, _M_contra]):
         return await self._aexecute(input, meta)
 
     def _execute(self, input: Any, meta: Any) -> Any:
-        value = self._admit(input)
-        if self._input is not None:
-            value = accepted(wait(value, self.name) if inspect.isawaitable(value) else value)
-        output = self._handler(value, meta)
-        if inspect.isawaitable(output):
-            return self._checked(self._timed(output))
-        if self._output is not None and inspect.isawaitable(text := self._output._encode(output)):
-            wait(text, self.name)
-        return output
+        run = self._admit(input, meta, BLOCKING)
+        if run.error is None:
+            # A handler that turns out to be async makes this call async too.
+            flow = run.work(always_dump=False)
+            if rest := BLOCKING.run(flow, self.name, stop=lambda: run.stage == "handler"):
+                return _output_after(rest, run)
+        return _output(run)
 
     async def _aexecute(self, input: Any, meta: Any) -> Any:
-        value = self._admit(input)
-        if self._input is not None:
-            value = accepted(await value if inspect.isawaitable(value) else value)
-        return await self._checked(self._run(value, meta))
+        run = self._admit(input, meta, async_driver(self))
+        if run.error is None:
+            await run.work(always_dump=False)
+        return _output(run)
 
-    def _admit(self, input: Any) -> Any:
-        """The input schema's result, or its awaitable. With no schema, the input itself."""
-        schema = self._input
-        if schema is None:
-            return None if input is NO_INPUT else input
+    def _admit(self, input: Any, meta: Any, driver: Driver) -> Run:
+        """Check a program's input, which may be JSON-like data or hold ready instances."""
+        run, port = Run(self, meta, driver), self._input
+        if port is None:
+            run.value = None if input is NO_INPUT else input
+            return run
         try:
-            if isinstance(schema, Parameters):
-                return schema.admit({} if input is None or input is NO_INPUT else input)
-            if schema._is_instance(input):
-                return schema._keep(input)  # type: ignore[union-attr]
-            return schema._accept(
-                copy_json({} if input is NO_INPUT else input, PROGRAM_LIMITS, json_form)
-            )
+            if input is NO_INPUT or (input is None and _takes_only_objects(port)):
+                input = {}
+            if kept := port.keep(input):
+                run.take(kept)
+            else:
+                run.data = copy_json(input, PROGRAM_LIMITS, json_form)
+                run.check()
         except InvalidData as error:
-            raise StandardToolValidationError("input", error.issues) from None
-
-    def _run(self, value: Any, meta: Any) -> Awaitable[Any]:
-        running = self._handler(value, meta) if self._is_async else self._run_sync(value, meta)
-        return running if self.timeout is None else self._timed(running)
-
-    async def _run_sync(self, value: Any, meta: Any) -> Any:
-        handler = self._handler
-        output = await in_thread(handler, value, meta) if self.threaded else handler(value, meta)
-        return await output if inspect.isawaitable(output) else output
-
-    def _timed(self, running: Awaitable[Any]) -> Awaitable[Any]:
-        return running if self.timeout is None else within(self.timeout, running, self.name)
-
-    async def _checked(self, running: Awaitable[Any]) -> Any:
-        output = await running
-        if self._output is not None and inspect.isawaitable(text := self._output._encode(output)):
-            await text
-        return output
+            run.error = error
+        return run
 
 
-def accepted(result: Any) -> Any:
-    if result.issues is not None:
-        raise StandardToolValidationError("input", result.issues)
-    return result.value
+def _takes_only_objects(port: SchemaPort) -> bool:
+    return (
+        port.precheck and port.input_check is not None and port.input_check.root.types == {"object"}
+    )
+
+
+def _output(run: Run) -> Any:
+    if isinstance(run.error, InvalidData):
+        raise StandardToolValidationError("input", run.error.issues)
+    if run.error is not None:
+        raise run.error
+    return run.output
+
+
+async def _output_after(rest: Awaitable[None], run: Run) -> Any:
+    await rest
+    return _output(run)

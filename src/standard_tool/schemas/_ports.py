@@ -1,0 +1,111 @@
+"""What a call needs of a schema, and how a bridge provides it."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cached_property
+from typing import Any, Literal, Protocol
+
+from standard_tool._check import Check
+from standard_tool._json import STACK_EXHAUSTED, InvalidData, in_order, json_form
+from standard_tool.errors import StandardToolValidationError
+from standard_tool.schemas._annotations import mentions
+from standard_tool.schemas._output import writer
+from standard_tool.spec import Failure, Success
+
+Mode = Literal["input", "output"]
+Result = Success[Any] | Failure
+
+
+class SchemaPort(Protocol):
+    """A schema as the call pipeline uses it. Data is a private copy of JSON within the limits."""
+
+    @property
+    def precheck(self) -> bool:
+        """Whether `check` holds data to the advertised schema. If not, `build` decides."""
+
+    @property
+    def input_check(self) -> Check | None:
+        """The advertised input schema, compiled. None if a foreign schema cannot give one."""
+
+    @property
+    def output_check(self) -> Check | None:
+        """The advertised output schema, compiled. None if results go through `validate`."""
+
+    def check(self, data: Any, /) -> Any:
+        """Give `data` in the form that `build` takes, or raise `InvalidData`. No user code runs."""
+
+    def build(self, data: Any, /) -> Result | Awaitable[Result]:
+        """Make the handler's value from what `check` gave, running the user's validators."""
+
+    def keep(self, value: Any, /) -> Result | None:
+        """The verdict on a value that a program has built already, or None for wire data."""
+
+    def dump(self, value: Any, /) -> bytes | Awaitable[bytes]:
+        """Give a result as checked JSON text, or raise `StandardToolValidationError`."""
+
+
+class _Library(Protocol):
+    """The members of `Bridge` that its port uses."""
+
+    native: Any
+    unknown: Literal["ignore", "forbid"] | None
+    precheck: bool
+
+    def build(self, data: Any, /) -> Result: ...
+    def serialize(self, value: Any, /) -> Any: ...
+
+
+class BridgePort:
+    """The port of a bridge: the shared check on both sides of the library's own steps."""
+
+    def __init__(self, bridge: _Library, compile: Callable[[Mode], Check]) -> None:
+        self._bridge = bridge
+        self._compile = compile
+        self.precheck = bridge.precheck
+        self.input_check = compile("input")
+
+    @cached_property
+    def output_check(self) -> Check:
+        return self._compile("output")
+
+    def check(self, data: Any, /) -> Any:
+        check = self.input_check
+        try:
+            if not self.precheck:
+                return check.tidy(data) if self._bridge.unknown == "ignore" else data
+            if check.is_tidy(data):
+                return data
+            if issues := check.issues(data):
+                raise InvalidData(*issues)
+            return check.tidy(data)
+        except RecursionError:
+            raise InvalidData(STACK_EXHAUSTED) from None
+
+    def build(self, data: Any, /) -> Result:
+        try:
+            result = self._bridge.build(data)
+        except RecursionError:
+            return Failure((STACK_EXHAUSTED,))
+        return Failure(in_order(result.issues)) if isinstance(result, Failure) else result
+
+    def accept(self, data: Any, /) -> Result:
+        """`check`, then `build`."""
+        try:
+            return self.build(self.check(data))
+        except InvalidData as error:
+            return Failure(error.issues)
+
+    def keep(self, value: Any, /) -> Result | None:
+        if isinstance(value, Mapping | list | str | int | float) or json_form(value) is not value:
+            return None
+        ancestors = type(value).__mro__[:-1]
+        if not any(m.thing in ancestors for m in mentions(self._bridge.native, lambda _: False)):
+            return None
+        try:
+            self.dump(value)  # Building the instance again would run its validators twice.
+        except StandardToolValidationError as error:
+            return Failure(error.issues)
+        return Success(value)
+
+    @cached_property
+    def dump(self) -> Callable[[Any], bytes]:
+        return writer(self._bridge.serialize, self.output_check)

@@ -1,0 +1,175 @@
+"""The stages that `execute`, `aexecute`, `call` and `acall` all run, and one call's state.
+
+    check, repair -> build -> handler -> dump and check
+
+No stage raises an ordinary exception. It keeps it as `error`, for `execute` to raise and for
+`call` to put in words.
+"""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal, Protocol
+
+from standard_tool._check import NO_ARGUMENTS, Repairer
+from standard_tool._json import STACK_EXHAUSTED, InvalidData, Limits, in_order
+from standard_tool.schemas import SchemaPort, encode, to_data
+from standard_tool.spec import Issue, Success
+from standard_tool.tools._running import (
+    BLOCKING,
+    ON_LOOP,
+    Driver,
+    InThread,
+    LoopIsRunning,
+    Timed,
+    TimedOut,
+)
+
+Repair = Literal["all", "strict", "none"]
+"""What may be mended: all that repair knows, only strict mode's encodings, or nothing."""
+
+UNBUILT: Any = object()
+
+
+class Runnable(Protocol):
+    """What the stages need of a tool."""
+
+    name: str
+    timeout: float | None
+    threaded: bool
+    _handler: Callable[[Any, Any], Any]
+    _is_async: bool
+
+    @property
+    def _input(self) -> SchemaPort | None: ...
+    @property
+    def _output(self) -> SchemaPort | None: ...
+
+
+def async_driver(tool: Runnable) -> Driver:
+    """The driver for one call of `tool` from async code."""
+    return InThread(tool.name, tool.timeout) if tool.threaded and not tool._is_async else ON_LOOP
+
+
+class Run:
+    """One call on its way through the stages."""
+
+    stage: Literal["input", "handler", "output"] = "input"
+    data: Any = None
+    """The arguments as JSON data: checked and repaired, once that stage has passed."""
+    repairs: tuple[Issue, ...] = ()
+    value: Any = UNBUILT
+    """What the handler is given."""
+    output: Any = None
+    """What the handler returned."""
+    text: bytes = b"null"
+    """The output as checked JSON."""
+    error: Exception | None = None
+
+    def __init__(self, tool: Runnable, context: Any, driver: Driver) -> None:
+        self.tool = tool
+        self.context = context
+        self.driver = driver
+
+    def check(self) -> None:
+        """Hold `data` to the input schema."""
+        if self.tool._input is not None:
+            try:
+                self.data = self.tool._input.check(self.data)
+            except InvalidData as error:
+                self.error = error
+
+    def may_need_repair(self) -> bool:
+        """Whether the data breaks the advertised schema, be that the verdict or only a guide."""
+        port = self.tool._input
+        if port is None or port.precheck:
+            return self.error is not None
+        return not port.input_check.accepts(self.data) if port.input_check else self.data is None
+
+    async def repair(self, extent: Repair, limits: Limits, *, is_absent: bool) -> None:
+        """Mend data that the schema refuses, and check it again."""
+        assert self.tool._input is not None
+        is_guide = not self.tool._input.precheck
+        if is_guide:  # The library may take more than it advertises, so it is asked first.
+            await self._build()
+        if not isinstance(self.error, InvalidData):
+            return
+        check, faults = self.tool._input.input_check, []
+        if is_absent and (check is None or "object" in check.root.types):
+            self.data, repairs = {}, [NO_ARGUMENTS]
+        elif check is None or extent == "none":
+            return
+        else:
+            try:
+                mended = Repairer(limits, strict_only=extent == "strict").mend_root(
+                    check.root, self.data
+                )
+            except RecursionError:
+                self.error = InvalidData(STACK_EXHAUSTED)
+                return
+            self.data, repairs, faults = mended.data, mended.repairs, mended.issues
+        if repairs:
+            self.error = None
+            self.check()
+            if is_guide and faults:
+                await self._build()
+        if self.error is None:
+            self.repairs = tuple(repairs) if extent != "none" else ()
+        elif faults and isinstance(self.error, InvalidData):
+            # What repair found inside a value replaces the check's remark on that value's type.
+            covered = {fault.path[:n] for fault in faults for n in range(len(fault.path) + 1)}
+            others = [issue for issue in self.error.issues if issue.path not in covered]
+            self.error = InvalidData(*in_order(faults + others))
+
+    async def _build(self) -> None:
+        port = self.tool._input
+        try:
+            built: Any = Success(self.data) if port is None else port.build(self.data)
+            if inspect.isawaitable(built):
+                built = await self.driver.wait(built)
+            self.take(built)
+        except Exception as error:
+            self.fail(error)
+
+    def take(self, verdict: Any) -> None:
+        """Keep a schema's verdict on the input."""
+        if verdict.issues is None:
+            self.value = verdict.value
+        else:
+            self.error = InvalidData(*verdict.issues)
+
+    async def work(self, *, always_dump: bool) -> None:
+        """Build the input, run the handler, and dump and check its output.
+
+        They are one step, because an ORM's sessions and connections belong to one thread.
+        """
+        try:
+            await self.driver.beside_handler(self._work(always_dump))
+        except TimedOut as error:
+            self.error = error
+
+    async def _work(self, always_dump: bool) -> None:
+        tool, driver = self.tool, self.driver
+        if self.value is UNBUILT:
+            await self._build()
+            if self.error is not None:
+                return
+        try:
+            self.stage = "handler"
+            output = driver.call_handler(tool._handler, self.value, self.context)
+            if tool._is_async or inspect.isawaitable(output):
+                if tool.timeout is not None:
+                    output = Timed(tool.timeout, output, tool.name)
+                output = await driver.wait(output)
+            self.stage, self.output = "output", output
+            if tool._output is not None:
+                text: bytes | Awaitable[bytes] = tool._output.dump(output)
+                self.text = text if isinstance(text, bytes) else await driver.wait(text)
+            elif always_dump:
+                self.text = encode(to_data(output))
+        except Exception as error:
+            self.fail(error)
+
+    def fail(self, error: Exception) -> None:
+        if isinstance(error, LoopIsRunning) and self.driver is BLOCKING:
+            raise error
+        self.error = error
