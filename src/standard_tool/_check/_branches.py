@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from standard_tool._check._parts import Part, keys_in
-from standard_tool._jsonschema import json_type
+from standard_tool._jsonschema import Place, json_type
 
 # How far into a value to look for what sets apart members that all accept it.
 _LEVELS_COMPARED = 3
@@ -63,7 +63,7 @@ def _specificity(node: Part, data: Any, levels: int) -> tuple[int, int]:
     return top, sum(sum(_specificity(inner, item, levels - 1)) for inner, item in within)
 
 
-def tag_of(branches: list[Part]) -> str | int | None:
+def tag_of(branches: Sequence[Place]) -> str | int | None:
     """The key whose allowed values tell the branches apart, if there is one."""
     if len(branches) < 2:
         return None
