@@ -103,6 +103,12 @@ def test_all_of_is_merged_and_read_only_properties_go_at_every_level():
     assert server.refuses({"name": "R", "mother": {}}) == [("mother", "name"), ("name",)]
 
 
+def test_all_of_may_extend_a_closed_object():
+    closed = record(name=STRING) | {"additionalProperties": False}
+    server = taking({"allOf": [ref("Base"), record(age=INTEGER)]}, Base=closed)
+    assert server.schema["properties"] == {"name": STRING, "age": INTEGER}
+
+
 def test_the_keywords_of_3_0():
     server = taking(
         record(

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from standard_tool import SchemaError
-from standard_tool._jsonschema import resolve
+from standard_tool._jsonschema import Place, resolve
 
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace"})
 _MAX_NAME = 64
@@ -41,6 +41,7 @@ class Document:
             )
         # Parsed YAML holds dates, and integers as status codes.
         self._root: dict[str, Any] = msgspec.to_builtins(dict(document), str_keys=True)
+        self.view = Place(self._root)
         self.operations = list(self._read_operations())
 
     def find(self, wanted: Iterable[str]) -> list[Operation]:

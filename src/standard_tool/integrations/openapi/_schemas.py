@@ -1,10 +1,19 @@
 """Turns a document's schemas into JSON Schema 2020-12 that describes a request."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
-from standard_tool._jsonschema import ANNOTATIONS, Schema, map_subschemas, walk
+from standard_tool._jsonschema import (
+    ANNOTATIONS,
+    Place,
+    Schema,
+    as_dict,
+    both,
+    map_subschemas,
+    type_list,
+    upgrade_bounds,
+    walk,
+)
 from standard_tool.integrations.openapi._document import Document, unique
 
 _DROPPED = frozenset({"$id", "$schema", "$defs", "discriminator", "externalDocs", "xml"})
@@ -58,52 +67,26 @@ class Schemas:
                         pending.append(reached[name])
         return reached
 
-    def as_object(self, schema: Any, seen: frozenset[str] = frozenset()) -> Schema | None:
+    def as_object(self, schema: Any) -> Schema | None:
         """Merge a converted schema into one list of properties, if that loses nothing."""
-        if not isinstance(schema, dict):
+        place = self._place(schema)
+        flat = place.merged_without_null.schema
+        if flat.keys() - _PLAIN_OBJECT or set(type_list(flat)) - {"object", "null"}:
             return None
-        own = dict(schema)
-        parts = list(own.pop("allOf", ()))
-        if "$ref" in own:
-            if (name := _defined_name(own)) in seen:
-                return None
-            del own["$ref"]
-            seen |= {name}
-            parts.append(self._component(name))
-        if "anyOf" in own:
-            branches = [b for b in own.pop("anyOf") if b != {"type": "null"}]
-            if len(branches) != 1:
-                return None
-            parts += branches
-        if own.get("type", "object") not in ("object", ["object", "null"], ["null", "object"]):
-            return None
-        if own.keys() - _PLAIN_OBJECT:
-            return None
-        merged: Schema = {"properties": {}, "required": []}
-        for part in [*(self.as_object(part, seen) for part in parts), own]:
-            if part is None:
-                return None
-            for key, value in part.get("properties", {}).items():
-                earlier = merged["properties"].get(key, value)
-                merged["properties"][key] = (
-                    value if earlier == value else {"allOf": [earlier, value]}
-                )
-            merged["required"] += [
-                k for k in part.get("required", ()) if k not in merged["required"]
-            ]
-            if "additionalProperties" in part:
-                merged["additionalProperties"] = part["additionalProperties"]
-        return merged
+        # Documents extend closed objects with `allOf`, where an exact merge forbids the new keys.
+        properties: Schema = dict.fromkeys(flat.get("properties", ()), True)
+        for part in place.alternatives:
+            for name, value in part.schema.get("properties", {}).items():
+                properties[name] = both(properties[name], value)
+        return {"required": [], **flat, "properties": properties}
 
     def is_nested_list(self, schema: Any) -> bool:
         """Tell whether a converted schema is a list that holds only lists or objects."""
-        items = self._followed(self._followed(schema).get("items"))
-        return items.get("type") in ("array", "object")
+        items = self._place(schema).merged.schema.get("items", {})
+        return self._place(items).merged.schema.get("type") in ("array", "object")
 
-    def _followed(self, schema: Any) -> Schema:
-        if isinstance(schema, dict) and "$ref" in schema:
-            schema = self._component(_defined_name(schema))
-        return schema if isinstance(schema, dict) else {}
+    def _place(self, schema: Any) -> Place:
+        return Place({"$defs": self.definitions(as_dict(schema))}).of(schema)
 
     def _define(self, ref: str) -> str:
         if ref not in self._names:
@@ -121,21 +104,10 @@ class Schemas:
     def _read_only(self, schema: Schema) -> frozenset[str]:
         return frozenset(
             name
-            for part in self._parts(schema, set())
-            for name, value in part.get("properties", {}).items()
-            if any(each.get("readOnly") for each in self._parts(value, set()))
+            for part in self._document.view.of(schema).whole
+            for name, value in part.own_properties.items()
+            if any(each.schema.get("readOnly") for each in value.whole)
         )
-
-    def _parts(self, schema: Any, seen: set[str]) -> Iterator[Schema]:
-        """Yield `schema` and every other that applies to the same value without condition."""
-        if not isinstance(schema, dict):
-            return
-        yield schema
-        if (ref := schema.get("$ref")) and ref not in seen:
-            seen.add(ref)
-            yield from self._parts(self._document.target(ref), seen)
-        for branch in schema.get("allOf", ()):
-            yield from self._parts(branch, seen)
 
 
 def _defined_name(node: Schema) -> str:
@@ -148,9 +120,7 @@ def _letters(text: str) -> str:
 
 def _from_3_0(node: Schema) -> Schema:
     """Replace 3.0's own keywords. Many 3.1 documents still have them, with the same meaning."""
-    for flag, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
-        if isinstance(node.get(flag), bool) and node.pop(flag) and bound in node:
-            node[flag] = node.pop(bound)
+    upgrade_bounds(node)
     if "example" in node:
         node.setdefault("examples", [node.pop("example")])
     if node.pop("nullable", False) and node.keys() - ANNOTATIONS:
