@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from standard_tool._jsonschema import Schema, subschemas, transform, walk
+from standard_tool._jsonschema import Schema, subschemas, transform, type_list, walk
 from standard_tool.providers._definitions import (
     STRICT_FORMATS,
     Strict,
@@ -40,8 +40,7 @@ def _function(card: ToolDescription, strict: Strict) -> dict[str, Any]:
 
 def _with_items(schema: Schema) -> Schema:
     """OpenAI refuses an array without `items`, such as a tuple, even outside strict mode."""
-    kind = schema.get("type", [])
-    if "array" in ([kind] if isinstance(kind, str) else kind):
+    if "array" in type_list(schema):
         schema.setdefault("items", {})
     return schema
 

@@ -6,15 +6,26 @@ and a list of pairs for a map. A constraint that the dialect lacks moves into th
 """
 
 import json
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
-from standard_tool._jsonschema import ANNOTATIONS, Schema, follow, json_type, subschemas, transform
+from standard_tool._jsonschema import (
+    ANNOTATIONS,
+    Place,
+    Schema,
+    both,
+    follow,
+    fresh_name,
+    json_type,
+    reachable,
+    subschemas,
+    transform,
+    type_list,
+)
 from standard_tool._jsonschema.formats import BOUNDS, WITHOUT_OFFSET, is_numeral
 from standard_tool.providers._describe import NULL, annotated, described, labelled, union
-from standard_tool.providers._merge import both, flatten
 from standard_tool.tools import ToolDescription
 
 _OF_TYPE = {
@@ -80,7 +91,7 @@ class _Rewriter:
     """`path` is the value's place in the input, and `outer` holds the schemas around it."""
 
     def __init__(self, root: Schema, dialect: Dialect) -> None:
-        self.root = root
+        self.view = Place(root)
         self.dialect = dialect
         self.definitions: dict[str, Schema] = {}
         self.names: dict[str, str] = {}
@@ -99,10 +110,13 @@ class _Rewriter:
             raise Inexpressible("is too large once written out; split the tool")
         words = _only(schema, ANNOTATIONS) if isinstance(schema, dict) else {}
         rules = _only(schema, _CONSTRAINTS) if isinstance(schema, dict) else schema
-        flat, refs = flatten(self.root, rules)
-        if flat is None:
+        place = self.view.of(rules)
+        if not place.types:
             return None
-        flat = _only(flat, _CONSTRAINTS | ANNOTATIONS)
+        flat, refs, _ = place.merged
+        flat = _only(flat, (_CONSTRAINTS | ANNOTATIONS) - {"const"})
+        if place.members is not None:
+            flat["enum"] = place.members
         if refs and self.dialect.references:
             return annotated(self.reference(flat, refs[0], path), words)
         if refs and flat in outer:
@@ -114,14 +128,8 @@ class _Rewriter:
         # Keyed by content, since one target gives different schemas beside different keywords.
         key = json.dumps(schema, sort_keys=True)
         if key not in self.names:
-            name = (
-                "Input"
-                if ref == "#"
-                else re.sub(r"[^\w.-]", "_", ref.rpartition("/")[2], flags=re.A)
-            )
-            while name in self.names.values():
-                name += "_"
-            self.names[key] = name
+            wanted = "Input" if ref == "#" else ref.rpartition("/")[2]
+            name = self.names[key] = fresh_name(wanted, self.names.values())
             self.definitions[name] = self.needed(schema, path, ())
         return {"$ref": f"#/$defs/{self.names[key]}"}
 
@@ -165,7 +173,7 @@ class _Rewriter:
             (result if held else moved)[keyword] = value
         if not moved:
             return result
-        moved = transform(moved, lambda part: follow(self.root, part))
+        moved = transform(moved, lambda part: follow(self.view.schema, part))
         return described(result, after=labelled("Must also satisfy", moved))
 
     def array(self, rules: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema:
@@ -195,7 +203,7 @@ class _Rewriter:
         if patterns or rest not in (True, False, {}):
             raise Inexpressible("is both an object and a map; give the map its own field", path)
         required = rules.pop("required", [])
-        for key in (*required, *_conditional_keys(self.root, rules)):
+        for key in (*required, *_conditional_keys(self.view.of(dict(rules)))):
             if key not in properties and rest is not False:
                 raise Inexpressible("is not among its object's properties; list it", (*path, key))
         result: dict[str, Schema] = {}
@@ -242,7 +250,7 @@ def _only(schema: Schema, keywords: set[str] | frozenset[str]) -> Schema:
 
 def _types(schema: Schema, path: _Path) -> list[str]:
     if "type" in schema:
-        names = schema["type"]
+        names = type_list(schema)
     elif "enum" in schema:
         names = [json_type(member) for member in schema["enum"]]
     else:
@@ -252,12 +260,15 @@ def _types(schema: Schema, path: _Path) -> list[str]:
     return [n for n in dict.fromkeys(names) if n != "integer" or "number" not in names]
 
 
-def _conditional_keys(root: Schema, schema: Schema) -> list[str]:
+def _conditional_keys(start: Place) -> list[str]:
     """List the keys that an object's conditions ask for, which closing it must not shut out."""
-    keys = [key for needed in schema.get("dependentRequired", {}).values() for key in needed]
-    for (keyword, *_), part in subschemas(schema):
-        if keyword in _CONDITIONS or keyword == "dependentSchemas":
-            part = follow(root, part)
-            keys += [*part.get("properties", ()), *part.get("required", ())]
-            keys += _conditional_keys(root, part)
+
+    def conditions(place: Place) -> list[Place]:
+        beside = _only(place.schema, {*_CONDITIONS, "dependentSchemas"})
+        return place.conjuncts + [place.of(part) for _, part in subschemas(beside)]
+
+    keys: list[str] = []
+    for place in reachable([start], conditions):
+        keys += [*place.own_properties, *place.schema.get("required", ())]
+        keys += chain.from_iterable(place.schema.get("dependentRequired", {}).values())
     return keys
