@@ -14,7 +14,7 @@ from typing import Any
 
 from standard_tool._check import messages
 from standard_tool._json import InvalidData, Limits, parse
-from standard_tool._jsonschema import Schema, formats, json_type, resolve
+from standard_tool._jsonschema import Place, Schema, formats, json_type, type_list
 
 _SCALARS = frozenset({"string", "integer", "number", "boolean"})
 _TYPES = _SCALARS | {"array", "object"}
@@ -36,12 +36,13 @@ class Field:
     refs: tuple[str, ...]
     """The references that were followed at this place."""
     _refs_above: tuple[str, ...]
-    _root: Schema
+    _root: Place
 
     @classmethod
     def of(cls, root: Schema) -> "Field":
-        schema, nullable, refs = _settle(root, root)
-        return cls(schema, (), True, nullable, (*refs, "#"), (), root)
+        place = Place(root)
+        schema, refs, nullable = place.merged_without_null
+        return cls(schema, (), True, nullable, (*refs, "#"), (), place)
 
     @classmethod
     def of_input(cls, root: Schema | None) -> "Field":
@@ -49,7 +50,7 @@ class Field:
         return cls.of({"additionalProperties": False} if root is None else root)
 
     def _part(self, schema: Any, path: tuple[str, ...], required: bool = True) -> "Field":
-        schema, nullable, refs = _settle(self._root, schema)
+        schema, refs, nullable = self._root.of(schema).merged_without_null
         above = self._refs_above + self.refs
         return Field(schema, path, required, nullable, refs, above, self._root)
 
@@ -103,8 +104,8 @@ class Field:
             return frozenset(map(json_type, self.choices))
         if self.branches:
             return frozenset().union(*(branch.types for branch in self.branches))
-        kinds = self.schema.get("type", "object" if "properties" in self.schema else _TYPES)
-        return _TYPES.intersection([kinds] if isinstance(kinds, str) else kinds)
+        implied = ["object"] if "properties" in self.schema else _TYPES
+        return _TYPES.intersection(type_list(self.schema) or implied)
 
     @property
     def is_scalar(self) -> bool:
@@ -229,37 +230,3 @@ def _literal(text: str, *, loose: bool) -> Any:
     with suppress(InvalidData):
         return parse(text, Limits())
     return text
-
-
-def _settle(root: Schema, schema: Any) -> tuple[Schema, bool, tuple[str, ...]]:
-    """Give one flat schema, whether it allows null, and the references followed on the way."""
-    flat: Schema = {}
-    refs: list[str] = []
-    nullable = False
-    pending = [schema]
-    while pending:
-        if not isinstance(part := pending.pop(0), dict):
-            continue
-        part = dict(part)
-        if (ref := part.pop("$ref", None)) and ref not in refs:
-            refs.append(ref)
-            pending.append(resolve(root, ref) if ref == "#" or ref.startswith("#/") else {})
-        pending += part.pop("allOf", ())
-        for keyword in part.keys() & {"anyOf", "oneOf"}:
-            others = [s for s in part[keyword] if isinstance(s, bool) or s.get("type") != "null"]
-            nullable |= len(others) < len(part[keyword])
-            part[keyword] = others
-            if len(others) == 1:
-                pending += part.pop(keyword)
-        for keyword, value in part.items():
-            if keyword == "properties":
-                known = flat.setdefault(keyword, {})
-                known |= {
-                    k: {"allOf": [known[k], s]} if k in known else s for k, s in value.items()
-                }
-            elif keyword == "required":
-                flat[keyword] = [*flat.get(keyword, ()), *value]
-            else:
-                flat.setdefault(keyword, value)
-    nullable |= "null" in flat.get("type", ()) or None in flat.get("enum", ())
-    return flat, nullable, tuple(refs)

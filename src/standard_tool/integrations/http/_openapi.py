@@ -1,13 +1,13 @@
 """The OpenAPI 3.1 document, whose schemas are JSON Schema 2020-12 as the tools give them."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
-from standard_tool._jsonschema import Schema, transform, walk
+from standard_tool._jsonschema import Schema, embed
 from standard_tool.tools import ToolDescription
 
+_HOME = ("components", "schemas")
 _ERROR: Schema = {
     "type": "object",
     "properties": {
@@ -53,9 +53,9 @@ def _operation(card: ToolDescription, components: dict[str, Schema]) -> dict[str
     if card.title:
         operation["summary"] = card.title
     if card.input_schema is not None:
-        schema = _embed(card.input_schema, f"{card.name}.input", components)
+        schema = embed(card.input_schema, f"{card.name}.input", components, _HOME)
         operation["requestBody"] = {"required": True, **_json(schema)}
-    output = _embed(card.output_schema or {}, f"{card.name}.output", components)
+    output = embed(card.output_schema or {}, f"{card.name}.output", components, _HOME)
     error = _json({"$ref": "#/components/schemas/Error"})
     operation["responses"] = {
         "200": {"description": "The tool's result.", **_json(output)},
@@ -66,21 +66,3 @@ def _operation(card: ToolDescription, components: dict[str, Schema]) -> dict[str
 
 def _json(schema: Schema) -> dict[str, Any]:
     return {"content": {"application/json": {"schema": schema}}}
-
-
-def _embed(schema: Schema, name: str, components: dict[str, Schema]) -> Schema:
-    """Make a schema's references hold inside the document, where `#` is no longer its root."""
-    if "$id" in schema or not any("$ref" in node for _, node in walk(schema)):
-        return schema
-    name = re.sub(r"[^A-Za-z0-9._-]", "_", name)
-    while name in components:
-        name += "_"
-    address = f"#/components/schemas/{name}"
-
-    def move(node: Schema) -> Schema:
-        if node.get("$ref", "").startswith("#"):
-            node["$ref"] = address + node["$ref"][1:]
-        return node
-
-    components[name] = transform(schema, move)
-    return {"$ref": address}
