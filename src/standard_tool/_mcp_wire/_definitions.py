@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from standard_tool._jsonschema import Schema, embed, merge
+from standard_tool._jsonschema import Schema, as_dict, wrap
 from standard_tool.schemas import advertised
 from standard_tool.tools import ToolDescription, Tools, as_toolset, describe_tools
 
@@ -32,7 +32,7 @@ def _definition(card: ToolDescription, parameters: Schema) -> dict[str, Any]:
     output, marks = card.output_schema, None
     # Before revision 2026-07-28, one output schema that is not an object fails the whole listing.
     if output is not None and output.get("type") != "object":
-        output, marks = _wrap(output), {WRAPPED: True}
+        output, marks = wrap(output, "result"), {WRAPPED: True}
     hints = {key: card.annotations[key] for key in _HINTS if card.annotations.get(key) is not None}
     fields = {
         "name": card.name,
@@ -46,19 +46,8 @@ def _definition(card: ToolDescription, parameters: Schema) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _wrap(schema: Schema) -> Schema:
-    shared: Schema = {}
-    return {
-        "type": "object",
-        "properties": {"result": embed(schema, "Result", shared)},
-        "required": ["result"],
-        "additionalProperties": False,
-        **({"$defs": shared} if shared else {}),
-    }
-
-
 def _without_booleans(schema: Schema) -> Schema:
     """Revision 2025-11-25 wants an object, never `true` or `false`, for each root property."""
     if "properties" not in schema:
         return schema
-    return {**schema, "properties": {k: merge(v, {}) for k, v in schema["properties"].items()}}
+    return {**schema, "properties": {k: as_dict(v) for k, v in schema["properties"].items()}}

@@ -5,7 +5,7 @@ from typing import Any
 
 from standard_tool import SchemaError, StandardToolV0, ToolError, Toolset, standard_tool
 from standard_tool._extras import needs_extra
-from standard_tool._jsonschema import Schema, follow
+from standard_tool._jsonschema import Schema, follow, wrap
 from standard_tool.tools import ToolDescription, as_toolset, describe_tools
 
 with needs_extra("genkit"):
@@ -80,22 +80,9 @@ def _adopt(native: Tool) -> _frameworks.Adopted:
     return standard_tool(
         name=native.name,
         description=native.description,
-        input_schema=_as_object(schema) if is_bare else {"type": "object", **schema},
+        input_schema=wrap(schema, "input") if is_bare else {"type": "object", **schema},
         execute=execute,
     )
-
-
-def _as_object(schema: Schema) -> Schema:
-    """Put a bare value, such as a string, under `input`: providers take only objects."""
-    value = dict(schema)
-    definitions = {"$defs": value.pop("$defs")} if "$defs" in value else {}
-    return {
-        "type": "object",
-        "properties": {"input": value},
-        "required": ["input"],
-        "additionalProperties": False,
-        **definitions,
-    }
 
 
 def _translate(error: GenkitError) -> Exception:

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from mcp import ClientSession, MCPError, types
 
-from standard_tool._jsonschema import Schema, embed, localize, merge
+from standard_tool._jsonschema import Schema, as_dict, embed, localize
 from standard_tool._mcp_wire import WRAPPED
 from standard_tool.errors import ToolError
 from standard_tool.integrations.mcp._content import as_data, join, split
@@ -87,7 +87,7 @@ def _is_wrapped(listed: types.Tool) -> bool:
 def _unwrap(schema: Schema) -> Schema:
     shared: Schema = {}
     wrapper = embed(localize(schema), "Output", shared)
-    return {**merge(wrapper["properties"]["result"], {}), **({"$defs": shared} if shared else {})}
+    return {**as_dict(wrapper["properties"]["result"]), **({"$defs": shared} if shared else {})}
 
 
 @dataclass(frozen=True)
