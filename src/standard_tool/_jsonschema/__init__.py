@@ -4,6 +4,11 @@ from standard_tool._jsonschema._canonical import canonical as canonical, plain a
 from standard_tool._jsonschema._dialects import convert as convert
 from standard_tool._jsonschema._drafts import upgrade as upgrade, upgrade_bounds as upgrade_bounds
 from standard_tool._jsonschema._embed import embed as embed, fresh_name as fresh_name, wrap as wrap
+from standard_tool._jsonschema._loosen import (
+    as_one_object as as_one_object,
+    used_definitions as used_definitions,
+    with_items as with_items,
+)
 from standard_tool._jsonschema._merge import both as both, merge as merge
 from standard_tool._jsonschema._patterns import for_engine as for_engine
 from standard_tool._jsonschema._refs import (
