@@ -1,11 +1,13 @@
 """One neutral shape for LLM tools, behaving the same behind any validator."""
 
 from standard_tool._json import Limits
-from standard_tool.errors import SchemaError, StandardToolValidationError, ToolError
-from standard_tool.schemas import Bridge, as_schema
+from standard_tool.errors import ReplyError, SchemaError, StandardToolValidationError, ToolError
+from standard_tool.schemas import Bridge, Media, as_schema
 from standard_tool.spec import Failure, Issue, StandardSchemaV1, StandardToolV0, Success
 from standard_tool.tools import (
+    FromContext,
     Tool,
+    ToolCall,
     ToolMeta,
     ToolResult,
     Toolset,
@@ -17,14 +19,18 @@ from standard_tool.tools import (
 __all__ = [
     "Bridge",
     "Failure",
+    "FromContext",
     "Issue",
     "Limits",
+    "Media",
+    "ReplyError",
     "SchemaError",
     "StandardSchemaV1",
     "StandardToolV0",
     "StandardToolValidationError",
     "Success",
     "Tool",
+    "ToolCall",
     "ToolError",
     "ToolMeta",
     "ToolResult",

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from standard_tool.spec import Issue
 
-__all__ = ["SchemaError", "StandardToolValidationError", "ToolError"]
+__all__ = ["ReplyError", "SchemaError", "StandardToolValidationError", "ToolError"]
 
 # An error's text goes to a model, while keys and validators' messages can be of any length.
 _MAX_KEY = 80
@@ -15,15 +15,41 @@ _MAX_TEXT_BYTES = 3500
 
 
 class SchemaError(TypeError, ValueError):
-    """A definition cannot work, or a schema cannot be written in the dialect asked for."""
+    """A definition cannot work, or a schema cannot be written in the dialect asked for.
+
+    It is raised when a tool or a schema is made, and its message names the field and the way out.
+    """
 
 
 class ToolError(Exception):
-    """Raised by a handler whose message is meant for the model."""
+    """Raised by a handler or a hook whose message is meant for the model.
+
+    A Toolset gives the message as the text of an error result. It masks every other exception.
+    """
+
+
+class ReplyError(Exception):
+    """A model's reply holds no answer: it refused, was cut off, or said nothing.
+
+    Attributes:
+        reason: The provider's own word for why, such as `"refusal"` or `"max_tokens"`.
+    """
+
+    def __init__(self, message: str, reason: str) -> None:
+        self.reason = reason
+        super().__init__(message)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (*self.args, self.reason), self.__dict__
 
 
 class StandardToolValidationError(ValueError):
-    """A tool's input or output broke its schema."""
+    """A tool's input or output, or a model's answer, broke its schema.
+
+    Attributes:
+        target: `"input"` or `"output"`.
+        issues: What is wrong, each an `Issue` with its path.
+    """
 
     def __init__(self, target: Literal["input", "output"], issues: Iterable[Issue]) -> None:
         self.target = target

@@ -3,7 +3,6 @@
 import asyncio
 import inspect
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -21,44 +20,45 @@ def is_closed(coroutine):
     return inspect.getcoroutinestate(coroutine) == inspect.CORO_CLOSED
 
 
-class OnlyReturnsOnceStarted(ThreadPoolExecutor):
-    """Takes the thread's start out of the race with a timeout."""
+class Closing:
+    """Tells when the coroutine that it runs in is closed."""
 
-    def submit(self, function):
-        started = threading.Event()
-        future = super().submit(lambda: (started.set(), function())[1])
-        started.wait()
-        return future
+    def __init__(self):
+        self.closed = threading.Event()
+        self.coroutine = self.run()
+        self.coroutine.send(None)
 
-
-def test_a_thread_returns_it_after_the_timeout(work):
-    timed_out = threading.Event()
-    tools = running(lambda: timed_out.wait() and work, timeout=0.01)
-
-    async def main():
-        asyncio.get_running_loop().set_default_executor(OnlyReturnsOnceStarted())
+    async def run(self):
         try:
-            return await tools.acall("run")
+            await self
         finally:
-            timed_out.set()
+            self.closed.set()
 
-    assert asyncio.run(main()).text == "tool 'run' timed out after 0.01 s"
-    assert is_closed(work)
+    def __await__(self):
+        yield
 
 
-def test_a_thread_has_returned_it_when_the_call_is_cancelled(work):
+def test_a_thread_returns_it_after_the_timeout():
+    work, timed_out = Closing(), threading.Event()
+    tools = running(lambda: timed_out.wait() and work.coroutine, timeout=0.01)
+    assert asyncio.run(tools.acall("run")).kind == "timeout"
+    timed_out.set()
+    assert work.closed.wait(60)
+
+
+def test_a_thread_returns_it_as_the_call_is_cancelled():
+    work, returning = Closing(), threading.Event()
+
     async def main():
-        threads = ThreadPoolExecutor()
-        asyncio.get_running_loop().set_default_executor(threads)
-        task = asyncio.create_task(running(lambda: work).acall("run"))
+        task = asyncio.create_task(running(lambda: returning.set() or work.coroutine).acall("run"))
         await asyncio.sleep(0)
-        threads.shutdown()  # Holds the loop until the handler has returned.
+        returning.wait()  # Holds the loop, so that the call cannot go on.
         task.cancel()
         await task
 
     with pytest.raises(asyncio.CancelledError):
         asyncio.run(main())
-    assert is_closed(work)
+    assert work.closed.wait(60)
 
 
 @pytest.mark.parametrize("source", ["handler", "timed handler", "input_schema", "output_schema"])

@@ -60,7 +60,7 @@ def test_a_foreign_tool_is_checked_on_both_sides(schema):
     for call in tools.call, lambda *args: asyncio.run(tools.acall(*args)):
         assert call("halve", '{"n": "4"}').data == {"n": 2}
         assert call("halve", {"n": 3}).text == "input validation failed: n: odd"
-        assert call("halve", {"n": 2}).text == "output validation failed: n: odd"
+        assert call("halve", {"n": 2}).text.startswith("output validation failed: n: odd. The tool")
     assert tools.prefixed("x_").call("x_halve", {"n": 4}).data == {"n": 2}
     assert with_formatted_output(halve).execute({}) == {"error": "input validation failed: n: odd"}
 

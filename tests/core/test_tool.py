@@ -82,7 +82,7 @@ def test_a_handler_gets_as_much_as_it_takes(execute, expected):
 
 
 def test_bad_definitions():
-    with pytest.raises(TypeError, match=r"\(input, meta\)"):
+    with pytest.raises(TypeError, match=r"\(input, context\)"):
         make(lambda a, b, c: None)
     with pytest.raises(SchemaError, match=r"'weather', output_schema: .*complex"):
         make(fetch, output_schema=complex)

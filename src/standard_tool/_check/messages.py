@@ -96,9 +96,9 @@ def unknown_key(key: str, allowed: list[str], unused: list[str]) -> str:
     return f"unknown key; allowed keys: {_listed(sorted(allowed))}" if allowed else "unknown key"
 
 
-def unknown_tool(name: str, names: list[str]) -> str:
+def unknown_tool(name: str, names: list[str], likely: str | None = None) -> str:
     start = f"unknown tool {_listed([_shorten(name, 80)])}"
-    if nearest := _nearest(name, names):
+    if nearest := _nearest(likely or name, names):
         return f"{start}; did you mean {nearest}?"
     return f"{start}; available tools: {_listed(names) or 'none'}"
 

@@ -11,6 +11,7 @@ from standard_tool._json._data import (
     member_order as member_order,
 )
 from standard_tool._json._limits import (
+    DEEPEST as DEEPEST,
     MAX_ISSUES as MAX_ISSUES,
     OUTPUT_LIMITS as OUTPUT_LIMITS,
     PROGRAM_LIMITS as PROGRAM_LIMITS,

@@ -9,14 +9,24 @@ DEEPEST = 1000
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """How large a call's arguments may be, and how deeply their arrays and objects may nest."""
+    """The bounds on one call through a Toolset.
+
+    Args:
+        max_bytes: How large the arguments may be, as JSON text.
+        max_depth: How deeply their arrays and objects may nest. At most 1,000.
+        max_text: How many characters of a result's `text` a model reads. The rest is cut, with a
+            note that says so, and `data` stays whole. None cuts nothing.
+    """
 
     max_bytes: int = 10 * 2**20
     max_depth: int = 64
+    max_text: int | None = None
 
     def __post_init__(self) -> None:
         if not isinstance(self.max_bytes, int) or self.max_bytes < 1:
             raise ValueError(f"max_bytes must be a positive integer, not {self.max_bytes!r}")
+        if self.max_text is not None and (not isinstance(self.max_text, int) or self.max_text < 1):
+            raise ValueError(f"max_text must be a positive integer or None, not {self.max_text!r}")
         if not isinstance(self.max_depth, int) or not 1 <= self.max_depth <= DEEPEST:
             raise ValueError(
                 f"max_depth must be an integer from 1 to {DEEPEST}, not {self.max_depth!r}"

@@ -14,6 +14,13 @@ from standard_tool.schemas._foreign import (
     advertised as advertised,
     port_of as port_of,
 )
+from standard_tool.schemas._media import (
+    Media as Media,
+    dumped_media as dumped_media,
+    media_in as media_in,
+    media_stand_in as media_stand_in,
+    unsent_note as unsent_note,
+)
 from standard_tool.schemas._output import encode as encode, to_data as to_data
 from standard_tool.schemas._ports import (
     BridgePort as BridgePort,

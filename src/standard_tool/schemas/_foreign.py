@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable, Generator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -18,8 +18,11 @@ from standard_tool.spec import Failure, Issue, Success
 _T = TypeVar("_T")
 
 
-def advertised(schema: Any, mode: Mode) -> Schema:
-    """The draft 2020-12 schema of one side of any Standard Schema."""
+def advertised(schema: Any, mode: Mode, *, verified: bool = True) -> Schema:
+    """The draft 2020-12 schema of one side of any Standard Schema.
+
+    If `verified`, a foreign one is compiled, which refuses it if it is malformed.
+    """
     if isinstance(schema, Bridge):
         return schema.to_json_schema(mode=mode)
     options = {"mode": mode} if mode == "output" and hasattr(schema, "dump") else {}
@@ -29,7 +32,9 @@ def advertised(schema: Any, mode: Mode) -> Schema:
         raise SchemaError(f"to_json_schema raised {error!r}") from error
     if not isinstance(document := plain(document), dict):
         raise SchemaError(f"to_json_schema gave a {type(document).__name__}, not a dict")
-    compile_schema(document := upgrade(document))  # Refuses a malformed schema.
+    document = upgrade(document)
+    if verified:
+        compile_schema(document)
     return document
 
 
@@ -133,10 +138,16 @@ class DataPort:
 
 def _issues(foreign: Any) -> tuple[Issue, ...]:
     issues = [
-        Issue(str(issue.message), tuple(getattr(issue, "path", None) or ()))
+        Issue(str(issue.message), tuple(map(_key, getattr(issue, "path", None) or ())))
         for issue in list(foreign)[:MAX_ISSUES]
     ]
     return tuple(issues) or (Issue("refused by the schema"),)
+
+
+def _key(segment: Any) -> str | int:
+    """One step of a foreign issue's path, which Standard Schema allows to be `{key: ...}`."""
+    key = segment.get("key") if isinstance(segment, Mapping) else getattr(segment, "key", segment)
+    return key if type(key) is int else str(key)
 
 
 def port_of(schema: Any) -> SchemaPort:

@@ -4,14 +4,15 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NotRequired, TypedDict, TypeVar, Unpack, overload
+from typing import Any, NotRequired, TypeVar, Unpack, overload
 
 from standard_tool.errors import SchemaError
 from standard_tool.schemas import Bridge, Loads, as_schema, port_of
 from standard_tool.spec import StandardSchemaV1
+from standard_tool.tools._hooks import NeedsApproval
 from standard_tool.tools._running import is_async
 from standard_tool.tools._signature import signature_of
-from standard_tool.tools._tool import Tool
+from standard_tool.tools._tool import Options, Tool
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -26,7 +27,7 @@ if MYPY:
     class _Adapter(Protocol):
         def validate_python(self, object: Any, /) -> Any: ...
 
-    # mypy infers nothing for a lambda if a class matches this too, and Never for its meta
+    # mypy infers nothing for a lambda if a class matches this too, and Never for its context
     # without a default. pyright needs neither, and has no name for a special form.
     _Untyped = (
         Mapping[str, Any] | StandardSchemaV1 | Loads | _Adapter | UnionType | _SpecialForm | None
@@ -37,14 +38,10 @@ else:
     _M = TypeVar("_M")
 
 
-class _Options(TypedDict):
+class _Options(Options):
     name: str
     description: str
-    title: NotRequired[str | None]
     output_schema: NotRequired[object]
-    annotations: NotRequired[Mapping[str, Any] | None]
-    timeout: NotRequired[float | None]
-    threaded: NotRequired[bool]
 
 
 @overload
@@ -88,11 +85,30 @@ def standard_tool(
     annotations: Mapping[str, Any] | None = None,
     timeout: float | None = None,
     threaded: bool = True,
+    meta: Mapping[str, Any] | None = None,
+    needs_approval: NeedsApproval = False,
+    sequential: bool = False,
 ) -> Tool[Any, Any]:
-    """Make a tool. The schemas are anything that `as_schema` takes; None means no check.
+    """Make a tool from schemas and a handler.
 
-    `execute` takes `()`, `(input)` or `(input, meta)`. `annotations` are MCP's hints. `timeout`
-    is in seconds, for async calls, in which a sync handler runs in a thread if `threaded`.
+    Args:
+        name: What a model calls it.
+        description: What a model reads, to decide when and how to call it.
+        execute: The handler, sync or async. It takes `()`, `(input)` or `(input, context)`.
+        input_schema: Anything that `as_schema` takes. None leaves the input unchecked.
+        output_schema: The same, for what the handler returns.
+        title: A name for people.
+        annotations: MCP's hints, such as `{"readOnlyHint": True}`.
+        meta: Static data about the tool. Under the name of a provider's module, or `"mcp"`, it
+            holds extra fields for that definition. Nothing else in it is ever sent.
+        timeout: Seconds from the handler's start, for async calls.
+        threaded: Whether an async call runs a sync handler in a thread.
+        needs_approval: True, or a function of the `ToolCall` that says whether this one does. A
+            Toolset runs such a call only with `approved=True`.
+        sequential: Whether a reply that calls this tool has its calls run in turn.
+
+    Raises:
+        SchemaError: A schema cannot work.
     """
     with defining(f"tool {name!r}, input_schema"):
         input_schema = None if input_schema is None else as_schema(input_schema)
@@ -108,6 +124,9 @@ def standard_tool(
         output_schema=output_schema,
         annotations=annotations,
         timeout=timeout,
+        meta=meta,
+        needs_approval=needs_approval,
+        sequential=sequential,
         threaded=threaded,
     )
 
@@ -119,7 +138,8 @@ def adopt(tool: Any) -> Tool[Any, Any]:
     if not hasattr(tool, "name") or not callable(getattr(tool, "execute", None)):
         fix = "decorate it with @tool" if callable(tool) else "a tool has a name and an execute"
         raise TypeError(f"{tool!r} is not a tool: {fix}")
-    hints = getattr(tool, "annotations", None)
+    hints, meta = getattr(tool, "annotations", None), getattr(tool, "meta", None)
+    rule = getattr(tool, "needs_approval", False)
     adopted = standard_tool(
         name=tool.name,
         title=getattr(tool, "title", None),
@@ -127,6 +147,9 @@ def adopt(tool: Any) -> Tool[Any, Any]:
         input_schema=getattr(tool, "input_schema", None),
         output_schema=getattr(tool, "output_schema", None),
         annotations=hints if isinstance(hints, Mapping) else None,
+        meta=meta if isinstance(meta, Mapping) else None,
+        needs_approval=rule if callable(rule) else bool(rule),
+        sequential=getattr(tool, "sequential", False) is True,
         execute=tool.execute,
     )
     ours = getattr(tool.execute, "__self__", None)
@@ -135,8 +158,9 @@ def adopt(tool: Any) -> Tool[Any, Any]:
         adopted.output_schema,
     ):
         # Running the schemas around an `execute` of ours would run the user's validators twice.
-        labels = ("name", "title", "description", "annotations")
-        return ours._replace(_recipe=(adopt, (tool,)), **{k: getattr(adopted, k) for k in labels})
+        labels = {k: v for k, v in adopted._options().items() if k not in ("timeout", "threaded")}
+        labels["needs_approval"] = adopted.needs_approval or ours.needs_approval
+        return ours._replace(_recipe=(adopt, (tool,)), **labels)
     return adopted._replace(_takes_json=True, _is_foreign=True)
 
 
@@ -156,18 +180,19 @@ def as_output_schema(native: Any) -> StandardSchemaV1:
 
 @dataclass(frozen=True, slots=True)
 class _Passing:
-    """Calls a handler with as much of `(input, meta)` as it takes."""
+    """Calls a handler with as much of `(input, context)` as it takes."""
 
     handler: Callable[..., Any]
+    keyword: str = "context"
 
-    def nothing(self, input: Any, meta: Any) -> Any:
+    def nothing(self, input: Any, context: Any) -> Any:
         return self.handler()
 
-    def input(self, input: Any, meta: Any) -> Any:
+    def input(self, input: Any, context: Any) -> Any:
         return self.handler(input)
 
-    def meta_by_keyword(self, input: Any, meta: Any) -> Any:
-        return self.handler(input, meta=meta)
+    def context_by_keyword(self, input: Any, context: Any) -> Any:
+        return self.handler(input, **{self.keyword: context})
 
 
 def _with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any, Any], Any]:
@@ -187,19 +212,22 @@ def _with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any
             return False
         return True
 
-    # In `lambda city, unit="C"` the second parameter is the author's own, and not for meta.
+    # In `lambda city, unit="C"` the second parameter is the author's own, not the context.
     second = parameters[1] if parameters[1:] else None
     is_own = second and second.name != "meta" and all(second.default is not d for d in _NO_VALUE)
     if takes(None, None) and not is_own:
         return handler
     if "meta" in signature.parameters and takes(None, meta=None):
-        return passing.meta_by_keyword
+        return _Passing(handler, "meta").context_by_keyword
+    named = signature.parameters.get("context")
+    if named and any(named.default is d for d in _NO_VALUE) and takes(None, context=None):
+        return passing.context_by_keyword
     if takes(None):
         return passing.input
     if takes():
         return passing.nothing
     raise TypeError(
-        f"tool {name!r}: execute must take (), (input) or (input, meta), not {signature}; "
+        f"tool {name!r}: execute must take (), (input) or (input, context), not {signature}; "
         "to spread the input over parameters, use @tool"
     )
 

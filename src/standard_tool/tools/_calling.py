@@ -1,110 +1,194 @@
-"""One call at the model boundary: from whatever a model sent to a `ToolResult`."""
+"""One call at the model boundary: from whatever a model sent to a `ToolResult`.
+
+decode -> check, repair -> hooks -> approval -> build -> handler -> dump -> check -> result
+"""
 
 import inspect
-import logging
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
-from standard_tool._check import messages
-from standard_tool._json import InvalidData, Limits, copy_json, json_form, parse
-from standard_tool.errors import StandardToolValidationError, ToolError, _shorten
-from standard_tool.schemas import encode, to_data
-from standard_tool.spec import Issue
+from standard_tool._json import Limits, copy_json, json_form, parse
 from standard_tool.tools._formatting import Formatted
+from standard_tool.tools._hooks import Hook, ToolCall, around, asks_approval
+from standard_tool.tools._outcomes import cut, failure, needs_approval, result_of
 from standard_tool.tools._result import ToolResult
-from standard_tool.tools._running import BLOCKING, ON_LOOP, Driver, TimedOut, wait
+from standard_tool.tools._running import BLOCKING, ON_LOOP, Driver, wait
 from standard_tool.tools._stages import Repair, Run, async_driver
 from standard_tool.tools._tool import Tool
 
-_log = logging.getLogger("standard_tool")
-_MAX_TOOL_ERROR = 4000
 _TEXT = (str, bytes, bytearray)
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A tool in a toolset, with the rules of the toolset that it was first put in."""
+    """A tool in a toolset, with the rules of the toolsets that it was put in."""
 
     given: Any
     tool: Tool[Any, Any]
     repair: Repair
     limits: Limits
+    hooks: tuple[Hook, ...] = ()
 
 
-def call(entry: Entry, arguments: Any, meta: Any) -> ToolResult:
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """What a caller says about one call, beside its arguments and its context."""
+
+    id: str | None = None
+    approved: bool = False
+    undo_strict: bool = False
+    """Whether to undo strict mode's encodings, even if the toolset repairs nothing else."""
+    hooks: tuple[Hook, ...] = ()
+    """Those of the `call_tool` that the call came through. They go outside the tool's own."""
+
+
+PLAIN = Terms()
+
+
+class Target(Protocol):
+    """The toolset behind a `call_tool`."""
+
+    def _dispatch(self, name: str, arguments: Any, context: Any, terms: Terms) -> ToolResult: ...
+    async def _adispatch(
+        self, name: str, arguments: Any, context: Any, terms: Terms
+    ) -> ToolResult: ...
+    async def _pending(
+        self, name: str, arguments: Any, context: Any, terms: Terms, driver: Driver
+    ) -> ToolCall | None: ...
+
+
+def call(entry: Entry, arguments: Any, context: Any, terms: Terms) -> ToolResult:
+    tool = entry.tool
     result: ToolResult
-    if entry.tool._is_async:
-        result = wait(acall(entry, arguments, meta), entry.tool.name)
+    if tool._is_async and tool._target is None:
+        result = wait(acall(entry, arguments, context, terms, contains_exit=False), tool.name)
     else:
-        result = BLOCKING.run(acall(entry, arguments, meta, BLOCKING), entry.tool.name)
+        flow = acall(entry, arguments, context, terms, BLOCKING, contains_exit=False)
+        result = BLOCKING.run(flow, tool.name, shares_variables=bool(entry.hooks or terms.hooks))
     return result
 
 
 async def acall(
-    entry: Entry, arguments: Any, meta: Any, driver: Driver | None = None
+    entry: Entry,
+    arguments: Any,
+    context: Any,
+    terms: Terms,
+    driver: Driver | None = None,
+    contains_exit: bool = True,
 ) -> ToolResult:
     tool = entry.tool
     inner = tool._inner if isinstance(tool, Formatted) else tool
-    run = Run(inner, meta, driver or async_driver(inner))
+    run = Run(inner, context, driver or async_driver(inner))
+    run.contains_exit, run.is_formatted = contains_exit, inner is not tool
     try:
-        run.data = _decode(arguments, entry.limits)
+        if _decode_and_check(run, entry, arguments):
+            await _repair(run, entry, arguments, terms)
+        if tool._target is not None and run.error is None:
+            result = await _pass_on(tool._target, run, entry, terms)
+        elif entry.hooks or terms.hooks or tool.needs_approval:
+            result = await _guarded(run, entry, terms)
+        else:
+            if run.error is None:
+                await run.work(always_dump=True)
+            result = result_of(run) if inner is tool else await _formatted(run, tool)
+    finally:
+        if run.driver is not ON_LOOP:
+            run.driver.close()
+    return result if entry.limits.max_text is None else cut(result, entry.limits.max_text)
+
+
+async def pending(
+    entry: Entry, arguments: Any, context: Any, terms: Terms, driver: Driver
+) -> ToolCall | None:
+    """The call, if it would stop for approval. No hook and no handler runs."""
+    tool = entry.tool
+    if not tool._may_need_approval:
+        return None
+    run = Run(tool, context, driver)
+    if _decode_and_check(run, entry, arguments):
+        await _repair(run, entry, arguments, terms)
+    if run.error is not None:
+        return None
+    if tool._target is not None:
+        name, arguments = run.data["name"], run.data.get("arguments")
+        target: Target = tool._target
+        return await target._pending(name, arguments, context, terms, driver)
+    call = ToolCall(run, entry.given, terms.id)
+    try:
+        return call if await asks_approval(tool.needs_approval, call) else None
+    except Exception as error:
+        run.contain(error)
+        return call  # A rule that cannot decide leaves the decision to a person.
+
+
+def _decode_and_check(run: Run, entry: Entry, arguments: Any) -> bool:
+    """Read and check the arguments, and tell whether repair has work to do."""
+    try:
+        if not isinstance(arguments, _TEXT):
+            run.data = copy_json(arguments, entry.limits, json_form)
+        elif arguments and not arguments.isspace():
+            run.data = parse(arguments, entry.limits)
+        run.check()
+        return run.may_need_repair()
     except Exception as error:
         run.error = error
-    else:
-        run.check()
-        if run.may_need_repair():
-            repairing = run.repair(entry.repair, entry.limits, is_absent=arguments is None)
-            await run.driver.beside_handler(repairing)
-    if run.error is None:
+        return False
+
+
+async def _repair(run: Run, entry: Entry, arguments: Any, terms: Terms) -> None:
+    extent = "strict" if entry.repair == "none" and terms.undo_strict else entry.repair
+    await run.repair(extent, entry.limits, is_absent=arguments is None)
+
+
+async def _pass_on(target: Target, run: Run, entry: Entry, terms: Terms) -> ToolResult:
+    """Make the call that the arguments of a `call_tool` describe."""
+    terms = replace(terms, hooks=terms.hooks + entry.hooks)
+    request = run.data["name"], run.data.get("arguments"), run.context, terms
+    result = (
+        target._dispatch(*request) if run.driver is BLOCKING else await target._adispatch(*request)
+    )
+    return result._replace(repairs=run.repairs + result.repairs) if run.repairs else result
+
+
+async def _guarded(run: Run, entry: Entry, terms: Terms) -> ToolResult:
+    """The rest of a call that has hooks, or may need approval."""
+    tool = entry.tool
+    call = ToolCall(run, entry.given, terms.id)
+
+    async def result() -> ToolResult:
+        return await _formatted(run, tool) if isinstance(tool, Formatted) else result_of(run)
+
+    async def approve_and_work() -> ToolResult | None:
+        try:
+            if not terms.approved and await asks_approval(tool.needs_approval, call):
+                return needs_approval(run)
+        except BaseException as error:
+            call._fail(error)
+            return None
         await run.work(always_dump=True)
-    if run.error is None:
-        outcome, result = run.output, ToolResult(run.text, run.repairs)
-    else:
-        result = _failure(tool, run.stage, run.error, run.repairs)
-        outcome = result.exception
-    return result if inner is tool else await _format(tool, outcome, result, driver or ON_LOOP)
+        return await result()
+
+    if run.error is not None:
+        call._result = await result()
+    await around(terms.hooks + entry.hooks, call, approve_and_work)
+    assert call._result is not None
+    return call._result
 
 
-def _decode(arguments: Any, limits: Limits) -> Any:
-    if not isinstance(arguments, _TEXT):
-        return copy_json(arguments, limits, json_form)
-    return parse(arguments, limits) if arguments and not arguments.isspace() else None
-
-
-def _failure(
-    tool: Tool[Any, Any], stage: str, error: Exception, repairs: tuple[Issue, ...]
-) -> ToolResult:
-    issues: tuple[Issue, ...] = ()
-    if isinstance(error, InvalidData):
-        kind, issues = error.kind, error.issues
-        error = StandardToolValidationError("input", issues)
-    elif isinstance(error, StandardToolValidationError) and (stage == "output" or tool._is_foreign):
-        kind, issues = f"invalid_{error.target}", error.issues
-    elif isinstance(error, ToolError | TimedOut):
-        kind = "timeout" if isinstance(error, TimedOut) else "tool_error"
-    else:
-        kind = "crash"
-    if kind in ("crash", "invalid_output"):
-        _log.error("tool %r failed", tool.name, exc_info=error)
-    message = _shorten(str(error), _MAX_TOOL_ERROR) if kind != "crash" else ""
-    message = message or f"tool {tool.name!r} failed with an internal error"
-    return ToolResult(b"null", repairs, kind, message, issues, error)
-
-
-async def _format(tool: Any, outcome: Any, plain: ToolResult, driver: Driver) -> ToolResult:
+async def _formatted(run: Run, tool: Any) -> ToolResult:
     """The author's formatter says what the model reads, of a failure too."""
+    plain = result_of(run)
+    outcome = plain.exception if plain.is_error else run.output
+    shown = run.in_place_of_output(plain)
     try:
         formatted = tool._format(outcome)
         if inspect.isawaitable(formatted):
-            formatted = await driver.wait(formatted)
+            formatted = await run.driver.wait(formatted)
         if formatted is outcome and not plain.is_error:
             return plain
-        text = encode(to_data(formatted))
-    except Exception as error:
-        return _failure(tool, "output", error, plain.repairs)
-    return ToolResult(text, plain.repairs, plain._kind, None, plain.issues, plain.exception)
-
-
-def unknown_tool(name: Any, names: list[str]) -> ToolResult:
-    message = messages.unknown_tool(name if isinstance(name, str) else "", names)
-    return ToolResult(b"null", (), "unknown_tool", message)
+        shown.dump(formatted)
+    except BaseException as error:
+        return failure(shown, run.contain(error), has_run=run.stage == "output")
+    return result_of(shown)._replace(
+        kind=plain.kind, issues=plain.issues, exception=plain.exception
+    )

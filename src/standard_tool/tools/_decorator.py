@@ -15,7 +15,6 @@ from typing import (
     ParamSpec,
     Protocol,
     Self,
-    TypedDict,
     TypeVar,
     Unpack,
     get_args,
@@ -27,11 +26,12 @@ from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas import Bridge, Mention, advertised, as_schema, constrainer
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._builder import as_output_schema, defining
+from standard_tool.tools._hooks import NeedsApproval
 from standard_tool.tools._parameters import Parameter, Parameters
 from standard_tool.tools._pickling import calling_frame
 from standard_tool.tools._running import is_async
 from standard_tool.tools._signature import Source, is_meta, signature_of
-from standard_tool.tools._tool import Tool
+from standard_tool.tools._tool import Options, Tool
 
 _P = ParamSpec("_P")
 _Q = ParamSpec("_Q")
@@ -101,13 +101,9 @@ class FunctionTool(Tool[_R_co, object], Generic[_P, _R_co]):
         )
 
 
-class _Options(TypedDict, total=False):
+class _Options(Options, total=False):
     name: str | None
     description: str | None
-    title: str | None
-    annotations: Mapping[str, Any] | None
-    timeout: float | None
-    threaded: bool
     flatten: bool
 
 
@@ -130,6 +126,9 @@ def tool(
     timeout: float | None = None,
     threaded: bool = True,
     flatten: bool = True,
+    meta: Mapping[str, Any] | None = None,
+    needs_approval: NeedsApproval = False,
+    sequential: bool = False,
 ) -> Any:
     """Make a tool of a function, from its name, its docstring and its annotations.
 
@@ -162,6 +161,9 @@ def tool(
             output_schema=output,
             annotations=annotations,
             timeout=timeout,
+            meta=meta,
+            needs_approval=needs_approval,
+            sequential=sequential,
             threaded=threaded,
         )
         copied = {key: getattr(function, key) for key in _COPIED if hasattr(function, key)}

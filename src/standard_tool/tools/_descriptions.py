@@ -1,11 +1,13 @@
 """A tool's description as plain data, for everything that presents tools to others."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from standard_tool._jsonschema import Schema, follow, localize
-from standard_tool.errors import SchemaError
+from standard_tool._json import PROGRAM_LIMITS, InvalidData, copy_json, json_form
+from standard_tool._jsonschema import Schema, as_one_object, follow, localize, with_items
+from standard_tool.errors import SchemaError, _format_issues
 from standard_tool.schemas import Mode, advertised
 from standard_tool.tools._builder import defining
 from standard_tool.tools._formatting import Formatted
@@ -23,22 +25,28 @@ class ToolDescription:
     input_schema: Schema | None
     output_schema: Schema | None
     """None for a formatted tool too, whose results are its formatter's."""
+    meta: Mapping[str, Any]
+    may_need_approval: bool
+    sequential: bool
+
+    def extra_fields(self, key: str) -> dict[str, Any]:
+        """A fresh copy of what the tool's `meta` adds to the definition for this provider."""
+        fields = self.meta.get(key, {})
+        if not isinstance(fields, Mapping):
+            raise SchemaError(
+                f"tool {self.name!r}: meta[{key!r}] must be a mapping of extra fields"
+            )
+        try:
+            copied: dict[str, Any] = copy_json(fields, PROGRAM_LIMITS, json_form)
+        except InvalidData as error:
+            problem = _format_issues(error.issues)
+            raise SchemaError(f"tool {self.name!r}: meta[{key!r}] is not JSON: {problem}") from None
+        return copied
 
     def parameters(self) -> Schema:
         """The input as the literal object schema that providers, MCP and frameworks demand."""
-        schema = self.input_schema or {}
-        kinds = schema.get("type", "object")
-        has_other_root = any(word in schema for word in ("enum", "const")) or (
-            "type" not in schema
-            and "properties" not in schema
-            and schema.keys() & {"anyOf", "oneOf"}
-        )
-        if has_other_root or "object" not in ([kinds] if isinstance(kinds, str) else kinds):
-            raise SchemaError(
-                f"tool {self.name!r}: the root of its input schema is not one object; "
-                "wrap it in a model with one field, or use @tool, which names each parameter"
-            )
-        return {**schema, "type": "object", "properties": schema.get("properties", {})}
+        with defining(f"tool {self.name!r}"):
+            return with_items(as_one_object(self.input_schema or {}))
 
 
 def describe_tools(tools: Tools) -> list[ToolDescription]:
@@ -55,6 +63,9 @@ def _describe(tool: Tool[Any, Any]) -> ToolDescription:
             annotations={_camel_case(key): value for key, value in tool.annotations.items()},
             input_schema=_side(tool.input_schema, "input"),
             output_schema=_side(output_schema, "output"),
+            meta=tool.meta,
+            may_need_approval=tool._may_need_approval,
+            sequential=tool.sequential,
         )
 
 

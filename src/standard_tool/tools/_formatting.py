@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine
-from typing import Any, Never, TypeVar, overload
+from typing import Any, Never, Self, TypeVar, overload
 
 from standard_tool.spec import StandardToolV0
 from standard_tool.tools._builder import adopt
@@ -19,17 +19,20 @@ class Formatted(Tool[Any, Any]):
     _inner: Tool[Any, Any]
     _format: Callable[[Any], Any]
 
-    def _execute(self, input: Any, meta: Any) -> Any:
+    def _execute(self, input: Any, context: Any) -> Any:
         try:
-            outcome = self._inner.execute(input, meta)
+            outcome = self._inner.execute(input, context)
         except LoopIsRunning:
             raise
         except Exception as error:
             outcome = error
         return self._finish(outcome) if inspect.isawaitable(outcome) else self._format(outcome)
 
-    async def _aexecute(self, input: Any, meta: Any) -> Any:
-        return await self._finish(self._inner.aexecute(input, meta))
+    async def _aexecute(self, input: Any, context: Any) -> Any:
+        return await self._finish(self._inner.aexecute(input, context))
+
+    def replace(self, **changes: Any) -> Self:
+        return super().replace(**changes)._replace(_inner=self._inner.replace(**changes))
 
     async def _finish(self, running: Awaitable[Any]) -> Any:
         try:
@@ -79,7 +82,15 @@ def with_formatted_output(
 def with_formatted_output(tool: Any, format: Any = None) -> Any:
     """Give `tool` with an `execute` that passes its output, or its exception, to `format`.
 
-    The default gives the output as it is, or `{"error": str(exception)}`.
+    In a Toolset, the formatter's value is what the model reads, and no output schema is advertised.
+
+    Args:
+        tool: Any Standard Tool.
+        format: A sync or async function of the outcome. It sees every exception unmasked. The
+            default gives the output as it is, or `{"error": str(exception)}`.
+
+    Raises:
+        TypeError: The tool is formatted already.
     """
     if isinstance(tool, Formatted):
         raise TypeError(f"tool {tool.name!r} is already formatted; format the original instead")
@@ -88,6 +99,7 @@ def with_formatted_output(tool: Any, format: Any = None) -> Any:
     shared = {key: value for key, value in vars(inner).items() if key in Tool.__annotations__}
     return Formatted._of(shared)._replace(
         _inner=inner,
+        _target=None,
         _format=format,
         _recipe=(with_formatted_output, (tool, format)),
         _is_async=inner._is_async or is_async(format),

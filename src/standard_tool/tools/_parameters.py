@@ -57,6 +57,7 @@ class Parameters(Bridge[Arguments]):
 
     def __init__(self, parameters: Mapping[str, Parameter]) -> None:
         self._parameters = parameters
+        self.blocking = any(getattr(p.schema, "blocking", False) for p in parameters.values())
         self._partial_checks: dict[frozenset[str], Check] = {}
         # What the whole object's check has passed needs only building.
         self._builders: dict[str, Any] = {name: p.builder() for name, p in parameters.items()}

@@ -1,6 +1,6 @@
 """Drivers: the ways to run one flow from sync code, on an event loop, or in a worker thread.
 
-A flow is a coroutine that passes all that it awaits through its driver's `wait`. On an event loop
+A flow is a coroutine that passes all that it awaits through its driver. On an event loop
 that is a plain await. Elsewhere the flow is stepped by hand, and hands each awaitable to whoever
 can finish it. So a flow that awaits nothing needs no event loop. asyncio is slow to import, and is
 imported on use.
@@ -11,6 +11,7 @@ import sys
 import types
 from collections.abc import Awaitable, Callable, Coroutine, Generator
 from contextlib import ExitStack
+from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
 
@@ -28,6 +29,10 @@ class TimedOut(TimeoutError):
         return cls(f"tool {name!r} timed out after {seconds:g} s")
 
 
+class StillRunning(TimedOut):
+    """A sync handler timed out. A thread cannot be stopped, so it runs on."""
+
+
 class LoopIsRunning(RuntimeError):
     """The caller's mistake, which no tool result should hide."""
 
@@ -43,8 +48,15 @@ class Driver:
         """Run a part of the flow in the thread that the handler runs in."""
         return flow
 
+    def wait_beside_handler(self, awaitable: Awaitable[_T]) -> Awaitable[_T]:
+        """`wait`, for such a part."""
+        return awaitable
+
     def call_handler(self, handler: Callable[[Any, Any], Any], value: Any, context: Any) -> Any:
         return handler(value, context)
+
+    def close(self) -> None:
+        """Give back the thread, if the call took one."""
 
 
 ON_LOOP = Driver()
@@ -66,16 +78,20 @@ def step(
         return True, finished.value
 
 
-async def finish_on_loop(flow: Flow[_T], awaitable: Awaitable[Any]) -> _T:
+async def outcome_of(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+    """Await something on behalf of a flow, and give the result or the error to resume it with."""
+    try:
+        return await awaitable, None
+    except BaseException as error:
+        return None, error
+
+
+async def finish_on_loop(flow: Flow[_T], awaitable: Any) -> _T:
     """Run the rest of a flow that has handed over `awaitable`."""
     done, value = False, awaitable
     while not done:
-        try:
-            result, error = await value, None
-        except BaseException as raised:
-            result, error = None, raised
-        done, value = step(flow, result, error)
-    return value  # type: ignore[return-value]
+        done, value = step(flow, *await outcome_of(value))
+    return value  # type: ignore[no-any-return]
 
 
 class Blocking(Driver):
@@ -84,55 +100,56 @@ class Blocking(Driver):
     def wait(self, awaitable: Awaitable[_T]) -> Awaitable[_T]:
         return hand_over(awaitable)
 
-    def run(self, flow: Flow[_T], name: str, stop: Callable[[], bool] = bool) -> Any:
-        """Give the flow's result; or, if `stop()` is true at an await, a coroutine for the rest."""
-        done, value = step(flow)
+    wait_beside_handler = wait
+
+    def run(
+        self,
+        flow: Flow[Any],
+        name: str,
+        *,
+        shares_variables: bool = False,
+        turns_async: Callable[[], bool] = bool,
+    ) -> Any:
+        """Give the result of a flow, which runs on behalf of the tool of this name.
+
+        With `shares_variables`, its sync and async parts see each other's context variables. If
+        `turns_async()` is true at an await, what is given is a coroutine that runs the rest.
+        """
+        context = copy_context() if shares_variables else None
+        resume: Callable[..., tuple[bool, Any]]
+        resume = step if context is None else lambda *args: context.run(step, *args)
+        done, value = resume(flow)
         if done:
             return value
         import asyncio
 
         with ExitStack() as stack:
-            loop = None
+            loop = None  # One for the whole flow, since a hook's two halves may share its objects.
             while not done:
-                if stop():
+                if turns_async():
                     return finish_on_loop(flow, value)
                 try:
                     _refuse_running_loop(value, name)
                     loop = loop or stack.enter_context(asyncio.Runner())
-                    result, error = loop.run(_awaited(value)), None
+                    result, error = loop.run(_awaited(value), context=context), None
                 except BaseException as raised:
                     result, error = None, raised
-                done, value = step(flow, result, error)
+                done, value = resume(flow, result, error)
         return value
 
 
 BLOCKING = Blocking()
 
 
-class InThread(Blocking):
-    """Runs one call on an event loop, with the parts beside its sync handler in a thread."""
-
-    def __init__(self, name: str, timeout: float | None) -> None:
-        self._name = name
-        self._timeout = timeout
-
-    async def beside_handler(self, flow: Flow[_T]) -> _T:
-        done, value = await Timed(self._timeout, _in_thread(flow), self._name)
-        return value if done else await finish_on_loop(flow, value)
-
-
-async def _in_thread(flow: Flow[Any]) -> tuple[bool, Any]:
-    import asyncio
-    from concurrent.futures import Future
-
-    # asyncio's own future drops what comes after it is cancelled.
-    outcome: Future[tuple[bool, Any]] = Future()
+def is_stray_cancellation(error: BaseException) -> bool:
+    """Whether `error` comes from awaiting something cancelled, while the call itself is not."""
+    asyncio = sys.modules.get("asyncio")
+    if asyncio is None or not isinstance(error, asyncio.CancelledError):
+        return False
     try:
-        await asyncio.to_thread(lambda: outcome.set_result(step(flow)))
-    except asyncio.CancelledError:
-        outcome.add_done_callback(lambda late: discard(late.result()[1]))
-        raise
-    return outcome.result()
+        return not asyncio.current_task().cancelling()
+    except RuntimeError:  # No loop runs in this thread, so nothing can have cancelled it.
+        return True
 
 
 def is_async(function: Any) -> bool:

@@ -9,10 +9,7 @@ from types import FrameType, SimpleNamespace, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from standard_tool.errors import SchemaError
-
-
-class ToolMeta:
-    """Marks the parameter that receives `meta`: `session: Annotated[Session, ToolMeta]`."""
+from standard_tool.tools._context import FromContext, ToolMeta
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
@@ -126,5 +123,8 @@ class Source:
 def is_meta(annotation: Any) -> bool:
     origin, args = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        return any(marker is ToolMeta or isinstance(marker, ToolMeta) for marker in args[1:])
+        return any(
+            marker in (ToolMeta, FromContext) or isinstance(marker, ToolMeta | FromContext)
+            for marker in args[1:]
+        )
     return any(map(is_meta, args)) if origin in (Union, UnionType) else annotation is ToolMeta

@@ -7,21 +7,22 @@ No stage raises an ordinary exception. It keeps it as `error`, for `execute` to 
 """
 
 import inspect
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Literal, Protocol
 
 from standard_tool._check import NO_ARGUMENTS, Repairer
 from standard_tool._json import STACK_EXHAUSTED, InvalidData, Limits, in_order
-from standard_tool.schemas import SchemaPort, encode, to_data
+from standard_tool.schemas import Media, SchemaPort, dumped_media, encode, to_data
 from standard_tool.spec import Issue, Success
+from standard_tool.tools._result import Presented, ToolResult
 from standard_tool.tools._running import (
     BLOCKING,
     ON_LOOP,
     Driver,
-    InThread,
+    Flow,
     LoopIsRunning,
     Timed,
-    TimedOut,
+    is_stray_cancellation,
 )
 
 Repair = Literal["all", "strict", "none"]
@@ -35,9 +36,11 @@ class Runnable(Protocol):
 
     name: str
     timeout: float | None
-    threaded: bool
     _handler: Callable[[Any, Any], Any]
     _is_async: bool
+    _is_foreign: bool
+    _has_blocking_schema: bool
+    _needs_thread: bool
 
     @property
     def _input(self) -> SchemaPort | None: ...
@@ -47,7 +50,15 @@ class Runnable(Protocol):
 
 def async_driver(tool: Runnable) -> Driver:
     """The driver for one call of `tool` from async code."""
-    return InThread(tool.name, tool.timeout) if tool.threaded and not tool._is_async else ON_LOOP
+    if not tool._needs_thread:
+        return ON_LOOP
+    from standard_tool.tools._threads import InThread
+
+    return InThread(tool.name, tool.timeout, always=tool._has_blocking_schema)
+
+
+class Escaped(RuntimeError):
+    """Stands for a `SystemExit` or a stray `CancelledError`, so that it ends only one call."""
 
 
 class Run:
@@ -63,12 +74,20 @@ class Run:
     """What the handler returned."""
     text: bytes = b"null"
     """The output as checked JSON."""
+    presented: Presented | None = None
+    media: Sequence[Media] = ()
+    """The media that dumping the output met."""
     error: Exception | None = None
+    is_formatted = False
+    """Whether a formatter has the last word on the output, so that no schema describes it."""
+    contains_exit = False
+    """Whether `sys.exit` fails the call, rather than ending the program."""
 
     def __init__(self, tool: Runnable, context: Any, driver: Driver) -> None:
         self.tool = tool
         self.context = context
         self.driver = driver
+        self.output_port = tool._output
 
     def check(self) -> None:
         """Hold `data` to the input schema."""
@@ -90,7 +109,7 @@ class Run:
         assert self.tool._input is not None
         is_guide = not self.tool._input.precheck
         if is_guide:  # The library may take more than it advertises, so it is asked first.
-            await self._build()
+            await self._beside_handler(self._build())
         if not isinstance(self.error, InvalidData):
             return
         check, faults = self.tool._input.input_check, []
@@ -111,7 +130,7 @@ class Run:
             self.error = None
             self.check()
             if is_guide and faults:
-                await self._build()
+                await self._beside_handler(self._build())
         if self.error is None:
             self.repairs = tuple(repairs) if extent != "none" else ()
         elif faults and isinstance(self.error, InvalidData):
@@ -125,9 +144,9 @@ class Run:
         try:
             built: Any = Success(self.data) if port is None else port.build(self.data)
             if inspect.isawaitable(built):
-                built = await self.driver.wait(built)
+                built = await self.driver.wait_beside_handler(built)
             self.take(built)
-        except Exception as error:
+        except BaseException as error:
             self.fail(error)
 
     def take(self, verdict: Any) -> None:
@@ -142,10 +161,13 @@ class Run:
 
         They are one step, because an ORM's sessions and connections belong to one thread.
         """
+        await self._beside_handler(self._work(always_dump))
+
+    async def _beside_handler(self, flow: Flow[None]) -> None:
         try:
-            await self.driver.beside_handler(self._work(always_dump))
-        except TimedOut as error:
-            self.error = error
+            await self.driver.beside_handler(flow)
+        except Exception as error:  # A timeout, or no thread to be had.
+            self.fail(error)
 
     async def _work(self, always_dump: bool) -> None:
         tool, driver = self.tool, self.driver
@@ -159,17 +181,59 @@ class Run:
             if tool._is_async or inspect.isawaitable(output):
                 if tool.timeout is not None:
                     output = Timed(tool.timeout, output, tool.name)
-                output = await driver.wait(output)
-            self.stage, self.output = "output", output
-            if tool._output is not None:
-                text: bytes | Awaitable[bytes] = tool._output.dump(output)
-                self.text = text if isinstance(text, bytes) else await driver.wait(text)
-            elif always_dump:
-                self.text = encode(to_data(output))
-        except Exception as error:
+                output = await driver.wait_beside_handler(output)
+            if checking := self.dump(output, always_dump):
+                self.text = await driver.wait_beside_handler(checking)
+        except BaseException as error:
             self.fail(error)
 
-    def fail(self, error: Exception) -> None:
-        if isinstance(error, LoopIsRunning) and self.driver is BLOCKING:
+    def dump(self, output: Any, always: bool = True) -> Awaitable[bytes] | None:
+        """Set `text`, or give an awaitable of it if the output schema's `validate` is async."""
+        if type(output) is Presented:
+            self.presented, output = output, output.value
+        self.stage, self.output = "output", output
+        port = self.output_port
+        if port is None and not always:
+            return None
+        self.media = media = list(self.media)
+        collecting = dumped_media.set(media)
+        try:
+            text = encode(to_data(output)) if port is None else port.dump(output)
+        finally:
+            dumped_media.reset(collecting)
+        if not isinstance(text, bytes):
+            return text
+        self.text = text
+        return None
+
+    def in_place_of_output(self, replaced: ToolResult | None) -> "Run":
+        """A run that will only dump a value that a hook or a formatter gives instead.
+
+        The media of the result that it replaces stay, if their stand-ins do.
+        """
+        run = Run(self.tool, self.context, self.driver)
+        run.stage, run.repairs, run.contains_exit = "output", self.repairs, self.contains_exit
+        run.media = replaced.media if replaced else ()
+        if self.is_formatted:
+            run.output_port = None
+        return run
+
+    def fail(self, error: BaseException) -> None:
+        """Keep the first error that ends the call. An abandoned handler may raise another."""
+        error = self.contain(error)
+        if self.error is None:
+            self.error = error
+
+    def contain(self, error: BaseException) -> Exception:
+        """Give `error` as the cause of a failed call, or raise it if it is not the call's own."""
+        if isinstance(error, Exception):
+            if isinstance(error, LoopIsRunning) and self.driver is BLOCKING:
+                raise error
+            return error
+        if not (
+            self.contains_exit if isinstance(error, SystemExit) else is_stray_cancellation(error)
+        ):
             raise error
-        self.error = error
+        escaped = Escaped(f"{error!r} was raised")
+        escaped.__cause__ = error
+        return escaped

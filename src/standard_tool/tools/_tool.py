@@ -3,15 +3,17 @@
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Generic, NoReturn, Self, TypeVar, overload
+from typing import Any, Generic, NoReturn, Self, TypedDict, TypeVar, Unpack, overload
 
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, copy_json, json_form
 from standard_tool.errors import StandardToolValidationError
-from standard_tool.schemas import DataPort, SchemaPort, port_of
+from standard_tool.schemas import Bridge, DataPort, SchemaPort, port_of
 from standard_tool.spec import StandardSchemaV1
+from standard_tool.tools._context import one_context
+from standard_tool.tools._hooks import NeedsApproval
 from standard_tool.tools._pickling import by_name, calling_module
 from standard_tool.tools._running import BLOCKING, Driver
-from standard_tool.tools._stages import Run, async_driver
+from standard_tool.tools._stages import Escaped, Run, async_driver
 
 _R_co = TypeVar("_R_co", covariant=True)
 _M_contra = TypeVar("_M_contra", contravariant=True)
@@ -24,12 +26,34 @@ class _NoInput:
 
 
 NO_INPUT: Any = _NoInput()
+_MAPPINGS = ("annotations", "meta")
+
+
+class Options(TypedDict, total=False):
+    """The options of `standard_tool`, `@tool` and `Tool.replace`, but for name and description."""
+
+    title: str | None
+    annotations: Mapping[str, Any] | None
+    meta: Mapping[str, Any] | None
+    timeout: float | None
+    threaded: bool
+    needs_approval: NeedsApproval
+    sequential: bool
+
+
+class _Changes(Options, total=False):
+    name: str
+    description: str
+
+
+OPTION_NAMES = tuple(_Changes.__annotations__)
 
 
 class Tool(Generic[_R_co, _M_contra]):
     """An immutable Standard Tool, made by `standard_tool` or `@tool`.
 
-    It is generic in what its handler returns, a coroutine included, and in the `meta` it takes.
+    It is generic in what its handler returns, a coroutine included, and in the context it takes.
+    Each option of `standard_tool` is an attribute, and so are `input_schema` and `output_schema`.
     """
 
     name: str
@@ -38,16 +62,25 @@ class Tool(Generic[_R_co, _M_contra]):
     input_schema: StandardSchemaV1 | None
     output_schema: StandardSchemaV1 | None
     annotations: Mapping[str, Any]
+    meta: Mapping[str, Any]
     timeout: float | None
     threaded: bool
+    needs_approval: NeedsApproval
+    sequential: bool
 
     _handler: Callable[[Any, Any], Any]
     _is_async: bool
+    _has_blocking_schema: bool
+    """Whether building or dumping may wait on a database, which an event loop must not do."""
+    _needs_thread: bool
     _module: str
     _is_foreign = False
     """Whether the handler validates for itself too, so that a model may read its issues."""
     _takes_json = False
     """Whether the handler is given the JSON data, rather than the value built from it."""
+    _target: Any = None
+    """For a `call_tool`, the toolset to which it passes its calls."""
+    _target_needs_approval = False
     _recipe: tuple[Any, ...] | None = None
     """How to make this tool from another, which pickle may be able to find by name."""
 
@@ -60,30 +93,14 @@ class Tool(Generic[_R_co, _M_contra]):
         handler: Callable[[Any, Any], Any],
         *,
         is_async: bool,
-        name: str,
-        description: str,
         input_schema: StandardSchemaV1 | None,
         output_schema: StandardSchemaV1 | None,
-        title: str | None = None,
-        annotations: Mapping[str, Any] | None = None,
-        timeout: float | None = None,
-        threaded: bool = True,
+        **options: Any,
     ) -> Self:
-        if not isinstance(name, str) or not name:
-            raise ValueError(f"a tool's name must be a string that is not empty, not {name!r}")
-        if not isinstance(description, str) or not isinstance(title, str | None):
-            raise TypeError(f"tool {name!r}: the description and the title must be strings")
-        if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
-            raise ValueError(f"tool {name!r}: timeout must be seconds above 0, not {timeout!r}")
         return cls._of({
-            "name": name,
-            "title": title,
-            "description": description,
+            **_checked(options),
             "input_schema": input_schema,
             "output_schema": output_schema,
-            "annotations": annotations or {},
-            "timeout": timeout,
-            "threaded": threaded,
             "_handler": handler,
             "_is_async": is_async,
             "_module": calling_module(),
@@ -92,7 +109,13 @@ class Tool(Generic[_R_co, _M_contra]):
     @classmethod
     def _of(cls, state: Mapping[str, Any]) -> Self:
         self = object.__new__(cls)
-        vars(self).update(state, annotations=MappingProxyType(dict(state["annotations"])))
+        vars(self).update(state)
+        for name in _MAPPINGS:
+            vars(self)[name] = MappingProxyType(dict(state[name] or {}))
+        schemas = self.input_schema, self.output_schema
+        blocks = any(isinstance(s, Bridge) and getattr(s, "blocking", False) for s in schemas)
+        needs_thread = self.threaded and (blocks or not self._is_async)
+        vars(self).update(_has_blocking_schema=blocks, _needs_thread=needs_thread)
         # So that code which asks `inspect` whether `execute` is async gets the truth.
         vars(self).pop("execute", None)
         if self._is_async:
@@ -113,8 +136,29 @@ class Tool(Generic[_R_co, _M_contra]):
     def _replace(self, **changes: Any) -> Self:
         return self._of({**vars(self), "_module": calling_module(), **changes})
 
-    def _renamed(self, name: str) -> Self:
-        return self._replace(name=name, _recipe=(Tool._renamed, (self, name)))
+    @property
+    def _may_need_approval(self) -> bool:
+        return bool(self.needs_approval) or self._target_needs_approval
+
+    def _options(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in OPTION_NAMES}
+
+    def replace(self, **changes: Unpack[_Changes]) -> Self:
+        """Give a copy with another name, title, description, annotations, meta or option.
+
+        Args:
+            **changes: Any arguments of `standard_tool`, but for the schemas and `execute`.
+
+        Raises:
+            TypeError: A change names something else.
+        """
+        if unknown := sorted(changes.keys() - OPTION_NAMES):
+            raise TypeError(f"replace cannot change {unknown[0]!r}, only {', '.join(OPTION_NAMES)}")
+        state = _checked({**self._options(), **changes})
+        if state["needs_approval"]:  # A call that is passed on would not stop here for approval.
+            state["_target"] = None
+        kept: Any = {k: dict(v) if isinstance(v, Mapping) else v for k, v in changes.items()}
+        return self._replace(**state, _recipe=(_replaced, (self, kept)))
 
     def __setattr__(self, name: str, value: NoReturn) -> NoReturn:
         raise AttributeError(f"a Tool is immutable, so {name!r} cannot be set")
@@ -129,47 +173,74 @@ class Tool(Generic[_R_co, _M_contra]):
             return self._recipe
         derived = ("execute", "_input", "_output")
         state = {name: value for name, value in vars(self).items() if name not in derived}
-        return self._of, ({**state, "annotations": dict(self.annotations)},)
+        return self._of, (state | {name: dict(state[name]) for name in _MAPPINGS},)
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
 
-    def execute(self, input: Any = NO_INPUT, meta: _M_contra | None = None) -> _R_co:
-        """Run on wire data, and give what the handler returned. It is async if the handler is.
+    def execute(
+        self,
+        input: Any = NO_INPUT,
+        meta: _M_contra | None = None,
+        *,
+        context: _M_contra | None = None,
+    ) -> _R_co:
+        """Run the bare tool, with no repair, hook or approval. It is async if the handler is.
 
-        Raises `StandardToolValidationError` for bad input or output.
+        Args:
+            input: JSON-like data, or an instance of the input class.
+            meta: Another name for `context`.
+            context: The caller's own object, for the handler. No model sees it.
+
+        Returns:
+            What the handler returned, once it has passed the output check.
+
+        Raises:
+            StandardToolValidationError: The input or the output broke its schema. What the
+                handler raises passes through too.
         """
-        result: _R_co = self._execute(input, meta)
+        result: _R_co = self._execute(input, one_context(context, meta))
         return result
 
     @overload
     async def aexecute(
-        self: "Tool[Awaitable[_T], _M_contra]", input: Any = ..., meta: _M_contra | None = None
+        self: "Tool[Awaitable[_T], _M_contra]",
+        input: Any = ...,
+        meta: _M_contra | None = None,
+        *,
+        context: _M_contra | None = None,
     ) -> _T: ...
     @overload
-    async def aexecute(self, input: Any = ..., meta: _M_contra | None = None) -> _R_co: ...
-    async def aexecute(self, input: Any = NO_INPUT, meta: Any = None) -> Any:
+    async def aexecute(
+        self, input: Any = ..., meta: _M_contra | None = None, *, context: _M_contra | None = None
+    ) -> _R_co: ...
+    async def aexecute(
+        self, input: Any = NO_INPUT, meta: Any = None, *, context: Any = None
+    ) -> Any:
         """`execute` for async code. A sync handler runs in a thread, unless `threaded=False`."""
-        return await self._aexecute(input, meta)
+        return await self._aexecute(input, one_context(context, meta))
 
-    def _execute(self, input: Any, meta: Any) -> Any:
-        run = self._admit(input, meta, BLOCKING)
+    def _execute(self, input: Any, context: Any) -> Any:
+        run = self._admit(input, context, BLOCKING)
         if run.error is None:
             # A handler that turns out to be async makes this call async too.
             flow = run.work(always_dump=False)
-            if rest := BLOCKING.run(flow, self.name, stop=lambda: run.stage == "handler"):
+            if rest := BLOCKING.run(flow, self.name, turns_async=lambda: run.stage == "handler"):
                 return _output_after(rest, run)
         return _output(run)
 
-    async def _aexecute(self, input: Any, meta: Any) -> Any:
-        run = self._admit(input, meta, async_driver(self))
-        if run.error is None:
-            await run.work(always_dump=False)
+    async def _aexecute(self, input: Any, context: Any) -> Any:
+        run = self._admit(input, context, async_driver(self))
+        try:
+            if run.error is None:
+                await run.work(always_dump=False)
+        finally:
+            run.driver.close()
         return _output(run)
 
-    def _admit(self, input: Any, meta: Any, driver: Driver) -> Run:
+    def _admit(self, input: Any, context: Any, driver: Driver) -> Run:
         """Check a program's input, which may be JSON-like data or hold ready instances."""
-        run, port = Run(self, meta, driver), self._input
+        run, port = Run(self, context, driver), self._input
         if port is None:
             run.value = None if input is NO_INPUT else input
             return run
@@ -186,6 +257,32 @@ class Tool(Generic[_R_co, _M_contra]):
         return run
 
 
+def _checked(options: dict[str, Any]) -> dict[str, Any]:
+    name, timeout = options["name"], options["timeout"]
+    if not isinstance(name, str) or not name:
+        raise ValueError(f"a tool's name must be a string that is not empty, not {name!r}")
+    if not isinstance(options["description"], str) or not isinstance(options["title"], str | None):
+        raise TypeError(f"tool {name!r}: the description and the title must be strings")
+    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+        raise ValueError(f"tool {name!r}: timeout must be seconds above 0, not {timeout!r}")
+    if not isinstance(meta := options["meta"], Mapping | None):
+        raise TypeError(f"tool {name!r}: meta must be a mapping, not {meta!r}")
+    if not isinstance(rule := options["needs_approval"], bool) and not callable(rule):
+        raise TypeError(
+            f"tool {name!r}: needs_approval must be a bool or a function of the call, not {rule!r}"
+        )
+    return options
+
+
+def _replaced(tool: Tool[Any, Any], changes: _Changes) -> Tool[Any, Any]:
+    return tool.replace(**changes)
+
+
+def imported(tool: Tool[Any, Any]) -> Tool[Any, Any]:
+    """Mark a tool whose handler validates for itself too, so that a model may read its issues."""
+    return tool._replace(_is_foreign=True)
+
+
 def _takes_only_objects(port: SchemaPort) -> bool:
     return (
         port.precheck and port.input_check is not None and port.input_check.root.types == {"object"}
@@ -195,6 +292,8 @@ def _takes_only_objects(port: SchemaPort) -> bool:
 def _output(run: Run) -> Any:
     if isinstance(run.error, InvalidData):
         raise StandardToolValidationError("input", run.error.issues)
+    if isinstance(run.error, Escaped) and run.error.__cause__:
+        raise run.error.__cause__
     if run.error is not None:
         raise run.error
     return run.output

@@ -144,7 +144,7 @@ class _Site:
 
     async def _call(self, name: str, arguments: Any, meta: Any) -> _Answer:
         result = await self._tools.acall(name, arguments, meta)
-        if result._kind is None:
+        if result.kind == "ok":
             return _Answer(200, result.data)
         if result._kind in _STATUSES:
             return _Answer(_STATUSES[result._kind], error=result.text, issues=result.issues)

@@ -1,0 +1,150 @@
+"""Images and files in a result. In its JSON each is a short stand-in, and the bytes go beside."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, NoReturn, final
+
+from standard_tool._foreign import is_media_class, media_fields
+
+MEDIA_SCHEMA = {
+    "type": "object",
+    "description": "A file, whose content is sent beside this result.",
+    "properties": {
+        "media_type": {"type": "string"},
+        "name": {"type": ["string", "null"]},
+        "size": {"type": "integer"},
+    },
+    "required": ["media_type", "name", "size"],
+}
+
+dumped_media: ContextVar["list[Media] | None"] = ContextVar("dumped_media", default=None)
+"""While a call dumps its result, the list that collects each `Media` that the dump meets."""
+
+# A media type is written into data URLs and headers, so it holds no comma or control character.
+_MEDIA_TYPE = r"(?a)[\w!#$&^.+-]+/[\w!#$&^.+-]+( *;[ -+\--~]*)?"
+# Python knows these only from 3.13, or from the system's own table.
+_NEWER_TYPES = {".webp": "image/webp", ".md": "text/markdown"}
+
+
+@final
+class Media:
+    """An image, a sound or a file, for a handler to return alone or inside its result.
+
+    Every provider and integration sends it in its own native form. In a result's `data` and
+    `text` it stands as `{"media_type": ..., "name": ..., "size": ...}`.
+
+    Args:
+        data: The content itself, not base64.
+        media_type: Such as `"image/png"` or `"application/pdf"`.
+        name: A file name, for the model and for a person who saves it.
+    """
+
+    __slots__ = ("data", "media_type", "name")
+    data: bytes
+    media_type: str
+    name: str | None
+
+    def __init__(self, data: bytes, media_type: str, name: str | None = None) -> None:
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise TypeError(
+                f"a Media's data is bytes, not {type(data).__name__}; "
+                "encode text, or read a file with Media.from_path"
+            )
+        if not isinstance(media_type, str) or not re.fullmatch(_MEDIA_TYPE, media_type):
+            raise ValueError(f"a media type looks like 'image/png', not {media_type!r}")
+        if not isinstance(name, str | None):
+            raise TypeError(f"a Media's name is a string or None, not {type(name).__name__}")
+        object.__setattr__(self, "data", bytes(data))
+        object.__setattr__(self, "media_type", media_type)
+        object.__setattr__(self, "name", name)
+
+    @classmethod
+    def from_path(cls, path: "str | os.PathLike[str]") -> "Media":
+        """Read a file. The name is the file's own, and the media type follows from its suffix.
+
+        Raises:
+            OSError: The file cannot be read.
+        """
+        from mimetypes import guess_type
+
+        name = os.path.basename(path)
+        suffix = os.path.splitext(name)[1].lower()
+        media_type = _NEWER_TYPES.get(suffix) or guess_type(f"file{suffix}")[0]
+        with open(path, "rb") as file:
+            return cls(file.read(), media_type or "application/octet-stream", name)
+
+    def __setattr__(self, name: str, value: NoReturn) -> NoReturn:
+        raise AttributeError(f"a Media is immutable, so {name!r} cannot be set")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Media, (self.data, self.media_type, self.name)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Media) and self.__reduce__() == other.__reduce__()
+
+    def __hash__(self) -> int:
+        return hash(self.__reduce__())
+
+    def __repr__(self) -> str:
+        return f"Media(<{len(self.data)} bytes>, {self.media_type!r}, {self.name!r})"
+
+
+def is_media_type(cls: type) -> bool:
+    """Whether `cls` is `Media`, or a framework's own class for an image or a file."""
+    return cls is Media or is_media_class(cls)
+
+
+def media_stand_in(value: Any) -> dict[str, Any] | None:
+    """Give what stands for `value` in JSON, and collect it. None if it holds no media."""
+    cls: type = type(value)
+    if cls is not Media:
+        if not is_media_class(cls) or not (fields := media_fields(value)):
+            return None
+        value = Media(*fields)
+    if (collected := dumped_media.get()) is not None:
+        collected.append(value)
+    return dict(zip(MEDIA_SCHEMA["properties"], _label(value), strict=True))
+
+
+def media_in(data: Any, collected: Sequence[Media]) -> tuple[Media, ...]:
+    """The media whose stand-ins are in a result's `data`, in order.
+
+    A dump may meet media that it then withholds, and may make several attempts, of which the last
+    counts. So the data says how many of each are sent, and the end of `collected` says which.
+    """
+    labels = list(_stand_ins(data))
+    wanted = Counter(labels)
+    chosen: dict[tuple[Any, ...], list[Media]] = {}
+    for media in reversed(collected):
+        if len(same := chosen.setdefault(label := _label(media), [])) < wanted[label]:
+            same.append(media)
+    return tuple(chosen[label].pop() for label in labels if chosen.get(label))
+
+
+def unsent_note(media: Media, reason: str) -> str:
+    """The sentence that a model reads in place of media that cannot be sent."""
+    name = f" {media.name!r}" if media.name else ""
+    return (
+        f"[The file{name} ({media.media_type}, {len(media.data):,} bytes) was not sent: {reason}.]"
+    )
+
+
+def _label(media: Media) -> tuple[Any, ...]:
+    return media.media_type, media.name, len(media.data)
+
+
+def _stand_ins(data: Any) -> Iterator[tuple[Any, ...]]:
+    pending = [data]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list):
+            pending += reversed(value)
+        elif isinstance(value, dict):
+            is_flat = not any(isinstance(item, list | dict) for item in value.values())
+            if is_flat and value.keys() == set(MEDIA_SCHEMA["properties"]):
+                yield value["media_type"], value["name"], value["size"]
+            else:
+                pending += reversed(value.values())
