@@ -7,7 +7,7 @@ import unicodedata
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from standard_tool._jsonschema import Schema, subschemas
 
@@ -32,6 +32,13 @@ _STOP_WORDS = frozenset(
         us was we were what when where which who whom why will with would you your"""
     )
 )
+
+
+@runtime_checkable
+class Outlined(Protocol):
+    """A schema that is costly to produce whole, and offers its outer parts to be indexed."""
+
+    def outline(self) -> Schema: ...
 
 
 class SearchIndex:
