@@ -39,12 +39,11 @@ class Server:
         options.setdefault("base_url", "http://api.test")
         self.client = httpx.Client(transport=httpx.MockTransport(handle), **options)
 
-    def offer(self, path="/x", components=None, version="3.1.0", **operation):
+    def offer(self, path="/x", components=None, version="3.1.0", options=None, **operation):
         """Import a document whose one operation is named `op`."""
         paths = {path: {"post": {"operationId": "op", **operation}}}
-        self.tools = tools_from(
-            document(paths, version, **components or {}), self.client, operations=["op"]
-        )
+        api = document(paths, version, **components or {})
+        self.tools = tools_from(api, self.client, operations=["op"], **options or {})
         self.schema = self.tools["op"].input_schema.to_json_schema()
         return self
 

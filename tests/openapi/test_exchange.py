@@ -52,7 +52,7 @@ def test_credentials_headers_and_cookies_are_the_clients_alone():
     assert list(server.schema["properties"]) == ["filter"]
     assert server.sent({"filter": {"a": 1}}).url.query == b"tenant=acme&a=1"
     assert server.sent().url.query == b"tenant=acme"
-    for name in ("api_key", "tenant"):
+    for name in ("api_key", "tenant", "API_KEY", "tenant[]"):
         assert "the client sends" in server.call({"filter": {name: "mine"}}).text
     assert len(server.requests) == 2
 
@@ -105,23 +105,87 @@ def test_a_network_failure_is_masked():
     assert "db.internal" not in result.text
 
 
-@pytest.mark.parametrize(
-    ("content_type", "data"),
-    [("application/hal+json; charset=utf-8", [1]), ("text/csv", "[1]"), ("application/xml", "[1]")],
-)
-def test_the_content_type_decides_how_an_answer_is_read(content_type, data):
-    assert answering(200, content=b"[1]", headers={"content-type": content_type}).data == data
-
-
-def test_a_binary_answer_is_reported():
-    result = answering(200, content=b"\x89PNG", headers={"content-type": "image/png"})
-    assert result.is_error
-    assert "HTTP 200 OK, but the answer is image/png" in result.text
-
-
 def test_json_is_asked_for_unless_the_client_has_chosen():
     responses = {"200": {"content": {"application/xml": {}, "application/json": {}}}}
     accept = Server().offer(responses=responses).sent().headers["accept"]
     assert accept.startswith("application/json")
     chosen = Server(headers={"accept": "application/vnd.v2+json"}).offer(responses=responses)
     assert chosen.sent().headers["accept"] == "application/vnd.v2+json"
+
+
+@pytest.mark.parametrize("params", [None, {"v": "2"}])
+def test_a_query_in_the_base_url_is_the_clients_too(params):
+    server = Server(base_url="http://api.test/v1?key=abc", params=params)
+    declared = [parameter("query", "key"), parameter("query", "q", {}, explode=False)]
+    server.offer(parameters=declared)
+    assert list(server.schema["properties"]) == ["q"]
+    own = "key=abc&v=2" if params else "key=abc"
+    assert str(server.sent({"q": [1, 2]}).url) == f"http://api.test/v1/x?{own}&q=1,2"
+
+
+@pytest.mark.parametrize(
+    ("url", "warns"),
+    [
+        ("https://files.test/", True),
+        ("/v2", True),
+        ("https://api.example", False),
+        ("http://api.test/v1/", False),
+        ("http://{region}.test/v1", False),
+        ("/v1", False),
+    ],
+)
+def test_an_operation_with_a_server_of_its_own_is_named(url, warns, recwarn):
+    api = document({"/x": {"servers": [{"url": url}], "get": {}}, "/y": {"get": {}}})
+    api["servers"] = [{"url": "https://api.example/"}]
+    assert len(tools_from(api, Server(base_url="http://api.test/v1").client)) == 2
+    said = [str(warning.message).partition(" is served by ")[0] for warning in recwarn]
+    assert said == ["get_x (GET /x)"] * warns
+
+
+TENANT = [parameter("header", "X-Tenant", required=True)]
+
+
+@pytest.mark.parametrize("auth", [("user", "password"), lambda request: request])
+def test_a_required_header_that_auth_does_not_add_is_named(auth):
+    with pytest.warns(UserWarning, match=r"op \(POST /x\) requires the header X-Tenant"):
+        server = Server(auth=auth).offer(parameters=TENANT)
+    assert server.requests == []
+    assert server.sent()
+
+
+def test_what_a_hook_adds_shows_only_in_a_call():
+    server = Server(event_hooks={"request": [lambda request: None]}).offer(parameters=TENANT)
+    with pytest.warns(UserWarning, match=r"op \(POST /x\) requires the header X-Tenant"):
+        server.sent()
+
+
+def test_a_header_is_offered_on_request_and_stays_one_header():
+    declared = [*TENANT, parameter("header", "X-Ids", {}), parameter("header", "X-Other")]
+    server = Server().offer(parameters=declared, options={"offer_headers": ["x-tenant", "X-Ids"]})
+    assert list(server.schema["properties"]) == ["X-Tenant", "X-Ids"]
+    headers = server.sent({"X-Tenant": "a b", "X-Ids": [1, 2]}).headers
+    assert (headers["x-tenant"], headers["x-ids"]) == ("a b", "1,2")
+    for value in ("a\r\nX-Key: b", "é", " a"):
+        assert server.refuses({"X-Tenant": value}) == [("X-Tenant",)]
+
+
+@pytest.mark.parametrize("name", ["Authorization", "x-key", "Cookie", "Host", "X-Misspelt"])
+def test_a_credential_or_an_unknown_header_is_never_offered(name):
+    declared = [parameter("header", each) for each in ("Authorization", "X-Key", "Cookie", "Host")]
+    with pytest.raises(ValueError, match=f"offer_headers: .*{name}"):
+        Server().offer(parameters=declared, components=SCHEMES, options={"offer_headers": [name]})
+
+
+def test_a_subclass_that_signs_in_request_is_still_called_there():
+    class Signing(httpx.Client):
+        def request(self, *args, **options):
+            return super().request(*args, auth=("user", "password"), **options)
+
+    def answer(request):
+        return httpx.Response(200, json=[str(request.url), "authorization" in request.headers])
+
+    client = Signing(
+        transport=httpx.MockTransport(answer), base_url="http://api.test", params={"v": "1"}
+    )
+    tools = tools_from(document({"/x": {"get": {"parameters": [parameter("query", "q")]}}}), client)
+    assert tools.call("get_x", {"q": "a"}).data == ["http://api.test/x?v=1&q=a", True]

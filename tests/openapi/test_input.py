@@ -219,3 +219,79 @@ def test_a_path_value_never_selects_a_more_specific_route(ours, other, value, al
     result = tools_from(api, server.client, operations=["op"]).call("op", {"id": value})
     assert len(server.requests) == allowed
     assert ("input validation failed: id: " in result.text) != allowed
+
+
+@pytest.mark.parametrize(
+    ("fields", "value", "query"),
+    [
+        ({"explode": False}, ["a b", "c&d"], "q=a%20b,c%26d"),
+        ({"explode": False}, "a,b", "q=a%2Cb"),
+        ({"style": "pipeDelimited"}, LIST, "q=a%7Cb"),
+        ({"allowReserved": True}, "a/b:c&d=#+", "q=a/b:c%26d%3D%23%2B"),
+        ({"style": "deepObject"}, [{"x": [1]}], "q%5B0%5D%5Bx%5D%5B%5D=1"),
+        ({"content": {"text/plain": {}}}, "a b", "q=a%20b"),
+    ],
+)
+def test_what_is_percent_encoded_in_a_query(fields, value, query):
+    server = Server().offer(parameters=[parameter("query", "q", {}, **fields)])
+    assert server.sent({"q": value}).url.query.decode() == query
+
+
+@pytest.mark.parametrize(
+    ("key", "arguments", "target"),
+    [
+        ("/x/{id}#variant", {"id": "1"}, "/x/1"),
+        ("/x/{id}?acl", {"id": "1", "q": "a"}, "/x/1?acl&q=a"),
+        ("/x?q=fixed", {}, "/x?q=fixed"),
+        ("/x?kind=a&text={q}", {"text": "&"}, "/x?kind=a&text=%26"),
+        ("/x{?q}", {"q": "a"}, "/x?q=a"),
+        ("/é x", {}, "/%C3%A9%20x"),
+    ],
+)
+def test_a_query_or_a_fragment_in_the_key_of_a_path(key, arguments, target):
+    server = Server().offer(key, parameters=[parameter("query", "q")])
+    assert server.sent(arguments).url.raw_path.decode() == target
+
+
+@pytest.mark.parametrize("marked", [True, False], ids=["by the document", "by the user"])
+def test_a_value_of_several_segments(marked):
+    item = {"parameters": [parameter("path", "ref", **{"x-multi-segment": marked})], "get": {}}
+    api = document({"/{repo}/refs/{ref}": item, "/{repo}/refs/{ref}/lock": item})
+    server = Server()
+    tools = tools_from(api, server.client, multi_segment=[] if marked else ["ref"])
+
+    def call(ref, repo="r", tool="get_repo_refs_ref"):
+        return tools.call(tool, {"repo": repo, "ref": ref})
+
+    for value in (
+        *("..", "a/../b", "a/.", "/a", "a/", "a//b", "a/%2e%2e/b", "a%2F..", "a/..;/b", "a\\b"),
+        *("a/ .. /b", "a/lock", "a/b/LOCK", "a%2Flock"),
+    ):
+        assert [issue.path for issue in call(value).issues] == [("ref",)], value
+    assert "use get_repo_refs_ref_lock" in call("a/lock").text
+    assert call("a", repo="r/s").is_error
+    assert server.requests == []
+
+    call("heads/a b?/..c")
+    call("heads/main", tool="get_repo_refs_ref_lock")
+    assert [request.url.raw_path for request in server.requests] == [
+        b"/r/refs/heads/a%20b%3F/..c",
+        b"/r/refs/heads/main/lock",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("anchor", "reference"),
+    [
+        ({"$recursiveAnchor": True}, {"$recursiveRef": "#"}),
+        ({"$dynamicAnchor": "node"}, {"$dynamicRef": "#node"}),
+        ({"$anchor": "node"}, {"$ref": "#node"}),
+        ({"$id": "urn:node"}, {"$ref": "urn:node"}),
+        ({"$defs": {"Next": ref("Node")}}, {"$ref": "#/$defs/Next"}),
+    ],
+)
+def test_each_way_for_a_component_to_refer_to_itself(anchor, reference):
+    node = record("n", n=INTEGER, next=reference) | anchor
+    server = taking(record(first=ref("Node")), Node=node)
+    assert server.sent({"first": {"n": 1, "next": {"n": 2}}})
+    assert server.refuses({"first": {"n": 1, "next": {}}}) == [("first", "next", "n")]

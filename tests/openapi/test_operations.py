@@ -25,6 +25,13 @@ def names(document, **options):
     return [t.name for t in tools_from(document, Server().client, **options)]
 
 
+def nested(depth):
+    schema = STRING
+    for _ in range(depth):
+        schema = record(a=schema)
+    return schema
+
+
 def test_names_descriptions_and_hints():
     tools = tools_from(SHOP, Server().client)
     assert [(t.name, t.title, t.description, dict(t.annotations or {})) for t in tools] == [
@@ -60,10 +67,11 @@ def test_selection():
 @pytest.mark.parametrize(
     ("route", "operation", "reason"),
     [
-        ("post /x", {"requestBody": body({}, "multipart/form-data")}, "multipart/form-data"),
+        ("post /x", {"requestBody": body({}, "multipart/mixed")}, "multipart/mixed"),
         ("post /x", {"requestBody": body({"$ref": "other.json#/Pet"})}, "never fetched"),
         ("post /x", {"requestBody": body(ref("Missing"))}, "points at nothing"),
-        ("post /x", {"requestBody": body(record(a={"type": "text"}))}, ""),
+        ("post /x", {"requestBody": body(nested(120))}, "nested more than 100 levels"),
+        ("post /x", {"requestBody": body(nested(4000))}, "nested"),
         ("post /x", {"requestBody": body({"properties": ["a"]})}, "malformed"),
         ("post /x", {"requestBody": {"$ref": "#/paths/~1x/post/requestBody"}}, "itself"),
         ("get /x", {"parameters": [{"name": "a"}]}, "malformed"),
@@ -75,7 +83,6 @@ def test_selection():
             {"parameters": [parameter("query", "a", {"type": "array", "items": record(b=STRING)})]},
             "list of lists or objects",
         ),
-        ("get /x", {"responses": {"200": {"content": {"image/png": {}}}}}, "image/png"),
         ("get /x", {"responses": {"200": {"content": {"text/event-stream": {}}}}}, "stream"),
         ("trace /x", {}, "credentials"),
         ("get http://other.test/x", {}, "one slash"),
@@ -95,6 +102,59 @@ def test_what_cannot_be_expressed_is_reported_by_name(route, operation, reason):
     assert names(api, operations=["get_ok"]) == ["get_ok"]
 
 
+def test_a_path_that_cannot_be_read_costs_only_itself():
+    api = document({"/x": {"$ref": "other.json#/x"}, "/ok": {"get": {"parameters": None}}})
+    with pytest.warns(UserWarning, match=r"the path /x gives no tools: .* never fetched"):
+        assert names(api) == ["get_ok"]
+
+
+def test_a_slip_in_a_schema_loosens_only_that_place(caplog):
+    fields = {"a": {"type": "text"}, "b": STRING | {"required": True}, "c": {"pattern": "("}}
+    server = Server().offer(requestBody=body(record(**fields)))
+    assert server.sent({"a": 1, "c": "x"})
+    assert server.refuses({"b": 1}) == [("b",)]
+    assert "op (POST /x) is loosened at #/properties/a/type" in caplog.text
+
+
+def test_only_a_tool_in_use_is_compiled(caplog):
+    """A slip is logged when its schema is compiled, which shows when that is."""
+    pet = record(pet=ref("Pet"), slip={"type": "text"})
+    paths = {f"/{name}": {"post": {"requestBody": body(pet)}} for name in "ab"}
+    tools = tools_from(document(paths, schemas={"Pet": record(whiskers=STRING)}), Server().client)
+    assert len(tools.prefixed("pets_").search("whiskers")) == 2
+    assert caplog.messages == []
+    assert not tools.call("post_a").is_error
+    assert ["post_a" in message for message in caplog.messages] == [True]
+
+
+def test_what_version_3_2_adds():
+    form = {"application/x-www-form-urlencoded": {"schema": {"type": "object"}}}
+    lines = {"application/jsonl": {"$ref": "https://api.test/doc#/components/mediaTypes/Lines"}}
+    item = {
+        "get": {"parameters": [{"in": "querystring", "name": "filter", "content": form}]},
+        "put": {"parameters": [{"in": "querystring", "name": "q", "content": {"text/json": {}}}]},
+        "query": {"requestBody": {"content": lines}},
+        "additionalOperations": {"COPY": {}},
+    }
+    api = document({"/x": item}, "3.2.0", mediaTypes={"Lines": {"itemSchema": STRING}})
+    server = Server(params={"key": "k"})
+    tools = tools_from(api | {"$self": "https://api.test/doc"}, server.client)
+    assert tools["query_x"].annotations["readOnlyHint"]
+    assert tools.call("get_x", {"filter": {"key": "mine"}}).is_error
+    assert tools.call("query_x", {"body": [1]}).is_error
+
+    tools.call("get_x", {"filter": {"a": [1, "&"]}})
+    tools.call("put_x", {"q": ["&"]})
+    tools.call("query_x", {"body": ["a"]})
+    tools.call("copy_x")
+    assert [(r.method, r.url.query, r.content) for r in server.requests] == [
+        ("GET", b"key=k&a=1&a=%26", b""),
+        ("PUT", b"key=k&%5B%22%26%22%5D", b""),
+        ("QUERY", b"key=k", b'"a"\n'),
+        ("COPY", b"key=k", b""),
+    ]
+
+
 def test_a_document_parsed_from_yaml():
     since = parameter("query", "since", STRING | {"default": datetime.date(2026, 3, 1)})
     server = Server().offer(parameters=[since], responses={200: {"description": "OK"}})
@@ -102,8 +162,10 @@ def test_a_document_parsed_from_yaml():
 
 
 def test_what_is_not_a_document_or_a_ready_client():
-    with pytest.raises(SchemaError, match=r"must be 3\.0 or 3\.1"):
+    with pytest.raises(SchemaError, match=r"Swagger 2 .* swagger2openapi"):
         names({"swagger": "2.0", "paths": {}})
+    with pytest.raises(SchemaError, match=r"must be 3\.0, 3\.1 or 3\.2"):
+        names({"openapi": "4.0.0", "paths": {}})
     with pytest.raises(TypeError, match="parse it first"):
         names("openapi.json")
     with pytest.raises(ValueError, match="no base_url"):

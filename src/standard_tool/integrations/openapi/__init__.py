@@ -1,20 +1,18 @@
 """The operations of an OpenAPI document as tools, called through an httpx client."""
 
-import inspect
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from standard_tool import SchemaError, StandardToolV0, Toolset, standard_tool
-from standard_tool.integrations.openapi._document import Document, Operation
-from standard_tool.integrations.openapi._endpoint import Client, Endpoint
+from standard_tool.integrations.openapi._api import Api
+from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation, reason
+from standard_tool.integrations.openapi._transport import Client, Transport
+from standard_tool.tools import imported
 
 __all__ = ["tools_from"]
 
-_HINTS = {
-    "GET": {"readOnlyHint": True},
-    "HEAD": {"readOnlyHint": True},
-    "OPTIONS": {"readOnlyHint": True},
+_HINTS_OF_WRITES = {
     "PUT": {"idempotentHint": True},
     "DELETE": {"destructiveHint": True, "idempotentHint": True},
 }
@@ -25,58 +23,83 @@ def tools_from(
     client: Client,
     *,
     operations: Iterable[str] | Callable[[dict[str, Any]], object] | None = None,
+    offer_headers: Iterable[str] = (),
+    multi_segment: Iterable[str] = (),
+    max_answer_bytes: int = 10_000_000,
 ) -> Toolset:
-    """Give a tool for each operation of an OpenAPI 3.0 or 3.1 document.
+    """Give a tool for each operation of an OpenAPI 3.0, 3.1 or 3.2 document.
+
+    A tool's schema is compiled when it is first shown to a model or called.
 
     Args:
-        document: The parsed document.
+        document: The parsed document. It is not changed.
         client: An httpx client. It holds the base URL and the credentials, and the tools are
             async if it is.
         operations: The ones to take, each as its tool name, `operationId` or `"GET /path"`. Or
             a predicate, which gets the operation's object with `method` and `path` added.
+        offer_headers: The names of the header parameters that the model may set. By default it
+            sets none, and it never sets a credential.
+        multi_segment: The names of the path variables whose values may have slashes, beside those
+            that the document marks with `x-multi-segment`.
+        max_answer_bytes: The most that is read of an answer's body, after decompression.
 
-    An operation that cannot be a tool is left out with a warning, or is a SchemaError if it was
-    asked for by name.
+    Returns:
+        The tools, in the order of the document or of `operations`. An operation that cannot be a
+        tool is left out, with a `UserWarning` that gives its name and the reason.
+
+    Raises:
+        SchemaError: The document is of another version, or an operation that was asked for by
+            name cannot be a tool.
+        ValueError: The client has no `base_url`, an option names something that the document
+            does not have, or `offer_headers` names a credential.
+        TypeError: The document is not a mapping.
     """
-    api = Document(document)
-    if not client.base_url.host:
-        raise ValueError(
-            "the client has no base_url, and the document's `servers` are never used: "
-            'create it with base_url="https://host/prefix"'
-        )
+    parsed = Document(document)
+    transport = Transport(client, max_answer_bytes)
     if operations is None or callable(operations):
-        named = False
-        chosen = [o for o in api.operations if operations is None or operations(o.fields)]
+        chosen = [o for o in parsed.operations if operations is None or operations(o.fields)]
+        by_name, refusals = False, parsed.unreadable
     else:
-        named = True
-        chosen = api.find([operations] if isinstance(operations, str) else operations)
+        chosen = parsed.find(_names("operations", operations))
+        by_name, refusals = True, []
+    headers = _names("offer_headers", offer_headers)
+    api = Api(parsed, chosen, transport, headers, _names("multi_segment", multi_segment))
 
-    tools, refusals = [], []
+    tools = []
     for operation in chosen:
         try:
-            tools.append(_tool(api, operation, client))
-        except (AttributeError, KeyError, TypeError) as error:
-            # Nothing has validated the document, and one bad operation must not cost the rest.
-            reason = error if isinstance(error, SchemaError) else f"it is malformed ({error!r})"
-            refusals.append(f"{operation.name} ({operation.route}) cannot be a tool: {reason}")
+            tools.append(_tool(api, operation))
+        except MALFORMED as error:
+            refusals.append(f"{operation} cannot be a tool: {reason(error)}")
     if refusals:
         report = "\n".join(refusals)
-        if named:
+        if by_name:
             raise SchemaError(report)
         warnings.warn(f"{report}\nPass operations= to select only the others.", stacklevel=2)
+    if api.cautions:
+        warnings.warn("\n".join(api.cautions), stacklevel=2)
     return Toolset(tools)
 
 
-def _tool(api: Document, operation: Operation, client: Client) -> StandardToolV0:
-    endpoint = Endpoint(api, operation, client)
+def _names(option: str, names: Iterable[str]) -> list[str]:
+    listed = [names] if isinstance(names, str) else list(names)
+    if option == "offer_headers" and isinstance(names, Mapping):
+        raise TypeError("offer_headers takes names; set a header's value on the client")
+    if not all(isinstance(name, str) for name in listed):
+        raise TypeError(f"{option} takes a list of names, not {names!r}")
+    return listed
+
+
+def _tool(api: Api, operation: Operation) -> StandardToolV0:
+    endpoint, schema = api.prepare(operation)
     summary, description = operation.fields.get("summary"), operation.fields.get("description")
+    hints = {"readOnlyHint": True} if operation.only_reads else None
     tool = standard_tool(
         name=operation.name,
         title=summary or None,
         description="\n\n".join(filter(None, [summary, description])) or operation.route,
-        annotations=_HINTS.get(operation.method),
-        input_schema=endpoint.input.schema,
-        execute=endpoint.acall if inspect.iscoroutinefunction(client.request) else endpoint.call,
+        annotations=hints or _HINTS_OF_WRITES.get(operation.method),
+        input_schema=schema,
+        execute=endpoint.acall if endpoint.transport.is_async else endpoint.call,
     )
-    # Like a foreign tool, it validates for itself too, and a model may read those issues.
-    return tool._replace(_is_foreign=True)
+    return imported(tool)

@@ -4,6 +4,8 @@ import re
 import zlib
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -11,8 +13,13 @@ import msgspec
 from standard_tool import SchemaError
 from standard_tool._jsonschema import Place, resolve
 
-_METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace"})
+MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
+"""What reading a part of a document may raise, since nothing has validated it."""
+
+_METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"})
+_SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY"})
 _MAX_NAME = 64
+_MAX_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -21,11 +28,18 @@ class Operation:
     method: str
     path: str
     fields: dict[str, Any]
-    """The document's object, with `method`, `path` and the path's own parameters added."""
+    """The document's object, with `method`, `path`, and its path's parameters and servers added."""
 
     @property
     def route(self) -> str:
         return f"{self.method} {self.path}"
+
+    @property
+    def only_reads(self) -> bool:
+        return self.method in _SAFE_METHODS
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.route})"
 
 
 class Document:
@@ -35,31 +49,42 @@ class Document:
                 f"the document must be a mapping, not {type(document).__name__}: "
                 "load and parse it first, as with client.get('/openapi.json').json()"
             )
-        if not re.match(r"3\.[01](\.|$)", str(document.get("openapi"))):
+        if "swagger" in document:
             raise SchemaError(
-                "the document's `openapi` field must be 3.0 or 3.1: convert it to one of these"
+                "this is a Swagger 2 document; convert it to OpenAPI 3 first, as with "
+                "`npx swagger2openapi swagger.json -o openapi.json`"
             )
-        # Parsed YAML holds dates, and integers as status codes.
-        self._root: dict[str, Any] = msgspec.to_builtins(dict(document), str_keys=True)
-        self.view = Place(self._root)
+        if not re.match(r"3\.[012](\.|$)", str(document.get("openapi"))):
+            raise SchemaError("the document's `openapi` field must be 3.0, 3.1 or 3.2")
+        self.root: dict[str, Any] = _as_json(dict(document))
+        self.view = Place(self.root)
+        self.unreadable: list[str] = []
+        """Why each path whose operations are unknown could not be read."""
         self.operations = list(self._read_operations())
 
     def find(self, wanted: Iterable[str]) -> list[Operation]:
+        """The operations with these tool names, operation ids or routes."""
+        known: dict[str | None, list[Operation]] = {}
+        for o in self.operations:
+            for key in (o.name, o.route, str(o.fields.get("operationId", o.name))):
+                known.setdefault(key, []).append(o)
         found = {}
         for key in wanted:
-            matches = [
-                o for o in self.operations if key in (o.name, o.route, o.fields.get("operationId"))
-            ]
-            if not matches:
-                names = ", ".join(o.name for o in self.operations)
-                raise ValueError(f"the document has no operation {key!r}; it has: {names}")
-            found.update({o.name: o for o in matches})
+            if key not in known:
+                names = [o.name for o in self.operations]
+                if len(names) > _MAX_LISTED:
+                    names = [*get_close_matches(str(key), names, _MAX_LISTED, 0), "and others"]
+                raise ValueError(
+                    f"the document has no operation {key!r}; it has: {', '.join(names)}"
+                )
+            found.update({o.name: o for o in known[key]})
         return list(found.values())
 
     def target(self, ref: str) -> Any:
-        if not ref.startswith("#/"):
+        local = ref.removeprefix(self.root.get("$self", ""))
+        if not local.startswith("#/"):
             raise SchemaError(f"the reference {ref} is never fetched; bundle the document first")
-        return resolve(self._root, ref)
+        return resolve(self.root, local)
 
     def follow(self, node: dict[str, Any]) -> dict[str, Any]:
         """Give the object that `node` stands for: a parameter, a body, a response and so on."""
@@ -71,24 +96,73 @@ class Document:
             node = self.target(ref) | {key: node[key] for key in node if key != "$ref"}
         return node
 
-    def api_keys(self, location: str) -> set[str]:
-        """The names under which the security schemes send a key in the query or the headers."""
-        schemes = self._root.get("components", {}).get("securitySchemes", {})
-        return {s["name"] for s in map(self.follow, schemes.values()) if s.get("in") == location}
+    def parameters(self, operation: Operation) -> dict[tuple[str, str], dict[str, Any]]:
+        """By location and name. An operation's own parameter replaces its path's."""
+        return {(p["in"], p["name"]): p for p in map(self.follow, operation.fields["parameters"])}
+
+    def content(self, owner: dict[str, Any]) -> dict[str, dict[str, Any]]:
+        """What a body, a response or a parameter says of each of its media types."""
+        offered = self.follow(owner).get("content") or {}
+        return {content_type: self.follow(media or {}) for content_type, media in offered.items()}
+
+    def components(self, kind: str) -> dict[str, Any]:
+        return (self.root.get("components") or {}).get(kind) or {}
+
+    @cached_property
+    def api_keys(self) -> dict[str, frozenset[str]]:
+        """For each location, the names in lower case under which a security scheme sends a key."""
+        schemes = [self.follow(scheme) for scheme in self.components("securitySchemes").values()]
+        return {
+            location: frozenset(
+                s.get("name", "").lower() for s in schemes if s.get("in") == location
+            )
+            for location in ("query", "header", "cookie")
+        }
 
     def _read_operations(self) -> Iterator[Operation]:
         # Names are given before any selection, so that selecting never changes one.
         taken: set[str] = set()
-        for path, item in self._root.get("paths", {}).items():
+        for path, item in (self.root.get("paths") or {}).items():
             if path.startswith("x-"):
                 continue
-            item = self.follow(item)
-            for key in filter(_METHODS.__contains__, item):
-                fields = item[key] | {"method": key.upper(), "path": path}
-                fields["parameters"] = [*item.get("parameters", ()), *fields.get("parameters", ())]
-                name = _name(fields.get("operationId") or f"{key} {path}", taken)
+            try:
+                found = list(_operations_of(path, self.follow(item or {})))
+            except MALFORMED as error:
+                self.unreadable.append(f"the path {path} gives no tools: {reason(error)}")
+                continue
+            for fields in found:
+                method = fields["method"]
+                name = _name(str(fields.get("operationId") or f"{method.lower()} {path}"), taken)
                 taken.add(name)
-                yield Operation(name, key.upper(), path, fields)
+                yield Operation(name, method, path, fields)
+
+
+def reason(error: Exception) -> str:
+    """Say why a part of a document could not be used."""
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return str(error) if isinstance(error, SchemaError) else f"it is malformed ({error!r})"
+
+
+def _as_json(node: Any, levels: int = 3) -> Any:
+    """Copy a document as JSON data. Parsed YAML holds dates, and integers as status codes."""
+    try:
+        return msgspec.to_builtins(node, str_keys=True)
+    except RecursionError:
+        # The operation or component at fault is kept as it is, and so costs only its own tools.
+        if not levels or not isinstance(node, Mapping):
+            return node
+        return {str(key): _as_json(value, levels - 1) for key, value in node.items()}
+
+
+def _operations_of(path: str, item: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    standard = {key.upper(): item[key] for key in item if key in _METHODS}
+    for method, own in (standard | item.get("additionalOperations", {})).items():
+        fields = {**(own or {}), "method": method.upper(), "path": path}
+        fields["parameters"] = [*(item.get("parameters") or ()), *(fields.get("parameters") or ())]
+        if item.get("servers") and not fields.get("servers"):
+            fields["servers"] = item["servers"]
+        yield fields
 
 
 def _name(text: str, taken: Container[str]) -> str:
@@ -98,20 +172,8 @@ def _name(text: str, taken: Container[str]) -> str:
         name = f"_{name}"
     if len(name) > _MAX_NAME:
         name = f"{name[: _MAX_NAME - 9]}_{zlib.crc32(text.encode()):08x}"
-    return unique(name, taken)
-
-
-def unique(name: str, taken: Container[str]) -> str:
     candidate, count = name, 1
     while candidate in taken:
         count += 1
         candidate = f"{name[: _MAX_NAME - len(str(count)) - 1]}_{count}"
     return candidate
-
-
-def media_type(content_type: str) -> str:
-    return content_type.partition(";")[0].strip().lower()
-
-
-def is_json(content_type: str) -> bool:
-    return media_type(content_type).endswith(("/json", "+json"))

@@ -1,21 +1,37 @@
-"""One flat input for an operation's path, query and body, and the way back to the three."""
+"""One flat input for an operation's parameters and body, and the way back to a request's parts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
+from urllib.parse import quote
 
-from standard_tool import SchemaError
+from standard_tool import Issue, SchemaError, StandardToolValidationError
 from standard_tool._jsonschema import Schema
-from standard_tool.integrations.openapi._document import Document, Operation, is_json
-from standard_tool.integrations.openapi._paths import variables
+from standard_tool.integrations.openapi._bodies import Body, Content, read_body
+from standard_tool.integrations.openapi._document import Document, Operation
+from standard_tool.integrations.openapi._flatten import Fields
+from standard_tool.integrations.openapi._forms import Form
+from standard_tool.integrations.openapi._media_types import FORM, is_json, media_type
 from standard_tool.integrations.openapi._schemas import Schemas
-from standard_tool.integrations.openapi._styles import Parameter
+from standard_tool.integrations.openapi._styles import (
+    Parameter,
+    json_text,
+    plain_text,
+    query_text,
+    refusal,
+)
 
 
 class Input:
-    """Holds the tool's `schema`, and where each of its keys goes in the request."""
+    """Holds the root of the tool's `schema`, and where each of its keys goes in the request."""
 
-    def __init__(self, document: Document, operation: Operation, reserved: Collection[str]) -> None:
-        """`reserved` names the query parameters that only the client may send."""
+    def __init__(
+        self,
+        document: Document,
+        schemas: Schemas,
+        operation: Operation,
+        offered: list[dict[str, Any]],
+    ) -> None:
+        """`offered` are the declarations of the parameters that the model may set."""
         self.schema: Schema = {
             "type": "object",
             "properties": {},
@@ -23,42 +39,74 @@ class Input:
             "additionalProperties": False,
         }
         self.parameters: dict[str, Parameter] = {}
-        self.content_type = ""
-        self._schemas = Schemas(document)
+        self._whole_query: tuple[str, str, Form] | None = None
+        self._body: Body | None = None
         self._body_required = False
         self._body_key: str | None = None
-        self._body_fields: dict[str, str] = {}
+        self._field_names: dict[str, str] = {}
 
-        # An operation's own parameter comes later, and replaces its path's.
-        declared = {
-            (p["in"], p["name"]): p for p in map(document.follow, operation.fields["parameters"])
-        }
-        for location, name in declared:
-            if location not in ("path", "query", "header", "cookie"):
-                raise SchemaError(f"the parameter {name} has the unknown location {location}")
-        for name in variables(operation.path):
-            undeclared = {"in": "path", "name": name, "schema": {"type": "string"}}
-            self._add_parameter(declared.get(("path", name), undeclared) | {"required": True})
-        query = {n: p for (at, n), p in declared.items() if at == "query" and n not in reserved}
-        for parameter in query.values():
-            self._add_parameter(parameter, query)
-        if body := operation.fields.get("requestBody"):
-            self._add_body(document.follow(body))
+        for declared in offered:
+            siblings = [other["name"] for other in offered if other["in"] == declared["in"]]
+            self._add_parameter(document, schemas, declared, siblings)
+        self._parameter_keys = frozenset(self.schema["properties"])
+        if declared := operation.fields.get("requestBody"):
+            declared = document.follow(declared)
+            self._add_body(read_body(document, schemas, declared), declared, operation)
         if not self.schema["required"]:
             del self.schema["required"]
-        if definitions := self._schemas.definitions(self.schema):
-            self.schema["$defs"] = definitions
 
-    def body(self, arguments: dict[str, Any]) -> list[Any]:
-        """Give the request's body as a list of one, or of none, since null is a body too."""
-        if self._body_key is not None:
-            return [arguments[self._body_key]] if self._body_key in arguments else []
-        fields = {
-            self._body_fields.get(key, key): value
-            for key, value in arguments.items()
-            if key not in self.parameters
+    def query(self, arguments: dict[str, Any], reserved: Collection[str]) -> str:
+        """Give the encoded query. Only the client may send the `reserved` names, in any case."""
+        written = {
+            key: parameter.in_query(arguments[key])
+            for key, parameter in self.parameters.items()
+            if parameter.location == "query" and key in arguments
         }
-        return [fields] if fields or self._body_required else []
+        if self._whole_query and self._whole_query[0] in arguments:
+            key, content_type, form = self._whole_query
+            if media_type(content_type) != FORM or not isinstance(arguments[key], dict):
+                text = (json_text if is_json(content_type) else plain_text)(arguments[key])
+                return quote(text, safe="")
+            written[key] = form.url_encoded(arguments[key])
+        for key, pairs in written.items():
+            # The keys of an exploded object are the model's to choose.
+            names = {part for name, _ in pairs for part in (name, name.partition("[")[0])}
+            if any(name.lower() in reserved for name in names):
+                raise refusal("must not set a parameter that the client sends", (key,))
+        return query_text([pair for pairs in written.values() for pair in pairs])
+
+    def headers(self, arguments: dict[str, Any]) -> dict[str, str]:
+        return {
+            parameter.name.lower(): text
+            for key, parameter in self.parameters.items()
+            if parameter.location == "header" and key in arguments
+            if (text := parameter.in_header(arguments[key])) is not None
+        }
+
+    def body(self, arguments: dict[str, Any]) -> Content | None:
+        if self._body is None:
+            return None
+        if self._body_key is not None:
+            value, is_given = arguments.get(self._body_key), self._body_key in arguments
+        else:
+            rest = (key for key in arguments if key not in self._parameter_keys)
+            value = {self._field_names.get(key, key): arguments[key] for key in rest}
+            is_given = bool(value) or self._body_required
+        try:
+            return self._body.write(value) if is_given else None
+        except StandardToolValidationError as error:
+            raise StandardToolValidationError("input", list(self._in_input(error.issues))) from None
+
+    def _in_input(self, issues: Iterable[Issue]) -> Iterable[Issue]:
+        """Turn paths within the body into paths within the tool's input."""
+        keys: dict[str | int, str] = {name: key for key, name in self._field_names.items()}
+        for issue in issues:
+            if self._body_key is None:
+                yield Issue(
+                    issue.message, (keys.get(issue.path[0], issue.path[0]), *issue.path[1:])
+                )
+            else:
+                yield Issue(issue.message, (self._body_key, *issue.path))
 
     def _add(self, location: str, name: str, schema: Any, siblings: Collection[str] = ()) -> str:
         key = name
@@ -67,41 +115,44 @@ class Input:
         self.schema["properties"][key] = schema
         return key
 
-    def _add_parameter(self, declared: dict[str, Any], siblings: Collection[str] = ()) -> None:
+    def _add_parameter(
+        self, document: Document, schemas: Schemas, declared: dict[str, Any], siblings: list[str]
+    ) -> None:
         name, location = declared["name"], declared["in"]
-        holder = declared
-        if content := declared.get("content"):
-            holder = content[_json_type(content, f"the parameter {name}")]
-        schema = self._schemas.convert(holder.get("schema", {}), name)
-        if not content and self._schemas.is_nested_list(schema):
-            raise SchemaError(f"no style can write {name}, which is a list of lists or objects")
+        content = document.content(declared)
+        content_type = next(filter(is_json, content), next(iter(content), ""))
+        holder = content.get(content_type, declared)
+        schema = schemas.convert(holder.get("schema", {}), name)
         key = self._add(location, name, _described(schema, declared), siblings)
-        self.parameters[key] = Parameter.read(declared, key)
         if declared.get("required"):
             self.schema["required"].append(key)
-
-    def _add_body(self, body: dict[str, Any]) -> None:
-        content = body.get("content") or {"*/*": {}}
-        declared = _json_type(content, "its body")
-        self.content_type = "application/json" if "*" in declared else declared
-        self._body_required = bool(body.get("required"))
-        schema = self._schemas.convert(content[declared].get("schema", {}), "body")
-        flat = self._schemas.as_object(schema)
-        if flat and flat["properties"]:
-            self._add_fields(flat)
+        if location == "querystring":
+            self._whole_query = key, content_type, Form(holder.get("encoding") or {})
             return
-        self._body_key = self._add("body", "body", _described(schema, body))
-        if self._body_required:
-            self.schema["required"].append(self._body_key)
+        as_json = is_json(content_type) or "*" in content_type
+        self.parameters[key] = parameter = Parameter.read(declared, key, as_json=as_json)
+        if not as_json and parameter.style != "deepObject" and _is_nested_list(schemas, schema):
+            raise SchemaError(f"its style cannot write {name}, which is a list of lists or objects")
 
-    def _add_fields(self, body: Schema) -> None:
-        fields = body["properties"] | {
-            k: {} for k in body["required"] if k not in body["properties"]
-        }
+    def _add_body(self, body: Body, declared: dict[str, Any], operation: Operation) -> None:
+        self._body, self._body_required = body, bool(declared.get("required"))
+        fields = body.fields
+        if fields and fields.properties:
+            self._add_fields(fields)
+        elif fields and body.is_form and (fields.others is False or operation.only_reads):
+            pass  # A form with no fields, which some documents give to every operation.
+        else:
+            self._body_key = self._add("body", "body", _described(body.schema, declared))
+            if self._body_required:
+                self.schema["required"].append(self._body_key)
+
+    def _add_fields(self, body: Fields) -> None:
+        named = [name for each in (body, *body.variants) for name in each.required]
+        fields = body.properties | {name: {} for name in named if name not in body.properties}
         keys = {name: self._add("body", name, schema, fields) for name, schema in fields.items()}
-        self._body_fields = {key: name for name, key in keys.items()}
-        self.schema["additionalProperties"] = body.get("additionalProperties", False)
-        required = [keys[name] for name in body["required"]]
+        self._field_names = {key: name for name, key in keys.items()}
+        self.schema["additionalProperties"] = False if body.others is None else body.others
+        required = [keys[name] for name in body.required]
         if self._body_required:
             self.schema["required"] += required
         elif required:
@@ -111,15 +162,23 @@ class Input:
                 for key in keys.values()
                 if (others := [r for r in required if r != key])
             }
+        if body.tag is not None:
+            variants = [
+                {
+                    "properties": {keys[name]: each for name, each in variant.properties.items()},
+                    "required": [keys[name] for name in variant.required],
+                }
+                for variant in body.variants
+            ]
+            self.schema["dependentSchemas"] = {keys[body.tag]: {"anyOf": variants}}
 
 
-def _json_type(content: dict[str, Any], what: str) -> str:
-    if "application/json" in content:
-        return "application/json"
-    for content_type in content:
-        if is_json(content_type) or content_type in ("*/*", "application/*"):
-            return content_type
-    raise SchemaError(f"{what} is {' or '.join(content)}, and only JSON can be sent")
+def _is_nested_list(schemas: Schemas, schema: Any) -> bool:
+    """Tell whether a converted schema is a list that holds only lists or objects."""
+    if not isinstance(schema, dict) or schema.keys().isdisjoint({"items", "$ref", "allOf"}):
+        return False
+    items = schemas.view.of(schema).merged.schema.get("items", {})
+    return schemas.view.of(items).merged.schema.get("type") in ("array", "object")
 
 
 def _described(schema: Any, owner: dict[str, Any]) -> Any:

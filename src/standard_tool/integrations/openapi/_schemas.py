@@ -1,117 +1,227 @@
 """Turns a document's schemas into JSON Schema 2020-12 that describes a request."""
 
 import re
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
+from standard_tool import SchemaError
 from standard_tool._jsonschema import (
     ANNOTATIONS,
     Place,
     Schema,
     as_dict,
-    both,
+    fresh_name,
     map_subschemas,
-    type_list,
+    reachable,
+    resolve,
     upgrade_bounds,
     walk,
 )
-from standard_tool.integrations.openapi._document import Document, unique
+from standard_tool.integrations.openapi._document import Document
+from standard_tool.integrations.openapi._files import FILE, describes_bytes
 
-_DROPPED = frozenset({"$id", "$schema", "$defs", "discriminator", "externalDocs", "xml"})
-_PLAIN_OBJECT = ANNOTATIONS | {"type", "properties", "required", "additionalProperties"}
+_DEFS = "#/$defs/"
+_ANCHORS = ("$anchor", "$dynamicAnchor")
+_REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
+_DROPPED = frozenset({
+    "$id", "$schema", "$defs", "definitions", "$recursiveAnchor", *_ANCHORS, *_REFERENCES,
+    "discriminator", "externalDocs", "xml",
+})  # fmt: skip
+_UNIONS = ("oneOf", "anyOf")
+_MAX_DEPTH = 100
+
+
+class Family(NamedTuple):
+    """A parent with a discriminator, which stands for any of the schemas that extend it."""
+
+    tag: str
+    parent: Schema
+    """A reference to what the parent itself says."""
+
+
+class _Position(NamedTuple):
+    """Where a schema stands in the document."""
+
+    name: str
+    files: bool
+    """Whether it describes a multipart body, in which raw bytes are a file."""
+    around: tuple[Schema, ...] = ()
+    """The schemas that hold it, the outermost first."""
+    extends: bool = False
+    """Whether a reference here names a component's parent, and not a value of that type."""
+    hidden: frozenset[str] = frozenset()
+    """The properties that the `allOf` around it marks as read-only."""
 
 
 class Schemas:
-    """Converts one operation's schemas, and gathers the components that they refer to."""
+    """Converts the schemas of one document. Each component is converted once, for all tools."""
 
     def __init__(self, document: Document) -> None:
+        self.definitions: dict[str, Any] = {}
+        """The converted components. Converted schemas refer to them as `#/$defs/NAME`."""
+        self.view = Place({"$defs": self.definitions})
+        self.families: dict[str, Family] = {}
+        """By the reference to each one's union of children."""
         self._document = document
-        self._names: dict[str, str] = {}
-        self._converted: dict[str, Any] = {}
+        self._names: dict[tuple[int, str, bool], str] = {}
+        self._recipes: dict[str, Callable[[], Any]] = {}
+        self._complete: set[str] = set()
 
-    def convert(self, schema: Any, name: str = "", hidden: frozenset[str] = frozenset()) -> Any:
-        """Convert `schema`, which stands under `name`, less the `hidden` properties."""
+    def convert(self, schema: Any, name: str, *, files: bool = False) -> Any:
+        """Convert `schema`, which stands under `name`, and every component that it leads to."""
+        converted = self._convert(schema, _Position(name, files))
+
+        def incomplete(schema: Any) -> list[str]:
+            return [name for name in used_by(schema) if name not in self._complete]
+
+        def make(name: str) -> list[str]:
+            if name not in self.definitions:
+                self.definitions[name] = self._recipes[name]()
+            return incomplete(self.definitions[name])
+
+        self._complete.update(reachable(incomplete(converted), make))
+        return converted
+
+    def _convert(self, schema: Any, at: _Position) -> Any:
         if not isinstance(schema, dict):
             return schema
-        # An `allOf` branch may require a property that another one marks as read-only.
-        hidden |= self._read_only(schema)
+        if len(at.around) > _MAX_DEPTH:
+            raise SchemaError(f"its schema is nested more than {_MAX_DEPTH} levels deep")
+        if at.files and describes_bytes(schema):
+            return FILE | {key: schema[key] for key in schema.keys() & {"description"}}
+        hidden = at.hidden | self._read_only(schema)
         node = {k: v for k, v in schema.items() if k not in _DROPPED and not k.startswith("x-")}
         if "properties" in node:
-            node["properties"] = {k: v for k, v in node["properties"].items() if k not in hidden}
+            properties = node["properties"] or {}
+            node["properties"] = {k: v for k, v in properties.items() if k not in hidden}
         if isinstance(node.get("required"), list):
             node["required"] = [key for key in node["required"] if key not in hidden]
-        node = map_subschemas(
-            node,
-            lambda child, keys: self.convert(
-                child, str(keys[-1]), hidden if keys[0] == "allOf" else frozenset()
-            ),
-        )
-        if "$ref" in node:
-            node["$ref"] = f"#/$defs/{self._define(node['$ref'])}"
+        else:
+            node.pop("required", None)  # A parameter's boolean, which means nothing here.
+        around = (*at.around, schema)
+
+        def convert_child(child: Schema, keys: tuple[Any, ...]) -> Any:
+            inside = _Position(str(keys[-1]), at.files, around)
+            if keys[0] == "allOf":
+                inside = inside._replace(extends=at.extends, hidden=hidden)
+            return self._convert(child, inside)
+
+        node = map_subschemas(node, convert_child)
+        for keyword in _REFERENCES:
+            if keyword in schema:
+                name, target = self._find(keyword, schema[keyword], around)
+                node |= self._refer(target, _Position(name, at.files, extends=at.extends))
         # Frameworks make a title from every name, which tells a model nothing.
-        if _letters(node.get("title", "")) == _letters(name):
-            node.pop("title", None)
+        if "title" in node and _letters(str(node["title"])) == _letters(at.name):
+            del node["title"]
         # Generators write `oneOf` for any union, even of integer and number, which both match 5.
         if "oneOf" in node and "anyOf" not in node:
             node["anyOf"] = node.pop("oneOf")
         return _from_3_0(node)
 
-    def definitions(self, root: Schema) -> dict[str, Any]:
-        """The converted components that `root` can reach."""
-        reached: dict[str, Any] = {}
-        pending = [root]
-        while pending:
-            for _, node in walk(pending.pop()):
-                if "$ref" in node and (name := _defined_name(node)) not in reached:
-                    reached[name] = self._component(name)
-                    if isinstance(reached[name], dict):
-                        pending.append(reached[name])
-        return reached
-
-    def as_object(self, schema: Any) -> Schema | None:
-        """Merge a converted schema into one list of properties, if that loses nothing."""
-        place = self._place(schema)
-        flat = place.merged_without_null.schema
-        if flat.keys() - _PLAIN_OBJECT or set(type_list(flat)) - {"object", "null"}:
-            return None
-        # Documents extend closed objects with `allOf`, where an exact merge forbids the new keys.
-        properties: Schema = dict.fromkeys(flat.get("properties", ()), True)
-        for part in place.alternatives:
-            for name, value in part.schema.get("properties", {}).items():
-                properties[name] = both(properties[name], value)
-        return {"required": [], **flat, "properties": properties}
-
-    def is_nested_list(self, schema: Any) -> bool:
-        """Tell whether a converted schema is a list that holds only lists or objects."""
-        items = self._place(schema).merged.schema.get("items", {})
-        return self._place(items).merged.schema.get("type") in ("array", "object")
-
-    def _place(self, schema: Any) -> Place:
-        return Place({"$defs": self.definitions(as_dict(schema))}).of(schema)
-
-    def _define(self, ref: str) -> str:
-        if ref not in self._names:
-            name = re.sub(r"[^A-Za-z0-9_.-]", "_", ref.rpartition("/")[2])
-            self._names[ref] = unique(name, self._names.values())
-        return self._names[ref]
-
-    def _component(self, name: str) -> Any:
-        # Converted on demand, so that neither a cycle nor a long chain of references recurses.
-        if name not in self._converted:
-            ref = next(ref for ref, defined in self._names.items() if defined == name)
-            self._converted[name] = self.convert(self._document.target(ref), name)
-        return self._converted[name]
-
     def _read_only(self, schema: Schema) -> frozenset[str]:
+        """An `allOf` branch may require a property that another one marks as read-only."""
+        if "properties" not in schema and "allOf" not in schema and "required" not in schema:
+            return frozenset()
         return frozenset(
             name
             for part in self._document.view.of(schema).whole
+            if part.schema.get("properties")
             for name, value in part.own_properties.items()
             if any(each.schema.get("readOnly") for each in value.whole)
         )
 
+    def _find(self, keyword: str, ref: str, around: tuple[Schema, ...]) -> tuple[str, Any]:
+        """Give a name for what a reference points at, and that schema."""
+        if keyword == "$recursiveRef" or ref == "#":
+            anchored = (each for each in around if each.get("$recursiveAnchor"))
+            return "Recursive", next(anchored, around[0])
+        name = re.split("[/#]", ref)[-1]
+        try:
+            return name, self._document.target(ref)
+        except SchemaError:
+            # A schema that was pasted in whole still refers to its own definitions.
+            for root in reversed(around):
+                with suppress(SchemaError):
+                    return name, resolve(root, ref)
+            if ref not in self._identified:
+                raise
+            return name, self._identified[ref]
 
-def _defined_name(node: Schema) -> str:
-    return str(node["$ref"]).removeprefix("#/$defs/")
+    @cached_property
+    def _identified(self) -> dict[str, Schema]:
+        """The schemas that an `$id`, an anchor or a component's own `$defs` name."""
+        found: dict[str, Schema] = {}
+        for component in self._document.components("schemas").values():
+            for _, node in walk(as_dict(component)):
+                found |= {f"#{node[word]}": node for word in _ANCHORS if word in node}
+                found |= {_DEFS + name: each for name, each in node.get("$defs", {}).items()}
+                if "$id" in node:
+                    found[node["$id"]] = node
+        return found
+
+    def _refer(self, target: Any, at: _Position) -> Schema:
+        """Give a reference to the converted `target`, which is converted later."""
+        own = at._replace(extends=True)
+        if isinstance(target, dict) and isinstance(target.get("discriminator"), dict):
+            place = self._document.view.of(target)
+            if at.extends and any(place in b.whole for u in place.unions.values() for b in u):
+                # A parent that lists its children would lead each of them back to itself.
+                base = {k: v for k, v in target.items() if k not in _UNIONS}
+                return self._define(target, "Base", at, partial(self._convert, base, own))
+            if not at.extends and not place.unions and self._tagged_children(target):
+                parent = self._refer(target, own)
+                tag = target["discriminator"]["propertyName"]
+                union = self._define(target, "Kinds", at, partial(self._union, target, parent, own))
+                self.families[union["$ref"]] = Family(tag, parent)
+                return union
+        return self._define(target, "", at, partial(self._convert, target, own))
+
+    def _define(self, target: Any, form: str, at: _Position, recipe: Callable[[], Any]) -> Schema:
+        key = id(target), form, at.files
+        if key not in self._names:
+            self._names[key] = fresh_name(at.name + form, self._recipes)
+            self._recipes[self._names[key]] = recipe
+        return {"$ref": _DEFS + self._names[key]}
+
+    def _union(self, target: Schema, parent: Schema, at: _Position) -> Schema:
+        """Each child under its tag, and the parent itself under any other."""
+        tag, children = target["discriminator"]["propertyName"], self._tagged_children(target)
+        branches = [
+            self._refer(child, at._replace(name=name))
+            | {"properties": {tag: {"enum": [value]}}, "required": [tag]}
+            for value, (name, child) in children.items()
+        ]
+        other = parent | {"properties": {tag: {"not": {"enum": list(children)}}}}
+        return {"anyOf": [*branches, other]}
+
+    def _tagged_children(self, parent: Schema) -> dict[str, tuple[str, Any]]:
+        """For each value of the discriminator, the name and the schema that it selects."""
+        components = self._document.components("schemas")
+        mapped = {
+            value: (to, components[to]) if to in components else self._find("$ref", to, ())
+            for value, to in parent["discriminator"].get("mapping", {}).items()
+        }
+        listed = {id(child) for _, child in mapped.values()}
+        heirs = [name for name in self._heirs.get(id(parent), ()) if name not in mapped]
+        return mapped | {n: (n, components[n]) for n in heirs if id(components[n]) not in listed}
+
+    @cached_property
+    def _heirs(self) -> dict[int, list[str]]:
+        """For the id of a schema, the names of the components that extend it."""
+        heirs: dict[int, list[str]] = {}
+        for name, component in self._document.components("schemas").items():
+            for ancestor in self._document.view.of(component).whole[1:]:
+                heirs.setdefault(id(ancestor.schema), []).append(name)
+        return heirs
+
+
+def used_by(schema: Any) -> list[str]:
+    """The names of the definitions that a converted schema itself refers to."""
+    nodes = walk(schema) if isinstance(schema, dict) else ()
+    return [node["$ref"].removeprefix(_DEFS) for _, node in nodes if "$ref" in node]
 
 
 def _letters(text: str) -> str:

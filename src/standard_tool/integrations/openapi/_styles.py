@@ -1,16 +1,26 @@
-"""Writes a parameter's value in its style. Nothing here is percent-encoded yet."""
+"""Writes the value of a parameter, or of a form's field, in its style."""
 
 import json
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
+from urllib.parse import quote
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
+from standard_tool._json import Path
+
+Pairs = list[tuple[str, str]]
 
 # For each location, its styles, the default first, with what separates a list's items.
 _DELIMITERS = {
     "path": {"simple": ",", "label": ",", "matrix": ","},
     "query": {"form": ",", "spaceDelimited": " ", "pipeDelimited": "|", "deepObject": ","},
+    "header": {"simple": ","},
 }
+# What `allowReserved` lets through. The other reserved characters would end or alter the value.
+_HARMLESS_RESERVED = ":/?@!$'()*,"
+_HEADER_VALUE = re.compile(r"([!-~]([ -~]*[!-~])?)?")
 
 
 @dataclass(frozen=True)
@@ -22,65 +32,108 @@ class Parameter:
     style: str
     explode: bool
     as_json: bool
+    allow_reserved: bool
 
     @classmethod
-    def read(cls, declared: dict[str, Any], key: str) -> Self:
+    def read(cls, declared: dict[str, Any], key: str, *, as_json: bool = False) -> Self:
         name, location = declared["name"], declared["in"]
         style = declared.get("style", next(iter(_DELIMITERS[location])))
         if style not in _DELIMITERS[location]:
             raise SchemaError(f"the {location} parameter {name} cannot have the style {style}")
         explode = declared.get("explode", style == "form")
-        return cls(key, name, location, style, explode, "content" in declared)
+        return cls(
+            key, name, location, style, explode, as_json, bool(declared.get("allowReserved"))
+        )
 
-    def pairs(self, value: Any) -> list[tuple[str, str]]:
-        """Give the names and values that stand for `value` in a query. Null has none."""
+    def pairs(self, value: Any, escape: Callable[[str], str] = str) -> Pairs:
+        """Give the names and the values that stand for `value`. Null has none.
+
+        `escape` is applied to the values, but not to the commas between a list's items.
+        """
         if self.as_json:
-            return [(self.name, _json(value))]
+            return [(self.name, escape(json_text(value)))]
         if value is None or value in ([], {}):
             return []
         if self.style == "deepObject":
-            return self._deep(self.name, value)
+            return [(name, escape(text)) for name, text in self._deep(self.name, value)]
         if self.explode and isinstance(value, dict):
-            return [(k, text) for k, v in value.items() for text in self._texts(v)]
+            return [(k, escape(text)) for k, v in value.items() for text in self._texts(v)]
         if self.explode:
-            return [(self.name, text) for text in self._texts(value)]
+            return [(self.name, escape(text)) for text in self._texts(value)]
         if isinstance(value, dict):
             value = [part for item in value.items() if item[1] is not None for part in item]
         delimiter = _DELIMITERS[self.location][self.style]
-        return [(self.name, self._join(delimiter, self._texts(value), value))]
+        texts = self._apart(delimiter, self._texts(value), value)
+        between = delimiter if delimiter == "," else escape(delimiter)
+        return [(self.name, between.join(map(escape, texts)))]
+
+    def in_query(self, value: Any) -> Pairs:
+        """As `pairs`, with the values percent-encoded."""
+        safe = _HARMLESS_RESERVED if self.allow_reserved else ""
+        return self.pairs(value, lambda text: quote(text, safe))
 
     def in_path(self, value: Any) -> str:
-        """Give the text that replaces this variable in a path."""
-        pairs = self.pairs(value)
-        if not any(text.strip() for _, text in pairs):
+        """Give the text that replaces this variable in a path, not yet percent-encoded."""
+        if not any(text.strip() for _, text in self.pairs(value)):
             raise self.refusal("must not be empty")
+        return self._in_one_text(value)
+
+    def in_header(self, value: Any) -> str | None:
+        if not self.pairs(value):
+            return None
+        if not _HEADER_VALUE.fullmatch(text := self._in_one_text(value)):
+            raise self.refusal("must be printable ASCII, with no space at either end")
+        return text
+
+    def refusal(self, message: str) -> StandardToolValidationError:
+        return refusal(message, (self.key,))
+
+    def _in_one_text(self, value: Any) -> str:
         named = self.style == "matrix" or (self.explode and isinstance(value, dict))
-        texts = [f"{name}={text}" if named else text for name, text in pairs]
+        texts = [f"{name}={text}" if named else text for name, text in self.pairs(value)]
         prefix = {"label": ".", "matrix": ";"}.get(self.style, "")
         if not self.explode:
             return prefix + texts[0]
-        return prefix + self._join(prefix or ",", texts, value)
+        return prefix + (prefix or ",").join(self._apart(prefix or ",", texts, value))
 
-    def refusal(self, message: str) -> StandardToolValidationError:
-        return StandardToolValidationError("input", [Issue(message, (self.key,))])
-
-    def _deep(self, name: str, value: Any) -> list[tuple[str, str]]:
+    def _deep(self, name: str, value: Any) -> Pairs:
+        """The specification stops at one object. Deeper, these brackets are what servers read."""
         if isinstance(value, dict):
+            if any(not key or "[" in key or "]" in key for key in value):
+                raise self.refusal("a key must not be empty or contain a square bracket")
             return [pair for k, v in value.items() for pair in self._deep(f"{name}[{k}]", v)]
-        return [(name, text) for text in self._texts(value)]
+        if not isinstance(value, list):
+            return [(name, text) for text in self._texts(value)]
+        if any(isinstance(item, list | dict) for item in value):
+            return [pair for i, v in enumerate(value) for pair in self._deep(f"{name}[{i}]", v)]
+        return [(f"{name.removesuffix('[]')}[]", text) for text in self._texts(value)]
 
     def _texts(self, value: Any) -> list[str]:
         items = value if isinstance(value, list) else [value]
         if any(isinstance(item, list | dict) for item in items):
-            raise self.refusal(f"is nested too deeply to be sent in a {self.location}")
-        return [i if isinstance(i, str) else _json(i) for i in items if i is not None]
+            raise self.refusal(f"is nested too deeply to be sent in the style {self.style}")
+        return [plain_text(item) for item in items if item is not None]
 
-    def _join(self, delimiter: str, texts: list[str], value: Any) -> str:
+    def _apart(self, delimiter: str, texts: list[str], value: Any) -> list[str]:
         # Servers split after they decode, so no encoding keeps such an item whole.
         if isinstance(value, list | dict) and any(delimiter in text for text in texts):
             raise self.refusal(f"an item must not contain {delimiter!r}, which separates the items")
-        return delimiter.join(texts)
+        return texts
 
 
-def _json(value: Any) -> str:
+def refusal(message: str, path: Path) -> StandardToolValidationError:
+    """An error for the model, about a value that fits the schema but cannot be sent."""
+    return StandardToolValidationError("input", [Issue(message, path)])
+
+
+def query_text(pairs: Pairs) -> str:
+    """Join names with values that are percent-encoded already."""
+    return "&".join(f"{quote(name, safe='')}={text}" for name, text in pairs)
+
+
+def json_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def plain_text(value: Any) -> str:
+    return value if isinstance(value, str) else json_text(value)

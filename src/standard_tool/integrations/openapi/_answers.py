@@ -1,0 +1,108 @@
+"""Turns a response into a tool's result, or into the error that a model may read."""
+
+import re
+from email.message import Message
+from typing import Any
+
+from standard_tool import Media, ToolError
+from standard_tool._extras import needs_extra
+from standard_tool._json import OUTPUT_LIMITS, InvalidData, parse
+from standard_tool.integrations.openapi._document import Operation
+from standard_tool.integrations.openapi._media_types import BYTES, is_json, is_text, media_type
+from standard_tool.integrations.openapi._secrets import Secrets
+from standard_tool.integrations.openapi._styles import plain_text
+from standard_tool.integrations.openapi._transport import Incoming, UnreadBodyError
+from standard_tool.tools import Presented
+
+with needs_extra("openapi"):
+    import httpx
+
+_MAX_QUOTED = 4000
+# The headers that say where the next page, or the thing just made, is.
+_DIRECTIONS = re.compile(
+    r"link|(content-|operation-)?location|content-range|retry-after|(.*-)?"
+    r"(next-?(page|cursor|token|link|url|offset|marker)|cursor|continuation|pagination|total|page)"
+    r"(-?(token|count|pages|number)|-.*page.*)?"
+)
+
+
+def read_answer(incoming: Incoming, operation: Operation, secrets: Secrets, *, etag: bool) -> Any:
+    """Give what the handler returns. With `etag`, the model is shown that header too."""
+    response, fault = incoming
+    status = secrets.redact(f"HTTP {response.status_code} {response.reason_phrase}".rstrip())
+    directions = _directions(response, secrets, etag)
+    # 303 is how a server answers a write with the address of its outcome.
+    if response.status_code == 303 and not operation.only_reads:
+        return Presented(None, text=_paragraphs(f"{status}: the request succeeded", directions))
+    if response.is_client_error:
+        text = secrets.redact(response.text)[:_MAX_QUOTED].strip()
+        raise ToolError(_paragraphs(f"{status}: {text}" if text else status, directions))
+    if response.status_code == 304:
+        raise ToolError(status)
+    if response.is_redirect:
+        text = f"{status}: the answer is a redirect, which is not followed"
+        raise ToolError(_paragraphs(text, directions))
+    if not response.is_success:
+        # httpx's own message holds the URL, and with it any key in the query.
+        message = f"{operation.route} answered {status}"
+        raise httpx.HTTPStatusError(message, request=response.request, response=response)
+    if fault is None:
+        value = _value(response, secrets)
+        if not directions:
+            return value
+        if isinstance(value, Media):
+            text = f"{status}: a file of the type {value.media_type}"
+        else:
+            text = plain_text(value) if response.content else status
+        return Presented(value, text=_paragraphs(text, directions))
+
+    is_ours = isinstance(fault, UnreadBodyError)
+    unread = f"the answer was not read: {fault}" if is_ours else "the answer could not be read"
+    if not operation.only_reads:
+        # A model that is told of a failure would write again.
+        text = f"{status}: the request succeeded, but {unread}"
+        return Presented(None, text=_paragraphs(text, directions))
+    raise ToolError(f"{status}, but {unread}") if is_ours else fault
+
+
+def _value(response: Any, secrets: Secrets) -> Any:
+    if not response.content:
+        return None
+    content_type = response.headers.get("content-type", "")
+    if content_type and not is_text(content_type):
+        return _media(response, media_type(content_type), secrets)
+    try:
+        errors = "replace" if content_type.lower().startswith("text/") else "strict"
+        text = response.content.decode(response.encoding, errors)
+    except (LookupError, ValueError):
+        return _media(response, BYTES, secrets)
+    if is_json(content_type):
+        try:
+            data = parse(text, OUTPUT_LIMITS)
+        except InvalidData:
+            return secrets.redact(text)
+        return secrets.redact(data) if secrets.are_in(text) else data
+    return secrets.redact(text)
+
+
+def _media(response: Any, kind: str, secrets: Secrets) -> Media:
+    headers = Message()
+    headers["content-disposition"] = response.headers.get("content-disposition", "")
+    name = re.split(r"[/\\]", headers.get_filename(""))[-1]
+    is_well_formed = re.fullmatch(r"[\w.+-]+/[\w.+-]+", kind, re.ASCII)
+    return Media(response.content, kind if is_well_formed else BYTES, secrets.redact(name) or None)
+
+
+def _directions(response: Any, secrets: Secrets, etag: bool) -> str:
+    lines = []
+    for name, value in response.headers.multi_items():
+        if name == "location" and response.is_redirect:
+            # The query of a redirect often holds a signature or a session, which is a credential.
+            value = re.sub(r"(?<=//)[^/]*@|[?#].*", "", value)
+        if _DIRECTIONS.fullmatch(name) or (etag and name == "etag"):
+            lines.append(f"{name.title()}: {secrets.redact(value)[:_MAX_QUOTED]}")
+    return "\n".join(lines)
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))

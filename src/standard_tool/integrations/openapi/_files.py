@@ -1,0 +1,57 @@
+"""A file that a model uploads: a name and base64 text. It is never read from a disk."""
+
+import base64
+import mimetypes
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Any
+
+from standard_tool._json import Path
+from standard_tool._jsonschema import Schema, type_list
+from standard_tool.integrations.openapi._media_types import BYTES, is_text, media_type
+from standard_tool.integrations.openapi._styles import refusal
+
+FILE: Schema = {
+    "type": "object",
+    "properties": {
+        "filename": {"type": "string", "description": "Its name, with no folder."},
+        "base64": {"type": "string", "contentEncoding": "base64", "description": "Its content."},
+    },
+    "required": ["filename", "base64"],
+    "additionalProperties": False,
+}
+
+# Servers join the name to a folder of their own.
+_NOT_A_PLAIN_NAME = re.compile(r"[/\\\x00-\x1f\x7f]|^[. ]*$")
+
+
+def describes_bytes(schema: Schema) -> bool:
+    """Tell whether a document's schema stands for raw bytes, in any version's spelling."""
+    if schema.get("format") == "binary" or "file" in type_list(schema):
+        return True
+    content_type = schema.get("contentMediaType")
+    return bool(content_type) and "contentEncoding" not in schema and not is_text(str(content_type))
+
+
+def is_file(value: Any) -> bool:
+    return isinstance(value, dict) and value.keys() == FILE["properties"].keys()
+
+
+def read_file(file: dict[str, str], accepted: Sequence[str], path: Path) -> tuple[str, bytes, str]:
+    """Give the name, the bytes and the content type of `file`, which stands at `path`.
+
+    The type is the one that the name suggests, if that is among the `accepted`, which may have
+    wildcards. Otherwise it is the first of those that has none.
+    """
+    name = file["filename"]
+    if _NOT_A_PLAIN_NAME.search(name):
+        raise refusal("must be a file's name, with no folder", (*path, "filename"))
+    try:
+        data = base64.b64decode("".join(file["base64"].split()), validate=True)
+    except ValueError:
+        raise refusal("must be base64 text", (*path, "base64")) from None
+    suggested = mimetypes.guess_type(f"./{name}")[0] or BYTES
+    if any(fnmatchcase(suggested, media_type(pattern)) for pattern in accepted):
+        return name, data, suggested
+    return name, data, next((each for each in accepted if "*" not in each), BYTES)

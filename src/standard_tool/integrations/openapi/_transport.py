@@ -1,0 +1,186 @@
+"""Sends a request through the user's client, and reads no more of the answer than is allowed."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import aclosing, closing
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+from urllib.parse import parse_qsl, urlencode
+
+from standard_tool.integrations.openapi._media_types import is_endless
+
+# httpx inflates whatever it is handed in one go, so it is handed little at a time.
+_COMPRESSED_STEP = 128
+_OF_THE_ENCODED_BODY = frozenset({"content-encoding", "content-length", "transfer-encoding"})
+
+
+class Client(Protocol):
+    """A client of httpx or httpx2, sync or async. Starlette's TestClient is one."""
+
+    @property
+    def base_url(self) -> Any: ...
+    @property
+    def params(self) -> Any: ...
+    @property
+    def headers(self) -> Any: ...
+    @property
+    def auth(self) -> Any: ...
+    @property
+    def event_hooks(self) -> Any: ...
+    @property
+    def request(self) -> Callable[..., Any]: ...
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """A request, less what the client adds. `path` and `query` are percent-encoded."""
+
+    method: str
+    path: str
+    query: str
+    headers: dict[str, str]
+    content: bytes | None
+
+
+class Incoming(NamedTuple):
+    response: Any
+    """The client's kind of response, read and closed."""
+    fault: Exception | None = None
+    """Why the body could not be read, in which case the response has none."""
+
+
+class UnreadBodyError(Exception):
+    """A body that is not read on purpose. A model may be told why."""
+
+
+class Transport:
+    def __init__(self, client: Client, max_bytes: int) -> None:
+        if not client.base_url.host:
+            raise ValueError(
+                "the client has no base_url, and the document's `servers` are never used: "
+                'create it with base_url="https://host/prefix"'
+            )
+        if not isinstance(max_bytes, int) or max_bytes < 1:
+            raise ValueError(f"max_answer_bytes must be a positive integer, not {max_bytes!r}")
+        self.client: Any = client
+        self._max_bytes = max_bytes
+        self.is_async = inspect.iscoroutinefunction(client.request)
+        # A subclass may add its credentials in `request`, as Authlib's does, and so must be
+        # called there, although that reads the whole body at once.
+        self._can_stream = getattr(client.request, "__module__", "").startswith("httpx")
+
+    def own_query_names(self) -> set[str]:
+        """In lower case, since some servers ignore it."""
+        return {name.lower() for name, _ in self._own_query()}
+
+    def _own_query(self) -> list[tuple[str, str]]:
+        """The query parameters that the client sends with every request."""
+        # httpx ends a base URL with a slash, even where that falls in its query.
+        in_base_url = self.client.base_url.query.decode().removesuffix("/")
+        return [*parse_qsl(in_base_url, keep_blank_values=True), *self.client.params.multi_items()]
+
+    def send(self, outgoing: Outgoing) -> Incoming:
+        if not self._can_stream:
+            return self._whole(self.client.request(**self._options(outgoing)))
+        response = self.client.send(self._request(outgoing), stream=True, follow_redirects=False)
+        with closing(response):
+            if response.is_stream_consumed:
+                return self._whole(response)
+            try:
+                raw = _start_reading(response)
+                for chunk in response.iter_raw():
+                    self._add(chunk, raw)
+                return Incoming(_with_body(response, self._decompressed(response, raw)))
+            except Exception as fault:
+                return Incoming(_with_body(response, b""), fault)
+
+    async def asend(self, outgoing: Outgoing) -> Incoming:
+        if not self._can_stream:
+            return self._whole(await self.client.request(**self._options(outgoing)))
+        request = self._request(outgoing)
+        response = await self.client.send(request, stream=True, follow_redirects=False)
+        async with aclosing(response), aclosing(response.aiter_raw()) as chunks:
+            if response.is_stream_consumed:
+                return self._whole(response)
+            try:
+                raw = _start_reading(response)
+                async for chunk in chunks:
+                    self._add(chunk, raw)
+                return Incoming(_with_body(response, self._decompressed(response, raw)))
+            except Exception as fault:
+                return Incoming(_with_body(response, b""), fault)
+
+    def _url(self, outgoing: Outgoing) -> Any:
+        base = self.client.base_url
+        prefix = base.raw_path.decode().partition("?")[0].removesuffix("/")
+        query = "&".join(filter(None, [urlencode(self._own_query()), outgoing.query]))
+        target = prefix + outgoing.path + (f"?{query}" if query else "")
+        return base.copy_with(raw_path=target.encode())
+
+    def _request(self, outgoing: Outgoing) -> Any:
+        url = self._url(outgoing)
+        request = self.client.build_request(
+            outgoing.method, url, headers=outgoing.headers, content=outgoing.content
+        )
+        request.url = url  # A client with `params` has put those in place of the whole query.
+        return request
+
+    def _options(self, outgoing: Outgoing) -> dict[str, Any]:
+        url = self._url(outgoing)
+        return {
+            "method": outgoing.method,
+            "url": url,
+            "params": url.params if self.client.params else None,
+            "headers": outgoing.headers,
+            "content": outgoing.content,
+            # A redirect leads to another route, and httpx takes API key headers to any host.
+            "follow_redirects": False,
+        }
+
+    def _whole(self, response: Any) -> Incoming:
+        """Apply the limit to a response that a transport, a hook or a subclass has already read."""
+        try:
+            self._add(response.content, bytearray())
+        except UnreadBodyError as fault:
+            return Incoming(_with_body(response, b""), fault)
+        return Incoming(response)
+
+    def _add(self, chunk: bytes, body: bytearray) -> None:
+        if len(body) + len(chunk) > self._max_bytes:
+            raise UnreadBodyError(f"it is larger than {self._max_bytes:,} bytes")
+        body += chunk
+
+    def _decompressed(self, response: Any, raw: bytearray) -> bytes:
+        encoding = response.headers.get("content-encoding")
+        if not encoding or not raw:
+            return bytes(raw)
+        steps = (bytes(raw[i : i + _COMPRESSED_STEP]) for i in range(0, len(raw), _COMPRESSED_STEP))
+        decoding = type(response)(200, headers={"content-encoding": encoding}, content=steps)
+        body = bytearray()
+        for chunk in decoding.iter_bytes():
+            self._add(chunk, body)
+        return bytes(body)
+
+
+def _start_reading(response: Any) -> bytearray:
+    if is_endless(response.headers.get("content-type", "")):
+        raise UnreadBodyError("it is a stream of events, which may never end")
+    if "," in response.headers.get("content-encoding", ""):
+        raise UnreadBodyError("it is compressed more than once, so its size has no bound")
+    return bytearray()
+
+
+def _with_body(response: Any, body: bytes) -> Any:
+    headers = [
+        (name, value)
+        for name, value in response.headers.raw
+        if name.decode("latin-1").lower() not in _OF_THE_ENCODED_BODY
+    ]
+    return type(response)(
+        response.status_code,
+        headers=headers,
+        content=body,
+        request=response.request,
+        extensions=response.extensions,
+        default_encoding=response.default_encoding,
+    )
