@@ -1,5 +1,6 @@
 import datetime as dt
 import enum
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import PurePosixPath
@@ -160,7 +161,7 @@ def test_a_validators_message_is_kept_and_its_bugs_propagate():
     message = "unlucky - at `$.side`"
     assert issues(Box, {"side": 13}) == [((), message)]
     assert issues(Page[Box], {"items": [{"side": 1}, {"side": 13}]}) == [(("items", 1), message)]
-    assert issues(dict[str, Box], {"a": {"side": 1}, "b": {"side": 13}}) == [((), message)]
+    assert issues(dict[str, Box], {"a": {"side": 1}, "b": {"side": 13}}) == [(("b",), message)]
     with pytest.raises(ZeroDivisionError):
         as_schema(Box).validate({"side": 0})
 
@@ -215,7 +216,7 @@ class Outer(Struct):
 @pytest.mark.parametrize(
     ("native", "words"),
     [
-        (File, r"File\.path: .*dec_hook"),
+        (model(Iterator[int]), r"Model\.f: .*Iterator.* has no JSON form"),
         (Outer, r"Untagged\.either: .*Struct tags"),
         (model(set[Cat]), r"Model\.f: .*no hash; freeze"),
         (model(frozenset[list[int] | None]), r"Model\.f: .*no hash"),

@@ -1,10 +1,9 @@
 """Standard Schemas from the libraries' own. Private: users import from `standard_tool`."""
 
 from standard_tool.schemas._annotations import Mention as Mention
+from standard_tool.schemas._as_schema import Loads as Loads, as_schema as as_schema
 from standard_tool.schemas._bridge import Bridge as Bridge
 from standard_tool.schemas._discovery import (
-    Loads as Loads,
-    as_schema as as_schema,
     claimant as claimant,
     constrainer as constrainer,
 )
@@ -14,10 +13,22 @@ from standard_tool.schemas._foreign import (
     advertised as advertised,
     port_of as port_of,
 )
-from standard_tool.schemas._output import encode as encode, to_data as to_data
+from standard_tool.schemas._output import (
+    dump_untyped as dump_untyped,
+    encode as encode,
+    to_data as to_data,
+)
 from standard_tool.schemas._ports import (
     BridgePort as BridgePort,
     Mode as Mode,
     Result as Result,
     SchemaPort as SchemaPort,
+)
+from standard_tool.schemas._type_bridge import TypeBridge as TypeBridge
+from standard_tool.schemas._types import (
+    Field as Field,
+    Form as Form,
+    Property as Property,
+    TypeReader as TypeReader,
+    fields_of as fields_of,
 )

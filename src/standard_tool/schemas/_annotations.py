@@ -15,29 +15,47 @@ class Mention(NamedTuple):
     thing: Any
     role: Literal["type", "marker", "default"]
     field: str
+    owner: type | None = None
+    """The class that has the field."""
 
 
 def is_record(cls: type) -> bool:
-    """A dataclass, TypedDict or NamedTuple, which belongs to no library."""
-    return is_dataclass(cls) or hasattr(cls, "__required_keys__") or hasattr(cls, "_fields")
+    """Whether a class is a dataclass, a TypedDict or a named tuple."""
+    is_named_tuple = issubclass(cls, tuple) and hasattr(cls, "_fields")
+    return is_dataclass(cls) or is_typed_dict(cls) or is_named_tuple
+
+
+def is_typed_dict(cls: Any) -> bool:
+    """`typing.is_typeddict` does not know the backport's."""
+    return hasattr(cls, "__required_keys__")
+
+
+def is_alias(thing: Any) -> bool:
+    """Whether this comes from a `type` statement, or from its backport."""
+    return type(thing).__name__ == "TypeAliasType"
+
+
+def type_name(annotation: Any) -> str:
+    return annotation.__name__ if isinstance(annotation, type) else repr(annotation)
 
 
 def mentions(annotation: Any, enter: Callable[[type], bool]) -> Iterator[Mention]:
     """Walk `annotation`, and the fields of each class for which `enter` is true."""
-    seen: dict[int, Any] = {}
-    pending: list[tuple[Any, str, str]] = [(annotation, "", "")]
+    seen: dict[tuple[int, type | None], Any] = {}
+    pending: list[tuple[Any, str, type | None, str]] = [(annotation, "", None, "")]
     while pending:
-        thing, field, module = pending.pop()
+        thing, field, owner, module = pending.pop()
         if type(thing) is type and thing in _PLAIN:
             continue
         if isinstance(thing, str | ForwardRef):
             thing = _evaluate(thing, module)
-        if id(thing) in seen:
+        # typing reuses one object for equal annotations, whose markers count in every class.
+        if (key := (id(thing), None if isinstance(thing, type) else owner)) in seen:
             continue
-        seen[id(thing)] = thing
+        seen[key] = thing
         origin, inner = get_origin(thing), get_args(thing)
         if origin is Annotated:
-            yield from (Mention(marker, "marker", field) for marker in inner[1:])
+            yield from (Mention(marker, "marker", field, owner) for marker in inner[1:])
             inner = inner[:1]
         elif origin in (Literal, typing.ClassVar):
             continue
@@ -45,26 +63,26 @@ def mentions(annotation: Any, enter: Callable[[type], bool]) -> Iterator[Mention
             inner = (origin, *inner)
         elif isinstance(thing, typing.NewType):
             inner = (thing.__supertype__,)
-        elif type(thing).__name__ == "TypeAliasType":
+        elif is_alias(thing):
             module = thing.__module__
             with suppress(NameError):
                 inner = (thing.__value__,)
         else:
-            yield Mention(thing, "type", field)
+            yield Mention(thing, "type", field, owner)
             if isinstance(thing, type) and enter(thing):
                 yield from _defaults(thing)
                 pending += reversed(list(_fields(thing)))
-        pending += [(part, field, module) for part in reversed(inner)]
+        pending += [(part, field, owner, module) for part in reversed(inner)]
 
 
-def _fields(cls: type) -> Iterator[tuple[Any, str, str]]:
+def _fields(cls: type) -> Iterator[tuple[Any, str, type, str]]:
     for base in cls.__mro__[:-1]:
-        for name, annotation in _own_annotations(base).items():
+        for name, annotation in own_annotations(base).items():
             if not name.startswith("__"):
-                yield annotation, f"{cls.__name__}.{name}", base.__module__
+                yield annotation, f"{cls.__name__}.{name}", cls, base.__module__
 
 
-def _own_annotations(cls: type) -> dict[str, Any]:
+def own_annotations(cls: type) -> dict[str, Any]:
     if sys.version_info >= (3, 14):
         import annotationlib
 
@@ -81,7 +99,7 @@ def _defaults(cls: type) -> Iterator[Mention]:
             defaults = {name: p.default for name, p in inspect.signature(cls).parameters.items()}
     for name, default in defaults.items():
         if type(default) not in _PLAIN and default is not inspect.Parameter.empty:
-            yield Mention(default, "default", f"{cls.__name__}.{name}")
+            yield Mention(default, "default", f"{cls.__name__}.{name}", cls)
 
 
 def _evaluate(reference: str | ForwardRef, module: str) -> Any:

@@ -34,6 +34,9 @@ class Bridge(ABC, Generic[_T]):
     verbatim: ClassVar[bool] = False
     """Whether `describe` is the user's own JSON Schema, to be neither respelt nor closed."""
 
+    _composes: ClassVar[bool] = False
+    """Whether the reader of types composes `native`, and so sees to other libraries' parts."""
+
     _recipe: "partial[Self]"
     _port_class: ClassVar[type[BridgePort]] = BridgePort
 

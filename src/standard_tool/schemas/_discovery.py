@@ -5,30 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
-from typing import (
-    TYPE_CHECKING,
-    Annotated,
-    Any,
-    Literal,
-    Protocol,
-    TypeVar,
-    get_args,
-    get_origin,
-    overload,
-)
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from standard_tool.errors import SchemaError
 from standard_tool.schemas._annotations import Mention, is_record, mentions
-from standard_tool.spec import StandardSchemaV1
-
-if TYPE_CHECKING:
-    from typing_extensions import TypeForm
-
-    from standard_tool.schemas._bridge import Bridge
 
 Unknown = Literal["ignore", "forbid"]
-_T = TypeVar("_T")
-_S = TypeVar("_S", bound=StandardSchemaV1)
+BridgeClass = Any
+"""A subclass of `Bridge`, which is built on this module."""
 
 # A library's top-level module, and the bridge that its presence calls for.
 _BUILT_IN = {
@@ -38,35 +22,37 @@ _BUILT_IN = {
     "marshmallow": "marshmallow",
     "msgspec": "msgspec",
 }
-_FOR_PLAIN_TYPES = "msgspec"
-_SCALARS = (str, int, float, bool, type(None))
-_FOR_MAPPINGS = "json_schema"
 _WHOLE_SCHEMA = frozenset(
     {"type", "properties", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
 )
 
 
-class Loads(Protocol):
-    """A schema object that loads plain data, not instances of itself."""
-
-    def load(self, data: Any, /) -> Any: ...
-    def dump(self, obj: Any, /) -> Any: ...
-
-
 @cache
-def _built_in(name: str) -> "type[Bridge[Any]]":
+def _built_in(name: str) -> BridgeClass:
     module = import_module(f"standard_tool_bridges.{name}")
-    bridge: type[Bridge[Any]] = getattr(module, module.__all__[0])
-    return bridge
+    return getattr(module, module.__all__[0])
+
+
+def bridge_for_plain_types() -> BridgeClass:
+    return _built_in("msgspec")
+
+
+def bridge_for_mappings() -> BridgeClass:
+    return _built_in("json_schema")
+
+
+def reads_annotations(bridge: BridgeClass) -> bool:
+    """Whether a bridge takes a whole type such as `list[S]`, and not only what it claims."""
+    return bool(bridge._composes or bridge.vendor in ("pydantic", "attrs", "marshmallow"))
 
 
 @dataclass(frozen=True)
 class _Library:
     module: str
-    load: "Callable[[], type[Bridge[Any]]]"
+    load: Callable[[], BridgeClass]
 
     @cached_property
-    def _bridge(self) -> "type[Bridge[Any]] | Exception":
+    def _bridge(self) -> BridgeClass:
         # A bridge that cannot be loaded must not get in the way of the other libraries' types.
         try:
             return self.load()
@@ -76,7 +62,7 @@ class _Library:
     def defines(self, cls: type) -> bool:
         return any(base.__module__.partition(".")[0] == self.module for base in cls.__mro__)
 
-    def claimant(self, thing: Any) -> "type[Bridge[Any]] | None":
+    def claimant(self, thing: Any) -> BridgeClass:
         if not isinstance(bridge := self._bridge, Exception):
             return bridge if bridge.claims(thing) else None
         if self.defines(thing if isinstance(thing, type) else type(thing)):
@@ -99,8 +85,20 @@ def _loaded() -> Iterator[_Library]:
     return (library for library in _libraries() if sys.modules.get(library.module))
 
 
-def claimant(thing: Any) -> "type[Bridge[Any]] | None":
-    """The one bridge that claims a class, an instance or a marker."""
+def claimant(thing: Any) -> BridgeClass:
+    """Find the library that a class, an instance or an `Annotated` marker belongs to.
+
+    Args:
+        thing: The class, instance or marker. Only libraries that are imported are asked.
+
+    Returns:
+        The subclass of `Bridge` that claims it, or None.
+
+    Raises:
+        SchemaError: Two bridges claim it, or its library's bridge cannot be loaded.
+    """
+    if type(thing) is type and thing.__module__ == "builtins":
+        return None
     found = {bridge for library in _loaded() if (bridge := library.claimant(thing))}
     if len(found) > 1:
         names = " and ".join(sorted(bridge.__name__ for bridge in found))
@@ -108,7 +106,7 @@ def claimant(thing: Any) -> "type[Bridge[Any]] | None":
     return found.pop() if found else None
 
 
-def constrainer(mention: Mention) -> "type[Bridge[Any]] | None":
+def constrainer(mention: Mention) -> BridgeClass:
     """The bridge whose library a mention belongs to. A default that is only a value has none."""
     kind = type(mention.thing)
     if mention.role == "default" and not any(
@@ -132,7 +130,7 @@ def _where(mention: Mention) -> str:
     return _name(mention.thing) + (f" at {mention.field}" if mention.field else "")
 
 
-def refuse_foreign_markers(bridge: "Bridge[Any]") -> None:
+def refuse_foreign_markers(bridge: Any) -> None:
     """A library ignores the others' constraints, and a constraint is never dropped in silence."""
 
     def enter(cls: type) -> bool:
@@ -141,6 +139,8 @@ def refuse_foreign_markers(bridge: "Bridge[Any]") -> None:
     for mention in mentions(bridge.native, enter):
         if mention.role == "type" or bridge.claims(mention.thing):
             continue
+        if bridge._composes and mention.role == "marker" and not bridge.claims(mention.owner):
+            continue  # The reader hands this part to its own library.
         if mention.role == "marker" and is_schema(mention.thing):
             raise SchemaError(
                 f"the schema {_where(mention)} would be ignored inside a larger type; "
@@ -153,31 +153,39 @@ def refuse_foreign_markers(bridge: "Bridge[Any]") -> None:
             )
 
 
-def _bridge_for(native: Any) -> "type[Bridge[Any]]":
-    if isinstance(native, Mapping):
-        return _built_in(_FOR_MAPPINGS)
-    found: dict[type[Bridge[Any]], Mention] = {}
+def _library_mentions(native: Any) -> Iterator[tuple[Mention, BridgeClass]]:
     for mention in mentions(native, lambda cls: is_record(cls) and not claimant(cls)):
         if bridge := constrainer(mention):
-            found.setdefault(bridge, mention)
+            yield mention, bridge
+
+
+def bridges_in(native: Any) -> list[BridgeClass]:
+    """The bridges of the libraries that a type mentions, outside those libraries' own classes."""
+    return list(dict.fromkeys(bridge for _, bridge in _library_mentions(native)))
+
+
+def marker_claimant(markers: list[Any]) -> BridgeClass:
+    """The bridge, if any, of the markers on one value."""
+    found = {bridge: marker for marker in markers if (bridge := claimant(marker))}
     if len(found) > 1:
-        uses = " and ".join(f"{bridge.vendor} ({_where(m)})" for bridge, m in found.items())
-        raise SchemaError(
-            f"one type mixes {uses}; use one library in a type, or give each its own parameter"
-        )
-    return next(iter(found), None) or _built_in(_FOR_PLAIN_TYPES)
+        uses = " and ".join(f"{bridge.vendor} ({_name(m)})" for bridge, m in found.items())
+        raise SchemaError(f"one type mixes {uses}; state a value's constraints with one library")
+    return next(iter(found), None)
 
 
-def _is_scalar(native: Any) -> bool:
-    return type(native) is type and native in _SCALARS
+def dumping_bridge(cls: type) -> BridgeClass:
+    """The bridge, if any, with a say in how an instance is dumped where no type is declared."""
+    if (bridge := claimant(cls)) or not is_record(cls):
+        return bridge
+    # A plain dataclass may hide a field with a marker, or give it a schema that does.
+    for mention, bridge in _library_mentions(cls):
+        is_model = mention.role == "type" and not hasattr(mention.thing, "load")
+        if not is_model and bridge is not bridge_for_plain_types():
+            return bridge if reads_annotations(bridge) else bridge_for_plain_types()
+    return None
 
 
-@cache
-def _scalar_schema(scalar: Any) -> "Bridge[Any]":
-    return _built_in(_FOR_PLAIN_TYPES)(scalar)
-
-
-def _attached_schema(native: Any) -> Any:
+def attached_schema(native: Any) -> Any:
     """The schema in `Annotated[T, schema]`, which stands for the whole type."""
     if get_origin(native) is not Annotated:
         return native
@@ -188,40 +196,3 @@ def _attached_schema(native: Any) -> Any:
     if whole and (whole[1:] or any(claimant(m) for m in markers if m is not whole[0])):
         raise SchemaError("a schema in Annotated takes no constraint beside it; move it inside")
     return whole[0] if whole else native
-
-
-@overload
-def as_schema(
-    native: "type[Loads] | Loads | Mapping[str, Any]",
-    *,
-    unknown: Unknown | None = None,
-    precheck: bool = True,
-) -> "Bridge[Any]": ...
-@overload
-def as_schema(
-    native: type[_T], *, unknown: Unknown | None = None, precheck: bool = True
-) -> "Bridge[_T]": ...
-@overload
-def as_schema(native: _S) -> _S: ...  # type: ignore[overload-overlap]
-@overload
-def as_schema(
-    native: "TypeForm[_T]", *, unknown: Unknown | None = None, precheck: bool = True
-) -> "Bridge[_T]": ...
-@overload
-def as_schema(
-    native: object, *, unknown: Unknown | None = None, precheck: bool = True
-) -> "Bridge[Any]": ...
-def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = True) -> Any:
-    """Make a Standard Schema of a model, a type or a JSON Schema. A ready schema is returned.
-
-    `unknown` overrides what happens to undeclared keys, at every level. `precheck=False` leaves
-    the verdict to the library, for schemas whose hooks accept more than they advertise.
-    """
-    if _is_scalar(native) and unknown is None and precheck:
-        return _scalar_schema(native)
-    native = _attached_schema(native)
-    if is_schema(native):
-        if unknown is not None or not precheck:
-            raise SchemaError("a ready schema takes no options; give them where it is made")
-        return native
-    return _bridge_for(native)(native, unknown=unknown, precheck=precheck)

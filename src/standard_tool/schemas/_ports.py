@@ -108,4 +108,4 @@ class BridgePort:
 
     @cached_property
     def dump(self) -> Callable[[Any], bytes]:
-        return writer(self._bridge.serialize, self.output_check)
+        return writer(self._bridge, self.output_check)

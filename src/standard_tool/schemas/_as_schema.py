@@ -1,0 +1,105 @@
+"""`as_schema`: the bridge for a model, a type or a JSON Schema."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_origin, overload
+
+from standard_tool.errors import SchemaError
+from standard_tool.schemas._bridge import Bridge
+from standard_tool.schemas._discovery import (
+    Unknown,
+    attached_schema,
+    bridge_for_mappings,
+    bridge_for_plain_types,
+    bridges_in,
+    is_schema,
+    reads_annotations,
+)
+from standard_tool.schemas._type_bridge import TypeBridge
+from standard_tool.spec import StandardSchemaV1
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+_T = TypeVar("_T")
+_S = TypeVar("_S", bound=StandardSchemaV1)
+_SCALARS = (str, int, float, bool, type(None))
+
+
+class Loads(Protocol):
+    """A schema object that loads plain data, not instances of itself."""
+
+    def load(self, data: Any, /) -> Any: ...
+    def dump(self, obj: Any, /) -> Any: ...
+
+
+@overload
+def as_schema(
+    native: "type[Loads] | Loads | Mapping[str, Any]",
+    *,
+    unknown: Unknown | None = None,
+    precheck: bool = True,
+) -> Bridge[Any]: ...
+@overload
+def as_schema(
+    native: type[_T], *, unknown: Unknown | None = None, precheck: bool = True
+) -> Bridge[_T]: ...
+@overload
+def as_schema(native: _S) -> _S: ...  # type: ignore[overload-overlap]
+@overload
+def as_schema(
+    native: "TypeForm[_T]", *, unknown: Unknown | None = None, precheck: bool = True
+) -> Bridge[_T]: ...
+@overload
+def as_schema(
+    native: object, *, unknown: Unknown | None = None, precheck: bool = True
+) -> Bridge[Any]: ...
+def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = True) -> Any:
+    """Make a Standard Schema of a model, a type or a JSON Schema.
+
+    Args:
+        native: A library's model or schema, any annotation, or a JSON Schema as a mapping. An
+            annotation may mix libraries. A Standard Schema is returned as it is.
+        unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
+        precheck: False leaves the verdict on input to the library, for schemas whose hooks accept
+            more than they advertise.
+
+    Returns:
+        The schema, with `validate`, `dump` and `to_json_schema`.
+
+    Raises:
+        SchemaError: Some part of `native` has no JSON form, or its library cannot honour it.
+    """
+    if type(native) is type and native in _SCALARS and unknown is None and precheck:
+        return _scalar_schema(native)
+    native = attached_schema(native)
+    if is_schema(native):
+        if unknown is not None or not precheck:
+            raise SchemaError("a ready schema takes no options; give them where it is made")
+        return native
+    if isinstance(native, Mapping):
+        return bridge_for_mappings()(native, unknown=unknown, precheck=precheck)
+    return _schema_of_type(native, {"unknown": unknown, "precheck": precheck})
+
+
+@cache
+def _scalar_schema(scalar: type) -> Any:
+    return bridge_for_plain_types()(scalar)
+
+
+def _schema_of_type(native: Any, options: dict[str, Any]) -> Any:
+    """A type that mentions one library goes whole to its bridge, if that reads whole types."""
+    first, *others = bridges_in(native) or [bridge_for_plain_types()]
+    if others:
+        return TypeBridge(native, **options)
+    if reads_annotations(first) or first.claims(get_origin(native) or native):
+        return first(native, **options)
+    try:
+        composed: Any = TypeBridge(native, **options)
+    except SchemaError as error:
+        with suppress(Exception):  # The library may know a type that the reader does not.
+            return first(native, **options)
+        raise error from None
+    composed.vendor = first.vendor
+    return composed

@@ -1,0 +1,6 @@
+"""The one reader of Python types. It composes; each library's own classes go to its bridge."""
+
+from standard_tool.schemas._types._fields import Field as Field, fields_of as fields_of
+from standard_tool.schemas._types._forms import Form as Form
+from standard_tool.schemas._types._reader import TypeReader as TypeReader
+from standard_tool.schemas._types._records import Property as Property

@@ -1,0 +1,99 @@
+"""The fields of dataclasses, TypedDicts and named tuples, in one form."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import MISSING, dataclass
+from typing import Annotated, Any, ClassVar, NotRequired, Required, get_args, get_origin
+
+from standard_tool.errors import SchemaError
+from standard_tool.schemas._annotations import is_record, is_typed_dict, own_annotations
+from standard_tool.schemas._types._scopes import field_scopes
+
+
+@dataclass(frozen=True)
+class Field:
+    """A field as its class declares it.
+
+    Attributes:
+        name: Its Python name.
+        annotation: Its type as written. `TypeReader.field` evaluates it.
+        required: Whether it has neither a default nor a factory.
+        default: Its default, or `dataclasses.MISSING` if it has none or has a factory.
+        init: Whether the constructor takes it.
+        stored: Whether an instance keeps it. An `InitVar` is not kept.
+        metadata: A dataclass field's metadata.
+    """
+
+    name: str
+    annotation: Any
+    required: bool
+    default: Any = dataclasses.field(default_factory=lambda: MISSING)
+    init: bool = True
+    stored: bool = True
+    metadata: Mapping[Any, Any] = dataclasses.field(default_factory=dict)
+
+
+def fields_of(annotation: Any) -> list[Field] | None:
+    """List the fields of a dataclass, a TypedDict or a named tuple, inherited ones included.
+
+    Args:
+        annotation: The class, which may be subscripted.
+
+    Returns:
+        Its fields in order, or None if it is none of these.
+    """
+    cls = get_origin(annotation) or annotation
+    if not (isinstance(cls, type) and is_record(cls)):
+        return None
+    if is_typed_dict(cls):
+        return list(_typed_dict_fields(cls))
+    return list(_dataclass_fields(cls) if dataclasses.is_dataclass(cls) else _tuple_fields(cls))
+
+
+def _dataclass_fields(cls: Any) -> Iterator[Field]:
+    stored = {field.name for field in dataclasses.fields(cls)}
+    for name, field in cls.__dataclass_fields__.items():
+        if name in stored or not _is_class_variable(field.type):
+            required = field.default is MISSING and field.default_factory is MISSING
+            yield Field(
+                name,
+                field.type,
+                required,
+                field.default,
+                field.init,
+                name in stored,
+                field.metadata,
+            )
+
+
+def _is_class_variable(annotation: Any) -> bool:
+    if isinstance(annotation, str):
+        return annotation.partition("[")[0].endswith("ClassVar")
+    return (get_origin(annotation) or annotation) is ClassVar
+
+
+def _tuple_fields(cls: Any) -> Iterator[Field]:
+    annotations = own_annotations(next(base for base in cls.__mro__ if "_fields" in vars(base)))
+    for name in cls._fields:
+        default = cls._field_defaults.get(name, MISSING)
+        yield Field(name, annotations.get(name, Any), default is MISSING, default)
+
+
+def _typed_dict_fields(cls: Any) -> Iterator[Field]:
+    scopes = field_scopes(cls)
+    for name, annotation in own_annotations(cls).items():
+        required = name in cls.__required_keys__
+        # `__required_keys__` cannot see a qualifier in a string annotation.
+        with suppress(SchemaError):  # It is raised again, with its place, when the field is read.
+            outer = scopes[name].resolve(annotation)
+            while get_origin(outer) is Annotated or is_read_only(outer):
+                outer = get_args(outer)[0]
+            qualifier = get_origin(outer)
+            required = qualifier is Required or (required and qualifier is not NotRequired)
+        yield Field(name, annotation, required)
+
+
+def is_read_only(annotation: Any) -> bool:
+    """Whether this is `ReadOnly[...]`, from typing or its backport."""
+    return repr(get_origin(annotation)) in ("typing.ReadOnly", "typing_extensions.ReadOnly")

@@ -1,0 +1,347 @@
+"""Reads an annotation into a form, for one direction."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import MISSING, InitVar, replace
+from functools import partial
+from types import NoneType, UnionType
+from typing import (
+    Annotated,
+    Any,
+    ClassVar,
+    Final,
+    ForwardRef,
+    Literal,
+    LiteralString,
+    NewType,
+    NotRequired,
+    Required,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+)
+
+from standard_tool._jsonschema import Schema, hints, json_type
+from standard_tool.errors import SchemaError, StandardToolValidationError
+from standard_tool.schemas._annotations import is_alias, is_typed_dict, type_name
+from standard_tool.schemas._discovery import Unknown
+from standard_tool.schemas._output import dump_untyped, to_data
+from standard_tool.schemas._ports import Mode
+from standard_tool.schemas._types._containers import ARRAYS, MAPS, array_form, map_form, row_form
+from standard_tool.schemas._types._definitions import Definitions
+from standard_tool.schemas._types._fields import Field, fields_of, is_read_only
+from standard_tool.schemas._types._forms import NULL, Form, all_native, refusing
+from standard_tool.schemas._types._handover import library_form, through_msgspec
+from standard_tool.schemas._types._records import (
+    Make,
+    Property,
+    checking_keys,
+    dataclass_maker,
+    record_dumper,
+    record_loader,
+    wire_name,
+)
+from standard_tool.schemas._types._scalars import choice_form, described, scalar_form
+from standard_tool.schemas._types._scopes import Scope, field_scopes
+from standard_tool.schemas._types._unions import union_converter
+
+_WRAPPERS = (Annotated, ClassVar, Final, Required, NotRequired)
+
+
+class TypeReader:
+    """Reads annotations into forms, for one direction and one schema document.
+
+    It knows containers, unions, dataclasses, TypedDicts, named tuples, aliases, generics and the
+    standard library's scalars. A library's own class or marker goes to that library's bridge.
+
+    Args:
+        mode: `"input"` for forms that load, or `"output"` for forms that dump.
+        claim: Asked first about every annotation, at every depth, with this reader. It gives the
+            annotation's form, or None to leave it to the reader.
+        unknown: The bridge's `unknown` option.
+        precheck: Whether loaders get only data that has passed the check.
+    """
+
+    def __init__(
+        self,
+        mode: Mode,
+        claim: "Callable[[Any, TypeReader], Form | None] | None" = None,
+        *,
+        unknown: Unknown | None = None,
+        precheck: bool = True,
+    ) -> None:
+        self.mode = mode
+        self.unknown = unknown
+        self.precheck = precheck
+        self._claim = claim
+        self._loading = mode == "input"
+        self._side = {"loading": self._loading, "checked": precheck}
+        self._definitions = Definitions(mode, unknown)
+        self._scope = Scope()
+        self._field_scopes: dict[int, tuple[Any, dict[str, Scope]]] = {}
+
+    def read(self, annotation: Any) -> Form:
+        """Give the form of an annotation.
+
+        Raises:
+            SchemaError: It has no JSON form. The reader can still be used afterwards.
+        """
+        annotation = NoneType if annotation is None else annotation
+        if not (self._claim and (form := self._claim(annotation, self))):
+            return self.read_standard(annotation)
+        if form.native and form.native is not annotation:  # Some other type stands in for it.
+            form = replace(form, native=False)
+        return self._finished(annotation, form)
+
+    def read_standard(self, annotation: Any) -> Form:
+        """As `read`, but `claim` is asked only about the annotation's parts."""
+        annotation = NoneType if annotation is None else annotation
+        form = library_form(annotation, self.mode, self.unknown, self.precheck)
+        return self._finished(annotation, form or self._standard(annotation))
+
+    def document(self, form: Form) -> Schema:
+        """Give a form's schema with the definitions that it refers to, as `describe` must."""
+        return self._definitions.document(form.schema)
+
+    def define(self, annotation: Any, make: Callable[[], Form], variant: Hashable = None) -> Form:
+        """Give the form of a class, which is read once and may contain itself.
+
+        Args:
+            annotation: The class, which may be subscripted.
+            make: Reads it, the first time that it is met.
+            variant: Sets apart several wire forms of one class.
+        """
+        cls = get_origin(annotation) or annotation
+        value_class = dict if is_typed_dict(cls) else cls
+        return self._definitions.define((annotation, variant), cls.__name__, value_class, make)
+
+    @contextmanager
+    def field(self, owner: Any, name: str, annotation: Any) -> Iterator[Any]:
+        """Evaluate a field's annotation where it was written, to be read inside the block.
+
+        Args:
+            owner: The class, with its type arguments if it has any.
+            name: The field's Python name.
+            annotation: Its type as written, which may be a string or hold type variables.
+
+        Raises:
+            SchemaError: Any that is raised inside, now starting with `Class.field: `.
+        """
+        if id(owner) not in self._field_scopes:  # Holding the owner keeps its id from being reused.
+            self._field_scopes[id(owner)] = owner, field_scopes(owner)
+        outer, scope = self._scope, self._field_scopes[id(owner)][1].get(name) or Scope.of(owner)
+        self._scope = scope
+        try:
+            resolved = scope.resolve(annotation)
+            yield scope.resolve(resolved.type) if isinstance(resolved, InitVar) else resolved
+        except SchemaError as error:
+            if not vars(error).get("names_field"):
+                error.args = (f"{owner.__name__}.{name}: {error}",)
+                vars(error)["names_field"] = True
+            raise
+        finally:
+            self._scope = outer
+
+    def union(self, forms: Iterable[Form]) -> Form:
+        """Give the form of a value that has any of these forms.
+
+        The member is chosen by its tag, which becomes required, else by the most specific fit,
+        else as the first.
+        """
+        flat = (m for form in forms for m in (form.members if _is_bare_union(form) else (form,)))
+        members = tuple(dict.fromkeys(flat))
+        if len(members) == 1:
+            return members[0]
+        branches = [member.schema for member in members]
+        convert = union_converter(members, self._definitions.union(branches), loading=self._loading)
+        return Form({"anyOf": branches}, convert, members=members, native=all_native(members))
+
+    def record(self, cls: type, properties: Sequence[Property], make: Make | None = None) -> Form:
+        """Give the form of an object with named fields.
+
+        On output it takes an instance of `cls`, or a mapping by wire or Python names.
+
+        Args:
+            cls: The class, whose docstring describes the object.
+            properties: Its fields, for this reader's direction.
+            make: On input, builds the value from a dict of the loaded fields by their Python
+                names, and rejects it with `ValueError` or `TypeError`. The default calls `cls`.
+
+        Raises:
+            SchemaError: Two fields have one wire name.
+        """
+        for key, count in Counter(map(wire_name, properties)).items():
+            if count > 1:
+                raise SchemaError(f"two fields of {cls.__name__} are sent as {key!r}; rename one")
+        is_dict = is_typed_dict(cls)
+        schemas = {wire_name(p): self._property_schema(p) for p in properties}
+        required = [wire_name(p) for p in properties if p.required and not p.omit]
+        schema = {"type": "object", **described(cls), "properties": schemas, "required": required}
+        for p in properties:
+            if p.omit or (is_dict and not p.required):
+                self._definitions.never_require(schemas[wire_name(p)])
+        value_class = dict if is_dict else cls
+        if not self._loading:
+            return Form(schema, record_dumper(value_class, properties), value_class)
+        load = record_loader(properties, make or (lambda values: cls(**values)))
+        if not self.precheck:
+            load = checking_keys(properties, load, forbid=self.unknown == "forbid")
+        return Form(schema, load, value_class)
+
+    def _property_schema(self, field: Property) -> Schema:
+        schema = dict(field.form.schema)
+        if self._loading and field.default is not MISSING:
+            with suppress(StandardToolValidationError):
+                default = to_data(field.default)
+                if json_type(default) in self._definitions.types_of(field.form.schema):
+                    schema["default"] = default
+        # Defaults are not validated, so `limit: int = None` does dump a null.
+        dumps_null = not self._loading and field.default is None and not field.omit
+        if dumps_null and "null" not in self._definitions.types_of(field.form.schema):
+            schema = {"anyOf": [schema, NULL.schema]}
+        if field.description:
+            schema["description"] = field.description
+        if wire_name(field) != field.name:
+            schema[hints.ATTRIBUTE] = field.name
+        return schema
+
+    def _finished(self, annotation: Any, form: Form) -> Form:
+        if "$defs" in form.schema:
+            form = replace(form, schema=self._definitions.embed(form.schema, type_name(annotation)))
+        if not form.native or (form.native is annotation and not form.convert):
+            return form
+        convert = form.convert
+        has_parts = not form.schema.keys().isdisjoint(
+            ("$ref", "items", "prefixItems", "propertyNames")
+        )
+        is_lenient = self.precheck or self.unknown != "forbid"  # msgspec lets unknown keys pass.
+        if convert and self._definitions.trusts_native():
+            if not self._loading:
+                convert = None
+            elif has_parts and is_lenient:
+                convert = through_msgspec(annotation, convert)
+        return Form(form.schema, convert, form.cls, form.members, annotation)
+
+    def _standard(self, annotation: Any) -> Form:
+        origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+        if annotation is Any or annotation is object:
+            return Form({}, native=True) if self._loading else Form({}, dump_untyped)
+        if origin in _WRAPPERS or is_read_only(annotation):
+            return self.read(arguments[0] if arguments else Any)
+        if origin is Literal:
+            return self._literal(arguments)
+        if origin in (Union, UnionType):
+            return self.union(self.read(member) for member in arguments if not _is_unset(member))
+        if isinstance(annotation, TypeVar):
+            return self.union(self.read(self._scope.resolve(t)) for t in _stand_ins(annotation))
+        if isinstance(annotation, NewType):
+            return self.read(annotation.__supertype__)
+        if annotation is LiteralString:
+            return self.read(str)
+        if is_alias(origin):
+            name, scope = origin.__name__, Scope.of(annotation)
+            return self._alias(annotation, name, scope, lambda: origin.__value__)
+        if isinstance(annotation, str | ForwardRef):  # What is left of an alias that names itself.
+            name = annotation if isinstance(annotation, str) else annotation.__forward_arg__
+            return self._alias((self._scope.module, name), name, self._scope, lambda: annotation)
+        if not isinstance(origin, type):
+            kind = type(annotation).__name__
+            raise SchemaError(f"expected a model, a type or a JSON Schema, got {kind}")
+        if form := self._class(annotation, origin):
+            return form
+        raise SchemaError(f"{type_name(annotation)} has no JSON form; use a type that has one")
+
+    def _literal(self, values: tuple[Any, ...]) -> Form:
+        others = [value for value in values if value is not None]
+        choices = [choice_form(others, object, **self._side)] if others else []
+        return self.union([*choices, self.read(None)] if None in values else choices)
+
+    def _alias(self, key: Any, name: str, scope: Scope, value: Callable[[], Any]) -> Form:
+        def make() -> Form:
+            outer, self._scope = self._scope, scope
+            try:
+                return self.read(scope.resolve(value()))
+            except NameError as error:
+                raise SchemaError(f"the alias {name} cannot be evaluated ({error})") from error
+            finally:
+                self._scope = outer
+
+        return self._definitions.define(key, name, object, make, only_if_recursive=True)
+
+    def _class(self, annotation: Any, cls: type) -> Form | None:
+        arguments = get_args(annotation)
+        if cls is tuple and hasattr(annotation, "__args__") and ... not in arguments:
+            return row_form(tuple, list(map(self.read, arguments)), len(arguments), **self._side)
+        if cls in ARRAYS:
+            return array_form(cls, self.read(arguments[0] if arguments else Any), **self._side)
+        if cls in MAPS:
+            key, value = (*arguments, Any, Any)[:2]
+            return self._map(cls, key, int if cls is Counter else value)
+        if form := scalar_form(cls, **self._side):
+            return form
+        if (fields := fields_of(annotation)) is not None:
+            return self.define(annotation, lambda: self._plain_record(annotation, cls, fields))
+        return None
+
+    def _map(self, cls: type, key_type: Any, value_type: Any) -> Form:
+        key, value = self.read(key_type), self.read(value_type)
+        kinds = self._definitions.types_of(key.schema) - {"null"}
+        if key.schema and not kinds <= {"string", "integer", "number"}:
+            raise SchemaError(
+                f"the keys of a JSON object cannot be {type_name(key_type)}; "
+                "use str, a number, an enum, a date or a UUID"
+            )
+        if self._loading and "string" not in kinds:
+            load = key.convert or (lambda number: number)
+            key = replace(key, convert=refusing(lambda text: load(json.loads(text))))
+        elif not key.schema:
+            key = replace(key, convert=None)
+        if key.convert is None and value.convert is dump_untyped:
+            return replace(map_form(cls, key, value, dict, **self._side), convert=dump_untyped)
+        factory = get_origin(value_type) or value_type
+        make = partial(defaultdict, factory) if cls is defaultdict else MAPS[cls]
+        return map_form(cls, key, value, make, **self._side)
+
+    def _plain_record(self, annotation: Any, cls: type, fields: list[Field]) -> Form:
+        """A dataclass, a TypedDict or a named tuple that belongs to no library."""
+        properties = []
+        for field in fields:
+            if field.init if self._loading else field.stored:
+                with self.field(annotation, field.name, field.annotation) as resolved:
+                    form = self.read(resolved)
+                omit = _is_unset if _is_unset(field.default) else None
+                properties.append(
+                    Property(field.name, form, None, field.required, field.default, omit=omit)
+                )
+        native = all_native(p.form for p in properties)
+        if issubclass(cls, tuple):
+            items = [replace(p.form, schema=self._property_schema(p)) for p in properties]
+            row = row_form(cls, items, sum(field.required for field in fields), **self._side)
+            return replace(row, schema=row.schema | described(cls))
+        make: Make = dict
+        if self._loading and not is_typed_dict(cls):
+            make = dataclass_maker(cls, fields)
+            native &= not hasattr(cls, "__post_init__") and all(f.init and f.stored for f in fields)
+        return replace(self.record(cls, properties, make), native=native)
+
+
+def _is_bare_union(form: Form) -> bool:
+    """Whether a form says no more than its members do."""
+    return bool(form.members) and form.schema.keys() == {"anyOf"}
+
+
+def _is_unset(thing: Any) -> bool:
+    """Whether this is msgspec's marker for an absent key, or the marker's type."""
+    import msgspec
+
+    return thing is msgspec.UNSET or thing is msgspec.UnsetType
+
+
+def _stand_ins(variable: Any) -> tuple[Any, ...]:
+    """What a type variable may be when it has been given no argument."""
+    if getattr(variable, "has_default", bool)():
+        return (variable.__default__,)
+    return variable.__constraints__ or (variable.__bound__ or Any,)

@@ -1,0 +1,128 @@
+"""The converters of a class with named fields."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import MISSING, dataclass
+from typing import Any
+
+from standard_tool._json import Convert
+from standard_tool.errors import SchemaError, StandardToolValidationError
+from standard_tool.schemas._types._fields import Field
+from standard_tool.schemas._types._forms import Form, convert_parts, expecting, refusal
+from standard_tool.spec import Issue
+
+Make = Callable[[dict[str, Any]], Any]
+
+
+@dataclass(frozen=True)
+class Property:
+    """A field as it is on the wire, in one direction.
+
+    Attributes:
+        name: Its Python name.
+        form: The form of its value.
+        key: Its wire name, if that is not `name`.
+        required: Whether the key must be there.
+        default: The value that it has when left out, or `dataclasses.MISSING`.
+        description: What the model is told about it.
+        omit: On output, tells from its value whether to leave the key out.
+    """
+
+    name: str
+    form: Form
+    key: str | None = None
+    required: bool = True
+    default: Any = dataclasses.field(default_factory=lambda: MISSING)
+    description: str | None = None
+    omit: Callable[[Any], bool] | None = None
+
+
+def wire_name(field: Property) -> str:
+    return field.name if field.key is None else field.key
+
+
+def record_loader(properties: Sequence[Property], make: Make) -> Convert:
+    names = {wire_name(p): p.name for p in properties}
+    loaders = [(wire_name(p), p.form.convert) for p in properties if p.form.convert]
+    as_sent = frozenset(key for key, name in names.items() if key == name)
+
+    def load(data: Any) -> Any:
+        values = data.copy()
+        if loaders:
+            convert_parts(values, [part for part in loaders if part[0] in data])
+        if not as_sent.issuperset(data):
+            values = {names[key]: value for key, value in values.items() if key in names}
+        try:
+            return make(values)
+        except StandardToolValidationError:
+            raise
+        except (ValueError, TypeError) as error:
+            raise refusal(str(error) or "invalid value") from error
+
+    return load
+
+
+def checking_keys(properties: Sequence[Property], load: Convert, *, forbid: bool) -> Convert:
+    """Guard a record's loader against data that no check has seen."""
+    required = [wire_name(p) for p in properties if p.required]
+    known = set(map(wire_name, properties))
+
+    def guarded(data: Any) -> Any:
+        issues = [Issue("required key is missing", (key,)) for key in required if key not in data]
+        issues += [Issue("unknown key", (key,)) for key in data if forbid and key not in known]
+        if issues:
+            raise StandardToolValidationError("input", issues)
+        return load(data)
+
+    return expecting(dict, guarded)
+
+
+def record_dumper(cls: type, properties: Sequence[Property]) -> Convert:
+    """Dump an instance, or a mapping by wire or Python names. The check reports what is missing."""
+    names = [(wire_name(p), p.name) for p in properties]
+    dumpers = [(wire_name(p), p.form.convert) for p in properties if p.form.convert]
+    omissions = [(wire_name(p), p.omit) for p in properties if p.omit]
+    renamed = {name: key for key, name in names if name not in dict(names)}
+
+    def dump(value: Any) -> Any:
+        if cls is not dict and isinstance(value, cls):
+            try:
+                data = {key: getattr(value, name) for key, name in names}
+            except AttributeError:
+                data = {key: getattr(value, name) for key, name in names if hasattr(value, name)}
+        elif isinstance(value, Mapping):
+            data = {renamed.get(key, key): item for key, item in value.items()}
+        else:
+            return value
+        for key, omit in omissions:
+            if key in data and omit(data[key]):
+                del data[key]
+        return (
+            convert_parts(data, [part for part in dumpers if part[0] in data]) if dumpers else data
+        )
+
+    return dump
+
+
+def dataclass_maker(cls: Any, fields: Sequence[Field]) -> Make:
+    """Build as msgspec and pydantic do, which pass over a constructor that was written by hand."""
+    if inspect.isabstract(cls):
+        raise SchemaError(f"{cls.__name__} is abstract; use a union of its subclasses")
+    code = getattr(cls.__init__, "__code__", None)
+    if code and code.co_qualname.startswith("__create_fn__"):
+        return lambda values: cls(**values)
+
+    def make(values: dict[str, Any]) -> Any:
+        instance = object.__new__(cls)
+        for field in dataclasses.fields(cls):
+            value = values.get(field.name, field.default)
+            if value is MISSING and field.default_factory is not MISSING:
+                value = field.default_factory()
+            if value is not MISSING:
+                object.__setattr__(instance, field.name, value)
+        if hasattr(cls, "__post_init__"):
+            instance.__post_init__(*(values.get(f.name, f.default) for f in fields if not f.stored))
+        return instance
+
+    return make

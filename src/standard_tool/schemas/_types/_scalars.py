@@ -1,0 +1,129 @@
+"""The forms of types that have no parts."""
+
+import inspect
+from collections.abc import Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from enum import Enum, Flag
+from functools import cache, partial
+from pathlib import PurePath
+from types import NoneType
+from typing import Any
+from uuid import UUID
+
+from standard_tool._json import OUTPUT_LIMITS, Convert, InvalidData, copy_json, json_form
+from standard_tool._jsonschema import Schema
+from standard_tool.errors import SchemaError
+from standard_tool.schemas._types._forms import Form, refusal, refusing
+
+_TEXT = {"type": "string"}
+_BASE64 = {**_TEXT, "contentEncoding": "base64"}
+_AS_PARSED = (str, int, bool, NoneType)
+_MSGSPEC_SCALARS: dict[type, Schema] = {
+    str: _TEXT,
+    int: {"type": "integer"},
+    float: {"type": "number"},
+    bool: {"type": "boolean"},
+    NoneType: {"type": "null"},
+    Decimal: {"format": "decimal"},
+    bytes: _BASE64,
+    bytearray: _BASE64,
+    memoryview: _BASE64,
+    datetime: {**_TEXT, "format": "date-time"},
+    date: {**_TEXT, "format": "date"},
+    time: {**_TEXT, "format": "time"},
+    timedelta: {**_TEXT, "format": "duration"},
+    UUID: {**_TEXT, "format": "uuid"},
+}
+# For a subclass: the plain type that it is sent as, and how to get there.
+_BASES: dict[type, tuple[type, Convert]] = {
+    str: (str, str.__str__),
+    int: (int, int.__int__),
+    float: (float, float.__float__),
+    PurePath: (str, str),
+}
+
+
+def scalar_form(cls: type, *, loading: bool, checked: bool) -> Form | None:
+    if cls in _MSGSPEC_SCALARS:
+        return _msgspec_form(cls, loading, checked)
+    if issubclass(cls, Flag) and not loading:  # A combination is no member.
+        return Form({"type": "integer"}, cls=cls, native=True)
+    if issubclass(cls, Enum):
+        if not (members := list(cls)):
+            raise SchemaError(f"{cls.__name__} has no members; use an enum that has some")
+        return choice_form(members, cls, loading=loading, checked=checked)
+    for base, (plain, to_plain) in _BASES.items():
+        if issubclass(cls, base):
+            return _subclass_form(
+                cls, base, _msgspec_form(plain, loading, checked), to_plain, loading
+            )
+    return None
+
+
+@cache
+def _msgspec_form(cls: type, loading: bool, checked: bool) -> Form:
+    import msgspec
+
+    def load(data: Any) -> Any:
+        try:
+            return msgspec.convert(data, cls)
+        except msgspec.ValidationError as error:
+            raise refusal(str(error)) from None
+
+    convert: Convert | None = load
+    if not loading or (checked and cls in _AS_PARSED):
+        convert = None
+    elif checked and cls is float:
+        convert = float
+    return Form(_MSGSPEC_SCALARS[cls], convert, cls, native=cls)
+
+
+def _subclass_form(cls: type, base: type, plain: Form, to_plain: Convert, loading: bool) -> Form:
+    def load(data: Any) -> Any:
+        return cls(plain.convert(data) if plain.convert else data)
+
+    def dump(value: Any) -> Any:
+        return to_plain(value) if isinstance(value, base) else value
+
+    return Form(plain.schema, refusing(load) if loading else dump, cls)
+
+
+def choice_form(values: Sequence[Any], cls: type, *, loading: bool, checked: bool) -> Form:
+    """The form of an enum's members, or of a Literal's values."""
+    sent = [_wire_value(value) for value in values]
+    kinds = set(map(type, values))
+    is_enum = issubclass(cls, Enum)
+    schema = {"enum": sent, **(described(cls) if is_enum else {})}
+    native = set(map(type, sent)) in ({str}, {int}) if is_enum else kinds <= set(_AS_PARSED)
+    needs_loading = loading and not (checked and kinds <= set(_AS_PARSED))
+    by_data = {_choice_key(data): value for data, value in zip(sent, values, strict=True)}
+    load = partial(_chosen, by_data, f"expected one of {sent}") if needs_loading else None
+    return Form(schema, load, kinds.pop() if len(kinds) == 1 else cls, native=native)
+
+
+def _wire_value(value: Any) -> Any:
+    try:
+        return copy_json(value, OUTPUT_LIMITS, json_form)
+    except InvalidData:
+        raise SchemaError(f"{value!r} is not a JSON value; use a string or a number") from None
+
+
+def _choice_key(data: Any) -> Any:
+    """Python takes True for 1 as JSON does not, and cannot hash an array."""
+    return (repr(data),) if isinstance(data, bool | list | dict) else data
+
+
+def _chosen(by_data: dict[Any, Any], message: str, data: Any) -> Any:
+    try:
+        return by_data[data if type(data) is str else _choice_key(data)]
+    except KeyError:
+        raise refusal(message) from None
+
+
+def described(cls: type) -> Schema:
+    """The class's own docstring. Dataclasses and named tuples make one up from their fields."""
+    doc = vars(cls).get("__doc__")  # From Python 3.15, a dataclass's may be a descriptor.
+    if not isinstance(doc, str) or (doc.startswith(f"{cls.__name__}(") and doc.endswith(")")):
+        return {}
+    return {"description": inspect.cleandoc(doc)} if doc.strip() else {}

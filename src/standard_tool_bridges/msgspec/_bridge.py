@@ -1,0 +1,154 @@
+"""MsgspecSchema, which tells the reader of types which parts are msgspec's own."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import MISSING, replace
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+import msgspec
+
+from standard_tool import SchemaError
+from standard_tool.bridging import Form, Property, TypeBridge, TypeReader, claimant
+from standard_tool_bridges.msgspec._build import after, loader, parts_of, refusal_of
+from standard_tool_bridges.msgspec._describe import struct_schema, with_meta
+from standard_tool_bridges.msgspec._dump import hook_dumper, struct_dumper
+
+_T = TypeVar("_T")
+_MARKERS = (msgspec.Meta, type(msgspec.field()))
+_OUTLINES: dict[Any, type] = {"array": list, "object": dict}
+
+
+class MsgspecSchema(TypeBridge[_T]):
+    """A schema for a Struct, for a type built on Structs or `Meta`, or for a plain type.
+
+    Args:
+        native: The Struct or annotation.
+        dec_hook: msgspec's hook, which then builds every type that msgspec does not know.
+        enc_hook: msgspec's hook, which then dumps every such type.
+        schema_hook: Gives the JSON Schema of such a type. Without it, the type takes any JSON.
+        unknown: As for `as_schema`.
+        precheck: As for `as_schema`.
+
+    Raises:
+        SchemaError: Some part has no JSON form, or a Struct holds what msgspec cannot decode.
+    """
+
+    vendor = "msgspec"
+
+    def __init__(
+        self,
+        native: type[_T] | Any,
+        *,
+        dec_hook: Callable[[type, Any], Any] | None = None,
+        enc_hook: Callable[[Any], Any] | None = None,
+        schema_hook: Callable[[type], dict[str, Any]] | None = None,
+        unknown: Literal["ignore", "forbid"] | None = None,
+        precheck: bool = True,
+    ) -> None:
+        self._dec_hook = dec_hook
+        self._enc_hook = enc_hook
+        self._schema_hook = schema_hook
+        super().__init__(native, unknown=unknown, precheck=precheck)
+
+    @classmethod
+    def claims(cls, obj: Any, /) -> bool:
+        return isinstance(obj, _MARKERS) or _is_struct(obj)
+
+    def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
+        origin, loading = get_origin(annotation) or annotation, reader.mode == "input"
+        if _is_struct(origin):
+            form = reader.define(annotation, lambda: self._struct(annotation, origin, reader))
+            return replace(form, native=form.native and annotation)
+        if origin is Annotated:
+            return self._with_meta(annotation, reader)
+        if annotation is msgspec.Raw:
+            return Form(
+                {}, _as_raw if loading else None, msgspec.Raw, native=not loading and origin
+            )
+        if (self._dec_hook if loading else self._enc_hook) and _is_custom(annotation):
+            return self._hooked(annotation, loading)
+        return None
+
+    def _hooked(self, annotation: Any, loading: bool) -> Form | None:
+        if annotation in (Any, object):
+            return None if loading else Form({}, hook_dumper(self._enc_hook))
+        schema = {}
+        with suppress(NotImplementedError):
+            if self._schema_hook:
+                schema = dict(self._schema_hook(annotation) or {})
+        convert = loader(annotation, self._dec_hook) if loading else hook_dumper(self._enc_hook)
+        return Form(schema, convert, get_origin(annotation) or annotation)
+
+    def _with_meta(self, annotation: Any, reader: TypeReader) -> Form | None:
+        base, *markers = get_args(annotation)
+        if not (metas := [marker for marker in markers if isinstance(marker, msgspec.Meta)]):
+            return None
+        others = [marker for marker in markers if not isinstance(marker, msgspec.Meta)]
+        if mixed := [owner.vendor for owner in map(claimant, others) if owner]:
+            raise SchemaError(
+                f"one type mixes msgspec (Meta) and {mixed[0]}; "
+                "state a value's constraints with one library"
+            )
+        form = reader.read(Annotated[base, *others] if others else base)
+        # The constraints are about the value itself, whatever its items are.
+        kind = Any if "$ref" in form.schema else _OUTLINES.get(form.schema.get("type"), form.cls)
+        outline = Annotated[kind, *metas]
+        if error := refusal_of(outline):
+            raise SchemaError(f"msgspec cannot apply this Meta to {base!r} ({error})")
+        convert = form.convert
+        is_left_to_msgspec = not reader.precheck or "contentEncoding" in form.schema
+        if reader.mode == "input" and is_left_to_msgspec and not refusal_of(annotation):
+            convert = after(loader(outline, None), convert)
+        schema = with_meta(form.schema, metas)
+        return replace(form, schema=schema, convert=convert, native=form.native and annotation)
+
+    def _struct(self, annotation: Any, cls: Any, reader: TypeReader) -> Form:
+        try:
+            fields = msgspec.structs.fields(annotation)
+        except NameError as error:
+            raise SchemaError(f"{cls.__name__}: {error}; define it at module level") from error
+        properties = []
+        for field in fields:
+            with reader.field(annotation, field.name, field.type):
+                form = reader.read(field.type)
+            default = MISSING if field.default is msgspec.NODEFAULT else field.default
+            properties.append(
+                Property(field.name, form, field.encode_name, field.required, default)
+            )
+        record = reader.record(cls, properties)
+        schema = struct_schema(cls, record.schema)
+        native = all(p.form.native for p in properties)
+        if reader.mode == "output":
+            return Form(schema, struct_dumper(cls, properties, record), cls, native=native)
+        if error := refusal_of(annotation):
+            suspects = [field for field in fields if refusal_of(field.type)]
+            # A field that only leads back to this Struct is not itself at fault.
+            culprit = min(suspects, key=lambda field: cls.__name__ in repr(field.type))
+            with reader.field(annotation, culprit.name, Any):
+                raise SchemaError(
+                    f"msgspec cannot decode this ({error}); change the type, give the members of "
+                    "a union distinct JSON types or Struct tags, or use a dataclass"
+                )
+        custom, has_raw = ([], False) if native else parts_of(annotation, reader)
+        loaders = {each: reader.read(each).convert for each in custom}
+        hook = self._dec_hook or (
+            lambda each, data: load(data) if (load := loaders[each]) else data
+        )
+        convert = loader(annotation, hook, from_text=has_raw)
+        return Form(schema, convert, cls, native=native and not hasattr(cls, "__post_init__"))
+
+
+def _is_struct(obj: Any) -> bool:
+    return isinstance(obj, type) and issubclass(obj, msgspec.Struct)
+
+
+def _is_custom(annotation: Any) -> bool:
+    """Whether msgspec would ask its hooks about a value of this type."""
+    if not isinstance(get_origin(annotation) or annotation, type) or refusal_of(annotation):
+        return False
+    kind = msgspec.inspect.type_info(annotation)
+    return isinstance(kind, msgspec.inspect.CustomType | msgspec.inspect.AnyType)
+
+
+def _as_raw(data: Any) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(data))
