@@ -156,3 +156,54 @@ except SchemaError as error:
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert f"standard-tool[{extra}]" in done.stdout
+
+
+@pydantic.dataclasses.dataclass
+class PydanticAccount:
+    name: str
+    token: str = pydantic.Field(default="secret", exclude=True)
+
+
+@attrs.define
+class AttrsAccount:
+    name: str
+    token: str = attrs.field(init=False, default="secret")
+
+
+@dataclass
+class MarkedAccount:
+    name: str
+    token: Annotated[str, pydantic.Field(exclude=True)] = "secret"
+
+
+class OpenStruct(msgspec.Struct, rename="upper", omit_defaults=True):
+    held: Any
+    left_out: tuple[int, ...] = (1,)
+
+
+@dataclass
+class OpenDataclass:
+    held: Any
+
+
+@pytest.mark.parametrize("account", [PydanticAccount("a"), AttrsAccount("a"), MarkedAccount("a")])
+@pytest.mark.parametrize(
+    ("declared", "hold", "held"),
+    [
+        (dict[str, Any], lambda x: {"a": x}, lambda x: {"a": x}),
+        (dict, lambda x: {"a": [x]}, lambda x: {"a": [x]}),
+        (list, lambda x: [x], lambda x: [x]),
+        (tuple[int, object], lambda x: (1, x), lambda x: [1, x]),
+        (OpenStruct, OpenStruct, lambda x: {"HELD": x}),
+        (list[OpenDataclass], lambda x: [OpenDataclass(x)], lambda x: [{"held": x}]),
+        (list, lambda x: [OpenStruct(OpenDataclass(x))], lambda x: [{"HELD": {"held": x}}]),
+        ({"type": "array"}, lambda x: [x], lambda x: [x]),
+        ({"properties": {"name": {"type": "string"}}}, lambda x: x, lambda x: x),
+    ],
+)
+def test_a_hidden_field_stays_hidden_wherever_the_object_sits(account, declared, hold, held):
+    for output_schema in (declared, None):
+        made = standard_tool(
+            name="get", description="", output_schema=output_schema, execute=lambda: hold(account)
+        )
+        assert Toolset([made]).call("get").data == held({"name": "a"})

@@ -1,5 +1,6 @@
 import datetime as dt
 import enum
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -11,7 +12,7 @@ import pytest
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from standard_tool import SchemaError, StandardToolValidationError, as_schema
-from standard_tool_bridges.msgspec import MsgspecSchema
+from standard_tool_bridges.msgspec import MsgspecSchema, _internals
 
 T = TypeVar("T")
 
@@ -227,3 +228,9 @@ class Outer(Struct):
 def test_what_msgspec_cannot_decode_names_the_field(native, words):
     with pytest.raises(SchemaError, match=words):
         as_schema(native)
+
+
+def test_a_change_in_the_wording_of_msgspecs_errors_is_loud(monkeypatch):
+    monkeypatch.setattr(_internals, "_PLACE", re.compile("(never) (matches)"))
+    with pytest.raises(RuntimeError, match="cannot read the errors of msgspec"):
+        _internals.self_check.__wrapped__()

@@ -15,8 +15,6 @@ class Mention(NamedTuple):
     thing: Any
     role: Literal["type", "marker", "default"]
     field: str
-    owner: type | None = None
-    """The class that has the field."""
 
 
 def is_record(cls: type) -> bool:
@@ -41,21 +39,20 @@ def type_name(annotation: Any) -> str:
 
 def mentions(annotation: Any, enter: Callable[[type], bool]) -> Iterator[Mention]:
     """Walk `annotation`, and the fields of each class for which `enter` is true."""
-    seen: dict[tuple[int, type | None], Any] = {}
-    pending: list[tuple[Any, str, type | None, str]] = [(annotation, "", None, "")]
+    seen: dict[int, Any] = {}
+    pending: list[tuple[Any, str, str]] = [(annotation, "", "")]
     while pending:
-        thing, field, owner, module = pending.pop()
+        thing, field, module = pending.pop()
         if type(thing) is type and thing in _PLAIN:
             continue
         if isinstance(thing, str | ForwardRef):
             thing = _evaluate(thing, module)
-        # typing reuses one object for equal annotations, whose markers count in every class.
-        if (key := (id(thing), None if isinstance(thing, type) else owner)) in seen:
+        if id(thing) in seen:
             continue
-        seen[key] = thing
+        seen[id(thing)] = thing
         origin, inner = get_origin(thing), get_args(thing)
         if origin is Annotated:
-            yield from (Mention(marker, "marker", field, owner) for marker in inner[1:])
+            yield from (Mention(marker, "marker", field) for marker in inner[1:])
             inner = inner[:1]
         elif origin in (Literal, typing.ClassVar):
             continue
@@ -68,18 +65,18 @@ def mentions(annotation: Any, enter: Callable[[type], bool]) -> Iterator[Mention
             with suppress(NameError):
                 inner = (thing.__value__,)
         else:
-            yield Mention(thing, "type", field, owner)
+            yield Mention(thing, "type", field)
             if isinstance(thing, type) and enter(thing):
                 yield from _defaults(thing)
                 pending += reversed(list(_fields(thing)))
-        pending += [(part, field, owner, module) for part in reversed(inner)]
+        pending += [(part, field, module) for part in reversed(inner)]
 
 
-def _fields(cls: type) -> Iterator[tuple[Any, str, type, str]]:
+def _fields(cls: type) -> Iterator[tuple[Any, str, str]]:
     for base in cls.__mro__[:-1]:
         for name, annotation in own_annotations(base).items():
             if not name.startswith("__"):
-                yield annotation, f"{cls.__name__}.{name}", cls, base.__module__
+                yield annotation, f"{cls.__name__}.{name}", base.__module__
 
 
 def own_annotations(cls: type) -> dict[str, Any]:
@@ -99,7 +96,7 @@ def _defaults(cls: type) -> Iterator[Mention]:
             defaults = {name: p.default for name, p in inspect.signature(cls).parameters.items()}
     for name, default in defaults.items():
         if type(default) not in _PLAIN and default is not inspect.Parameter.empty:
-            yield Mention(default, "default", f"{cls.__name__}.{name}", cls)
+            yield Mention(default, "default", f"{cls.__name__}.{name}")
 
 
 def _evaluate(reference: str | ForwardRef, module: str) -> Any:

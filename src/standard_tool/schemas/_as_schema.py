@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _S = TypeVar("_S", bound=StandardSchemaV1)
-_SCALARS = (str, int, float, bool, type(None))
+_SCALARS: tuple[type, ...] = (str, int, float, bool, type(None))
 
 
 class Loads(Protocol):
@@ -71,7 +71,7 @@ def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = T
     Raises:
         SchemaError: Some part of `native` has no JSON form, or its library cannot honour it.
     """
-    if type(native) is type and native in _SCALARS and unknown is None and precheck:
+    if any(native is scalar for scalar in _SCALARS) and unknown is None and precheck:
         return _scalar_schema(native)
     native = attached_schema(native)
     if is_schema(native):
@@ -84,7 +84,7 @@ def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = T
 
 
 @cache
-def _scalar_schema(scalar: type) -> Any:
+def _scalar_schema(scalar: Any) -> Any:
     return bridge_for_plain_types()(scalar)
 
 

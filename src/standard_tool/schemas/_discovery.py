@@ -130,17 +130,24 @@ def _where(mention: Mention) -> str:
     return _name(mention.thing) + (f" at {mention.field}" if mention.field else "")
 
 
+def _is_plain_record(cls: type) -> bool:
+    return is_record(cls) and not claimant(cls)
+
+
 def refuse_foreign_markers(bridge: Any) -> None:
     """A library ignores the others' constraints, and a constraint is never dropped in silence."""
 
     def enter(cls: type) -> bool:
-        return bridge.claims(cls) or (is_record(cls) and not claimant(cls))
+        return bridge.claims(cls) or _is_plain_record(cls)
 
-    for mention in mentions(bridge.native, enter):
+    whole = bridge.native
+    if bridge._composes:  # Outside the library's own classes, the reader sees to every marker.
+        outside = mentions(whole, _is_plain_record)
+        own = [m.thing for m in outside if m.role != "marker" and bridge.claims(m.thing)]
+        whole = tuple[*own]  # type: ignore[valid-type]
+    for mention in mentions(whole, enter):
         if mention.role == "type" or bridge.claims(mention.thing):
             continue
-        if bridge._composes and mention.role == "marker" and not bridge.claims(mention.owner):
-            continue  # The reader hands this part to its own library.
         if mention.role == "marker" and is_schema(mention.thing):
             raise SchemaError(
                 f"the schema {_where(mention)} would be ignored inside a larger type; "
@@ -154,7 +161,7 @@ def refuse_foreign_markers(bridge: Any) -> None:
 
 
 def _library_mentions(native: Any) -> Iterator[tuple[Mention, BridgeClass]]:
-    for mention in mentions(native, lambda cls: is_record(cls) and not claimant(cls)):
+    for mention in mentions(native, _is_plain_record):
         if bridge := constrainer(mention):
             yield mention, bridge
 

@@ -75,7 +75,8 @@ def dump_untyped(value: Any, convert: Convert | None = None) -> Any:
 
 def _is_plain(value: Any, depth: int) -> bool:
     """Whether msgspec can write `value` as it is. A deep one is left to the guarded copy."""
-    if (kind := type(value)) is dict:
+    kind: type = type(value)
+    if kind is dict:
         if not _TEXT.issuperset(map(type, value)):
             return False
         value = value.values()
@@ -91,7 +92,7 @@ def _is_plain(value: Any, depth: int) -> bool:
 @lru_cache(maxsize=256)
 def _plain_fields(cls: Any) -> tuple[str, ...] | None:
     """The fields of a Struct, or of a dataclass that belongs to no library."""
-    if dataclasses.is_dataclass(cls) and not dumping_bridge(cls):
+    if hasattr(cls, "__dataclass_fields__") and not dumping_bridge(cls):
         return tuple(field.name for field in dataclasses.fields(cls))
     return getattr(cls, "__struct_fields__", None)
 
@@ -110,8 +111,9 @@ def _stand_in(first: Convert | None, value: Any) -> Any:
         return converted
     if (converted := json_form(value)) is not value:
         return converted
+    cls: type = type(value)
     try:
-        if dump := _own_dump(type(value)):
+        if dump := _own_dump(cls):
             return dump(value)
     except SchemaError as error:
         raise StandardToolValidationError("output", [Issue(str(error))]) from error

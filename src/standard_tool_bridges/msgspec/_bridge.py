@@ -92,7 +92,7 @@ class MsgspecSchema(TypeBridge[_T]):
         form = reader.read(Annotated[base, *others] if others else base)
         # The constraints are about the value itself, whatever its items are.
         kind = Any if "$ref" in form.schema else _OUTLINES.get(form.schema.get("type"), form.cls)
-        outline = Annotated[kind, *metas]
+        outline = Annotated[kind, *metas]  # type: ignore[valid-type]
         if error := refusal_of(outline):
             raise SchemaError(f"msgspec cannot apply this Meta to {base!r} ({error})")
         convert = form.convert
@@ -120,13 +120,13 @@ class MsgspecSchema(TypeBridge[_T]):
         native = all(p.form.native for p in properties)
         if reader.mode == "output":
             return Form(schema, struct_dumper(cls, properties, record), cls, native=native)
-        if error := refusal_of(annotation):
+        if refusal := refusal_of(annotation):
             suspects = [field for field in fields if refusal_of(field.type)]
             # A field that only leads back to this Struct is not itself at fault.
             culprit = min(suspects, key=lambda field: cls.__name__ in repr(field.type))
             with reader.field(annotation, culprit.name, Any):
                 raise SchemaError(
-                    f"msgspec cannot decode this ({error}); change the type, give the members of "
+                    f"msgspec cannot decode this ({refusal}); change the type, give the members of "
                     "a union distinct JSON types or Struct tags, or use a dataclass"
                 )
         custom, has_raw = ([], False) if native else parts_of(annotation, reader)

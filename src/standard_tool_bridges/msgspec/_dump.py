@@ -14,7 +14,9 @@ from standard_tool.bridging import Form, Property, claimant, dump_untyped
 Dump = Callable[[Any], Any]
 
 
-def struct_dumper(cls: type, properties: Sequence[Property], record: Form) -> Dump | None:
+def struct_dumper(
+    cls: type[msgspec.Struct], properties: Sequence[Property], record: Form
+) -> Dump | None:
     """Dump the fields that msgspec must not, into a copy of the Struct. `record` takes mappings."""
     dumpers = [(p, p.form.convert) for p in properties if p.form.convert]
 

@@ -302,7 +302,7 @@ class TypeReader:
         if key.convert is None and value.convert is dump_untyped:
             return replace(map_form(cls, key, value, dict, **self._side), convert=dump_untyped)
         factory = get_origin(value_type) or value_type
-        make = partial(defaultdict, factory) if cls is defaultdict else MAPS[cls]
+        make: Any = partial(defaultdict, factory) if cls is defaultdict else MAPS[cls]
         return map_form(cls, key, value, make, **self._side)
 
     def _plain_record(self, annotation: Any, cls: type, fields: list[Field]) -> Form:

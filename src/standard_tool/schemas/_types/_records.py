@@ -83,7 +83,7 @@ def record_dumper(cls: type, properties: Sequence[Property]) -> Convert:
     names = [(wire_name(p), p.name) for p in properties]
     dumpers = [(wire_name(p), p.form.convert) for p in properties if p.form.convert]
     omissions = [(wire_name(p), p.omit) for p in properties if p.omit]
-    renamed = {name: key for key, name in names if name not in dict(names)}
+    renamed: dict[Any, str] = {name: key for key, name in names if name not in dict(names)}
 
     def dump(value: Any) -> Any:
         if cls is not dict and isinstance(value, cls):
@@ -117,7 +117,7 @@ def dataclass_maker(cls: Any, fields: Sequence[Field]) -> Make:
         instance = object.__new__(cls)
         for field in dataclasses.fields(cls):
             value = values.get(field.name, field.default)
-            if value is MISSING and field.default_factory is not MISSING:
+            if value is MISSING and callable(field.default_factory):
                 value = field.default_factory()
             if value is not MISSING:
                 object.__setattr__(instance, field.name, value)

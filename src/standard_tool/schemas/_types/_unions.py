@@ -51,7 +51,8 @@ def _dumper(members: Sequence[Form], parts: Parts) -> Convert:
     classes = [member.cls for member in members]
 
     def dump(value: Any) -> Any:
-        indexes = candidates(type(value))
+        cls: type = type(value)
+        indexes = candidates(cls)
         if len(indexes) > 1:
             return _best_dump(value, [(members[i], parts()[i]) for i in indexes])
         return convert(value) if (convert := members[indexes[0]].convert) else value
