@@ -199,24 +199,22 @@ def test_each_parameter_keeps_its_options():
     assert search.input_schema.validate({"a": {}, "b": {}, "n": "1"}).issues[0].path == ("n",)
 
 
-def star(*ids: int): ...
+def wrapper(*args, **kwargs): ...
 def stream() -> int:
     yield 1
 
 
 def marker(n: int = msgspec.Meta(gt=0)): ...
-def unsupported(z: complex): ...
-def buried(items: list[Annotated[int, as_schema(int)]]): ...
+def unsupported(lock: asyncio.Lock): ...
 
 
 @pytest.mark.parametrize(
     ("function", "words"),
     [
-        (star, "'ids'.*take a list"),
+        (wrapper, "functools.wraps"),
         (stream, "generator"),
         (marker, "'n'.*Annotated"),
-        (unsupported, "'z'.*complex.*dec_hook"),
-        (buried, "'items'.*whole parameter"),
+        (unsupported, "'lock'.*Lock has no JSON form.*FromContext"),
     ],
 )
 def test_what_cannot_work_fails_at_definition(function, words):

@@ -1,6 +1,12 @@
 """Standard Schemas from the libraries' own. Private: users import from `standard_tool`."""
 
-from standard_tool.schemas._annotations import Mention as Mention
+from standard_tool.schemas._annotations import (
+    Mention as Mention,
+    is_alias as is_alias,
+    is_record as is_record,
+    is_typed_dict as is_typed_dict,
+    mentions as mentions,
+)
 from standard_tool.schemas._as_schema import Loads as Loads, as_schema as as_schema
 from standard_tool.schemas._bridge import Bridge as Bridge
 from standard_tool.schemas._discovery import (
@@ -36,6 +42,8 @@ from standard_tool.schemas._types import (
     Field as Field,
     Form as Form,
     Property as Property,
+    Scope as Scope,
     TypeReader as TypeReader,
+    field_scopes as field_scopes,
     fields_of as fields_of,
 )

@@ -18,11 +18,8 @@ from standard_tool.spec import Failure, Issue, Success
 _T = TypeVar("_T")
 
 
-def advertised(schema: Any, mode: Mode, *, verified: bool = True) -> Schema:
-    """The draft 2020-12 schema of one side of any Standard Schema.
-
-    If `verified`, a foreign one is compiled, which refuses it if it is malformed.
-    """
+def advertised(schema: Any, mode: Mode) -> Schema:
+    """The draft 2020-12 schema of one side of any Standard Schema."""
     if isinstance(schema, Bridge):
         return schema.to_json_schema(mode=mode)
     options = {"mode": mode} if mode == "output" and hasattr(schema, "dump") else {}
@@ -32,9 +29,7 @@ def advertised(schema: Any, mode: Mode, *, verified: bool = True) -> Schema:
         raise SchemaError(f"to_json_schema raised {error!r}") from error
     if not isinstance(document := plain(document), dict):
         raise SchemaError(f"to_json_schema gave a {type(document).__name__}, not a dict")
-    document = upgrade(document)
-    if verified:
-        compile_schema(document)
+    compile_schema(document := upgrade(document))  # Refuses a malformed schema.
     return document
 
 

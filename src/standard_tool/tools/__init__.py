@@ -29,6 +29,7 @@ from standard_tool.tools._hooks import (
     NeedsApproval as NeedsApproval,
     ToolCall as ToolCall,
 )
+from standard_tool.tools._names import meant_name as meant_name
 from standard_tool.tools._parameters import Parameters as Parameters
 from standard_tool.tools._result import (
     Presented as Presented,

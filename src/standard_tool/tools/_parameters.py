@@ -55,43 +55,54 @@ class Parameters(Bridge[Arguments]):
     vendor = "standard-tool"
     _port_class = _ParametersPort
 
-    def __init__(self, parameters: Mapping[str, Parameter]) -> None:
+    def __init__(
+        self,
+        parameters: Mapping[str, Parameter],
+        others: Parameter | None = None,
+        hidden: frozenset[str] = frozenset(),
+    ) -> None:
+        """`others` is what `**kwargs` takes, under any name but the `hidden` ones."""
         self._parameters = parameters
-        self.blocking = any(getattr(p.schema, "blocking", False) for p in parameters.values())
+        self._others = others
+        self._hidden = hidden
+        every = [*parameters.values(), *([others] if others else [])]
+        self.blocking = any(getattr(p.schema, "blocking", False) for p in every)
         self._partial_checks: dict[frozenset[str], Check] = {}
         # What the whole object's check has passed needs only building.
         self._builders: dict[str, Any] = {name: p.builder() for name, p in parameters.items()}
-        super().__init__(list(parameters), precheck=all(p.prechecked for p in parameters.values()))
+        self._build_other = others and others.builder()
+        super().__init__(list(parameters), precheck=all(p.prechecked for p in every))
 
     def describe(self, mode: Mode, /) -> Schema:
-        return self._object({name: p.describe(mode) for name, p in self._parameters.items()})
+        return self._object(lambda _, parameter: parameter.describe(mode))
 
     def _compile(self, mode: Mode) -> Check:
         return Check(self.describe(mode))  # Each part is in its final form already.
 
-    def _object(self, schemas: Mapping[str, Schema]) -> Schema:
+    def _object(self, describe: Callable[[str, Parameter], Schema]) -> Schema:
         definitions: Schema = {}
-        properties = {
-            name: embed(schemas[name], name, definitions) | parameter.annotations
-            for name, parameter in self._parameters.items()
-        }
+
+        def member(name: str, parameter: Parameter) -> Schema:
+            return embed(describe(name, parameter), name, definitions) | parameter.annotations
+
+        properties = {name: member(name, each) for name, each in self._parameters.items()}
+        others = (member("kwargs", self._others) or True) if self._others else False
         required = [name for name, parameter in self._parameters.items() if parameter.required]
         return {
             "type": "object",
             "properties": properties,
             **({"required": required} if required else {}),
-            "additionalProperties": False,
+            "additionalProperties": others,
             **({"$defs": definitions} if definitions else {}),
         }
 
     def _check_without(self, ready: frozenset[str]) -> Check:
         """The check, less the parameters that are `ready` or left to their own schema."""
         if ready not in self._partial_checks:
-            schemas = {
-                name: p.describe("input") if p.prechecked and name not in ready else {}
-                for name, p in self._parameters.items()
-            }
-            self._partial_checks[ready] = Check(self._object(schemas))
+            schema = self._object(
+                lambda name, p: p.describe("input") if p.prechecked and name not in ready else {}
+            )
+            self._partial_checks[ready] = Check(schema)
         return self._partial_checks[ready]
 
     def build(self, data: Any, /) -> Success[Arguments] | Failure:
@@ -112,7 +123,12 @@ class Parameters(Bridge[Arguments]):
     def _build(self, data: Arguments, arguments: Arguments) -> Success[Arguments] | Failure:
         issues: list[Issue] = []
         for name, value in data.items():
-            result = self._builders[name](value)
+            if build := self._builders.get(name) or (
+                name not in self._hidden and self._build_other
+            ):
+                result = build(value)
+            else:
+                result = Failure((Issue("unknown key"),))
             if result.issues is None:
                 arguments[name] = result.value
             else:
@@ -143,3 +159,50 @@ class Parameters(Bridge[Arguments]):
             name: schemas[name].serialize(item) if isinstance(schemas.get(name), Bridge) else item
             for name, item in value.items()
         }
+
+
+class OptionalModel(Bridge[Any]):
+    """A flattened model whose parameter has a default, which applies when no key is sent."""
+
+    vendor = "standard-tool"
+
+    def __init__(
+        self,
+        model: Bridge[Any],
+        default: Any,
+        make_default: Callable[[Arguments], Any] | None,
+        annotations: Schema,
+    ) -> None:
+        self._model = model
+        self._default = default
+        self._make_default = make_default
+        self._annotations = (
+            {"default": annotations["default"]} if annotations.get("default") else {}
+        )
+        self.blocking = getattr(model, "blocking", False)
+        super().__init__(None, precheck=model.precheck)
+        self.native = model.native
+
+    def describe(self, mode: Mode, /) -> Schema:
+        schema = Parameter(self._model, False, {}).describe(mode)
+        if mode == "output":
+            return schema
+        definitions: Schema = {}
+        # Embedded, so that a recursive model's inner instances keep their required keys.
+        root = embed(schema, "Model", definitions) | self._annotations
+        required = root.pop("required", [])
+        needs = {key: [r for r in required if r != key] for key in root["properties"]}
+        if needs := {key: others for key, others in needs.items() if others}:
+            root["dependentRequired"] = needs
+        return root | ({"$defs": definitions} if definitions else {})
+
+    def _compile(self, mode: Mode) -> Check:
+        return Check(self.describe(mode))
+
+    def build(self, data: Any, /) -> Result:
+        if data == {}:
+            return Success(self._make_default({}) if self._make_default else self._default)
+        return self._model._port.accept(data)
+
+    def serialize(self, value: Any, /) -> Any:
+        return self._model.serialize(value)

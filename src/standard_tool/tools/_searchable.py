@@ -11,7 +11,7 @@ from standard_tool.schemas import advertised
 from standard_tool.tools._builder import standard_tool
 from standard_tool.tools._calling import PLAIN, Entry, Target
 from standard_tool.tools._result import Presented, ToolResult, native_of
-from standard_tool.tools._search import Described, SearchIndex
+from standard_tool.tools._search import Described, Outlined, SearchIndex
 from standard_tool.tools._tool import Tool
 
 _FOUND_AT_ONCE = 5
@@ -30,7 +30,10 @@ _CALL_INPUT = {
         # Text is allowed because strict mode cannot describe an object with unknown keys.
         "arguments": {
             "description": "Arguments that fit its input schema: an object, or its JSON text.",
-            "anyOf": [{"type": "object"}, {"type": "string"}],
+            "anyOf": [
+                {"type": "object"},
+                {"type": "string", "contentMediaType": "application/json"},
+            ],
         },
     },
     "required": ["name"],
@@ -45,14 +48,16 @@ def index_of(entries: Mapping[str, Entry]) -> SearchIndex:
 def _descriptions(entries: list[Entry]) -> Iterator[Described]:
     for entry in entries:
         tool = entry.tool
-        yield tool.name, tool.title, tool.description, _input_schema(tool)
+        schema = tool.input_schema
+        outline = schema.outline() if isinstance(schema, Outlined) else _input_schema(tool)
+        yield tool.name, tool.title, tool.description, outline
 
 
 def _input_schema(tool: Tool[Any, Any]) -> Schema | None:
     if tool.input_schema is None:
         return {"type": "object", "properties": {}}
     try:
-        return advertised(tool.input_schema, "input", verified=False)
+        return advertised(tool.input_schema, "input")
     except SchemaError:  # One tool that cannot describe itself must not stop the search.
         return None
 

@@ -5,11 +5,11 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from types import FrameType, SimpleNamespace, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
+from types import FrameType, SimpleNamespace
+from typing import Any, get_type_hints
 
 from standard_tool.errors import SchemaError
-from standard_tool.tools._context import FromContext, ToolMeta
+from standard_tool.tools._markers import context_marker
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
@@ -59,29 +59,23 @@ class Source:
     def name(self) -> str:
         return str(getattr(self.target, "__name__", type(self.target).__name__))
 
-    def docs(self) -> tuple[str, dict[str, str]]:
-        """The description of the whole, and of each parameter."""
-        text = self.function.__doc__ if not isinstance(self.target, type) else None
-        text = text or self.target.__doc__
-        if not text:
-            return "", {}
-        text = inspect.cleandoc(text)
-        if "\n" not in text and not text.startswith(":"):
-            return text, {}
-        import docstring_parser
+    @property
+    def docstring(self) -> str | None:
+        """A method with none has that of the method which it overrides."""
+        own = self.function.__doc__ if not isinstance(self.target, type) else None
+        if inspect.ismethod(self.target):
+            return own or inspect.getdoc(self.target)
+        text: str | None = own or self.target.__doc__
+        return text
 
-        # Some styles take a section on the first line for prose, or lose its indentation.
-        parsed = docstring_parser.parse("\n" + text)
-        described = {
-            name.strip(): parameter.description
-            for parameter in parsed.params
-            for name in parameter.arg_name.split(",")
-            if parameter.description
-        }
-        return (parsed.description or "").strip() if parsed.meta else text, described
+    def parameter_names(self) -> set[str]:
+        """The names of all its parameters, with `self` and those that a partial binds."""
+        code = getattr(self.function, "__code__", None)
+        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] if code else ()
+        return {*names, *self.bound}
 
     def resolve(self, annotation: Any) -> Any:
-        """Evaluate one annotation. The type of `meta` need not exist at run time."""
+        """Evaluate one annotation. The type of the context need not exist at run time."""
         if type(annotation) is type:
             return annotation
         holder = SimpleNamespace(__annotations__={"value": annotation})
@@ -100,10 +94,10 @@ class Source:
                 names = {**scope, error.name: _Missing(error.name, (), {})}
             except (AttributeError, SyntaxError, TypeError) as error:
                 raise SchemaError(f"cannot resolve the annotation: {error}") from None
-        if missing and not is_meta(value):
+        if missing and not context_marker(value):
             raise SchemaError(
                 f"the name {missing[0]!r} is not defined when the tool is; define it before the "
-                "tool, or import it outside TYPE_CHECKING"
+                "tool, import it outside TYPE_CHECKING, or mark the parameter FromContext"
             )
         return value
 
@@ -118,13 +112,3 @@ class Source:
             frame = frame.f_back
         # A method may be named like the type in its own annotation.
         return {name: value for name, value in names.items() if not hasattr(type(value), "__get__")}
-
-
-def is_meta(annotation: Any) -> bool:
-    origin, args = get_origin(annotation), get_args(annotation)
-    if origin is Annotated:
-        return any(
-            marker in (ToolMeta, FromContext) or isinstance(marker, ToolMeta | FromContext)
-            for marker in args[1:]
-        )
-    return any(map(is_meta, args)) if origin in (Union, UnionType) else annotation is ToolMeta

@@ -1,0 +1,204 @@
+import asyncio
+import dataclasses
+import functools
+import sys
+from collections.abc import AsyncIterator, Iterator
+from types import SimpleNamespace
+from typing import Annotated, NewType, NotRequired, Optional, TypedDict, TypeVar, Unpack
+
+import msgspec
+import pytest
+
+from standard_tool import FromContext, SchemaError, ToolMeta, Toolset, standard_tool, tool
+
+T = TypeVar("T")
+
+
+@dataclasses.dataclass
+class User:
+    name: str
+    age: int = 0
+
+
+def schema(made):
+    return made.input_schema.to_json_schema()
+
+
+def call(made, arguments=None, **options):
+    return Toolset([made]).call(made.name, arguments, **options)
+
+
+def aliases():
+    if sys.version_info >= (3, 12):
+        from typing import TypeAliasType
+    else:
+        TypeAliasType = pytest.importorskip("typing_extensions").TypeAliasType
+    current = TypeAliasType("Current", Annotated[User, FromContext])
+    generic = TypeAliasType("Given", Annotated[T, FromContext], type_params=(T,))
+    maybe = TypeAliasType("Maybe", Optional[T], type_params=(T,))  # noqa: UP045
+    return {
+        "alias": current,
+        "optional alias": Optional[current],  # noqa: UP045
+        "alias of alias": TypeAliasType("Again", current),
+        "annotated alias": Annotated[current, "Who asks."],
+        "generic alias": generic[User],
+        "argument of an alias": maybe[current],
+        "alias of text": TypeAliasType("Late", "Annotated[User, ToolMeta]"),
+        "new type": NewType("Caller", Annotated[User, ToolMeta]),
+    }
+
+
+@pytest.mark.parametrize(
+    "kind",
+    ["alias", "optional alias", "alias of alias", "annotated alias", "generic alias",
+     "argument of an alias", "alias of text", "new type"],
+)  # fmt: skip
+def test_a_context_parameter_is_hidden_behind_any_alias(kind):
+    def whoami(n: int, user):
+        return user.name
+
+    whoami.__annotations__["user"] = aliases()[kind]
+    made = tool(whoami)
+    assert list(schema(made)["properties"]) == ["n"]
+    assert call(made, {"n": 1}, context=User("ada")).data == "ada"
+    assert call(made, {"n": 1, "user": {"name": "root"}}, context=User("ada")).is_error
+
+
+def test_a_context_marker_inside_a_larger_type_is_refused():
+    @dataclasses.dataclass
+    class Job:
+        owner: Annotated[User, FromContext]
+
+    def run(jobs: list[Job]): ...
+
+    with pytest.raises(SchemaError, match=r"'jobs'.*FromContext cannot stand inside"):
+        tool(run)
+
+
+def test_a_key_or_an_attribute_of_the_context(caplog):
+    @tool
+    def greet(
+        user: Annotated[str, FromContext("user")], items: Annotated[int, FromContext("items")] = 0
+    ):
+        return [user, items]
+
+    assert call(greet, context={"user": "ada"}).data == ["ada", 0]
+    assert call(greet, context=SimpleNamespace(user="bo", items=2)).data == ["bo", 2]
+    assert call(greet, context={}).kind == "crash"
+    assert "needs the context's 'user'" in caplog.text
+
+
+def test_context_and_meta_are_one_thing():
+    made = standard_tool(name="t", description="", execute=lambda _, *, context: context)
+    assert made.execute(context=1) == made.execute(meta=1) == call(made, meta=1).data == 1
+    assert asyncio.run(made.aexecute(context=1)) == call(made, context=1).data == 1
+    for both in made.execute, functools.partial(call, made):
+        with pytest.raises(TypeError, match="only context"):
+            both(meta=1, context=1)
+
+
+class Options(TypedDict):
+    """How to search.
+
+    Attributes:
+        exact: Match whole words.
+    """
+
+    limit: int
+    exact: "NotRequired[bool]"
+
+
+def test_unpacked_keywords_are_parameters():
+    @tool
+    def search(query: str, **options: Unpack[Options]):
+        return options
+
+    assert schema(search)["required"] == ["query", "limit"]
+    assert schema(search)["properties"]["exact"]["description"] == "Match whole words."
+    assert call(search, {"query": "", "limit": "2"}).data == {"limit": 2}
+    assert call(search, {"query": "", "limit": 2, "other": 1}).is_error
+
+
+def test_starred_parameters():
+    @tool
+    def tag(kind: str, *ids: int, **labels: str):
+        return kind, ids, labels
+
+    assert call(tag, {"kind": "k", "ids": [1, 2], "a": "b"}).data == ["k", [1, 2], {"a": "b"}]
+    assert call(tag, {"kind": "k"}).data == ["k", [], {}]
+    assert call(tag, {"kind": "k", "a": 1}).issues[0].path == ("a",)
+
+
+@pytest.mark.parametrize("hidden", ["index", "key", "user"])
+def test_open_keywords_cannot_reach_a_hidden_parameter(hidden):
+    def search(index, key, user: Annotated[str, FromContext], **filters: str): ...
+
+    made = tool(functools.partial(search, "docs", key="secret"))
+    assert call(made, {hidden: "mine"}).text.endswith(f"{hidden}: unknown key")
+
+
+def test_a_field_as_the_default():
+    @tool
+    def add(
+        to: list[int] = dataclasses.field(default_factory=list),  # noqa: B008
+        n: int = msgspec.field(default=3, name="count"),
+    ):
+        to.append(n)
+        return to
+
+    assert schema(add)["properties"]["count"]["default"] == 3
+    assert [call(add, sent).data for sent in ({}, {}, {"count": 1})] == [[3], [3], [1]]
+
+
+def test_a_sole_model_with_a_default_is_optional():
+    @tool
+    def greet(user: User = User("guest", 9)):  # noqa: B008
+        return user
+
+    assert "required" not in schema(greet)
+    assert schema(greet)["default"] == call(greet, {}).data == {"name": "guest", "age": 9}
+    assert call(greet, {"name": "ada"}).data == {"name": "ada", "age": 0}
+    assert call(greet, {"age": 3}).issues[0].path == ("name",)
+    assert greet.execute(User("bo")) == User("bo")
+
+
+def test_a_default_that_its_schema_refuses_is_not_advertised():
+    @tool
+    def paint(colour: str = None, coats: Annotated[int, msgspec.Meta(ge=1)] = 0):  # noqa: RUF013
+        return colour, coats
+
+    assert not any("default" in each for each in schema(paint)["properties"].values())
+    assert call(paint, {"colour": None}).data == [None, 0]
+
+
+def test_a_description_under_optional():
+    @tool
+    def find(city: Annotated[str, "Where."] | None = None): ...
+
+    assert schema(find)["properties"]["city"]["description"] == "Where."
+
+
+def test_a_generator_gives_a_list():
+    @tool
+    def count(n: int) -> Iterator[int]:
+        yield from range(n)
+
+    @tool
+    async def acount(n: int) -> AsyncIterator[int]:
+        for i in range(n):
+            yield i
+
+    for made in count, acount:
+        assert call(made, {"n": 3}).data == [0, 1, 2]
+        assert made.output_schema.to_json_schema(mode="output")["items"] == {"type": "integer"}
+
+
+def test_a_tool_made_of_a_tool_keeps_its_options():
+    @tool(name="who", timeout=5, annotations={"readOnlyHint": True}, needs_approval=True)
+    def whoami(user: User):
+        return user.name
+
+    for again in tool(whoami, description="New."), tool(whoami, description="New.", flatten=False):
+        assert (again.name, again.description, again.timeout) == ("who", "New.", 5)
+        assert (again.annotations, again.needs_approval) == ({"readOnlyHint": True}, True)
+    assert again.execute({"user": {"name": "ada"}}) == "ada"

@@ -1,0 +1,102 @@
+"""Functions written for other frameworks, judged against pydantic-ai's reading of them."""
+
+from typing import Annotated
+
+import agents
+import fastmcp
+import pydantic
+import pydantic_ai
+import pytest
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import InjectedToolArg
+from pydantic import Field
+
+from standard_tool import FromContext, SchemaError, Toolset, tool
+
+
+def bounded(limit: int = Field(5, ge=1, description="How many.")):
+    return limit
+
+
+def in_annotation(limit: Annotated[int, Field(default=3, le=9)]):
+    return limit
+
+
+def required(limit: int = Field(ge=1)):
+    return limit
+
+
+def aliased(start: int = Field(0, alias="limit")):
+    return start
+
+
+def made_each_time(limit: int = 1, seen: list[int] = Field(default_factory=list)):  # noqa: B008
+    seen.append(limit)
+    return seen
+
+
+def starred(limit: int, *more: int, **named: int):
+    return [limit, list(more), named]
+
+
+@pytest.mark.parametrize(
+    "sent", [{}, {"limit": 0}, {"limit": 2}, {"limit": 10}, {"limit": 2, "x": 1}]
+)
+@pytest.mark.parametrize("function", [bounded, in_annotation, aliased, made_each_time, starred])
+@pytest.mark.anyio
+async def test_it_takes_and_gives_what_pydantic_ai_does(function, sent):
+    peer = pydantic_ai.Tool(function).function_schema
+    result = await Toolset([tool(function)]).acall(function.__name__, sent)
+    try:
+        arguments = peer.validator.validate_python(
+            sent | ({"more": []} if function is starred else {})
+        )
+    except pydantic.ValidationError:
+        assert result.kind == "invalid_input"
+    else:
+        assert result.data == await peer.call(arguments, None)
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+def test_a_field_as_the_default_is_advertised():
+    limit = tool(bounded).input_schema.to_json_schema()["properties"]["limit"]
+    assert limit == {"type": "integer", "minimum": 1, "description": "How many.", "default": 5}
+
+
+def test_a_field_with_no_default_is_required():
+    assert tool(required).input_schema.to_json_schema()["required"] == ["limit"]
+
+
+def test_a_secret_default_is_not():
+    @tool
+    def log_in(token: pydantic.SecretStr = pydantic.SecretStr("hunter2")):  # noqa: B008
+        return token.get_secret_value() == "hunter2"
+
+    assert "default" not in log_in.input_schema.to_json_schema()["properties"]["token"]
+    assert log_in.execute({}) is True
+
+
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        agents.RunContextWrapper[dict],
+        pydantic_ai.RunContext[int],
+        fastmcp.Context | None,
+        RunnableConfig,
+        Annotated[str, InjectedToolArg],
+    ],
+    ids=str,
+)
+def test_an_injected_parameter_is_refused_until_it_is_marked(annotation):
+    def handler(n: int, given):
+        return given
+
+    handler.__annotations__["given"] = annotation
+    with pytest.raises(SchemaError, match=r"'given'.*FromContext"):
+        tool(handler)
+    handler.__annotations__["given"] = Annotated[annotation, FromContext]
+    assert tool(handler).execute({"n": 1}, context="mine") == "mine"
