@@ -1,13 +1,14 @@
 """The converters of a union, whose member is chosen by the shared check."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import cache
 from types import NoneType
 from typing import Any
 
-from standard_tool._check import Part, member_chooser
-from standard_tool._json import Convert
+from standard_tool._check import Part, member_chooser, tag_of
+from standard_tool._json import Convert, json_form
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.schemas._output import to_data
 from standard_tool.schemas._types._forms import Form, refusal
@@ -38,49 +39,61 @@ def _loader(members: Sequence[Form], parts: Parts) -> Convert:
 
 
 def _dumper(members: Sequence[Form], parts: Parts) -> Convert:
-    @cache
-    def candidates(cls: type) -> list[int]:
-        """The members of the nearest class, and those of any class if that leaves it open."""
-        nearest = next((base for base in cls.__mro__ if base in classes), object)
-        if nearest is object and cls not in (dict, list, tuple):
-            nearest_or_all = [i for i, member in enumerate(members) if member.cls is object]
-            return nearest_or_all or list(range(len(members)))
-        allowed = (nearest, object) if nearest in (dict, list) else (nearest,)
-        return [i for i, c in enumerate(classes) if nearest is object or c in allowed]
-
     classes = [member.cls for member in members]
+
+    @cache
+    def dumper_for(cls: type) -> Convert | None:
+        indexes = _candidates(cls, classes)
+        forms = [members[i] for i in indexes]
+        if len(forms) > 1 and any(form.convert for form in forms):
+            return _trying_each(forms, [parts()[i] for i in indexes])
+        if not forms[0].convert and forms[0].cls in cls.__mro__[1:-1] and is_dataclass(cls):
+            # The fields that a subclass adds must not pass for a map that is a member too.
+            declared = parts()[indexes[0]].slots
+            return lambda value: {k: v for k, v in to_data(value).items() if k in declared}
+        return forms[0].convert
 
     def dump(value: Any) -> Any:
         cls: type = type(value)
-        indexes = candidates(cls)
-        if len(indexes) > 1:
-            return _best_dump(value, [(members[i], parts()[i]) for i in indexes])
-        return convert(value) if (convert := members[indexes[0]].convert) else value
+        return convert(value) if (convert := dumper_for(cls)) else value
 
     return dump
 
 
-def _best_dump(value: Any, members: list[tuple[Form, Part]]) -> Any:
-    """Dump by each member. A dump drops what its schema does not know, so the fullest is truest."""
-    if isinstance(value, dict):
-        members = [member for member in members if _has_tags(value, member[1])] or members
-        if len(members) == 1:
-            return convert(value) if (convert := members[0][0].convert) else value
-    attempts = []
-    for form, part in members:
-        with suppress(StandardToolValidationError):
-            data = to_data(form.convert(value) if form.convert else value)
-            declared = len(part.slots.keys() & data.keys()) if isinstance(data, dict) else 0
-            attempts.append(((part.accepts(data), declared), data))
-    if not attempts:
-        return convert(value) if (convert := members[0][0].convert) else value
-    return max(attempts, key=lambda attempt: attempt[0])[1]
+def _candidates(cls: type, classes: list[type]) -> list[int]:
+    """The members that may dump a value of `cls`. A member of class `object` may take any value."""
+    nearest = next((base for base in cls.__mro__ if base in classes), object)
+    if nearest is object and (object not in classes or issubclass(cls, dict | list | tuple)):
+        return list(range(len(classes)))
+    allowed = (nearest, object) if nearest in (dict, list) else (nearest,)
+    return [i for i, each in enumerate(classes) if each in allowed]
 
 
-def _has_tags(value: dict[Any, Any], part: Part) -> bool:
-    """Whether a mapping agrees with each key that the member allows only certain values for."""
-    return all(
-        value[key] in slot.members
-        for key, slot in part.slots.items()
-        if slot.members and type(value.get(key)) in (str, int)
-    )
+def _trying_each(forms: list[Form], parts: list[Part]) -> Convert:
+    """Dump by the member that the value's tag or keys name, else by the one that keeps the most."""
+    dumpers = [form.convert or (lambda value: value) for form in forms]
+    objects = [i for i, part in enumerate(parts) if "object" in part.types]
+    tag = tag_of([parts[i] for i in objects])
+
+    def dump(value: Any) -> Any:
+        is_mapping = isinstance(value, Mapping)
+        if isinstance(tag, str):
+            sent = json_form(value.get(tag) if is_mapping else getattr(value, tag, None))
+            if type(sent) in (str, int):
+                named = (i for i in objects if sent in (parts[i].slots[tag].members or ()))
+                return next((dumpers[i](value) for i in named), value)
+        if is_mapping:
+            exact = [
+                i for i in objects if parts[i].required <= value.keys() <= parts[i].slots.keys()
+            ]
+            if len(exact) == 1 and all(parts[i].slots for i in objects):
+                return dumpers[exact[0]](value)
+        attempts = []
+        for dump_member, part in zip(dumpers, parts, strict=True):
+            with suppress(StandardToolValidationError):
+                data = to_data(dump_member(value))
+                kept = len(part.slots.keys() & data.keys()) if isinstance(data, dict) else 0
+                attempts.append(((part.accepts(data), kept), data))
+        return max(attempts, key=lambda attempt: attempt[0])[1] if attempts else dumpers[0](value)
+
+    return dump
