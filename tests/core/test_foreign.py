@@ -140,3 +140,13 @@ def test_a_tool_of_ours_in_a_foreign_wrapper_runs_its_validators_once():
     assert Toolset([wrapped]).call("m", {"n": "1"}).data == 1
     assert built == [1]
     assert ours.execute(None) == 0
+
+
+@pytest.mark.parametrize("segment", [{"key": "n"}, SimpleNamespace(key="n")])
+def test_a_foreign_path_may_have_key_segments(segment):
+    class Keyed(Even):
+        def validate(self, value):
+            return SimpleNamespace(issues=[SimpleNamespace(message="odd", path=[segment, 0])])
+
+    result = Toolset([Halve(Keyed())]).call("halve", {"n": 1})
+    assert result.text == "input validation failed: n.0: odd"

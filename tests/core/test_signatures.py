@@ -24,7 +24,7 @@ def schema(made):
     return made.input_schema.to_json_schema()
 
 
-def call(made, arguments=None, **options):
+def run(made, arguments=None, **options):
     return Toolset([made]).call(made.name, arguments, **options)
 
 
@@ -60,8 +60,8 @@ def test_a_context_parameter_is_hidden_behind_any_alias(kind):
     whoami.__annotations__["user"] = aliases()[kind]
     made = tool(whoami)
     assert list(schema(made)["properties"]) == ["n"]
-    assert call(made, {"n": 1}, context=User("ada")).data == "ada"
-    assert call(made, {"n": 1, "user": {"name": "root"}}, context=User("ada")).is_error
+    assert run(made, {"n": 1}, context=User("ada")).data == "ada"
+    assert run(made, {"n": 1, "user": {"name": "root"}}, context=User("ada")).is_error
 
 
 def test_a_context_marker_inside_a_larger_type_is_refused():
@@ -69,10 +69,10 @@ def test_a_context_marker_inside_a_larger_type_is_refused():
     class Job:
         owner: Annotated[User, FromContext]
 
-    def run(jobs: list[Job]): ...
+    def start(jobs: list[Job]): ...
 
     with pytest.raises(SchemaError, match=r"'jobs'.*FromContext cannot stand inside"):
-        tool(run)
+        tool(start)
 
 
 def test_a_key_or_an_attribute_of_the_context(caplog):
@@ -82,17 +82,17 @@ def test_a_key_or_an_attribute_of_the_context(caplog):
     ):
         return [user, items]
 
-    assert call(greet, context={"user": "ada"}).data == ["ada", 0]
-    assert call(greet, context=SimpleNamespace(user="bo", items=2)).data == ["bo", 2]
-    assert call(greet, context={}).kind == "crash"
+    assert run(greet, context={"user": "ada"}).data == ["ada", 0]
+    assert run(greet, context=SimpleNamespace(user="bo", items=2)).data == ["bo", 2]
+    assert run(greet, context={}).kind == "crash"
     assert "needs the context's 'user'" in caplog.text
 
 
 def test_context_and_meta_are_one_thing():
     made = standard_tool(name="t", description="", execute=lambda _, *, context: context)
-    assert made.execute(context=1) == made.execute(meta=1) == call(made, meta=1).data == 1
-    assert asyncio.run(made.aexecute(context=1)) == call(made, context=1).data == 1
-    for both in made.execute, functools.partial(call, made):
+    assert made.execute(context=1) == made.execute(meta=1) == run(made, meta=1).data == 1
+    assert asyncio.run(made.aexecute(context=1)) == run(made, context=1).data == 1
+    for both in made.execute, functools.partial(run, made):
         with pytest.raises(TypeError, match="only context"):
             both(meta=1, context=1)
 
@@ -115,8 +115,8 @@ def test_unpacked_keywords_are_parameters():
 
     assert schema(search)["required"] == ["query", "limit"]
     assert schema(search)["properties"]["exact"]["description"] == "Match whole words."
-    assert call(search, {"query": "", "limit": "2"}).data == {"limit": 2}
-    assert call(search, {"query": "", "limit": 2, "other": 1}).is_error
+    assert run(search, {"query": "", "limit": "2"}).data == {"limit": 2}
+    assert run(search, {"query": "", "limit": 2, "other": 1}).is_error
 
 
 def test_starred_parameters():
@@ -124,9 +124,9 @@ def test_starred_parameters():
     def tag(kind: str, *ids: int, **labels: str):
         return kind, ids, labels
 
-    assert call(tag, {"kind": "k", "ids": [1, 2], "a": "b"}).data == ["k", [1, 2], {"a": "b"}]
-    assert call(tag, {"kind": "k"}).data == ["k", [], {}]
-    assert call(tag, {"kind": "k", "a": 1}).issues[0].path == ("a",)
+    assert run(tag, {"kind": "k", "ids": [1, 2], "a": "b"}).data == ["k", [1, 2], {"a": "b"}]
+    assert run(tag, {"kind": "k"}).data == ["k", [], {}]
+    assert run(tag, {"kind": "k", "a": 1}).issues[0].path == ("a",)
 
 
 @pytest.mark.parametrize("hidden", ["index", "key", "user"])
@@ -134,7 +134,7 @@ def test_open_keywords_cannot_reach_a_hidden_parameter(hidden):
     def search(index, key, user: Annotated[str, FromContext], **filters: str): ...
 
     made = tool(functools.partial(search, "docs", key="secret"))
-    assert call(made, {hidden: "mine"}).text.endswith(f"{hidden}: unknown key")
+    assert run(made, {hidden: "mine"}).text.endswith(f"{hidden}: unknown key")
 
 
 def test_a_field_as_the_default():
@@ -147,7 +147,7 @@ def test_a_field_as_the_default():
         return to
 
     assert schema(add)["properties"]["count"]["default"] == 3
-    assert [call(add, sent).data for sent in ({}, {}, {"count": 1})] == [[3], [3], [1]]
+    assert [run(add, sent).data for sent in ({}, {}, {"count": 1})] == [[3], [3], [1]]
 
 
 def test_a_sole_model_with_a_default_is_optional():
@@ -156,9 +156,9 @@ def test_a_sole_model_with_a_default_is_optional():
         return user
 
     assert "required" not in schema(greet)
-    assert schema(greet)["default"] == call(greet, {}).data == {"name": "guest", "age": 9}
-    assert call(greet, {"name": "ada"}).data == {"name": "ada", "age": 0}
-    assert call(greet, {"age": 3}).issues[0].path == ("name",)
+    assert schema(greet)["default"] == run(greet, {}).data == {"name": "guest", "age": 9}
+    assert run(greet, {"name": "ada"}).data == {"name": "ada", "age": 0}
+    assert run(greet, {"age": 3}).issues[0].path == ("name",)
     assert greet.execute(User("bo")) == User("bo")
 
 
@@ -168,7 +168,7 @@ def test_a_default_that_its_schema_refuses_is_not_advertised():
         return colour, coats
 
     assert not any("default" in each for each in schema(paint)["properties"].values())
-    assert call(paint, {"colour": None}).data == [None, 0]
+    assert run(paint, {"colour": None}).data == [None, 0]
 
 
 def test_a_description_under_optional():
@@ -189,7 +189,7 @@ def test_a_generator_gives_a_list():
             yield i
 
     for made in count, acount:
-        assert call(made, {"n": 3}).data == [0, 1, 2]
+        assert run(made, {"n": 3}).data == [0, 1, 2]
         assert made.output_schema.to_json_schema(mode="output")["items"] == {"type": "integer"}
 
 

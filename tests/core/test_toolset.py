@@ -34,13 +34,6 @@ def raising(error):
     return running(execute)
 
 
-@pytest.fixture(params=["call", "acall"])
-def call(request):
-    if request.param == "call":
-        return lambda tools, *args: tools.call(*args)
-    return lambda tools, *args: asyncio.run(tools.acall(*args))
-
-
 def test_it_is_an_ordered_immutable_collection():
     tools = Toolset([greet, add])
     assert (list(tools), len(tools), tools["add"]) == ([greet, add], 2, add)

@@ -1,0 +1,70 @@
+"""A hook that traces each call as OpenTelemetry's `execute_tool` span."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+
+from standard_tool._extras import needs_extra
+from standard_tool.tools import ToolCall, ToolResult
+
+with needs_extra("opentelemetry"):
+    from opentelemetry import trace
+
+__all__ = ["tracing"]
+
+
+def tracing(
+    *,
+    tracer_provider: trace.TracerProvider | None = None,
+    record_arguments: bool = False,
+    record_result: bool = False,
+) -> Callable[[ToolCall], AbstractContextManager[None]]:
+    """Make a hook that runs each call in a span, named by the GenAI semantic conventions.
+
+    The span is current while the handler runs, so the handler's own spans are its children. A
+    failed call has an error status, with `result.kind` as its `error.type`. Put the hook first, so
+    that it also sees the calls which other hooks refuse.
+
+    Args:
+        tracer_provider: By default, the global one.
+        record_arguments: Whether to record the arguments, which may be private.
+        record_result: Whether to record the text that the model reads, which may be private too.
+    """
+    return _Tracing(tracer_provider, record_arguments, record_result).span
+
+
+@dataclass(frozen=True)
+class _Tracing:
+    """It holds no tracer, so that a toolset with the global provider still pickles."""
+
+    provider: trace.TracerProvider | None
+    record_arguments: bool
+    record_result: bool
+
+    @contextmanager
+    def span(self, call: ToolCall) -> Iterator[None]:
+        known = {
+            "gen_ai.operation.name": "execute_tool",
+            "gen_ai.tool.name": call.name,
+            "gen_ai.tool.type": "function",
+            "gen_ai.tool.description": getattr(call.tool, "description", None),
+            "gen_ai.tool.call.id": call.id,
+        }
+        if self.record_arguments:
+            known["gen_ai.tool.call.arguments"] = json.dumps(call.arguments, ensure_ascii=False)
+        tracer = trace.get_tracer("standard_tool", tracer_provider=self.provider)
+        attributes = {name: value for name, value in known.items() if value}
+        with tracer.start_as_current_span(
+            f"execute_tool {call.name}", attributes=attributes
+        ) as span:
+            yield
+            assert call.result is not None
+            self._record(span, call.result)
+
+    def _record(self, span: trace.Span, result: ToolResult) -> None:
+        if result.is_error:
+            span.set_attribute("error.type", result.kind)
+            span.set_status(trace.StatusCode.ERROR, result.text if self.record_result else None)
+        elif self.record_result:
+            span.set_attribute("gen_ai.tool.call.result", result.text)

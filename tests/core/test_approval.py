@@ -1,0 +1,99 @@
+import asyncio
+import pickle
+from typing import Annotated
+
+import pytest
+
+from standard_tool import FromContext, Toolset, tool, with_formatted_output
+from standard_tool.tools import Request, adispatch, dispatch, pending_call
+
+
+@tool(needs_approval=True, meta={"owner": "ops"})
+def delete(id: int, log: Annotated[list, FromContext]) -> None:
+    """Delete a record."""
+    log.append(id)
+
+
+TOOLS = Toolset([delete])
+
+
+@pytest.mark.parametrize(
+    "tools",
+    [TOOLS, TOOLS.prefixed(""), Toolset([with_formatted_output(delete)]), Toolset([tool(delete)])],
+)
+def test_it_runs_only_once_approved(call, tools):
+    log = []
+    for approved in False, "yes", {"id"}:
+        assert call(tools, "delete", {"id": 1}, log, approved=approved).kind == "needs_approval"
+    assert call(tools, "delete", {"id": 1, "approved": True}, log).kind == "invalid_input"
+    assert call(tools, "delete", {"id": 2}, log, approved=True).kind == "ok"
+    assert log == [2]
+
+
+async def above_ten(call):
+    return call.arguments["id"] > 10
+
+
+@pytest.mark.parametrize("rule", [above_ten, lambda call: call.arguments["id"] > 10])
+def test_a_rule_sees_the_repaired_arguments(call, rule):
+    tools = Toolset([delete.replace(needs_approval=rule)])
+    kinds = [call(tools, "delete", {"id": id}, []).kind for id in ("1", "11")]
+    assert kinds == ["ok", "needs_approval"]
+    assert pending_call(tools, Request("delete", {"id": "1"})) is None
+    waiting = pending_call(tools, Request("delete", {"id": "11"}, id="c1"))
+    assert (waiting.id, waiting.arguments, waiting.result) == ("c1", {"id": 11}, None)
+
+
+def test_a_broken_rule_runs_nothing_unasked(call):
+    log, tools = [], Toolset([delete.replace(needs_approval=lambda call: 1 / 0)])
+    assert (call(tools, "delete", {"id": 1}, log).kind, log) == ("crash", [])
+    assert pending_call(tools, Request("delete", {"id": 1}))
+
+
+class Logging(Toolset):
+    """A subclass as it had to be written before there were hooks."""
+
+    def call(self, name, arguments=None, meta=None):
+        meta.append(name)
+        return super().call(name, arguments, meta)
+
+    async def acall(self, name, arguments=None, meta=None):
+        meta.append(name)
+        return await super().acall(name, arguments, meta)
+
+
+@pytest.mark.parametrize("run", [dispatch, lambda *args: asyncio.run(adispatch(*args))])
+def test_a_subclass_is_called_and_keeps_the_calls_terms(run):
+    log = []
+    tools = Logging([delete], hooks=[lambda call: log.append(call.id)])
+    assert run(tools, Request("functions.delete", {"id": 1}, log, "c1", approved=True)).kind == "ok"
+    assert log == ["delete", "c1", 1]
+    assert run(tools, Request("delete", {"id": 1}, log)).kind == "needs_approval"
+
+
+def test_a_handlers_own_call_does_not_inherit_its_approval():
+    @tool(needs_approval=True)
+    def again(depth: int) -> str:
+        return tools.call("again", {"depth": 1}, []).kind if depth == 0 else "ran"
+
+    tools = Logging([again])
+    assert (
+        dispatch(tools, Request("again", {"depth": 0}, [], approved=True)).data == "needs_approval"
+    )
+
+
+def test_replace_gives_a_copy():
+    copy = pickle.loads(pickle.dumps(delete.replace(name="drop", needs_approval=False, timeout=3)))
+    assert (copy.name, copy.timeout, copy.meta, delete.name) == (
+        "drop",
+        3,
+        {"owner": "ops"},
+        "delete",
+    )
+    assert Toolset([copy]).call("drop", {"id": 1}, []).kind == "ok"
+    with pytest.raises(TypeError, match="cannot change 'execute'"):
+        delete.replace(execute=print)
+    with pytest.raises(ValueError, match="timeout"):
+        delete.replace(timeout=0)
+    with pytest.raises(TypeError):
+        delete.meta["owner"] = "me"
