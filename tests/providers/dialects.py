@@ -86,6 +86,11 @@ def anthropic_faults(*schemas):
     return faults
 
 
+def strict_faults(provider, schema):
+    """Check a strict schema by the name of a provider's module."""
+    return openai_faults(schema) if provider.startswith("openai") else anthropic_faults(schema)
+
+
 def gemini_faults(schema):
     faults = []
     for node, _ in nodes(schema):

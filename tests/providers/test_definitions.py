@@ -1,28 +1,19 @@
+import json
+from typing import Annotated, Literal
+
+import msgspec
 import pytest
 
 from standard_tool import SchemaError, standard_tool, tool
-from standard_tool.providers import anthropic, gemini, openai_chat
-from tests.providers import dialects, wire
-from tests.providers.wire import ANTHROPIC, CHAT, GEMINI, RESPONSES, closed, echo
+from standard_tool.providers import bedrock, gemini, ollama, openai_chat
+from tests.providers import clients, dialects, wire
+from tests.providers.wire import CHAT, GEMINI, OLLAMA, closed, echo
 
 every_provider = pytest.mark.parametrize("provider", wire.ALL, ids=str)
 TEXT = {"type": "string"}
 
 
-class Foreign:
-    """A tool that imports nothing of ours, so nothing has checked its name."""
-
-    description = "Answer."
-    input_schema = None
-
-    def __init__(self, name):
-        self.name = name
-
-    def execute(self, input, meta=None):
-        return "answered"
-
-
-@every_provider
+@pytest.mark.parametrize("provider", wire.WHOLE_SCHEMAS, ids=str)
 def test_the_schema_is_sent_as_it_is_and_is_a_fresh_copy(provider):
     schema = closed({"title": {"type": "string", "minLength": 1}, "type": TEXT}, ["title"])
     subject = echo(schema)
@@ -44,73 +35,87 @@ def test_no_tools(provider):
 
 
 @every_provider
-def test_a_foreign_tool(provider):
-    assert provider.schema_of(Foreign("ask"))["properties"] == {}
-    assert provider.call([Foreign("ask")], "ask", {}) == "answered"
-
-
-@pytest.mark.parametrize(
-    ("name", "takers"),
-    [
-        ("a" * 64, wire.ALL),
-        ("a" * 65, [GEMINI]),
-        ("a" * 129, []),
-        ("github.search", [GEMINI]),
-        ("2fa", [CHAT, RESPONSES, ANTHROPIC]),
-        ("get weather", []),
-        ("météo", []),
-        ("name\n", []),
-    ],
-)
-@every_provider
-def test_names(provider, name, takers):
-    if provider in takers:
-        assert name in str(provider.module.definitions([Foreign(name)]))
-    else:
-        with pytest.raises(SchemaError, match="rename the tool") as caught:
-            provider.module.definitions([Foreign(name)])
-        assert repr(name) in str(caught.value)
-
-
-@pytest.mark.parametrize("strict", [False, True, "auto"])
-@pytest.mark.parametrize("inner", [{"filter[id]": TEXT}, {"a": closed({"filter[id]": TEXT})}])
-def test_anthropic_refuses_some_keys(inner, strict):
-    with pytest.raises(SchemaError, match=r"'echo'.*'filter\[id\]'.*alias"):
-        anthropic.definitions([echo(closed(inner))], strict=strict)
-    assert "filter[id]" in str(CHAT.schema_of(echo(closed(inner)), strict=strict))
-
-
-@every_provider
-@pytest.mark.parametrize(
-    "root",
-    [
-        list[int],
-        int,
-        {"anyOf": [closed({"a": TEXT}), closed({"b": TEXT})]},
-        closed({"a": TEXT}, [], oneOf=[{"required": ["a"]}, closed({})]),
-        closed({"a": TEXT}, allOf=[{"minProperties": 1}, {"maxProperties": 1}]),
-    ],
-)
-def test_a_root_that_is_not_one_object(provider, root):
-    with pytest.raises(SchemaError, match="'echo'"):
+@pytest.mark.parametrize("root", [list[int], int, int | str])
+def test_a_root_that_is_no_object(provider, root):
+    with pytest.raises(SchemaError, match=r"'echo'.*not an object"):
         provider.module.definitions([echo(root)])
 
 
-def test_openai_refuses_not_at_the_root_unless_strict_mode_moves_it():
+@pytest.mark.parametrize("strict", [False, True])
+def test_openai_is_told_in_words_of_not_at_the_root(strict):
     subject = echo(closed({"a": TEXT, "b": TEXT}, [], **{"not": {"required": ["a", "b"]}}))
-    with pytest.raises(SchemaError, match=r"'echo'.*'not' at the root"):
-        openai_chat.definitions([subject])
-    assert '"not"' in CHAT.schema_of(subject, strict=True)["description"]
+    sent = CHAT.schema_of(subject, strict=strict)
+    assert "not" not in sent
+    assert '"not"' in sent["description"]
 
 
-def test_openai_needs_items_on_every_array():
+@every_provider
+def test_every_array_has_items(provider):
     @tool
-    def plot(at: tuple[int, str], extras: list) -> None:
+    def plot(at: tuple[int, str], extras: list, rows: list[list]) -> None:
         """Plot."""
 
-    properties = CHAT.schema_of(plot)["properties"]
-    assert properties["at"]["items"] == properties["extras"]["items"] == {}
-    assert properties["at"]["maxItems"] == len(properties["at"]["prefixItems"]) == 2
+    at, extras, rows = provider.schema_of(plot)["properties"].values()
+    assert at["items"] == extras["items"] == rows["items"]["items"] == {}
+
+
+@every_provider
+def test_only_the_providers_own_static_fields_are_sent(provider):
+    meta = {str(other): {"vendor_field": [str(other)]} for other in wire.ALL} | {"owner": "ops"}
+    subject = echo(closed({})).replace(meta=meta)
+    text = json.dumps(provider.module.definitions(subject))
+    assert (text.count("vendor_field"), "ops" in text) == (1, False)
+    assert f'"vendor_field": ["{provider}"]' in text
+
+
+def test_bedrock_takes_a_cache_point_after_a_tool_and_no_empty_description():
+    point = {"cachePoint": {"type": "default"}}
+    subject = echo(closed({})).replace(description="", meta={"bedrock": point})
+    _, body = clients.ask(
+        wire.BEDROCK, wire.converse_response([]), tools=bedrock.definitions(subject)
+    )
+    spec = {"name": "echo", "inputSchema": {"json": closed({})}}
+    assert body["toolConfig"]["tools"] == [{"toolSpec": spec}, point]
+
+
+@pytest.mark.parametrize(("module", "limit"), [(openai_chat, 128), (gemini, 512)])
+def test_too_many_tools_are_sent_with_a_warning(module, limit):
+    tools = [standard_tool(name=f"t{n}", description="T.", execute=dict) for n in range(limit + 1)]
+    module.definitions(tools[:limit])
+    with pytest.warns(UserWarning, match="searchable") as caught:
+        assert f"t{limit}" in str(module.definitions(tools))
+    assert caught[0].filename == __file__
+
+
+class Address(msgspec.Struct):
+    city: Annotated[str, msgspec.Meta(description="The city.")]
+    previous: "Address | None" = None
+
+
+def test_ollamas_client_loses_nothing():
+    @tool
+    def ship(
+        to: Address | None,
+        stops: list[Address],
+        boxes: Annotated[int, msgspec.Meta(ge=1, description="How many.")] = 2,
+        speed: Literal["slow", "fast"] | None = None,
+        reference: int | Annotated[str, msgspec.Meta(pattern="^R")] = 0,
+    ) -> None:
+        """Ship."""
+
+    definitions = ollama.definitions(ship)
+    _, body = clients.ask(OLLAMA, wire.ollama_response([]), tools=definitions)
+    assert body["tools"] == definitions
+    function = definitions[0]["function"]
+    to, stops, boxes, speed, reference = function["parameters"]["properties"].values()
+    assert to["type"] == ["object", "null"]
+    assert '"The city."' in to["description"]
+    assert stops["items"]["required"] == ["city"]
+    words = 'How many.\nDefault: 2\nMust also satisfy: {"minimum": 1}'
+    assert boxes == {"type": "integer", "description": words}
+    assert speed == {"type": ["string", "null"], "enum": ["fast", "slow", None]}
+    assert '"^R"' in reference["description"]
+    assert function["description"].startswith('Ship.\n$defs: {"Address": ')
 
 
 @pytest.mark.parametrize("provider", wire.STRICT, ids=str)
@@ -167,7 +172,6 @@ def test_geminis_openapi_subset(schema, expected):
     [
         ({"children": {"type": "array", "items": {"$ref": "#"}}}, r"children.*recursive"),
         ({"anything": {}}, "anything may be any JSON value"),
-        ({"per-page": TEXT}, "'per-page'"),
     ],
 )
 def test_what_geminis_openapi_subset_cannot_hold(properties, words):

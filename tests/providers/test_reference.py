@@ -8,7 +8,7 @@ from google.genai import types
 from hypothesis import given, settings, strategies as st
 
 from standard_tool import SchemaError, Toolset, as_schema, standard_tool
-from tests.providers import dialects, obedient
+from tests.providers import decoder, dialects, obedient
 from tests.providers.wire import ANTHROPIC, CHAT, GEMINI
 
 LIBRARIES = ["pydantic", "msgspec", "attrs", "marshmallow", "json_schema"]
@@ -63,3 +63,19 @@ def test_what_fits_the_strict_schema_is_accepted(library, model):
         assert provider.call(tools, "take", arguments) == "taken"
 
     round_trip()
+
+
+@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_what_a_constrained_decoder_writes_comes_back(library, model):
+    tool = tool_for(library, model)
+    for provider in [CHAT] if model == "Tree" else [CHAT, ANTHROPIC]:
+        if model == "Trip":
+            decoder.grammar(provider.schema_of(tool, strict=True))
+        else:
+            decoder.round_trip(provider, tool, samples=3)
+
+
+def test_the_decoder_can_refuse_a_schema():
+    with pytest.raises(AssertionError, match="uniqueItems"):
+        decoder.grammar({"type": "array", "items": {"type": "string"}, "uniqueItems": True})

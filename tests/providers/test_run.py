@@ -7,7 +7,7 @@ from typing import Annotated
 
 import pytest
 
-from standard_tool import ToolError, ToolMeta, Toolset, standard_tool, tool
+from standard_tool import FromContext, ToolError, Toolset, standard_tool, tool
 from standard_tool.providers import anthropic, gemini, openai_chat, openai_responses
 from tests.providers import wire
 
@@ -66,16 +66,20 @@ def test_no_call_gives_no_message(provider, run):
 
 @every_provider
 @both_ways
-def test_meta_reaches_the_handler(provider, run):
-    meta = []
+@pytest.mark.parametrize("spelling", ["context", "meta"])
+def test_the_context_reaches_the_handler(provider, run, spelling):
+    context = []
 
     @tool
-    def note(text: str, log: Annotated[list, ToolMeta]) -> None:
+    def note(text: str, log: Annotated[list, FromContext]) -> None:
         """Keep a note."""
         log.append(text)
 
-    run(provider.module, [note], provider.response([("note", {"text": "hi"})]), meta=meta)
-    assert meta == ["hi"]
+    response = provider.response([("note", {"text": "hi"})])
+    run(provider.module, [note], response, **{spelling: context})
+    assert context == ["hi"]
+    with pytest.raises(TypeError, match="context"):
+        run(provider.module, [note], response, context=context, meta=context)
 
 
 @every_provider
@@ -141,7 +145,7 @@ def test_a_piece_of_a_streamed_gemini_call_is_not_run():
         gemini.run(TOOLS, {"candidates": [{"content": {"parts": [part]}}]})
 
 
-@pytest.mark.parametrize("provider", wire.STRICT, ids=str)
+@pytest.mark.parametrize("provider", [wire.CHAT, wire.RESPONSES], ids=str)
 @both_ways
 def test_a_call_that_the_reply_ended_in_is_answered_but_not_run(provider, run):
     @tool
@@ -153,10 +157,8 @@ def test_a_call_that_the_reply_ended_in_is_answered_but_not_run(provider, run):
     if provider is wire.CHAT:
         response["choices"][0]["finish_reason"] = "length"
         response["choices"][0]["message"]["tool_calls"][-1]["function"]["arguments"] = ""
-    elif provider is wire.RESPONSES:
-        response["output"][-1] |= {"status": "incomplete", "arguments": ""}
     else:
-        response["stop_reason"] = "max_tokens"
+        response["output"][-1] |= {"status": "incomplete", "arguments": ""}
     whole, cut_off = provider.results(run(provider.module, purge, response))
     assert whole == ("call_0", "purged from 30")
     assert cut_off[0] == "call_1"
@@ -200,7 +202,7 @@ def test_anthropic_skips_blocks_that_are_not_ours():
     [
         {"promptFeedback": {"blockReason": "SAFETY"}},
         {"candidates": None},
-        {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]},
+        {"candidates": [{"finishReason": "SAFETY"}]},
         {"candidates": [{"content": {"role": "model", "parts": None}}]},
     ],
 )
@@ -228,7 +230,9 @@ def test_gemini_results_for_a_call_with_no_id_and_no_args(returned, sent):
 def test_no_sdk_is_imported():
     code = """
 import sys
-from standard_tool.providers import anthropic, gemini, openai_chat, openai_responses
-assert not {"openai", "anthropic", "google.genai", "httpx", "pydantic"} & sys.modules.keys()
+from standard_tool.providers import anthropic, bedrock, gemini, gemini_interactions, ollama
+from standard_tool.providers import openai_chat, openai_responses
+sdks = {"openai", "anthropic", "google.genai", "botocore", "ollama", "httpx", "pydantic"}
+assert not sdks & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], check=True)

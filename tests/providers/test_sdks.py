@@ -12,10 +12,9 @@ from openai import OpenAI
 
 from standard_tool import Toolset, tool
 from standard_tool.providers import anthropic, gemini, openai_chat, openai_responses
-from tests.providers import wire
+from tests.providers import clients, wire
+from tests.providers.clients import QUESTION, URL
 
-URL = "http://127.0.0.1:9"
-QUESTION = {"role": "user", "content": "Label it."}
 RESULT = {"labels": {"snake_key": "a", "camelKey": "b"}, "limit": 10, "note": None}
 PAIRS = [{"key": key, "value": value} for key, value in RESULT["labels"].items()]
 
@@ -33,14 +32,12 @@ ERROR = TOOLS.call("label", {}).text
 
 def server(library, respond, arguments):
     """A transport that asks for one good and one bad call, then ends. It keeps the bodies."""
-    bodies = []
+    script = clients.Server(respond(calls_with(arguments)), respond([]))
+    return script.transport(library), script.bodies
 
-    def handle(request):
-        bodies.append(json.loads(request.content))
-        calls = [("label", arguments), ("label", {})] if len(bodies) == 1 else []
-        return library.Response(200, json=respond(calls))
 
-    return library.MockTransport(handle), bodies
+def calls_with(arguments):
+    return [("label", arguments), ("label", {})]
 
 
 def arguments_for(strict):
@@ -135,38 +132,6 @@ def test_anthropic_async():
     assert bodies[1]["messages"][2:] == [ANTHROPIC_RESULTS]
 
 
-@pytest.mark.parametrize(
-    ("ending", "stop_reason", "words"),
-    [("00}", "tool_use", '"limit":100'), ("", "max_tokens", "cut off")],
-)
-def test_anthropic_streamed(ending, stop_reason, words):
-    """Cut off, the call still reaches us as valid arguments, with a limit of 1."""
-    message = wire.anthropic_message([("label", {})])
-    block = message["content"][-1]
-    delta = {"type": "input_json_delta", "partial_json": '{"labels": {}, "limit": 1' + ending}
-    events = {
-        "message_start": {"message": message | {"content": [], "stop_reason": None}},
-        "content_block_start": {"index": 0, "content_block": block},
-        "content_block_delta": {"index": 0, "delta": delta},
-        "content_block_stop": {"index": 0},
-        "message_delta": {"delta": {"stop_reason": stop_reason}, "usage": message["usage"]},
-        "message_stop": {},
-    }
-    body = "".join(
-        f"event: {k}\ndata: {json.dumps({'type': k, **v})}\n\n" for k, v in events.items()
-    )
-    http = httpx2.Client(transport=httpx2.MockTransport(lambda _: httpx2.Response(200, text=body)))
-    with (
-        Anthropic(api_key="k", base_url=URL, http_client=http) as client,
-        client.messages.stream(model="m", max_tokens=9, messages=[QUESTION]) as stream,
-    ):
-        final = stream.get_final_message()
-
-    assert not TOOLS.call("label", final.content[0].input).is_error
-    [(_, text)] = wire.ANTHROPIC.results(anthropic.run(TOOLS, final))
-    assert words in text
-
-
 @pytest.mark.parametrize("subset", [False, True])
 def test_gemini(subset):
     arguments = {"labels": arguments_for(subset)["labels"], "limit": 10.0}
@@ -197,3 +162,40 @@ def test_gemini(subset):
     assert gemini.run(TOOLS, first.model_dump()) == contents[2:]
     assert gemini.run(TOOLS, first.to_json_dict()) == contents[2:]
     assert gemini.run(TOOLS, last) == []
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_bedrock(strict):
+    calls = calls_with({"labels": arguments_for(strict)["labels"]})
+    first, second = clients.exchange(wire.BEDROCK, TOOLS, calls, strict=strict)
+    spec = {"name": "label", "description": "Label the issue."} | (
+        {"strict": True} if strict else {}
+    )
+    spec["inputSchema"] = {"json": wire.ANTHROPIC.schema_of(label, strict=strict)}
+    assert first["toolConfig"] == {"tools": [{"toolSpec": spec}]}
+    results = [
+        {"toolUseId": "call_0", "content": [{"text": TEXT}], "status": "success"},
+        {"toolUseId": "call_1", "content": [{"text": ERROR}], "status": "error"},
+    ]
+    assert second["messages"][2:] == [
+        {"role": "user", "content": [{"toolResult": r} for r in results]}
+    ]
+
+
+def test_gemini_interactions():
+    first, second = clients.exchange(wire.INTERACTIONS, TOOLS, calls_with(arguments_for(False)))
+    function = {"type": "function", "name": "label", "description": "Label the issue."}
+    assert first["tools"] == [function | {"parameters": wire.CHAT.schema_of(label)}]
+    result = {"type": "function_result", "name": "label"}
+    assert second["input"] == [
+        result | {"call_id": "call_0", "result": TEXT, "is_error": False},
+        result | {"call_id": "call_1", "result": ERROR, "is_error": True},
+    ]
+
+
+def test_ollama():
+    first, second = clients.exchange(wire.OLLAMA, TOOLS, calls_with(arguments_for(False)))
+    assert first["tools"] == wire.OLLAMA.module.definitions(TOOLS)
+    assert second["messages"][2:] == [
+        {"role": "tool", "tool_name": "label", "content": text} for text in (TEXT, ERROR)
+    ]

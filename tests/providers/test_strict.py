@@ -15,8 +15,7 @@ NODE = closed({"name": TEXT, "children": {"type": "array", "items": {"$ref": "#/
 
 def strict(provider, subject):
     schema = provider.schema_of(subject, strict=True)
-    check = dialects.anthropic_faults if provider is ANTHROPIC else dialects.openai_faults
-    assert check(schema) == []
+    assert dialects.strict_faults(str(provider), schema) == []
     return schema
 
 
@@ -25,7 +24,9 @@ def strict_value(provider, schema, **root):
 
 
 def is_strict(definition):
-    return definition.get("function", definition).get("strict", False)
+    return (definition.get("function") or definition.get("toolSpec") or definition).get(
+        "strict", False
+    )
 
 
 @pytest.mark.parametrize("repair", [True, False])
@@ -117,7 +118,9 @@ def test_a_tuple_has_items_and_length_bounds_and_is_still_checked(provider):
         return "plotted"
 
     at, mark = strict(provider, plot)["properties"].values()
-    bounds = json.loads(at["description"].partition(": ")[2]) if provider is ANTHROPIC else at
+    bounds = (
+        at if provider in (CHAT, RESPONSES) else json.loads(at["description"].partition(": ")[2])
+    )
     assert (at["items"], bounds["minItems"], bounds["maxItems"]) == (NUMBER, 2, 2)
     assert mark["items"] == {"anyOf": [TEXT, {"type": "integer"}]}
     assert provider.call(plot, "plot", {"at": [1, 2], "mark": ["a", 1]}) == "plotted"
@@ -303,3 +306,16 @@ def test_the_checkers_can_fail(schema):
     assert dialects.openai_faults(schema)
     assert dialects.anthropic_faults(schema)
     assert dialects.gemini_faults(schema)
+
+
+@every_dialect
+def test_a_searchable_toolset_can_be_strict(provider):
+    tools = Toolset([echo(closed({"n": NUMBER}))]).searchable()
+    assert all(map(is_strict, provider.module.definitions(tools, strict=True)))
+    arguments = {"name": "echo", "arguments": '{"n": 1}'}
+    assert provider.call(tools, "call_tool", arguments) == '{"n":1}'
+
+
+def test_no_other_union_loses_a_branch_to_be_strict():
+    subject = echo(closed({"x": {"anyOf": [{"type": "object"}, TEXT]}}))
+    assert not is_strict(openai_chat.definitions(subject, strict="auto")[0])

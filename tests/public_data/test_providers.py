@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from jsonschema import Draft202012Validator
 
 from standard_tool import SchemaError, Toolset
-from standard_tool.providers import anthropic, gemini, openai_chat
-from tests.providers import dialects, obedient, wire
+from standard_tool.providers import anthropic, gemini, ollama, openai_chat
+from tests.providers import clients, decoder, dialects, obedient, wire
 from tests.providers.wire import ANTHROPIC, CHAT, GEMINI
 
 # Each takes a value of any type, which none of the restricted dialects can state.
@@ -28,7 +28,7 @@ def tools(schemas):
     return Toolset([wire.echo(schema, name) for name, schema in schemas.items()], repair=False)
 
 
-@pytest.mark.parametrize("provider", wire.ALL, ids=str)
+@pytest.mark.parametrize("provider", wire.WHOLE_SCHEMAS, ids=str)
 def test_every_schema_is_sent_unchanged(provider, tools, schemas):
     assert {tool.name: provider.schema_of(tool) for tool in tools} == schemas
 
@@ -83,3 +83,17 @@ def test_what_fits_the_strict_schema_is_accepted(provider, tools, schemas):
 
     for name in sorted(schemas.keys() - UNTYPED):
         check(name)
+
+
+@pytest.mark.parametrize("provider", [CHAT, ANTHROPIC], ids=str)
+def test_what_a_constrained_decoder_writes_comes_back(provider, tools, schemas):
+    for name in sorted(schemas.keys() - UNTYPED):
+        for arguments, received in decoder.round_trip(provider, tools[name], samples=5):
+            Draft202012Validator(schemas[name]).validate(received)
+            assert obedient.meaning(received) == obedient.meaning(arguments)
+
+
+def test_ollamas_client_keeps_all_that_it_is_given(tools):
+    definitions = ollama.definitions(tools)
+    _, body = clients.ask(wire.OLLAMA, wire.ollama_response([]), tools=definitions)
+    assert body["tools"] == definitions

@@ -1,15 +1,26 @@
 """For type checkers only: what the providers give goes into each SDK with no cast."""
 
+from dataclasses import dataclass
+from typing import assert_type
+
 from anthropic import Anthropic
 from anthropic.types import MessageParam
 from google import genai
 from google.genai import types
+from ollama import Client, Message
 from openai import OpenAI
 from openai.types.chat import ChatCompletionMessageParam
 from openai.types.responses import ResponseInputParam
 
 from standard_tool import Toolset
-from standard_tool.providers import anthropic, gemini, openai_chat, openai_responses
+from standard_tool.providers import (
+    anthropic,
+    gemini,
+    gemini_interactions,
+    ollama,
+    openai_chat,
+    openai_responses,
+)
 
 
 def chat(client: OpenAI, tools: Toolset, messages: list[ChatCompletionMessageParam]) -> None:
@@ -38,3 +49,27 @@ def google(client: genai.Client, tools: Toolset, contents: list[types.ContentUni
     client.models.generate_content(
         model="m", contents=contents, config={"tools": gemini.definitions(tools)}
     )
+
+
+def interactions(client: genai.Client, tools: Toolset) -> None:
+    definitions = gemini_interactions.definitions(tools)
+    response = client.interactions.create(model="m", input="Go.", tools=definitions)
+    client.interactions.create(model="m", input=gemini_interactions.run(tools, response))
+
+
+def local(client: Client, tools: Toolset, messages: list[Message]) -> None:
+    response = client.chat(model="m", messages=messages, tools=ollama.definitions(tools))
+    approved = {call.id for call in ollama.pending(tools, response)}
+    messages += ollama.run(tools, response, approved=approved)
+
+
+@dataclass
+class Invoice:
+    total: int
+
+
+def typed_answer(client: Anthropic) -> None:
+    options = anthropic.answer_format(Invoice)
+    response = client.messages.create(model="m", max_tokens=9, messages=[], **options)
+    assert_type(anthropic.answer(Invoice, response), Invoice)
+    assert_type(openai_responses.answer(list[Invoice], response), list[Invoice])

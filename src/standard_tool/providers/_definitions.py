@@ -1,48 +1,78 @@
 """What every provider's `definitions` has in common."""
 
-import re
-from collections.abc import Callable
-from typing import Literal
+import warnings
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
 
-from standard_tool._jsonschema import Schema
+from standard_tool._jsonschema import Schema, as_one_object, with_items
 from standard_tool.errors import SchemaError
+from standard_tool.providers._aliases import Aliases, with_key_aliases
 from standard_tool.providers._subset import Inexpressible
-from standard_tool.tools import ToolDescription
+from standard_tool.tools import ToolDescription, Tools, as_toolset, describe_tools
 
 Strict = bool | Literal["auto"]
-
-STRICT_FORMATS = frozenset(
-    {"date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "time", "uuid"}
-)
+Rewrite = Callable[[Schema], Schema]
+"""Gives the schema of an object in a provider's restricted dialect, or raises `Inexpressible`."""
 
 
-def check_name(card: ToolDescription, provider: str, pattern: str) -> None:
-    if not re.fullmatch(pattern, card.name):
-        raise SchemaError(
-            f"tool {card.name!r}: {provider} refuses this name; rename the tool to match {pattern}"
-        )
+@dataclass(frozen=True)
+class Declaration:
+    """A tool, with a name and an input schema that one provider takes."""
+
+    source: ToolDescription
+    name: str
+    schema: Schema
+    is_strict: bool
+
+    @property
+    def strict_flag(self) -> dict[str, bool]:
+        """The field `strict`, left out when false: models with no strict mode refuse it."""
+        return {"strict": True} if self.is_strict else {}
+
+    def fields(self, module: str, **own: Any) -> dict[str, Any]:
+        """Give its name and description, a provider's `own` fields, and its `meta[module]`."""
+        words = {"name": self.name, "description": self.source.description}
+        return words | own | self.source.extra_fields(module)
 
 
-def check_key(card: ToolDescription, key: str, provider: str, pattern: str) -> None:
-    if not re.fullmatch(pattern, key):
-        raise SchemaError(
-            f"tool {card.name!r}: {provider} refuses the property key {key!r}; "
-            f"rename the field, or give it an alias, to match {pattern}"
-        )
+def declare(
+    tools: Tools,
+    names: str,
+    *,
+    keys: str | None = None,
+    strict: Strict = False,
+    rewrite: Rewrite = lambda schema: schema,
+    also_refused: Collection[str] = (),
+) -> Iterator[Declaration]:
+    """Make each tool fit a provider.
+
+    Args:
+        tools: What the user passed.
+        names: The pattern of the tool names that it takes. Others get an alias.
+        keys: The same for property keys, if it has a rule for them.
+        strict: What the user passed.
+        rewrite: Its strict mode.
+        also_refused: What it refuses at the root, beyond what every provider does.
+    """
+    check_strict(strict)
+    toolset = as_toolset(tools)
+    aliases = Aliases(toolset)
+    for tool in describe_tools(toolset):
+        subject = f"tool {tool.name!r}"
+        try:
+            root = as_one_object(tool.input_schema or {}, also_refused)
+        except SchemaError as error:
+            raise SchemaError(f"{subject}: {error}") from None
+        sent = strict_form(subject, closed_if_empty(tool, root), strict, rewrite)
+        schema = sent or with_items(with_key_aliases(root, keys) if keys else root)
+        yield Declaration(tool, aliases.of(tool.name, names), schema, sent is not None)
 
 
-def loose_schema(
-    card: ToolDescription, provider: str, also_refused: tuple[str, ...] = ()
-) -> Schema:
-    """Give the input schema as it is, unless the provider would refuse its root."""
-    schema = card.parameters()
-    for keyword in ("allOf", "anyOf", "oneOf", *also_refused):
-        if keyword in schema:
-            raise SchemaError(
-                f"tool {card.name!r}: {provider} refuses {keyword!r} at the root of the input; "
-                "put the object under a named field"
-            )
-    return schema
+def closed_if_empty(tool: ToolDescription, root: Schema) -> Schema:
+    """Close an open root that lists no properties: that is the usual way to write "no input"."""
+    is_empty = tool.input_schema is None or tool.input_schema.get("properties") == {}
+    return {"additionalProperties": False, **root} if is_empty and not root["properties"] else root
 
 
 def check_strict(strict: object) -> None:
@@ -50,18 +80,24 @@ def check_strict(strict: object) -> None:
         raise ValueError(f"strict must be True, False or 'auto', not {strict!r}")
 
 
-def strict_schema(
-    card: ToolDescription, strict: Strict, rewrite: Callable[[ToolDescription], Schema]
-) -> Schema | None:
-    """Give the tool's strict schema, or None if it is to be sent as non-strict."""
+def strict_form(subject: str, root: Schema, strict: Strict, rewrite: Rewrite) -> Schema | None:
+    """Give the strict schema, or None if `root` is to be sent as non-strict."""
     if not strict:
         return None
     try:
-        return rewrite(card)
+        return rewrite(root)
     except Inexpressible as error:
         if strict == "auto":
             return None
         raise SchemaError(
-            f"tool {card.name!r} cannot be strict: {error}, "
-            "or pass strict='auto' to send this tool as non-strict"
+            f"{subject} cannot be strict: {error}, or pass strict='auto' to send it as non-strict"
         ) from None
+
+
+def warn_if_too_many(count: int, limit: int, api: str) -> None:
+    if count > limit:
+        warnings.warn(
+            f"{api} takes at most {limit} tools, and these are {count}; "
+            "send tools.searchable(), or the best matches from tools.search(query)",
+            stacklevel=3,
+        )

@@ -31,6 +31,13 @@ def described(schema: Schema, before: str = "", after: str = "") -> Schema:
     return _beside(schema, {"description": text} if text else {})
 
 
+def also_satisfying(schema: Schema, constraints: Schema) -> Schema:
+    """Put constraints that cannot be sent as keywords into the description."""
+    return described(
+        schema, after=labelled("Must also satisfy", constraints) if constraints else ""
+    )
+
+
 def annotated(schema: Schema, source: Schema) -> Schema:
     """Carry over what `source` says to the reader."""
     notes = ["Deprecated."] if source.get("deprecated") else []

@@ -1,58 +1,56 @@
-"""A function definition, which OpenAI's two APIs write the same way."""
+"""What OpenAI's two APIs write the same way: a function, a response format, a strict schema."""
 
+import re
 from typing import Any
 
-from standard_tool._jsonschema import Schema, subschemas, transform, type_list, walk
-from standard_tool.providers._definitions import (
-    STRICT_FORMATS,
-    Strict,
-    check_name,
-    check_strict,
-    loose_schema,
-    strict_schema,
-)
+from standard_tool._jsonschema import Schema, subschemas, walk
+from standard_tool.providers._aliases import with_key_aliases
+from standard_tool.providers._answers import answer_name, answer_schema
+from standard_tool.providers._definitions import Strict, check_strict, declare, strict_form
 from standard_tool.providers._describe import is_portable
-from standard_tool.providers._subset import Dialect, Inexpressible, rewrite
-from standard_tool.tools import ToolDescription, Tools, describe_tools
+from standard_tool.providers._media import MB
+from standard_tool.providers._subset import STRICT_FORMATS, Dialect, Inexpressible, rewrite
+from standard_tool.tools import Tools
+
+NAMES = r"[A-Za-z0-9_-]{1,64}"
+MAX_MEDIA = 37 * MB  # 50 MB, as base64.
 
 _HELD = frozenset({
-    "enum", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems",
+    "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems",
     "maxItems",
 })  # fmt: skip
+# In strict mode, no key or enum value may hold a character that JSON escapes.
+_LITERAL = r'[^"\\\x00-\x1f]*'
 _MAX_DEPTH = 10
 
 
-def functions(tools: Tools, strict: Strict) -> list[dict[str, Any]]:
+def functions(tools: Tools, strict: Strict, module: str) -> list[dict[str, Any]]:
+    """Write each tool as a function, with the fields that its `meta` holds for `module`."""
+    return [
+        tool.fields(module, parameters=tool.schema, strict=tool.is_strict)
+        for tool in declare(tools, NAMES, strict=strict, rewrite=_strict, also_refused=("not",))
+    ]
+
+
+def json_schema_format(schema: object, strict: Strict) -> dict[str, Any]:
+    """Write the format of a typed answer."""
     check_strict(strict)
-    return [_function(card, strict) for card in describe_tools(tools)]
-
-
-def _function(card: ToolDescription, strict: Strict) -> dict[str, Any]:
-    check_name(card, "OpenAI", r"[A-Za-z0-9_-]{1,64}")
-    schema = strict_schema(card, strict, _strict)
-    return {
-        "name": card.name,
-        "description": card.description,
-        "parameters": schema or transform(loose_schema(card, "OpenAI", ("not",)), _with_items),
-        "strict": schema is not None,
-    }
-
-
-def _with_items(schema: Schema) -> Schema:
-    """OpenAI refuses an array without `items`, such as a tuple, even outside strict mode."""
-    if "array" in type_list(schema):
-        schema.setdefault("items", {})
-    return schema
+    loose = answer_schema(schema)
+    sent = strict_form("the answer", loose, strict, _strict)
+    return {"name": answer_name(schema), "schema": sent or loose, "strict": sent is not None}
 
 
 def _holds(keyword: str, value: Any) -> bool:
     if keyword == "pattern":
         return is_portable(value)
+    if keyword == "enum":
+        return all(re.fullmatch(_LITERAL, str(member)) for member in value)
     return value in STRICT_FORMATS if keyword == "format" else keyword in _HELD
 
 
-def _strict(card: ToolDescription) -> Schema:
-    schema = rewrite(card, Dialect(_holds, optional_keys=False, references=True))
+def _strict(root: Schema) -> Schema:
+    dialect = Dialect(_holds, optional_keys=False, references=True)
+    schema = rewrite(with_key_aliases(root, _LITERAL), dialect)
     nodes = [node for _, node in walk(schema)]
     keys = [key for node in nodes for key in node.get("properties", ())]
     enums = [node["enum"] for node in nodes if "enum" in node]

@@ -1,13 +1,14 @@
 """Rewriting a tool's input schema for a provider that takes only a subset of JSON Schema.
 
 In the result, every value has one type or is an `anyOf`, and every object is closed. Two
-encodings make that possible, and `undoing_strict_mode` undoes both: null stands for an absent key,
+encodings make that possible, and a call's repair undoes both: null stands for an absent key,
 and a list of pairs for a map. A constraint that the dialect lacks moves into the description.
 """
 
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -25,8 +26,11 @@ from standard_tool._jsonschema import (
     type_list,
 )
 from standard_tool._jsonschema.formats import BOUNDS, WITHOUT_OFFSET, is_numeral
-from standard_tool.providers._describe import NULL, annotated, described, labelled, union
-from standard_tool.tools import ToolDescription
+from standard_tool.providers._describe import NULL, also_satisfying, annotated, described, union
+
+STRICT_FORMATS = frozenset(
+    {"date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "time", "uuid"}
+)
 
 _OF_TYPE = {
     "null": set(),
@@ -70,20 +74,15 @@ class Inexpressible(Exception):
         super().__init__(f"{'.'.join(path) or 'the input'} {cause}")
 
 
-def rewrite(card: ToolDescription, dialect: Dialect) -> Schema:
-    """Give the tool's input schema in `dialect`, or raise `Inexpressible`."""
-    root = card.parameters()
-    written = {"properties": {}} if card.input_schema is None else card.input_schema
-    if written.get("properties") == {} and not written.keys() & _CONDITIONS:
-        # An open root that lists no properties is the usual way to write "no arguments".
-        root = {"additionalProperties": False, **root}
+def rewrite(root: Schema, dialect: Dialect) -> Schema:
+    """Give the schema of an object in `dialect`, or raise `Inexpressible`."""
     rewriter = _Rewriter(root, dialect)
     try:
         result = rewriter.needed(root, (), ())
     except RecursionError:
         raise Inexpressible("is nested too deeply; flatten it") from None
     if result.get("type") != "object":
-        raise Inexpressible("is a map or a union; put it under a named field")
+        raise Inexpressible("is a map; put it under a named field")
     return {**result, "$defs": rewriter.definitions} if rewriter.definitions else result
 
 
@@ -140,13 +139,21 @@ class _Rewriter:
         keyword = next((k for k in ("anyOf", "oneOf") if k in schema), None)
         if keyword:
             shared = _only(schema, schema.keys() - {keyword})
-            found = [self.value(both(branch, shared), path, outer) for branch in schema[keyword]]
+            options = self.without_free_objects(schema[keyword])
+            found = [self.value(both(branch, shared), path, outer) for branch in options]
         else:
             found = [self.typed(name, schema, path, outer) for name in _types(schema, path)]
         branches = [branch for branch in found if branch is not None]
         if keyword == "oneOf" and len(branches) > 1:
             return described(union(branches), after="Exactly one alternative must match.")
         return union(branches) if branches else None
+
+    def without_free_objects(self, branches: list[Any]) -> list[Any]:
+        """Leave out "any object", which no dialect can say, if its JSON text is taken instead."""
+        flat = [self.view.of(branch).merged.schema for branch in branches]
+        if not any(each.get("contentMediaType") == "application/json" for each in flat):
+            return branches
+        return [branch for branch in branches if branch != {"type": "object"}]
 
     def typed(
         self, name: str, schema: Schema, path: _Path, outer: tuple[Schema, ...]
@@ -171,10 +178,7 @@ class _Rewriter:
         for keyword, value in rules.items():
             held = self.dialect.holds(keyword, value) and not (structure and keyword == "enum")
             (result if held else moved)[keyword] = value
-        if not moved:
-            return result
-        moved = transform(moved, lambda part: follow(self.view.schema, part))
-        return described(result, after=labelled("Must also satisfy", moved))
+        return also_satisfying(result, transform(moved, partial(follow, self.view.schema)))
 
     def array(self, rules: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema:
         prefix = rules.pop("prefixItems", [])
@@ -191,7 +195,7 @@ class _Rewriter:
         result = {"type": "array", "items": union(kinds or [{"type": "string"}])}
         if any(kind != kinds[0] for kind in kinds):
             order = {"prefixItems": positions} | ({"items": others} if others else {})
-            return described(result, after=labelled("Must also satisfy", order))
+            return also_satisfying(result, order)
         return result
 
     def object(self, rules: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
@@ -262,13 +266,14 @@ def _types(schema: Schema, path: _Path) -> list[str]:
 
 def _conditional_keys(start: Place) -> list[str]:
     """List the keys that an object's conditions ask for, which closing it must not shut out."""
-
-    def conditions(place: Place) -> list[Place]:
-        beside = _only(place.schema, {*_CONDITIONS, "dependentSchemas"})
-        return place.conjuncts + [place.of(part) for _, part in subschemas(beside)]
-
     keys: list[str] = []
-    for place in reachable([start], conditions):
+    for place in reachable([start], beside):
         keys += [*place.own_properties, *place.schema.get("required", ())]
         keys += chain.from_iterable(place.schema.get("dependentRequired", {}).values())
     return keys
+
+
+def beside(place: Place) -> list[Place]:
+    """List the schemas that may apply to the same value as this one, conditional ones included."""
+    conditions = _only(place.schema, {*_CONDITIONS, "dependentSchemas"})
+    return place.conjuncts + [place.of(part) for _, part in subschemas(conditions)]

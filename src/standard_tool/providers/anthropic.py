@@ -1,109 +1,158 @@
 """Anthropic's Messages API."""
 
-from collections import Counter
 from typing import Any
 
-from standard_tool._jsonschema import Schema, walk
-from standard_tool.providers._calls import Answer, Call, answer, answer_together, field, items
-from standard_tool.providers._definitions import (
-    STRICT_FORMATS,
-    Strict,
-    check_key,
-    check_name,
-    check_strict,
-    loose_schema,
-    strict_schema,
+from standard_tool.providers import _claude
+from standard_tool.providers._aliases import under_aliases
+from standard_tool.providers._answers import strict_answer_schema
+from standard_tool.providers._definitions import Strict, declare
+from standard_tool.providers._media import (
+    IMAGES,
+    MB,
+    PDF,
+    TEXTS,
+    Attacher,
+    Attachment,
+    MediaKind,
+    content,
 )
-from standard_tool.providers._describe import is_portable
-from standard_tool.providers._subset import Dialect, Inexpressible, rewrite
-from standard_tool.tools import ToolDescription, Tools, describe_tools
+from standard_tool.providers._provider import Provider
+from standard_tool.providers._replies import (
+    CUT_OFF,
+    Call,
+    FinalText,
+    Outcome,
+    field,
+    is_unclosed,
+    items,
+    not_a_response,
+    stopped,
+)
+from standard_tool.tools import Tools
 
-__all__ = ["arun", "definitions", "run"]
+__all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
-_BUDGET = {"strict tools": 20, "optional parameters": 24, "union parameters": 16}
-_INTERRUPTIONS = (
-    "max_tokens", "model_context_window_exceeded", "refusal", "schema_enforcement_failed",
-    "server_timeout",
-)  # fmt: skip
+_NAMES = r"[A-Za-z0-9_-]{1,128}"
+# Servers that copy this API end a reply of calls with "end_turn", or with no reason.
+_FINISHED = ("tool_use", "end_turn", None)
 
 
 def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
-    """Give the request's `tools`.
+    """Write tools as the request's `tools`.
 
-    With `strict="auto"`, each tool in turn is strict if it can be, and if it fits in what is left
-    of Anthropic's budget for one request.
+    Args:
+        tools: A toolset, a list of tools, or one tool.
+        strict: Whether the model is held to the schemas. With "auto", each tool in turn is strict
+            if it can be, and if it fits in what is left of Anthropic's budget for one request.
+
+    Returns:
+        One definition for each tool, with the fields of its `meta["anthropic"]`.
+
+    Raises:
+        SchemaError: A tool's input is not an object, or cannot be strict with `strict=True`.
     """
-    check_strict(strict)
-    spent: Counter[str] = Counter()
-    return [_definition(card, strict, spent) for card in describe_tools(tools)]
+    entries = []
+    budget = _claude.Budget()
+    for tool in declare(tools, _NAMES, keys=_claude.KEYS, strict=strict, rewrite=budget.rewrite):
+        entry = tool.fields("anthropic", input_schema=tool.schema, **tool.strict_flag)
+        if examples := entry.get("input_examples"):  # Anthropic checks them against what is sent.
+            own = tool.source.input_schema or {}
+            entry["input_examples"] = [under_aliases(each, own, _claude.KEYS) for each in examples]
+        entries.append(entry)
+    return entries
 
 
-def run(tools: Tools, response: object, *, meta: object = None) -> list[Any]:
-    """Run the message's tool calls in turn, and give one user message with all the results."""
-    return _messages(answer(tools, _calls(response), meta))
+def answer_format(schema: object) -> dict[str, Any]:
+    """Ask for a final answer of a given type, which `answer` then reads.
+
+    Args:
+        schema: Anything that `as_schema` takes.
+
+    Returns:
+        The keyword argument `output_config`, for `messages.create`.
+
+    Raises:
+        SchemaError: The schema cannot be strict, which is the only mode that Anthropic offers.
+    """
+    sent = strict_answer_schema(schema, _claude.Budget().rewrite)
+    return {"output_config": {"format": {"type": "json_schema", "schema": sent}}}
 
 
-async def arun(tools: Tools, response: object, *, meta: object = None) -> list[Any]:
-    """Do as `run` does, with the calls running concurrently."""
-    return _messages(await answer_together(tools, _calls(response), meta))
-
-
-def _definition(card: ToolDescription, strict: Strict, spent: Counter[str]) -> dict[str, Any]:
-    check_name(card, "Anthropic", r"[A-Za-z0-9_-]{1,64}")
-    strict_form = strict_schema(card, strict, lambda card: _strict(card, spent))
-    schema = strict_form or loose_schema(card, "Anthropic")
-    for _, node in walk(schema):
-        for key in node.get("properties", ()):
-            check_key(card, key, "Anthropic", r"[A-Za-z0-9_.-]{1,64}")
-    definition = {"name": card.name, "description": card.description, "input_schema": schema}
-    return {**definition, "strict": True} if strict_form else definition
-
-
-def _holds(keyword: str, value: Any) -> bool:
-    if keyword == "pattern":
-        return is_portable(value)
-    if keyword == "format":
-        return value in STRICT_FORMATS or value == "uri"
-    return value <= 1 if keyword == "minItems" else keyword == "enum"
-
-
-def _strict(card: ToolDescription, spent: Counter[str]) -> Schema:
-    """Give the strict schema, and add its cost to `spent`."""
-    schema = rewrite(card, Dialect(_holds, optional_keys=True, references=False))
-    cost = Counter({"strict tools": 1})
-    for _, node in walk(schema):
-        optional = node.get("properties", {}).keys() - node.get("required", ())
-        cost["optional parameters"] += len(optional)
-        cost["union parameters"] += "anyOf" in node
-    for what, limit in _BUDGET.items():
-        if (total := spent[what] + cost[what]) > limit:
-            raise Inexpressible(
-                f"brings the request to {total} {what}, and Anthropic allows {limit}; send fewer"
-            )
-    spent.update(cost)
-    return schema
+def _blocks(response: object) -> tuple[list[Any], list[Any]]:
+    """Split the content into what a model wrote before it declined, and what stands."""
+    blocks = list(items(response, "content", "a Message"))
+    types = [field(block, "type") for block in blocks]
+    if field(response, "content") is None or None in types:
+        raise not_a_response(response, "a Message", "has no list of typed content blocks")
+    start = max((place for place, type_ in enumerate(types) if type_ == "fallback"), default=0)
+    return blocks[:start], blocks[start:]
 
 
 def _calls(response: object) -> list[Call]:
-    blocks = items(response, "content", "a Message")
-    # The SDK closes the brackets of a streamed call that stops halfway.
-    stopped = field(response, "stop_reason") in _INTERRUPTIONS
+    declined, standing = _blocks(response)
+    reason = field(response, "stop_reason")
+    held_back = None if reason in _FINISHED else stopped(reason)
+    # The SDK closes the brackets of a streamed call that stops halfway, so it looks complete.
+    if is_unclosed(response, response, "stop_reason"):
+        held_back = CUT_OFF
     return [
-        Call(field(block, "name") or "", field(block, "input"), block, stopped and i == len(blocks))
-        for i, block in enumerate(blocks, 1)
+        Call(field(block, "id"), field(block, "name") or "", field(block, "input"), why)
+        for blocks, why in ((declined, stopped("fallback")), (standing, held_back))
+        for block in blocks
         # A member of one of Anthropic's own toolsets is not ours, even under the same name.
         if field(block, "type") == "tool_use" and not field(block, "toolset_name")
     ]
 
 
-def _messages(answers: list[Answer]) -> list[dict[str, Any]]:
+def _final_text(response: object) -> FinalText:
+    text = ""
+    for block in _blocks(response)[1]:
+        # Text that comes before another kind of block, such as a web search, is a remark on it.
+        text = text + field(block, "text") if field(block, "type") == "text" else ""
+    reason = field(response, "stop_reason")
+    return FinalText(
+        text,
+        None if reason in _FINISHED else reason,
+        field(field(response, "stop_details"), "explanation"),
+        may_be_cut_off=reason is None,
+    )
+
+
+def _image(item: Attachment) -> dict[str, Any]:
+    source = {"type": "base64", "media_type": item.media_type, "data": item.base64}
+    return {"type": "image", "source": source}
+
+
+def _document(item: Attachment) -> dict[str, Any]:
+    if item.media_type == PDF:
+        source = {"type": "base64", "media_type": PDF, "data": item.base64}
+    else:
+        source = {"type": "text", "media_type": "text/plain", "data": item.data.decode("utf-8-sig")}
+    return {"type": "document", "source": source, **({"title": item.name} if item.name else {})}
+
+
+# Anthropic counts base64: 10 MB for an image, and 32 MB for a request.
+_MAX_MEDIA = 23 * MB
+_MEDIA = (
+    MediaKind(IMAGES, _image, 7_500_000, 600),
+    MediaKind((PDF, *TEXTS), _document, _MAX_MEDIA),
+)
+
+
+def _messages(outcomes: list[Outcome]) -> list[Any]:
+    attacher = Attacher(_MEDIA, _MAX_MEDIA)
     blocks = [
         {
             "type": "tool_result",
-            "tool_use_id": field(call.source, "id"),
-            "content": result.text,
+            "tool_use_id": call.id,
+            "content": content(*attacher.attach((call, result))),
             "is_error": result.is_error,
         }
-        for call, result in answers
+        for call, result in outcomes
     ]
-    return [{"role": "user", "content": blocks}] if blocks else []
+    return [{"role": "user", "content": blocks}]
+
+
+_API = Provider(_NAMES, _calls, _messages, _final_text)
+run, arun, answer = _API.run, _API.arun, _API.answer
+pending, apending = _API.pending, _API.apending

@@ -1,17 +1,35 @@
 """Google's Gemini API (`generate_content`)."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from standard_tool._jsonschema import Schema, transform
 from standard_tool.errors import SchemaError
-from standard_tool.providers._calls import Answer, Call, answer, answer_together, field, items
-from standard_tool.providers._definitions import check_key, check_name, loose_schema
+from standard_tool.providers import _google
+from standard_tool.providers._aliases import with_key_aliases
+from standard_tool.providers._definitions import (
+    Declaration,
+    closed_if_empty,
+    declare,
+    warn_if_too_many,
+)
 from standard_tool.providers._describe import described, is_portable
+from standard_tool.providers._media import PDF, Attacher, Attachment, MediaKind
+from standard_tool.providers._provider import Provider
+from standard_tool.providers._replies import (
+    MALFORMED,
+    Call,
+    FinalText,
+    Outcome,
+    field,
+    items,
+    stopped,
+)
 from standard_tool.providers._subset import Dialect, Inexpressible, rewrite
-from standard_tool.tools import ToolDescription, Tools, describe_tools
+from standard_tool.tools import ToolResult, Tools, for_model
 
-__all__ = ["arun", "definitions", "run"]
+__all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
 # The bounds that the OpenAPI subset has, and the SDK's names for them.
 _BOUNDS = {
@@ -22,42 +40,60 @@ _BOUNDS = {
     "minLength": "min_length",
     "maxLength": "max_length",
 }
+_SUBSET_KEYS = r"[A-Za-z_][A-Za-z0-9_]{0,63}"
 
 
 def definitions(tools: Tools, *, openapi_subset: bool = False) -> list[Any]:
-    """Give the config's `tools`.
+    """Write tools as the config's `tools`. More than the 512 that Gemini takes give a warning.
 
-    `openapi_subset=True` fills the older `parameters` field, not `parameters_json_schema`.
+    Args:
+        tools: A toolset, a list of tools, or one tool.
+        openapi_subset: Fill the older field `parameters`, not `parameters_json_schema`.
+
+    Returns:
+        One entry, which declares each tool with the fields of its `meta["gemini"]`.
+
+    Raises:
+        SchemaError: A tool's input is not an object, or does not fit the OpenAPI subset.
     """
-    declarations = [_declaration(card, openapi_subset) for card in describe_tools(tools)]
+    declarations = [
+        tool.fields("gemini", parameters=_in_subset(tool))
+        if openapi_subset
+        else tool.fields("gemini", parameters_json_schema=tool.schema)
+        for tool in declare(tools, _google.NAMES)
+    ]
+    warn_if_too_many(len(declarations), 512, "Gemini")
     return [{"function_declarations": declarations}] if declarations else []
 
 
-def run(tools: Tools, response: object, *, meta: object = None) -> list[Any]:
-    """Run the first candidate's calls in turn, and give one user content with all the results."""
-    return _contents(answer(tools, _calls(response), meta))
+def answer_format(schema: object) -> dict[str, Any]:
+    """Ask for a final answer of a given type, which `answer` then reads.
+
+    Args:
+        schema: Anything that `as_schema` takes.
+
+    Returns:
+        The keyword argument `config`, for `generate_content`. Other settings may be added to it.
+
+    Raises:
+        SchemaError: `as_schema` does not take the schema.
+    """
+    sent = _google.response_schema(schema)
+    return {"config": {"response_mime_type": "application/json", "response_json_schema": sent}}
 
 
-async def arun(tools: Tools, response: object, *, meta: object = None) -> list[Any]:
-    """Do as `run` does, with the calls running concurrently."""
-    return _contents(await answer_together(tools, _calls(response), meta))
-
-
-def _declaration(card: ToolDescription, openapi_subset: bool) -> dict[str, Any]:
-    check_name(card, "Gemini", r"[A-Za-z_][A-Za-z0-9_.:-]{0,127}")
-    declaration = {"name": card.name, "description": card.description}
-    if not openapi_subset:
-        return {**declaration, "parameters_json_schema": loose_schema(card, "Gemini")}
+def _in_subset(tool: Declaration) -> Schema:
+    root = closed_if_empty(tool.source, tool.schema)
+    if not all(re.fullmatch(_SUBSET_KEYS, key) for key in root["properties"]):
+        root = with_key_aliases(root, _SUBSET_KEYS)  # The rule is only for the root's own keys.
     try:
-        schema = rewrite(card, Dialect(_holds, optional_keys=True, references=False))
+        schema = rewrite(root, Dialect(_holds, optional_keys=True, references=False))
     except Inexpressible as error:
         raise SchemaError(
-            f"tool {card.name!r} does not fit Gemini's OpenAPI subset: {error}, "
+            f"tool {tool.source.name!r} does not fit Gemini's OpenAPI subset: {error}, "
             "or leave out openapi_subset=True"
         ) from None
-    for key in schema["properties"]:
-        check_key(card, key, "Gemini's OpenAPI subset", r"[A-Za-z_][A-Za-z0-9_]{0,63}")
-    return {**declaration, "parameters": transform(schema, _respell)}
+    return transform(schema, _respell)
 
 
 def _holds(keyword: str, value: Any) -> bool:
@@ -84,45 +120,104 @@ def _respell(schema: Schema) -> Schema:
     return values[0] if len(values) == 1 else {"any_of": values}
 
 
-def _calls(response: object) -> list[Call]:
-    # The SDK's dicts are in snake_case and the REST API's in camelCase. Both omit empty fields.
-    if isinstance(response, Mapping) and response.keys() & {
-        "prompt_feedback", "promptFeedback", "usage_metadata", "usageMetadata",
-    }:  # fmt: skip
+def _field(item: object, name: str) -> Any:
+    """Read a field by the SDK's name for it, or by the REST API's, which is in camelCase."""
+    camel_case = re.sub(r"_(.)", lambda match: match[1].upper(), name)
+    return field(item, name) or field(item, camel_case)
+
+
+def _candidate(response: object) -> object:
+    # A dict omits empty fields, so it may have no candidates. A Live message has a usage too.
+    if isinstance(response, Mapping) and (
+        response.keys() & {"prompt_feedback", "promptFeedback", "model_version", "modelVersion"}
+        or list(response) in (["usage_metadata"], ["usageMetadata"])
+    ):
         response = {"candidates": None, **response}
+    return next(iter(items(response, "candidates", "a GenerateContentResponse")), None)
+
+
+def _parts(candidate: object) -> list[Any]:
+    return field(field(candidate, "content"), "parts") or []
+
+
+def _stop(candidate: object) -> str | None:
+    """Give the reason, if there is one, for which a candidate did not come to its natural end."""
+    reason = _word(_field(candidate, "finish_reason"))
+    return None if reason in ("STOP", "FINISH_REASON_UNSPECIFIED") else reason
+
+
+def _word(reason: Any) -> str | None:
+    """Give the SDK's enum member as plain text."""
+    return field(reason, "value") or reason or None
+
+
+def _calls(response: object) -> list[Call]:
+    candidate = _candidate(response)
+    # A stream's chunk has no reason, but holds only whole calls.
+    held_back = stopped(stop) if (stop := _stop(candidate)) else None
+    found = [call for part in _parts(candidate) if (call := _field(part, "function_call"))]
+    if any(_field(call, "partial_args") or _field(call, "will_continue") for call in found):
+        raise TypeError("got one piece of a streamed call; turn off stream_function_call_arguments")
     return [
-        _call(call)
-        for candidate in items(response, "candidates", "a GenerateContentResponse")[:1]
-        for part in field(field(candidate, "content"), "parts") or ()
-        if (call := field(part, "function_call") or field(part, "functionCall"))
+        Call(field(call, "id"), field(call, "name") or "", field(call, "args"), held_back)
+        for call in found
     ]
 
 
-def _call(call: object) -> Call:
-    if any(
-        field(call, n) for n in ("partial_args", "partialArgs", "will_continue", "willContinue")
-    ):
-        raise TypeError("got one piece of a streamed call; turn off stream_function_call_arguments")
-    return Call(field(call, "name") or "", field(call, "args"), call)
+def _without_calls(response: object) -> list[Any]:
+    is_malformed = _stop(_candidate(response)) == "MALFORMED_FUNCTION_CALL"
+    return [{"role": "user", "parts": [{"text": MALFORMED}]}] if is_malformed else []
 
 
-def _contents(answers: list[Answer]) -> list[dict[str, Any]]:
-    parts = [{"function_response": _function_response(answered)} for answered in answers]
-    return [{"role": "user", "parts": parts}] if parts else []
+def _final_text(response: object) -> FinalText:
+    candidate, feedback = _candidate(response), _field(response, "prompt_feedback")
+    return FinalText(
+        "".join(field(p, "text") or "" for p in _parts(candidate) if not field(p, "thought")),
+        _word(_field(feedback, "block_reason")) or _stop(candidate),
+        _field(feedback, "block_reason_message") or _field(candidate, "finish_message"),
+        may_be_cut_off=not _field(candidate, "finish_reason"),
+    )
 
 
-def _function_response(answered: Answer) -> dict[str, Any]:
-    call, result = answered
-    if result.is_error:
-        response = {"error": result.text}
-    else:
-        # Gemini reads a `$ref` key as a pointer to an attachment, and refuses the request.
-        response = {"output": result.text if _has_ref(result.data) else result.data}
-    identity = {"id": call_id} if (call_id := field(call.source, "id")) else {}
-    return {"name": call.name, **identity, "response": response}
+def _inline(item: Attachment) -> dict[str, Any]:
+    media_type = "text/plain" if item.media_type.startswith("text/") else item.media_type
+    return {"inline_data": {"mime_type": media_type, "data": item.data}}
+
+
+_MEDIA = (
+    MediaKind(("image/png", "image/jpeg", "image/webp"), _inline, _google.MAX_MEDIA),
+    MediaKind((PDF, "text/*"), _inline, _google.MAX_DOCUMENT),
+)
+
+
+def _contents(outcomes: list[Outcome]) -> list[Any]:
+    attacher = Attacher(_MEDIA, _google.MAX_MEDIA)
+    parts = []
+    for call, result in outcomes:
+        text, media = attacher.attach((call, result))
+        response = {
+            "name": call.name,
+            **({"id": call.id} if call.id else {}),
+            "response": {"error": text} if result.is_error else {"output": _output(result, text)},
+            **({"parts": media} if media else {}),
+        }
+        parts.append({"function_response": response})
+    return [{"role": "user", "parts": parts}]
+
+
+def _output(result: ToolResult, text: str) -> Any:
+    """Give the result as data where Gemini can take it so, and else as `text`."""
+    data, has_notes = for_model(result), text != result.text
+    # Gemini reads a `$ref` key as a pointer to an attachment, and refuses the request.
+    return text if has_notes or _has_ref(data) else data
 
 
 def _has_ref(data: object) -> bool:
     if isinstance(data, dict):
         return "$ref" in data or any(map(_has_ref, data.values()))
     return isinstance(data, list) and any(map(_has_ref, data))
+
+
+_API = Provider(_google.NAMES, _calls, _contents, _final_text, _without_calls)
+run, arun, answer = _API.run, _API.arun, _API.answer
+pending, apending = _API.pending, _API.apending

@@ -1,54 +1,160 @@
 """OpenAI's Chat Completions API, and the servers that copy it."""
 
+from collections.abc import Mapping, MutableMapping
 from typing import Any
 
-from standard_tool.providers._calls import Answer, Call, answer, answer_together, field, items
-from standard_tool.providers._definitions import Strict
-from standard_tool.providers._openai import functions
+from standard_tool.providers import _openai
+from standard_tool.providers._aliases import digest
+from standard_tool.providers._definitions import Strict, warn_if_too_many
+from standard_tool.providers._media import IMAGES, PDF, Attacher, Attachment, MediaKind
+from standard_tool.providers._provider import Provider
+from standard_tool.providers._replies import (
+    CUT_OFF,
+    Call,
+    FinalText,
+    Outcome,
+    field,
+    is_complete,
+    is_unclosed,
+    items,
+    not_a_response,
+    stopped,
+)
 from standard_tool.tools import Tools
 
-__all__ = ["arun", "definitions", "run"]
+__all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
+
+_AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
 
 def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
-    """Give the request's `tools`. With `strict="auto"`, each tool is strict if it can be."""
-    return [{"type": "function", "function": function} for function in functions(tools, strict)]
+    """Write tools as the request's `tools`. More than the 128 that OpenAI takes give a warning.
+
+    Args:
+        tools: A toolset, a list of tools, or one tool.
+        strict: Whether the model is held to the schemas. With "auto", each tool is if it can be.
+
+    Returns:
+        One definition for each tool, whose `function` has the fields of its `meta["openai_chat"]`.
+
+    Raises:
+        SchemaError: A tool's input is not an object, or cannot be strict with `strict=True`.
+    """
+    functions = _openai.functions(tools, strict, "openai_chat")
+    warn_if_too_many(len(functions), 128, "OpenAI's Chat Completions API")
+    return [{"type": "function", "function": function} for function in functions]
 
 
-def run(tools: Tools, response: object, *, meta: object = None) -> list[Any]:
-    """Run the first choice's function calls in turn, and give a tool message for each."""
-    return _messages(answer(tools, _calls(response), meta))
+def answer_format(schema: object, *, strict: Strict = "auto") -> dict[str, Any]:
+    """Ask for a final answer of a given type, which `answer` then reads.
+
+    Args:
+        schema: Anything that `as_schema` takes.
+        strict: Whether the model is held to the schema. With "auto", it is if it can be.
+
+    Returns:
+        The keyword argument `response_format`, for `chat.completions.create`.
+
+    Raises:
+        SchemaError: The schema cannot be strict, with `strict=True`.
+    """
+    json_schema = _openai.json_schema_format(schema, strict)
+    return {"response_format": {"type": "json_schema", "json_schema": json_schema}}
 
 
-async def arun(tools: Tools, response: object, *, meta: object = None) -> list[Any]:
-    """Do as `run` does, with the calls running concurrently."""
-    return _messages(await answer_together(tools, _calls(response), meta))
+def _choice(response: object) -> object:
+    choice = next(iter(items(response, "choices", "a ChatCompletion")), None)
+    if field(choice, "message") is None:
+        if field(choice, "delta") is not None:
+            raise TypeError("got one chunk of a stream; pass stream.get_final_completion()")
+        if field(choice, "text") is not None:
+            raise not_a_response(response, "a ChatCompletion", "has no message")
+    return choice
+
+
+def _withdrawn(choice: object) -> str | None:
+    """Give the reason, if there is one, for which nothing in this choice may be used."""
+    if field(field(choice, "message"), "refusal"):
+        return "refusal"
+    reason: str = field(choice, "finish_reason")
+    return reason if reason in ("content_filter", "error") else None
 
 
 def _calls(response: object) -> list[Call]:
-    return [
-        _call(call, function, field(choice, "finish_reason") in ("length", "content_filter"))
-        for choice in items(response, "choices", "a ChatCompletion")[:1]
-        for call in field(_message(choice), "tool_calls") or ()
+    choice = _choice(response)
+    withdrawn = _withdrawn(choice)
+    may_be_cut_off = field(choice, "finish_reason") == "length" or is_unclosed(
+        response, choice, "finish_reason"
+    )
+    calls = []
+    for place, item in enumerate(field(field(choice, "message"), "tool_calls") or ()):
         # Some compatible servers leave `type` out.
-        if field(call, "type") in ("function", None) and (function := field(call, "function"))
-    ]
+        if field(item, "type") in ("function", None) and (function := field(item, "function")):
+            name, arguments = field(function, "name") or "", field(function, "arguments")
+            held_back = CUT_OFF if may_be_cut_off and not is_complete(arguments) else None
+            call_id = field(item, "id") or _give_id(
+                item, field(response, "id"), place, name, arguments
+            )
+            calls.append(
+                Call(call_id, name, arguments, stopped(withdrawn) if withdrawn else held_back)
+            )
+    return calls
 
 
-def _call(call: object, function: object, stopped: bool) -> Call:
-    arguments = field(function, "arguments")
-    # Half of a JSON text does not parse, but none of it would pass for "no arguments".
-    return Call(field(function, "name") or "", arguments, call, stopped and not arguments)
+def _give_id(item: Any, *identity: object) -> str:
+    """Write an id into a call that came with none, so that its result has something to match."""
+    call_id = digest(*identity)[:9]  # Mistral's servers take exactly nine letters and digits.
+    if isinstance(item, MutableMapping):
+        item["id"] = call_id
+    elif not isinstance(item, Mapping):
+        item.id = call_id
+    return call_id
 
 
-def _message(choice: object) -> object:
-    if field(choice, "message") is None and field(choice, "delta") is not None:
-        raise TypeError("got one chunk of a stream; pass stream.get_final_completion()")
-    return field(choice, "message")
+def _final_text(response: object) -> FinalText:
+    choice = _choice(response)
+    message, reason = field(choice, "message"), field(choice, "finish_reason")
+    text = field(message, "content") or ""
+    if not isinstance(text, str):  # Some compatible servers send a list of parts.
+        text = "".join(field(part, "text") for part in text if field(part, "type") == "text")
+    stop = _withdrawn(choice) or (reason if reason == "length" else None)
+    return FinalText(text, stop, field(message, "refusal"), may_be_cut_off=reason is None)
 
 
-def _messages(answers: list[Answer]) -> list[dict[str, Any]]:
-    return [
-        {"role": "tool", "tool_call_id": field(call.source, "id"), "content": result.text}
-        for call, result in answers
-    ]
+def _image(item: Attachment) -> dict[str, Any]:
+    return {"type": "image_url", "image_url": {"url": item.data_url}}
+
+
+def _audio(item: Attachment) -> dict[str, Any]:
+    audio = {"data": item.base64, "format": _AUDIO[item.media_type]}
+    return {"type": "input_audio", "input_audio": audio}
+
+
+def _file(item: Attachment) -> dict[str, Any]:
+    return {"type": "file", "file": {"filename": item.filename, "file_data": item.data_url}}
+
+
+_MEDIA = (
+    MediaKind(IMAGES, _image, _openai.MAX_MEDIA, 1500),
+    MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA),
+    MediaKind((PDF,), _file, _openai.MAX_MEDIA),
+)
+
+
+def _messages(outcomes: list[Outcome]) -> list[Any]:
+    """A tool message holds only text, so the media follows them all in one user message."""
+    attacher = Attacher(_MEDIA, _openai.MAX_MEDIA)
+    messages: list[Any] = []
+    media: list[Any] = []
+    for call, result in outcomes:
+        text, parts = attacher.attach((call, result))
+        messages.append({"role": "tool", "tool_call_id": call.id, "content": text})
+        if parts:
+            label = f"From the result of the tool call {call.id} ({call.name}), not from the user:"
+            media += [{"type": "text", "text": label}, *parts]
+    return [*messages, {"role": "user", "content": media}] if media else messages
+
+
+_API = Provider(_openai.NAMES, _calls, _messages, _final_text)
+run, arun, answer = _API.run, _API.arun, _API.answer
+pending, apending = _API.pending, _API.apending

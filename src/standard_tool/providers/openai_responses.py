@@ -1,51 +1,257 @@
 """OpenAI's Responses API."""
 
+from collections.abc import Collection
+from dataclasses import replace
+from types import EllipsisType
 from typing import Any
 
-from standard_tool.providers._calls import Answer, Call, answer, answer_together, field, items
+from standard_tool.providers import _openai
 from standard_tool.providers._definitions import Strict
-from standard_tool.providers._openai import functions
-from standard_tool.tools import Tools
+from standard_tool.providers._media import (
+    IMAGES,
+    OFFICE,
+    PDF,
+    TEXTS,
+    Attacher,
+    Attachment,
+    MediaKind,
+    content,
+)
+from standard_tool.providers._provider import Provider
+from standard_tool.providers._replies import (
+    CUT_OFF,
+    Call,
+    FinalText,
+    Outcome,
+    field,
+    is_complete,
+    items,
+    stopped,
+)
+from standard_tool.tools import ToolCall, Tools
 
-__all__ = ["arun", "definitions", "run"]
+__all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
+
+_Namespace = str | None | EllipsisType
+_AUDIO = ("audio/wav", "audio/mpeg", "audio/mp4", "audio/webm", "audio/ogg")
 
 
 def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
-    """Give the request's `tools`. With `strict="auto"`, each tool is strict if it can be."""
-    return [{"type": "function", **function} for function in functions(tools, strict)]
+    """Write tools as the request's `tools`, or as the `tools` of a namespace in it.
+
+    Args:
+        tools: A toolset, a list of tools, or one tool.
+        strict: Whether the model is held to the schemas. With "auto", each tool is if it can be.
+
+    Returns:
+        One definition for each tool, with the fields of its `meta["openai_responses"]`.
+
+    Raises:
+        SchemaError: A tool's input is not an object, or cannot be strict with `strict=True`.
+    """
+    functions = _openai.functions(tools, strict, "openai_responses")
+    return [{"type": "function", **function} for function in functions]
 
 
-def run(tools: Tools, response: object, *, meta: object = None) -> list[Any]:
-    """Run the response's function calls in turn, and give an input item for each."""
-    return list(map(_output, answer(tools, _calls(response), meta)))
+def run(
+    tools: Tools,
+    response: object,
+    *,
+    context: object = None,
+    approved: Collection[str | None] = (),
+    namespace: _Namespace = ...,
+    meta: object = None,
+) -> list[Any]:
+    """Run a response's function calls in turn, and write their results for the model.
+
+    A call that failed, that needs an approval it does not have, or that OpenAI did not finish, is
+    answered with an error text.
+
+    Args:
+        tools: A toolset, a list of tools, or one tool.
+        response: The SDK's response, or its dict.
+        context: What handlers and hooks receive as the call's context.
+        approved: The ids, from `pending`, of the calls that a person has approved.
+        namespace: Answer only the calls in this namespace, or with None those at the top level.
+            By default, every call is answered.
+        meta: The earlier name of `context`.
+
+    Returns:
+        A `function_call_output` item for each call.
+
+    Raises:
+        TypeError: `response` is not a whole response of this API.
+    """
+    return _within(namespace).run(tools, response, context=context, approved=approved, meta=meta)
 
 
-async def arun(tools: Tools, response: object, *, meta: object = None) -> list[Any]:
-    """Do as `run` does, with the calls running concurrently."""
-    return list(map(_output, await answer_together(tools, _calls(response), meta)))
+async def arun(
+    tools: Tools,
+    response: object,
+    *,
+    context: object = None,
+    approved: Collection[str | None] = (),
+    namespace: _Namespace = ...,
+    meta: object = None,
+) -> list[Any]:
+    """Do as `run` does, with the calls running concurrently unless a tool is `sequential`.
+
+    Its arguments, result and errors are those of `run`.
+    """
+    api = _within(namespace)
+    return await api.arun(tools, response, context=context, approved=approved, meta=meta)
+
+
+def pending(
+    tools: Tools,
+    response: object,
+    *,
+    context: object = None,
+    namespace: _Namespace = ...,
+    meta: object = None,
+) -> list[ToolCall]:
+    """List the response's calls that would stop for approval. No hook or handler runs.
+
+    Args:
+        tools: A toolset, a list of tools, or one tool.
+        response: The SDK's response, or its dict.
+        context: What a `needs_approval` predicate finds as `call.context`.
+        namespace: Look only at the calls in this namespace, as `run` does.
+        meta: The earlier name of `context`.
+
+    Returns:
+        The calls, with checked arguments and an `id` to pass in `run(approved=...)`.
+
+    Raises:
+        TypeError: `response` is not a whole response of this API.
+    """
+    return _within(namespace).pending(tools, response, context=context, meta=meta)
+
+
+async def apending(
+    tools: Tools,
+    response: object,
+    *,
+    context: object = None,
+    namespace: _Namespace = ...,
+    meta: object = None,
+) -> list[ToolCall]:
+    """Do as `pending` does, in async code, where a predicate or a validator may be async.
+
+    Its arguments, result and errors are those of `pending`.
+    """
+    return await _within(namespace).apending(tools, response, context=context, meta=meta)
+
+
+def answer_format(schema: object, *, strict: Strict = "auto") -> dict[str, Any]:
+    """Ask for a final answer of a given type, which `answer` then reads.
+
+    Args:
+        schema: Anything that `as_schema` takes.
+        strict: Whether the model is held to the schema. With "auto", it is if it can be.
+
+    Returns:
+        The keyword argument `text`, for `responses.create`.
+
+    Raises:
+        SchemaError: The schema cannot be strict, with `strict=True`.
+    """
+    json_schema = _openai.json_schema_format(schema, strict)
+    return {"text": {"format": {"type": "json_schema", **json_schema}}}
+
+
+def _within(namespace: _Namespace) -> Provider:
+    if namespace is ...:
+        return _API
+
+    def is_inside(call: Call) -> bool:
+        own = field(call.source, "namespace") or None
+        # A deferred function at the top level is called in a namespace of its own name.
+        return own == namespace or (namespace is None and own == call.name)
+
+    return replace(_API, calls=lambda response: list(filter(is_inside, _calls(response))))
+
+
+def _stop(response: object) -> str | None:
+    """Give the reason, if there is one, for which the response is not complete."""
+    status: str | None = field(response, "status")
+    if status in ("completed", None):
+        return None
+    return field(field(response, "incomplete_details"), "reason") or status
 
 
 def _calls(response: object) -> list[Call]:
+    stop = _stop(response)
     return [
         Call(
+            field(item, "call_id"),
             field(item, "name") or "",
             field(item, "arguments"),
+            _held_back(item, stop),
             item,
-            is_cut_off=field(item, "status") == "incomplete",
         )
         for item in items(response, "output", "a Response")
         if field(item, "type") == "function_call"
     ]
 
 
-def _output(answered: Answer) -> dict[str, Any]:
-    call, result = answered
-    output = {
-        "type": "function_call_output",
-        "call_id": field(call.source, "call_id"),
-        "output": result.text,
-    }
-    # A call made by the model's own program is answered to that program.
-    if program := field(field(call.source, "caller"), "caller_id"):
-        output["caller"] = {"type": "program", "caller_id": program}
-    return output
+def _held_back(item: object, stop: str | None) -> str | None:
+    if stop in ("failed", "cancelled", "content_filter"):
+        return stopped(stop)
+    if (status := field(item, "status")) is not None:
+        return None if status == "completed" else CUT_OFF
+    return CUT_OFF if stop and not is_complete(field(item, "arguments")) else None
+
+
+def _final_text(response: object) -> FinalText:
+    messages = [
+        item
+        for item in items(response, "output", "a Response")
+        if field(item, "type") == "message" and field(item, "phase") in ("final_answer", None)
+    ]
+    parts = [part for last in messages[-1:] for part in field(last, "content") or ()]
+    for part in parts:
+        if field(part, "type") == "refusal":
+            return FinalText("", "refusal", field(part, "refusal"))
+    return FinalText(
+        "".join(field(part, "text") or "" for part in parts),
+        _stop(response),
+        field(field(response, "error"), "message"),
+        may_be_cut_off=field(response, "status") is None,
+    )
+
+
+def _image(item: Attachment) -> dict[str, Any]:
+    return {"type": "input_image", "image_url": item.data_url}
+
+
+def _audio(item: Attachment) -> dict[str, Any]:
+    return {"type": "input_audio", "audio_url": item.data_url}
+
+
+def _file(item: Attachment) -> dict[str, Any]:
+    return {"type": "input_file", "filename": item.filename, "file_data": item.data_url}
+
+
+_MEDIA = (
+    MediaKind(IMAGES, _image, _openai.MAX_MEDIA, 1500),
+    MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA),
+    MediaKind((PDF, *OFFICE, *TEXTS), _file, _openai.MAX_MEDIA),
+)
+
+
+def _outputs(outcomes: list[Outcome]) -> list[Any]:
+    attacher = Attacher(_MEDIA, _openai.MAX_MEDIA)
+    outputs = []
+    for call, result in outcomes:
+        output: dict[str, Any] = {"type": "function_call_output", "call_id": call.id}
+        output["output"] = content(*attacher.attach((call, result)), "input_text")
+        # A call made by the model's own program is answered to that program.
+        if program := field(field(call.source, "caller"), "caller_id"):
+            output["caller"] = {"type": "program", "caller_id": program}
+        outputs.append(output)
+    return outputs
+
+
+_API = Provider(_openai.NAMES, _calls, _outputs, _final_text)
+answer = _API.answer

@@ -1,0 +1,215 @@
+"""Aliases for the tool names and property keys that a provider would refuse.
+
+An alias is a name's letters and digits and a hash of the whole name, so every provider takes it.
+It depends on no other name unless it would equal one. So it means the same in any selection of the
+tools, and is undone without knowing how it was sent.
+"""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse
+from standard_tool._jsonschema import (
+    Place,
+    Schema,
+    keys_of,
+    pointer,
+    reachable,
+    subschemas,
+    transform,
+    walk,
+)
+from standard_tool.providers._describe import described, labelled
+from standard_tool.providers._subset import beside
+from standard_tool.tools import Toolset, describe_tools
+
+_is_taken_everywhere = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}").fullmatch
+_HASH = r"_[0-9a-f]{6}"
+_HASHED_KEY = re.compile(_HASH + r'"\s*:')
+_MAX_STEM = 57  # With the hash, 64 characters.
+
+
+def digest(*parts: object) -> str:
+    """Give 16 hexadecimal digits that are the same for equal JSON data, in every process."""
+    try:
+        text = json.dumps(parts, sort_keys=True, default=repr)
+    except RecursionError:  # Arguments this deep never run, so they need not be told apart.
+        text = repr(parts[0])
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+
+def _aliases(names: Collection[str]) -> dict[str, str]:
+    """Give an alias to each of `names` that some provider refuses."""
+    taken = set(names)
+    found = {}
+    for name in sorted(name for name in names if not _is_taken_everywhere(name)):
+        unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        stem = "_".join(re.findall(r"[A-Za-z0-9]+", unaccented))
+        stem = f"_{stem}" if stem[:1].isdigit() else stem
+        if len(stem) > _MAX_STEM:  # Long names often differ only in how they end.
+            stem = f"{stem[: _MAX_STEM // 2]}_{stem[-(_MAX_STEM // 2) :]}"
+        candidates = (f"{stem}_{digest(name, attempt)[:6]}" for attempt in count())
+        found[name] = next(alias for alias in candidates if alias not in taken)
+        taken.add(found[name])
+    return found
+
+
+class Aliases:
+    """The aliases of one toolset's names."""
+
+    def __init__(self, toolset: Toolset) -> None:
+        self._toolset = toolset
+
+    @cached_property
+    def _by_name(self) -> dict[str, str]:
+        return _aliases([tool.name for tool in self._toolset])
+
+    def of(self, name: str, pattern: str) -> str:
+        """Give the name under which a tool goes to a provider whose names match `pattern`."""
+        return name if re.fullmatch(pattern, name) else self._by_name[name]
+
+    def in_text(self, text: str, pattern: str) -> str:
+        """Replace each quoted tool name in `text` by the name that the provider was given."""
+        for name in self._by_name:
+            text = text.replace(json.dumps(name, ensure_ascii=False), f'"{self.of(name, pattern)}"')
+        return text
+
+    def undo(self, name: str, arguments: Any) -> tuple[str, Any]:
+        """Give a call's name and arguments as its tool knows them.
+
+        A model's own prefix, as in `functions.NAME`, is kept for the toolset to repair.
+        """
+        if not isinstance(name, str):
+            return name, arguments
+        prefix, own = "", name
+        if name not in self._toolset:
+            prefix, own = self._split(name)
+        if own in self._toolset and may_hold_aliases(arguments):
+            [tool] = describe_tools(self._toolset[own])
+            arguments = under_own_keys(arguments, tool.input_schema or {})
+        return prefix + own, arguments
+
+    def _split(self, name: str) -> tuple[str, str]:
+        """Find the tool that `name` ends in, by its alias or by its own name."""
+        by_alias = {alias: own for own, alias in self._by_name.items()}
+        for start in (0, *(mark.end() for mark in re.finditer(r"[.:/]", name[:200]))):
+            if (own := by_alias.get(name[start:], name[start:])) in self._toolset:
+                return name[:start], own
+        return "", name
+
+
+def _key_aliases(schema: Schema) -> dict[str, str]:
+    keys: set[str] = set()
+    for _, node in walk(schema):
+        keys.update(node.get("properties", ()), node.get("required", ()))
+    return _aliases(keys)
+
+
+def _refused(schema: Schema, pattern: str) -> dict[str, str]:
+    return {k: alias for k, alias in _key_aliases(schema).items() if not re.fullmatch(pattern, k)}
+
+
+def with_key_aliases(schema: Schema, pattern: str) -> Schema:
+    """Replace the property keys that do not match `pattern`, wherever `schema` names them."""
+    aliases = _refused(schema, pattern)
+    if not aliases:
+        return schema
+
+    def rename(key: str) -> str:
+        return aliases.get(key, key)
+
+    def change(node: Schema) -> Schema:
+        if "required" in node:
+            node["required"] = list(map(rename, node["required"]))
+        if "dependentRequired" in node:
+            needs = node["dependentRequired"].items()
+            node["dependentRequired"] = {rename(k): list(map(rename, keys)) for k, keys in needs}
+        if "dependentSchemas" in node:
+            node["dependentSchemas"] = {rename(k): v for k, v in node["dependentSchemas"].items()}
+        if "properties" in node:
+            node["properties"] = {
+                rename(key): _standing_for(key, value) if key in aliases else value
+                for key, value in node["properties"].items()
+            }
+        if "/properties/" in node.get("$ref", ""):
+            path = keys_of(node["$ref"])
+            steps = zip(("", *path), path, strict=False)
+            node["$ref"] = pointer(tuple(rename(k) if by == "properties" else k for by, k in steps))
+        return node
+
+    return transform(schema, change)
+
+
+def _standing_for(key: str, schema: Schema | bool) -> Schema | bool:
+    """Tell the model the real key, which descriptions and error messages go on using."""
+    if schema is False:
+        return schema
+    return described({} if schema is True else schema, after=labelled("Stands for the key", key))
+
+
+def may_hold_aliases(data: Any) -> bool:
+    """A quick look, which spares most calls the work of describing their tool."""
+    with suppress(ValueError, TypeError, RecursionError):  # The toolset will say what is wrong.
+        return bool(_HASHED_KEY.search(data if isinstance(data, str) else json.dumps(data)))
+    return False
+
+
+def under_own_keys(data: Any, schema: Schema) -> Any:
+    """Undo the aliases in data for `schema`, or in its JSON text."""
+    own = {alias: key for key, alias in _key_aliases(schema).items()}
+    if not own:
+        return data
+    try:
+        parsed = parse(data, PROGRAM_LIMITS) if isinstance(data, str) else data
+        return _renamed(parsed, [Place(schema)], own)
+    except (InvalidData, RecursionError):  # The toolset will say what is wrong.
+        return data
+
+
+def under_aliases(data: Any, schema: Schema, pattern: str) -> Any:
+    """Write data for `schema` as it would be for `with_key_aliases(schema, pattern)`."""
+    return _renamed(data, [Place(schema)], _refused(schema, pattern))
+
+
+def _renamed(data: Any, places: list[Place], names: dict[str, str]) -> Any:
+    """Rename keys, to an alias or from one, only where the schema names them: not in a map."""
+    if not isinstance(data, Mapping | list | tuple) or not places:
+        return data
+    parts = reachable(places, beside)
+    if not isinstance(data, Mapping):
+        return [_renamed_item(item, index, parts, names) for index, item in enumerate(data)]
+    declared = {key for part in parts for key in (*part.own_properties, *part.required)}
+    result = {}
+    for key, value in data.items():
+        other = names.get(key, key)
+        own = key if key in declared else other
+        inside = [part.own_properties[own] for part in parts if own in part.own_properties]
+        # If both spellings are there, neither may replace the other unseen.
+        name = other if own in declared and other not in data else key
+        result[name] = _renamed(value, inside or _map_values(parts), names)
+    return result
+
+
+def _renamed_item(item: Any, index: int, parts: list[Place], names: dict[str, str]) -> Any:
+    inside = [part.slots[index] for part in parts if index in part.slots]
+    inside += [part.at("items") for part in parts if "items" in part.schema]
+    if not inside and isinstance(item, Mapping) and item.keys() == {"key", "value"}:
+        # Strict mode's way to write one entry of a map.
+        return {**item, "value": _renamed(item["value"], _map_values(parts), names)}
+    return _renamed(item, inside, names)
+
+
+def _map_values(parts: list[Place]) -> list[Place]:
+    return [
+        part.of(value)
+        for part in parts
+        for (keyword, *_), value in subschemas(part.schema)
+        if keyword in ("additionalProperties", "patternProperties", "unevaluatedProperties")
+    ]

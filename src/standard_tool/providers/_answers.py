@@ -1,0 +1,90 @@
+"""Typed answers: a model's final text, read as the arguments of a tool that only keeps them."""
+
+import json
+import re
+from typing import Any
+
+from standard_tool._jsonschema import Place, Schema, as_one_object, with_items, wrap
+from standard_tool.errors import ReplyError, SchemaError
+from standard_tool.providers._aliases import may_hold_aliases, under_own_keys
+from standard_tool.providers._definitions import Rewrite
+from standard_tool.providers._replies import FinalText, is_complete
+from standard_tool.providers._subset import Inexpressible
+from standard_tool.schemas import as_schema
+from standard_tool.tools import Tool, Toolset, describe_tools, standard_tool
+
+_WRAPPER_KEY = "result"
+
+
+def answer_name(schema: object) -> str:
+    """Give the name of a class, which tells the model what it is writing, or else "answer"."""
+    name = schema.__name__ if isinstance(schema, type) else ""
+    return name if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) else "answer"
+
+
+def answer_schema(schema: object) -> Schema:
+    """Give the JSON Schema of an answer, with the object at its root that providers demand."""
+    own = _own_schema(as_schema(schema))
+    return with_items(wrap(own, _WRAPPER_KEY) if _is_wrapped(own) else as_one_object(own))
+
+
+def strict_answer_schema(schema: object, rewrite: Rewrite) -> Schema:
+    """Give the JSON Schema of an answer for an API in which answers are always strict."""
+    try:
+        return rewrite(answer_schema(schema))
+    except Inexpressible as error:
+        raise SchemaError(f"the answer cannot be strict, as this API demands: {error}") from None
+
+
+def read_answer(schema: object, final: FinalText) -> Any:
+    """Give the library's value for the text that ended a reply."""
+    if final.stop is not None:
+        detail = f": {final.explanation}" if final.explanation else ""
+        raise ReplyError(f"the reply ended with no answer ({final.stop}){detail}", final.stop)
+    if final.may_be_cut_off and final.text.lstrip().startswith("{") and not is_complete(final.text):
+        raise ReplyError("the reply was cut off inside its answer", "incomplete")
+    if not final.text.strip():
+        raise ReplyError(
+            "the reply holds no text", "incomplete" if final.may_be_cut_off else "empty"
+        )
+
+    standard, text = as_schema(schema), final.text
+    # Describing the schema costs more than reading most answers, so it waits for a reason.
+    if _WRAPPER_KEY in text or may_hold_aliases(text):
+        own, data = _own_schema(standard), _read(None, text)
+        if _is_wrapped(own) and isinstance(data, dict) and data.keys() == {_WRAPPER_KEY}:
+            data = data[_WRAPPER_KEY]
+        text = json.dumps(data if isinstance(data, str) else under_own_keys(data, own))
+    return _read(standard, text)
+
+
+def _is_wrapped(schema: Schema) -> bool:
+    """Say whether the root is anything but one object with named keys: a list, a union, a map."""
+    root = Place(schema)
+    is_record = root.slots or root.merged.schema.get("additionalProperties") is False
+    is_union = any(part.unions for part in root.whole)
+    is_object = "object" in root.types and (
+        "type" not in root.merged.schema or len(root.types) == 1
+    )
+    return not (is_object and is_record) or is_union or root.members is not None
+
+
+def _keeper(schema: Any, kept: list[Any]) -> Tool[Any, Any]:
+    keeper: Tool[Any, Any] = standard_tool(
+        name="answer", description="", input_schema=schema, execute=lambda value: kept.append(value)
+    )
+    return keeper
+
+
+def _own_schema(schema: object) -> Schema:
+    [description] = describe_tools(_keeper(schema, []))
+    return description.input_schema or {}
+
+
+def _read(schema: object, text: str) -> Any:
+    """Put `text` through a call's decoding and repair, and through its check if there is one."""
+    kept: list[Any] = []
+    result = Toolset([_keeper(schema, kept)]).call("answer", text)
+    if result.exception is not None:
+        raise result.exception
+    return kept[0]

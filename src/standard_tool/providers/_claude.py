@@ -1,0 +1,46 @@
+"""Claude's rules for a schema, which hold on Anthropic's own API and on Bedrock."""
+
+from collections import Counter
+from typing import Any
+
+from standard_tool._jsonschema import Schema, walk
+from standard_tool.providers._aliases import with_key_aliases
+from standard_tool.providers._describe import is_portable
+from standard_tool.providers._subset import STRICT_FORMATS, Dialect, Inexpressible, rewrite
+
+KEYS = r"[A-Za-z0-9_.-]{1,64}"
+
+_LIMITS = {"strict tools": 20, "optional parameters": 24, "union parameters": 16}
+
+
+class Budget:
+    """What the strict schemas of one request have used of its limits."""
+
+    def __init__(self) -> None:
+        self._spent: Counter[str] = Counter()
+
+    def rewrite(self, root: Schema) -> Schema:
+        """Give the strict form of `root` and count its cost, or raise `Inexpressible`."""
+        dialect = Dialect(_holds, optional_keys=True, references=False)
+        schema = rewrite(with_key_aliases(root, KEYS), dialect)
+        cost = Counter({"strict tools": 1})
+        for _, node in walk(schema):
+            optional = node.get("properties", {}).keys() - node.get("required", ())
+            cost["optional parameters"] += len(optional)
+            cost["union parameters"] += "anyOf" in node
+        for what, limit in _LIMITS.items():
+            if (total := self._spent[what] + cost[what]) > limit:
+                raise Inexpressible(
+                    f"brings the request to {total} {what}, and Anthropic allows {limit}; "
+                    "send fewer"
+                )
+        self._spent.update(cost)
+        return schema
+
+
+def _holds(keyword: str, value: Any) -> bool:
+    if keyword == "pattern":
+        return is_portable(value)
+    if keyword == "format":
+        return value in STRICT_FORMATS or value == "uri"
+    return value <= 1 if keyword == "minItems" else keyword == "enum"

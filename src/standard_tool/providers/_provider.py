@@ -1,0 +1,252 @@
+"""What every provider does with a reply: run its calls, list those that wait, read its answer."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar, overload
+
+from standard_tool.providers._aliases import Aliases, digest
+from standard_tool.providers._answers import read_answer
+from standard_tool.providers._replies import Call, FinalText, Outcome
+from standard_tool.schemas import Bridge, Loads
+from standard_tool.tools import (
+    Request,
+    ToolCall,
+    ToolResult,
+    Tools,
+    adispatch,
+    apending_call,
+    as_toolset,
+    dispatch,
+    one_context,
+    pending_call,
+    refusal,
+    runs_in_turn,
+)
+
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Provider:
+    """One API's way of writing calls and results. Its methods are its module's functions."""
+
+    names: str
+    """The pattern of the tool names that it takes."""
+    calls: Callable[[object], list[Call]]
+    messages: Callable[[list[Outcome]], list[Any]]
+    """Writes the results of one or more calls."""
+    final_text: Callable[[object], FinalText]
+    without_calls: Callable[[object], list[Any]] = lambda response: []
+    """Gives the messages for a response in which there is no call to answer."""
+
+    def run(
+        self,
+        tools: Tools,
+        response: object,
+        *,
+        context: object = None,
+        approved: Collection[str | None] = (),
+        meta: object = None,
+    ) -> list[Any]:
+        """Run a response's function calls in turn, and write their results for the model.
+
+        Every call is answered. One that failed, that needs an approval it does not have, or that
+        the provider did not finish or did not mean to be run, is answered with an error text.
+
+        Args:
+            tools: A toolset, a list of tools, or one tool.
+            response: The SDK's response, or its dict.
+            context: What handlers and hooks receive as the call's context.
+            approved: The ids, from `pending`, of the calls that a person has approved.
+            meta: The earlier name of `context`.
+
+        Returns:
+            What to append to the conversation after the model's own turn. It is empty when the
+            model called nothing.
+
+        Raises:
+            TypeError: `response` is not a whole response of this API.
+        """
+        turn = _Turn(self, tools, response, one_context(context, meta), approved)
+        return turn.messages([turn.run(step) for step in turn.steps])
+
+    async def arun(
+        self,
+        tools: Tools,
+        response: object,
+        *,
+        context: object = None,
+        approved: Collection[str | None] = (),
+        meta: object = None,
+    ) -> list[Any]:
+        """Do as `run` does, with the calls running concurrently.
+
+        They run in turn if one of them is to a tool with `sequential=True`.
+
+        Args:
+            tools: A toolset, a list of tools, or one tool.
+            response: The SDK's response, or its dict.
+            context: What handlers and hooks receive as the call's context.
+            approved: The ids, from `pending`, of the calls that a person has approved.
+            meta: The earlier name of `context`.
+
+        Returns:
+            What to append to the conversation after the model's own turn, in the calls' order.
+
+        Raises:
+            TypeError: `response` is not a whole response of this API.
+        """
+        turn = _Turn(self, tools, response, one_context(context, meta), approved)
+        if any(runs_in_turn(turn.toolset, request) for request in turn.runnable()):
+            return turn.messages([await turn.arun(step) for step in turn.steps])
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(turn.arun(step)) for step in turn.steps]
+        return turn.messages([task.result() for task in tasks])
+
+    def pending(
+        self, tools: Tools, response: object, *, context: object = None, meta: object = None
+    ) -> list[ToolCall]:
+        """List the response's calls that would stop for approval. No hook or handler runs.
+
+        Args:
+            tools: A toolset, a list of tools, or one tool.
+            response: The SDK's response, or its dict.
+            context: What a `needs_approval` predicate finds as `call.context`.
+            meta: The earlier name of `context`.
+
+        Returns:
+            The calls, with checked arguments and an `id` to pass in `run(approved=...)`. Where
+            the provider gave no id, it is made from the call's place, name and arguments.
+
+        Raises:
+            TypeError: `response` is not a whole response of this API.
+        """
+        turn = _Turn(self, tools, response, one_context(context, meta), None)
+        found = (pending_call(turn.toolset, request) for request in turn.runnable())
+        return [call for call in found if call is not None]
+
+    async def apending(
+        self, tools: Tools, response: object, *, context: object = None, meta: object = None
+    ) -> list[ToolCall]:
+        """Do as `pending` does, in async code, where a predicate or a validator may be async.
+
+        Args:
+            tools: A toolset, a list of tools, or one tool.
+            response: The SDK's response, or its dict.
+            context: What a `needs_approval` predicate finds as `call.context`.
+            meta: The earlier name of `context`.
+
+        Returns:
+            The calls, with checked arguments and an `id` to pass in `arun(approved=...)`.
+
+        Raises:
+            TypeError: `response` is not a whole response of this API.
+        """
+        turn = _Turn(self, tools, response, one_context(context, meta), None)
+        found = [await apending_call(turn.toolset, request) for request in turn.runnable()]
+        return [call for call in found if call is not None]
+
+    @overload
+    def answer(self, schema: type[Loads], response: object) -> Any: ...
+    @overload
+    def answer(self, schema: type[_T] | Bridge[_T], response: object) -> _T: ...
+    @overload
+    def answer(self, schema: object, response: object) -> Any: ...
+    def answer(self, schema: object, response: object) -> Any:
+        """Read the final answer to a request that was made with `answer_format(schema)`.
+
+        Strict mode is undone, and the data is repaired and checked, as a call's arguments are.
+
+        Args:
+            schema: Anything that `as_schema` takes.
+            response: The SDK's response, or its dict.
+
+        Returns:
+            The value that the schema's library builds.
+
+        Raises:
+            ReplyError: The model refused, was cut off, or called a tool instead of answering.
+            StandardToolValidationError: The answer is not JSON, or does not fit the schema.
+            TypeError: `response` is not a whole response of this API.
+        """
+        final = self.final_text(response)
+        if final.stop is None and self.calls(response):
+            final = FinalText("", "tool_call", "the model called a tool, so `run` comes first")
+        return read_answer(schema, final)
+
+
+class _Step(NamedTuple):
+    call: Call
+    request: Request
+
+
+class _Turn:
+    """One response's calls, as requests to a toolset. `approved` is None while only asking."""
+
+    def __init__(
+        self,
+        provider: Provider,
+        tools: Tools,
+        response: object,
+        context: object,
+        approved: Collection[str | None] | None,
+    ) -> None:
+        self.provider = provider
+        self.response = response
+        self.toolset = as_toolset(tools)
+        self.aliases = Aliases(self.toolset)
+        self.steps: list[_Step] = []
+        approved_ids = _checked(approved)
+        calls = provider.calls(response)
+        for call, approval_id in zip(calls, _approval_ids(calls), strict=True):
+            is_approved = approval_id in approved_ids
+            name, arguments = self.aliases.undo(call.name, call.arguments)
+            call_id = approval_id if is_approved or approved is None else call.id
+            request = Request(name, arguments, context, call_id, is_approved, undo_strict=True)
+            self.steps.append(_Step(call, request))
+
+    def runnable(self) -> list[Request]:
+        return [request for call, request in self.steps if not call.held_back]
+
+    def run(self, step: _Step) -> ToolResult:
+        return _held_back(step.call) or dispatch(self.toolset, step.request)
+
+    async def arun(self, step: _Step) -> ToolResult:
+        return _held_back(step.call) or await adispatch(self.toolset, step.request)
+
+    def messages(self, results: list[ToolResult]) -> list[Any]:
+        if not results:
+            return self.provider.without_calls(self.response)
+        outcomes = zip((step.call for step in self.steps), map(self._shown, results), strict=True)
+        return self.provider.messages(list(outcomes))
+
+    def _shown(self, result: ToolResult) -> ToolResult:
+        """Suggest tools to the model by the names that it knows them under."""
+        if result.kind != "unknown_tool":
+            return result
+        return refusal(result.kind, self.aliases.in_text(result.text, self.provider.names))
+
+
+def _held_back(call: Call) -> ToolResult | None:
+    return refusal("invalid_json", call.held_back) if call.held_back else None
+
+
+def _checked(approved: Collection[str | None] | None) -> Collection[str | None]:
+    if approved is None:
+        return ()
+    if not isinstance(approved, str | bool):
+        ids = list(approved)
+        if all(isinstance(each, str | None) for each in ids):
+            return ids
+    raise TypeError(f"approved takes ids, such as {{call.id for call in ...}}, not {approved!r}")
+
+
+def _approval_ids(calls: list[Call]) -> list[str]:
+    """Give each call an id of its own, so that approving one never approves another."""
+    uses = Counter(call.id for call in calls)
+    return [
+        call.id if call.id and uses[call.id] == 1 else digest(place, call.name, call.arguments)
+        for place, call in enumerate(calls)
+    ]

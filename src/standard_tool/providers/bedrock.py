@@ -1,0 +1,161 @@
+"""Amazon Bedrock's Converse API."""
+
+import json
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from standard_tool.providers import _claude
+from standard_tool.providers._answers import answer_name, strict_answer_schema
+from standard_tool.providers._definitions import Strict, declare
+from standard_tool.providers._media import IMAGES, MB, OFFICE, PDF, Attacher, Attachment, MediaKind
+from standard_tool.providers._provider import Provider
+from standard_tool.providers._replies import (
+    MALFORMED,
+    Call,
+    FinalText,
+    Outcome,
+    field,
+    has_field,
+    not_a_response,
+    unless_finished,
+)
+from standard_tool.tools import Tools
+
+__all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
+
+_NAMES = r"[A-Za-z0-9_-]{1,64}"
+_FINISHED = ("tool_use", "end_turn", None)
+_DOCUMENTS = OFFICE | {PDF: "pdf", "text/csv": "csv", "text/html": "html", "text/markdown": "md"}
+_VIDEOS = {
+    "video/3gpp": "three_gp",
+    "video/mp4": "mp4",
+    "video/mpeg": "mpeg",
+    "video/quicktime": "mov",
+    "video/webm": "webm",
+    "video/x-flv": "flv",
+    "video/x-matroska": "mkv",
+    "video/x-ms-wmv": "wmv",
+}
+
+
+def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
+    """Write tools as the request's `toolConfig["tools"]`.
+
+    Args:
+        tools: A toolset, a list of tools, or one tool.
+        strict: Whether the model is held to the schemas. With "auto", each tool in turn is strict
+            if it can be, and if it fits in what is left of Claude's budget for one request.
+
+    Returns:
+        A `toolSpec` for each tool, with the fields of its `meta["bedrock"]`. A `cachePoint` among
+        those becomes an entry of its own, after the tool.
+
+    Raises:
+        SchemaError: A tool's input is not an object, or cannot be strict with `strict=True`.
+    """
+    entries: list[Any] = []
+    budget = _claude.Budget()
+    for tool in declare(tools, _NAMES, keys=_claude.KEYS, strict=strict, rewrite=budget.rewrite):
+        spec = tool.fields("bedrock", inputSchema={"json": tool.schema}, **tool.strict_flag)
+        if not spec["description"]:  # Bedrock refuses an empty one.
+            del spec["description"]
+        entries.append({"toolSpec": spec})
+        if "cachePoint" in spec:
+            entries.append({"cachePoint": spec.pop("cachePoint")})
+    return entries
+
+
+def answer_format(schema: object) -> dict[str, Any]:
+    """Ask for a final answer of a given type, which `answer` then reads.
+
+    Args:
+        schema: Anything that `as_schema` takes.
+
+    Returns:
+        The keyword argument `outputConfig`, for `converse`.
+
+    Raises:
+        SchemaError: The schema cannot be strict, which is the only mode that Bedrock offers.
+    """
+    sent = strict_answer_schema(schema, _claude.Budget().rewrite)
+    structure = {"jsonSchema": {"name": answer_name(schema), "schema": json.dumps(sent)}}
+    return {"outputConfig": {"textFormat": {"type": "json_schema", "structure": structure}}}
+
+
+def _blocks(response: object) -> Sequence[Any]:
+    output = field(response, "output")
+    if not has_field(output, "message") and field(response, "stopReason") is None:
+        raise not_a_response(response, "a Converse response", "has no output message")
+    return field(field(output, "message"), "content") or ()
+
+
+def _calls(response: object) -> list[Call]:
+    return [
+        Call(
+            field(use, "toolUseId"),
+            field(use, "name") or "",
+            field(use, "input"),
+            unless_finished(response, "stopReason", _FINISHED, field(use, "input")),
+        )
+        for block in _blocks(response)
+        if (use := field(block, "toolUse")) and field(use, "type") != "server_tool_use"
+    ]
+
+
+def _without_calls(response: object) -> list[Any]:
+    is_malformed = field(response, "stopReason") == "malformed_tool_use"
+    return [{"role": "user", "content": [{"text": MALFORMED}]}] if is_malformed else []
+
+
+def _final_text(response: object) -> FinalText:
+    text = "".join(field(block, "text") or "" for block in _blocks(response))
+    reason = field(response, "stopReason")
+    return FinalText(text, None if reason in _FINISHED else reason, may_be_cut_off=reason is None)
+
+
+def _image(item: Attachment) -> dict[str, Any]:
+    return {"image": {"format": item.media_type.partition("/")[2], "source": {"bytes": item.data}}}
+
+
+def _document(item: Attachment) -> dict[str, Any]:
+    # Bedrock takes few characters in a name, and no two documents of one name in a conversation.
+    words = re.findall(r"[A-Za-z0-9-]+", (item.name or "document")[:100])
+    document = {
+        "format": _DOCUMENTS.get(item.media_type, "txt"),
+        "name": " ".join([*words, f"({item.tag})"]),
+        "source": {"bytes": item.data},
+    }
+    return {"document": document}
+
+
+def _video(item: Attachment) -> dict[str, Any]:
+    return {"video": {"format": _VIDEOS[item.media_type], "source": {"bytes": item.data}}}
+
+
+_MAX_MEDIA = 18 * MB  # A request holds 25 MB, as base64.
+_MEDIA = (
+    MediaKind(IMAGES, _image, 3_750_000, 20),
+    MediaKind((*_DOCUMENTS, "text/*", "application/json"), _document, 4_500_000, 5),
+    MediaKind(_VIDEOS, _video, _MAX_MEDIA),
+)
+
+
+def _messages(outcomes: list[Outcome]) -> list[Any]:
+    attacher = Attacher(_MEDIA, _MAX_MEDIA)
+    blocks = []
+    for call, result in outcomes:
+        text, parts = attacher.attach((call, result))
+        block = {
+            "toolUseId": call.id,
+            # Bedrock refuses blank text, so that goes in quotes.
+            "content": [{"text": text if text.strip() else json.dumps(text)}, *parts],
+            "status": "error" if result.is_error else "success",
+        }
+        blocks.append({"toolResult": block})
+    return [{"role": "user", "content": blocks}]
+
+
+_API = Provider(_NAMES, _calls, _messages, _final_text, _without_calls)
+run, arun, answer = _API.run, _API.arun, _API.answer
+pending, apending = _API.pending, _API.apending

@@ -1,0 +1,168 @@
+"""Ollama's own chat API."""
+
+from typing import Any
+
+from standard_tool._jsonschema import (
+    ANNOTATIONS,
+    Place,
+    Schema,
+    embed,
+    follow,
+    transform,
+    used_definitions,
+)
+from standard_tool.providers._answers import answer_schema
+from standard_tool.providers._definitions import Declaration, declare
+from standard_tool.providers._describe import also_satisfying, annotated, described, labelled
+from standard_tool.providers._media import MB, Attacher, MediaKind
+from standard_tool.providers._provider import Provider
+from standard_tool.providers._replies import (
+    Call,
+    FinalText,
+    Outcome,
+    field,
+    not_a_response,
+    stopped,
+)
+from standard_tool.tools import Tools
+
+__all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
+
+_NAMES = r"(?s).*"
+_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
+
+
+def definitions(tools: Tools) -> list[Any]:
+    """Write tools as the request's `tools`.
+
+    Ollama's client keeps only the `type`, `items`, `enum` and `description` of each parameter,
+    so the rest of its schema is put into that description.
+
+    Args:
+        tools: A toolset, a list of tools, or one tool.
+
+    Returns:
+        One definition for each tool, whose `function` has the fields of its `meta["ollama"]`.
+
+    Raises:
+        SchemaError: A tool's input is not an object.
+    """
+    return [{"type": "function", "function": _function(tool)} for tool in declare(tools, _NAMES)]
+
+
+def answer_format(schema: object) -> dict[str, Any]:
+    """Ask for a final answer of a given type, which `answer` then reads.
+
+    Args:
+        schema: Anything that `as_schema` takes.
+
+    Returns:
+        The keyword argument `format`, for `chat` or `generate`.
+
+    Raises:
+        SchemaError: `as_schema` does not take the schema.
+    """
+    return {"format": answer_schema(schema)}
+
+
+def _function(tool: Declaration) -> dict[str, Any]:
+    definitions: Schema = {}
+    body = embed(tool.schema, "Input", definitions)
+    root = Place({"$defs": definitions})
+    # A small model reads a schema best in place, so one level of references is written out.
+    body = transform(body, lambda part: follow(root.schema, part))
+    used = used_definitions(body, definitions)
+    properties = {
+        key: _parameter(place)
+        for key, schema in body.pop("properties").items()
+        if (place := root.of(schema)).types
+    }
+    parameters = {"type": body.pop("type"), "properties": properties}
+    parameters["required"] = body.pop("required", [])
+    if body.get("additionalProperties") is False:  # A model assumes that much.
+        del body["additionalProperties"]
+    # The client drops the root's other keywords, and a model's template leaves out `$defs`.
+    words = described(_in_words({}, body), before=tool.source.description)
+    words = described(words, after=labelled("$defs", used) if used else "")
+    return tool.fields("ollama", description=words.get("description", ""), parameters=parameters)
+
+
+def _parameter(place: Place) -> Schema:
+    flat, _, nullable = place.merged_without_null
+    rest = {keyword: value for keyword, value in flat.items() if keyword not in ("type", "title")}
+    types = place.types - {"integer"} if "number" in place.types else place.types
+    names = [name for name in _TYPES if name in types]
+    kept: Schema = {}
+    if len(place.types) < len(_TYPES):
+        kept["type"] = names[0] if len(names) == 1 else names
+    if "items" in rest and "prefixItems" not in rest:
+        kept["items"] = rest.pop("items")
+    elif "array" in kept.get("type", ()):
+        kept["items"] = {}
+    if members := [rest.pop("const")] if "const" in rest else rest.pop("enum", None):
+        kept["enum"] = [*members, None] if nullable and None not in members else members
+    return _in_words(kept, rest)
+
+
+def _in_words(kept: Schema, rest: Schema) -> Schema:
+    """Give `kept` a description that says all that is in `rest`."""
+    moved = {keyword: value for keyword, value in rest.items() if keyword not in ANNOTATIONS}
+    return also_satisfying(annotated(kept, rest), moved)
+
+
+def _message(response: object) -> object:
+    message = field(response, "message")
+    if all(field(message, name) is None for name in ("role", "content", "tool_calls")):
+        raise not_a_response(response, "a ChatResponse", "has no message")
+    return message
+
+
+def _stop(response: object) -> str | None:
+    """Give the reason, if there is one, for which the reply did not come to its natural end."""
+    if field(response, "done") is False:
+        return "incomplete"
+    reason: str | None = field(response, "done_reason")
+    return None if reason == "stop" else reason or None
+
+
+def _calls(response: object) -> list[Call]:
+    if _is_generated(response):
+        return []
+    held_back = stopped(stop) if (stop := _stop(response)) else None
+    return [
+        Call(field(item, "id"), field(call, "name") or "", field(call, "arguments"), held_back)
+        for item in field(_message(response), "tool_calls") or ()
+        if (call := field(item, "function"))
+    ]
+
+
+def _is_generated(response: object) -> bool:
+    """Say whether this comes from `generate`, which has text in place of a message."""
+    return isinstance(field(response, "response"), str)
+
+
+def _final_text(response: object) -> FinalText:
+    is_generated = _is_generated(response)
+    text = field(response, "response") if is_generated else field(_message(response), "content")
+    return FinalText(text or "", _stop(response), may_be_cut_off=field(response, "done") is None)
+
+
+_MAX_MEDIA = 100 * MB
+# Images go as bytes. Given text, the client would send the file at that path, if there were one.
+_MEDIA = (MediaKind(("image/png", "image/jpeg", "image/webp"), lambda item: item.data, _MAX_MEDIA),)
+
+
+def _messages(outcomes: list[Outcome]) -> list[Any]:
+    attacher = Attacher(_MEDIA, _MAX_MEDIA)
+    messages = []
+    for call, result in outcomes:
+        text, images = attacher.attach((call, result))
+        message = {"role": "tool", "tool_name": call.name, "content": text}
+        identity = {"tool_call_id": call.id} if call.id else {}
+        messages.append(message | identity | ({"images": images} if images else {}))
+    return messages
+
+
+_API = Provider(_NAMES, _calls, _messages, _final_text)
+run, arun, answer = _API.run, _API.arun, _API.answer
+pending, apending = _API.pending, _API.apending

@@ -1,0 +1,224 @@
+"""Which of a reply's calls were finished and meant to run."""
+
+import asyncio
+import json
+
+import pytest
+from anthropic.types.beta import BetaStopReason
+from google.genai import types
+
+from standard_tool import Toolset, tool
+from standard_tool.providers import (
+    anthropic,
+    bedrock,
+    gemini,
+    gemini_interactions,
+    openai_chat,
+    openai_responses,
+)
+from tests.providers import clients, wire
+from tests.providers.wire import ANTHROPIC, BEDROCK, CHAT, GEMINI, INTERACTIONS, OLLAMA, RESPONSES
+
+
+@tool
+def purge(days: int = 0) -> str:
+    """Delete old files."""
+    return "purged"
+
+
+TWO = [("purge", {"days": 30}), ("purge", {"days": 60})]
+# Where each API says why a reply ended.
+REASON = {
+    CHAT: (lambda reply: reply["choices"][0], "finish_reason"),
+    RESPONSES: (lambda reply: reply, "status"),
+    ANTHROPIC: (lambda reply: reply, "stop_reason"),
+    BEDROCK: (lambda reply: reply, "stopReason"),
+    GEMINI: (lambda reply: reply["candidates"][0], "finishReason"),
+    INTERACTIONS: (lambda reply: reply, "status"),
+    OLLAMA: (lambda reply: reply, "done_reason"),
+}
+
+
+def ending(provider, reason, calls=TWO, text="Hm."):
+    """A reply that ended for `reason`, or with `...` for none that it gives."""
+    reply = provider.response(calls, text)
+    holder, name = REASON[provider]
+    holder(reply)[name] = reason
+    if reason is ...:
+        del holder(reply)[name]
+    return reply
+
+
+def ran(provider, reply, **options):
+    return [
+        text == "purged"
+        for _, text in provider.results(provider.module.run(purge, reply, **options))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("provider", "reason"),
+    [
+        *((ANTHROPIC, r) for r in BetaStopReason.__args__ if r not in ("tool_use", "end_turn")),
+        (ANTHROPIC, "not_yet_known"),
+        (CHAT, "content_filter"),
+        (RESPONSES, "failed"),
+        (RESPONSES, "cancelled"),
+        *((BEDROCK, r) for r in ("max_tokens", "guardrail_intervened", "malformed_tool_use")),
+        *((GEMINI, r) for r in ("MAX_TOKENS", "SAFETY", "MALFORMED_FUNCTION_CALL")),
+        *((INTERACTIONS, r) for r in ("incomplete", "failed", "cancelled", "in_progress")),
+        (OLLAMA, "length"),
+    ],
+    ids=str,
+)
+def test_no_call_runs_and_each_is_answered(provider, reason):
+    reply, _ = clients.ask(provider, ending(provider, reason))
+    messages = provider.module.run(purge, reply)
+    assert [f"({reason})" in text for _, text in provider.results(messages)] == [True, True]
+    assert asyncio.run(provider.module.arun(purge, reply)) == messages
+    assert provider.module.pending(purge.replace(needs_approval=True), reply) == []
+
+
+@pytest.mark.parametrize("provider", wire.ALL, ids=str)
+def test_complete_calls_run_when_the_server_omits_the_reason(provider):
+    assert ran(provider, ending(provider, ...)) == [True, True]
+
+
+@pytest.mark.parametrize("reason", [..., None])
+@pytest.mark.parametrize("provider", [CHAT, ANTHROPIC], ids=str)
+def test_a_response_that_came_in_one_piece_is_no_cut_stream(provider, reason):
+    reply = ending(provider, reason, [("purge", {})])
+    if provider is CHAT:
+        reply["choices"][0]["message"]["tool_calls"][0]["function"]["arguments"] = ""
+    assert ran(provider, clients.ask(provider, reply)[0]) == [True]
+
+
+def test_calls_before_a_fallback_do_not_run():
+    reply = wire.anthropic_message(TWO)
+    reply["content"].insert(2, {"type": "fallback", "from": {"model": "a"}, "to": {"model": "b"}})
+    assert ran(ANTHROPIC, reply) == [False, True]
+
+
+def test_calls_beside_a_refusal_do_not_run():
+    reply = wire.chat_completion(TWO)
+    reply["choices"][0]["message"]["refusal"] = "No."
+    assert ran(CHAT, reply) == [False, False]
+
+
+@pytest.mark.parametrize(
+    ("options", "answered"),
+    [
+        ({}, [0, 1, 2, 3]),
+        ({"namespace": "files"}, [1]),
+        ({"namespace": None}, [0, 3]),
+        ({"namespace": "other"}, []),
+    ],
+)
+def test_only_the_calls_of_one_namespace_are_answered(options, answered):
+    reply = wire.openai_response(TWO * 2)
+    for item, namespace in zip(reply["output"][2:], ("files", "mail", "purge"), strict=True):
+        item["namespace"] = namespace
+    ids = [f"call_{i}" for i in answered]
+    outputs = openai_responses.run(purge, reply, **options)
+    assert [output["call_id"] for output in outputs] == ids
+    assert asyncio.run(openai_responses.arun(purge, reply, **options)) == outputs
+    guarded = purge.replace(needs_approval=True)
+    assert [call.id for call in openai_responses.pending(guarded, reply, **options)] == ids
+    assert len(asyncio.run(openai_responses.apending(guarded, reply, **options))) == len(ids)
+
+
+def test_a_malformed_call_is_asked_for_again():
+    reply, _ = clients.ask(GEMINI, {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]})
+    [content] = gemini.run(purge, reply)
+    assert "again" in types.Content.model_validate(content).parts[0].text
+    [message] = bedrock.run(purge, ending(BEDROCK, "malformed_tool_use", []))
+    assert (message["role"], "again" in message["content"][0]["text"]) == ("user", True)
+
+
+LIVE = types.LiveServerMessage(
+    tool_call={"function_calls": [{"id": "1", "name": "purge", "args": {}}]},
+    usage_metadata={"total_token_count": 1},
+)
+
+
+@pytest.mark.parametrize("provider", wire.ALL, ids=str)
+@pytest.mark.parametrize(
+    "other",
+    [
+        LIVE,
+        LIVE.model_dump(),
+        LIVE.to_json_dict(),
+        wire.chat_completion(TWO)["choices"][0]["message"],
+        wire.converse_response(TWO)["output"]["message"],
+        {"choices": [{"text": "A legacy completion."}]},
+        {"stream": iter(())},
+        {"role": "assistant", "content": "Only text."},
+        "text",
+        None,
+    ],
+)
+def test_what_is_no_response_of_this_api_is_not_taken_for_an_empty_one(provider, other):
+    with pytest.raises(TypeError, match="pass the whole response"):
+        provider.module.run(purge, other)
+
+
+def test_a_stored_interaction_does_not_run_its_earlier_calls_again():
+    reply = wire.interaction(TWO * 2)
+    reply["steps"].insert(2, {"type": "user_input", "content": []})
+    reply["steps"].append({"type": "function_result", "call_id": "call_1", "result": "purged"})
+    assert [step["call_id"] for step in gemini_interactions.run(purge, reply)] == [
+        "call_2",
+        "call_3",
+    ]
+
+
+def test_the_last_event_of_a_streamed_interaction_is_not_taken_for_an_empty_one():
+    with pytest.raises(TypeError, match="asks for action and has no steps"):
+        gemini_interactions.run(purge, {"status": "requires_action", "steps": None})
+
+
+def test_bedrock_skips_a_servers_own_tool():
+    reply = wire.converse_response(TWO)
+    reply["output"]["message"]["content"][1]["toolUse"]["type"] = "server_tool_use"
+    assert BEDROCK.results(bedrock.run(purge, reply)) == [("call_1", "purged")]
+
+
+@pytest.mark.parametrize("missing", [{}, {"id": None}, {"id": ""}])
+def test_a_chat_call_with_no_id_gets_one_that_the_server_can_match(missing):
+    first = wire.chat_completion([("purge", {})] * 2)
+    for call in first["choices"][0]["message"]["tool_calls"]:
+        del call["id"]
+        call |= missing
+    server = clients.Server(first, wire.chat_completion([]))
+    with clients.openai_client(server) as client:
+        reply = client.chat.completions.create(model="m", messages=[])
+        messages = [reply.choices[0].message, *openai_chat.run(purge, reply)]
+        client.chat.completions.create(model="m", messages=messages)
+
+    said, *results = server.bodies[1]["messages"]
+    ids = [call["id"] for call in said["tool_calls"]]
+    assert [result["tool_call_id"] for result in results] == ids
+    assert len(set(ids)) == 2
+    assert openai_chat.run(purge, first) == results
+    assert ids[0] in json.dumps(first)
+
+
+def test_a_subclass_is_called_and_strict_mode_is_still_undone():
+    seen = []
+
+    class Logged(Toolset):
+        def call(self, name, *args, **options):
+            seen.append(name)
+            return super().call(name, *args, **options)
+
+        async def acall(self, name, *args, **options):
+            seen.append(name)
+            return await super().acall(name, *args, **options)
+
+    tools, reply = (
+        Logged([purge], repair=False),
+        wire.anthropic_message([("purge", {"days": None})]),
+    )
+    assert ANTHROPIC.results(anthropic.run(tools, reply)) == [("call_0", "purged")]
+    assert asyncio.run(anthropic.arun(tools, reply)) == anthropic.run(tools, reply)
+    assert seen == ["purge"] * 3
