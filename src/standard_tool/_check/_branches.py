@@ -1,15 +1,18 @@
 """Which branch of a union a value was meant for."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from standard_tool._check._parts import Part, keys_in
-from standard_tool._jsonschema import Place, json_type
+from standard_tool._jsonschema import Place, formats, json_type
 
 # How far into a value to look for what sets apart members that all accept it.
 _LEVELS_COMPARED = 3
 _ITEMS_COMPARED = 16
+# Formats that are checked, and that ordinary text does not have by chance.
+_TELLING_FORMATS = frozenset({*formats.PARSERS, "date", "email", "idn-email", "ipv4", "iri", "uri"})
 
 
 def member_chooser(members: Sequence[Part]) -> Callable[[Any], int | None]:
@@ -23,28 +26,39 @@ def member_chooser(members: Sequence[Part]) -> Callable[[Any], int | None]:
 
     def choose(data: Any) -> int | None:
         if (kind := json_type(data)) not in by_type:
-            by_type[kind] = _chooser([m for m in members if kind in m.types], kind)
+            by_type[kind] = _chooser([m for m in members if kind in m.types], kind, _most_specific)
         chosen = by_type[kind](data)
         return None if chosen is None else index[chosen]
 
     return choose
 
 
-def _chooser(members: list[Part], kind: str) -> Callable[[Any], Part | None]:
-    """Choose among members that all take the JSON type `kind`."""
+def first_fit_chooser(branches: list[Part], kind: str) -> Callable[[Any], Part | None]:
+    """Choose among branches of the JSON type `kind`: by tag, else the likeliest that fits."""
+    return _chooser(branches, kind, _first_fit)
 
-    def by_fit(data: Any) -> Part:
-        fitting = [member for member in members if member.accepts(data)]
-        if len(fitting) > 1:
-            return max(fitting, key=lambda member: _specificity(member, data, _LEVELS_COMPARED))
-        return (fitting or ranked(members, data))[0]
 
+def _chooser(
+    members: list[Part], kind: str, by_fit: Callable[[list[Part], Any], Part | None]
+) -> Callable[[Any], Part | None]:
     if len(members) < 2:
         return lambda data: members[0] if members else None
     if kind not in ("object", "array") or (tag := tag_of(members)) is None:
-        return by_fit
+        return partial(by_fit, members)
     by_tag = {repr(value): m for m in members for value in m.slots[tag].members or ()}
-    return lambda data: (has(data, tag) and by_tag.get(repr(data[tag]))) or by_fit(data)
+    return lambda data: (has(data, tag) and by_tag.get(repr(data[tag]))) or by_fit(members, data)
+
+
+def _first_fit(branches: list[Part], data: Any) -> Part | None:
+    likely = ranked(branches, data)
+    return next((branch for branch in likely if branch.accepts(data)), next(iter(likely), None))
+
+
+def _most_specific(members: list[Part], data: Any) -> Part:
+    fitting = [member for member in members if member.accepts(data)]
+    if len(fitting) > 1:
+        return max(fitting, key=lambda member: _specificity(member, data, _LEVELS_COMPARED))
+    return (fitting or ranked(members, data))[0]
 
 
 def _specificity(node: Part, data: Any, levels: int) -> tuple[int, int]:
@@ -52,12 +66,17 @@ def _specificity(node: Part, data: Any, levels: int) -> tuple[int, int]:
     parts = [part for part in node.alternatives if part in node.whole or part.accepts(data)]
     said = {keyword for part in parts for keyword in part.schema}
     top = bool(said & {"type", "enum", "const"}) + 3 * bool(said & {"enum", "const"})
+    named = {part.schema.get("format") for part in parts}
     if isinstance(data, str):
-        top += bool(said & {"format", "contentEncoding"}) + ("pattern" in said)
+        # Many a plain word is valid base64, so that pattern tells nothing.
+        top += bool(named & _TELLING_FORMATS) + (
+            "pattern" in said and "contentEncoding" not in said
+        )
     elif isinstance(data, dict):
         top += sum(any(key in part.own_properties for part in parts) for key in data)
-    elif json_type(data) == "integer":
-        top += any("number" not in part.types for part in parts)
+    elif type(data) in (int, float) and top:
+        wants_integer = any("number" not in part.types for part in parts)
+        top += 2 * (wants_integer == (type(data) is int)) + ("decimal" not in named)
     keys = islice(keys_in(data), _ITEMS_COMPARED if levels else 0)
     within = [(inner, data[key]) for key in keys for part in parts for inner in part.inside(key)]
     return top, sum(sum(_specificity(inner, item, levels - 1)) for inner, item in within)

@@ -1,49 +1,60 @@
-"""The shared check: one compiled JSON Schema, and the slow walks that start from it."""
+"""The shared check: one compiled JSON Schema, its quick tests and the walks behind them."""
 
 import json
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cache, cached_property
 from itertools import islice
 from typing import Any
 
-from standard_tool._check._engine import Test, compile_schema, demanding_tidiness
+from standard_tool._check._engine import Test, compile_schema
 from standard_tool._check._explain import explain
 from standard_tool._check._parts import Part
-from standard_tool._check._tidy import tidy
-from standard_tool._json import MAX_ISSUES, STACK_EXHAUSTED, in_order
-from standard_tool._jsonschema import IDENTIFIERS, Schema, hints, keywords_in, localize, transform
-from standard_tool.spec import Issue
-
-# Under these, a tighter subschema can make the whole schema looser.
-_NEGATING = frozenset(
-    {"not", "oneOf", "if", "maxContains", "unevaluatedItems", "unevaluatedProperties"}
+from standard_tool._check._tidy import Tidier
+from standard_tool._check._tighten import compile_tidy_test
+from standard_tool._json import (
+    MAX_ISSUES,
+    STACK_EXHAUSTED,
+    InvalidData,
+    Limits,
+    decoder,
+    encoder,
+    in_order,
+    ordinary_text,
 )
+from standard_tool._jsonschema import IDENTIFIERS, Schema, hints, keywords_in, localize
+from standard_tool.spec import Issue
 
 
 class Check:
-    """Data given to a check must be plain JSON, within the depth limit."""
+    """Data given to a check must be plain JSON, within the depth limit. It is never altered.
+
+    Only `accepts` is compiled at once, so that a malformed schema is refused at its definition.
+    """
 
     def __init__(self, schema: Schema) -> None:
         self.accepts = compile_schema(schema)
         self.source = schema
-        self._keywords = keywords_in(schema)
-        self.schema = schema if self._keywords.isdisjoint(IDENTIFIERS) else localize(schema)
-        self.has_sets = hints.UNORDERED in self._keywords
+        keywords = keywords_in(schema)
+        self.schema = schema if keywords.isdisjoint(IDENTIFIERS) else localize(schema)
+        self.has_sets = hints.UNORDERED in keywords
+        self._parses_strings = hints.PARSED in keywords
 
     @cached_property
     def is_tidy(self) -> Test:
-        """The quick test: valid, and with nothing for `tidy` to do."""
-        return self._compile_tidy(text=False)
+        """The quick test: valid, and with nothing for `tidy` to do but sort sets."""
+        return compile_tidy_test(self.schema)
 
     @cached_property
     def is_tidy_text(self) -> Test:
-        return self._compile_tidy(text=True)
+        return compile_tidy_test(self.schema, text=True)
 
-    def _compile_tidy(self, *, text: bool) -> Test:
-        tight = compile_schema(transform(self.schema, demanding_tidiness), text=text)
-        if self._keywords.isdisjoint(_NEGATING):
-            return tight
-        exact = compile_schema(self.schema, text=True) if text else self.accepts
-        return lambda data: exact(data) and tight(data)
+    @cached_property
+    def _has_tidy_integers(self) -> Test:
+        return compile_tidy_test(self.schema, integers_only=True)
+
+    @cached_property
+    def _has_tidy_integer_text(self) -> Test:
+        return compile_tidy_test(self.schema, text=True, integers_only=True)
 
     @cached_property
     def advertised(self) -> str:
@@ -54,8 +65,54 @@ class Check:
     def root(self) -> Part:
         return Part(self.schema)
 
-    def tidy(self, data: Any, *, output: bool = False) -> Any:
-        return tidy([self.root], data, output=output)
+    @cached_property
+    def _tidier(self) -> Callable[[bool, bool], Tidier]:
+        root = self.root
+        return cache(lambda output, thorough: Tidier(root, output=output, thorough=thorough))
+
+    def input_text(self, text: str | bytes | bytearray, limits: Limits) -> bytes | None:
+        """The text, if it is within the limits, valid and tidy, so that a library may decode it.
+
+        None is no verdict: parse the text, and ask `input_data`.
+        """
+        try:
+            raw = ordinary_text(text, limits)
+            return raw if raw and self.is_tidy_text(raw) else None
+        except ValueError:  # It is not JSON.
+            return None
+
+    def input_data(self, data: Any) -> Any:
+        """Give valid `data` in its settled form, or raise `InvalidData`."""
+        if self.is_tidy(data):
+            return data
+        if self._parses_strings and self._has_tidy_integers(data):
+            return self.tidy(data, thorough=False)
+        if issues := self.issues(data):
+            raise InvalidData(*issues)
+        return self.tidy(data)
+
+    def output_text(self, text: bytes) -> bytes | None:
+        """Give the JSON text of a result in its settled form, if that is valid.
+
+        None is no verdict: make data of the result, `tidy` it, and ask for its `issues`.
+        """
+        try:
+            if not self.has_sets and self.is_tidy_text(text):
+                return text
+            data = decoder()(text)
+            if (settled := self.tidy(data, output=True, thorough=False)) is not data:
+                text = encoder()(settled)
+            # Text is tested, because the engine's parser refuses a depth that would crash it.
+            return text if self.is_tidy_text(text) or self._has_tidy_integer_text(text) else None
+        except Exception:  # Too deep, or not JSON: the slow way says which, and where.
+            return None
+
+    def tidy(self, data: Any, *, output: bool = False, thorough: bool = True) -> Any:
+        """Give `data` in its settled form. Raises `InvalidData` rather than merge or round."""
+        try:
+            return self._tidier(output, thorough)(data)
+        except RecursionError:
+            raise InvalidData(STACK_EXHAUSTED) from None
 
     def issues(self, data: Any) -> tuple[Issue, ...]:
         try:
@@ -64,3 +121,22 @@ class Check:
             return in_order(islice(explain([self.root], data), MAX_ISSUES))
         except RecursionError:
             return (STACK_EXHAUSTED,)
+
+
+def without_map_keys(issues: Iterable[Issue], check: Check | None) -> tuple[Issue, ...]:
+    """The issues of a refused result, with `*` for each key that its schema does not name.
+
+    The keys of a map are the result's data, and may be secrets.
+    """
+
+    def masked(issue: Issue) -> Issue:
+        nodes = [check.root] if check else []
+        path: list[str | int] = []
+        for key in issue.path:
+            parts = {part for node in nodes for part in node.alternatives}
+            is_named = any(key in part.own_properties or key in part.required for part in parts)
+            path.append(key if is_named or isinstance(key, int) else "*")
+            nodes = [node for part in parts for node in part.inside(key)]
+        return Issue(issue.message, tuple(path))
+
+    return tuple(dict.fromkeys(map(masked, issues)))

@@ -12,10 +12,8 @@ from standard_tool._jsonschema import (
     Schema,
     for_engine,
     formats,
-    hints,
     pointer,
     transform,
-    type_list,
 )
 from standard_tool.errors import SchemaError, _format_path, _shorten
 
@@ -23,10 +21,9 @@ Test = Callable[[Any], bool]
 
 _DOCUMENT = "urn:standard-tool:document"
 # In draft 4, and no later one, 5.0 is not an integer.
-_WHOLE = "urn:standard-tool:integer"
+WHOLE = "urn:standard-tool:integer"
 _WHOLE_SCHEMA = {"$schema": "http://json-schema.org/draft-04/schema#", "type": "integer"}
 _NUMERAL = "x-numeral-bounds"
-_SPELT = "spelt-"
 
 
 class _NumeralBounds:
@@ -38,11 +35,6 @@ class _NumeralBounds:
             raise ValueError
 
 
-def _is_spelt(name: str) -> Callable[[str], bool]:
-    check, spell = formats.CHECKS[name], formats.SPELLINGS[name]
-    return lambda text: check(text) and spell(text) == text
-
-
 @cache
 def _options() -> dict[str, Any]:
     import jsonschema_rs
@@ -50,12 +42,12 @@ def _options() -> dict[str, Any]:
     return {
         "offline": True,
         "validate_formats": True,
-        "formats": formats.CHECKS | {_SPELT + n: _is_spelt(n) for n in formats.SPELLINGS},
+        "formats": formats.CHECKS,
         "keywords": {_NUMERAL: _NumeralBounds},
         "pattern_options": jsonschema_rs.FancyRegexOptions(
             syntax="engine", backtrack_limit=200_000, size_limit=2**27
         ),
-        "registry": jsonschema_rs.Registry([(_WHOLE, _WHOLE_SCHEMA)]),
+        "registry": jsonschema_rs.Registry([(WHOLE, _WHOLE_SCHEMA)]),
     }
 
 
@@ -109,20 +101,3 @@ def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
 
 def _never_fetch(uri: str, /) -> Any:
     raise SchemaError(f"the reference {uri!r} is never fetched")
-
-
-def demanding_tidiness(node: Schema) -> Schema:
-    """Tighten one subschema, to refuse what is valid but still has to be tidied."""
-    kinds = type_list(node)
-    members = node.get("enum", [node.get("const")])
-    if kinds == ["integer"] and "$ref" not in node:
-        del node["type"]
-        node["$ref"] = _WHOLE
-    elif "number" not in kinds and ("integer" in kinds or int in map(type, members)):
-        whole = {"if": {"type": "integer"}, "then": {"$ref": _WHOLE}}
-        node["allOf"] = [*node.get("allOf", ()), whole]
-    if node.get(hints.PARSED):
-        node["format"] = _SPELT + node["format"]
-    if node.get(hints.STRIP):
-        node["additionalProperties"] = False
-    return node

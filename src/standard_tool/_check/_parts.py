@@ -35,6 +35,13 @@ class Part(Place):
             self._tests[keyword, value] = compile_schema({keyword: value or self.schema[keyword]})
         return self._tests[keyword, value](data)
 
+    @cached_property
+    def conditionals(self) -> list["Part"]:
+        """The parts that apply with this one only to some data, besides the branches of unions."""
+        sides = [self.at(side) for side in ("then", "else") if {"if", side} <= self.schema.keys()]
+        names = self.schema.get("dependentSchemas", ())
+        return sides + [self.at("dependentSchemas", name) for name in names]
+
     def implied(self, data: Any) -> list["Part"]:
         """The other parts that `data` must satisfy because of this one."""
         nodes, schema = self.conjuncts, self.schema
@@ -54,17 +61,18 @@ class Part(Place):
         return nodes
 
     @cached_property
-    def _rest(self) -> dict[str, list["Part"]]:
+    def rest(self) -> dict[str, list["Part"]]:
+        """The parts for the items and keys that have none of their own."""
         words = ("items", "additionalProperties")
         return {word: [self.at(word)] if word in self.schema else [] for word in words}
 
     def inside(self, key: str | int) -> list["Part"]:
         """The parts that apply to the value at `key`."""
         if isinstance(key, str):
-            return self.declared(key) or self._rest["additionalProperties"]
+            return self.declared(key) or self.rest["additionalProperties"]
         if key < len(self.schema.get("prefixItems", ())):
             return [self.at("prefixItems", key)]
-        return self._rest["items"]
+        return self.rest["items"]
 
 
 Pick = Callable[[Part, str], Part | None]

@@ -1,15 +1,26 @@
 """Mend what a model plainly meant, only where the check failed, and never by guessing."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
 from standard_tool._check._branches import alike, ranked
+from standard_tool._check._check import Check
 from standard_tool._check._parts import Part, accepted, inside, parts_of, refused_keys
-from standard_tool._json import LARGEST, MAX_ISSUES, InvalidData, Limits, Path, parse, too_deep
+from standard_tool._json import (
+    LARGEST,
+    MAX_ISSUES,
+    STACK_EXHAUSTED,
+    InvalidData,
+    Limits,
+    Path,
+    in_order,
+    parse_with_repair,
+    too_deep,
+)
 from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue
 
@@ -19,7 +30,9 @@ NO_ARGUMENTS = Issue("no arguments, taken as an empty object")
 _MAX_PLACES = 50_000
 _MAX_BRANCHES = 8
 _is_number = re.compile(r"-?(0|[1-9][0-9]{0,308})(\.[0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
-_starts_container = re.compile(r"\s*[\[{]").match
+_starts_container = re.compile(r"\s*[\[{`]").match
+# The keys under which the providers' own messages hold a call's arguments.
+_ENVELOPES = ("arguments", "parameters", "args", "input")
 
 
 @dataclass(slots=True)
@@ -29,6 +42,25 @@ class Mended:
     repairs: list[Issue] = field(default_factory=list)
     # Faults that only repair can see, which say more than the check's issue at the same place.
     issues: list[Issue] = field(default_factory=list)
+
+    def explained(self, issues: Iterable[Issue]) -> tuple[Issue, ...]:
+        """The check's `issues` for data that is still wrong, with what only repair could see."""
+        covered = {fault.path[:n] for fault in self.issues for n in range(len(fault.path) + 1)}
+        return in_order(self.issues + [issue for issue in issues if issue.path not in covered])
+
+
+def repair_data(
+    check: Check, data: Any, limits: Limits, *, strict_only: bool = False, name: str | None = None
+) -> Mended:
+    """Mend JSON data that `check` refuses, which is not altered. Check the outcome again.
+
+    With `strict_only`, no more is undone than strict mode's encodings. `name` is the tool's,
+    which a model may repeat beside the arguments.
+    """
+    try:
+        return Repairer(limits, strict_only=strict_only).mend_root(check.root, data, name)
+    except RecursionError:
+        return Mended(data, issues=[STACK_EXHAUSTED])
 
 
 class Repairer:
@@ -41,10 +73,22 @@ class Repairer:
         # Branches of a union share their subtrees; without this, trying each is exponential.
         self._seen: dict[tuple[Path, tuple[Part, ...]], tuple[Any, Mended]] = {}
 
-    def mend_root(self, root: Part, data: Any) -> Mended:
-        if data in (None, "") and "object" in root.types and not self._strict_only:
+    def mend_root(self, root: Part, data: Any, name: str | None = None) -> Mended:
+        if root.accepts(data):
+            return Mended(data, True)
+        if self._strict_only:
+            return self._mend([root], data, ())
+        if data in (None, "") and "object" in root.types:
             return Mended({}, root.accepts({}), [NO_ARGUMENTS])
-        return self._mend([root], data, ())
+        mended = self._mend([root], data, ())
+        if mended.valid or (key := _envelope(root, mended.data, name)) is None:
+            return mended
+        inner = self.mend_root(root, mended.data[key])
+        # Any other key may be a misspelt one, unless what it holds fits.
+        if not inner.valid and (key != "arguments" or not isinstance(inner.data, dict)):
+            return mended
+        unwrapped = Issue(f'an object around the arguments, taken as its "{key}"')
+        return replace(inner, repairs=[*mended.repairs, unwrapped, *inner.repairs])
 
     def _mend(self, nodes: list[Part], data: Any, path: Path) -> Mended:
         """Mend `data`, which `nodes` refuse."""
@@ -67,38 +111,41 @@ class Repairer:
             yield from self._by_branch(nodes, data, path)
         parts = [part for node in nodes for part in node.alternatives]
         try:
-            for value, what in self._readings(parts, types, data, len(path)):
+            for value, *slips in self._readings(parts, types, data, len(path)):
+                repairs = [Issue(slip, path) for slip in slips]
                 if accepted(nodes, value):
-                    yield Mended(value, True, [Issue(what, path)])
+                    yield Mended(value, True, repairs)
                 elif isinstance(value, dict | list):
                     inner = self._mend(nodes, value, path)
-                    yield replace(inner, repairs=[Issue(what, path), *inner.repairs])
+                    yield replace(inner, repairs=repairs + inner.repairs)
                 elif json_type(value) in types and ("string" not in types or type(value) is str):
                     # Still wrong, but now the issue can be about the value, not about its type.
-                    yield Mended(value, False, [Issue(what, path)])
+                    yield Mended(value, False, repairs)
         except InvalidData as error:
             yield Mended(data, issues=[Issue(i.message, path + i.path) for i in error.issues])
 
     def _readings(
         self, parts: list[Part], types: frozenset[str], data: Any, depth: int
-    ) -> Iterator[tuple[Any, str]]:
-        """What else `data` may stand for, with the name of each repair."""
+    ) -> Iterator[tuple[Any, *tuple[str, ...]]]:
+        """What else `data` may stand for, each with the repairs that lead to it."""
         if isinstance(data, list) and "object" in types and any(map(_is_map, parts)):
             if (pairs := _from_pairs(data)) is not None:
                 yield pairs, "key and value pairs, taken as a map"
         elif isinstance(data, str) and not self._strict_only:
             if _starts_container(data) and types & {"array", "object"}:
                 with suppress(_NotJson):
-                    if json_type(value := self._parse(data, depth)) in types:
-                        yield value, f"JSON text, taken as the {json_type(value)} that it holds"
+                    value, slips = self._parse(data, depth)
+                    if isinstance(value, dict | list) and json_type(value) in types:
+                        taken = f"JSON text, taken as the {json_type(value)} that it holds"
+                        yield value, taken, *(slip.message for slip in slips)
             yield from _scalar_readings(parts, types, data)
 
-    def _parse(self, text: str, depth: int) -> Any:
+    def _parse(self, text: str, depth: int) -> tuple[Any, list[Issue]]:
         if depth >= self._limits.max_depth:
             raise too_deep(self._limits)
         limits = replace(self._limits, max_depth=self._limits.max_depth - depth)
         try:
-            return parse(text, limits)
+            return parse_with_repair(text, limits)
         except InvalidData as error:
             if error.kind == "invalid_json":
                 raise _NotJson from None
@@ -108,21 +155,21 @@ class Repairer:
 
     def _by_branch(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Mended]:
         for parts in islice(_choices(nodes, data), _MAX_BRANCHES):
-            mended = self._within(parts, data, path)
+            mended = self._within(nodes, parts, data, path)
             mended.valid = mended.valid and accepted(nodes, mended.data)
             yield mended
-            if len(mended.data) < len(data) and any(map(_is_conditional, parts)):
+            if len(mended.data) < len(data) and any(part.conditionals for part in parts):
                 # A key that is now absent may have been the only reason to require another.
                 again = self._mend(nodes, mended.data, path)
                 yield replace(again, repairs=mended.repairs + again.repairs)
 
-    def _within(self, parts: list[Part], data: Any, path: Path) -> Mended:
+    def _within(self, nodes: list[Part], parts: list[Part], data: Any, path: Path) -> Mended:
         result = Mended(data.copy())
         failures = 0
         for key in refused_keys(parts, data):
             value = data[key]
             blank = value is None or (value == "" and not self._strict_only)
-            if blank and _is_optional(parts, key):
+            if blank and _is_optional(nodes, parts, key):
                 del result.data[key]
                 what = "null" if value is None else "an empty string"
                 result.repairs.append(Issue(f"{what}, taken as absent", (*path, key)))
@@ -145,9 +192,11 @@ class _NotJson(Exception):
 def _choices(nodes: list[Part], data: Any) -> Iterator[list[Part]]:
     """The parts that apply, for each way through the unions, the likeliest first."""
     plans: list[tuple[int, ...]] = [()]
+    # In strict mode a model sends null for the keys of all the other branches.
+    said = {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
 
     def pick(node: Part, keyword: str) -> Part | None:
-        fitting = ranked(node.unions[keyword], data)
+        fitting = ranked(node.unions[keyword], said)
         if len(taken) < len(plan):
             taken.append(plan[len(taken)])
         else:
@@ -158,10 +207,6 @@ def _choices(nodes: list[Part], data: Any) -> Iterator[list[Part]]:
     for plan in plans:  # noqa: B007
         taken: list[int] = []
         yield parts_of(nodes, data, pick)
-
-
-def _is_conditional(node: Part) -> bool:
-    return "if" in node.schema or "dependentSchemas" in node.schema
 
 
 def _scalar_readings(
@@ -177,6 +222,8 @@ def _scalar_readings(
     matches = {member for member in members if isinstance(member, str) and alike(member, text)}
     if len(matches) == 1:
         yield matches.pop(), "taken as the allowed value that differs only in case or spaces"
+    if "null" in types and text in ("null", "NULL", "None"):
+        yield None, "a string, taken as null"
     is_time = any(part.schema.get("format") in ("time", "date-time") for part in parts)
     if is_time and (completed := formats.completed_time(text)) not in (None, text):
         yield completed, "completed to the RFC 3339 form"
@@ -204,6 +251,20 @@ def _from_pairs(items: list[Any]) -> dict[str, Any] | None:
     return result
 
 
-def _is_optional(parts: list[Part], key: str | int) -> bool:
-    declared = any(key in part.own_properties for part in parts)
+def _envelope(root: Part, data: Any, name: str | None) -> str | None:
+    """The key that holds the arguments, if `data` is a wrapper that the schema does not ask for."""
+    if not isinstance(data, dict) or "object" not in root.types:
+        return None
+    keys = data.keys() - {"name"} if name and data.get("name") == name else set(data)
+    if len(keys) != 1 or (key := keys.pop()) not in _ENVELOPES:
+        return None
+    is_wanted = any(part.schema for node in root.alternatives for part in node.inside(key))
+    is_declared = any(node.declared(key) for node in root.alternatives)
+    return None if is_wanted or is_declared or not isinstance(data[key], dict | str) else str(key)
+
+
+def _is_optional(nodes: list[Part], parts: list[Part], key: str | int) -> bool:
+    """Whether `key` is known at this place, in any branch, and the `parts` chosen do without it."""
+    known = [*parts, *(part for node in nodes for part in node.alternatives)]
+    declared = any(key in part.own_properties for part in known)
     return declared and not any(key in part.required for part in parts)

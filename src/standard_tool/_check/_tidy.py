@@ -1,53 +1,290 @@
-"""Settle what JSON Schema leaves open, so that no library has to: 5.0 or 5, `z` or `Z`."""
+"""Settle what JSON Schema leaves open, so that no library has to: 5.0 or 5, `z` or `Z`.
 
+Most places in a schema can never need this. So the walk is compiled, as it is first needed, into
+steps that go only to the places that can.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache, partial, reduce
+from itertools import chain, repeat
 from typing import Any
 
-from standard_tool._check._branches import ranked
-from standard_tool._check._parts import Part, inside, keys_in, parts_of
-from standard_tool._json import member_order
-from standard_tool._jsonschema import formats, hints
+from standard_tool._check import messages
+from standard_tool._check._branches import first_fit_chooser
+from standard_tool._check._parts import Part, inside, parts_of
+from standard_tool._json import InvalidData, member_order
+from standard_tool._jsonschema import formats, hints, reachable, subschemas
+from standard_tool.spec import Issue
+
+Step = Callable[[Any], Any]
+"""Gives a value in its settled form: the same object if it has that already, else a copy."""
+
+# A float counts as an integer here, since a whole one may be.
+_JSON_TYPES = {dict: "object", list: "array", str: "string", int: "integer", float: "integer"}
+# From here on, several integers are read as the same float.
+_INEXACT = 2**53
+# With more properties to visit than this, going through the keys that were sent is quicker.
+_FEW = 12
 
 
-def tidy(nodes: list[Part], data: Any, *, output: bool) -> Any:
-    """Give `data` in its settled form. What is wrong is left as it is, for the check to report.
+class _Plan(dict[type, Step | None]):
+    """The step for each class of value at one place, if it needs one."""
 
-    A result also takes wire names, loses its undeclared keys and has its sets sorted.
+    def __init__(self, compile_step: Callable[[type], Step | None]) -> None:
+        self._compile_step = compile_step
+
+    def __missing__(self, kind: type) -> Step | None:
+        return self.setdefault(kind, self._compile_step(kind) if kind in _JSON_TYPES else None)
+
+
+class Tidier:
+    """Tidies the input, or the output, of one schema. What is wrong is left for the check.
+
+    A result also takes wire names, loses its undeclared keys and has its sets sorted. Where
+    tidying would merge or round values, `InvalidData` is raised.
+
+    Integers and closed objects are everywhere, and seldom need anything. A tidier that is not
+    `thorough` leaves them out, for data of which a quick test says that they are in order.
     """
 
-    def pick(node: Part, keyword: str) -> Part | None:
-        branches = node.unions[keyword]
-        fitting = ranked(branches, data) or [b for b in branches if output and _is_decimal(b)]
-        if len(fitting) > 1:
-            fitting = [branch for branch in fitting if branch.accepts(data)] or fitting
-        return fitting[0] if fitting else None
+    def __init__(self, root: Part, *, output: bool, thorough: bool) -> None:
+        self._output = output
+        self._thorough = thorough
+        self._worth_a_visit = self._leading_to_work(root)
+        self._plan_of = cache(lambda nodes: _Plan(partial(self._step, list(nodes))))
+        self._root = self._plan([root])
 
-    if not nodes or data is None or data is True or data is False:
-        return data
-    parts = parts_of(nodes, data, pick)
-    if not isinstance(data, dict | list):
-        return _scalar(parts, data, output)
-    data = _with_known_keys(parts, data, output) if isinstance(data, dict) else data.copy()
-    for key in keys_in(data):
-        data[key] = tidy(inside(parts, key), data[key], output=output)
-    if output and isinstance(data, list) and any(hints.UNORDERED in p.schema for p in parts):
-        data.sort(key=member_order)
-    return data
+    def __call__(self, data: Any) -> Any:
+        step = None if self._root is None else self._root[type(data)]
+        return step(data) if step else data
+
+    def _leading_to_work(self, root: Part) -> set[Part]:
+        parents = defaultdict(list)
+
+        def children(part: Part) -> list[Part]:
+            held = [part.at(*keys) for keys, _ in subschemas(part.schema) if keys[0] != "$defs"]
+            for child in (found := held + part.conjuncts):
+                parents[child].append(part)
+            return found
+
+        return set(
+            reachable(filter(self._has_work, reachable([root], children)), parents.__getitem__)
+        )
+
+    def _has_work(self, part: Part) -> bool:
+        schema = part.schema
+        if hints.PARSED in schema or self._drops_keys(part):
+            return True
+        if self._output and (hints.UNORDERED in schema or _is_decimal(part)):
+            return True
+        return self._thorough and (_wants_integer(part) or hints.ATTRIBUTE in schema)
+
+    def _drops_keys(self, part: Part) -> bool:
+        is_closed = part.schema.get("additionalProperties") is False
+        return hints.STRIP in part.schema or (self._output and self._thorough and is_closed)
+
+    def _plan(self, nodes: list[Part]) -> _Plan | None:
+        if self._worth_a_visit.isdisjoint(nodes):
+            return None
+        return self._plan_of(tuple(dict.fromkeys(nodes)))
+
+    def _step(self, nodes: list[Part], kind: type) -> Step | None:
+        """The step for values of one class, which may have to choose among branches first."""
+        choosers: dict[tuple[Part, str], Callable[[Any], Part | None]] = {}
+        is_fixed = True
+
+        def candidates(node: Part) -> list[Part]:
+            nonlocal is_fixed
+            found = node.conjuncts + node.conditionals
+            for keyword, branches in node.unions.items():
+                fitting = [branch for branch in branches if _JSON_TYPES[kind] in branch.types]
+                if not fitting and self._output and kind in (int, float):
+                    fitting = list(filter(_is_decimal, branches))[:1]
+                choosers[node, keyword] = first_fit_chooser(fitting, _JSON_TYPES[kind])
+                is_fixed &= len(fitting) < 2
+                found += fitting
+            is_fixed &= not node.conditionals
+            return found
+
+        possible = reachable(nodes, candidates)
+        if is_fixed:
+            return self._own_step(possible, kind)
+        step_of = cache(lambda parts: self._own_step(list(parts), kind))
+
+        def choose(data: Any) -> Any:
+            parts = parts_of(nodes, data, lambda node, keyword: choosers[node, keyword](data))
+            return step(data) if (step := step_of(tuple(parts))) else data
+
+        return choose
+
+    def _own_step(self, parts: list[Part], kind: type) -> Step | None:
+        if kind is dict:
+            return _in_turn([self._known_keys(parts), self._keys(parts), self._values(parts)])
+        if kind is list:
+            return _in_turn([self._items(parts), self._set(parts)])
+        if kind is str:
+            names = _parsed_formats(parts)
+            return next((formats.SPELLINGS[n] for n in names if n in formats.SPELLINGS), None)
+        if self._output and any(_is_decimal(p) and "integer" not in p.types for p in parts):
+            return str
+        if kind is float and any(map(_wants_integer, parts)):
+            return _whole if self._output else _exactly_whole
+        return None
+
+    def _known_keys(self, parts: list[Part]) -> Step | None:
+        declared = {name: node for part in parts for name, node in part.own_properties.items()}
+        wire_names = {
+            node.schema[hints.ATTRIBUTE]: name
+            for part in parts
+            for name, node in part.own_properties.items()
+            if self._output and hints.ATTRIBUTE in node.schema
+        }
+        names, drops = frozenset(declared), any(map(self._drops_keys, parts))
+
+        def step(data: dict[str, Any]) -> dict[str, Any]:
+            if names.issuperset(data):
+                return data
+            result = {}
+            for key, value in data.items():
+                if key in names or any(part.declared(key) for part in parts):
+                    result[key] = value
+                elif key in wire_names and wire_names[key] not in data:
+                    result[wire_names[key]] = value
+                elif not drops:
+                    result[key] = value
+            return result
+
+        return step if drops or wire_names else None
+
+    def _keys(self, parts: list[Part]) -> Step | None:
+        """Respell the keys of a map, and refuse two that the library would take for one."""
+        nodes = [part.at("propertyNames") for part in parts if "propertyNames" in part.schema]
+        if (plan := self._plan(nodes)) is None:
+            return None
+        respell = plan[str] or str
+        value_of = str if self._output else _parsed_value(nodes) or str
+
+        def step(data: dict[str, Any]) -> dict[str, Any]:
+            keys = list(map(respell, data))
+            if (i := _first_repeat(map(value_of, keys))) is not None:
+                raise InvalidData(Issue(messages.SAME_KEY, (list(data)[i],)))
+            return dict(zip(keys, data.values(), strict=True))
+
+        return step
+
+    def _values(self, parts: list[Part]) -> Step | None:
+        names = {name for part in parts for name in part.own_properties}
+        plans = {name: self._plan(inside(parts, name)) for name in names}
+        named = [(name, plan) for name, plan in sorted(plans.items()) if plan is not None]
+        if any("patternProperties" in part.schema for part in parts):
+            return _visiting(lambda data: [(key, self._plan(inside(parts, key))) for key in data])
+        rest = self._plan([node for part in parts for node in part.rest["additionalProperties"]])
+        if rest is not None or len(named) > _FEW:
+            return _visiting(lambda data: [(key, plans.get(key, rest)) for key in data])
+
+        # The commonest step of all, so it is `_visiting` with no list to make for each object.
+        def step(data: dict[str, Any]) -> dict[str, Any]:
+            result = data
+            for key, plan in named:
+                if inner := plan[type(data.get(key))]:
+                    result = _with_settled(result, data, key, inner)
+            return result
+
+        return step if named else None
+
+    def _items(self, parts: list[Part]) -> Step | None:
+        placed = max(len(part.schema.get("prefixItems", ())) for part in parts)
+        *plans, rest = [self._plan(inside(parts, i)) for i in range(placed + 1)]
+        if rest is None and all(plan is None for plan in plans):
+            return None
+        return _visiting(
+            lambda data: zip(range(len(data)), chain(plans, repeat(rest)), strict=False)
+        )
+
+    def _set(self, parts: list[Part]) -> Step | None:
+        """Sort a set that leaves. In one that arrives, refuse two items that would be one."""
+        if not any(hints.UNORDERED in part.schema for part in parts):
+            return None
+        if self._output:
+            return _sorted
+        value_of = _parsed_value(inside(parts, 0))
+
+        def step(data: list[Any]) -> list[Any]:
+            if value_of and _first_repeat(map(value_of, map(str, data))) is not None:
+                raise InvalidData(Issue(messages.SAME_ITEM))
+            return data
+
+        return step if any(part.schema.get("uniqueItems") for part in parts) else None
+
+
+def _in_turn(steps: list[Step | None]) -> Step | None:
+    def then(first: Step, second: Step) -> Step:
+        return lambda data: second(first(data))
+
+    needed = list(filter(None, steps))
+    return reduce(then, needed) if needed else None
+
+
+def _visiting(plans_of: Callable[[Any], Iterable[tuple[Any, _Plan | None]]]) -> Step:
+    """A step that settles the value at each key or index for which `plans_of` gives a plan."""
+
+    def step(data: Any) -> Any:
+        result = data
+        for key, plan in plans_of(data):
+            if plan is not None and (inner := plan[type(data[key])]):
+                result = _with_settled(result, data, key, inner)
+        return result
+
+    return step
+
+
+def _with_settled(result: Any, data: Any, key: str | int, step: Step) -> Any:
+    """Settle `data[key]` into `result`, which is `data` itself until something changes."""
+    value = data[key]
+    try:
+        settled = step(value)
+    except InvalidData as error:
+        raise error.under(key) from None
+    if settled is not value:
+        result = data.copy() if result is data else result
+        result[key] = settled
+    return result
+
+
+def _whole(number: float) -> float:
+    return int(number) if number.is_integer() else number
+
+
+def _exactly_whole(number: float) -> float:
+    if abs(number) >= _INEXACT:
+        raise InvalidData(Issue(messages.INEXACT_INTEGER))
+    return _whole(number)
+
+
+def _sorted(items: list[Any]) -> list[Any]:
+    is_text = all(type(item) is str for item in items)
+    ordered = sorted(items, key=None if is_text else member_order)
+    return items if ordered == items else ordered
+
+
+def _first_repeat(values: Iterable[Any]) -> int | None:
+    first: dict[Any, int] = {}
+    return next((i for i, value in enumerate(values) if first.setdefault(value, i) != i), None)
+
+
+def _parsed_formats(parts: Iterable[Part]) -> list[str]:
+    return [part.schema.get("format", "") for part in parts if hints.PARSED in part.schema]
+
+
+def _parsed_value(nodes: list[Part]) -> Callable[[str], Any] | None:
+    """What a library makes of a string at these places, if that is anything but the string."""
+    names = _parsed_formats(part for node in nodes for part in node.alternatives)
+    return partial(formats.parsed_value, names) if names else None
 
 
 def _is_decimal(node: Part) -> bool:
     return node.schema.get("format") == "decimal"
-
-
-def _scalar(parts: list[Part], data: Any, output: bool) -> Any:
-    for part in parts:
-        if isinstance(data, str):
-            if hints.PARSED in part.schema and formats.CHECKS[part.schema["format"]](data):
-                return formats.SPELLINGS[part.schema["format"]](data)
-        elif output and _is_decimal(part) and "integer" not in part.types:
-            return str(data)
-        elif data == int(data) and _wants_integer(part):
-            return int(data)
-    return data
 
 
 def _wants_integer(node: Part) -> bool:
@@ -56,22 +293,3 @@ def _wants_integer(node: Part) -> bool:
     if node.own_members is not None:
         return any(type(member) is int for member in node.own_members)
     return "type" in node.schema and "integer" in node.types and "number" not in node.types
-
-
-def _with_known_keys(parts: list[Part], data: dict[str, Any], output: bool) -> dict[str, Any]:
-    def known(key: str) -> bool:
-        return any(part.declared(key) for part in parts)
-
-    if output:
-        wire_names = {
-            node.schema[hints.ATTRIBUTE]: name
-            for part in parts
-            for name, node in part.own_properties.items()
-            if hints.ATTRIBUTE in node.schema and name not in data
-        }
-        data = {key if known(key) else wire_names.get(key, key): v for key, v in data.items()}
-    closed = any(
-        hints.STRIP in part.schema or (output and part.schema.get("additionalProperties") is False)
-        for part in parts
-    )
-    return {key: value for key, value in data.items() if not closed or known(key)}

@@ -10,6 +10,9 @@ from standard_tool.errors import _shorten
 MISSING = "required key is missing"
 NOT_ALLOWED = "no value is allowed here"
 AMBIGUOUS = "expected a value that fits exactly one of the alternatives, but several fit"
+SAME_KEY = "stands for the same value as an earlier key; give each key once"
+SAME_ITEM = "expected unique items, but two stand for the same value"
+INEXACT_INTEGER = "expected an integer this large in digits alone, with no fraction or exponent"
 MISMATCH = "does not match the schema"
 
 _MAX_LIST = 400

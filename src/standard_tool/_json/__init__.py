@@ -2,7 +2,6 @@
 
 from standard_tool._json._data import (
     LARGEST as LARGEST,
-    OPAQUE as OPAQUE,
     Convert as Convert,
     Path as Path,
     copy_json as copy_json,
@@ -21,4 +20,11 @@ from standard_tool._json._limits import (
     too_deep as too_deep,
     too_large as too_large,
 )
-from standard_tool._json._text import decoder as decoder, parse as parse
+from standard_tool._json._plain import holds_non_finite as holds_non_finite
+from standard_tool._json._syntax import parse_with_repair as parse_with_repair
+from standard_tool._json._text import (
+    decoder as decoder,
+    encoder as encoder,
+    ordinary_text as ordinary_text,
+    parse as parse,
+)

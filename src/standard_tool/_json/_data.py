@@ -16,6 +16,8 @@ from standard_tool._json._limits import (
     too_deep,
     too_large,
 )
+from standard_tool._json._plain import copy_if_plain
+from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import Issue
 
 Path = tuple[str | int, ...]
@@ -23,8 +25,6 @@ Convert = Callable[[Any], Any]
 """Gives the stand-in for an object that is not JSON, or the object itself if it has none."""
 
 LARGEST = sys.float_info.max
-# Stands for an object with no JSON form where only JSON types can travel. Known by identity.
-OPAQUE = float("nan")
 
 _SCALARS = (datetime.date, datetime.time, datetime.timedelta, UUID, Decimal)
 _NOT_JSON = "expected a JSON value"
@@ -68,6 +68,8 @@ def json_form(value: Any) -> Any:
 
 def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any:
     """Copy `value` as plain JSON data, or raise `InvalidData`."""
+    if (data := copy_if_plain(value, limits)) is not None:
+        return data
     copier = _Copier(limits, convert)
     try:
         data = copier.copy(value)
@@ -99,8 +101,6 @@ class _Copier:
             return self.text(value)
         if value is None or kind is bool:
             return value
-        if value is OPAQUE:
-            return self.refuse(_NOT_JSON)
         if kind is int or kind is float:
             return value if -LARGEST <= value <= LARGEST else self.refuse(_NOT_FINITE)
         if isinstance(value, Mapping | list) or (self.convert and isinstance(value, tuple)):
@@ -109,9 +109,13 @@ class _Copier:
             return self.text(str.__str__(value))
         if isinstance(value, int | float):
             return self.copy(int(value) if isinstance(value, int) else float(value))
-        if self.convert and (converted := self.convert(value)) is not value:
-            return self.copy(converted)
-        return self.refuse(f"{_NOT_JSON}, got {kind.__name__}")
+        try:
+            converted = self.convert(value) if self.convert else value
+        except (InvalidData, StandardToolValidationError) as error:
+            raise InvalidData(*error.issues).under(*self.path) from None
+        if converted is value:
+            return self.refuse(f"{_NOT_JSON}, got {kind.__name__}")
+        return self.copy(converted)
 
     def text(self, value: str) -> str:
         try:

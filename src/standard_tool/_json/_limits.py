@@ -46,6 +46,11 @@ class InvalidData(Exception):
         self.issues = issues
         self.kind = kind
 
+    def under(self, *keys: str | int) -> "InvalidData":
+        """The same fault, as seen from the value that holds this one at `keys`."""
+        moved = [Issue(issue.message, (*keys, *issue.path)) for issue in self.issues]
+        return InvalidData(*moved, kind=self.kind)
+
 
 def too_large(limits: Limits) -> InvalidData:
     issue = Issue(f"larger than the size limit (max_bytes={limits.max_bytes})")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -17,6 +18,28 @@ _OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
 # An integer too large for a float has 309 digits or more, so ten in a row among every 30th byte.
 _FLOAT_DIGITS = 308
 _SAMPLED_DIGITS = re.compile(rb"[0-9]{10}").search
+
+# With every digit as 0 and every opener as `{`, one count and two searches clear most texts.
+_OUTLINE = bytes.maketrans(b"123456789E[", b"000000000e{")
+# Only a number with some 200 digits, or with three in its exponent, can overflow a float.
+_LONG_NUMBER = b"0" * 200
+_has_long_exponent = re.compile(rb"0e000++(?![^\s,\]}])").search
+
+
+def ordinary_text(text: str | bytes | bytearray, limits: Limits) -> bytes | None:
+    """Give `text` as bytes if, being JSON at all, `parse` would take it as any decoder does.
+
+    Raises `ValueError` for a lone surrogate.
+    """
+    if len(text) > limits.max_bytes:
+        return None
+    raw = text.encode() if isinstance(text, str) else bytes(text)
+    outline, deepest = raw.translate(_OUTLINE, b"+"), limits.max_depth
+    if len(raw) > limits.max_bytes or raw[:1] == b"\xef":  # A byte order mark.
+        return None
+    if len(raw) > 2 * deepest and outline.count(b"{") > deepest and _depth(raw) > deepest:
+        return None
+    return None if _has_long_exponent(outline) or outline.find(_LONG_NUMBER) >= 0 else raw
 
 
 def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
@@ -51,6 +74,13 @@ def decoder() -> Any:
     import msgspec
 
     return msgspec.json.Decoder().decode
+
+
+@cache
+def encoder() -> Callable[[Any], bytes]:
+    import msgspec
+
+    return msgspec.json.Encoder().encode
 
 
 def _parse_closely(text: str | bytes | bytearray, limits: Limits) -> Any:

@@ -25,6 +25,7 @@ from standard_tool._jsonschema._walk import (
     ANNOTATIONS as ANNOTATIONS,
     Schema as Schema,
     as_dict as as_dict,
+    demand as demand,
     json_type as json_type,
     keywords_in as keywords_in,
     map_subschemas as map_subschemas,

@@ -13,6 +13,7 @@ from standard_tool._jsonschema._walk import (
     ANNOTATIONS,
     Schema,
     as_dict,
+    demand,
     json_type,
     keywords_in,
     map_subschemas,
@@ -212,7 +213,7 @@ def _strings(node: Schema, mode: str) -> None:
     if name == "decimal":
         node["type"] = ["number", "string"] if mode == "input" else "string"
         _add_pattern(node, formats.UNSIGNED_DECIMAL if _unsigned(node) else formats.DECIMAL)
-    elif name in formats.SPELLINGS:
+    if name in formats.PARSERS:
         node[hints.PARSED] = True
     if (offset := node.pop(hints.OFFSET, None)) is not None:
         pattern = formats.WITH_OFFSET if offset else formats.WITHOUT_OFFSET
@@ -223,7 +224,7 @@ def _strings(node: Schema, mode: str) -> None:
 
 def _add_pattern(node: Schema, pattern: str) -> None:
     if node.setdefault("pattern", pattern) != pattern:
-        node["allOf"] = [*node.get("allOf", ()), {"pattern": pattern}]
+        demand(node, {"pattern": pattern})
 
 
 def _unsigned(node: Schema) -> bool:
@@ -262,5 +263,5 @@ def _key_schema(node: Schema | bool) -> Schema | bool:
     elif kind == "integer":
         node["pattern"] = formats.UNSIGNED_INTEGER_KEY if _unsigned(node) else formats.INTEGER_KEY
     elif kind == "number":
-        node.update(format="decimal", pattern=formats.DECIMAL)
+        node.update({"format": "decimal", "pattern": formats.DECIMAL, hints.PARSED: True})
     return node

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, transform, walk
+from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, demand, transform, walk
 
 _DRAFT_URI = re.compile(r"https?://json-schema\.org/draft(?:-0([467])|/(2019)-09)/schema#?")
 _BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
@@ -115,7 +115,7 @@ def _respell_references(node: Schema, renames: dict[str, str], extended: bool) -
         if extended:
             node["$dynamicRef"] = f"#{_ANCHOR}"
         elif "$ref" in node:
-            node["allOf"] = [*node.get("allOf", ()), {"$ref": "#"}]
+            demand(node, {"$ref": "#"})
         else:
             node["$ref"] = "#"
     return node

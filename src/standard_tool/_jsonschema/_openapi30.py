@@ -5,7 +5,7 @@ from typing import Any
 
 from standard_tool._jsonschema._refs import inline
 from standard_tool._jsonschema._unevaluated import restate_unevaluated
-from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, as_dict, type_list
+from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, as_dict, demand, type_list
 
 _KEPT = frozenset({
     "default", "deprecated", "description", "enum", "example", "externalDocs", "format", "maximum",
@@ -118,7 +118,7 @@ def _scalar_keywords(source: Schema) -> Schema:
 def _also(node: Schema, keyword: str, value: Any) -> None:
     """Add a constraint, through `allOf` if its keyword is taken."""
     if keyword in node:
-        node["allOf"] = [*node.get("allOf", ()), {keyword: value}]
+        demand(node, {keyword: value})
     else:
         node[keyword] = value
 

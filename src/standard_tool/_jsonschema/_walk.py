@@ -94,6 +94,11 @@ def as_dict(schema: Schema | bool) -> Schema:
     return schema if isinstance(schema, dict) else {} if schema else {"not": {}}
 
 
+def demand(node: Schema, extra: Schema) -> None:
+    """Add to a copy of a schema, in place, another that must hold as well."""
+    node["allOf"] = [*node.get("allOf", ()), extra]
+
+
 def type_list(schema: Schema) -> list[str]:
     """The names that a schema's own `type` gives, if it has one."""
     names = schema.get("type", [])

@@ -1,9 +1,11 @@
 """The string formats that every bridge shares, and the spelling that each one settles on."""
 
 import re
-from collections.abc import Callable
-from datetime import date, timedelta
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from uuid import UUID
 
 DECIMAL = r"^-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?$"
 UNSIGNED_DECIMAL = DECIMAL.replace("-?", "", 1)
@@ -13,9 +15,17 @@ BASE64 = r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
 WITH_OFFSET = r"([Zz]|[+-][0-9]{2}:[0-9]{2})$"
 WITHOUT_OFFSET = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$"
 
+OUTLINES = {
+    "email": r"^[\s\S]+@[^@]+$",
+    "uri": r"^[A-Za-z][A-Za-z0-9+.-]*:",
+    "ipv6": r"^[0-9A-Fa-f.]*:[0-9A-Fa-f:.]+(%[^%/]+)?$",
+}
+"""All that is asked of a string whose format is left to its library. Other formats ask nothing."""
+
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
 _TIME = rf"{_CLOCK}:[0-5][0-9](?:\.[0-9]+)?(?:[Zz]|[+-]{_CLOCK})?"
+_is_decimal = re.compile(DECIMAL).fullmatch
 _is_day = re.compile(_DAY).fullmatch
 _is_time = re.compile(_TIME).fullmatch
 _is_date_time = re.compile(f"{_DAY}[Tt]{_TIME}").fullmatch
@@ -24,7 +34,9 @@ _duration_parts = re.compile(
     rf"(-?)P(?=.)(?:{_COUNT}Y)?(?:{_COUNT}M)?(?:{_COUNT}W)?(?:{_COUNT}D)?"
     rf"(?:T(?=.)(?:{_COUNT}H)?(?:{_COUNT}M)?(?:{_COUNT}(?:\.([0-9]+))?S)?)?"
 ).fullmatch
-_FRACTION = re.compile(r"\.([0-9]+)")
+_time_parts = re.compile(
+    rf"((?:{_DAY}[Tt])?{_CLOCK}:[0-5][0-9])(?:\.([0-9]{{1,6}})[0-9]*)?([Zz]|[+-]{_CLOCK})?"
+).fullmatch
 _LOOSE_TIME = re.compile(rf"(?:({_DAY})[Tt ])?({_CLOCK})(:[0-9.]+)?([Zz]|[+-]{_CLOCK})?")
 
 
@@ -63,16 +75,17 @@ CHECKS: dict[str, Callable[[str], bool]] = {
 
 def _spell_time(text: str) -> str:
     """The libraries differ on lower case, and on rounding or cutting a long fraction."""
-    if "." in text:
-        text = _FRACTION.sub(
-            lambda match: f".{digits}" if int(digits := match[1][:6].ljust(6, "0")) else "", text
-        )
-    text = text.upper()
-    return text[:-6] + "Z" if text.endswith(("+00:00", "-00:00")) else text
+    if not (match := _time_parts(text)):
+        return text
+    start, fraction, offset = match.groups("")
+    fraction = f".{fraction:0<6}" if fraction.strip("0") else ""
+    spelt = f"{start}{fraction}{'Z' if offset[1:] == '00:00' else offset}".upper()
+    return text if spelt == text else spelt
 
 
 def _spell_duration(text: str) -> str:
-    length = _duration(text) or timedelta()
+    if (length := _duration(text)) is None:
+        return text
     sign, length = "-" if length < timedelta() else "", abs(length)
     minutes, whole = divmod(length.seconds, 60)
     seconds = f"{whole}.{length.microseconds:06}".rstrip("0").rstrip(".")
@@ -87,6 +100,55 @@ SPELLINGS: dict[str, Callable[[str], str]] = {
     "date-time": _spell_time,
     "duration": _spell_duration,
 }
+"""How to respell a string of each format. One that is not of the format is left as it is."""
+
+_YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
+_BY_FOUR = "(?:0[48]|[2468][048]|[13579][26])"
+_REAL_DAY = (
+    f"(?:{_YEAR}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)"
+    f"|(?:0[13578]|1[02])-31)|(?:[0-9]{{2}}{_BY_FOUR}|{_BY_FOUR}00)-02-29)"
+)
+_MICROSECONDS = "|".join(f"{'0' * i}[1-9][0-9]{{{5 - i}}}" for i in range(6))
+_OFFSET = "[+-](?:(?:0[1-9]|1[0-9]|2[0-3]):[0-5][0-9]|00:(?:0[1-9]|[1-5][0-9]))"
+_SETTLED_TIME = rf"{_CLOCK}:[0-5][0-9](?:\.(?:{_MICROSECONDS}))?(?:Z|{_OFFSET})?"
+_DAYS, _HOURS = "[1-9][0-9]{0,7}D", "(?:[1-9]|1[0-9]|2[0-3])H"
+_MINUTES = "(?:[1-9]|[1-5][0-9])M"
+_SECONDS = r"(?:[1-9]|[1-5][0-9]|(?:[0-9]|[1-5][0-9])\.[0-9]{0,5}[1-9])S"
+_PART_OF_DAY = f"T(?:{_HOURS}(?:{_MINUTES})?(?:{_SECONDS})?|{_MINUTES}(?:{_SECONDS})?|{_SECONDS})"
+
+SETTLED = {
+    "date": f"^{_REAL_DAY}$",
+    "time": f"^{_SETTLED_TIME}$",
+    "date-time": f"^{_REAL_DAY}T{_SETTLED_TIME}$",
+    "duration": f"^(?:PT0S|-?P(?:{_DAYS}(?:{_PART_OF_DAY})?|{_PART_OF_DAY}))$",
+}
+"""Patterns that match only strings that are of each format and need no respelling."""
+
+
+def _ipv6_address(text: str) -> object:
+    from ipaddress import IPv6Address
+
+    return IPv6Address(text)
+
+
+PARSERS: dict[str, Callable[[str], object]] = {
+    "time": time.fromisoformat,
+    "date-time": datetime.fromisoformat,
+    "duration": _duration,
+    "decimal": lambda text: Decimal(text) if _is_decimal(text) else None,
+    "uuid": UUID,
+    "ipv6": _ipv6_address,
+}
+"""The formats in which different strings can stand for one value, and how to find that value."""
+
+
+def parsed_value(names: Iterable[str], text: str) -> object:
+    """What `text` stands for in the first of these formats that it has, or else `text`."""
+    for name in names:
+        with suppress(KeyError, ValueError):
+            if (value := PARSERS[name](text)) is not None:
+                return value
+    return text
 
 
 def completed_time(text: str) -> str | None:
@@ -95,9 +157,6 @@ def completed_time(text: str) -> str | None:
         return None
     day, clock, seconds, offset = match.groups("")
     return f"{day}{'T' if day else ''}{clock}{seconds or ':00'}{offset}"
-
-
-_is_decimal = re.compile(DECIMAL).fullmatch
 
 
 def _is_multiple(number: Decimal, step: Decimal) -> bool:

@@ -4,14 +4,15 @@ from standard_tool._jsonschema._walk import Schema, transform
 
 # Written by bridges.
 ATTRIBUTE = "x-attribute"  # The Python name of a property, which a returned mapping may use.
+LOOSE_FORMAT = "x-loose-format"  # The library judges the format, so only its outline is checked.
 OFFSET = "x-offset"  # A time must have (True) or must not have (False) a UTC offset.
 UNORDERED = "x-unordered"  # An array is a set, so it is sorted on the way out.
 
 # Written by the canonical form.
-PARSED = "x-parsed"  # A library parses this string, so it may be respelt.
+PARSED = "x-parsed"  # A library parses this string, so it may be respelt, or equal another.
 STRIP = "x-strip"  # Unknown keys are accepted, and dropped before the library sees them.
 
-_HIDDEN = frozenset({ATTRIBUTE, UNORDERED, PARSED, STRIP})
+_HIDDEN = frozenset({ATTRIBUTE, LOOSE_FORMAT, UNORDERED, PARSED, STRIP})
 
 
 def without_hints(schema: Schema) -> Schema:
