@@ -24,6 +24,7 @@ from marshmallow import (
 )
 
 from standard_tool import StandardToolValidationError, as_schema
+from standard_tool_bridges.marshmallow import _internals
 
 MAJOR = int(version("marshmallow").partition(".")[0])
 NOON = datetime(2026, 3, 21, 12, tzinfo=UTC)
@@ -278,3 +279,9 @@ def test_a_cycle_is_an_issue():
     loop = {}
     loop["next"] = loop
     assert refusal(Link, loop) == [()]
+
+
+def test_a_change_in_marshmallow_is_named(monkeypatch):
+    monkeypatch.setattr(Schema, "dump", lambda self, obj, many=None: obj)
+    with pytest.raises(ImportError, match="has changed how its dumps work"):
+        _internals._self_check()

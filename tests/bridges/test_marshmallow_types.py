@@ -6,9 +6,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
+from types import SimpleNamespace
 from typing import Annotated, Any, Literal, NewType
 
 import pytest
+from jsonschema import Draft202012Validator
 from marshmallow import Schema, ValidationError, fields, post_load, validate as v
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError, Toolset, as_schema, tool
@@ -92,6 +94,7 @@ def test_a_tagged_union_picks_its_member_by_the_tag_or_the_class():
     dog = {"kind": "dog", "name": "Rex"}
     assert schema.validate({"kind": "cat", "name": "Tom"}).value == Cat("Tom")
     assert schema.validate(dog).value == schema.dump(dog) == schema.dump(Dog("Rex")) == dog
+    assert as_schema(CatSchema | DogSchema).dump(SimpleNamespace(**dog)) == dog
     assert schema.validate({"name": "Tom"}).issues[0].path == ("kind",)
     assert schema.validate(dog | {"kind": "cat"}).issues == (
         Issue("That is a dog's name.", ("name",)),
@@ -115,6 +118,39 @@ class Basket:
     order: Annotated[dict, OrderSchema]
 
 
+def test_a_plain_dataclass_may_hold_a_schema():
+    schema = as_schema(Basket)
+    assert schema.validate({"order": ORDER}).value == Basket(ORDER)
+    assert schema.dump(Basket(ORDER | {"stray": 1})) == {"order": ORDER}
+
+
+@pytest.mark.parametrize(
+    ("native", "good", "bad"),
+    [
+        (Annotated[list[OrderSchema], v.Length(max=1)], [ORDER], [ORDER, ORDER]),
+        (Annotated[list[str] | None, v.ContainsOnly(["a"])], ["a"], ["b"]),
+        (Annotated[str | None, "Prose.", v.Regexp("a")], None, "ba"),
+        (Annotated[NewType("Count", int), v.Range(min=1)], 1, 0),
+        (Annotated[date, v.OneOf([date(2026, 3, 1)])], "2026-03-01", "2026-03-02"),
+    ],
+)
+def test_a_validator_on_a_plain_type_is_advertised(native, good, bad):
+    schema = as_schema(native)
+    judge = Draft202012Validator(schema.to_json_schema())
+    assert judge.is_valid(good) and not judge.is_valid(bad)
+    assert schema.dump(schema.validate(good).value) == good
+
+
+def test_a_validator_that_has_no_keyword_runs_on_the_built_value():
+    schema = as_schema(list[Annotated[date, v.Range(min=date(2026, 1, 1), error="too early")]])
+    assert schema.validate(["2026-01-01", "2025-01-01"]).issues == (Issue("too early", (1,)),)
+
+
+def test_without_the_check_marshmallow_coerces_plain_scalars():
+    schema = MarshmallowSchema(tuple[OrderSchema, int], precheck=False)
+    assert schema.validate([ORDER, "5"]).value == (ORDER, 5)
+
+
 class NeedsArguments(Schema):
     def __init__(self, currency):
         super().__init__()
@@ -123,11 +159,9 @@ class NeedsArguments(Schema):
 @pytest.mark.parametrize(
     ("native", "message"),
     [
-        (Basket, "cannot build Basket: describe it with a Schema"),
         (NeedsArguments, "NeedsArguments.*pass an instance"),
         (Annotated[list[dict], OrderSchema], "many=True"),
         (Annotated[dict, OrderSchema, CatSchema], "keep one"),
-        (set[OrderSchema], "use a list"),
         (fields.Method(deserialize="parse"), "use Function"),
     ],
 )
@@ -220,7 +254,8 @@ def test_a_missing_library_names_the_extra(absent, error):
 import sys
 sys.modules[{absent!r}] = None
 from standard_tool_bridges.marshmallow import MarshmallowSchema
-MarshmallowSchema(int)
+from marshmallow import fields
+MarshmallowSchema(fields.Int())
 """
     stderr = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
     assert f"{error}: {absent} is missing: install standard-tool[marshmallow]" in stderr

@@ -1,10 +1,62 @@
 """The bridge for marshmallow 3 and 4."""
 
+from typing import Any, TypeVar
+
+from standard_tool.bridging import Form, TypeBridge, TypeReader
+
 try:
-    import marshmallow  # noqa: F401
+    from marshmallow import RAISE
 except ImportError as error:
     raise ImportError("marshmallow is missing: install standard-tool[marshmallow]") from error
 
-from standard_tool_bridges.marshmallow._bridge import MarshmallowSchema
+from standard_tool_bridges.marshmallow._build import loader
+from standard_tool_bridges.marshmallow._copies import PrivateCopy
+from standard_tool_bridges.marshmallow._describe import describe
+from standard_tool_bridges.marshmallow._dump import dumper
+from standard_tool_bridges.marshmallow._markers import field_for, is_marshmallows, validated
 
 __all__ = ["MarshmallowSchema"]
+
+_T = TypeVar("_T")
+
+
+class MarshmallowSchema(TypeBridge[_T]):
+    """A Standard Schema whose values marshmallow loads and dumps.
+
+    Args:
+        native: A `Schema` class or instance, a field, or a type that is built on them, such as
+            `list[UserSchema]` or `Annotated[int, validate.Range(min=1)]`.
+        unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
+        precheck: False leaves the verdict on input to marshmallow.
+
+    Raises:
+        SchemaError: A field cannot be set up, or has no JSON form.
+    """
+
+    vendor = "marshmallow"
+
+    @classmethod
+    def claims(cls, obj: object) -> bool:
+        return is_marshmallows(obj)
+
+    def read(self, annotation: Any, reader: TypeReader) -> Form | None:
+        if isinstance(annotation, Form):  # From `_check`.
+            return annotation
+        field, cls = field_for(annotation, coerces=not reader.precheck)
+        if field is None:
+            return validated(annotation, reader)
+        forbids = reader.unknown == "forbid" and not reader.precheck
+        copy = PrivateCopy(field, RAISE if forbids else None)
+        schema = describe(copy.root, reader.mode, is_root=annotation is self.native)
+        convert = loader(copy.root) if reader.mode == "input" else dumper(copy, _check)
+        return Form(schema, convert, cls)
+
+    def serialize(self, value: Any, /) -> Any:
+        # Raw fields and hooks may leave any object. The core dumps those after a bridge's own
+        # `serialize`, but trusts the inherited one to leave none.
+        return super().serialize(value)
+
+
+def _check(schema: dict[str, Any]) -> Any:
+    """Give a function that refuses the dumped data that does not fit `schema`."""
+    return MarshmallowSchema(Form(schema)).dump

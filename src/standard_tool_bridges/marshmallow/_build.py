@@ -1,11 +1,11 @@
-"""Turn marshmallow's nested error messages into issues with wire paths."""
+"""Load data with a marshmallow field, and turn its nested error messages into issues."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from marshmallow import ValidationError, fields
 
-from standard_tool import Issue
+from standard_tool import Issue, StandardToolValidationError
 from standard_tool_bridges.marshmallow._internals import Field, loads_its_own_way, wire_name
 
 _Path = tuple[str | int, ...]
@@ -15,19 +15,19 @@ _SCALARS = (
 )  # fmt: skip
 
 
-class Refused(Exception):
-    """A dump cannot go on. Each container that this passes adds its key to the paths."""
+def loader(field: Any) -> Callable[[Any], Any]:
+    """Make the function that loads a value, or raises `StandardToolValidationError`."""
+    options = ("allow_none", "validators", "unknown", "pre_load", "post_load")
+    only_nests = type(field) is fields.Nested and not any(getattr(field, o, None) for o in options)
+    own_load = field.schema.load if only_nests else field.deserialize  # The first is quicker.
 
-    def __init__(self, issues: Iterable[Issue]) -> None:
-        self.issues = tuple(issues)
+    def load(data: Any) -> Any:
+        try:
+            return own_load(data)
+        except ValidationError as error:
+            raise StandardToolValidationError("input", issues_of(error.messages, field)) from None
 
-
-REFUSALS = (Refused, ValidationError)
-
-
-def refused(error: Refused | ValidationError, *keys: str | int) -> Refused:
-    found = error.issues if isinstance(error, Refused) else error.messages
-    return Refused(issues_of(found, None, keys))
+    return load
 
 
 def issues_of(messages: Any, field: Field | None, path: _Path = ()) -> Iterator[Issue]:

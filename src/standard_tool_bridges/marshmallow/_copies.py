@@ -13,22 +13,25 @@ from marshmallow import Schema, fields, validate
 
 from standard_tool import SchemaError
 from standard_tool_bridges.marshmallow._internals import (
+    LINKS,
     VERSION_3,
     Field,
     kind_of,
     label,
     loads_its_own_way,
+    resolve,
+    resolved_schema,
 )
 
-# Links that lead up, out or round in circles, and options that the fields already reflect.
-_NOT_STATE = {"parent", "root", "_schema", "_creation_index"}
+# Options that a schema's fields already reflect.
 _NOT_SCHEMA_STATE = {"many", "only", "exclude", "declared_fields", "fields"}
 
 
 class PrivateCopy:
-    def __init__(self, field: Field) -> None:
+    def __init__(self, field: Field, unknown: Any = None) -> None:
+        """`unknown`, if given, overrides that option at every level."""
+        self._unknown = unknown
         self.schemas: list[Schema] = []
-        self.fields: list[Field] = []
         self._seen: dict[type, list[tuple[Any, dict[bool, Schema]]]] = {}
         self._unresolved: list[tuple[fields.Nested, int]] = []
         self.root: Any = self._adopt(field, depth=0)
@@ -40,7 +43,6 @@ class PrivateCopy:
         own = _twin(original, twins)
         for field in twins.values():
             if isinstance(field, fields.Field):
-                self.fields.append(field)
                 _mend(field)
                 if isinstance(field, fields.Nested):
                     self._unresolved.append((field, depth + 1))
@@ -67,12 +69,13 @@ class PrivateCopy:
             own.opts = copy.copy(own.opts)
             own.opts.index_errors = True
             self.schemas.append(own)
-        field._schema = variants[many]
+        resolve(field, variants[many])
+        field.unknown = self._unknown or field.unknown
 
 
 def _nested_schema(field: Any) -> Schema:
-    if isinstance(field._schema, Schema):
-        return field._schema
+    if resolved := resolved_schema(field):
+        return resolved
     try:
         if callable(field.nested) and not isinstance(field.nested, type | Schema):
             field.nested = field.nested()
@@ -118,7 +121,7 @@ def _part(name: str, value: Any, twins: dict[int, Any]) -> Any:
 def _state(value: Any) -> Any:
     """Something that compares equal for two schemas that were set up alike."""
     if isinstance(value, (fields.Field, validate.Validator)):
-        return type(value), _state({k: v for k, v in vars(value).items() if k not in _NOT_STATE})
+        return type(value), _state({k: v for k, v in vars(value).items() if k not in LINKS})
     if isinstance(value, dict):
         return [(key, _state(item)) for key, item in value.items()]
     if type(value) in (list, tuple):

@@ -1,34 +1,31 @@
 """Describe fields and schemas in JSON Schema 2020-12, for one direction."""
 
 import inspect
-import re
 from collections import deque
 from contextlib import suppress
-from itertools import count
 from typing import Any
 
 from marshmallow import RAISE, Schema, fields, missing
 
 from standard_tool import SchemaError
+from standard_tool.bridging import free_name, tighten
 from standard_tool_bridges.marshmallow._internals import (
     VERSION_3,
-    Collected,
     Field,
     dumps_its_own_way,
     dumps_null,
-    has_hook,
+    hands_data_on,
     is_computed,
     kind_of,
     label,
     loads_its_own_way,
-    overrides,
+    reshapes_collection,
     reshapes_dump,
     wire_name,
 )
 from standard_tool_bridges.marshmallow._leaves import JsonSchema, leaf, registered
 from standard_tool_bridges.marshmallow._metadata import SHAPE, declared
-from standard_tool_bridges.marshmallow._unions import Union
-from standard_tool_bridges.marshmallow._validators import add, constrain
+from standard_tool_bridges.marshmallow._validators import constrain
 from standard_tool_bridges.marshmallow._values import as_json
 
 # marshmallow's `partial`: every field, some fields by dotted name, or no word on it.
@@ -36,10 +33,11 @@ _Partial = bool | tuple[str, ...] | None
 _ANNOTATIONS = ("title", "description", "default", "examples", "deprecated")
 
 
-def describe(field: Field, mode: str) -> JsonSchema:
+def describe(field: Field, mode: str, *, is_root: bool) -> JsonSchema:
     describer = _Describer(mode)
     schema = describer.field(field)
-    if type(field) is fields.Nested and not field.schema.many and not SHAPE & schema.keys():
+    is_object = type(field) is fields.Nested and not field.schema.many
+    if is_root and is_object and not SHAPE & schema.keys():
         # Below the root a hook may well turn an object into a string. A tool's result stays one.
         schema["type"] = "object"
     return describer.document(schema)
@@ -80,7 +78,7 @@ class _Describer:
             outer = {key: schema.pop(key) for key in _ANNOTATIONS if key in schema}
             return {"anyOf": [schema, {"type": "null"}], **outer}
         if self._loading and not SHAPE & schema.keys() and schema.get("format") != "decimal":
-            add(schema, "not", {"type": "null"})
+            tighten(schema, "not", {"type": "null"})
         return schema
 
     def _adopt(self, definitions: dict[str, JsonSchema], field: Field) -> None:
@@ -90,9 +88,6 @@ class _Describer:
 
     def _value(self, field: Any, partial: _Partial) -> JsonSchema:
         """Describe the values other than null."""
-        if isinstance(field, Union):
-            tag = {"discriminator": {"propertyName": field.tag}} if field.tag else {}
-            return {"anyOf": [self.field(member) for member in field.members], **tag}
         if loads_its_own_way(field) if self._loading else dumps_its_own_way(field):
             return registered(field) or {}
         schema = self._structure(field, partial)
@@ -105,9 +100,7 @@ class _Describer:
         if isinstance(field, fields.Nested):
             return self._nested(field, field.schema.partial if partial is None else partial)
         if isinstance(field, fields.List):
-            is_set = isinstance(field, Collected) and field.container is not tuple
-            unique = {"uniqueItems": True, "x-unordered": True} if is_set else {}
-            return {"type": "array", "items": self.field(field.inner, partial), **unique}
+            return {"type": "array", "items": self.field(field.inner, partial)}
         if isinstance(field, fields.Tuple):
             items = [self.field(item, partial) for item in field.tuple_fields]
             return {"type": "array", "prefixItems": items, "minItems": len(items), "items": False}
@@ -129,8 +122,7 @@ class _Describer:
         )
         one: JsonSchema
         if not self._loading and reshapes_dump(schema):
-            per_item = not has_hook(schema, "post_dump", on_collection=True)
-            if schema.many and (not per_item or overrides(schema, Schema, "dump", "_serialize")):
+            if schema.many and reshapes_collection(schema):
                 return {}
             one = {}
         elif isinstance(field, fields.Pluck):
@@ -146,21 +138,17 @@ class _Describer:
         is_open = self._loading and unknown != RAISE
         key = (vars(schema)["_model"], partial or None, is_open)
         if key not in self._names:
-            name = self._names[key] = self._free_name(schema)
+            stem = type(schema).__name__.removesuffix("Schema") or "Schema"
+            name = self._names[key] = free_name(stem, self._definitions)
             self._definitions[name] = definition = _heading(schema)
             self._pending.append((definition, schema, partial))
             if is_open:
                 definition["additionalProperties"] = True
         return {"$ref": f"#/$defs/{self._names[key]}"}
 
-    def _free_name(self, schema: Schema) -> str:
-        stem = re.sub(r"\W", "_", type(schema).__name__.removesuffix("Schema") or "Schema")
-        names = (f"{stem}{number}" if number > 1 else stem for number in count(1))
-        return next(name for name in names if name not in self._definitions)
-
     def fields_of(self, schema: Schema, partial: _Partial) -> JsonSchema:
         members = schema.load_fields if self._loading else schema.dump_fields
-        if not members and overrides(schema, Schema, "load", "_deserialize", "dump"):
+        if not members and hands_data_on(schema):
             return {"type": "object"}  # It hands the data on, as a polymorphic schema does.
         properties, required = {}, []
         for name, field in members.items():

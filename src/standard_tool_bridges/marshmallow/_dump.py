@@ -3,16 +3,15 @@
 The hooks and an overridden `dump` still run as marshmallow runs them, around the new step.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from decimal import Decimal
 from inspect import isroutine
 from typing import Any
 
-from marshmallow import Schema, missing
+from marshmallow import Schema, ValidationError, missing
 
-from standard_tool_bridges.marshmallow._build import REFUSALS, Refused, refused
-from standard_tool_bridges.marshmallow._check import Check
+from standard_tool_bridges.marshmallow._copies import PrivateCopy
 from standard_tool_bridges.marshmallow._describe import describe_fields
 from standard_tool_bridges.marshmallow._internals import (
     Field,
@@ -20,67 +19,87 @@ from standard_tool_bridges.marshmallow._internals import (
     is_computed,
     kind_of,
     overrides,
+    replace_field_step,
     reshapes_dump,
+    value_dumper,
     wire_name,
 )
-from standard_tool_bridges.marshmallow._values import converter, each, is_collection, plain_type
+from standard_tool_bridges.marshmallow._values import (
+    REFUSALS,
+    Converter,
+    converter,
+    each,
+    is_collection,
+    plain_type,
+    refused,
+)
 
 _NOT_OBJECTS = frozenset(
     {type(None), str, bytes, int, float, bool, Decimal, list, tuple, set, frozenset}
 )
 
 
-def make_exact(schemas: list[Schema]) -> None:
+# Given a JSON Schema, makes a function that raises on data that does not fit it.
+_CheckOf = Callable[[dict[str, Any]], Callable[[Any], Any]]
+
+
+def dumper(copy: PrivateCopy, check_of: _CheckOf) -> Callable[[Any], Any]:
+    """Make the function that dumps a value, or raises `StandardToolValidationError`."""
     # A parent's `partial` reaches the schemas below it, which do not know their parents.
-    partial = any(schema.partial for schema in schemas)
-    for schema in schemas:
-        if not overrides(schema, Schema, "_serialize"):
-            vars(schema)["_serialize"] = _step(schema, partial)
+    partial = any(schema.partial for schema in copy.schemas)
+    for schema in copy.schemas:
+        replace_field_step(schema, _step(schema, partial, check_of))
+    # With no object around the value, a computed field is computed from the value itself.
+    convert = value_dumper(copy.root) if is_computed(copy.root) else converter(copy.root)
+
+    def dump(value: Any) -> Any:
+        try:
+            return convert(value, value)
+        except ValidationError as error:
+            raise refused(error) from None
+
+    return dump
 
 
-def _step(schema: Schema, partial: bool) -> Callable[..., Any]:
+def _step(schema: Schema, partial: bool, check_of: _CheckOf) -> Callable[..., Any]:
     one = _object_dumper(schema)
-    many_check = None
-    if reshapes_dump(schema):
+    if is_reshaped := reshapes_dump(schema):
         # What the author's code makes of the fields is unknown, so they are checked before it runs.
-        one = _checked(one, Check(describe_fields(schema, partial)))
-        many_check = Check({"type": "array"})
+        one = _checked(one, describe_fields(schema, partial), check_of)
 
     def step(obj: Any, *, many: bool = False) -> Any:
         if not many:
             return one(obj, None)
         if is_collection(obj):
             return each(one, obj, None)
-        if many_check:
-            raise Refused(many_check.output_issues(obj))
-        return obj
+        return check_of({"type": "array"})(obj) if is_reshaped else obj
 
     return step
 
 
-def _checked(dump: Callable[[Any, Any], Any], check: Check) -> Callable[[Any, Any], Any]:
-    required = set(check.native.get("required", ()))
+def _checked(dump: Converter, schema: dict[str, Any], check_of: _CheckOf) -> Converter:
+    required, check = set(schema.get("required", ())), check_of(schema)
 
     def checked(obj: Any, holder: Any) -> Any:
         given = data = dump(obj, holder)
         if isinstance(data, dict):
             # Removing the None of optional fields is the commonest job of such code.
             given = {key: item for key, item in data.items() if item is not None or key in required}
-        if issues := check.output_issues(given):
-            raise Refused(issues)
+        check(given)
         return data
 
     return checked
 
 
-def _object_dumper(schema: Schema) -> Callable[[Any, Any], Any]:
+def _object_dumper(schema: Schema) -> Converter:
     members = schema.dump_fields
     stored = {name: field for name, field in members.items() if not is_computed(field)}
     own_accessor = overrides(schema, Schema, "get_attribute")
-    read = _accessor(schema) if own_accessor else _read
+    read = _accessor(schema)
     by_attribute = _renamer(stored)
     # A schema that only computes, or that reads in its own way, may be meant for any value.
     not_objects = () if own_accessor or (members and not stored) else _NOT_OBJECTS
+    new_dict = schema.dict_class
     keeps_none = reshapes_dump(schema)
     plan = [
         (
@@ -102,10 +121,10 @@ def _object_dumper(schema: Schema) -> Callable[[Any, Any], Any]:
             return obj
         if is_mapping := type(obj) is dict or isinstance(obj, Mapping):
             obj = by_attribute(obj) if by_attribute else obj
-            get = dict.get if type(obj) is dict else _read
+            get = dict.get if type(obj) is dict else read
         else:
-            get = _read if hasattr(obj, "__getitem__") else getattr
-        data = {}
+            get = read if hasattr(obj, "__getitem__") else getattr
+        data = new_dict()
         try:
             for key, attribute, reader, plain, convert, default, none_is_absent in plan:
                 value = reader(obj) if reader else get(obj, attribute, missing)
@@ -141,27 +160,16 @@ def _reader(
 
 
 def _accessor(schema: Schema) -> Callable[[Any, str, Any], Any]:
+    """The schema's own lookup, except that it never takes a method or a made-up entry for data."""
+
     def read(obj: Any, attribute: str, default: Any) -> Any:
-        value = schema.get_attribute(obj, attribute, default)
+        if type(obj) is dict and "." in attribute and attribute in obj:
+            return obj[attribute]  # It was sent under its wire name.
+        holder = dict(obj) if isinstance(obj, defaultdict) else obj
+        value = schema.get_attribute(holder, attribute, default)
         return default if isroutine(value) else value
 
     return read
-
-
-def _read(obj: Any, attribute: str, default: Any) -> Any:
-    """marshmallow's lookup, except that it never takes a method such as `dict.items` for data."""
-    if isinstance(obj, Mapping):
-        if attribute in obj:
-            return obj[attribute]
-    elif hasattr(obj, "__getitem__"):
-        with suppress(LookupError, TypeError, AttributeError):
-            return obj[attribute]
-    if "." in attribute:
-        head, rest = attribute.split(".", 1)
-        holder = _read(obj, head, missing)
-        return default if holder is missing or holder is None else _read(holder, rest, default)
-    value = getattr(obj, attribute, default)
-    return default if isroutine(value) else value
 
 
 def _renamer(stored: dict[str, Field]) -> Callable[[Any], Any] | None:

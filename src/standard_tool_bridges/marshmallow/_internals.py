@@ -1,8 +1,12 @@
-"""What a field or a schema is, and where its author has taken over from marshmallow."""
+"""All that this bridge knows of marshmallow's private names, with a self-check that runs on import.
 
+They tell where an author has taken over from marshmallow, and let a dump be made exact.
+"""
+
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from marshmallow import Schema, fields
+from marshmallow import Schema, fields, post_dump
 
 if TYPE_CHECKING:
     Field = fields.Field[Any]
@@ -17,17 +21,8 @@ _LOADING = (
     "DESERIALIZATION_FUNCS",
 )  # fmt: skip
 _DUMPING = (*_BOTH_WAYS, "serialize", "_serialize", "_to_string", "SERIALIZATION_FUNCS")
-
-
-class Collected(fields.List):  # type: ignore[type-arg]
-    """A list on the wire, for a set or a `tuple[T, ...]` in an annotation."""
-
-    def __init__(self, inner: Field, container: type) -> None:
-        super().__init__(inner)
-        self.container = container
-
-    def _deserialize(self, value: Any, attr: Any, data: Any, **kwargs: Any) -> Any:
-        return self.container(super()._deserialize(value, attr, data, **kwargs))
+# A field's attributes that lead up, out or round in circles, and say nothing of how it is set up.
+LINKS = frozenset({"parent", "root", "_schema", "_creation_index"})
 
 
 def kind_of(field: Field) -> type:
@@ -46,7 +41,7 @@ def overrides(instance: object, base: type, *names: str) -> bool:
 
 
 def loads_its_own_way(field: Field) -> bool:
-    return overrides(field, kind_of(field), *_LOADING) and not isinstance(field, Collected)
+    return overrides(field, kind_of(field), *_LOADING)
 
 
 def dumps_its_own_way(field: Field) -> bool:
@@ -71,14 +66,68 @@ def label(field: Field) -> str:
     return f"{type(field.root).__name__}.{field.name}" if field.root else "the schema"
 
 
-def has_hook(schema: Schema, tag: str, *, on_collection: bool = False) -> bool:
-    hooks: dict[Any, list[Any]] = schema._hooks
-    # Before 3.22 a hook's `pass_many` was part of its key.
-    found = [hook[1] for hook in hooks.get(tag, ())]
-    found += [many for many in (False, True) if hooks.get((tag, many))]
-    return any(found) if on_collection else bool(found)
+def hands_data_on(schema: Schema) -> bool:
+    """Whether the author's code may load and dump in the place of the schema's fields."""
+    return overrides(schema, Schema, "load", "_deserialize", "dump")
 
 
 def reshapes_dump(schema: Schema) -> bool:
     """Whether the author's code gets the dumped fields, and can make anything of them."""
-    return has_hook(schema, "post_dump") or overrides(schema, Schema, "dump", "_serialize")
+    return bool(schema._hooks.get("post_dump")) or reshapes_collection(schema)
+
+
+def reshapes_collection(schema: Schema) -> bool:
+    """Whether that code gets the whole list of a schema with `many`."""
+    on_collection = any(hook[1] for hook in schema._hooks.get("post_dump", ()))
+    return on_collection or overrides(schema, Schema, "dump", "_serialize")
+
+
+def value_dumper(field: Field) -> Callable[[Any, Any], Any]:
+    """The field's own dump of a value, given also the object that holds it."""
+    serialize, name = field._serialize, field.name
+    return lambda value, holder: serialize(value, name, holder)
+
+
+def replace_field_step(schema: Schema, step: Callable[..., Any]) -> None:
+    """Have `dump` run `step(obj, many=...)` between its hooks, unless the author has a step."""
+    if not overrides(schema, Schema, "_serialize"):
+        vars(schema)["_serialize"] = step
+
+
+def resolved_schema(field: fields.Nested) -> Schema | None:
+    """The schema of a Nested field, if it has been set up. Asking `field.schema` would do that."""
+    return field._schema
+
+
+def resolve(field: fields.Nested, schema: Schema) -> None:
+    """Make a Nested field use `schema` itself. Left alone, it would set up a copy's fields anew."""
+    field._schema = schema
+
+
+def _self_check() -> None:
+    """Try on a small schema each fact above whose change would otherwise pass in silence."""
+
+    class Probe(Schema):
+        class Meta:
+            register = False
+
+        keep = post_dump(lambda self, data, **kwargs: data)
+
+    probe, nested = Probe(), fields.Nested(Probe)
+    replace_field_step(probe, lambda obj, many: "replaced")
+    resolve(nested, probe)
+    kinds = (fields.Decimal, fields.DateTime, fields.Nested)
+    facts = {
+        "hooks": reshapes_dump(probe) and not reshapes_collection(probe),
+        "dumps": value_dumper(nested)({}, None) == "replaced",
+        "fields": is_computed(fields.Function(str))
+        and all(any(hasattr(kind, name) for kind in kinds) for name in (*_LOADING, *_DUMPING)),
+    }
+    if changed := [name for name, holds in facts.items() if not holds]:
+        raise ImportError(
+            f"marshmallow has changed how its {' and '.join(changed)} work: "
+            "upgrade standard-tool, or install an earlier marshmallow"
+        )
+
+
+_self_check()

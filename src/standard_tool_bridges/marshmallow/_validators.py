@@ -12,6 +12,7 @@ from typing import Any
 
 from marshmallow import fields, validate
 
+from standard_tool.bridging import search_pattern, tighten
 from standard_tool_bridges.marshmallow._internals import (
     Field,
     kind_of,
@@ -29,7 +30,6 @@ _ONE_SPELLING = (
     fields.Raw, Field,
 )  # fmt: skip
 _LIBRARY = (validate.__name__, "builtins")
-_FLAGS = {"a": re.ASCII, "i": re.IGNORECASE, "m": re.MULTILINE, "s": re.DOTALL, "x": re.VERBOSE}
 
 
 def constrain(schema: JsonSchema, field: Field, mode: str) -> None:
@@ -51,43 +51,27 @@ def _flat(validators: Iterable[Any]) -> Iterator[Any]:
             yield validator
 
 
-def add(schema: JsonSchema, keyword: str, value: Any) -> None:
-    """Add a constraint to those that are there, which all still hold."""
-    if value is None:
-        return
-    if keyword not in schema:
-        schema[keyword] = value
-    elif keyword == "enum":
-        schema[keyword] = [member for member in schema[keyword] if member in value]
-    elif keyword.lower().removeprefix("exclusive").startswith("min"):
-        schema[keyword] = max(schema[keyword], value)
-    elif keyword.lower().removeprefix("exclusive").startswith("max"):
-        schema[keyword] = min(schema[keyword], value)
-    else:
-        schema.setdefault("allOf", []).append({keyword: value})
-
-
 def _range(schema: JsonSchema, field: Any, rule: validate.Range) -> None:
     for keyword, bound in (
         ("minimum" if rule.min_inclusive else "exclusiveMinimum", rule.min),
         ("maximum" if rule.max_inclusive else "exclusiveMaximum", rule.max),
     ):
         if isinstance(field, fields.TimeDelta) and isinstance(bound, timedelta):
-            add(schema, keyword, bound / timedelta(**{field.precision: 1}))
+            tighten(schema, keyword, bound / timedelta(**{field.precision: 1}))
         elif isinstance(field, fields.Number) and isinstance(bound, int | float | Decimal):
-            add(schema, keyword, bound)
+            tighten(schema, keyword, bound)
 
 
 def _length(schema: JsonSchema, field: Field, rule: validate.Length) -> None:
     counted = {"array": "Items", "object": "Properties"}.get(str(schema.get("type")))
     if counted := "Length" if kind_of(field) in _TEXT else counted:
-        add(schema, f"min{counted}", rule.min if rule.equal is None else rule.equal)
-        add(schema, f"max{counted}", rule.max if rule.equal is None else rule.equal)
+        tighten(schema, f"min{counted}", rule.min if rule.equal is None else rule.equal)
+        tighten(schema, f"max{counted}", rule.max if rule.equal is None else rule.equal)
 
 
 def _regexp(schema: JsonSchema, field: Field, rule: validate.Regexp) -> None:
     if kind_of(field) in _TEXT and isinstance(rule.regex.pattern, str):
-        add(schema, "pattern", _anchored(rule.regex))
+        tighten(schema, "pattern", search_pattern(rule.regex, "match"))
 
 
 def _address(schema: JsonSchema, rule: validate.Email | validate.URL, mode: str) -> None:
@@ -98,31 +82,7 @@ def _address(schema: JsonSchema, rule: validate.Email | validate.URL, mode: str)
     schema["format"] = ("uri" if mode == "input" else "iri") + "-reference" * rule.relative
     if mode == "input" and not rule.relative:
         schemes = "|".join(re.sub("[.+]", r"\\\g<0>", scheme) for scheme in sorted(rule.schemes))
-        add(schema, "pattern", f"^({schemes})://")
-
-
-def _anchored(regex: re.Pattern[Any]) -> str:
-    """A pattern that is searched for, and finds what `regex.match` finds."""
-    flags = "".join(letter for letter, flag in _FLAGS.items() if regex.flags & flag)
-    body = re.sub(r"\A(\(\?[aimsux]+\))+", "", regex.pattern)
-    anchor = r"\A" if "m" in flags else "^"
-    if "x" in flags:
-        body = f"{anchor}(?:{body}\n)"  # The line break ends any comment.
-    elif _has_alternatives(body):
-        body = f"{anchor}(?:{body})"
-    elif not body.startswith((anchor, r"\A")):
-        body = anchor + body
-    return f"(?{flags}){body}" if flags else body
-
-
-def _has_alternatives(pattern: str) -> bool:
-    """Whether a `|` stands outside every group, where an anchor would not reach past it."""
-    depth = 0
-    for token in re.findall(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|.", pattern, re.DOTALL):
-        depth += (token == "(") - (token == ")")
-        if token == "|" and not depth:
-            return True
-    return False
+        tighten(schema, "pattern", f"^({schemes})://")
 
 
 def _choose(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
@@ -133,9 +93,9 @@ def _choose(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed:
     with suppress(ValueError):
         members = [as_json(field, value) for value in values]
         if allowed:
-            add(schema, "enum", members)
+            tighten(schema, "enum", members)
         elif members:
-            add(schema, "not", {"enum": members})
+            tighten(schema, "not", {"enum": members})
 
 
 def _one_of(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
@@ -144,8 +104,9 @@ def _one_of(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed:
 
 
 def _contains(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
-    if isinstance(field, fields.List):
-        _choose(schema["items"], field.inner, values, allowed=allowed)
+    if schema.get("type") == "array" and not isinstance(field, fields.Nested | fields.Tuple):
+        inner = field.inner if isinstance(field, fields.List) else fields.Raw()
+        _choose(schema.setdefault("items", {}), inner, values, allowed=allowed)
 
 
 _RULES: dict[type, Callable[[JsonSchema, Any, Any], None]] = {

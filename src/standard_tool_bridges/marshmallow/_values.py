@@ -15,21 +15,23 @@ from typing import Any
 from uuid import UUID
 
 import msgspec
-from marshmallow import fields
+from marshmallow import ValidationError, fields
 
-from standard_tool_bridges.marshmallow._build import REFUSALS, refused
+from standard_tool import StandardToolValidationError
+from standard_tool_bridges.marshmallow._build import issues_of
 from standard_tool_bridges.marshmallow._internals import (
     Field,
     dumps_its_own_way,
-    is_computed,
     kind_of,
     overrides,
+    value_dumper,
     wire_name,
 )
 
 # Takes the value and the object that holds it, which custom fields may look at.
 Converter = Callable[[Any, Any], Any]
 
+REFUSALS = (StandardToolValidationError, ValidationError)
 _ADDRESSES = (ipaddress.IPv4Address, ipaddress.IPv6Address)
 _PLAIN: dict[type, type] = {
     fields.String: str,
@@ -48,11 +50,10 @@ def plain_type(field: Field) -> type | None:
     return _PLAIN.get(kind_of(field))
 
 
-def root_converter(field: Field) -> Converter:
-    """With no object around the value, a computed field is computed from the value itself."""
-    if is_computed(field):
-        return lambda value, _: field._serialize(value, None, value)
-    return converter(field)
+def refused(error: StandardToolValidationError | ValidationError, *keys: str | int) -> Exception:
+    """A refusal to dump, as seen from the container that holds the value at `keys`."""
+    found = error.messages if isinstance(error, ValidationError) else error.issues
+    return StandardToolValidationError("output", issues_of(found, None, keys))
 
 
 def converter(field: Any) -> Converter:
@@ -60,7 +61,7 @@ def converter(field: Any) -> Converter:
         for kind in kind_of(field).__mro__:
             if kind in _FACTORIES:
                 return _FACTORIES[kind](field)
-    return lambda value, obj: field._serialize(value, field.name, obj)
+    return value_dumper(field)
 
 
 def as_json(field: Field, value: Any) -> Any:
@@ -94,9 +95,12 @@ def each(convert: Converter, values: Iterable[Any], obj: Any) -> list[Any]:
 
 def _when(accepts: Callable[[Any], bool]) -> Callable[[Any], Converter]:
     """Let the field itself dump the values that `accepts` picks."""
-    return lambda field: (
-        lambda value, obj: field._serialize(value, field.name, obj) if accepts(value) else value
-    )
+
+    def factory(field: Field) -> Converter:
+        dump = value_dumper(field)
+        return lambda value, obj: dump(value, obj) if accepts(value) else value
+
+    return factory
 
 
 def _of(*types: type) -> Callable[[Any], Converter]:
@@ -132,9 +136,11 @@ def _is_whole(value: Any) -> bool:
 
 
 def _decimal(field: Any) -> Converter:
+    dump = _when(_is_number)(field)
+
     def convert(value: Any, obj: Any) -> Any:
         try:
-            return field._serialize(value, field.name, obj) if _is_number(value) else value
+            return dump(value, obj)
         except InvalidOperation:  # Too many digits to be rounded to `places`.
             return value
 

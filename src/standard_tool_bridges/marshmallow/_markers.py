@@ -1,0 +1,103 @@
+"""Read the marshmallow objects in an annotation. The shared reader of types does the rest."""
+
+import copy
+from dataclasses import replace
+from datetime import timedelta
+from types import NoneType, UnionType
+from typing import Annotated, Any, Union, get_args, get_origin
+
+from marshmallow import Schema, fields, validate
+
+from standard_tool import SchemaError
+from standard_tool.bridging import Form, TypeReader
+from standard_tool_bridges.marshmallow._build import loader
+from standard_tool_bridges.marshmallow._internals import Field, resolve
+from standard_tool_bridges.marshmallow._validators import constrain
+
+# The types that marshmallow writes as the shared reader does.
+_SCALARS: dict[Any, type[Field]] = {
+    cls: kind
+    for cls, kind in Schema.TYPE_MAPPING.items()
+    if kind is not fields.Raw and cls not in (bytes, timedelta)
+}
+
+
+def is_marshmallows(obj: object) -> bool:
+    return _is(obj, Schema, Field, validate.Validator)
+
+
+def _is(obj: object, *classes: type) -> bool:
+    # Not issubclass: with an ABC it caches, and can raise on classes that cannot be hashed.
+    return not {*map(id, classes)}.isdisjoint(
+        map(id, (obj if isinstance(obj, type) else type(obj)).__mro__)
+    )
+
+
+def _split(annotation: Any) -> tuple[Any, list[Any], list[Any]]:
+    """Give the type, the schemas and fields that it is annotated with, and the validators."""
+    base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
+    described = [
+        marker for marker in (base, *markers) if _is(get_origin(marker) or marker, Schema, Field)
+    ]
+    return base, described, [marker for marker in markers if isinstance(marker, validate.Validator)]
+
+
+def field_for(annotation: Any, *, coerces: bool) -> tuple[Field | None, type]:
+    """Give the field that stands for the whole annotation, if any, and the class that it loads.
+
+    With `coerces`, a plain scalar gets a field too, so that marshmallow has the verdict on it.
+    """
+    base, described, validators = _split(annotation)
+    if not described and coerces and isinstance(base, type) and base in _SCALARS:
+        described = [_SCALARS[base]]
+    if not described:
+        return None, object
+    if len(described) > 1 + (described[0] is base):
+        raise SchemaError(f"{base!r} is annotated with more than one Schema or Field: keep one")
+    field = _field(described[-1])
+    members = get_args(base) if get_origin(base) in (Union, UnionType) else (base,)
+    classes = [get_origin(member) or member for member in members if member is not NoneType]
+    if list in classes and _is(described[-1], Schema) and not vars(field)["many"]:
+        raise SchemaError(f"the Schema on {base!r} loads one object: give it many=True")
+    field.allow_none = field.allow_none or NoneType in members
+    field.validators = [*field.validators, *validators]
+    is_known = (
+        members == (base,) and base not in (Any, described[0]) and isinstance(classes[0], type)
+    )
+    return field, classes[0] if is_known else object
+
+
+def _field(native: Any) -> Field:
+    """Give a field that the caller may set attributes on. Its parts may still be the user's."""
+    native = get_origin(native) or native
+    try:
+        instance = native() if isinstance(native, type) else native
+    except (KeyError, TypeError, ValueError) as error:
+        raise SchemaError(f"{native.__name__}() fails ({error}): pass an instance") from error
+    if isinstance(instance, Schema):
+        resolve(nested := fields.Nested(instance, many=instance.many), instance)
+        return nested
+    if isinstance(instance, fields.Method) and instance.parent is None:
+        raise SchemaError("a Method field needs the Schema that has its method: use Function")
+    field: Field = copy.copy(instance)
+    return field
+
+
+def validated(annotation: Any, reader: TypeReader) -> Form | None:
+    """Read a type that is annotated with marshmallow's validators, but not with a field."""
+    base, _, validators = _split(annotation)
+    if not validators:
+        return None
+    others = [marker for marker in get_args(annotation)[1:] if marker not in validators]
+    whole = reader.read(Annotated[base, *others] if others else base)
+    check = loader(fields.Raw(validate=validators, allow_none=True))
+
+    def constrained(form: Form) -> Form:
+        if form.cls is NoneType:
+            return form
+        schema, build = copy.deepcopy(form.schema), form.convert or (lambda data: data)
+        constrain(schema, _SCALARS.get(form.cls, fields.Raw)(validate=validators), reader.mode)
+        convert = (lambda data: check(build(data))) if reader.mode == "input" else form.convert
+        return replace(form, schema=schema, convert=convert, native=False)
+
+    return reader.union([constrained(form) for form in whole.members or [whole]])
