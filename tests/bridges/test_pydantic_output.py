@@ -15,6 +15,7 @@ from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 from standard_tool import StandardToolValidationError, as_schema
+from standard_tool_bridges.pydantic import _internals
 
 Access = enum.Flag("Access", "READ WRITE")
 Day = Annotated[date, p.PlainSerializer(lambda day: day.strftime("%d/%m"))]
@@ -134,6 +135,18 @@ def test_an_email_address_need_not_be_ascii():
     native = model(Annotated[str, p.WithJsonSchema({"type": "string", "format": "email"})])
     assert dump(native, {"f": "zoë@bücher.example"}) == {"f": "zoë@bücher.example"}
     assert [issue.path for issue in refusal(native, {"f": "zoë"})] == [("f",)]
+
+
+@pytest.mark.parametrize("kind", [p.HttpUrl, p.UUID4, p.Base64Str])
+def test_a_serializer_replaces_the_form_of_pydantics_own_types(kind):
+    class Masked(BaseModel):
+        f: kind
+
+        @p.field_serializer("f")
+        def mask(self, value) -> str:
+            return "***"
+
+    assert dump(Masked, Masked.model_construct(f="clear")) == {"f": "***"}
 
 
 def test_a_null_default_on_a_type_without_null_can_be_dumped():
@@ -261,3 +274,15 @@ def test_a_cycle_is_an_issue():
     node, mapping = Node(), {}
     node.next, mapping["next"] = node, mapping
     assert refusal(Node, node) == refusal(Node, mapping)
+
+
+def test_a_cycle_under_any_is_an_issue():
+    native, loop = model(Any), []
+    loop.append(loop)
+    assert refusal(native, native(f=loop))
+
+
+def test_a_change_in_pydantic_is_named(monkeypatch):
+    monkeypatch.setattr(p.types._serialize_secret_field, "__name__", "renamed")
+    with pytest.raises(ImportError, match="has changed how it stores secrets"):
+        _internals._self_check()

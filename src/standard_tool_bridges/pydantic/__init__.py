@@ -17,7 +17,7 @@ except ImportError as error:
 from standard_tool_bridges.pydantic._adapter import adapter_for, is_pydantic, refuse_ignored_markers
 from standard_tool_bridges.pydantic._build import closed_validator
 from standard_tool_bridges.pydantic._describe import describe
-from standard_tool_bridges.pydantic._dump import Serializer
+from standard_tool_bridges.pydantic._dump import Dumper
 from standard_tool_bridges.pydantic._internals import CoreTree
 from standard_tool_bridges.pydantic._issues import to_issues
 
@@ -71,8 +71,8 @@ class PydanticSchema(Bridge[_T]):
             return Failure(to_issues(error, self._tree, data))
 
     def serialize(self, value: Any) -> Any:
-        return self._serializer.serialize(value)
+        return self._dumper.dump(value)
 
     @cached_property
-    def _serializer(self) -> Serializer:
-        return Serializer(self._tree)
+    def _dumper(self) -> Dumper:
+        return Dumper(self._tree)

@@ -9,6 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from pydantic_core import PydanticOmit
 
 from standard_tool import SchemaError
+from standard_tool.bridging import tighten
 from standard_tool_bridges.pydantic import _faults, _leaves
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
@@ -17,17 +18,14 @@ from standard_tool_bridges.pydantic._internals import (
     Node,
     choices,
     fields,
+    is_authors,
+    secret_mask,
+    split_loose_constraints,
+    without_type_descriptions,
 )
 from standard_tool_bridges.pydantic._leaves import Schema
 from standard_tool_bridges.pydantic._objects import tag_key, with_wire_names
 
-# A constraint that follows a validator or a union reaches the schema under one of these names.
-_LOOSE = {
-    **{name: name for name in ("gt", "ge", "lt", "le", "multiple_of")},
-    **{name: name for name in ("decimal_places", "max_digits")},
-    **dict.fromkeys(("minItems", "minLength"), "min_length"),
-    **dict.fromkeys(("maxItems", "maxLength"), "max_length"),
-}
 _NULL = {"type": "null"}
 
 
@@ -77,13 +75,11 @@ class _Generator(GenerateJsonSchema):
         return next(configs, self._tree.config)
 
     def generate_inner(self, schema: Any) -> Schema:
-        if self._output and (mask := _mask(schema)):
+        if self._output and (mask := secret_mask(schema)):
             return mask
-        updates = schema.get("metadata", {}).get("pydantic_js_updates", {})
-        loose = {_LOOSE[key]: value for key, value in updates.items() if key in _LOOSE}
-        if loose:
-            kept = {key: value for key, value in updates.items() if key not in _LOOSE}
-            schema = {**schema, "metadata": {**schema["metadata"], "pydantic_js_updates": kept}}
+        if self._output and is_authors(schema.get("serialization", {})):
+            schema = without_type_descriptions(schema)  # A masked address is no address.
+        schema, loose = split_loose_constraints(schema)
         self._ancestors.append(schema)
         try:
             self._refuse_faults(schema, loose)
@@ -174,7 +170,7 @@ class _Generator(GenerateJsonSchema):
     def url_schema(self, schema: Any) -> Schema:
         result = super().url_schema(schema)
         if schemes := schema.get("allowed_schemes"):
-            _leaves.add_pattern(result, f"^(?:{'|'.join(schemes)}):".replace("+", r"\+"))
+            tighten(result, "pattern", f"^(?:{'|'.join(schemes)}):".replace("+", r"\+"))
         if self._output:  # Pydantic writes a browser's URLs, in which `|` and `[` stay unescaped.
             result["format"] = "url"
             result.setdefault("pattern", "^[A-Za-z][A-Za-z0-9+.-]*:")
@@ -237,7 +233,7 @@ class _Generator(GenerateJsonSchema):
             if pattern := self.generate_inner(step).get("pattern"):
                 if reason := _faults.misapplied({"pattern": pattern}, first):
                     raise self._refusal(reason)
-                _leaves.add_pattern(result, pattern)
+                tighten(result, "pattern", pattern)
         return result
 
     def union_schema(self, schema: Any) -> Schema:
@@ -265,7 +261,7 @@ class _Generator(GenerateJsonSchema):
     def ser_schema(self, schema: Any) -> Schema | None:
         result = super().ser_schema(schema)
         # Pydantic would guess that an unannotated serializer keeps the type.
-        if result is None and _has_authors_serializer({"serialization": schema}):
+        if result is None and is_authors(schema):
             return {}
         return result
 
@@ -303,28 +299,6 @@ class _Generator(GenerateJsonSchema):
 
 def _is_rewritten(node: Node) -> bool:
     """Tell whether the dump is something other than the value that the constraints apply to."""
-    if _mask(node) or _has_authors_serializer(node):
+    if secret_mask(node) or is_authors(node.get("serialization", {})):
         return True
     return "schema" in node and _is_rewritten(node["schema"])
-
-
-def _serializer_of(node: Node) -> Any:
-    return node.get("serialization", {}).get("function")
-
-
-def _mask(node: Node) -> Schema | None:
-    """Describe the text that is dumped in the place of a secret, if `node` is one."""
-    function = _serializer_of(node) or _serializer_of(node.get("lax_schema", {}))
-    name = getattr(function, "__name__", None)
-    if name == "_serialize_secret_field":
-        return {"type": "string", "pattern": r"^\**$"}
-    return {"type": "string"} if name == "_serialize_secret" else None  # It has its own display.
-
-
-def _has_authors_serializer(node: Node) -> bool:
-    function = _serializer_of(node)
-    if function is None:
-        return bool(node.get("serialization", {}).get("type") == "any")
-    name = getattr(function, "__qualname__", "")
-    module = getattr(function, "__module__", None) or ""
-    return not module.startswith("pydantic.") or name.startswith("SerializeAsAny.")

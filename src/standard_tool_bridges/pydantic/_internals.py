@@ -1,9 +1,14 @@
-"""Reads pydantic's core schema, the tree from which it makes its validator and serializer."""
+"""All that this bridge knows of pydantic's insides, with a self-check that runs on import.
+
+Most of it is the core schema: the tree from which pydantic makes its validator and serializer. No
+other place holds every constraint and alias of a type.
+"""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Annotated, Any, get_args
 
-from pydantic import TypeAdapter
+from pydantic import VERSION, AfterValidator, BaseModel, Field, Secret, SecretStr, TypeAdapter
+from pydantic_core import SchemaSerializer, core_schema
 
 Node = dict[str, Any]
 Path = tuple[str | int, ...]
@@ -13,11 +18,13 @@ CONVERTERS = frozenset({"function-before", "function-wrap"})
 SEQUENCES = frozenset({"deque", "frozenset", "generator", "list", "set"})
 MAPS = frozenset({"counter", "dict", "frozendict", "ordered-dict"})
 
-_CHILD_KEYS = frozenset({
-    "arguments_schema", "choices", "computed_fields", "definitions", "extras_schema", "fields",
-    "items_schema", "json_schema", "keys_schema", "lax_schema", "python_schema", "return_schema",
-    "schema", "serialization", "steps", "values_schema",
-})  # fmt: skip
+# The keys that lead to other nodes, taken from pydantic so that a new kind of node is walked too.
+_CHILD_KEYS = {"choices", "computed_fields", "definitions", "fields", "serialization", "steps"} | {
+    key
+    for kind in get_args(core_schema.CoreSchema)
+    for key in kind.__annotations__
+    if key.endswith("schema") and key not in ("json_schema_input_schema", "strict_schema")
+}
 # The nodes that add no level to the data, each with the key of the node that it wraps.
 _WRAPPERS = {
     "call": "arguments_schema",
@@ -30,6 +37,16 @@ _WRAPPERS = {
     ),
     "schema",
 )  # fmt: skip
+# A constraint that follows a validator or a union is left in the node's metadata, by these names.
+_LOOSE = {
+    **{name: name for name in ("gt", "ge", "lt", "le", "multiple_of")},
+    **{name: name for name in ("decimal_places", "max_digits")},
+    **dict.fromkeys(("minItems", "minLength"), "min_length"),
+    **dict.fromkeys(("maxItems", "maxLength"), "max_length"),
+}
+# Pydantic skips the node of a class, and reuses the class's own compiled form. From 2.13 it can be
+# told not to.
+_ANEW = {"_use_prebuilt": False} if tuple(map(int, VERSION.split(".")[:2])) >= (2, 13) else {}
 
 
 class CoreTree:
@@ -81,15 +98,8 @@ class CoreTree:
 
 
 def compile_anew(kind: Any, node: Node, config: Node) -> Any:
-    """Make a validator or serializer of a rewritten tree.
-
-    Unless told not to, pydantic skips the node of a class and reuses the class's own compiled
-    form. Before 2.13 it cannot be told.
-    """
-    try:
-        return kind(node, config, _use_prebuilt=False)
-    except TypeError:
-        return kind(node, config)
+    """Make a validator or serializer of a rewritten tree."""
+    return kind(node, config, **_ANEW)
 
 
 def walk(node: Node) -> list[Node]:
@@ -152,6 +162,97 @@ def output_key(name: str, field: Node) -> str:
 
 
 def shapes_the_dump(node: Node) -> bool:
-    """Tell whether a node has a serializer, an exclusion, computed fields or a dump setting."""
+    """Tell whether data dumps differently as this node than as plain data.
+
+    It does with a serializer, an exclusion, a computed field, a dump setting or an open place.
+    """
     keys = ("computed_fields", "serialization", "serialization_exclude", "serialization_exclude_if")
-    return any(map(node.get, keys)) or any(k.startswith("ser_json") for k in node.get("config", ()))
+    is_open = node.get("type") == "any" or keeps_extras(node)
+    has_setting = any(key.startswith("ser_json") for key in node.get("config", ()))
+    return is_open or has_setting or any(map(node.get, keys))
+
+
+def keeps_extras(node: Node) -> bool:
+    """Tell whether a class keeps, and dumps, the keys that it does not declare."""
+    return bool(node.get("config", {}).get("extra_fields_behavior") == "allow")
+
+
+def is_authors(serializer: Node) -> bool:
+    """Tell whether the model's author chose this serializer, so that it may give anything."""
+    if (function := serializer.get("function")) is None:
+        return serializer.get("type") == "any"
+    name = getattr(function, "__qualname__", "")
+    module = getattr(function, "__module__", None) or ""
+    return not module.startswith("pydantic.") or name.startswith("SerializeAsAny.")
+
+
+def split_loose_constraints(node: Node) -> tuple[Node, Node]:
+    """Give `node` without the constraints that are only in its metadata, and those constraints."""
+    updates = node.get("metadata", {}).get("pydantic_js_updates", {})
+    loose = {_LOOSE[key]: value for key, value in updates.items() if key in _LOOSE}
+    if loose:
+        kept = {key: value for key, value in updates.items() if key not in _LOOSE}
+        node = node | {"metadata": node["metadata"] | {"pydantic_js_updates": kept}}
+    return node, loose
+
+
+def without_type_descriptions(node: Node) -> Node:
+    """Drop what pydantic's own types, such as `EmailStr`, add to the JSON Schema of `node`."""
+    metadata, modules = dict(node.get("metadata", {})), ("pydantic.networks", "pydantic.types")
+    for key in metadata.keys() & {"pydantic_js_functions", "pydantic_js_annotation_functions"}:
+        metadata[key] = [f for f in metadata[key] if getattr(f, "__module__", "") not in modules]
+    return node | {"metadata": metadata}
+
+
+def secret_mask(node: Node) -> dict[str, Any] | None:
+    """Describe the text that is dumped in the place of a secret, if `node` is one."""
+    serialization = node.get("serialization") or node.get("lax_schema", {}).get("serialization", {})
+    name = getattr(serialization.get("function"), "__name__", None)
+    if name == "_serialize_secret_field":
+        return {"type": "string", "pattern": r"^\**$"}
+    return {"type": "string"} if name == "_serialize_secret" else None  # It has its own display.
+
+
+def is_cycle(error: Exception) -> bool:
+    """Tell whether a serializer failed on a value that holds itself."""
+    return "Circular reference detected" in str(error) or str(error).endswith("RecursionError")
+
+
+def bare_model(cls: Any, attributes: dict[str, Any], extra: dict[str, Any] | None) -> Any:
+    """Make an instance. `model_construct` would fill in defaults and run `model_post_init`."""
+    instance = object.__new__(cls)
+    object.__setattr__(instance, "__dict__", attributes)
+    object.__setattr__(instance, "__pydantic_fields_set__", set(attributes))
+    object.__setattr__(instance, "__pydantic_extra__", extra)
+    object.__setattr__(instance, "__pydantic_private__", None)
+    return instance
+
+
+def _self_check() -> None:
+    """Try on a small model each fact above whose change would otherwise pass in silence."""
+
+    class Probe(BaseModel, extra="allow"):
+        word: SecretStr = Field(exclude=True)
+        pin: Secret[int] = Field(validation_alias="in", serialization_alias="out")
+        size: Annotated[int, AfterValidator(int), Field(gt=1)]
+
+    tree = CoreTree(TypeAdapter(Probe))
+    word, pin, size = fields(tree.body(tree.unwrap(tree.root))).values()
+    dump = compile_anew(SchemaSerializer, tree.root, tree.config).to_python
+    facts = {
+        "secrets": secret_mask(word["schema"]) and secret_mask(pin["schema"]),
+        "excluded fields": shapes_the_dump(word),
+        "aliases": (input_path("pin", pin, {}), output_key("pin", pin)) == (("in",), "out"),
+        "constraints": split_loose_constraints(size["schema"])[1] == {"gt": 1},
+        "settings": keeps_extras(tree.root) and keeps_extras({"config": tree.config}),
+        "instances": dump(bare_model(Probe, {"size": 2}, {"a": 1}), warnings=False)
+        == {"size": 2, "a": 1},
+    }
+    if changed := [name for name, holds in facts.items() if not holds]:
+        raise ImportError(
+            f"pydantic {VERSION} has changed how it stores {' and '.join(changed)}: "
+            "upgrade standard-tool, or install an earlier pydantic"
+        )
+
+
+_self_check()

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+from standard_tool.bridging import search_pattern, tighten
 from standard_tool_bridges.pydantic._internals import Node
 
 Schema = dict[str, Any]
@@ -14,14 +15,13 @@ Schema = dict[str, Any]
 NOTES = "\0notes"
 
 _BOUNDS = {
-    "gt": ("exclusiveMinimum", max, "after"),
-    "ge": ("minimum", max, "no earlier than"),
-    "lt": ("exclusiveMaximum", min, "before"),
-    "le": ("maximum", min, "no later than"),
+    "gt": ("exclusiveMinimum", "after"),
+    "ge": ("minimum", "no earlier than"),
+    "lt": ("exclusiveMaximum", "before"),
+    "le": ("maximum", "no later than"),
 }
 _DURATION_WORDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
 _COUNTED = {"string": "Length", "array": "Items", "object": "Properties"}
-_FLAGS = {re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}
 _BASE64_URL = "^(?:[A-Za-z0-9_-]{4})*(?:[A-Za-z0-9_-]{2}==|[A-Za-z0-9_-]{3}=)?$"
 _ENCODINGS: dict[str, Schema] = {
     "base64": {"contentEncoding": "base64"},
@@ -35,25 +35,15 @@ def string(node: Node, config: Node, output: bool) -> Schema:
     settings = {key.removeprefix("str_"): value for key, value in config.items()} | node
     schema: Schema = {"type": "string"}
     for setting, keyword in (("min_length", "minLength"), ("max_length", "maxLength")):
-        if settings.get(setting) is not None:
-            schema[keyword] = settings[setting]
+        tighten(schema, keyword, settings.get(setting))
     # The pattern is matched before the case is changed.
     if "pattern" in node and not (
         output and (settings.get("to_lower") or settings.get("to_upper"))
     ):
-        add_pattern(schema, node["pattern"])
+        tighten(schema, "pattern", search_pattern(node["pattern"]))
     if node.get("ascii_only"):
-        add_pattern(schema, r"^[\x00-\x7f]*$")
+        tighten(schema, "pattern", r"^[\x00-\x7f]*$")
     return schema
-
-
-def add_pattern(schema: Schema, pattern: str | re.Pattern[str]) -> None:
-    if not isinstance(pattern, str):
-        added = pattern.flags & ~re.compile(pattern.pattern).flags
-        flags = "".join(letter for flag, letter in _FLAGS.items() if added & flag)
-        pattern = f"(?{flags}){pattern.pattern}" if flags else pattern.pattern
-    if schema.setdefault("pattern", pattern) != pattern:
-        schema["allOf"] = [*schema.get("allOf", ()), {"pattern": pattern}]
 
 
 def binary(node: Node, config: Node, output: bool) -> Schema:
@@ -106,7 +96,7 @@ def mend_format(schema: Schema) -> None:
         schema.update(_ENCODINGS[name])
     elif isinstance(name, str) and re.fullmatch(r"uuid\d", name):
         schema["format"] = "uuid"
-        add_pattern(schema, f"^.{{14}}{name[-1]}.{{4}}[89ABab]")
+        tighten(schema, "pattern", f"^.{{14}}{name[-1]}.{{4}}[89ABab]")
 
 
 def constrain(schema: Schema, constraints: Node) -> None:
@@ -117,12 +107,12 @@ def constrain(schema: Schema, constraints: Node) -> None:
         return
     if schema.get("format") in _TEMPORAL.values():
         for name in filter(constraints.__contains__, _BOUNDS):
-            words = _DURATION_WORDS[name] if schema["format"] == "duration" else _BOUNDS[name][2]
+            words = _DURATION_WORDS[name] if schema["format"] == "duration" else _BOUNDS[name][1]
             _note(schema, f"Must be {words} {to_jsonable_python(constraints[name])}.")
     elif schema.get("type") not in _COUNTED:
         _constrain_number(schema, constraints)
 
-    for bound, tighter in (("min", max), ("max", min)):
+    for bound in ("min", "max"):
         if f"{bound}_length" not in constraints:
             continue
         length: int = constraints[f"{bound}_length"]
@@ -131,7 +121,7 @@ def constrain(schema: Schema, constraints: Node) -> None:
             continue
         for kind, noun in _COUNTED.items():
             if schema.get("type", kind) == kind:
-                schema[bound + noun] = tighter(length, schema.get(bound + noun, length))
+                tighten(schema, bound + noun, length)
 
 
 def _constrain_number(schema: Schema, constraints: Node) -> None:
@@ -143,11 +133,10 @@ def _constrain_number(schema: Schema, constraints: Node) -> None:
         if places is None:
             _note(schema, f"At most {digits} digits.")
     for name, value in bounds:
-        keyword, tighter, _ = _BOUNDS[name]
         # Pydantic has turned a Decimal into text by the time it is a loose constraint.
         bound = Decimal(value) if isinstance(value, str) and _is_number(value) else value
         if isinstance(bound, int | float | Decimal) and Decimal(bound).is_finite():
-            schema[keyword] = tighter(bound, schema.get(keyword, bound))
+            tighten(schema, _BOUNDS[name][0], bound)
     if "multiple_of" in constraints:
         step = constraints["multiple_of"]
         schema["multipleOf"] = Decimal(step) if isinstance(step, str) else step

@@ -13,8 +13,10 @@ from standard_tool_bridges.pydantic._internals import (
     SEQUENCES,
     CoreTree,
     Node,
+    bare_model,
     choices,
     fields,
+    keeps_extras,
     output_key,
     shapes_the_dump,
     walk,
@@ -23,14 +25,18 @@ from standard_tool_bridges.pydantic._internals import (
 _Lift = Callable[[Any], Any]
 
 
-def lifter(tree: CoreTree) -> _Lift | None:
-    """Give the function that lifts the mappings in a value, or None if none could need it."""
-    return _Lifters(tree).of(tree.root)
+def lifter(tree: CoreTree, untyped: _Lift) -> _Lift | None:
+    """Give the function that lifts the mappings in a value, or None if none could need it.
+
+    A mapping that cannot be lifted goes to `untyped`.
+    """
+    return _Lifters(tree, untyped).of(tree.root)
 
 
 class _Lifters:
-    def __init__(self, tree: CoreTree) -> None:
+    def __init__(self, tree: CoreTree, untyped: _Lift) -> None:
         self._tree = tree
+        self.untyped = untyped
         self._made: dict[int, _Lift | None] = {}
 
     def of(self, node: Node) -> _Lift | None:
@@ -47,11 +53,11 @@ class _Lifters:
         if node.get("root_model"):
             return partial(_lift_root, node["cls"], self.of(node["schema"]) or _same)
         if kind in CLASSES:
-            return None if self._is_plain(node) else _Class(node, self._tree.body(node), self.of)
+            return None if self._is_plain(node) else _Class(node, self._tree.body(node), self)
         if kind in ("union", "tagged-union"):
             members = [self._tree.unwrap(choice) for choice in choices(node)]
             lifts = [lift for lift in dict.fromkeys(map(self.of, members)) if lift]
-            return partial(_lift_union, lifts) if lifts else None
+            return partial(_lift_union, lifts, self.untyped) if lifts else None
         if kind in MAPS and "values_schema" in node:
             lift = self.of(node["values_schema"])
             return lift and partial(_lift_values, lift)
@@ -81,11 +87,12 @@ class _Lifters:
 class _Class:
     """Lifts a mapping, keyed by Python or wire names, to one model, dataclass or TypedDict."""
 
-    def __init__(self, node: Node, body: Node, lifter_of: Callable[[Node], _Lift | None]) -> None:
+    def __init__(self, node: Node, body: Node, lifters: _Lifters) -> None:
+        self._untyped = lifters.untyped
         self._kind, self._cls = node["type"], node.get("cls", object)
-        self._is_open = node.get("config", {}).get("extra_fields_behavior") == "allow"
+        self._is_open = keeps_extras(node)
         self._fields = fields(body)
-        self._lifts = {name: lifter_of(field["schema"]) for name, field in self._fields.items()}
+        self._lifts = {name: lifters.of(field["schema"]) for name, field in self._fields.items()}
         self._names = {name: name for name in self._fields}
         self._names |= {output_key(name, field): name for name, field in self._fields.items()}
 
@@ -115,23 +122,13 @@ class _Class:
         if self._kind == "typed-dict":
             return extra | attributes
         if self._kind == "model":
-            return _model(self._cls, attributes, extra if self._is_open else None)
+            return bare_model(self._cls, attributes, extra if self._is_open else None)
         if len(attributes) < len(self._fields):
-            return value  # A dataclass cannot be dumped with a field absent.
+            return self._untyped(value)  # A dataclass cannot be dumped with a field absent.
         instance = object.__new__(self._cls)
         for name, item in attributes.items():
             object.__setattr__(instance, name, item)
         return instance
-
-
-def _model(cls: Any, attributes: dict[str, Any], extra: dict[str, Any] | None) -> Any:
-    # Not `model_construct`, which fills in defaults and runs `model_post_init`.
-    instance = object.__new__(cls)
-    object.__setattr__(instance, "__dict__", attributes)
-    object.__setattr__(instance, "__pydantic_fields_set__", set(attributes))
-    object.__setattr__(instance, "__pydantic_extra__", extra)
-    object.__setattr__(instance, "__pydantic_private__", None)
-    return instance
 
 
 def _same(value: Any) -> Any:
@@ -139,12 +136,14 @@ def _same(value: Any) -> Any:
 
 
 def _lift_root(cls: type, lift: _Lift, value: Any) -> Any:
-    return value if isinstance(value, cls) else _model(cls, {"root": lift(value)}, None)
+    return value if isinstance(value, cls) else bare_model(cls, {"root": lift(value)}, None)
 
 
-def _lift_union(lifts: list[_Lift], value: Any) -> Any:
+def _lift_union(lifts: list[_Lift], untyped: _Lift, value: Any) -> Any:
     fitting = [lift for lift in lifts if not isinstance(lift, _Class) or lift.fits(value)]
-    return fitting[0](value) if len(fitting) == 1 else value
+    if len(fitting) == 1:
+        return fitting[0](value)
+    return untyped(value) if fitting and isinstance(value, Mapping) else value
 
 
 def _lift_values(lift: _Lift, value: Any) -> Any:
