@@ -10,8 +10,10 @@ from typing import Any
 from standard_tool._json import Path
 from standard_tool._jsonschema import (
     Schema,
+    demand,
     for_engine,
     formats,
+    hints,
     pointer,
     transform,
 )
@@ -54,6 +56,8 @@ def _options() -> dict[str, Any]:
 def _for_engine(node: Schema) -> Schema:
     if not formats.BOUNDS.keys().isdisjoint(node) and formats.is_numeral(node):
         node[_NUMERAL] = True
+    if hints.LOOSE_FORMAT in node and (outline := formats.OUTLINES.get(node.pop("format", ""))):
+        demand(node, {"pattern": outline})
     if isinstance(node.get("pattern"), str):
         node["pattern"] = for_engine(node["pattern"])
     if isinstance(patterns := node.get("patternProperties"), dict):

@@ -11,7 +11,9 @@ from typing import Any
 
 from standard_tool._check._engine import Test, compile_schema, subschema_compiler
 from standard_tool._json import Path
-from standard_tool._jsonschema import Place, reachable
+from standard_tool._jsonschema import Place, hints, reachable
+
+_STEERING = frozenset({hints.LOOSE_FORMAT})
 
 
 class Part(Place):
@@ -32,7 +34,9 @@ class Part(Place):
     def holds(self, keyword: str, data: Any, value: str = "") -> bool:
         """Test one keyword that has no subschemas: this node's, or one with the `value` given."""
         if (keyword, value) not in self._tests:
-            self._tests[keyword, value] = compile_schema({keyword: value or self.schema[keyword]})
+            steering = {hint: self.schema[hint] for hint in _STEERING & self.schema.keys()}
+            alone = {keyword: value or self.schema[keyword], **steering}
+            self._tests[keyword, value] = compile_schema(alone)
         return self._tests[keyword, value](data)
 
     @cached_property

@@ -111,7 +111,7 @@ class Repairer:
             yield from self._by_branch(nodes, data, path)
         parts = [part for node in nodes for part in node.alternatives]
         try:
-            for value, *slips in self._readings(parts, types, data, len(path)):
+            for value, slips in self._readings(parts, types, data, len(path)):
                 repairs = [Issue(slip, path) for slip in slips]
                 if accepted(nodes, value):
                     yield Mended(value, True, repairs)
@@ -126,19 +126,19 @@ class Repairer:
 
     def _readings(
         self, parts: list[Part], types: frozenset[str], data: Any, depth: int
-    ) -> Iterator[tuple[Any, *tuple[str, ...]]]:
+    ) -> Iterator[tuple[Any, list[str]]]:
         """What else `data` may stand for, each with the repairs that lead to it."""
         if isinstance(data, list) and "object" in types and any(map(_is_map, parts)):
             if (pairs := _from_pairs(data)) is not None:
-                yield pairs, "key and value pairs, taken as a map"
+                yield pairs, ["key and value pairs, taken as a map"]
         elif isinstance(data, str) and not self._strict_only:
             if _starts_container(data) and types & {"array", "object"}:
                 with suppress(_NotJson):
                     value, slips = self._parse(data, depth)
                     if isinstance(value, dict | list) and json_type(value) in types:
                         taken = f"JSON text, taken as the {json_type(value)} that it holds"
-                        yield value, taken, *(slip.message for slip in slips)
-            yield from _scalar_readings(parts, types, data)
+                        yield value, [taken, *(slip.message for slip in slips)]
+            yield from ((value, [what]) for value, what in _scalar_readings(parts, types, data))
 
     def _parse(self, text: str, depth: int) -> tuple[Any, list[Issue]]:
         if depth >= self._limits.max_depth:

@@ -27,6 +27,7 @@ Convert = Callable[[Any], Any]
 LARGEST = sys.float_info.max
 
 _SCALARS = (datetime.date, datetime.time, datetime.timedelta, UUID, Decimal)
+_JSON_CLASSES = (str, int, float, bool, list, dict)
 _NOT_JSON = "expected a JSON value"
 _NOT_FINITE = "expected a finite number that a float can hold"
 _NOT_UNICODE = "expected Unicode text, got a lone surrogate"
@@ -102,20 +103,25 @@ class _Copier:
         if value is None or kind is bool:
             return value
         if kind is int or kind is float:
-            return value if -LARGEST <= value <= LARGEST else self.refuse(_NOT_FINITE)
+            return value if -LARGEST <= value <= LARGEST else self.stand_in(value, _NOT_FINITE)
         if isinstance(value, Mapping | list) or (self.convert and isinstance(value, tuple)):
             return self.container(value)
         if isinstance(value, str):
             return self.text(str.__str__(value))
         if isinstance(value, int | float):
             return self.copy(int(value) if isinstance(value, int) else float(value))
+        return self.stand_in(value, f"{_NOT_JSON}, got {kind.__name__}")
+
+    def stand_in(self, value: Any, otherwise: str) -> Any:
+        """Copy what `convert` puts in the place of `value`, or refuse it in these words."""
+        converted = self.converted(value)
+        return self.refuse(otherwise) if converted is value else self.copy(converted)
+
+    def converted(self, value: Any) -> Any:
         try:
-            converted = self.convert(value) if self.convert else value
+            return self.convert(value) if self.convert else value
         except (InvalidData, StandardToolValidationError) as error:
             raise InvalidData(*error.issues).under(*self.path) from None
-        if converted is value:
-            return self.refuse(f"{_NOT_JSON}, got {kind.__name__}")
-        return self.copy(converted)
 
     def text(self, value: str) -> str:
         try:
@@ -166,7 +172,8 @@ class _Copier:
 
     def key(self, key: Any) -> str | None:
         if self.convert:
-            key = json_form(key)
+            while type(key) not in _JSON_CLASSES and (converted := self.converted(key)) is not key:
+                key = converted
             if type(key) in (int, float, bool) and -LARGEST <= key <= LARGEST:
                 key = str(key).lower()
         if not isinstance(key, str):

@@ -26,7 +26,10 @@ from standard_tool.errors import SchemaError, _format_issues
 _OUTER = ANNOTATIONS | {"$defs", hints.ATTRIBUTE}
 _NULL = {"type": "null"}
 _KEYWORDS_OF = {
-    "string": {"minLength", "maxLength", "pattern", "format", "contentEncoding", hints.OFFSET},
+    "string": {
+        "minLength", "maxLength", "pattern", "format", "contentEncoding", hints.OFFSET,
+        hints.LOOSE_FORMAT,
+    },
     "number": set(formats.BOUNDS),
     "array": {"items", "prefixItems", "minItems", "maxItems", "uniqueItems", hints.UNORDERED},
     "object": {
