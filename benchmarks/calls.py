@@ -1,54 +1,69 @@
-"""Time per call, against the frameworks and against each library used by hand."""
+"""Time per call, against pydantic-ai's bare path, and for marshmallow against its own."""
 
 import asyncio
 import json
 import statistics
-import time
+from datetime import datetime
 
-from benchmarks.contenders import contenders
-from benchmarks.models import TEXTS
+from benchmarks.cases import MAIN, OTHERS
+from benchmarks.contenders import marshmallow_by_hand, ours, pydantic_ai
+from benchmarks.timing import microseconds
 
-ROUNDS = 61
-BATCH_SECONDS = 0.01
-GOALS = [
-    ("msgspec", "pydantic-ai", 1.0),
-    ("pydantic", "pydantic-ai", 1.5),
-    ("pydantic", "FastMCP", 0.33),
-    ("attrs", "pydantic-ai", 2.0),
-    ("marshmallow", "marshmallow by hand", 1.15),
-]
-
-
-async def seconds_per_call(call, text, count):
-    start = time.process_time()
-    for _ in range(count):
-        await call(text)
-    return (time.process_time() - start) / count
+FORMS = {str: "text", dict: "dict"}
+PEER, BY_HAND = "pydantic-ai", "marshmallow by hand"
+# For each bridge: what it is held against, and the most for the geometric mean and the worst.
+GOALS = {
+    "msgspec": (PEER, 1.2, 2.5),
+    "pydantic": (PEER, 1.6, 2.5),
+    "attrs": (PEER, 2.5, 4),
+    "marshmallow": (BY_HAND, 1.15, 1.5),
+}
 
 
-async def measure(shape):
-    text, calls = TEXTS[shape], contenders(shape)
-    counts = {}
+def meaning(text):
+    """A result, whatever order its set is in and however its time is spelt."""
+    data = json.loads(text)
+    at = data.get("at") and datetime.fromisoformat(data["at"])
+    return data | {"at": at, "tags": sorted(data.get("tags", ()))}
+
+
+async def measure(case, form):
+    arguments = json.dumps(case.arguments) if form is str else case.arguments
+    calls = {library: ours(handler, case.hooks) for library, handler in case.handlers.items()}
+    calls[PEER] = pydantic_ai(case.handlers[case.peer], form)
+    if "marshmallow" in case.handlers:
+        calls[BY_HAND] = marshmallow_by_hand(case.handlers["marshmallow"], form)
+    expected = meaning(await calls[PEER](arguments))
     for name, call in calls.items():
-        assert json.loads(await call(text)) == json.loads(text), name
-        counts[name] = max(5, int(BATCH_SECONDS / await seconds_per_call(call, text, 50)))
-    samples = {name: [] for name in calls}
-    for _ in range(ROUNDS):
-        for name, call in calls.items():
-            samples[name].append(await seconds_per_call(call, text, counts[name]))
-    return {name: statistics.median(times) * 1e6 for name, times in samples.items()}
+        assert meaning(await call(arguments)) == expected, name
+    return await microseconds(calls, arguments)
+
+
+def table(cases):
+    """Print each case's times, and give each bridge's ratios by case."""
+    ratios = {bridge: {} for bridge in next(iter(cases.values())).handlers}
+    peers = list(dict.fromkeys(GOALS[bridge][0] for bridge in ratios))
+    heads = ["Call", "As", *ratios, *(f"{peer} (µs)" for peer in peers)]
+    print(f"| {' | '.join(heads)} |\n|---|---|{'--:|' * (len(heads) - 2)}")
+    for name, case in cases.items():
+        for form, label in FORMS.items():
+            times = asyncio.run(measure(case, form))
+            for bridge, each in ratios.items():
+                each[name, label] = times[bridge] / times[GOALS[bridge][0]]
+            cells = [f"{each[name, label]:.2f}" for each in ratios.values()]
+            cells += [f"{times[peer]:.1f}" for peer in peers]
+            print(f"| {name} | {label} | {' | '.join(cells)} |", flush=True)
+    print()
+    return ratios
 
 
 def run():
-    times = {shape: asyncio.run(measure(shape)) for shape in TEXTS}
-    print("| Path | Flat (µs) | Nested (µs) |\n|---|--:|--:|")
-    for name in times["flat"]:
-        print(f"| {name} | {times['flat'][name]:.1f} | {times['nested'][name]:.1f} |")
-    print(
-        "\n| Bridge | Against | Flat | Nested | Geometric mean | Goal |\n|---|---|--:|--:|--:|--:|"
-    )
-    for bridge, other, goal in GOALS:
-        ratios = [each[f"standard-tool, {bridge}"] / each[other] for each in times.values()]
-        cells = " | ".join(f"{r:.2f}" for r in (*ratios, statistics.geometric_mean(ratios), goal))
-        print(f"| {bridge} | {other} | {cells} |")
-    return times
+    ratios = table(MAIN)
+    print("| Bridge | Against | Best | Geometric mean | Worst | Goals |\n|---|---|--:|--:|--:|--:|")
+    for bridge, (peer, mean, worst) in GOALS.items():
+        each = ratios[bridge].values()
+        figures = " | ".join(f"{f(each):.2f}" for f in (min, statistics.geometric_mean, max))
+        print(f"| {bridge} | {peer} | {figures} | {mean}, {worst} |")
+    print()
+    table(OTHERS)
+    return ratios

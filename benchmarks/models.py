@@ -1,6 +1,7 @@
-"""The two inputs, and their models in each library."""
+"""The inputs, and their models in each library."""
 
 import json
+from datetime import datetime
 from typing import Annotated, Literal
 
 import attrs
@@ -12,12 +13,9 @@ from marshmallow import fields, validate
 
 Units = Literal["metric", "imperial"]
 ITEM = {"sku": "TEA-0001", "qty": 2, "price": 4.5}
-TEXTS = {
-    "flat": json.dumps(
-        {"city": "Paris", "days": 3, "units": "metric", "hourly": True, "min_rain": 0.5}
-    ),
-    "nested": json.dumps({"customer": "Ada", "items": [ITEM] * 20}),
-}
+FLAT = {"city": "Paris", "days": 3, "units": "metric", "hourly": True, "min_rain": 0.5}
+ORDER = {"customer": "Ada", "items": [ITEM] * 20}
+TEXTS = {"flat": json.dumps(FLAT), "nested": json.dumps(ORDER)}
 
 
 class PydanticFlat(pydantic.BaseModel):
@@ -39,6 +37,14 @@ class PydanticOrder(pydantic.BaseModel):
     items: list[PydanticItem]
 
 
+class PydanticTimed(PydanticOrder):
+    at: datetime
+
+
+class PydanticTagged(PydanticOrder):
+    tags: set[str]
+
+
 class MsgspecFlat(msgspec.Struct):
     city: Annotated[str, msgspec.Meta(min_length=1)]
     days: Annotated[int, msgspec.Meta(ge=1, le=14)]
@@ -56,6 +62,14 @@ class MsgspecItem(msgspec.Struct):
 class MsgspecOrder(msgspec.Struct):
     customer: str
     items: list[MsgspecItem]
+
+
+class MsgspecTimed(MsgspecOrder):
+    at: datetime
+
+
+class MsgspecTagged(MsgspecOrder):
+    tags: set[str]
 
 
 @attrs.define
@@ -80,6 +94,16 @@ class AttrsOrder:
     items: list[AttrsItem]
 
 
+@attrs.define
+class AttrsTimed(AttrsOrder):
+    at: datetime
+
+
+@attrs.define
+class AttrsTagged(AttrsOrder):
+    tags: set[str]
+
+
 class MarshmallowFlat(marshmallow.Schema):
     city = fields.Str(required=True, validate=validate.Length(min=1))
     days = fields.Int(required=True, validate=validate.Range(1, 14))
@@ -99,9 +123,23 @@ class MarshmallowOrder(marshmallow.Schema):
     items = fields.List(fields.Nested(MarshmallowItem), required=True)
 
 
+class MarshmallowTimed(MarshmallowOrder):
+    at = fields.DateTime(required=True)
+
+
+class MarshmallowTagged(MarshmallowOrder):
+    """marshmallow has no set, so this is a list that is stated to be one."""
+
+    tags = fields.List(fields.Str(), required=True, metadata={"uniqueItems": True})
+
+
+SHAPES = ("flat", "nested", "timed", "tagged")
 MODELS = {
-    "msgspec": {"flat": MsgspecFlat, "nested": MsgspecOrder},
-    "pydantic": {"flat": PydanticFlat, "nested": PydanticOrder},
-    "attrs": {"flat": AttrsFlat, "nested": AttrsOrder},
-    "marshmallow": {"flat": MarshmallowFlat, "nested": MarshmallowOrder},
+    library: dict(zip(SHAPES, models, strict=True))
+    for library, models in {
+        "msgspec": (MsgspecFlat, MsgspecOrder, MsgspecTimed, MsgspecTagged),
+        "pydantic": (PydanticFlat, PydanticOrder, PydanticTimed, PydanticTagged),
+        "attrs": (AttrsFlat, AttrsOrder, AttrsTimed, AttrsTagged),
+        "marshmallow": (MarshmallowFlat, MarshmallowOrder, MarshmallowTimed, MarshmallowTagged),
+    }.items()
 }
