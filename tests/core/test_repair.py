@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from standard_tool import Toolset, as_schema, standard_tool
-from standard_tool.tools._toolset import undoing_strict_mode
+from standard_tool.tools import Request, dispatch
 
 
 class Line(msgspec.Struct):
@@ -114,12 +114,14 @@ def test_each_branch_of_a_union_is_tried():
     assert echo({"anyOf": lists}).call("echo", '["true"]').data == [True]
 
 
-def test_restoring_undoes_only_strict_mode():
-    tools = undoing_strict_mode(echo(Search, repair=False))
+def test_strict_mode_is_undone_where_nothing_else_is_repaired():
+    def call(arguments):
+        return dispatch(echo(Search, repair=False), Request("echo", arguments, undo_strict=True))
+
     sent = {"limit": None, "labels": [{"key": "a", "value": 1}]}
-    assert tools.call("echo", sent).data == {**DEFAULTS, "labels": {"a": 1}}
-    assert tools.call("echo", {"limit": "5"}).is_error
-    assert tools.call("echo", {"limit": ""}).is_error
+    assert call(sent).data == {**DEFAULTS, "labels": {"a": 1}}
+    assert call({"limit": "5"}).is_error
+    assert call({"limit": ""}).is_error
 
 
 def test_valid_input_is_never_changed_and_repaired_input_is_valid():

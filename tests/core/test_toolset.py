@@ -183,3 +183,17 @@ def test_a_formatter_says_what_the_model_reads(call):
     failed = call(tools, "add", {})
     assert failed.is_error
     assert failed.text == "<input validation failed: a: required key is missing>"
+
+
+def test_a_slip_of_syntax_is_listed_with_the_other_repairs(call):
+    sent = """```json\n{"arguments": {"a": "1",}}\n```"""
+    result = call(Toolset([add]), "add", sent)
+    assert (result.data, len(result.repairs)) == (11, 4)
+    assert call(Toolset([add], repair=False), "add", sent).kind == "invalid_json"
+
+
+@pytest.mark.parametrize("schema", [dict[str, int], None])
+def test_a_model_reads_no_map_key_of_a_refused_result(call, schema):
+    result = call(running(lambda: {"sk-secret": object()}, output_schema=schema), "run")
+    assert result.text.startswith("output validation failed: *: ")
+    assert result.issues[0].path == ("sk-secret",)

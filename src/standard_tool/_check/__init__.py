@@ -6,6 +6,6 @@ from standard_tool._check._engine import compile_schema as compile_schema
 from standard_tool._check._parts import Part as Part
 from standard_tool._check._repair import (
     NO_ARGUMENTS as NO_ARGUMENTS,
-    Repairer as Repairer,
+    Mended as Mended,
     repair_data as repair_data,
 )

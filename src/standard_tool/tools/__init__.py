@@ -45,5 +45,4 @@ from standard_tool.tools._toolset import (
     Toolset as Toolset,
     as_toolset as as_toolset,
     max_bytes as max_bytes,
-    undoing_strict_mode as undoing_strict_mode,
 )

@@ -7,7 +7,7 @@ import inspect
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
-from standard_tool._json import Limits, copy_json, json_form, parse
+from standard_tool._json import Limits, copy_json, json_form, parse, parse_with_repair
 from standard_tool.tools._formatting import Formatted
 from standard_tool.tools._hooks import Hook, ToolCall, around, asks_approval
 from standard_tool.tools._outcomes import cut, failure, needs_approval, result_of
@@ -127,7 +127,11 @@ def _decode_and_check(run: Run, entry: Entry, arguments: Any) -> bool:
         if not isinstance(arguments, _TEXT):
             run.data = copy_json(arguments, entry.limits, json_form)
         elif arguments and not arguments.isspace():
-            run.data = parse(arguments, entry.limits)
+            if entry.repair == "all":
+                run.data, slips = parse_with_repair(arguments, entry.limits)
+                run.repairs = tuple(slips)
+            else:
+                run.data = parse(arguments, entry.limits)
         run.check()
         return run.may_need_repair()
     except Exception as error:

@@ -3,6 +3,7 @@
 import logging
 from typing import cast
 
+from standard_tool._check import without_map_keys
 from standard_tool._json import InvalidData
 from standard_tool.errors import StandardToolValidationError, ToolError, _shorten
 from standard_tool.schemas import media_in
@@ -47,7 +48,12 @@ def failure(run: Run, error: Exception, *, has_run: bool | None = None) -> ToolR
         kind = "crash"
     if kind in ("crash", "invalid_output"):
         _log.error("tool %r failed", name, exc_info=error)
-    text = _shorten(str(error), _MAX_TOOL_ERROR) if kind != "crash" else ""
+    shown = error
+    if kind == "invalid_output":
+        port = run.output_port
+        check = (port.output_check or port.input_check) if port else None
+        shown = StandardToolValidationError("output", without_map_keys(issues, check))
+    text = _shorten(str(shown), _MAX_TOOL_ERROR) if kind != "crash" else ""
     text = text or f"tool {name!r} failed with an internal error"
     if has_run is None:
         has_run = kind == "invalid_output" or (run.stage == "output" and kind != "timeout")

@@ -8,6 +8,7 @@ from standard_tool._check import Check
 from standard_tool._json import (
     PROGRAM_LIMITS,
     STACK_EXHAUSTED,
+    InvalidData,
     copy_json,
     in_order,
     json_form,
@@ -113,10 +114,11 @@ class Parameters(Bridge[Arguments]):
     def _check_and_build(
         self, check: Check, data: Any, ready: Arguments
     ) -> Success[Arguments] | Failure:
-        if issues := check.issues(data):
-            return Failure(issues)
         try:
-            return self._build({k: v for k, v in check.tidy(data).items() if k not in ready}, ready)
+            data = check.input_data(data)
+            return self._build({k: v for k, v in data.items() if k not in ready}, ready)
+        except InvalidData as error:
+            return Failure(error.issues)
         except RecursionError:
             return Failure((STACK_EXHAUSTED,))
 

@@ -10,8 +10,8 @@ import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, Literal, Protocol
 
-from standard_tool._check import NO_ARGUMENTS, Repairer
-from standard_tool._json import STACK_EXHAUSTED, InvalidData, Limits, in_order
+from standard_tool._check import NO_ARGUMENTS, Mended, repair_data
+from standard_tool._json import InvalidData, Limits
 from standard_tool.schemas import Media, SchemaPort, dumped_media, encode, to_data
 from standard_tool.spec import Issue, Success
 from standard_tool.tools._result import Presented, ToolResult
@@ -112,32 +112,25 @@ class Run:
             await self._beside_handler(self._build())
         if not isinstance(self.error, InvalidData):
             return
-        check, faults = self.tool._input.input_check, []
+        check = self.tool._input.input_check
         if is_absent and (check is None or "object" in check.root.types):
-            self.data, repairs = {}, [NO_ARGUMENTS]
+            mended = Mended({}, repairs=[NO_ARGUMENTS])
         elif check is None or extent == "none":
             return
         else:
-            try:
-                mended = Repairer(limits, strict_only=extent == "strict").mend_root(
-                    check.root, self.data
-                )
-            except RecursionError:
-                self.error = InvalidData(STACK_EXHAUSTED)
-                return
-            self.data, repairs, faults = mended.data, mended.repairs, mended.issues
-        if repairs:
-            self.error = None
+            name = self.tool.name
+            mended = repair_data(
+                check, self.data, limits, strict_only=extent == "strict", name=name
+            )
+        if mended.repairs:
+            self.data, self.error = mended.data, None
             self.check()
-            if is_guide and faults:
+            if is_guide and mended.issues:
                 await self._beside_handler(self._build())
-        if self.error is None:
-            self.repairs = tuple(repairs) if extent != "none" else ()
-        elif faults and isinstance(self.error, InvalidData):
-            # What repair found inside a value replaces the check's remark on that value's type.
-            covered = {fault.path[:n] for fault in faults for n in range(len(fault.path) + 1)}
-            others = [issue for issue in self.error.issues if issue.path not in covered]
-            self.error = InvalidData(*in_order(faults + others))
+        if self.error is None and extent != "none":
+            self.repairs += tuple(mended.repairs)
+        elif mended.issues and isinstance(self.error, InvalidData):
+            self.error = InvalidData(*mended.explained(self.error.issues))
 
     async def _build(self) -> None:
         port = self.tool._input

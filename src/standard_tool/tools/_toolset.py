@@ -314,12 +314,3 @@ def as_toolset(tools: Tools) -> Toolset:
 
 def max_bytes(toolset: Toolset, name: str) -> int:
     return toolset._entries[name].limits.max_bytes
-
-
-def undoing_strict_mode(tools: Tools) -> Toolset:
-    """The toolset, made to undo strict mode's encodings even where it repairs nothing else."""
-    toolset = as_toolset(tools)
-    entries = toolset._entries.values()
-    if all(entry.repair != "none" for entry in entries):
-        return toolset
-    return _of(replace(e, repair="strict") if e.repair == "none" else e for e in entries)
