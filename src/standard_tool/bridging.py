@@ -14,6 +14,7 @@ from standard_tool.schemas import (
     claimant,
     dump_untyped,
     fields_of,
+    wire_annotation,
 )
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "free_name",
     "search_pattern",
     "tighten",
+    "wire_annotation",
 ]
 
 _FLAGS = {re.ASCII: "a", re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}

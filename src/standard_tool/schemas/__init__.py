@@ -31,4 +31,5 @@ from standard_tool.schemas._types import (
     Property as Property,
     TypeReader as TypeReader,
     fields_of as fields_of,
+    wire_annotation as wire_annotation,
 )

@@ -4,3 +4,4 @@ from standard_tool.schemas._types._fields import Field as Field, fields_of as fi
 from standard_tool.schemas._types._forms import Form as Form
 from standard_tool.schemas._types._reader import TypeReader as TypeReader
 from standard_tool.schemas._types._records import Property as Property
+from standard_tool.schemas._types._scopes import wire_annotation as wire_annotation

@@ -1,9 +1,11 @@
 """Evaluates annotations and fills in type variables, leaving the user's classes as they are."""
 
+import inspect
 import sys
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any, ForwardRef, Literal, TypeVar, get_args, get_origin
 
 from standard_tool.errors import SchemaError
@@ -50,7 +52,8 @@ class Scope:
         except Exception as error:
             raise SchemaError(
                 f"the annotation {annotation!r} cannot be evaluated ({error}); "
-                f"define its names at the top level of {self.module}"
+                f"define its names at the top level of {self.module}, "
+                "or for an attrs class call attrs.resolve_types"
             ) from error
         return hints["value"]
 
@@ -90,3 +93,27 @@ def _class_scopes(annotation: Any) -> dict[type, Scope]:
         if isinstance(origin, type) and origin.__module__ not in ("builtins", "typing"):
             found |= _class_scopes(scope.resolve(base))
     return found
+
+
+def wire_annotation(function: Any, mode: Literal["input", "output"]) -> Any:
+    """Find the type that a user's converting function says is on the wire.
+
+    Args:
+        function: A hook or a converter. It may be a partial.
+        mode: `"input"` for the type of its first parameter, or `"output"` for what it returns.
+
+    Returns:
+        That annotation, evaluated, or `Any` if it has none that exists at run time.
+    """
+    try:
+        signature = inspect.signature(function)
+        annotation = signature.return_annotation
+        if mode == "input":
+            annotation = next(iter(signature.parameters.values())).annotation
+        while isinstance(function, partial):
+            function = function.func
+        # It is evaluated alone, because the others may name what only type checkers import.
+        scope = Scope(function.__module__)
+        return Any if annotation is signature.empty else scope.resolve(annotation)
+    except (ValueError, TypeError, NameError, AttributeError, StopIteration):
+        return Any
