@@ -46,4 +46,5 @@ from standard_tool.schemas._types import (
     TypeReader as TypeReader,
     field_scopes as field_scopes,
     fields_of as fields_of,
+    wire_annotation as wire_annotation,
 )
