@@ -1,5 +1,7 @@
 import asyncio
 import json
+import sys
+from base64 import b64decode
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -12,6 +14,7 @@ from starlette.testclient import TestClient
 from standard_tool import Limits, Toolset, standard_tool, with_formatted_output
 from standard_tool.integrations.http import app
 from tests.cli import shop
+from tests.http.desk import PNG, SVG, Desk
 
 TOOLS = Toolset([shop.place_order, shop.forecast, shop.ping])
 OSLO = {"city": "Oslo"}
@@ -93,6 +96,43 @@ def test_a_timeout():
     assert "timed out" in response.json()["error"]
 
 
+async def exit_on_the_loop():
+    sys.exit(0)
+
+
+@pytest.mark.parametrize("execute", [lambda: sys.exit(0), exit_on_the_loop])
+def test_a_handler_that_exits_leaves_the_server_answering(execute):
+    with client([make(execute), shop.ping]) as served:
+        assert served.post("/tools/t").status_code == 500
+        assert served.post("/tools/t", data={"..token": "a"}).status_code == 500
+        assert served.post("/tools/ping").status_code == 200
+
+
+def test_a_call_that_needs_approval_is_forbidden():
+    desk = Desk()
+    response = client(desk.tools).post("/tools/pay?approved=true", json={"amount": 1, "pin": "1"})
+    assert (response.status_code, desk.calls) == (403, [])
+    assert "approval" in response.json()["error"]
+
+
+def test_media_come_with_the_result_on_request_as_the_document_says():
+    served = client(Desk().tools)
+    document = served.get("/openapi.json").json()
+    described = document["paths"]["/tools/chart"]["post"]["responses"]["200"]["content"]
+    bodies = []
+    for accept in described:
+        response = served.post("/tools/chart", headers={"accept": accept})
+        assert response.headers["content-type"] == accept
+        Draft202012Validator({**document, **described[accept]["schema"]}).validate(response.json())
+        bodies.append(response.json())
+    plain, whole = bodies
+    assert plain["files"][0] == {"media_type": "image/png", "name": "sales.png", "size": len(PNG)}
+    assert whole["result"] == plain
+    assert [b64decode(media.pop("data")) for media in whole["media"]] == [PNG, SVG]
+    assert whole["media"] == plain["files"]
+    assert served.post("/tools/chart", headers={"accept": ", ".join(described)}).json() == plain
+
+
 def test_the_size_limit_is_the_tools_own():
     small = client(Toolset(TOOLS, limits=Limits(max_bytes=20)))
     body = json.dumps(OSLO)
@@ -130,14 +170,20 @@ async def user_of(request):
     return request.headers["x-user"]
 
 
-@pytest.mark.parametrize("meta", ["ada", lambda request: request.headers["x-user"], user_of])
-def test_meta(meta):
-    whoami = client(make(lambda _, meta: meta), meta=meta)
+@pytest.mark.parametrize("option", ["context", "meta"])
+@pytest.mark.parametrize("context", ["ada", lambda request: request.headers["x-user"], user_of])
+def test_context(option, context):
+    whoami = client(make(lambda _, context: context), **{option: context})
     assert whoami.post("/tools/t", headers={"x-user": "ada"}).json() == "ada"
 
 
-def test_meta_can_turn_a_caller_away():
-    assert client(meta=user_of).post("/tools/ping").status_code == 401
+def test_the_context_is_given_under_one_name():
+    with pytest.raises(TypeError, match="context"):
+        app(TOOLS, context=1, meta=2)
+
+
+def test_the_context_can_turn_a_caller_away():
+    assert client(context=user_of).post("/tools/ping").status_code == 401
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from standard_tool._check import messages
 from standard_tool._json import InvalidData, Limits, parse
@@ -39,20 +39,20 @@ class Field:
     _root: Place
 
     @classmethod
-    def of(cls, root: Schema) -> "Field":
+    def of(cls, root: Schema) -> Self:
         place = Place(root)
         schema, refs, nullable = place.merged_without_null
         return cls(schema, (), True, nullable, (*refs, "#"), (), place)
 
     @classmethod
-    def of_input(cls, root: Schema | None) -> "Field":
+    def of_input(cls, root: Schema | None) -> Self:
         """A tool with no input schema offers nothing to fill in."""
         return cls.of({"additionalProperties": False} if root is None else root)
 
-    def _part(self, schema: Any, path: tuple[str, ...], required: bool = True) -> "Field":
+    def _part(self, schema: Any, path: tuple[str, ...], required: bool = True) -> Self:
         schema, refs, nullable = self._root.of(schema).merged_without_null
         above = self._refs_above + self.refs
-        return Field(schema, path, required, nullable, refs, above, self._root)
+        return type(self)(schema, path, required, nullable, refs, above, self._root)
 
     @property
     def recursive(self) -> bool:
@@ -63,7 +63,7 @@ class Field:
         return default if self.recursive else self.schema.get(keyword, default)
 
     @cached_property
-    def properties(self) -> list["Field"]:
+    def properties(self) -> list[Self]:
         required = self.schema.get("required", ())
         return [
             self._part(schema, (*self.path, key), key in required)
@@ -72,19 +72,19 @@ class Field:
         ]
 
     @cached_property
-    def branches(self) -> list["Field"]:
+    def branches(self) -> list[Self]:
         """The alternatives of a union. Those that only add rules to a typed schema are not."""
         if "type" in self.schema or "properties" in self.schema:
             return []
         return [self._part(s, self.path) for s in self._get("anyOf") or self._get("oneOf", ())]
 
     @cached_property
-    def positions(self) -> list["Field"]:
+    def positions(self) -> list[Self]:
         """The leading items of a tuple."""
         return [self._part(schema, self.path) for schema in self._get("prefixItems", ())]
 
     @cached_property
-    def item(self) -> "Field | None":
+    def item(self) -> Self | None:
         """Any item of an array, or any value of a map."""
         schema = self._get("items") or self._get("additionalProperties")
         return self._part(schema, self.path) if isinstance(schema, dict) and schema else None
@@ -106,6 +106,10 @@ class Field:
             return frozenset().union(*(branch.types for branch in self.branches))
         implied = ["object"] if "properties" in self.schema else _TYPES
         return _TYPES.intersection(type_list(self.schema) or implied)
+
+    @property
+    def is_any(self) -> bool:
+        return self.types == _TYPES
 
     @property
     def is_scalar(self) -> bool:
@@ -155,7 +159,7 @@ class Field:
             return list(map(as_json, self.choices))
         if self.branches:
             return [name for branch in self.branches for name in branch._type_names()]
-        if self.types == _TYPES:
+        if self.is_any:
             return ["any"]
         if self.positions:
             names = [part.type_name for part in self.positions]
@@ -192,7 +196,7 @@ class Field:
             found += [f"each key: {text}" for text in allowed]
         return list(dict.fromkeys(found)) + ["deprecated"] * bool(self.schema.get("deprecated"))
 
-    def descendants(self) -> Iterator["Field"]:
+    def descendants(self) -> Iterator[Self]:
         """Its properties and, within groups, theirs."""
         for field in self.properties:
             yield field
@@ -203,18 +207,18 @@ class Field:
         """The value that a person means by `text`; else `text` itself, for the check to refuse."""
         if text in self.choices:
             return text
-        value = _literal(text, loose=self.types != _TYPES)
+        value = _literal(text, loose=not self.is_any)
         if isinstance(value, dict | list):
             return value if json_type(value) in self.types else text
-        return text if self._takes_text else value
+        return text if self.takes_text else value
 
     @property
-    def _takes_text(self) -> bool:
+    def takes_text(self) -> bool:
         """Whether `007` or `true` could be meant as a string."""
         if self.branches:
-            return any(branch._takes_text for branch in self.branches)
+            return any(branch.takes_text for branch in self.branches)
         is_date = self.schema.get("format") in formats.CHECKS
-        return "string" in self.types and self.types != _TYPES and not self.choices and not is_date
+        return "string" in self.types and not self.is_any and not self.choices and not is_date
 
 
 def as_json(value: Any) -> str:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 from typing import Any
-from urllib.parse import quote
 
 from standard_tool._jsonschema import Schema, embed
+from standard_tool.integrations.http._answers import WITH_MEDIA
+from standard_tool.integrations.http._site import tool_path
 from standard_tool.tools import ToolDescription
 
-_HOME = ("components", "schemas")
 _ERROR: Schema = {
     "type": "object",
     "properties": {
@@ -26,20 +26,27 @@ _ERROR: Schema = {
     },
     "required": ["error", "issues"],
 }
+_MEDIA: Schema = {
+    "type": "object",
+    "properties": {
+        "media_type": {"type": "string"},
+        "name": {"type": ["string", "null"]},
+        "size": {"type": "integer"},
+        "data": {"type": "string", "contentEncoding": "base64"},
+    },
+    "required": ["media_type", "name", "size", "data"],
+}
 _FAILURES = {
-    "403": "The request came from another origin, or named a foreign host.",
+    "403": "The call needs approval, came from another origin, or named a foreign host.",
     "413": "The body is over the size limit.",
     "422": "The input was refused, by its schema or by the tool.",
     "500": "The tool failed or timed out.",
 }
 
 
-def document(cards: Iterable[ToolDescription]) -> dict[str, Any]:
-    components = {"Error": _ERROR}
-    paths = {
-        f"/tools/{quote(card.name, safe='')}": {"post": _operation(card, components)}
-        for card in cards
-    }
+def document(tools: Iterable[ToolDescription]) -> dict[str, Any]:
+    components = {"Error": _ERROR, "Media": _MEDIA}
+    paths = {tool_path(tool.name): {"post": _operation(tool, components)} for tool in tools}
     return {
         "openapi": "3.1.0",
         "info": {"title": "Tools", "version": "1"},
@@ -48,17 +55,24 @@ def document(cards: Iterable[ToolDescription]) -> dict[str, Any]:
     }
 
 
-def _operation(card: ToolDescription, components: dict[str, Schema]) -> dict[str, Any]:
-    operation: dict[str, Any] = {"operationId": card.name, "description": card.description}
-    if card.title:
-        operation["summary"] = card.title
-    if card.input_schema is not None:
-        schema = embed(card.input_schema, f"{card.name}.input", components, _HOME)
+def _operation(tool: ToolDescription, components: dict[str, Schema]) -> dict[str, Any]:
+    operation: dict[str, Any] = {"operationId": tool.name, "description": tool.description}
+    if tool.title:
+        operation["summary"] = tool.title
+    if tool.input_schema is not None:
+        schema = _embed(tool.input_schema, f"{tool.name}.input", components)
         operation["requestBody"] = {"required": True, **_json(schema)}
-    output = embed(card.output_schema or {}, f"{card.name}.output", components, _HOME)
+    output = _embed(tool.output_schema or {}, f"{tool.name}.output", components)
+    media = {"type": "array", "items": {"$ref": "#/components/schemas/Media"}}
+    with_media = {
+        "type": "object",
+        "properties": {"result": output, "media": media},
+        "required": ["result", "media"],
+    }
+    results = {"application/json": {"schema": output}, WITH_MEDIA: {"schema": with_media}}
     error = _json({"$ref": "#/components/schemas/Error"})
     operation["responses"] = {
-        "200": {"description": "The tool's result.", **_json(output)},
+        "200": {"description": "The tool's result.", "content": results},
         **{status: {"description": text, **error} for status, text in _FAILURES.items()},
     }
     return operation
@@ -66,3 +80,8 @@ def _operation(card: ToolDescription, components: dict[str, Schema]) -> dict[str
 
 def _json(schema: Schema) -> dict[str, Any]:
     return {"content": {"application/json": {"schema": schema}}}
+
+
+def _embed(schema: Schema, name: str, components: dict[str, Schema]) -> Schema:
+    # Only a schema with dynamic references still has an `$id`, under which they hold anywhere.
+    return schema if "$id" in schema else embed(schema, name, components, ("components", "schemas"))

@@ -1,0 +1,274 @@
+"""Choose the control for each field, and fill it from the entries or from the defaults."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from standard_tool._fields import as_json
+from standard_tool._jsonschema import json_type
+from standard_tool.integrations.http._forms._containers import (
+    Choice,
+    Folded,
+    Group,
+    Map,
+    Pair,
+    Positions,
+    Rows,
+    needs_entry,
+)
+from standard_tool.integrations.http._forms._control import ABSENT, Control, Slot
+from standard_tool.integrations.http._forms._entries import Entries, inner_name
+from standard_tool.integrations.http._forms._field import FormField
+from standard_tool.integrations.http._forms._inputs import (
+    Checkbox,
+    JsonBox,
+    Select,
+    TextBox,
+    TickBoxes,
+)
+from standard_tool.integrations.http._forms._labels import kind_labels, label_of
+
+MAX_DEPTH = 12
+# Shared definitions make the number of nested fields exponential in the depth.
+_MAX_UNFOLDED = 300
+_MAX_FIRST_ROWS = 10
+_is_row_number = re.compile(r"[0-9]{1,9}").fullmatch
+
+
+class Builder:
+    """Builds the controls of one page, and carries out the button that was pressed, if any."""
+
+    def __init__(self, entries: Entries) -> None:
+        self._entries = entries
+        self._to_add, self._to_remove, self._to_unfold = (
+            entries.text(f"..{button}") for button in ("add", "remove", "unfold")
+        )
+        self.is_edit = bool(self._to_add or self._to_remove or self._to_unfold)
+        self.edited: Control | None = None
+        """Where the person goes on after that button."""
+        self.secrets: set[str] = set()
+        """The names of the entries that must never be shown."""
+        self._new_controls = 0
+
+    def root(self, field: FormField, *, is_posted: bool) -> Control:
+        is_group = bool(field.all_properties or field.is_empty) and not field.kinds
+        if is_group and field.types >= {"object"}:
+            field = field.as_given(required=True)
+            return self._group(Slot(field, "", is_posted=is_posted))
+        return self.build(Slot(field, "arguments", ("Input",), is_posted=is_posted))
+
+    def build(self, slot: Slot) -> Control:
+        slot = replace(slot, is_secret=slot.is_secret or slot.field.is_secret)
+        control = self._input(slot) if _is_one_entry(slot) else self._container(slot)
+        if slot.is_posted:
+            control.is_emptied = bool(self._entries.text(f"{slot.name}..empty"))
+            if self._entries.text(f"{slot.name}..dropped"):
+                control.problems.append("This was too long, and could not be kept.")
+        elif slot.start is None:
+            control.is_emptied = control.can_be_emptied
+        else:
+            control.is_emptied = slot.start == "" and slot.field.default != '""'
+        if control.slot.is_secret and isinstance(control, TextBox | JsonBox):
+            self.secrets.add(slot.name)
+        self._new_controls += not slot.is_posted
+        return control
+
+    def _input(self, slot: Slot) -> Control:
+        field, entry = slot.field, self._entries.text(slot.name)
+        if field.types == {"boolean"} and not field.choices:
+            # A checkbox has no third state for "not given".
+            has_two = not field.nullable and (field.required or field.default in ("true", "false"))
+            return (Checkbox if has_two and not slot.must_show_use else Select)(slot, entry)
+        if field.choices:
+            return Select(slot, entry)
+        return TextBox(slot, entry) if field.is_scalar else JsonBox(slot, entry)
+
+    def _container(self, slot: Slot) -> Control:
+        entries, name = self._entries, slot.name
+        # A program that posts the form may give any part as JSON.
+        if slot.depth > MAX_DEPTH or (slot.is_posted and name in entries):
+            holds_secret = slot.is_secret or slot.field.may_hold_secret
+            return JsonBox(replace(slot, is_secret=holds_secret), entries.text(name))
+        was_folded = slot.is_posted and entries.text(f"{name}..state") == "folded"
+        slot = replace(
+            slot, is_posted=slot.is_posted and entries.any_within(name) and not was_folded
+        )
+        if name != self._to_unfold and (was_folded or self._starts_folded(slot)):
+            return Folded(slot)
+        field = slot.field.unfolded()
+        default = field.schema.get("default")
+        start = default if slot.start is ABSENT else slot.start
+        control = self._unfolded(replace(slot, field=field, start=start))
+        if default not in (None, [], {}) and not field.required:
+            as_given = replace(slot, field=field, is_posted=False, start=default)
+            is_as_given = not slot.is_posted and slot.start is ABSENT
+            twin = control if is_as_given else Builder(Entries())._unfolded(as_given)
+            control.as_default = twin.filled
+        if name == self._to_unfold:
+            self.edited = control
+        return control
+
+    def _starts_folded(self, slot: Slot) -> bool:
+        if slot.is_posted or slot.start not in (ABSENT, None):
+            return False
+        return slot.field.recursive or (slot.depth > 1 and self._new_controls > _MAX_UNFOLDED)
+
+    def _unfolded(self, slot: Slot) -> Control:
+        field = slot.field
+        if field.kinds:
+            return self._choice(slot)
+        if field.positions:
+            return self._positions(slot)
+        if field.types == {"array"}:
+            if field.item and field.item.choices and not field.item.nullable:
+                return TickBoxes(slot, field.item, self._entries.texts(f"{slot.name}..tick"))
+            return self._list(slot)
+        return self._group(slot) if field.all_properties or field.is_empty else self._map(slot)
+
+    def _group(self, slot: Slot) -> Control:
+        field = slot.field
+        start = slot.start if isinstance(slot.start, dict) else {}
+        parts = {part.path[-1]: part for part in field.all_properties}
+        tags = field.tags
+        inside = _inside(slot, list(parts.values()))
+        named = {
+            key: self.build(
+                inside.inner(
+                    part, inner_name(slot.name, key), label_of(part), start.get(key, ABSENT)
+                )
+            )
+            for key, part in parts.items()
+            if key not in tags
+        }
+        others = {key: value for key, value in start.items() if key not in parts}
+        rows = self._map(_for_others(inside, others)) if field.takes_other_keys else None
+        return Group(slot, named, rows, tags)
+
+    def _positions(self, slot: Slot) -> Control:
+        field = slot.field
+        start = slot.start if isinstance(slot.start, list) else []
+        inside = _inside(slot, field.positions)
+        named = {}
+        for i, part in enumerate(field.positions):
+            part = replace(part, required=i < field.schema.get("minItems", 0))
+            label = part.schema.get("title") or f"Item {i + 1}"
+            first = start[i] if i < len(start) else ABSENT
+            named[i] = self.build(inside.inner(part, f"{slot.name}.{i}", label, first))
+        rows = self._list(_for_others(inside, start[len(named) :])) if field.item else None
+        return Positions(slot, named, rows)
+
+    def _list(self, slot: Slot) -> Rows:
+        item = slot.field.item or FormField.of({})
+        starts = slot.start if isinstance(slot.start, list) else []
+        return self._rows(Rows, slot, item, starts, self.build)
+
+    def _map(self, slot: Slot) -> Rows:
+        def pair(row: Slot) -> Control:
+            key, start = (ABSENT, ABSENT) if row.start is ABSENT else row.start
+            key_slot = row.inner(slot.field.key, f"{row.name}.key", "Key", key)
+            value_slot = row.inner(row.field, f"{row.name}.value", "Value", start)
+            return Pair(
+                row,
+                self.build(replace(key_slot, is_secret=False)),
+                self.build(replace(value_slot, depth=row.depth)),
+            )
+
+        starts = list(slot.start.items()) if isinstance(slot.start, dict) else []
+        return self._rows(Map, slot, slot.field.other_value, starts, pair)
+
+    def _rows(
+        self,
+        kind: type[Rows],
+        slot: Slot,
+        item: FormField,
+        starts: list[Any],
+        build_row: Callable[[Slot], Control],
+    ) -> Rows:
+        rows: dict[str, Control] = {}
+
+        def add(number: str, start: Any = ABSENT, *, is_posted: bool = False) -> Control:
+            row = slot.inner(
+                item.unfolded(), f"{slot.name}.{number}", f"Row {len(rows) + 1}", start
+            )
+            rows[number] = build_row(
+                replace(row, is_posted=is_posted, must_show_use=True, is_implied=True)
+            )
+            return rows[number]
+
+        if slot.is_posted:
+            for number in filter(_is_row_number, self._entries.texts(f"{slot.name}..row")):
+                if f"{slot.name}.{number}" != self._to_remove:
+                    add(number, is_posted=True)
+        else:
+            for i, start in enumerate(starts):
+                add(str(i), start)
+            for i in range(0 if starts else _blank_rows(slot.field, item)):
+                if not needs_entry(add(str(i))):
+                    del rows[str(i)]
+        added = add(str(max(map(int, rows), default=-1) + 1)) if slot.name == self._to_add else None
+        control = kind(slot, rows)
+        if added or self._to_remove.rpartition(".")[0] == slot.name:
+            self.edited = added or control
+        return control
+
+    def _choice(self, slot: Slot) -> Control:
+        fields = slot.field.kinds
+        if slot.is_posted:
+            number = self._entries.text(f"{slot.name}..kind")
+        else:
+            number = next((str(i) for i, kind in enumerate(fields) if _fits(kind, slot.start)), "")
+        kinds = {}
+        for i, (field, label) in enumerate(zip(fields, kind_labels(fields), strict=True)):
+            start = slot.start if str(i) == number else ABSENT
+            kind = slot.inner(field, f"{slot.name}..{i}", label, start)
+            kind = replace(kind, depth=slot.depth, in_optional=False, must_show_use=False)
+            kinds[str(i)] = self.build(replace(kind, is_implied=True))
+        return Choice(slot, list(kinds.values()), kinds.get(number))
+
+
+def _is_one_entry(slot: Slot) -> bool:
+    field = slot.field.unfolded()
+    return bool(field.choices) or field.is_scalar or field.is_any or not field.types
+
+
+def _inside(slot: Slot, parts: list[FormField]) -> Slot:
+    """The slot from which those of a group's parts are made."""
+    # A change from its default, or an entry that must be typed, shows that the group is meant.
+    has_witness = bool(slot.field.schema.get("default")) or any(
+        p.required and not p.nullable and p.types != {"boolean"} for p in parts
+    )
+    return replace(
+        slot,
+        in_optional=slot.in_optional or slot.may_be_left_out,
+        must_show_use=(slot.must_show_use or slot.may_be_left_out) and not has_witness,
+    )
+
+
+def _for_others(slot: Slot, start: Any) -> Slot:
+    """The slot for the rows that follow a group's named parts."""
+    return replace(
+        slot.inner(slot.field.for_others, f"{slot.name}..more", "More", start), depth=slot.depth
+    )
+
+
+def _blank_rows(field: FormField, item: FormField) -> int:
+    """How many are shown from the start, to save presses of the button."""
+    if not field.required or field.nullable or any(f.recursive for f in (item, *item.branches)):
+        return 0
+    return int(min(field.schema.get("minItems") or 1, _MAX_FIRST_ROWS))
+
+
+def _fits(kind: FormField, value: Any) -> bool:
+    """Whether a default is of this kind, judged by its top level."""
+    if value in (ABSENT, None):
+        return False
+    if kind.choices:
+        return as_json(value) in map(as_json, kind.choices)
+    if isinstance(value, dict) and (parts := kind.unfolded().all_properties):
+        keys = {part.path[-1] for part in parts}
+        needed = {part.path[-1] for part in parts if part.required}
+        return needed <= value.keys() <= keys and all(
+            value.get(k) == v for k, v in kind.tags.items()
+        )
+    return json_type(value) in kind.types or (type(value) is int and "number" in kind.types)

@@ -1,0 +1,114 @@
+"""What a form needs to know of a field, beyond what flags and docs do."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from standard_tool._check import tag_of
+from standard_tool._fields import Field
+from standard_tool._jsonschema import ANNOTATIONS, Schema, both, walk
+
+_UNIONS = ("anyOf", "oneOf")
+_names_a_secret = re.compile(r"(?i)(pass(word|phrase|wd)|secret|api[_-]?key)$").search
+
+
+@dataclass(frozen=True)
+class FormField(Field):
+    tag: str | int | None = None
+    """For one kind of a union, the key that tells it from the others."""
+
+    def unfolded(self) -> Self:
+        """The same field with its parts in sight, even if it is recursive."""
+        return replace(self, _refs_above=()) if self.recursive else self
+
+    def as_given(self, *, required: bool) -> Self:
+        """The same field, where something else than null must or may be given."""
+        return replace(self, required=required, nullable=False)
+
+    @property
+    def for_others(self) -> Self:
+        """The field of the keys or items that follow its named ones."""
+        rules = {k: v for k, v in self.schema.items() if k not in ANNOTATIONS}
+        return replace(self.as_given(required=False), schema=rules)
+
+    @cached_property
+    def kinds(self) -> list[Self]:
+        """The shapes between which a person chooses, each with all that applies to it."""
+        shared = {k: v for k, v in self.schema.items() if k not in (*ANNOTATIONS, *_UNIONS)}
+        branches = [b for b in self._get("anyOf") or self._get("oneOf", ()) if b is not False]
+        if self.branches or any(self._part(branch, ()).properties for branch in branches):
+            schemas = [both(shared, branch) for branch in branches]
+        elif len(self.types) > 1 and not (self.is_scalar or self.is_any):
+            schemas = [{**shared, "type": name} for name in sorted(self.types)]
+        else:
+            return []
+        parts = [self._part(schema, self.path) for schema in schemas]
+        kinds = [kind for part in parts for kind in (part.kinds if part.branches else [part])]
+        tag = tag_of([self._root.of(kind.schema) for kind in kinds if "properties" in kind.schema])
+        return [replace(kind, tag=tag, nullable=False) for kind in kinds]
+
+    @property
+    def tags(self) -> dict[str, Any]:
+        """The property that choosing this kind settles, if there is one."""
+        tags = (part for part in self.unfolded().properties if part.path[-1] == self.tag)
+        return {part.path[-1]: part.choices[0] for part in tags if len(part.choices) == 1}
+
+    @cached_property
+    def all_properties(self) -> list[Self]:
+        """Its properties, then those that only `required` or a condition names."""
+        found = {part.path[-1]: part for part in self.properties}
+        sources = [
+            self._get("then"),
+            self._get("else"),
+            *self._get("dependentSchemas", {}).values(),
+        ]
+        for clash in self._get("allOf", ()):
+            sources += [clash.get("then"), clash.get("else")]
+        for source in filter(None, sources):
+            for part in self._part(source, self.path).properties:
+                found.setdefault(part.path[-1], replace(part, required=False))
+        for key in self._get("required", ()):
+            found.setdefault(key, replace(self.other_value, path=(*self.path, key)))
+        return list(found.values())
+
+    @property
+    def takes_other_keys(self) -> bool:
+        """Whether it says so. An object that is silent about them offers none."""
+        rest = self.schema.get("additionalProperties", False)
+        return rest is not False or "patternProperties" in self.schema
+
+    @property
+    def key(self) -> Self:
+        """Any key of a map."""
+        rules: list[Schema] = [self._get("propertyNames", {}), {"type": "string"}]
+        patterns = list(self._get("patternProperties", ()))
+        if len(patterns) == 1 and self._get("additionalProperties") is False:
+            rules.append({"pattern": patterns[0]})
+        return self._part({"allOf": rules}, ())
+
+    @property
+    def other_value(self) -> Self:
+        """The value of a key that it does not name."""
+        schemas = [*self._get("patternProperties", {}).values(), self._get("additionalProperties")]
+        options = [schema for schema in schemas if schema not in (None, False)] or [{}]
+        return self._part({"anyOf": options}, self.path)
+
+    @property
+    def is_secret(self) -> bool:
+        """Whether its schema, or else its name, says that it is a password or the like."""
+        if any(_marks_a_secret(field.schema) for field in (self, *self.branches)):
+            return True
+        return self.takes_text and bool(self.path and _names_a_secret(self.path[-1]))
+
+    @property
+    def may_hold_secret(self) -> bool:
+        """Whether anything in the document that it is part of is secret."""
+        return any(
+            _marks_a_secret(node) or any(map(_names_a_secret, node.get("properties", ())))
+            for _, node in walk(self._root.schema)
+        )
+
+
+def _marks_a_secret(schema: Schema) -> bool:
+    return bool(schema.get("writeOnly")) or schema.get("format") == "password"

@@ -1,0 +1,242 @@
+"""The controls that hold one entry: boxes to type in, lists to choose from and tick boxes."""
+
+import math
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from standard_tool._fields import as_json
+from standard_tool._json import InvalidData, Limits, parse
+from standard_tool._jsonschema import formats
+from standard_tool.integrations.http._forms._control import ABSENT, Control, Slot
+from standard_tool.integrations.http._forms._field import FormField
+
+_PICKERS = {"date": "date", "time": "time", "date-time": "datetime-local"}
+_KEYBOARDS = {"email": "email", "uri": "url"}
+_ONE_LINE = {*_PICKERS, *_KEYBOARDS, "duration", "decimal", "uuid", "hostname", "ipv4", "ipv6"}
+_EXAMPLES = {"time": "09:30+01:00", "date-time": "2030-01-31 09:30+01:00", "duration": "1h 30m"}
+_LONG_TEXT = 200
+_has_offset = re.compile(formats.WITH_OFFSET).search
+_is_loose_decimal = re.compile(r"\+?[0-9]*\.?[0-9]+|-\.[0-9]+|[+-]?[0-9]+\.").fullmatch
+_duration_parts = re.compile(
+    r"(?=.)(?:(\d+) ?d(?:ays?)? ?)?(?:(\d+) ?h(?:ours?)? ?)?"
+    r"(?:(\d+) ?m(?:in(?:ute)?s?)? ?)?(?:(\d+(?:\.\d+)?) ?s(?:ec(?:ond)?s?)?)?"
+).fullmatch
+
+
+class Input(Control):
+    """A control whose entry is one piece of text."""
+
+    def __init__(self, slot: Slot, entry: str) -> None:
+        super().__init__(slot)
+        self.text = entry if slot.is_posted else self._first_text()
+
+    def _first_text(self) -> str:
+        start = self.slot.start
+        return "" if start in (ABSENT, None) or self.slot.is_secret else self._text_of(start)
+
+    def _text_of(self, value: Any) -> str:
+        return value if isinstance(value, str) else as_json(value)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return not self.text
+
+    @cached_property
+    def filled(self) -> Any:
+        return ABSENT if self.is_blank else self._read()
+
+    def _read(self) -> Any:
+        raise NotImplementedError
+
+
+class TextBox(Input):
+    """Text, a number, a date or any other scalar."""
+
+    macro = "text_box"
+
+    @cached_property
+    def _format(self) -> str:
+        return "" if self.field.branches else str(self.field.schema.get("format", ""))
+
+    @cached_property
+    def is_free_text(self) -> bool:
+        """Whether spaces and line breaks are part of the value."""
+        return self.field.takes_text and self._format not in _ONE_LINE
+
+    @property
+    def input_type(self) -> str:
+        """The type of its `<input>`, or `textarea`, which alone keeps pasted lines.
+
+        Numbers get plain text, since a browser posts nothing for a number that it cannot read.
+        """
+        if self.slot.is_secret:
+            return "password"
+        # A picker has no place for a UTC offset.
+        pattern = self.field.schema.get("pattern", formats.WITHOUT_OFFSET)
+        is_local = pattern == formats.WITHOUT_OFFSET and not _has_offset(self.text)
+        if self._format in _PICKERS and is_local:
+            return _PICKERS[self._format]
+        return "textarea" if self.is_free_text else "text"
+
+    @property
+    def is_long(self) -> bool:
+        schema = self.field.schema
+        is_long = schema.get("maxLength", 0) > _LONG_TEXT or "contentMediaType" in schema
+        return is_long or "\n" in str(schema.get("default"))
+
+    @property
+    def keyboard(self) -> str:
+        """What a phone should offer. Its number pads have no minus sign."""
+        schema = self.field.schema
+        if max(schema.get("minimum", -1), schema.get("exclusiveMinimum", -1)) >= 0:
+            return "numeric" if self.field.types == {"integer"} else "decimal"
+        return _KEYBOARDS.get(self._format, "")
+
+    @property
+    def example(self) -> str:
+        return _EXAMPLES.get(self._format, "") if self.input_type == "text" else ""
+
+    @property
+    def can_be_emptied(self) -> bool:
+        schema = self.field.schema
+        takes_no_text = self.is_free_text and not schema.keys() & {"minLength", "pattern"}
+        return super().can_be_emptied or (takes_no_text and bool(schema.get("default")))
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return not self.text.strip("\n" if self.is_free_text else None)
+
+    def _read(self) -> Any:
+        text = self.text if self.is_free_text else self.text.strip()
+        # One line in a box for one line: its ending came from the Enter key, or with a paste.
+        if not self.is_long and "\n" not in text.rstrip("\n"):
+            text = text.rstrip("\n")
+        if self._format in ("time", "date-time"):
+            return formats.completed_time(text) or text
+        if self._format == "duration" and (parts := _duration_parts(text.lower())):
+            return "P{}DT{}H{}M{}S".format(*parts.groups("0"))
+        if self._format == "decimal" and self.field.takes_text and _is_loose_decimal(text):
+            return f"{Decimal(text):f}"
+        return _finite(self.field, text)
+
+
+class JsonBox(Input):
+    """A value of any type, or one that is nested too deeply for controls."""
+
+    macro = "json_box"
+
+    def _text_of(self, value: Any) -> str:
+        return as_json(value)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return not self.text.strip()
+
+    @cached_property
+    def _parsed(self) -> Any:
+        if not self.text.lstrip().startswith(("{", "[", '"')):
+            return _finite(self.field, self.text)
+        try:
+            return parse(self.text, Limits())
+        except InvalidData as error:
+            return error
+
+    def _read(self) -> Any:
+        return self.text if isinstance(self._parsed, InvalidData) else self._parsed
+
+    def own_faults(self) -> Iterator[str]:
+        yield from super().own_faults()
+        if isinstance(self._parsed, InvalidData):
+            cause = self._parsed.issues[0].message.removeprefix("invalid JSON: ")
+            yield f"This starts like JSON, but cannot be read as JSON. {cause}."
+
+
+class Select(Input):
+    """One of a list of values, or a yes or no that can also be left unset."""
+
+    macro = "select"
+    when_blank = "Choose one."
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        return options_of(self.field)
+
+    def _first_text(self) -> str:
+        return self._preselected if self.slot.start is ABSENT else super()._first_text()
+
+    @property
+    def _preselected(self) -> str:
+        return "" if self.slot.must_show_use else self._text_of(self.field.schema.get("default"))
+
+    def _text_of(self, value: Any) -> str:
+        return next((t for t, v in self.options.items() if as_json(v) == as_json(value)), "")
+
+    @cached_property
+    def is_untouched(self) -> bool:
+        return not self.is_emptied and self.text in ("", self._preselected)
+
+    @cached_property
+    def value(self) -> Any:
+        return super().value if self.is_emptied or self.is_blank else self.filled
+
+    def _read(self) -> Any:
+        return self.options[self.text] if self.text in self.options else self.field.read(self.text)
+
+
+class Checkbox(Input):
+    """A yes or no that is always sent."""
+
+    macro = "checkbox"
+
+    def _first_text(self) -> str:
+        start = self.field.schema.get("default") if self.slot.start is ABSENT else self.slot.start
+        return "true" if start is True else ""
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return self.filled is (self.field.default == "true")
+
+    @cached_property
+    def filled(self) -> Any:
+        return self.text == "on" or (bool(self.text) and self.field.read(self.text))
+
+    @cached_property
+    def value(self) -> Any:
+        return self.filled
+
+
+class TickBoxes(Control):
+    """Any number of the values in a list."""
+
+    macro = "tick_boxes"
+
+    def __init__(self, slot: Slot, item: FormField, entries: list[str]) -> None:
+        super().__init__(slot)
+        self.options = options_of(item)
+        start = list(map(as_json, slot.start)) if isinstance(slot.start, list) else []
+        first = [text for text, value in self.options.items() if as_json(value) in start]
+        self.ticked = entries if slot.is_posted else first
+
+    @cached_property
+    def is_blank(self) -> bool:
+        return not self.ticked
+
+    @cached_property
+    def filled(self) -> Any:
+        return [self.options.get(text, text) for text in self.ticked]
+
+
+def options_of(field: FormField) -> dict[str, Any]:
+    """The values to choose from, by their entry. JSON tells `"1"` from `1`, and `""` from none."""
+    choices = field.choices or [True, False]
+    plain = all(isinstance(each, str) and each.strip() and each.isprintable() for each in choices)
+    return {choice if plain else as_json(choice): choice for choice in choices}
+
+
+def _finite(field: FormField, text: str) -> Any:
+    """What `text` means, or else the text, so that one such entry hides no other mistake."""
+    value = field.read(text)
+    return text if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,118 @@
+"""The guard against repeats: what a form sent runs once, and its result can be seen again.
+
+All of it is in this process's memory, and bounded in count, size and age.
+"""
+
+import asyncio
+import hmac
+import json
+import secrets
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+from standard_tool.integrations.http._answers import Answer
+from standard_tool.integrations.http._forms._entries import Entries
+
+MAX_KEPT = 500
+MAX_KEPT_BYTES = 64 * 2**20
+KEPT_SECONDS = 3600
+MAX_REMEMBERED = 20_000
+"""How many runs are known to have happened, most of them without their results."""
+_NOT_RUN = ("invalid_input", "invalid_json", "too_large")
+
+
+@dataclass(frozen=True)
+class Run:
+    """One sending of a form, and what came of it."""
+
+    tool: str
+    browser: str | None
+    """The cookie of the only browser that may see it, if that browser sent one."""
+    entries: Entries
+    answer: Answer
+    arguments: str = ""
+    """What an approval is for, if the call waits for one."""
+    ended: float = field(default_factory=time.monotonic)
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether its input was refused, so that sending it again can do no harm."""
+        return self.answer.kind in _NOT_RUN
+
+    @property
+    def size(self) -> int:
+        media = sum(len(each.data) for each in self.answer.media)
+        return self.entries.size + len(self.arguments) + len(self.answer.text) + media
+
+
+class Runs:
+    """The runs of one app, by ids that only it can work out."""
+
+    def __init__(self) -> None:
+        self._secret = secrets.token_bytes()
+        # One app may be served by several threads, each with an event loop of its own.
+        self._lock = threading.Lock()
+        self._running: dict[str, Future[Run | None]] = {}
+        self._tasks: set[asyncio.Task[Run]] = set()
+        self._kept: OrderedDict[str, tuple[Run, int]] = OrderedDict()
+        self._kept_bytes = 0
+        self._remembered: OrderedDict[str, None] = OrderedDict()
+
+    def id_of(self, *parts: str | None) -> str:
+        """The same id for the same parts, which tells nothing about them."""
+        return hmac.digest(self._secret, json.dumps(parts).encode(), "sha256")[:16].hex()
+
+    def __contains__(self, id: str) -> bool:
+        return id in self._running or id in self._remembered
+
+    async def once(self, id: str, start: Callable[[], Coroutine[Any, Any, Run]]) -> Run | None:
+        """Start a run unless it has been started, and give it as `get` does."""
+        with self._lock:
+            if is_new := id not in self:
+                self._running[id] = Future()
+                # So that a request that gives up waiting cannot cancel it for the others.
+                self._running[id].set_running_or_notify_cancel()
+        if not is_new:
+            return await self.get(id)
+        # A second click drops the first one's connection, and some servers then cancel its task.
+        task = asyncio.create_task(start())
+        self._tasks.add(task)
+        task.add_done_callback(lambda task: self._end(id, task))
+        return await asyncio.shield(task)
+
+    async def get(self, id: str) -> Run | None:
+        """A run, once it has ended; None if it is unknown or no longer kept."""
+        with self._lock:
+            self._trim()
+            running, kept = self._running.get(id), self._kept.get(id)
+        return await asyncio.wrap_future(running) if running else kept[0] if kept else None
+
+    def _end(self, id: str, task: asyncio.Task[Run]) -> None:
+        self._tasks.discard(task)
+        run = None if task.cancelled() or task.exception() else task.result()
+        with self._lock:
+            if run is None or not run.was_refused:
+                self._remembered[id] = None
+            if run and not run.was_refused:
+                self._kept[id] = run, run.size
+                self._kept_bytes += run.size
+            self._trim()
+            waiting = self._running.pop(id)
+        waiting.set_result(run)
+
+    def _trim(self) -> None:
+        while self._kept:
+            oldest, size = next(iter(self._kept.values()))
+            # The newest stays whatever its size, or it could never be seen.
+            is_over = len(self._kept) > MAX_KEPT or self._kept_bytes > max(MAX_KEPT_BYTES, size)
+            if not is_over and time.monotonic() - oldest.ended < KEPT_SECONDS:
+                break
+            self._kept.popitem(last=False)
+            self._kept_bytes -= size
+        if len(self._remembered) > MAX_REMEMBERED:
+            self._remembered.popitem(last=False)
