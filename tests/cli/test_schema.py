@@ -3,11 +3,30 @@ import json
 import pytest
 
 from standard_tool import Toolset
-from standard_tool.providers import anthropic, gemini, openai_chat, openai_responses
+from standard_tool.providers import (
+    anthropic,
+    bedrock,
+    gemini,
+    gemini_interactions,
+    ollama,
+    openai_chat,
+    openai_responses,
+)
 from tests.cli import shop
 
 TOOLS = Toolset([shop.place_order, shop.forecast, shop.ping])
-STRICT = {"openai-chat": openai_chat, "openai-responses": openai_responses, "anthropic": anthropic}
+STRICT = {
+    "openai-chat": openai_chat,
+    "openai-responses": openai_responses,
+    "anthropic": anthropic,
+    "bedrock": bedrock,
+}
+OTHERS = {
+    "gemini": gemini,
+    "gemini-interactions": gemini_interactions,
+    "gemini_interactions": gemini_interactions,
+    "ollama": ollama,
+}
 
 
 def printed(cli, *words):
@@ -29,7 +48,7 @@ def test_dialects(cli, target):
     }
 
 
-@pytest.mark.parametrize(("name", "provider"), {**STRICT, "gemini": gemini}.items())
+@pytest.mark.parametrize(("name", "provider"), (STRICT | OTHERS).items())
 def test_providers(cli, name, provider):
     assert printed(cli, "--for", name) == provider.definitions(TOOLS)
     if name in STRICT:

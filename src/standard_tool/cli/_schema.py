@@ -8,7 +8,8 @@ from standard_tool.cli._targets import UsageError, add_target, load_tools
 from standard_tool.errors import SchemaError
 from standard_tool.tools import ToolDescription, describe_tools
 
-_WITH_STRICT = ("openai-chat", "openai-responses", "anthropic")
+_WITH_STRICT = ("openai-chat", "openai-responses", "anthropic", "bedrock")
+_WITHOUT_STRICT = ("gemini", "gemini-interactions", "ollama", "mcp")
 _OWN_DIALECT = "draft-2020-12"
 
 
@@ -18,7 +19,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument(
         "--for",
         dest="reader",
-        choices=[*_WITH_STRICT, "gemini", "mcp"],
+        # A provider's module has an underscore where its name here has a dash.
+        type=lambda name: name.replace("_", "-"),
+        choices=[*_WITH_STRICT, *_WITHOUT_STRICT],
         help="print the definitions that this API takes",
     )
     form.add_argument(
