@@ -1,24 +1,43 @@
+"""`standard-tool call`: run one tool, on JSON or on flags."""
+
 import argparse
+import json
 import logging
 import os
 import re
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from standard_tool._check.messages import unknown_tool
 from standard_tool.cli._console import stdout_to_stderr, summarize
 from standard_tool.cli._flags import Flags, HelpWanted
+from standard_tool.cli._media import prepare_folder, save
 from standard_tool.cli._targets import UsageError, add_target, load_tools
 from standard_tool.errors import _format_issues
-from standard_tool.tools import Toolset, describe_tools, max_bytes
+from standard_tool.tools import (
+    Request,
+    ToolDescription,
+    ToolResult,
+    Toolset,
+    describe_tools,
+    dispatch,
+    max_bytes,
+    pending_call,
+)
 
 _ARGUMENTS = "[JSON | @FILE | - | FLAG...]"
+_OPTIONS = "[--yes] [--save-media FOLDER]"
 _JSON_HINT = "Quote JSON for the shell, name a file as @FILE, or use the flags that --help lists."
+_APPROVAL_HINT = "Not run. To approve it, write: standard-tool call --yes TARGET NAME ..."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = f"%(prog)s TARGET NAME {_ARGUMENTS}"
+    parser.usage = f"%(prog)s {_OPTIONS} TARGET NAME {_ARGUMENTS}"
+    parser.add_argument("--yes", action="store_true", help="approve the call, if it needs that")
+    parser.add_argument("--save-media", metavar="FOLDER", help="save the result's images and files")
     add_target(parser)
     parser.add_argument("name", metavar="NAME", help="the tool")
     words = parser.add_argument(
@@ -34,21 +53,47 @@ def run(args: argparse.Namespace) -> int:
     tools = load_tools(args.target)
     if args.name not in tools:
         raise UsageError(unknown_tool(args.name, [tool.name for tool in tools]))
-    arguments: Any
-    # No JSON starts with a dash, but for a negative number.
-    if args.words[1:] or re.match(r"-\D", "".join(args.words)):
-        [card] = describe_tools(tools.filter(lambda tool: tool.name == args.name))
-        flags = Flags(card.input_schema)
+    arguments: Any = None
+    if _has_flags(args.words):
+        [tool] = describe_tools(tools.filter(lambda tool: tool.name == args.name))
+        flags = Flags(tool.input_schema)
+        _take_own_options(args, flags)
         try:
-            arguments = flags.parse(args.words)
+            arguments = flags.parse(args.words) if _has_flags(args.words) else None
         except HelpWanted:
-            usage = f"usage: standard-tool call {args.target} {args.name} {_ARGUMENTS}"
-            parts = (usage, card.title, card.description, "\n".join(flags.describe()))
-            print("\n\n".join(filter(None, parts)))
+            print(_help(args.target, tool, flags))
             return 0
-    else:
-        arguments = _read(args.words[0], max_bytes(tools, args.name)) if args.words else None
-    return _call(tools, args.name, arguments)
+    if args.words and arguments is None:
+        arguments = _read(args.words[0], max_bytes(tools, args.name))
+    folder = None if args.save_media is None else prepare_folder(args.save_media)
+    return _call(tools, Request(args.name, arguments, approved=args.yes), folder)
+
+
+def _has_flags(words: list[str]) -> bool:
+    # No JSON starts with a dash, but for a negative number.
+    return bool(words[1:] or re.match(r"-\D", "".join(words)))
+
+
+def _take_own_options(args: argparse.Namespace, flags: Flags) -> None:
+    """Take this command's options from after NAME too, unless the tool has a flag of that name."""
+    words, args.words = iter(args.words), []
+    for word in words:
+        flag, equals, attached = word.partition("=")
+        if word == "--yes" and flag not in flags:
+            args.yes = True
+        elif flag == "--save-media" and flag not in flags:
+            args.save_media = attached if equals else next(words, "")
+            if not args.save_media or (args.save_media.startswith("--") and not equals):
+                raise UsageError("--save-media needs a folder")
+        else:
+            args.words.append(word)
+
+
+def _help(target: str, tool: ToolDescription, flags: Flags) -> str:
+    usage = f"usage: standard-tool call {target} {tool.name} {_ARGUMENTS}"
+    approval = "It may ask for approval, which --yes before TARGET gives." * tool.may_need_approval
+    parts = (usage, tool.title, tool.description, approval, "\n".join(flags.describe()))
+    return "\n\n".join(filter(None, parts))
 
 
 def _read(source: str, limit: int) -> str | bytes:
@@ -64,23 +109,55 @@ def _read(source: str, limit: int) -> str | bytes:
         raise UsageError(f"cannot read {path!r}: {error.strerror}") from None
 
 
-def _call(tools: Toolset, name: str, arguments: Any) -> int:
+def _call(tools: Toolset, request: Request, folder: Path | None) -> int:
     # With no handler at all, logging would print a crash's whole traceback.
     logging.getLogger("standard_tool").addHandler(logging.NullHandler())
     try:
         with stdout_to_stderr():
-            result = tools.call(name, arguments)
+            if not request.approved and _asked_and_approved(tools, request):
+                request = replace(request, approved=True)
+            result = dispatch(tools, request)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        # A handler's sys.exit(0) must not pass for a result.
-        print(f"tool {name!r} gave no result: {summarize(error)}", file=sys.stderr)
-        return 1
-    if arguments is not None and result.repairs:
+        return _no_result(request, error)
+    # The toolset wraps what is no Exception, such as a stray cancellation, to end only that call.
+    cause = result.exception.__cause__ if result.exception and result.kind == "crash" else None
+    if cause and not isinstance(cause, Exception):
+        return _no_result(request, cause)
+    _report(result, request)
+    if folder:
+        for media in result.media:
+            print(f"saved {save(media, folder)}", file=sys.stderr)
+    elif result.media:
+        print("The result has media, which --save-media FOLDER saves.", file=sys.stderr)
+    return int(result.is_error)
+
+
+def _no_result(request: Request, error: BaseException) -> int:
+    """A handler's `sys.exit(0)` must not pass for a result."""
+    print(f"tool {request.name!r} gave no result: {summarize(error)}", file=sys.stderr)
+    return 1
+
+
+def _asked_and_approved(tools: Toolset, request: Request) -> bool:
+    """Ask about a call that needs approval, if a person is there. Piped text is no person's yes."""
+    if not (sys.stdin and sys.stdin.isatty()) or (call := pending_call(tools, request)) is None:
+        return False
+    shown = json.dumps(call.arguments, ensure_ascii=False)
+    # A terminal would act on control characters, and so could hide what is being approved.
+    shown = shown if shown.isprintable() else json.dumps(call.arguments)
+    print(f"Run {call.name} with {shown}? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def _report(result: ToolResult, request: Request) -> None:
+    if request.arguments is not None and result.repairs:
         print(f"repaired: {_format_issues(result.repairs)}", file=sys.stderr)
     print(result.text, file=sys.stderr if result.is_error else sys.stdout)
-    if result._kind == "crash" and result.exception:
+    if result.kind == "crash" and result.exception:
         print(summarize(result.exception), file=sys.stderr)
-    if result._kind == "invalid_json" and isinstance(arguments, str):
+    if result.kind == "invalid_json" and isinstance(request.arguments, str):
         print(_JSON_HINT, file=sys.stderr)
-    return int(result.is_error)
+    if result.kind == "needs_approval":
+        print(_APPROVAL_HINT, file=sys.stderr)

@@ -31,6 +31,9 @@ class Flags:
             f"--no-{flag[2:]}": field for flag, field in self._by_flag.items() if _is_switch(field)
         }
 
+    def __contains__(self, flag: str) -> bool:
+        return flag in self._by_flag or flag in self._negations
+
     def parse(self, words: Sequence[str]) -> dict[str, Any]:
         given: dict[tuple[str, ...], tuple[Field, list[str]]] = {}
         for field, texts in self._split(deque(words)):
