@@ -28,7 +28,7 @@ from standard_tool._jsonschema import (
 )
 from standard_tool.providers._describe import described, labelled
 from standard_tool.providers._subset import beside
-from standard_tool.tools import Toolset, describe_tools
+from standard_tool.tools import Toolset, describe_tools, meant_name
 
 _is_taken_everywhere = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}").fullmatch
 _HASH = r"_[0-9a-f]{6}"
@@ -84,25 +84,18 @@ class Aliases:
     def undo(self, name: str, arguments: Any) -> tuple[str, Any]:
         """Give a call's name and arguments as its tool knows them.
 
-        A model's own prefix, as in `functions.NAME`, is kept for the toolset to repair.
+        A model's own decoration, as in `functions.NAME`, is kept for the toolset to repair.
         """
-        if not isinstance(name, str):
-            return name, arguments
-        prefix, own = "", name
+        own: str | None = name
         if name not in self._toolset:
-            prefix, own = self._split(name)
-        if own in self._toolset and may_hold_aliases(arguments):
+            by_alias = {alias: name for name, alias in self._by_name.items()}
+            if alias := meant_name(name, by_alias):
+                name = name.replace(alias, by_alias[alias])
+            own = name if name in self._toolset else meant_name(name, self._toolset)
+        if own and may_hold_aliases(arguments):
             [tool] = describe_tools(self._toolset[own])
             arguments = under_own_keys(arguments, tool.input_schema or {})
-        return prefix + own, arguments
-
-    def _split(self, name: str) -> tuple[str, str]:
-        """Find the tool that `name` ends in, by its alias or by its own name."""
-        by_alias = {alias: own for own, alias in self._by_name.items()}
-        for start in (0, *(mark.end() for mark in re.finditer(r"[.:/]", name[:200]))):
-            if (own := by_alias.get(name[start:], name[start:])) in self._toolset:
-                return name[:start], own
-        return "", name
+        return name, arguments
 
 
 def _key_aliases(schema: Schema) -> dict[str, str]:
