@@ -111,6 +111,7 @@ def test_ollamas_client_loses_nothing():
     assert to["type"] == ["object", "null"]
     assert '"The city."' in to["description"]
     assert stops["items"]["required"] == ["city"]
+    assert function["parameters"]["$defs"].keys() == {"Address"}
     words = 'How many.\nDefault: 2\nMust also satisfy: {"minimum": 1}'
     assert boxes == {"type": "integer", "description": words}
     assert speed == {"type": ["string", "null"], "enum": ["fast", "slow", None]}

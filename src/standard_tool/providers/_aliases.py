@@ -31,8 +31,7 @@ from standard_tool.providers._subset import beside
 from standard_tool.tools import Toolset, describe_tools, meant_name
 
 _is_taken_everywhere = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}").fullmatch
-_HASH = r"_[0-9a-f]{6}"
-_HASHED_KEY = re.compile(_HASH + r'"\s*:')
+_HASHED_KEY = re.compile(r'_[0-9a-f]{6}"\s*:')
 _MAX_STEM = 57  # With the hash, 64 characters.
 
 
@@ -88,7 +87,7 @@ class Aliases:
         """
         own: str | None = name
         if name not in self._toolset:
-            by_alias = {alias: name for name, alias in self._by_name.items()}
+            by_alias = {alias: real for real, alias in self._by_name.items()}
             if alias := meant_name(name, by_alias):
                 name = name.replace(alias, by_alias[alias])
             own = name if name in self._toolset else meant_name(name, self._toolset)

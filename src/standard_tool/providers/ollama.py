@@ -79,9 +79,11 @@ def _function(tool: Declaration) -> dict[str, Any]:
     }
     parameters = {"type": body.pop("type"), "properties": properties}
     parameters["required"] = body.pop("required", [])
+    if still_named := used_definitions(parameters, definitions):
+        parameters["$defs"] = still_named
     if body.get("additionalProperties") is False:  # A model assumes that much.
         del body["additionalProperties"]
-    # The client drops the root's other keywords, and a model's template leaves out `$defs`.
+    # The client drops the root's other keywords, and many models' templates leave out `$defs`.
     words = described(_in_words({}, body), before=tool.source.description)
     words = described(words, after=labelled("$defs", used) if used else "")
     return tool.fields("ollama", description=words.get("description", ""), parameters=parameters)
