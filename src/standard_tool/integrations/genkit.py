@@ -20,7 +20,7 @@ with needs_extra("genkit"):
     )
     from pydantic import ValidationError
 
-from standard_tool.integrations import _frameworks
+from standard_tool.integrations import _importing
 
 __all__ = ["export", "tools_from"]
 
@@ -40,7 +40,7 @@ def _export(
 ) -> Tool:
     async def call(arguments: Any, context: ToolRunContext) -> Any:
         result = await toolset.acall(
-            card.name, arguments, await _frameworks.meta_from(context, meta)
+            card.name, arguments, await _importing.meta_from(context, meta)
         )
         # Genkit has no error result, and any exception ends the run.
         return result.text if result.is_error else result.data
@@ -52,20 +52,20 @@ def _export(
 
 def tools_from(tools: Tool | Iterable[Tool]) -> Toolset:
     """Give Genkit tools as a Toolset. SchemaError names any that need a run to work."""
-    return _frameworks.adopt_all([tools] if isinstance(tools, Tool) else tools, _adopt)
+    return _importing.adopt_all([tools] if isinstance(tools, Tool) else tools, _adopt)
 
 
-def _adopt(native: Tool) -> _frameworks.Adopted:
+def _adopt(native: Tool) -> _importing.Adopted:
     if not isinstance(native, Tool):
         raise SchemaError("it is not a Genkit Tool")
     action = native.action()
     # Nothing public tells how many parameters the function has.
     arity = action._n_action_args
     if arity == 2:
-        raise SchemaError(_frameworks.needs_context("it takes a ToolRunContext"))
+        raise SchemaError(_importing.needs_context("it takes a ToolRunContext"))
     schema: Schema = action.input_schema if arity else {"properties": {}}
     if action.input_type or not arity:
-        schema = _frameworks.closed(schema)
+        schema = _importing.closed(schema)
     root = follow(schema, schema)
     is_bare = root.get("type") != "object" and bool(root) and "properties" not in root
 
@@ -75,7 +75,7 @@ def _adopt(native: Tool) -> _frameworks.Adopted:
         except GenkitError as error:
             raise _translate(error) from None
         parts = [part.model_dump() for part in response.content or ()]
-        return _frameworks.with_content(response.output, parts)
+        return _importing.with_content(response.output, parts)
 
     return standard_tool(
         name=native.name,
@@ -89,11 +89,11 @@ def _translate(error: GenkitError) -> Exception:
     if isinstance(error, PublicError):
         return ToolError(error.original_message)
     if isinstance(error.cause, Interrupt):
-        return _frameworks.cannot_run(_frameworks.NEEDS_APPROVAL)
+        return _importing.cannot_run(_importing.NEEDS_APPROVAL)
     if (
         isinstance(error.cause, ValidationError)
         and error.reason is RuntimeErrorReason.INVALID_INPUT
     ):
-        return _frameworks.rejection(error.cause)
+        return _importing.rejection(error.cause)
     # Genkit wraps whatever the function raised.
     return error.cause or error

@@ -18,7 +18,7 @@ with needs_extra("langchain"):
     from langchain_core.utils.pydantic import get_fields, model_json_schema
     from pydantic import Field, ValidationError
 
-from standard_tool.integrations import _frameworks
+from standard_tool.integrations import _importing
 
 __all__ = ["export", "tools_from"]
 
@@ -58,7 +58,7 @@ class _Exported(BaseTool):
         return _text(self.toolset.call(self.key, arguments, meta))
 
     async def _arun(self, /, **arguments: Any) -> str:
-        meta = await _frameworks.meta_from(ensure_config(), self.to_meta)
+        meta = await _importing.meta_from(ensure_config(), self.to_meta)
         return _text(await self.toolset.acall(self.key, arguments, meta))
 
 
@@ -71,14 +71,14 @@ def _text(result: ToolResult) -> str:
 
 def tools_from(tools: BaseTool | Iterable[BaseTool]) -> Toolset:
     """Give LangChain tools as a Toolset. SchemaError names any that need a run to work."""
-    return _frameworks.adopt_all([tools] if isinstance(tools, BaseTool) else tools, _adopt)
+    return _importing.adopt_all([tools] if isinstance(tools, BaseTool) else tools, _adopt)
 
 
-def _adopt(native: BaseTool) -> _frameworks.Adopted:
+def _adopt(native: BaseTool) -> _importing.Adopted:
     if not isinstance(native, BaseTool):
         raise SchemaError("it is not a LangChain BaseTool")
     if injected := _injected(native):
-        raise SchemaError(_frameworks.needs_context(f"LangChain injects {', '.join(injected)}"))
+        raise SchemaError(_importing.needs_context(f"LangChain injects {', '.join(injected)}"))
     # A handled error would come back looking like a result.
     raising = native.model_copy(
         update={"handle_tool_error": False, "handle_validation_error": False}
@@ -128,7 +128,7 @@ def _input_schema(native: BaseTool) -> Schema:
     else:
         # `tool_call_schema` would lose the model's aliases and its choice about extra keys.
         schema = model_json_schema(native.get_input_schema())
-    return _frameworks.closed(schema)
+    return _importing.closed(schema)
 
 
 @contextmanager
@@ -144,7 +144,7 @@ def _errors_of(native: BaseTool) -> Iterator[None]:
         model = native.args_schema
         config = getattr(model, "model_config", {})
         if isinstance(model, type) and error.title == (config.get("title") or model.__name__):
-            raise _frameworks.rejection(error) from error
+            raise _importing.rejection(error) from error
         raise
 
 
@@ -154,5 +154,5 @@ def _output(output: Any) -> Any:
             raise ToolError(output.text)
         return output.content
     if isinstance(output, ToolOutputMixin):
-        raise _frameworks.cannot_run(_frameworks.needs_context("it returns a command to a graph"))
+        raise _importing.cannot_run(_importing.needs_context("it returns a command to a graph"))
     return output

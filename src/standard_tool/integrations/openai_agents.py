@@ -23,7 +23,7 @@ with needs_extra("openai-agents"):
     from agents.tool_context import ToolContext
     from pydantic import ValidationError
 
-from standard_tool.integrations import _frameworks
+from standard_tool.integrations import _importing
 
 __all__ = ["export", "tools_from"]
 
@@ -43,7 +43,7 @@ def _export(
 ) -> FunctionTool:
     async def call(context: ToolContext[Any], arguments: str) -> str:
         result = await toolset.acall(
-            card.name, arguments, await _frameworks.meta_from(context, meta)
+            card.name, arguments, await _importing.meta_from(context, meta)
         )
         return result.text
 
@@ -55,10 +55,10 @@ def _export(
 
 def tools_from(tools: FunctionTool | Iterable[Tool]) -> Toolset:
     """Give function tools as a Toolset. SchemaError names any that need a run or approval."""
-    return _frameworks.adopt_all(tools if isinstance(tools, Iterable) else [tools], _adopt)
+    return _importing.adopt_all(tools if isinstance(tools, Iterable) else [tools], _adopt)
 
 
-def _adopt(native: Tool) -> _frameworks.Adopted:
+def _adopt(native: Tool) -> _importing.Adopted:
     if not isinstance(native, FunctionTool):
         raise SchemaError("it is not a FunctionTool, so only OpenAI or a Runner can run it")
     signature = _signature(native)
@@ -84,7 +84,7 @@ def _adopt(native: Tool) -> _frameworks.Adopted:
     if signature:
         # The strict form requires even the parameters that have a default.
         plain = signature.params_json_schema if native.strict_json_schema else schema
-        schema = _frameworks.closed(plain)
+        schema = _importing.closed(plain)
     return standard_tool(
         name=native.name,
         description=native.description,
@@ -106,7 +106,7 @@ def _signature(native: FunctionTool) -> FuncSchema | None:
 
 def _refuse_if_bound_to_a_run(native: FunctionTool, signature: FuncSchema | None) -> None:
     if native.needs_approval:
-        raise SchemaError(_frameworks.NEEDS_APPROVAL)
+        raise SchemaError(_importing.NEEDS_APPROVAL)
     if not native.is_enabled:
         raise SchemaError("it is disabled")
     origin = get_function_tool_origin(native)
@@ -118,7 +118,7 @@ def _refuse_if_bound_to_a_run(native: FunctionTool, signature: FuncSchema | None
     }
     for why, applies in needs.items():
         if applies:
-            raise SchemaError(_frameworks.needs_context(why))
+            raise SchemaError(_importing.needs_context(why))
 
 
 def _raise_issues(signature: FuncSchema, text: str) -> None:
@@ -126,7 +126,7 @@ def _raise_issues(signature: FuncSchema, text: str) -> None:
     try:
         signature.params_pydantic_model.model_validate_json(text)
     except ValidationError as error:
-        raise _frameworks.rejection(error) from error
+        raise _importing.rejection(error) from error
 
 
 class _NoRun(ToolContext[Any]):
@@ -134,7 +134,7 @@ class _NoRun(ToolContext[Any]):
 
     @property
     def context(self) -> Any:
-        raise _frameworks.cannot_run(_frameworks.needs_context("it reads the context"))
+        raise _importing.cannot_run(_importing.needs_context("it reads the context"))
 
     @context.setter
     def context(self, value: Any) -> None:

@@ -22,7 +22,7 @@ with needs_extra("pydantic-ai"):
     from pydantic_ai.tools import ToolAnnotations
     from pydantic_core import SchemaValidator, ValidationError, from_json
 
-from standard_tool.integrations import _frameworks
+from standard_tool.integrations import _importing
 
 __all__ = ["export", "tools_from"]
 
@@ -50,7 +50,7 @@ def _export(
     async def call(context: RunContext[Any], /, **arguments: Any) -> Any:
         text = arguments.get("arguments")
         sent = str(text) if isinstance(text, _Unparsed) else arguments
-        result = await toolset.acall(card.name, sent, await _frameworks.meta_from(context, meta))
+        result = await toolset.acall(card.name, sent, await _importing.meta_from(context, meta))
         if result.is_error:
             # ModelRetry would end the run at the second bad call in a row.
             raise ToolFailed(result.text)
@@ -91,24 +91,24 @@ def tools_from(tools: Tool[Any] | Iterable[Tool[Any]] | FunctionToolset[Any]) ->
     if isinstance(tools, AbstractToolset):
         # A subclass may filter or guard its tools by the run context.
         if type(tools) is not FunctionToolset:
-            reason = _frameworks.needs_context("to list its tools")
+            reason = _importing.needs_context("to list its tools")
             raise SchemaError(
                 f"cannot import a {type(tools).__name__}: {reason}. "
                 "Pass Tool objects or a plain FunctionToolset."
             )
         toolset = tools
-        return _frameworks.adopt_all(tools.tools.values(), lambda t: _adopt(t, toolset.timeout))
-    return _frameworks.adopt_all([tools] if isinstance(tools, Tool) else tools, _adopt)
+        return _importing.adopt_all(tools.tools.values(), lambda t: _adopt(t, toolset.timeout))
+    return _importing.adopt_all([tools] if isinstance(tools, Tool) else tools, _adopt)
 
 
-def _adopt(native: Tool[Any], timeout: float | None = None) -> _frameworks.Adopted:
+def _adopt(native: Tool[Any], timeout: float | None = None) -> _importing.Adopted:
     if not isinstance(native, Tool):
         raise SchemaError("it is not a pydantic-ai Tool; wrap a function as Tool(function)")
     if native.requires_approval:
-        raise SchemaError(_frameworks.NEEDS_APPROVAL)
+        raise SchemaError(_importing.NEEDS_APPROVAL)
     for option in ("takes_ctx", "prepare", "args_validator"):
         if getattr(native, option):
-            raise SchemaError(_frameworks.needs_context(f"it has {option}"))
+            raise SchemaError(_importing.needs_context(f"it has {option}"))
     function = native.function_schema
 
     async def execute(arguments: dict[str, Any]) -> Any:
@@ -116,17 +116,17 @@ def _adopt(native: Tool[Any], timeout: float | None = None) -> _frameworks.Adopt
             # The check has been exact, and a strict model would refuse JSON's dates and enums.
             validated = function.validator.validate_python(arguments, strict=False)
         except ValidationError as error:
-            raise _frameworks.rejection(error) from error
+            raise _importing.rejection(error) from error
         try:
             output = await function.call(validated, cast(RunContext[Any], None))
         except (ModelRetry, ToolFailed) as error:
             raise ToolError(error.message) from error
         except ApprovalRequired as error:
-            raise _frameworks.cannot_run(_frameworks.NEEDS_APPROVAL) from error
+            raise _importing.cannot_run(_importing.NEEDS_APPROVAL) from error
         except CallDeferred as error:
-            raise _frameworks.cannot_run(_frameworks.needs_context("it defers calls")) from error
+            raise _importing.cannot_run(_importing.needs_context("it defers calls")) from error
         if isinstance(output, ToolReturn):
-            return _frameworks.with_content(output.return_value, output.content)
+            return _importing.with_content(output.return_value, output.content)
         return output
 
     schema = function.json_schema
@@ -135,7 +135,7 @@ def _adopt(native: Tool[Any], timeout: float | None = None) -> _frameworks.Adopt
         name=native.name,
         description=native.description or "",
         # `Tool.from_schema` leaves no parameter fields: there the schema is the author's own.
-        input_schema=_frameworks.closed(schema) if function.parameter_fields else schema,
+        input_schema=_importing.closed(schema) if function.parameter_fields else schema,
         annotations={key: hint for key, hint in hints.items() if hint is not None},
         timeout=native.timeout or timeout,
         execute=execute,
