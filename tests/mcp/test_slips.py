@@ -5,7 +5,7 @@ import copy
 import jsonschema
 import pytest
 
-from standard_tool.integrations._slips import despite_slips, fragment_without_slips
+from standard_tool.integrations._slips import despite_slips
 
 TEXT = {"type": "string"}
 NOWHERE = {"$ref": "#/$defs/Gone"}
@@ -75,10 +75,3 @@ def test_a_sound_schema_is_left_alone(caplog):
     schema = {"oneOf": [TEXT, {"$ref": "#/$defs/N"}], "$defs": {"N": {"type": "integer"}}}
     assert despite_slips(schema, "it").to_json_schema() == schema
     assert not caplog.records
-
-
-@pytest.mark.parametrize("slip", [{}, {"required": False}, {"pattern": "(["}], ids=repr)
-def test_a_fragment_keeps_its_references(slip):
-    sound = {"properties": {"a": NOWHERE}}
-    pointers = [f"#/properties/a/{keyword}" for keyword in slip]
-    assert fragment_without_slips({"properties": {"a": NOWHERE | slip}}) == (sound, pointers)

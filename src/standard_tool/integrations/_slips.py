@@ -19,7 +19,6 @@ from standard_tool._jsonschema import (
     pointer,
     resolve,
     upgrade,
-    walk,
 )
 
 _log = logging.getLogger("standard_tool")
@@ -61,29 +60,10 @@ def without_slips(schema: Schema) -> tuple[Schema, list[str]]:
     """Give `schema` in draft 2020-12 with its slips left out, and a pointer to each of them."""
     slips: list[Path] = []
     schema = localize(_drop_bad_keywords(upgrade(schema), (), slips))
-    return _reported(_drop_bad_references(schema, schema, (), slips), slips)
-
-
-def fragment_without_slips(fragment: Schema) -> tuple[Schema, list[str]]:
-    """`without_slips` for a draft 2020-12 part of a larger document, whose references all stay.
-
-    It is quick where there is no slip, since a document may have thousands of parts.
-    """
-    import jsonschema_rs
-
-    if jsonschema_rs.meta.is_valid({"allOf": [fragment]}) and all(
-        _is_usable("pattern", pattern)
-        for _, node in walk(fragment)
-        for pattern in (node.get("pattern", ""), *node.get("patternProperties", ()))
-        if pattern
-    ):
-        return fragment, []
-    slips: list[Path] = []
-    return _reported(_drop_bad_keywords(fragment, (), slips), slips)
-
-
-def _reported(schema: Schema, slips: list[Path]) -> tuple[Schema, list[str]]:
-    return _keep_loose(schema, (), slips) if slips else schema, [pointer(path) for path in slips]
+    schema = _drop_bad_references(schema, schema, (), slips)
+    if slips:
+        schema = _keep_loose(schema, (), slips)
+    return schema, [pointer(path) for path in slips]
 
 
 def _drop_bad_keywords(node: Schema, path: Path, slips: list[Path]) -> Schema:
