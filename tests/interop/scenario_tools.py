@@ -2,13 +2,40 @@
 
 from typing import Annotated, Any
 
-from standard_tool import ToolError, ToolMeta, standard_tool, tool
+from standard_tool import FromContext, Media, ToolError, standard_tool, tool
 
 
 @tool
 def test_simple_text() -> str:
     """Give a text."""
     return "Some text."
+
+
+IMAGE = Media(b"\x89PNG", "image/png")
+
+
+@tool
+def test_image_content() -> Media:
+    """Give an image."""
+    return IMAGE
+
+
+@tool
+def test_audio_content() -> Media:
+    """Give a sound."""
+    return Media(b"RIFF", "audio/wav")
+
+
+@tool
+def test_embedded_resource() -> Media:
+    """Give a file."""
+    return Media(b"%PDF", "application/pdf", "a.pdf")
+
+
+@tool
+def test_multiple_content_types() -> list[Media]:
+    """Give an image and a file."""
+    return [IMAGE, Media(b"{}", "application/json", "a.json")]
 
 
 @tool
@@ -18,7 +45,7 @@ def test_error_handling() -> None:
 
 
 @tool
-async def test_tool_with_progress(context: Annotated[Any, ToolMeta]) -> str:
+async def test_tool_with_progress(context: Annotated[Any, FromContext]) -> str:
     """Report progress."""
     for done in (0, 50, 100):
         await context.session.report_progress(done, 100)

@@ -11,6 +11,10 @@ TOOL = "node_modules/@modelcontextprotocol/conformance/dist/index.js"
 SHARED = [
     "tools-list",
     "tools-call-simple-text",
+    "tools-call-image",
+    "tools-call-audio",
+    "tools-call-embedded-resource",
+    "tools-call-mixed-content",
     "tools-call-error",
     "tools-call-with-progress",
     "json-schema-2020-12",

@@ -107,4 +107,10 @@ async def wait(folder: str) -> None:
         raise
 
 
+@tool(needs_approval=True)
+def refund(amount: int) -> str:
+    """Give money back."""
+    return f"refunded {amount}"
+
+
 tools = orders + Toolset([count, pack, refuse, crash, size, wait])

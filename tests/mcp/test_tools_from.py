@@ -1,7 +1,9 @@
 """Other servers' tools in a Toolset."""
 
 import asyncio
+import json
 import pickle
+from contextlib import asynccontextmanager
 
 import fastmcp
 import pydantic
@@ -9,8 +11,8 @@ import pytest
 from mcp import Client, MCPError, types
 from mcp.server import MCPServer, Server
 
-from standard_tool import ToolError
-from standard_tool._mcp_wire._definitions import definitions
+from standard_tool import Limits, Media, ToolError, Toolset
+from standard_tool._mcp_wire import definitions
 from standard_tool.integrations.mcp import server, tools_from
 from tests.mcp import shop
 from tests.mcp.support import both_revisions, check_cancels, in_loop
@@ -77,15 +79,101 @@ async def test_pages_that_go_in_a_circle_are_an_error():
             await tools_from(client)
 
 
-@pytest.mark.parametrize("side", ["inputSchema", "outputSchema"])
-@pytest.mark.parametrize("broken", [{"$ref": "#/nowhere"}, {"type": "text"}, {"$ref": 1}])
 @in_loop
-async def test_one_unusable_schema_does_not_cost_the_other_tools(side, broken, caplog):
-    schema = {"type": "object", "properties": {"result": broken}, "x-fastmcp-wrap-result": True}
-    pages = {None: ([listed("bad", **{side: schema}), listed(""), listed("good")], None)}
+async def test_pages_with_ever_new_cursors_end_at_the_limit(monkeypatch):
+    monkeypatch.setattr("standard_tool.integrations.mcp._client._MAX_PAGES", 5)
+    pages = {str(n) if n else None: ([], str(n + 1)) for n in range(9)}
     async with Client(scripted(pages)) as client:
-        assert [tool.name for tool in await tools_from(client)] == ["good"]
-    assert "'bad'" in caplog.text
+        with pytest.raises(RuntimeError, match="the limit is 5 pages"):
+            await tools_from(client)
+
+
+@both_revisions
+@pytest.mark.parametrize("side", ["inputSchema", "outputSchema"])
+@pytest.mark.parametrize(
+    "slip", [{"$ref": "#/nowhere"}, {"type": "text"}, {"$ref": 1}, {"required": False}], ids=repr
+)
+@in_loop
+async def test_a_tool_with_a_slip_in_a_schema_is_usable(mode, side, slip, caplog):
+    schema = {"type": "object", "properties": {"result": slip}, "x-fastmcp-wrap-result": True}
+    reply = {"content": [], "structuredContent": {"result": 1}}
+    peer = scripted({None: ([listed("t", **{side: schema})], None)}, reply)
+    async with Client(peer, mode=mode) as client:
+        result = await (await tools_from(client)).acall("t", {"result": 1})
+    assert result.data == (1 if side == "outputSchema" else {"result": 1})
+    assert "'t' is loosened at #/properties/result/" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("part", "value"),
+    [
+        ({"type": "string", "format": "date-time"}, "yesterday"),
+        ({"type": "number", "minimum": 0, "exclusiveMinimum": True}, 1),
+    ],
+)
+@in_loop
+async def test_a_call_that_took_effect_is_not_failed_for_a_format_or_a_dialect(part, value):
+    schema = {"type": "object", "properties": {"at": part}}
+    reply = {"content": [], "structuredContent": {"at": value}}
+    assert (await result_of(reply, outputSchema=schema)).data == {"at": value}
+
+
+@in_loop
+async def test_tools_that_a_model_cannot_call_are_left_out(caplog):
+    tools = [
+        listed("app", _meta={"ui": {"visibility": ["app"]}}),
+        listed("both", _meta={"ui": {"visibility": ["app", "model"]}}),
+        listed("task", execution={"taskSupport": "required"}),
+        listed("either", execution={"taskSupport": "optional"}),
+        listed(""),
+    ]
+    async with Client(scripted({None: (tools, None)}), mode="legacy") as client:
+        assert [tool.name for tool in await tools_from(client)] == ["both", "either"]
+    assert "'task': it runs only as a task" in caplog.text
+
+
+def text(words, **annotations):
+    return {"type": "text", "text": words} | ({"annotations": annotations} if annotations else {})
+
+
+PRIVATE = [text("secret", audience=["user"]), BLOCKS[1] | {"annotations": {"audience": ["user"]}}]
+
+
+@pytest.mark.parametrize(
+    ("blocks", "structured", "read"),
+    [
+        ([text("3 more pages")], {"px": 1}, '{"px":1}\n3 more pages'),
+        ([text('{\n  "px": 1\n}')], {"px": 1}, '{"px":1}'),
+        ([text("a"), text("2")], {"result": ["a", 2]}, '{"result":["a",2]}'),
+        ([text("a", audience=["user", "assistant"]), *PRIVATE], None, "a"),
+        (PRIVATE, {"px": 1}, '{"px":1}'),
+    ],
+)
+@in_loop
+async def test_the_model_reads_what_is_meant_for_it_once(blocks, structured, read):
+    result = await result_of({"content": blocks, "structuredContent": structured})
+    assert (result.text, result.media) == (read, ())
+
+
+@in_loop
+async def test_an_error_keeps_the_users_words_from_the_model():
+    assert (await result_of({"content": [TEXT, *PRIVATE], "isError": True})).text == "a dot"
+
+
+@in_loop
+async def test_binary_blocks_become_media_and_the_rest_is_read():
+    result = await result_of({"content": BLOCKS})
+    assert result.media == (Media(bytes(3), "image/png"), Media(bytes(3), "audio/wav"))
+    words, *rest = result.text.splitlines()
+    assert words == "a dot"
+    assert [json.loads(line) for line in rest] == [
+        *BLOCKS[3:],
+        {"media_type": "image/png", "name": None, "size": 3},
+        {"media_type": "audio/wav", "name": None, "size": 3},
+    ]
+    broken = await result_of({"content": [TEXT, BLOCKS[1] | {"data": "A"}]})
+    assert (broken.is_error, broken.media) == (False, ())
+    assert "malformed" in broken.text
 
 
 @pytest.mark.parametrize(
@@ -109,15 +197,49 @@ async def test_every_kind_of_content_is_kept(reply, fields, data):
     assert (result.is_error, result.data) == (False, data)
 
 
+@asynccontextmanager
+async def proxied(reply, change=lambda tools: tools, mode="auto", **fields):
+    """A client of a gateway to a scripted server, whose one tool it names `far_t`."""
+    async with Client(scripted({None: ([listed("t", **fields)], None)}, reply)) as first:
+        gateway = server(change((await tools_from(first)).prefixed("far_")))
+        async with Client(gateway, mode=mode) as second:
+            yield second
+
+
+@both_revisions
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"content": BLOCKS, "structuredContent": {"px": 1}, "_meta": {"trace": "7"}},
+        {"content": [TEXT, *PRIVATE], "structuredContent": {"px": 1}},
+        {"content": [TEXT, *PRIVATE], "isError": True},
+    ],
+)
 @in_loop
-async def test_a_remote_tool_served_again_passes_its_content_on():
-    reply = {"content": BLOCKS, "structuredContent": {"px": 1}}
-    async with Client(scripted({None: ([listed("t", outputSchema=SIZE)], None)}, reply)) as first:
-        gateway = server((await tools_from(first)).prefixed("far_"))
-        async with Client(gateway) as second:
-            passed = await second.call_tool("far_t")
-    assert passed.content == types.CallToolResult.model_validate(reply).content
-    assert passed.structured_content == {"px": 1}
+async def test_a_remote_tool_served_again_is_passed_on_whole(mode, reply):
+    fields = {"icons": [{"src": "data:,", "sizes": ["any"]}], "_meta": {"ui": {"resourceUri": "a"}}}
+    async with proxied(reply, mode=mode, outputSchema=SIZE, **fields) as client:
+        (tool,) = (await client.list_tools()).tools
+        passed = await client.call_tool("far_t")
+    assert tool.model_dump(by_alias=True, exclude_none=True, include={"icons", "meta"}) == fields
+    expected = types.CallToolResult.model_validate(reply)
+    for field in ("content", "structured_content", "is_error"):
+        assert getattr(passed, field) == getattr(expected, field)
+    assert (passed.meta or {}).items() >= (expected.meta or {}).items()
+
+
+@in_loop
+async def test_a_gateways_hooks_and_limits_hold_for_a_remote_reply():
+    def redact(call):
+        call.respond({"output": {"px": 0}, "content": [BLOCKS[1]]})
+
+    reply = {"content": [text("secret " * 100)], "structuredContent": {"px": 1}}
+    async with proxied(reply, lambda tools: tools.with_hooks(redact), outputSchema=SIZE) as client:
+        passed = await client.call_tool("far_t")
+    assert (passed.structured_content, passed.content[0].type) == ({"px": 0}, "image")
+    async with proxied(reply, lambda tools: Toolset(tools, limits=Limits(max_text=50))) as client:
+        (block,) = (await client.call_tool("far_t")).content
+    assert block.text.count("secret") < 10
 
 
 @both_revisions
@@ -135,8 +257,8 @@ async def test_errors_keep_their_words_and_their_content(mode):
     assert (refused.is_error, refused.text) == (True, "city is missing")
     assert refused.exception.__cause__.code == -32602
 
-    wrong = await result_of({"content": [], "structuredContent": {}}, mode, outputSchema=SIZE)
-    assert wrong.is_error
+    for reply in ({"content": [], "structuredContent": {}}, {"content": [TEXT]}):
+        assert (await result_of(reply, mode, outputSchema=SIZE)).kind == "invalid_output"
 
 
 class SearchOutput(pydantic.BaseModel):

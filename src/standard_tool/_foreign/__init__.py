@@ -5,6 +5,7 @@ Nothing here imports a framework: an object of one can only turn up once its use
 
 from standard_tool._foreign._injected import injected_by as injected_by
 from standard_tool._foreign._media import (
+    MediaFields as MediaFields,
     block_fields as block_fields,
     is_media_class as is_media_class,
     media_fields as media_fields,

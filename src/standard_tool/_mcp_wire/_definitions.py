@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from standard_tool._jsonschema import Schema, as_dict, wrap
+from standard_tool._jsonschema import Schema, as_dict, with_items, wrap
+from standard_tool.errors import SchemaError
 from standard_tool.schemas import advertised
 from standard_tool.tools import ToolDescription, Tools, as_toolset, describe_tools
 
@@ -29,19 +30,24 @@ def _input(card: ToolDescription, schema: Any) -> Schema:
 
 
 def _definition(card: ToolDescription, parameters: Schema) -> dict[str, Any]:
-    output, marks = card.output_schema, None
+    extras = card.extra_fields("mcp")
+    if own := extras.keys() & {"name", "inputSchema", "outputSchema"}:
+        raise SchemaError(f'tool {card.name!r}: meta["mcp"] cannot set {min(own)}')
+    output, marks = card.output_schema, extras.pop("_meta", {})
     # Before revision 2026-07-28, one output schema that is not an object fails the whole listing.
     if output is not None and output.get("type") != "object":
-        output, marks = wrap(output, "result"), {WRAPPED: True}
+        output, marks = wrap(output, "result"), {**marks, WRAPPED: True}
     hints = {key: card.annotations[key] for key in _HINTS if card.annotations.get(key) is not None}
+    hints.update(extras.pop("annotations", {}))
     fields = {
         "name": card.name,
         "title": card.title,
         "description": card.description,
-        "inputSchema": _without_booleans(parameters),
-        "outputSchema": output and _without_booleans(output),
+        "inputSchema": with_items(_without_booleans(parameters)),
+        "outputSchema": output and with_items(_without_booleans(output)),
         "annotations": hints or None,
-        "_meta": marks,
+        **extras,
+        "_meta": marks or None,
     }
     return {key: value for key, value in fields.items() if value is not None}
 

@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import sys
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -42,6 +43,7 @@ def run(args: argparse.Namespace) -> int:
 def _serve_stdio(target: str) -> None:
     with needs_extra("mcp"):
         from mcp import stdio_server
+        from mcp.os.win32.utilities import rebind_std_handle_to_fd
     from anyio import wrap_file
 
     from standard_tool.integrations.mcp import run_after_probe
@@ -54,6 +56,9 @@ def _serve_stdio(target: str) -> None:
     # before that, and an exit hook after it. So stdout is never given back.
     with open(os.dup(1), "w", encoding="utf-8", newline="\n") as wire:
         os.dup2(2, 1)
+        # On Windows a child process inherits a handle, which `dup2` may leave as it was.
+        with suppress(OSError):
+            rebind_std_handle_to_fd(1)
         sys.stdout = sys.stderr
         served = _mcp_server(target)
         print("Serving MCP on stdin and stdout", flush=True)

@@ -1,19 +1,24 @@
+"""A server's list of tools, as a Toolset."""
+
 import asyncio
-import json
 import logging
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
-from mcp import ClientSession, MCPError, types
+from mcp import ClientSession, types
 
-from standard_tool._jsonschema import Schema, as_dict, embed, localize
+from standard_tool import StandardSchemaV1, Tool, Toolset, as_schema, standard_tool
+from standard_tool._jsonschema import Schema, as_dict, embed, localize, transform
 from standard_tool._mcp_wire import WRAPPED
-from standard_tool.errors import ToolError
-from standard_tool.integrations.mcp._content import as_data, join, split
-from standard_tool.spec import StandardSchemaV1
-from standard_tool.tools import Tool, Toolset, as_output_schema, standard_tool
+from standard_tool.integrations._slips import despite_slips
+from standard_tool.integrations.mcp._content import split
+from standard_tool.integrations.mcp._remote import RemoteTool
+from standard_tool.tools import imported
 
 _log = logging.getLogger("standard_tool")
+
+_MAX_PAGES = 1000
 
 
 class _Client(Protocol):
@@ -22,16 +27,28 @@ class _Client(Protocol):
 
 
 async def tools_from(client: _Client | ClientSession) -> Toolset:
-    """A server's tools, which call it through `client` for as long as that stays connected.
+    """Give an MCP server's tools as a Toolset, which calls them through `client`.
 
-    `client` is the SDK's `Client` or `ClientSession`, or FastMCP's `Client`. A tool whose name or
-    schemas cannot be used is left out, with a warning in the log.
+    A slip in a schema loosens that place, with a warning in the log. Tools that the server keeps
+    from models, or that run only as tasks, are left out.
+
+    Args:
+        client: The SDK's `Client` or `ClientSession`, or FastMCP's `Client`. It must stay
+            connected for as long as the tools are called.
+
+    Returns:
+        The tools of every page of the listing. Each has its icons and `_meta` in
+        `tool.meta["mcp"]`.
+
+    Raises:
+        TypeError: `client` is no MCP client.
+        RuntimeError: The listing repeats a cursor, or has more than 1,000 pages.
     """
     session = getattr(client, "session", client)
     if not isinstance(session, ClientSession):
         raise TypeError(f"tools_from takes a connected MCP client, not a {type(client).__name__}")
     tools = []
-    for listed in await _list_all(session):
+    for listed in filter(_is_for_models, await _list_all(session)):
         try:
             tools.append(_adopt(client, listed))
         except ValueError as error:
@@ -39,16 +56,12 @@ async def tools_from(client: _Client | ClientSession) -> Toolset:
     return Toolset(tools)
 
 
-def is_remote(tool: object) -> bool:
-    return isinstance(getattr(getattr(tool, "_handler", None), "__self__", None), _Remote)
-
-
 async def _list_all(session: ClientSession) -> list[types.Tool]:
     # By name, since a listing that changes between pages can show a tool twice.
     tools: dict[str, types.Tool] = {}
     cursor: str | None = None
     seen = set()
-    while True:
+    for _ in range(_MAX_PAGES):
         page = await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
         tools.update((tool.name, tool) for tool in page.tools)
         cursor = page.next_cursor
@@ -57,23 +70,46 @@ async def _list_all(session: ClientSession) -> list[types.Tool]:
         if cursor in seen:
             raise RuntimeError(f"the server's list of tools never ends: it repeats {cursor=}")
         seen.add(cursor)
+    raise RuntimeError(f"the server's list of tools never ends: the limit is {_MAX_PAGES:,} pages")
+
+
+def _is_for_models(listed: types.Tool) -> bool:
+    """MCP Apps mark the tools that only their own interface may call."""
+    ui = (listed.meta or {}).get("ui")
+    visibility = ui.get("visibility") if isinstance(ui, dict) else None
+    return not isinstance(visibility, list | str) or "model" in visibility
 
 
 def _adopt(client: Any, listed: types.Tool) -> Tool[Any, Any]:
+    if listed.execution and listed.execution.task_support == "required":
+        raise ValueError("it runs only as a task")
+    owner = f"the MCP tool {listed.name!r}"
     wrapped = _is_wrapped(listed)
-    output = None if listed.output_schema is None else as_output_schema(listed.output_schema)
-    if output and wrapped:
-        output = as_output_schema(_unwrap(output.to_json_schema(target="draft-2020-12")))
+    output = None
+    if listed.output_schema is not None:
+        output = despite_slips(listed.output_schema, f"the output schema of {owner}")
+        if wrapped:
+            output = as_schema(_unwrap(output.to_json_schema(target="draft-2020-12")))
     hints = listed.annotations or types.ToolAnnotations()
-    return standard_tool(
+    extras = _extra_fields(listed)
+    tool = standard_tool(
         name=listed.name,
         title=listed.title or hints.title,
         description=listed.description or "",
-        input_schema=listed.input_schema,
-        output_schema=output and _Output(output),
+        input_schema=despite_slips(listed.input_schema, f"the input schema of {owner}"),
+        output_schema=output and _RemoteOutput(output),
         annotations=hints.model_dump(by_alias=True, exclude_none=True),
-        execute=_Remote(client, asyncio.get_running_loop(), listed, wrapped).call,
+        meta={"mcp": extras} if extras else None,
+        execute=RemoteTool(client, asyncio.get_running_loop(), listed, wrapped).call,
     )
+    return imported(tool)
+
+
+def _extra_fields(listed: types.Tool) -> dict[str, Any]:
+    """The fields of a listing that only MCP has a place for, to be served again."""
+    icons = [icon.model_dump(by_alias=True, exclude_none=True) for icon in listed.icons or ()]
+    marks = {key: value for key, value in (listed.meta or {}).items() if key != WRAPPED}
+    return {key: value for key, value in (("icons", icons), ("_meta", marks)) if value}
 
 
 def _is_wrapped(listed: types.Tool) -> bool:
@@ -91,64 +127,25 @@ def _unwrap(schema: Schema) -> Schema:
 
 
 @dataclass(frozen=True)
-class _Output:
+class _RemoteOutput:
     """A remote output schema. Where a result has non-text content, it describes the `output`."""
 
     _schema: StandardSchemaV1
 
     def validate(self, value: Any) -> Any:
         parts = split(value)
-        return self._schema.validate(parts[0] if parts else value)
+        output = parts[0] if parts else value
+        result: Any = self._schema.validate(output)
+        return self._without_formats.validate(output) if result.issues else result
 
     def to_json_schema(self, *, target: Any = "draft-2020-12", mode: str = "output") -> Schema:
         return self._schema.to_json_schema(target=target)
 
-
-class _RemoteError(ToolError):
-    content: list[dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class _Remote:
-    client: Any
-    loop: asyncio.AbstractEventLoop
-    listed: types.Tool
-    wrapped: bool
-
-    async def call(self, arguments: dict[str, Any], meta: object) -> Any:
-        try:
-            reply = await self._send(arguments)
-        except MCPError as error:
-            raise ToolError(error.message) from error
-        text = "\n".join(block.text for block in reply.content if block.type == "text")
-        data = reply.structured_content
-        if reply.is_error:
-            detail = "the server gave no reason" if data is None else json.dumps(data)
-            failure = _RemoteError(text or f"tool {self.listed.name!r} failed: {detail}")
-            failure.content = as_data(reply.content)
-            raise failure
-        if data is None and self.listed.output_schema is None:
-            data = text
-        elif isinstance(data, dict) and "result" in data and (self.wrapped or _marked(reply)):
-            data = data["result"]
-        return join(data, reply.content)
-
-    async def _send(self, arguments: dict[str, Any]) -> types.CallToolResult:
-        # FastMCP's `call_tool` raises on an error, and gives a result of its own kind.
-        send = getattr(self.client, "call_tool_mcp", self.client.call_tool)
-        if asyncio.get_running_loop() is self.loop:
-            sending = send(self.listed.name, arguments)
-        elif self.loop.is_running():
-            # `Toolset.call` in a worker thread has its own loop, where the client cannot run.
-            handed = asyncio.run_coroutine_threadsafe(send(self.listed.name, arguments), self.loop)
-            sending = asyncio.wrap_future(handed)
-        else:
-            raise RuntimeError("the MCP client is closed; call its tools inside its `async with`")
-        reply: types.CallToolResult = await sending
-        return reply
-
-
-def _marked(reply: types.CallToolResult) -> bool:
-    """A tool with no output schema says in each result whether that one is wrapped."""
-    marks = reply.meta or {}
-    return bool(marks.get(WRAPPED)) or marks.get("fastmcp") == {"wrap_result": True}
+    @cached_property
+    def _without_formats(self) -> StandardSchemaV1:
+        """To JSON Schema a format is only a hint, and by now the call has taken effect."""
+        schema = transform(
+            self.to_json_schema(), lambda node: {k: v for k, v in node.items() if k != "format"}
+        )
+        loose: StandardSchemaV1 = as_schema(schema)
+        return loose

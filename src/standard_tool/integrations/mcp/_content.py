@@ -1,15 +1,24 @@
-"""A remote result with an image or another non-text block, as JSON data, and back."""
+"""MCP's content blocks: as JSON data, as what a model may read, and made from `Media`."""
 
+import json
+from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
+from urllib.parse import quote
 
 from mcp import types
 from pydantic import TypeAdapter, ValidationError
 
+from standard_tool import Media
+from standard_tool._foreign import media_fields
+from standard_tool.integrations._presenting import media_or
+
+Blocks = Sequence[types.ContentBlock]
+
 _BLOCKS = TypeAdapter(list[types.ContentBlock])
 
 
-def join(output: Any, blocks: Sequence[types.ContentBlock]) -> Any:
+def join(output: Any, blocks: Blocks) -> Any:
     """`output` alone if the blocks are only its text, and otherwise both."""
     return output if _all_text(blocks) else {"output": output, "content": as_data(blocks)}
 
@@ -25,9 +34,62 @@ def split(data: Any) -> tuple[Any, list[types.ContentBlock]] | None:
     return None if _all_text(blocks) else (data["output"], blocks)
 
 
-def as_data(blocks: Sequence[types.ContentBlock]) -> list[dict[str, Any]]:
+def as_data(blocks: Blocks) -> list[dict[str, Any]]:
     return [block.model_dump(mode="json", by_alias=True, exclude_none=True) for block in blocks]
 
 
-def _all_text(blocks: Sequence[types.ContentBlock]) -> bool:
+def text_of(blocks: Blocks) -> str:
+    return "\n".join(block.text for block in blocks if block.type == "text")
+
+
+def _all_text(blocks: Blocks) -> bool:
     return all(block.type == "text" for block in blocks)
+
+
+def meant_for_model(blocks: Blocks) -> list[types.ContentBlock]:
+    """Leave out the blocks whose audience is the user alone."""
+    return [
+        block
+        for block in blocks
+        if "assistant" in ((block.annotations and block.annotations.audience) or ["assistant"])
+    ]
+
+
+def as_part(block: types.ContentBlock) -> Any:
+    """A block as text, as `Media`, or as JSON data if it is a link or a text resource."""
+    if block.type == "text":
+        return block.text
+    data = block.model_dump(
+        mode="json", by_alias=True, exclude_none=True, exclude={"meta", "annotations", "icons"}
+    )
+    if block.type == "resource" and isinstance(block.resource, types.TextResourceContents):
+        data["resource"].pop("_meta", None)
+        return data
+    return media_or(data, media_fields, block)
+
+
+def repeats(block: types.ContentBlock, structured: Any) -> bool:
+    """Whether a block only spells out the structured content, for clients that cannot read that.
+
+    Servers also spell out just the value under `result`, and a list item by item.
+    """
+    if block.type != "text":
+        return False
+    value = structured.get("result", structured) if isinstance(structured, dict) else structured
+    spelt = [structured, value, *(value if isinstance(value, list) else ())]
+    try:
+        return block.text in spelt or json.loads(block.text) in spelt
+    except (ValueError, RecursionError):
+        return False
+
+
+def block_of(media: Media) -> types.ContentBlock:
+    encoded = b64encode(media.data).decode()
+    if media.media_type.startswith("image/"):
+        return types.ImageContent(data=encoded, mime_type=media.media_type)
+    if media.media_type.startswith("audio/"):
+        return types.AudioContent(data=encoded, mime_type=media.media_type)
+    # A resource has no name but the end of its URI.
+    uri = f"attachment:///{quote(media.name or '', safe='')}"
+    resource = types.BlobResourceContents(uri=uri, blob=encoded, mime_type=media.media_type)
+    return types.EmbeddedResource(resource=resource)

@@ -1,93 +1,192 @@
+"""A Toolset behind the SDK's low-level server."""
+
 import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from starlette.applications import Starlette
 
-from standard_tool._mcp_wire import WRAPPED, definitions
-from standard_tool.errors import ToolError
-from standard_tool.integrations.mcp._client import is_remote
-from standard_tool.integrations.mcp._content import split
-from standard_tool.tools import ToolResult, Tools, Toolset, as_toolset, max_bytes
+from standard_tool import Limits, ToolError, Toolset
+from standard_tool._mcp_wire import definitions
+from standard_tool.integrations._exporting import DECLINED, settled
+from standard_tool.integrations.mcp._approval import ask
+from standard_tool.integrations.mcp._remote import is_remote
+from standard_tool.integrations.mcp._replies import error_reply, reply_to
+from standard_tool.tools import (
+    Request,
+    Tools,
+    adispatch,
+    apending_call,
+    as_toolset,
+    describe_tools,
+    max_bytes,
+    one_context,
+)
+
+_Choose = Callable[[ServerRequestContext[Any]], Tools | Awaitable[Tools]]
 
 _ENVELOPE_BYTES = 64 * 1024
+_UNAPPROVED = {
+    "no": DECLINED,
+    "cannot ask": "This call needs approval, which this client cannot ask for, so it did not run.",
+}
 
 
 def server(
-    tools: Tools, *, name: str = "standard-tool", meta: Any = None, **options: Any
+    tools: Tools | _Choose,
+    *,
+    name: str = "standard-tool",
+    context: Any = None,
+    meta: Any = None,
+    request_state_security: RequestStateSecurity | None = None,
+    **options: Any,
 ) -> Server[Any]:
-    """The SDK's low-level server for these tools. Its HTTP app keeps no state between requests.
+    """Make the SDK's low-level server for these tools.
 
-    Handlers get each call's `ServerRequestContext` as their meta, unless `meta` is given. If that
-    is callable, it is called with the context, and may be async; its result is passed instead.
-    `options`, such as `version`, `instructions` and `lifespan`, go to the SDK's `Server`.
+    A call that needs approval is put to the client's user, by elicitation.
+
+    Args:
+        tools: A Toolset, a list of tools or one tool. Or a function, sync or async, that gets each
+            request's `ServerRequestContext` and gives the tools that its sender may list and call.
+        name: The name that clients see.
+        context: What handlers and hooks get in place of the `ServerRequestContext`. If it is
+            callable, it gets that on each call, may be async, and its result is passed instead.
+        meta: The earlier name of `context`.
+        request_state_security: The SDK's keys that seal a question about approval. Processes that
+            serve one address must share them. By default each server makes its own.
+        **options: For the SDK's `Server`, such as `version`, `instructions` and `lifespan`.
+
+    Returns:
+        A server to run on any of the SDK's transports, or through `streamable_http_app()`.
+
+    Raises:
+        SchemaError: A tool's input is not an object.
+        TypeError: Both `context` and `meta` are given, or something is not a tool.
     """
-    return _ToolServer(as_toolset(tools), name, meta, options)
+    source = _ChosenTools(tools) if _is_chooser(tools) else _FixedTools(as_toolset(tools))  # type: ignore[arg-type]
+    served = _ToolServer(source, name, one_context(context, meta), options)
+    security = request_state_security or RequestStateSecurity.ephemeral()
+    served.middleware.append(RequestStateBoundary(security, default_audience=name))
+    return served
+
+
+def _is_chooser(tools: object) -> bool:
+    """Tell it from a tool, and as far as possible from a function that lacks its `@tool`."""
+    if not callable(tools) or hasattr(tools, "execute"):
+        return False
+    try:
+        inspect.signature(tools).bind(None)
+    except TypeError:
+        return False
+    return True
+
+
+def _listing(tools: Tools) -> dict[str, types.Tool]:
+    return {each["name"]: types.Tool.model_validate(each) for each in definitions(tools)}
+
+
+class _FixedTools:
+    """The same tools for every request, listed once."""
+
+    def __init__(self, tools: Toolset) -> None:
+        self._tools = tools
+        self._listed = _listing(tools)
+        self.max_bytes = max((max_bytes(tools, name) for name in self._listed), default=0)
+        self.asks = any(card.may_need_approval for card in describe_tools(tools))
+        # Without this, the SDK lists every tool on each HTTP call.
+        self.input_schema = {name: tool.input_schema for name, tool in self._listed.items()}.get
+
+    async def list(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
+        return list(self._listed.values())
+
+    async def find(
+        self, request: ServerRequestContext[Any], name: str
+    ) -> tuple[Toolset, types.Tool | None]:
+        return self._tools, self._listed.get(name)
+
+
+class _ChosenTools:
+    """Tools that depend on the request, so that nothing is known of them beforehand."""
+
+    max_bytes = Limits().max_bytes
+    asks = False
+    input_schema = None
+
+    def __init__(self, choose: _Choose) -> None:
+        self._choose = choose
+
+    async def list(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
+        return list(_listing(await settled(self._choose(request))).values())
+
+    async def find(
+        self, request: ServerRequestContext[Any], name: str
+    ) -> tuple[Toolset, types.Tool | None]:
+        tools = as_toolset(await settled(self._choose(request)))
+        return tools, _listing(tools[name])[name] if name in tools else None
 
 
 class _ToolServer(Server[Any]):
-    def __init__(self, tools: Toolset, name: str, meta: Any, options: dict[str, Any]) -> None:
-        self._tools = tools
-        self._meta = meta
-        self._listed = {d["name"]: types.Tool.model_validate(d) for d in definitions(tools)}
+    def __init__(
+        self, source: _FixedTools | _ChosenTools, name: str, context: Any, options: dict[str, Any]
+    ) -> None:
+        self._source = source
+        self._context = context
         super().__init__(
             name,
             on_list_tools=self._list,
             on_call_tool=self._call,
-            # Without it, the SDK lists every tool on each HTTP call.
-            get_tool_input_schema={n: tool.input_schema for n, tool in self._listed.items()}.get,
+            get_tool_input_schema=source.input_schema,
             **options,
         )
 
     def streamable_http_app(self, **options: Any) -> Starlette:
         """As the SDK's, but stateless, cancelled by a disconnect, and within the tools' limits."""
-        largest = max((max_bytes(self._tools, name) for name in self._listed), default=0)
         defaults: dict[str, Any] = {
-            "stateless_http": True,
+            # A client of revision 2025-11-25 can be asked for approval only within a session.
+            "stateless_http": not self._source.asks,
             "json_cancel_on_disconnect": True,
-            "max_request_body_size": largest + _ENVELOPE_BYTES,
+            "max_request_body_size": self._source.max_bytes + _ENVELOPE_BYTES,
         }
         return super().streamable_http_app(**defaults | options)
 
     async def _list(
-        self, context: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
+        self, request: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
     ) -> types.ListToolsResult:
         if params and params.cursor:
             raise MCPError(types.INVALID_PARAMS, "unknown cursor: the tools are all on one page")
-        return types.ListToolsResult(tools=list(self._listed.values()))
+        try:
+            return types.ListToolsResult(tools=await self._source.list(request))
+        except ToolError as refusal:
+            raise MCPError(types.INVALID_REQUEST, str(refusal)) from refusal
 
     async def _call(
-        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+        self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
         try:
-            meta = await self._meta_for(context)
+            tools, listed = await self._source.find(request, params.name)
+            context = await self._context_for(request)
         except ToolError as refusal:
-            return _text(str(refusal), is_error=True)
-        result = await self._tools.acall(params.name, params.arguments, meta)
-        if result._kind == "unknown_tool":
+            return error_reply(str(refusal))
+        call = Request(params.name, params.arguments, context, str(request.request_id))
+        answer = None
+        if waiting := await apending_call(tools, call):
+            answer = await ask(waiting, request, params)
+            if isinstance(answer, types.InputRequiredResult):
+                return answer
+            call = replace(call, approved=answer == "yes")
+
+        result = await adispatch(tools, call)
+        if result.kind == "unknown_tool" and listed is None:
             raise MCPError(types.INVALID_PARAMS, result.text)
-        if result.is_error:
-            return _text(result.text, is_error=True)
-        return self._success(self._listed[params.name], result)
+        if result.kind == "needs_approval" and answer in _UNAPPROVED:
+            return error_reply(_UNAPPROVED[answer])
+        return reply_to(result, listed, listed is not None and is_remote(tools[listed.name]))
 
-    async def _meta_for(self, context: ServerRequestContext[Any]) -> Any:
-        if not callable(self._meta):
-            return context if self._meta is None else self._meta
-        meta = self._meta(context)
-        return await meta if inspect.isawaitable(meta) else meta
-
-    def _success(self, listed: types.Tool, result: ToolResult) -> types.CallToolResult:
-        reply, data = _text(result.text), result.data
-        if is_remote(self._tools[listed.name]) and (parts := split(data)):
-            data, reply.content = parts
-        if listed.output_schema is None and isinstance(data, str):
-            return reply
-        if listed.meta or not isinstance(data, dict):
-            data, reply.meta = {"result": data}, {WRAPPED: True}
-        reply.structured_content = data
-        return reply
-
-
-def _text(text: str, *, is_error: bool = False) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=is_error)
+    async def _context_for(self, request: ServerRequestContext[Any]) -> Any:
+        if callable(self._context):
+            return await settled(self._context(request))
+        return request if self._context is None else self._context

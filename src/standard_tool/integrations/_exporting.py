@@ -1,0 +1,74 @@
+"""What is the same wherever a framework or an MCP client calls our tools."""
+
+import inspect
+from base64 import b64encode
+from collections.abc import Callable
+from dataclasses import dataclass
+from mimetypes import guess_extension
+from typing import Any
+
+from standard_tool import Media, Toolset
+from standard_tool.tools import (
+    Request,
+    ToolDescription,
+    Tools,
+    as_toolset,
+    describe_tools,
+    one_context,
+    wait,
+)
+
+ToContext = Callable[[Any], Any]
+
+DECLINED = "The user declined this call, so it did not run."
+
+# What every provider takes as an image. Any other, such as SVG, goes as a file.
+COMMON_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
+
+@dataclass(frozen=True)
+class Export:
+    """One tool of a toolset, on its way into a framework."""
+
+    toolset: Toolset
+    card: ToolDescription
+    to_context: ToContext | None
+
+    def request(self, run_context: Any, arguments: Any, id: str | None) -> Request:
+        context = self._context(run_context)
+        if self.to_context and inspect.isawaitable(context):
+            context = wait(context, self.card.name)
+        return Request(self.card.name, arguments, context, id)
+
+    async def arequest(
+        self, run_context: Any, arguments: Any, id: str | None, approved: bool = False
+    ) -> Request:
+        context = await settled(self._context(run_context))
+        return Request(self.card.name, arguments, context, id, approved)
+
+    def _context(self, run_context: Any) -> Any:
+        return self.to_context(run_context) if self.to_context else run_context
+
+
+def exports(tools: Tools, context: ToContext | None, meta: ToContext | None) -> list[Export]:
+    toolset, to_context = as_toolset(tools), one_context(context, meta)
+    if not (to_context is None or callable(to_context)):
+        raise TypeError(
+            "context must be a function of the framework's run context; "
+            "for a fixed value, pass context=lambda _: value"
+        )
+    return [Export(toolset, card, to_context) for card in describe_tools(toolset)]
+
+
+async def settled(value: Any) -> Any:
+    """The result of a user's function that may be async."""
+    return await value if inspect.isawaitable(value) else value
+
+
+def data_url(media: Media) -> str:
+    return f"data:{media.media_type};base64,{b64encode(media.data).decode()}"
+
+
+def file_name(media: Media) -> str:
+    """OpenAI refuses a file with no name."""
+    return media.name or f"file{guess_extension(media.media_type) or ''}"

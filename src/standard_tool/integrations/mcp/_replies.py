@@ -1,0 +1,48 @@
+"""A `ToolResult` as the reply to `tools/call`."""
+
+from typing import Any
+
+from mcp import types
+
+from standard_tool import ToolResult
+from standard_tool._mcp_wire import WRAPPED
+from standard_tool.integrations.mcp._content import block_of, split
+from standard_tool.integrations.mcp._remote import RemoteError, RemoteReply
+from standard_tool.tools import for_model, native_of
+
+
+def error_reply(text: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+
+
+def reply_to(
+    result: ToolResult, listed: types.Tool | None, is_remote: bool
+) -> types.CallToolResult:
+    """Give the result of the tool that was `listed`. A remote tool's reply goes on as it came."""
+    if isinstance(remote := native_of(result), RemoteReply):
+        reply = types.CallToolResult(content=list(remote.blocks), _meta=remote.meta or None)
+        return _structured(reply, remote.output, listed) if remote.is_structured else reply
+    if result.is_error:
+        failure = result.exception
+        if isinstance(failure, RemoteError) and failure.content and result.text == str(failure):
+            return types.CallToolResult.model_validate(
+                {"content": failure.content, "isError": True}
+            )
+        return error_reply(result.text)
+
+    data, blocks = result.data, [types.TextContent(text=result.text), *map(block_of, result.media)]
+    # A hook has answered for the remote tool, or a limit has cut its text.
+    if is_remote and (parts := split(data)):
+        data, blocks = parts if for_model(result) is data else (parts[0], blocks)
+    reply = types.CallToolResult(content=blocks)
+    is_prose = isinstance(data, str) and not (listed and listed.output_schema is not None)
+    return reply if is_prose else _structured(reply, data, listed)
+
+
+def _structured(
+    reply: types.CallToolResult, data: Any, listed: types.Tool | None
+) -> types.CallToolResult:
+    if not isinstance(data, dict) or (listed and listed.meta and WRAPPED in listed.meta):
+        data, reply.meta = {"result": data}, {**(reply.meta or {}), WRAPPED: True}
+    reply.structured_content = data
+    return reply
