@@ -12,7 +12,16 @@ import pydantic
 import pytest
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
-from standard_tool import ToolError, ToolMeta, Toolset, as_schema, standard_tool, tool
+from standard_tool import (
+    FromContext,
+    Limits,
+    Media,
+    ToolError,
+    Toolset,
+    as_schema,
+    standard_tool,
+    tool,
+)
 from standard_tool_bridges.attrs import AttrsSchema
 from tests.frameworks.loops import LOOPS
 
@@ -140,25 +149,80 @@ def test_a_string_result_is_not_quoted(loop):
     assert loop.run(loop.export(returning("it's 5")), [("give", {})]).answers == ["it's 5"]
 
 
-def test_the_run_context_is_meta_unless_a_hook_maps_it(loop):
-    metas = []
+def test_handlers_get_the_run_context_unless_a_function_maps_it(loop):
+    contexts = []
 
     @tool
-    async def whoami(meta: Annotated[Any, ToolMeta]) -> None:
+    async def whoami(context: Annotated[Any, FromContext]) -> None:
         """Note the caller."""
-        metas.append(meta)
+        contexts.append(context)
 
     async def look_up(context):
         return loop.user_context(context).user
 
     session = SimpleNamespace(user="ada")
-    loop.run(loop.export([whoami]), [("whoami", {})], session)
-    loop.run(loop.export([whoami], meta=loop.user_context), [("whoami", {})], session)
-    loop.run(loop.export([whoami], meta=look_up), [("whoami", {})], session)
+    for options in ({}, {"context": loop.user_context}, {"context": look_up}, {"meta": look_up}):
+        loop.run(loop.export([whoami], **options), [("whoami", {})], session)
 
-    assert isinstance(metas[0], loop.context_type)
-    assert metas[1] is session
-    assert metas[2] == "ada"
+    assert isinstance(contexts[0], loop.context_type)
+    assert contexts[1] is session
+    assert contexts[2:] == ["ada", "ada"]
+    with pytest.raises(TypeError, match="context"):
+        loop.export([whoami], context=look_up, meta=look_up)
+
+
+def test_hooks_see_the_call_and_its_id_and_can_stop_it(loop):
+    calls = []
+
+    def guard(call):
+        calls.append((call.id, call.arguments))
+        raise ToolError("not allowed")
+
+    tools = Toolset([count], hooks=[guard])
+    seen = loop.run(loop.export(tools), [("count", {"labels": {"a": "2"}})])
+    assert seen.answers == ["not allowed"]
+    assert calls == [(None if loop is LOOPS["genkit"] else "0", {"labels": {"a": 2}})]
+
+
+def test_images_and_files_arrive_in_the_frameworks_own_form(loop):
+    files = [Media(b"\x89PNG", "image/png"), Media(b"%PDF", "application/pdf", "a.pdf")]
+    report = returning({"rows": 2, "files": files})
+    seen = loop.run(loop.export(report), [("give", {})])
+    assert seen.media == [("image/png", b"\x89PNG"), ("application/pdf", b"%PDF")]
+    assert json.loads(seen.answers[0]) == Toolset([report]).call("give").data
+
+
+@pytest.mark.parametrize(
+    ("name", "media_type", "is_sent"),
+    [
+        ("langchain", "audio/wav", False),
+        ("openai-agents", "audio/wav", False),
+        ("pydantic-ai", "audio/wav", True),
+        ("pydantic-ai", "text/x-python", True),
+        ("pydantic-ai", "application/x-unheard-of", False),
+        ("genkit", "audio/wav", True),
+    ],
+)
+def test_media_that_a_framework_cannot_take_becomes_a_note(name, media_type, is_sent):
+    loop = LOOPS[name]
+    seen = loop.run(loop.export(returning(Media(b"RIFF", media_type))), [("give", {})])
+    assert seen.media == ([(media_type, b"RIFF")] if is_sent else [])
+    assert ("take" in seen.answers[0]) is not is_sent
+
+
+def test_a_cut_result_arrives_cut(loop):
+    tools = Toolset([returning(list(range(1000)))], limits=Limits(max_text=200))
+    assert loop.run(loop.export(tools), [("give", {})]).answers == [tools.call("give").text]
+
+
+def test_a_searchable_toolset_needs_nothing_special(loop):
+    calls = [
+        ("search_tools", {"query": "add up"}),
+        ("call_tool", {"name": "count", "arguments": {"labels": {"a": "2"}}}),
+    ]
+    seen = loop.run(loop.export(Toolset([count]).searchable()), calls)
+    assert "labels" in seen.answers[0]
+    assert seen.answers[1] == "2"
 
 
 def test_a_failure_does_not_end_the_run_and_a_crash_is_masked(loop):
@@ -233,3 +297,8 @@ def test_hints_are_carried_where_the_framework_has_a_place_for_them():
     )
     assert LOOPS["langchain"].export(hinted)[0].metadata == {"readOnlyHint": True}
     assert LOOPS["pydantic-ai"].export(hinted)[0].tool_def.annotations.read_only is True
+
+
+def test_pydantic_ai_is_told_to_run_a_sequential_tool_alone():
+    natives = LOOPS["pydantic-ai"].export([count, count.replace(name="alone", sequential=True)])
+    assert [native.tool_def.sequential for native in natives] == [False, True]

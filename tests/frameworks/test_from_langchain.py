@@ -117,3 +117,42 @@ def test_messages_artifacts_and_commands():
     assert giving(ToolMessage("fine", tool_call_id="1")).data == "fine"
     assert giving(ToolMessage("bad", tool_call_id="1", status="error")).is_error
     assert "a command to a graph" in giving(Command(goto="end")).text
+    fine = ToolMessage("fine", tool_call_id="1")
+    assert giving([fine, fine]).data == ["fine", "fine"]
+    refused = giving([fine, Command(update={"token": "secret"})])
+    assert refused.is_error
+    assert "secret" not in refused.text
+
+
+def test_the_model_is_shown_no_docstring_that_langchain_keeps_back():
+    class Shout(BaseTool):
+        name: str = "shout"
+        description: str = "Shout."
+
+        def _run(self, text: str):
+            return text.upper()
+
+    @tool(description="Whisper.")
+    def whisper(text: str):
+        """A note for maintainers."""
+
+    for imported in tools_from([Shout(), whisper]):
+        assert imported.input_schema.to_json_schema().keys().isdisjoint({"title", "description"})
+
+
+def test_the_authors_words_replace_a_validators():
+    class Known(Query):
+        @pydantic.field_validator("q")
+        @classmethod
+        def refuse(cls, q):
+            raise ValueError("not in the secret table")
+
+    native = StructuredTool(name="x", args_schema=Known, func=id, handle_validation_error="Retry.")
+    assert call(native, {"q": "a"}).text == "Retry."
+
+
+def test_a_slip_in_a_raw_schema_does_not_lose_the_tool(caplog):
+    schema = {"type": "object", "properties": {"n": {"type": "integer", "required": False}}}
+    native = StructuredTool(name="echo", args_schema=schema, func=lambda **sent: sent)
+    assert call(native, {"n": "1"}).data == {"n": 1}
+    assert "#/properties/n/required" in caplog.text

@@ -9,6 +9,7 @@ from agents import (
     WebSearchTool,
     function_tool,
     tool_input_guardrail,
+    tool_namespace,
     tool_output_guardrail,
 )
 from agents.tool_context import ToolContext
@@ -89,3 +90,32 @@ def test_the_timeout_is_kept():
         await asyncio.Event().wait()
 
     assert isinstance(tools_from(wait).call("wait").exception, TimeoutError)
+
+
+def find(name: str, limit: int = 5) -> str:
+    """Find a record.
+
+    Args:
+        name: A note for maintainers.
+    """
+    return name
+
+
+@pytest.mark.parametrize("strict_mode", [True, False])
+@pytest.mark.parametrize("is_shown", [True, False])
+def test_the_docstring_is_shown_only_if_its_author_shows_it(strict_mode, is_shown):
+    native = function_tool(find, use_docstring_info=is_shown, strict_mode=strict_mode)
+    imported = tools_from(native)["find"]
+    schema = imported.input_schema.to_json_schema()
+    assert ("maintainers" in json.dumps(schema)) is is_shown
+    assert ("Find" in imported.description) is is_shown
+    assert schema["required"] == ["name"]
+
+
+def test_a_name_that_two_namespaces_share_is_qualified():
+    crm = tool_namespace(name="crm", description="CRM.", tools=[function_tool(find)])
+    shop = [function_tool(lambda: "tea", name_override="find"), function_tool(delete)]
+    tools = tools_from([*crm, *tool_namespace(name="shop", description="Shop.", tools=shop)])
+    assert [tool.name for tool in tools] == ["crm.find", "shop.find", "delete"]
+    assert tools.call("crm.find", {"name": "ada"}).data == "ada"
+    assert tools.call("shop.find").data == "tea"

@@ -87,11 +87,12 @@ def test_a_tool_return_gives_its_value_and_content_but_not_its_metadata():
     assert tools.call("draw", {"caption": "A"}).data == {"output": {"id": 1}, "content": "A"}
 
 
-def test_hints_and_the_toolsets_timeout_are_kept():
+def test_hints_sequential_and_the_toolsets_timeout_are_kept():
     async def wait():
         await asyncio.Event().wait()
 
-    native = Tool(wait, annotations=ToolAnnotations(read_only=True))
+    native = Tool(wait, annotations=ToolAnnotations(read_only=True), sequential=True)
     tools = tools_from(FunctionToolset([native], timeout=0.01))
     assert dict(tools["wait"].annotations) == {"readOnlyHint": True}
+    assert tools["wait"].sequential
     assert isinstance(tools.call("wait").exception, TimeoutError)

@@ -11,7 +11,7 @@ import pydantic_ai
 import pytest
 from langchain_core.tools import StructuredTool
 
-from standard_tool import Issue, SchemaError
+from standard_tool import Issue, Media, SchemaError
 from standard_tool.integrations import (
     genkit as from_genkit,
     langchain as from_langchain,
@@ -117,3 +117,64 @@ def test_one_tool_needs_no_list_and_anything_else_is_named(name):
     assert [t.name for t in module.tools_from(native)] == ["book"]
     with pytest.raises(SchemaError, match=r"cannot import <function book.*it is not a"):
         module.tools_from([book])
+
+
+PNG = "iVBORw=="
+PNG_URL = f"data:image/png;base64,{PNG}"
+BINARY = pydantic_ai.BinaryImage(b"\x89PNG", media_type="image/png")
+DRAWINGS = [
+    ("langchain", ["A cat", {"type": "image", "base64": PNG, "mime_type": "image/png"}]),
+    ("langchain", [{"type": "text", "text": "A cat"}, {"type": "image_url", "image_url": PNG_URL}]),
+    ("pydantic-ai", ["A cat", BINARY]),
+    ("pydantic-ai", pydantic_ai.ToolReturn("A cat", content=[BINARY])),
+    (
+        "openai-agents",
+        [agents.ToolOutputText(text="A cat"), agents.ToolOutputImage(image_url=PNG_URL)],
+    ),
+    ("openai-agents", [{"type": "text", "text": "A cat"}, {"type": "image", "image_url": PNG_URL}]),
+    ("genkit", genkit.response("A cat", parts=[genkit.Part.from_media(PNG_URL)])),
+]
+MAKERS = {
+    "langchain": lambda function: StructuredTool.from_function(coroutine=function),
+    "pydantic-ai": pydantic_ai.Tool,
+    "openai-agents": agents.function_tool,
+    "genkit": genkit.tool,
+}
+
+
+def giving(name, output):
+    async def give():
+        """Give."""
+        return output
+
+    return IMPORTS[name][0].tools_from(MAKERS[name](give), approval=True)
+
+
+@pytest.mark.parametrize(("name", "output"), DRAWINGS)
+def test_an_image_comes_back_as_media_and_never_as_text(name, output):
+    tools = giving(name, output)
+    result = tools.call("give")
+    assert result.media == (Media(b"\x89PNG", "image/png"),)
+    # pydantic-ai is sent data and not text, where the two say the same.
+    seen = LOOPS["pydantic-ai"].run(LOOPS["pydantic-ai"].export(tools), [("give", {})])
+    assert seen.media == [("image/png", b"\x89PNG")]
+    for text in (result.text, seen.answers[0]):
+        assert "A cat" in text
+        assert PNG not in text
+
+
+class Connection:
+    def __str__(self):
+        return "connected"
+
+
+@pytest.mark.parametrize("name", ["langchain", "openai-agents"])
+@pytest.mark.parametrize("output", [Connection(), {"db": Connection()}], ids=type)
+def test_what_has_no_json_form_is_shown_as_at_home(name, output):
+    assert giving(name, output).call("give").data == str(output)
+
+
+@pytest.mark.parametrize("name", IMPORTS)
+def test_records_that_look_like_blocks_stay_json(name):
+    records = [{"type": "file", "path": "a.txt"}, {"type": "dir", "path": "b"}]
+    assert json.loads(giving(name, records).call("give").text) == records

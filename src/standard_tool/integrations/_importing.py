@@ -1,7 +1,6 @@
-"""What the agent framework adapters share. All four frameworks are built on pydantic."""
+"""What importing a tool is like in all four frameworks, which are all built on pydantic."""
 
-import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -9,24 +8,22 @@ from pydantic import ValidationError
 from standard_tool import (
     Issue,
     SchemaError,
+    StandardSchemaV1,
     StandardToolValidationError,
     Tool,
     ToolError,
     Toolset,
 )
 from standard_tool._jsonschema import Schema, transform
+from standard_tool.integrations._slips import despite_slips
+from standard_tool.schemas import to_data
+from standard_tool.tools import imported
 
 Adopted = Tool[Any, Any]
 _Native = TypeVar("_Native")
 
-NEEDS_APPROVAL = "it needs approval, which only its framework can ask for"
-
-
-async def meta_from(context: Any, hook: Callable[[Any], Any] | None) -> Any:
-    if hook is None:
-        return context
-    meta = hook(context)
-    return await meta if inspect.isawaitable(meta) else meta
+NEEDS_APPROVAL = "it needs approval; pass approval=True to import it as a tool that asks first"
+PAUSES = "it needs approval or an answer, which only its framework can ask for"
 
 
 def needs_context(why: str) -> str:
@@ -43,13 +40,17 @@ def adopt_all(natives: Iterable[_Native], adopt: Callable[[_Native], Adopted]) -
     tools, refusals = [], []
     for native in natives:
         try:
-            # Like a foreign tool, it validates for itself too, and a model may read those issues.
-            tools.append(adopt(native)._replace(_is_foreign=True))
+            tools.append(imported(adopt(native)))
         except SchemaError as error:
             refusals.append(f"cannot import {getattr(native, 'name', native)!r}: {error}")
     if refusals:
-        raise SchemaError("\n".join([*refusals, "Leave these tools out of the call."]))
+        raise SchemaError("\n".join([*refusals, "Or leave these tools out of the call."]))
     return Toolset(tools)
+
+
+def input_of(name: str, schema: Schema) -> StandardSchemaV1:
+    """Frameworks never read a raw schema, which often comes from an MCP server, so slips pass."""
+    return despite_slips(schema, f"the input schema of the imported tool {name!r}")
 
 
 def closed(schema: Schema) -> Schema:
@@ -75,3 +76,14 @@ def rejection(error: ValidationError) -> StandardToolValidationError:
 def with_content(output: Any, content: Any) -> Any:
     """Keep the extra content, such as an image, that a tool sends beside its output."""
     return {"output": output, "content": content} if content else output
+
+
+def json_or_text(output: Any) -> Any:
+    """LangChain and OpenAI Agents show a model the `str` of what has no JSON form."""
+    if isinstance(output, Iterator):  # Trying it would use it up.
+        output = list(output)
+    try:
+        to_data(output)
+    except StandardToolValidationError:
+        return str(output)
+    return output

@@ -3,18 +3,42 @@
 import copy
 import inspect
 import json
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 from uuid import uuid4
 
-from standard_tool import SchemaError, StandardToolV0, ToolError, Toolset, standard_tool
+from standard_tool import (
+    Media,
+    SchemaError,
+    StandardToolV0,
+    ToolCall,
+    ToolError,
+    Toolset,
+    standard_tool,
+)
 from standard_tool._extras import needs_extra
-from standard_tool.tools import ToolDescription, as_toolset, describe_tools
+from standard_tool._foreign import media_fields
+from standard_tool._jsonschema import Schema
+from standard_tool.tools import adispatch, apending_call, unsent_note
 
 with needs_extra("openai-agents"):
-    from agents import FunctionTool, ModelBehaviorError, Tool, ToolOriginType
+    from agents import (
+        FunctionTool,
+        ModelBehaviorError,
+        OpenAIChatCompletionsModel,
+        RunContextWrapper,
+        Tool,
+        ToolApprovalItem,
+        ToolOriginType,
+        ToolOutputFileContent,
+        ToolOutputImage,
+        ToolOutputText,
+    )
     from agents.function_schema import FuncSchema, function_schema
     from agents.tool import (
+        ValidToolOutputPydanticModels,
+        ValidToolOutputPydanticModelsTypeAdapter,
         default_tool_error_function,
         get_function_tool_origin,
         resolve_function_tool_failure_error_function,
@@ -24,6 +48,15 @@ with needs_extra("openai-agents"):
     from pydantic import ValidationError
 
 from standard_tool.integrations import _importing
+from standard_tool.integrations._exporting import (
+    COMMON_IMAGES,
+    Export,
+    data_url,
+    exports,
+    file_name,
+    settled,
+)
+from standard_tool.integrations._presenting import media_or, present
 
 __all__ = ["export", "tools_from"]
 
@@ -31,36 +64,108 @@ __all__ = ["export", "tools_from"]
 def export(
     tools: StandardToolV0 | Iterable[StandardToolV0],
     *,
+    context: Callable[[ToolContext[Any]], Any] | None = None,
     meta: Callable[[ToolContext[Any]], Any] | None = None,
 ) -> list[Tool]:
-    """Give `FunctionTool`s. Handlers get the `ToolContext`, or what `meta` makes of it."""
-    toolset = as_toolset(tools)
-    return [_export(toolset, card, meta) for card in describe_tools(toolset)]
+    """Give tools as `FunctionTool`s, whose every call goes through the Toolset.
+
+    A call that needs approval stops the run, and is among its result's `interruptions`.
+
+    Args:
+        tools: A Toolset, a list of tools or one tool.
+        context: A function, sync or async, from the run's `ToolContext` to what handlers and
+            hooks get. By default they get the `ToolContext` itself.
+        meta: The earlier name of `context`.
+
+    Returns:
+        Tools for an `Agent`. They are not strict, so maps and optional keys work.
+
+    Raises:
+        SchemaError: A tool's input is not an object.
+        TypeError: Both `context` and `meta` are given, or something is not a tool.
+    """
+    return [_export(each) for each in exports(tools, context, meta)]
 
 
-def _export(
-    toolset: Toolset, card: ToolDescription, meta: Callable[[ToolContext[Any]], Any] | None
-) -> FunctionTool:
-    async def call(context: ToolContext[Any], arguments: str) -> str:
-        result = await toolset.acall(
-            card.name, arguments, await _importing.meta_from(context, meta)
-        )
-        return result.text
+def _export(source: Export) -> FunctionTool:
+    card = source.card
 
-    # The SDK's strict transform refuses maps and makes every optional key required.
+    async def needs_approval(run: RunContextWrapper[Any], sent: Any, call_id: str) -> bool:
+        text = json.dumps(sent)
+        run = ToolContext.from_agent_context(run, call_id, tool_name=card.name, tool_arguments=text)
+        return bool(await apending_call(source.toolset, await source.arequest(run, text, call_id)))
+
+    async def call(run: ToolContext[Any], arguments: str) -> Any:
+        approved = card.may_need_approval and _is_approved(run)
+        request = await source.arequest(run, arguments, run.tool_call_id, approved)
+        result = await adispatch(source.toolset, request)
+        if not result.media:
+            return result.text
+        return [ToolOutputText(text=result.text), *(_part(media, run) for media in result.media)]
+
     return FunctionTool(
-        card.name, card.description, card.parameters(), call, strict_json_schema=False
+        card.name,
+        card.description,
+        card.parameters(),
+        call,
+        # The SDK's strict transform refuses maps and makes every optional key required.
+        strict_json_schema=False,
+        needs_approval=needs_approval if card.may_need_approval else False,
     )
 
 
-def tools_from(tools: FunctionTool | Iterable[Tool]) -> Toolset:
-    """Give function tools as a Toolset. SchemaError names any that need a run or approval."""
-    return _importing.adopt_all(tools if isinstance(tools, Iterable) else [tools], _adopt)
+def _is_approved(run: ToolContext[Any]) -> bool:
+    """Read the run's own record of this call. That the SDK invokes us does not prove a yes."""
+    if run.agent is None or run.tool_call is None:
+        return False
+    status = run.get_approval_status(
+        run.tool_name,
+        run.tool_call_id,
+        tool_namespace=run.tool_namespace,
+        current_invocation=ToolApprovalItem(agent=run.agent, raw_item=run.tool_call),
+    )
+    return status is True
 
 
-def _adopt(native: Tool) -> _importing.Adopted:
-    if not isinstance(native, FunctionTool):
-        raise SchemaError("it is not a FunctionTool, so only OpenAI or a Runner can run it")
+def _part(media: Media, run: ToolContext[Any]) -> ValidToolOutputPydanticModels:
+    if isinstance(getattr(run.agent, "model", None), OpenAIChatCompletionsModel):
+        return ToolOutputText(text=unsent_note(media, "Chat Completions takes only text here"))
+    if media.media_type.startswith(("audio/", "video/")):
+        return ToolOutputText(text=unsent_note(media, "OpenAI Agents takes only images and files"))
+    if media.media_type in COMMON_IMAGES:
+        return ToolOutputImage(image_url=data_url(media))
+    return ToolOutputFileContent(file_data=data_url(media), filename=file_name(media))
+
+
+def tools_from(tools: FunctionTool | Iterable[Tool], *, approval: bool = False) -> Toolset:
+    """Give the SDK's function tools as a Toolset.
+
+    Args:
+        tools: One `FunctionTool`, or several. Those of different namespaces that share a name
+            are named `namespace.name`.
+        approval: Whether to import a tool that has `needs_approval` as one of ours that does,
+            and not refuse it. If its function reads the run's context, every call needs approval.
+
+    Returns:
+        Async tools that check their input and then run the originals.
+
+    Raises:
+        SchemaError: It names each tool that needs a live run, or approval that was not allowed.
+    """
+    natives = list(tools) if isinstance(tools, Iterable) else [tools]
+    uses = Counter(native.name for native in natives if isinstance(native, FunctionTool))
+
+    def adopt(native: Tool) -> _importing.Adopted:
+        if not isinstance(native, FunctionTool):
+            raise SchemaError("it is not a FunctionTool, so only OpenAI or a Runner can run it")
+        if native.needs_approval and not approval:
+            raise SchemaError(_importing.NEEDS_APPROVAL)
+        return _adopt(native, native.qualified_name if uses[native.name] > 1 else native.name)
+
+    return _importing.adopt_all(natives, adopt)
+
+
+def _adopt(native: FunctionTool, name: str) -> _importing.Adopted:
     signature = _signature(native)
     _refuse_if_bound_to_a_run(native, signature)
     # A handled failure would come back looking like a result.
@@ -68,30 +173,85 @@ def _adopt(native: Tool) -> _importing.Adopted:
     explain = resolve_function_tool_failure_error_function(native)
 
     async def execute(arguments: dict[str, Any]) -> Any:
-        text = json.dumps(arguments)
-        context = _NoRun(None, tool_name=native.name, tool_call_id=uuid4().hex, tool_arguments=text)
+        run = _no_run(native, arguments)
         try:
-            return await raising.on_invoke_tool(context, text)
+            output = await raising.on_invoke_tool(run, run.tool_arguments)
         except Exception as error:
+            if explain is not None and explain is not default_tool_error_function:
+                raise ToolError(await settled(explain(run, error))) from error
             if signature and isinstance(error, ModelBehaviorError):
-                _raise_issues(signature, text)
-            if explain is None or explain is default_tool_error_function:
-                raise
-            message = explain(context, error)
-            raise ToolError(await message if inspect.isawaitable(message) else message) from error
+                _raise_issues(signature, run.tool_arguments)
+            raise
+        return _output(output)
 
-    schema = native.params_json_schema
-    if signature:
-        # The strict form requires even the parameters that have a default.
-        plain = signature.params_json_schema if native.strict_json_schema else schema
-        schema = _importing.closed(plain)
+    schema = _plain_schema(native, signature) if signature else native.params_json_schema
     return standard_tool(
-        name=native.name,
+        name=name,
         description=native.description,
-        input_schema=schema,
+        input_schema=_importing.input_of(name, schema),
         timeout=native.timeout_seconds,
+        needs_approval=_approval_rule(native, signature),
         execute=execute,
     )
+
+
+def _plain_schema(native: FunctionTool, signature: FuncSchema) -> Schema:
+    """Undo strict mode, which requires even the parameters that have a default.
+
+    Which parameters a model is shown, and in what words, is still the tool's own choice.
+    """
+    if not native.strict_json_schema:
+        return _importing.closed(native.params_json_schema)
+    plain = signature.params_json_schema
+    properties = {}
+    for key, shown in native.params_json_schema.get("properties", {}).items():
+        words = {"description": shown["description"]} if "description" in shown else {}
+        properties[key] = plain["properties"].get(key, shown) | words
+    return _importing.closed(plain | {"properties": properties})
+
+
+def _approval_rule(
+    native: FunctionTool, signature: FuncSchema | None
+) -> bool | Callable[[ToolCall], Awaitable[bool]]:
+    rule = native.needs_approval
+    if not callable(rule):
+        return rule
+
+    async def needs_approval(call: ToolCall) -> bool:
+        run, arguments = _no_run(native, call.arguments), call.arguments
+        try:
+            if signature:
+                # It must judge what the function would get, after defaults and validators.
+                built = signature.params_pydantic_model.model_validate(arguments)
+                arguments = built.model_dump(mode="json", by_alias=True)
+            return bool(await settled(rule(run, arguments, run.tool_call_id)))
+        except (ToolError, ValidationError):  # It cannot decide here, so a person does.
+            return True
+
+    return needs_approval
+
+
+def _output(output: Any) -> Any:
+    items = output if isinstance(output, list | tuple) else [output]
+    blocks = [block for item in items if (block := _as_block(item))]
+    if not blocks or len(blocks) < len(items):
+        return _importing.json_or_text(output)
+    parts = [
+        block.text
+        if isinstance(block, ToolOutputText)
+        else media_or(block.model_dump(exclude_none=True), media_fields, block)
+        for block in blocks
+    ]
+    return present(output, parts)
+
+
+def _as_block(item: Any) -> ValidToolOutputPydanticModels | None:
+    if isinstance(item, dict) and "type" in item:
+        try:
+            return ValidToolOutputPydanticModelsTypeAdapter.validate_python(item)
+        except ValidationError:
+            return None
+    return item if isinstance(item, ValidToolOutputPydanticModels) else None
 
 
 def _signature(native: FunctionTool) -> FuncSchema | None:
@@ -101,12 +261,12 @@ def _signature(native: FunctionTool) -> FuncSchema | None:
         return None
     if not (inspect.isroutine(function) or inspect.isclass(function)):
         function = function.__call__
-    return function_schema(function, name_override=native.name, strict_json_schema=False)
+    return function_schema(
+        function, name_override=native.name, use_docstring_info=False, strict_json_schema=False
+    )
 
 
 def _refuse_if_bound_to_a_run(native: FunctionTool, signature: FuncSchema | None) -> None:
-    if native.needs_approval:
-        raise SchemaError(_importing.NEEDS_APPROVAL)
     if not native.is_enabled:
         raise SchemaError("it is disabled")
     origin = get_function_tool_origin(native)
@@ -127,6 +287,11 @@ def _raise_issues(signature: FuncSchema, text: str) -> None:
         signature.params_pydantic_model.model_validate_json(text)
     except ValidationError as error:
         raise _importing.rejection(error) from error
+
+
+def _no_run(native: FunctionTool, arguments: Any) -> ToolContext[Any]:
+    text = json.dumps(arguments)
+    return _NoRun(None, tool_name=native.name, tool_call_id=uuid4().hex, tool_arguments=text)
 
 
 class _NoRun(ToolContext[Any]):
