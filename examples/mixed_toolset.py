@@ -12,7 +12,7 @@ import msgspec
 import pydantic
 from marshmallow import fields, validate
 
-from standard_tool import ToolError, ToolMeta, Toolset, tool
+from standard_tool import FromContext, ToolError, Toolset, tool
 
 PRICES = {"TEA-1": Decimal("4.50"), "MUG-2": Decimal("12.00")}
 
@@ -47,7 +47,7 @@ class Receipt(msgspec.Struct):
     total: Decimal
 
 
-Orders = Annotated[dict[int, Decimal], ToolMeta]
+Orders = Annotated[dict[int, Decimal], FromContext]
 
 
 @tool
@@ -97,7 +97,7 @@ CALLS = [
 def main() -> None:
     orders: dict[int, Decimal] = {}
     for name, arguments in CALLS:
-        result = tools.call(name, arguments, meta=orders)
+        result = tools.call(name, arguments, context=orders)
         print(f"{name} [{tools[name].input_schema.vendor}] {arguments}")
         for repair in result.repairs:
             print(f"  repaired  {repair.path[-1]}: {repair.message}")

@@ -35,6 +35,19 @@ def test_the_readme_lists_every_page():
     assert [name(page) for page in PAGES[1:] if f"({name(page)})" not in readme] == []
 
 
+def test_the_analyst_example():
+    script = ROOT / "examples" / "analyst.py"
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert re.findall(r"audit: analyst (\w+) .* (\w+)", done.stdout) == [
+        ("query", "ok"),
+        ("query", "tool_error"),
+        ("delete_region", "needs_approval"),
+        ("delete_region", "ok"),
+        ("chart", "ok"),
+    ]
+    assert re.search(r'reads: {"bars":{"east":45,"north":200,"south":310},.* <image>', done.stdout)
+
+
 def test_the_main_example():
     script = ROOT / "examples" / "mixed_toolset.py"
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
