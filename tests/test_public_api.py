@@ -2,11 +2,10 @@
 
 import inspect
 import pkgutil
-from importlib import import_module
 
 import standard_tool
-import standard_tool_bridges
 from standard_tool.conformance import Suite
+from tests import api_reference
 
 PROVIDER = "arun definitions run"
 FRAMEWORK = "export tools_from"
@@ -56,24 +55,22 @@ PARAMETERS = {
 }
 
 
-def public_modules():
-    for package in (standard_tool, standard_tool_bridges):
-        found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-        yield package
-        yield from (import_module(each.name) for each in found if "._" not in each.name)
-
-
 def members(thing):
     return " ".join(name for name in dir(thing) if not name.startswith("_"))
 
 
 def test_the_modules_and_their_names():
     found = {}
-    for module in public_modules():
-        if names := getattr(module, "__all__", None):
-            found[module.__name__] = " ".join(sorted(names))
-            assert all(hasattr(module, name) for name in names)
+    for module in api_reference.public_modules():
+        found[module.__name__] = " ".join(sorted(module.__all__))
+        assert all(hasattr(module, name) for name in module.__all__)
     assert found == MODULES
+
+
+def test_the_reference_is_current_and_leaves_no_name_undescribed():
+    assert [title for _, title, docstring in api_reference.entries() if not docstring] == []
+    current = api_reference.PAGE.read_text("utf-8") == api_reference.reference()
+    assert current, "run: python -m tests.api_reference"
 
 
 def test_the_parameters():

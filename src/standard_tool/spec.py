@@ -16,7 +16,12 @@ _Target = Literal["draft-2020-12", "draft-07", "openapi-3.0"]
 
 @dataclass(frozen=True, slots=True)
 class Issue:
-    """What is wrong, and where: `path` holds wire names and list indexes."""
+    """What is wrong, or what was repaired, and where.
+
+    Attributes:
+        message: In words that a model can act on.
+        path: The wire names and list indexes that lead to the place. Empty for the whole value.
+    """
 
     message: str
     path: tuple[str | int, ...] = ()
@@ -24,7 +29,7 @@ class Issue:
 
 @dataclass(frozen=True, init=False)
 class Success(Generic[_T_co]):
-    """An accepted value."""
+    """The result of `validate` for an accepted value, which is its `value`."""
 
     value: _T_co
 
@@ -33,17 +38,19 @@ class Success(Generic[_T_co]):
 
     @property
     def issues(self) -> None:
+        """Always None, which is how a success is told from a failure."""
         return None
 
 
 @dataclass(frozen=True)
 class Failure:
-    """A refused value."""
+    """The result of `validate` for a refused value. Its `issues` say why."""
 
     issues: tuple[Issue, ...]
 
     @property
     def value(self) -> None:
+        """Always None."""
         return None
 
 
@@ -80,19 +87,36 @@ class StandardSchemaV1(Protocol):
 
 @runtime_checkable
 class StandardToolV0(Protocol):
-    """A function that describes itself."""
+    """A function that describes itself. A Toolset takes any object with these members.
+
+    It may also have `annotations`, `meta`, `needs_approval` and `sequential`, as a `Tool` does.
+    """
 
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """What a model calls it."""
+        ...
+
     @property
-    def title(self) -> str | None: ...
+    def title(self) -> str | None:
+        """A name for people."""
+        ...
+
     @property
-    def description(self) -> str: ...
+    def description(self) -> str:
+        """What a model reads, to decide when and how to call it."""
+        ...
+
     @property
-    def input_schema(self) -> StandardSchemaV1 | None: ...
+    def input_schema(self) -> StandardSchemaV1 | None:
+        """The schema of the input, or None if it is not checked."""
+        ...
+
     @property
-    def output_schema(self) -> StandardSchemaV1 | None: ...
+    def output_schema(self) -> StandardSchemaV1 | None:
+        """The schema of the result, or None if it is not checked."""
+        ...
 
     def execute(self, input: Any, meta: Any = None, /) -> Any:
-        """Run on wire data. `meta` is the caller's context, which a model never sees."""
+        """Run on wire data. The second argument is the caller's context, which no model sees."""
         ...

@@ -85,6 +85,7 @@ class Tool(Generic[_R_co, _M_contra]):
     """How to make this tool from another, which pickle may be able to find by name."""
 
     def __init__(self, *args: NoReturn, **kwargs: NoReturn) -> None:
+        """Private: tools come from `standard_tool` and `@tool`."""
         raise TypeError("make a Tool with standard_tool(...) or @tool")
 
     @classmethod
