@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import annotated_types
@@ -14,7 +15,17 @@ import pydantic
 import pytest
 from marshmallow import fields
 
-from standard_tool import SchemaError, Toolset, as_schema, standard_tool, tool
+from standard_tool import (
+    Bridge,
+    SchemaError,
+    StandardToolValidationError,
+    Success,
+    Toolset,
+    as_schema,
+    standard_tool,
+    tool,
+)
+from standard_tool.schemas import _discovery
 
 
 class Model(pydantic.BaseModel):
@@ -65,8 +76,8 @@ def test_the_wire_name_is_in_schema_input_paths_and_output(native):
     [
         (list[Model], "pydantic"),
         (pydantic.TypeAdapter(int), "pydantic"),
-        (pydantic.PositiveInt, "pydantic"),
-        (Annotated[int, annotated_types.Gt(0)], "pydantic"),
+        (pydantic.StrictInt, "pydantic"),
+        (Annotated[int, annotated_types.Gt(0)], "msgspec"),
         (Constrained, "pydantic"),
         (dict[str, Attrs | None], "attrs"),
         (Schema(), "marshmallow"),
@@ -138,7 +149,6 @@ def test_two_libraries_in_one_type():
     [
         ("cattrs", "import attrs; native = attrs.make_class('A', [])", "attrs"),
         ("apispec", "import marshmallow; native = marshmallow.Schema", "marshmallow"),
-        ("pydantic", "import annotated_types as a; native = Annotated[int, a.Gt(0)]", "pydantic"),
     ],
 )
 def test_a_missing_extra_is_named_and_harms_no_other_type(absent, setup, extra):
@@ -207,3 +217,105 @@ def test_a_hidden_field_stays_hidden_wherever_the_object_sits(account, declared,
             name="get", description="", output_schema=output_schema, execute=lambda: hold(account)
         )
         assert Toolset([made]).call("get").data == held({"name": "a"})
+
+
+@dataclass
+class Everything:
+    one: Model | Attrs
+    struct: Struct
+    loaded: Annotated[dict, Schema]
+    many: Annotated[list[Struct | Plain], pydantic.Field(min_length=1, description="Some.")]
+    raw: Annotated[dict, {"type": "object", "properties": {"a": {"type": "integer"}}}]
+    positive: Annotated[int, pydantic.AfterValidator(abs)]
+
+
+def test_each_part_of_one_type_is_built_and_dumped_by_its_own_library():
+    schema, user = as_schema(Everything), {"userId": 1}
+    data = {"one": user, "struct": user, "loaded": user, "many": [{"n": 2}, user], "raw": {"b": 1}}
+    value = Everything(
+        Model(userId=1), Struct(1), {"user_id": 1}, [Plain(2), Struct(1)], {"b": 1}, 3
+    )
+    assert schema.validate(data | {"positive": -3}).value == value
+    assert schema.dump(value) == data | {"positive": 3}
+    assert schema.to_json_schema()["properties"]["many"]["description"] == "Some."
+    wrong = dict.fromkeys(("one", "struct", "loaded"), {"userId": 0})
+    issues = schema.validate(wrong | {"many": [], "raw": {"a": ""}, "positive": 1}).issues
+    paths = [("loaded", "userId"), ("many",), ("one", "userId"), ("raw", "a"), ("struct", "userId")]
+    assert [issue.path for issue in issues] == paths
+
+
+def test_validators_of_several_libraries_report_together():
+    class Picky(pydantic.BaseModel):
+        a: Annotated[int, pydantic.AfterValidator(lambda n: int("x"))]
+
+    @attrs.define
+    class Fussy:
+        b: int = attrs.field(validator=lambda *_: int("x"))
+
+    issues = as_schema(list[Picky | Fussy]).validate([{"b": 1}, {"a": 1}]).issues
+    assert [issue.path for issue in issues] == [(0, "b"), (1, "a")]
+
+
+def test_a_field_that_pydantic_hides_is_hidden_in_a_mixed_type_too():
+    schema = as_schema(tuple[MarkedAccount, Struct])
+    assert schema.dump((MarkedAccount("a"), Struct(1))) == [{"name": "a"}, {"userId": 1}]
+
+
+def test_a_struct_may_hold_what_msgspec_has_no_form_for():
+    holder = msgspec.defstruct("Holder", [("at", list[Path]), ("user", Model | None)])
+    data = {"at": ["a"], "user": {"userId": 1}}
+    assert as_schema(holder).validate(data).value == holder([Path("a")], Model(userId=1))
+    assert as_schema(holder).dump(holder([Path("a")], Model(userId=1))) == data
+
+
+class Word:
+    """A third party's schema object, whose bridge knows nothing of annotations."""
+
+
+class WordSchema(Bridge):
+    vendor = "words"
+
+    @classmethod
+    def claims(cls, obj):
+        return isinstance(obj, Word)
+
+    def describe(self, mode):
+        assert isinstance(self.native, Word)
+        return {"type": "string"}
+
+    def build(self, data):
+        return Success(data.upper())
+
+    def serialize(self, value):
+        return value.lower()
+
+
+def test_any_bridge_gets_lists_unions_and_annotated_for_nothing(monkeypatch):
+    libraries = [*_discovery._libraries(), _discovery._Library(__name__, lambda: WordSchema)]
+    monkeypatch.setattr(_discovery, "_libraries", lambda: libraries)
+    for annotation, data, value in [
+        (list[Word()], ["a"], ["A"]),
+        (Annotated[str, Word()], "a", "A"),
+        (list[Annotated[str | None, Word()]], ["a", None], ["A", None]),
+        (list[Annotated[str, Word()] | Struct], ["a", {"userId": 1}], ["A", Struct(1)]),
+    ]:
+        assert as_schema(annotation).validate(data).value == value
+        assert as_schema(annotation).dump(value) == data
+
+
+def test_a_dataclass_of_a_library_with_no_bridge_is_refused_with_the_way_out():
+    library = pytest.importorskip("dataclasses_json")
+
+    @library.dataclass_json(letter_case=library.LetterCase.CAMEL)
+    @dataclass
+    class Person:
+        given_name: str
+
+    for annotation in (Person, list[Person], tuple[Model, Person]):
+        with pytest.raises(SchemaError, match=r"dataclasses-json.*Person, Person\.schema\(\)"):
+            as_schema(annotation)
+    with pytest.raises(StandardToolValidationError, match="dataclasses-json"):
+        as_schema(list).dump([Person("a")])
+    schema = as_schema(Annotated[Person, Person.schema()])
+    assert schema.validate({"givenName": "a"}).value == Person("a")
+    assert schema.dump(Person("a")) == {"givenName": "a"}

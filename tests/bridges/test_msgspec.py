@@ -1,7 +1,7 @@
 import datetime as dt
 import enum
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import PurePosixPath
@@ -217,7 +217,7 @@ class Outer(Struct):
 @pytest.mark.parametrize(
     ("native", "words"),
     [
-        (model(Iterator[int]), r"Model\.f: .*Iterator.* has no JSON form"),
+        (model(Callable[[], int]), r"Model\.f: .*Callable.* has no JSON form"),
         (Outer, r"Untagged\.either: .*Struct tags"),
         (model(set[Cat]), r"Model\.f: .*no hash; freeze"),
         (model(frozenset[list[int] | None]), r"Model\.f: .*no hash"),

@@ -7,7 +7,11 @@ from standard_tool.schemas._annotations import (
     is_typed_dict as is_typed_dict,
     mentions as mentions,
 )
-from standard_tool.schemas._as_schema import Loads as Loads, as_schema as as_schema
+from standard_tool.schemas._as_schema import (
+    Loads as Loads,
+    as_result_schema as as_result_schema,
+    as_schema as as_schema,
+)
 from standard_tool.schemas._bridge import Bridge as Bridge
 from standard_tool.schemas._discovery import (
     claimant as claimant,
@@ -27,9 +31,7 @@ from standard_tool.schemas._media import (
     unsent_note as unsent_note,
 )
 from standard_tool.schemas._output import (
-    dump_untyped as dump_untyped,
     encode as encode,
-    to_data as to_data,
 )
 from standard_tool.schemas._ports import (
     BridgePort as BridgePort,
@@ -44,7 +46,9 @@ from standard_tool.schemas._types import (
     Property as Property,
     Scope as Scope,
     TypeReader as TypeReader,
+    descriptions as descriptions,
     field_scopes as field_scopes,
     fields_of as fields_of,
     wire_annotation as wire_annotation,
 )
+from standard_tool.schemas._untyped import dump_untyped as dump_untyped, to_data as to_data

@@ -1,11 +1,11 @@
 """`as_schema`: the bridge for a model, a type or a JSON Schema."""
 
 from collections.abc import Mapping
-from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_origin, overload
 
 from standard_tool.errors import SchemaError
+from standard_tool.schemas._annotations import mentions
 from standard_tool.schemas._bridge import Bridge
 from standard_tool.schemas._discovery import (
     Unknown,
@@ -13,10 +13,15 @@ from standard_tool.schemas._discovery import (
     bridge_for_mappings,
     bridge_for_plain_types,
     bridges_in,
+    for_results,
+    is_plain_record,
     is_schema,
     reads_annotations,
 )
+from standard_tool.schemas._media import Media, is_media_type
 from standard_tool.schemas._type_bridge import TypeBridge
+from standard_tool.schemas._types import Form, TypeReader
+from standard_tool.schemas._untyped import dump_untyped
 from standard_tool.spec import StandardSchemaV1
 
 if TYPE_CHECKING:
@@ -88,18 +93,38 @@ def _scalar_schema(scalar: Any) -> Any:
     return bridge_for_plain_types()(scalar)
 
 
+def as_result_schema(native: Any) -> Any:
+    """As `as_schema`, for a tool's result, which may hold what no model could send."""
+    classes = [m.thing for m in mentions(native, is_plain_record) if isinstance(m.thing, type)]
+    has_media = any(map(is_media_type, classes))
+    return for_results(partial(_MediaResult if has_media else as_schema, native))
+
+
+class _MediaResult(TypeBridge[Any]):
+    """A result with frameworks' media objects in it, which are often some library's models too."""
+
+    def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
+        is_class = isinstance(annotation, type) and annotation is not Media
+        if reader.mode == "output" and is_class and is_media_type(annotation):
+            return Form({}, dump_untyped, annotation)  # A link to a file is dumped as it is.
+        return None
+
+
 def _schema_of_type(native: Any, options: dict[str, Any]) -> Any:
     """A type that mentions one library goes whole to its bridge, if that reads whole types."""
-    first, *others = bridges_in(native) or [bridge_for_plain_types()]
+    library, *others = bridges_in(native) or [bridge_for_plain_types()]
     if others:
         return TypeBridge(native, **options)
-    if reads_annotations(first) or first.claims(get_origin(native) or native):
-        return first(native, **options)
+    if library._composes or library.claims(get_origin(native) or native):
+        return library(native, **options)
+    # Each of the two may know a type that the other does not.
+    first, second = (library, TypeBridge) if reads_annotations(library) else (TypeBridge, library)
     try:
-        composed: Any = TypeBridge(native, **options)
+        schema = first(native, **options)
     except SchemaError as error:
-        with suppress(Exception):  # The library may know a type that the reader does not.
-            return first(native, **options)
-        raise error from None
-    composed.vendor = first.vendor
-    return composed
+        try:
+            schema = second(native, **options)
+        except Exception:
+            raise error from None
+    schema.vendor = library.vendor
+    return schema

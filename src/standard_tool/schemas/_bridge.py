@@ -14,7 +14,12 @@ from standard_tool._json import (
 )
 from standard_tool._jsonschema import Schema, canonical, plain, upgrade, with_unknown
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._discovery import Unknown, refuse_foreign_markers
+from standard_tool.schemas._discovery import (
+    Unknown,
+    for_results,
+    only_dumping,
+    refuse_foreign_markers,
+)
 from standard_tool.schemas._ports import BridgePort, Mode
 from standard_tool.spec import Failure, Success, _Target
 
@@ -34,6 +39,9 @@ class Bridge(ABC, Generic[_T]):
     verbatim: ClassVar[bool] = False
     """Whether `describe` is the user's own JSON Schema, to be neither respelt nor closed."""
 
+    blocking: bool = False
+    """Whether `build` and `serialize` may wait, as on a database, and so must not run in a loop."""
+
     _composes: ClassVar[bool] = False
     """Whether the reader of types composes `native`, and so sees to other libraries' parts."""
 
@@ -43,6 +51,8 @@ class Bridge(ABC, Generic[_T]):
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         self = super().__new__(cls)
         self._recipe = partial(cls, *args, **kwargs)
+        if only_dumping.get():
+            self._recipe = partial(for_results, self._recipe)
         return self
 
     def __init__(
@@ -110,7 +120,12 @@ class Bridge(ABC, Generic[_T]):
         return f"{type(self).__name__}({getattr(self, 'native', '...')!r})"
 
     def _compile(self, mode: Mode) -> Check:
-        described = self.describe(mode)
+        try:
+            described = self.describe(mode)
+        except SchemaError:
+            if mode == "output" or not only_dumping.get():
+                raise
+            described = self.describe("output")
         schema: Schema = upgrade(plain(described)) if self.verbatim else canonical(described, mode)
         if self.unknown and (mode == "input" or self.verbatim):
             schema = with_unknown(schema, self.unknown)

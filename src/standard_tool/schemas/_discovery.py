@@ -1,14 +1,16 @@
 """Find the bridge for a native schema. No bridge is loaded before its library is."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._annotations import Mention, is_record, mentions
+from standard_tool.schemas._annotations import Mention, is_constraint, is_record, mentions
+from standard_tool.schemas._unbridged import unbridged_library
 
 Unknown = Literal["ignore", "forbid"]
 BridgeClass = Any
@@ -17,10 +19,11 @@ BridgeClass = Any
 # A library's top-level module, and the bridge that its presence calls for.
 _BUILT_IN = {
     "pydantic": "pydantic",
-    "annotated_types": "pydantic",
     "attr": "attrs",
     "marshmallow": "marshmallow",
     "msgspec": "msgspec",
+    "rest_framework": "drf",
+    "mashumaro": "mashumaro",
 }
 _WHOLE_SCHEMA = frozenset(
     {"type", "properties", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
@@ -39,6 +42,19 @@ def bridge_for_plain_types() -> BridgeClass:
 
 def bridge_for_mappings() -> BridgeClass:
     return _built_in("json_schema")
+
+
+only_dumping: ContextVar[bool] = ContextVar("only_dumping", default=False)
+"""Set while a schema is made for results alone, which then needs no input form."""
+
+
+def for_results(make: Callable[[], Any]) -> Any:
+    """Make a schema that may hold what no model could send, such as `Media` or a DataFrame."""
+    token = only_dumping.set(True)
+    try:
+        return make()
+    finally:
+        only_dumping.reset(token)
 
 
 def reads_annotations(bridge: BridgeClass) -> bool:
@@ -103,12 +119,14 @@ def claimant(thing: Any) -> BridgeClass:
     if len(found) > 1:
         names = " and ".join(sorted(bridge.__name__ for bridge in found))
         raise SchemaError(f"{names} both claim {_name(thing)}; pass it to one of them")
-    return found.pop() if found else None
+    return found.pop() if found else unbridged_library(thing)
 
 
 def constrainer(mention: Mention) -> BridgeClass:
     """The bridge whose library a mention belongs to. A default that is only a value has none."""
     kind = type(mention.thing)
+    if mention.role == "marker" and is_constraint(mention.thing):
+        return None
     if mention.role == "default" and not any(
         kind.__module__.partition(".")[0] == library.module for library in _loaded()
     ):
@@ -130,7 +148,14 @@ def _where(mention: Mention) -> str:
     return _name(mention.thing) + (f" at {mention.field}" if mention.field else "")
 
 
-def _is_plain_record(cls: type) -> bool:
+def _vendor_of(mention: Mention) -> str | None:
+    """The name of the library that a marker or a default belongs to."""
+    if is_constraint(mention.thing) and not hasattr(mention.thing, "documentation"):
+        return "annotated_types"
+    return bridge.vendor if (bridge := constrainer(mention)) else None
+
+
+def is_plain_record(cls: type) -> bool:
     return is_record(cls) and not claimant(cls)
 
 
@@ -138,11 +163,11 @@ def refuse_foreign_markers(bridge: Any) -> None:
     """A library ignores the others' constraints, and a constraint is never dropped in silence."""
 
     def enter(cls: type) -> bool:
-        return bridge.claims(cls) or _is_plain_record(cls)
+        return bridge.claims(cls) or is_plain_record(cls)
 
     whole = bridge.native
     if bridge._composes:  # Outside the library's own classes, the reader sees to every marker.
-        outside = mentions(whole, _is_plain_record)
+        outside = mentions(whole, is_plain_record)
         own = [m.thing for m in outside if m.role != "marker" and bridge.claims(m.thing)]
         whole = tuple[*own]  # type: ignore[valid-type]
     for mention in mentions(whole, enter):
@@ -153,15 +178,15 @@ def refuse_foreign_markers(bridge: Any) -> None:
                 f"the schema {_where(mention)} would be ignored inside a larger type; "
                 "make it the schema of a whole parameter"
             )
-        if other := constrainer(mention):
+        if other := _vendor_of(mention):
             raise SchemaError(
-                f"{_where(mention)} belongs to {other.vendor}, and {bridge.vendor} would ignore "
-                f"it; state the constraint with {bridge.vendor}, or use {other.vendor} throughout"
+                f"{_where(mention)} belongs to {other}, and {bridge.vendor} would ignore it; "
+                f"state the constraint with {bridge.vendor}, or put the field in a plain dataclass"
             )
 
 
 def _library_mentions(native: Any) -> Iterator[tuple[Mention, BridgeClass]]:
-    for mention in mentions(native, _is_plain_record):
+    for mention in mentions(native, is_plain_record):
         if bridge := constrainer(mention):
             yield mention, bridge
 
@@ -171,13 +196,13 @@ def bridges_in(native: Any) -> list[BridgeClass]:
     return list(dict.fromkeys(bridge for _, bridge in _library_mentions(native)))
 
 
-def marker_claimant(markers: list[Any]) -> BridgeClass:
-    """The bridge, if any, of the markers on one value."""
-    found = {bridge: marker for marker in markers if (bridge := claimant(marker))}
-    if len(found) > 1:
-        uses = " and ".join(f"{bridge.vendor} ({_name(m)})" for bridge, m in found.items())
+def marker_claimant(markers: Sequence[Any]) -> BridgeClass:
+    """The bridge, if any, of the markers on one value. Only pydantic shares annotated_types'."""
+    found = {vendor: m for m in markers if (vendor := _vendor_of(Mention(m, "marker", "")))}
+    if len(found) > 1 and found.keys() != {"pydantic", "annotated_types"}:
+        uses = " and ".join(f"{vendor} ({_name(marker)})" for vendor, marker in found.items())
         raise SchemaError(f"one type mixes {uses}; state a value's constraints with one library")
-    return next(iter(found), None)
+    return next((claimant(m) for m in found.values() if not is_constraint(m)), None)
 
 
 def dumping_bridge(cls: type) -> BridgeClass:

@@ -11,8 +11,9 @@ from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, copy_json
 from standard_tool._jsonschema import Schema, plain, upgrade
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._bridge import Bridge
-from standard_tool.schemas._output import encode, to_data
+from standard_tool.schemas._output import encode
 from standard_tool.schemas._ports import Mode, Result, SchemaPort
+from standard_tool.schemas._untyped import to_data
 from standard_tool.spec import Failure, Issue, Success
 
 _T = TypeVar("_T")

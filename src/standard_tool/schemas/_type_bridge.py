@@ -70,4 +70,5 @@ class TypeBridge(Bridge[_T]):
             raise SchemaError(
                 f"{self.native!r} contains itself by way of two libraries; use one for that cycle"
             ) from None
+        self.blocking = self.blocking or reader.blocking
         return reader.document(form), form.convert

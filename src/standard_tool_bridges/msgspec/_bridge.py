@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 import msgspec
 
 from standard_tool import SchemaError
-from standard_tool.bridging import Form, Property, TypeBridge, TypeReader, claimant
+from standard_tool.bridging import Form, Property, TypeBridge, TypeReader
 from standard_tool_bridges.msgspec._build import after, loader, parts_of, refusal_of
 from standard_tool_bridges.msgspec._describe import struct_schema, with_meta
 from standard_tool_bridges.msgspec._dump import hook_dumper, struct_dumper
@@ -84,11 +84,6 @@ class MsgspecSchema(TypeBridge[_T]):
         if not (metas := [marker for marker in markers if isinstance(marker, msgspec.Meta)]):
             return None
         others = [marker for marker in markers if not isinstance(marker, msgspec.Meta)]
-        if mixed := [owner.vendor for owner in map(claimant, others) if owner]:
-            raise SchemaError(
-                f"one type mixes msgspec (Meta) and {mixed[0]}; "
-                "state a value's constraints with one library"
-            )
         form = reader.read(Annotated[base, *others] if others else base)
         # The constraints are about the value itself, whatever its items are.
         kind = Any if "$ref" in form.schema else _OUTLINES.get(form.schema.get("type"), form.cls)

@@ -1,6 +1,10 @@
 """The one reader of Python types. It composes; each library's own classes go to its bridge."""
 
-from standard_tool.schemas._types._fields import Field as Field, fields_of as fields_of
+from standard_tool.schemas._types._fields import (
+    Field as Field,
+    descriptions as descriptions,
+    fields_of as fields_of,
+)
 from standard_tool.schemas._types._forms import Form as Form
 from standard_tool.schemas._types._reader import TypeReader as TypeReader
 from standard_tool.schemas._types._records import Property as Property

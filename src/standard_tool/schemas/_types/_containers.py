@@ -1,33 +1,46 @@
 """The forms of arrays, tuples and maps."""
 
-from collections import Counter, OrderedDict, abc, defaultdict, deque
+import builtins
+from collections import ChainMap, Counter, OrderedDict, abc, defaultdict, deque
 from collections.abc import Callable, Sequence
-from itertools import repeat
+from dataclasses import replace
+from functools import partial
+from itertools import chain, repeat
+from math import isfinite
+from types import MappingProxyType
 from typing import Any
 
 from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema, hints
 from standard_tool.errors import SchemaError
+from standard_tool.schemas._discovery import claimant
 from standard_tool.schemas._types._forms import (
     Form,
     all_native,
-    convert_parts,
+    convert_entries,
+    convert_items,
     expecting,
     refusal,
     refusing,
 )
+from standard_tool.schemas._untyped import dump_untyped
+from standard_tool.schemas._values import simpler_value
 
+_LISTS = (abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence, abc.Reversible)
+_ITERATORS = (abc.Iterator, abc.Generator)
 # For each annotation, the class that is built.
 ARRAYS: dict[type, type] = {
-    **{cls: cls for cls in (list, tuple, set, frozenset, deque)},
-    **dict.fromkeys((abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence), list),
+    **{cls: cls for cls in (list, tuple, set, frozenset, deque, *_ITERATORS)},
+    **dict.fromkeys((*_LISTS, abc.KeysView, abc.ValuesView), list),
     **dict.fromkeys((abc.Set, abc.MutableSet), set),
 }
 MAPS: dict[type, type] = {
-    **{cls: cls for cls in (dict, OrderedDict, Counter, defaultdict)},
+    **{cls: cls for cls in (dict, OrderedDict, Counter, defaultdict, ChainMap, MappingProxyType)},
     **dict.fromkeys((abc.Mapping, abc.MutableMapping), dict),
+    **{cls: cls for name, cls in vars(builtins).items() if name == "frozendict"},  # Python 3.15.
 }
-_NOT_MSGSPECS = (deque, abc.Iterable, OrderedDict, Counter, defaultdict)
+_MSGSPECS = {list, tuple, set, frozenset, dict, abc.Collection, abc.Sequence, abc.MutableSequence}
+_MSGSPECS |= {abc.Set, abc.MutableSet, abc.Mapping, abc.MutableMapping}
 _ITERATED = (list, tuple, set, frozenset, deque)
 
 
@@ -43,24 +56,38 @@ def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
             )
         schema |= {"uniqueItems": True, hints.UNORDERED: True}
         make = refusing(built)
-
-    def convert_items(items: Any) -> Any:
-        items = list(items)
-        if convert_item is None:
-            return items
-        return convert_parts(items, zip(range(len(items)), repeat(convert_item)))
+    elif built in _ITERATORS:
+        make = _generator
 
     def load(data: Any) -> Any:
-        return make(convert_items(data)) if make else convert_items(data)
+        items = convert_items(data, convert_item) if convert_item else data
+        return make(items) if make else items
 
     def dump(value: Any) -> Any:
-        return convert_items(value) if isinstance(value, _ITERATED) else value
+        if not isinstance(value, _ITERATED):
+            value = simpler_value(value)
+            if not (_is_collection(value) or (may_be_lazy and isinstance(value, abc.Iterator))):
+                return value
+        return convert_items(value, convert_item) if convert_item else list(value)
 
-    native = cls not in _NOT_MSGSPECS and bool(item.native)
+    may_be_lazy = cls in (abc.Iterable, *_ITERATORS)
+    native = cls in _MSGSPECS and bool(item.native)
     if not loading:
-        return Form(schema, dump, built, native=native)
+        is_untyped = convert_item is dump_untyped and cls is list and not item.schema
+        return Form(schema, dump_untyped if is_untyped else dump, built, native=native)
     convert = (load if convert_item else make) if checked else expecting(list, load)
     return Form(schema, convert, built, native=native)
+
+
+def _generator(items: list[Any]) -> abc.Generator[Any, None, None]:
+    yield from items
+
+
+def _is_collection(value: Any) -> bool:
+    """Whether a value only holds items, as a query's rows do. A model may be iterable too."""
+    is_iterable = isinstance(value, abc.Sized) and isinstance(value, abc.Iterable)
+    is_whole = isinstance(value, str | bytes | bytearray | memoryview | range | abc.Mapping)
+    return is_iterable and not (is_whole or claimant(type(value)))
 
 
 def _is_hashable(cls: Any) -> bool:
@@ -77,37 +104,73 @@ def row_form(
     """The form of a tuple with a type for each place. A named tuple may end before its defaults."""
     sizes = {"minItems": required, "maxItems": len(items)}
     schema = {"type": "array", "prefixItems": [item.schema for item in items], **sizes}
-    parts = [(i, item.convert) for i, item in enumerate(items) if item.convert]
+    converters = [item.convert for item in items]
     make = tuple if cls is tuple else refusing(lambda values: cls(*values))
 
-    def convert_items(row: Any) -> Any:
-        return convert_parts(list(row), (part for part in parts if part[0] < len(row)))
+    def convert_row(row: Any) -> Any:
+        if not any(converters):
+            return row
+        pairs = zip(chain(converters, repeat(None)), row, strict=False)
+        return convert_items(pairs, lambda pair: pair[0](pair[1]) if pair[0] else pair[1])
 
     def load(data: Any) -> Any:
         if not required <= len(data) <= len(items):
             raise refusal(f"expected {len(items)} items")
-        return make(convert_items(data) if parts else data)
+        return make(convert_row(data))
 
     def dump(value: Any) -> Any:
-        return convert_items(value) if isinstance(value, list | tuple) else value
+        return convert_row(value) if isinstance(value, list | tuple) else value
 
     convert = dump if not loading else load if checked else expecting(list, load)
     return Form(schema, convert, cls, native=all_native(items))
 
 
-def map_form(
-    cls: type, key: Form, value: Form, make: Callable[..., Any], *, loading: bool, checked: bool
-) -> Form:
-    """The form of a map. `key` converts the text of a key, and `make` the finished dict."""
+def key_form(key: Form, kinds: frozenset[str], is_text: Callable[[str], bool]) -> Form:
+    """The form that loads a key from its text. `kinds` are the JSON types that it stands for."""
+    if kinds == {"string"}:
+        return key
+
+    def load(text: str) -> Any:
+        data = text if "string" in kinds and is_text(text) else _spelt(text)
+        return key.convert(data) if key.convert else data
+
+    # msgspec reads the text of a number, but takes no other kind beside it.
+    is_native = kinds <= {"integer", "number"} or (key.cls is not object and "boolean" not in kinds)
+    return replace(key, convert=refusing(load), native=is_native and key.native)
+
+
+def _spelt(text: str) -> Any:
+    if text in ("true", "false") or text.lstrip("-").isdigit():
+        return text == "true" if text.isalpha() else int(text)
+    if not isfinite(number := float(text)):
+        raise ValueError("expected a finite number that a float can hold")
+    return number
+
+
+def map_form(cls: type, key: Form, value: Form, *, loading: bool, checked: bool) -> Form:
+    """The form of a map. On input, `key` converts the text of a key."""
+    make: Any = MAPS[cls]
+    if cls is defaultdict:
+        has_empty_value = value.cls in (
+            *_ITERATED,
+            dict,
+            OrderedDict,
+            Counter,
+            str,
+            int,
+            float,
+            bool,
+        )
+        make = partial(defaultdict, value.cls if has_empty_value else None)
     schema = {"type": "object", "propertyNames": key.schema, "additionalProperties": value.schema}
     convert_key, convert_value = key.convert, value.convert
 
-    def convert_entries(mapping: Any) -> Any:
+    def convert_map(mapping: Any) -> Any:
         entries = dict(mapping)
         if convert_value:
-            convert_parts(entries, zip(mapping, repeat(convert_value)))
+            convert_entries(entries, zip(mapping, repeat(convert_value)))
         if convert_key:
-            keys = convert_parts(
+            keys = convert_entries(
                 {name: name for name in entries}, zip(entries, repeat(convert_key))
             )
             entries = dict(zip(keys.values(), entries.values(), strict=True))
@@ -116,14 +179,15 @@ def map_form(
         return entries
 
     def load(data: Any) -> Any:
-        return convert_entries(data) if make is dict else make(convert_entries(data))
+        return convert_map(data) if make is dict else make(convert_map(data))
 
     def dump(mapping: Any) -> Any:
-        return convert_entries(mapping) if isinstance(mapping, abc.Mapping) else mapping
+        return convert_map(mapping) if isinstance(mapping, abc.Mapping) else mapping
 
-    native = cls not in _NOT_MSGSPECS and all_native((key, value))
+    native = cls in _MSGSPECS and all_native((key, value))
     if not loading:
-        return Form(schema, dump, MAPS[cls], native=native)
+        is_untyped = convert_key is None and convert_value is dump_untyped
+        return Form(schema, dump_untyped if is_untyped else dump, MAPS[cls], native=native)
     is_as_parsed = make is dict and not (convert_key or convert_value)
     convert = (None if is_as_parsed else load) if checked else expecting(dict, load)
     return Form(schema, convert, MAPS[cls], native=native)

@@ -1,14 +1,19 @@
 """The fields of dataclasses, TypedDicts and named tuples, in one form."""
 
 import dataclasses
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, dataclass
 from typing import Annotated, Any, ClassVar, NotRequired, Required, get_args, get_origin
 
+from standard_tool._docstrings import Docstring
 from standard_tool.errors import SchemaError
 from standard_tool.schemas._annotations import is_record, is_typed_dict, own_annotations
+from standard_tool.schemas._types._markers import description_in
 from standard_tool.schemas._types._scopes import field_scopes
+
+_LIBRARIES_OF_BASES = ("builtins", "typing", "abc", "pydantic", "msgspec", "marshmallow")
 
 
 @dataclass(frozen=True)
@@ -97,3 +102,43 @@ def _typed_dict_fields(cls: Any) -> Iterator[Field]:
 def is_read_only(annotation: Any) -> bool:
     """Whether this is `ReadOnly[...]`, from typing or its backport."""
     return repr(get_origin(annotation)) in ("typing.ReadOnly", "typing_extensions.ReadOnly")
+
+
+def descriptions(annotation: Any) -> dict[str, str]:
+    """Find what a class says about its fields in the ways that belong to no library.
+
+    These are, from the first to count: `metadata={"description": ...}` on a dataclass's field, a
+    plain string in the field's `Annotated`, and the field's entry in a docstring's `Attributes:`.
+
+    Args:
+        annotation: Any class, which may be subscripted.
+
+    Returns:
+        The description of each field that has one, by its Python name.
+    """
+    cls = get_origin(annotation) or annotation
+    scopes, found = field_scopes(annotation), {}
+    annotations = {k: v for base in reversed(cls.__mro__) for k, v in own_annotations(base).items()}
+    for name in scopes:
+        with suppress(SchemaError):  # Its library may see names that are not in scope here.
+            found[name] = description_in(scopes[name].resolve(annotations[name]))
+    found |= {f.name: text for f in fields_of(cls) or () if (text := described_in_metadata(f))}
+    return documented(cls) | {name: text for name, text in found.items() if text}
+
+
+def described_in_metadata(field: Field) -> str | None:
+    text = field.metadata.get("description", field.metadata.get("doc"))
+    return text if isinstance(text, str) else None
+
+
+def documented(cls: type) -> dict[str, str]:
+    """What the docstrings of a class and its bases say of each attribute."""
+    found: dict[str, str] = {}
+    for base in reversed(cls.__mro__):
+        text = vars(base).get("__doc__")
+        is_library = base.__module__.partition(".")[0] in _LIBRARIES_OF_BASES
+        if isinstance(text, str) and not is_library and not text.startswith(f"{base.__name__}("):
+            docstring = Docstring(text)
+            names = set(re.findall(r"\w+", text))
+            found |= {name: entry for name in names if (entry := docstring.description_of(name))}
+    return found

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from types import NoneType
 from typing import Any
 
-from standard_tool._json import MAX_ISSUES, Convert
+from standard_tool._json import MAX_ISSUES, Convert, json_form
 from standard_tool._jsonschema import Schema
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import Issue
@@ -71,17 +71,40 @@ def expecting(cls: type, load: Callable[[Any], Any]) -> Convert:
     return guarded
 
 
-def convert_parts(whole: Any, parts: Iterable[tuple[Any, Convert]]) -> Any:
-    """Convert `whole[key]` in place for each key, going on past a refusal to report them all."""
+def convert_items(items: Iterable[Any], convert: Convert) -> list[Any]:
+    """Convert each item, going on past a refusal to report them all."""
+    values: list[Any] = []
     issues: list[Issue] = []
-    for key, convert in parts:
+    for item in items:
         try:
-            whole[key] = convert(whole[key])
+            values.append(convert(item))
         except StandardToolValidationError as error:
-            target, step = error.target, key if type(whole) is list else str(key)
-            issues += [Issue(issue.message, (step, *issue.path)) for issue in error.issues]
+            issues += _under(len(values), error)
+            values.append(None)
             if len(issues) >= MAX_ISSUES:
                 break
     if issues:
-        raise StandardToolValidationError(target, issues)
-    return whole
+        raise StandardToolValidationError("input", issues)
+    return values
+
+
+def convert_entries(
+    entries: dict[Any, Any], parts: Iterable[tuple[Any, Convert]]
+) -> dict[Any, Any]:
+    """As `convert_items`, in place, with a converter for each key that may be there."""
+    issues: list[Issue] = []
+    for key, convert in parts:
+        if key in entries:
+            try:
+                entries[key] = convert(entries[key])
+            except StandardToolValidationError as error:
+                issues += _under(key if type(key) is str else str(json_form(key)), error)
+                if len(issues) >= MAX_ISSUES:
+                    break
+    if issues:
+        raise StandardToolValidationError("input", issues)
+    return entries
+
+
+def _under(key: str | int, error: StandardToolValidationError) -> list[Issue]:
+    return [Issue(issue.message, (key, *issue.path)) for issue in error.issues]

@@ -1,9 +1,9 @@
 """The parts of a type that the reader hands to a library's bridge, or for speed to msgspec."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema, transform
@@ -11,10 +11,11 @@ from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._annotations import is_typed_dict
 from standard_tool.schemas._bridge import Bridge
 from standard_tool.schemas._discovery import (
-    Unknown,
     attached_schema,
     bridge_for_mappings,
+    bridges_in,
     claimant,
+    for_results,
     is_schema,
     marker_claimant,
     reads_annotations,
@@ -26,28 +27,44 @@ from standard_tool.schemas._types._forms import Form
 
 
 def library_form(
-    annotation: Any, mode: Mode, unknown: Unknown | None, precheck: bool
-) -> Form | None:
+    annotation: Any, mode: Mode, options: dict[str, Any]
+) -> tuple[Form, Bridge[Any]] | None:
     """The form of a library's own class, of a type with its markers, or of a ready schema."""
     origin = get_origin(annotation) or annotation
-    options = {"unknown": unknown, "precheck": precheck}
     if origin is not Annotated:
         if is_schema(annotation):
-            return _ready_form(annotation, object, mode)
-        owner = claimant(origin)
-        return owner and bridge_form(owner(annotation, **options), _value_class(annotation), mode)
+            return _ready_form(annotation, object, mode), annotation
+        owner = None if origin in (Union, UnionType, Literal) else claimant(origin)
+        return owner and form_by(owner, annotation, _value_class(annotation), mode, options)
     base, *markers = get_args(annotation)
     if (attached := attached_schema(annotation)) is not annotation:
         ready = attached if is_schema(attached) else bridge_for_mappings()(attached)
-        return _ready_form(ready, _value_class(base), mode)
+        return _nullable_like(base, _ready_form(ready, _value_class(base), mode)), ready
     if not (owner := marker_claimant(markers)):
         return None
     claimed = [marker for marker in markers if owner.claims(marker)]
     if not reads_annotations(owner) and len(claimed) == 1:
         with suppress(Exception):  # The marker is then no schema, but a constraint on its type.
-            if (bridge := owner(claimed[0], **options)).describe("input"):
-                return _nullable_like(base, bridge_form(bridge, _value_class(base), mode))
-    return bridge_form(owner(annotation, **options), _value_class(base), mode)
+            form, bridge = form_by(owner, claimed[0], _value_class(base), mode, options)
+            if form.schema.keys() != {"$defs"}:
+                return _nullable_like(base, form), bridge
+    if owner.vendor == "pydantic" and (others := set(bridges_in(base)) - {owner}):
+        raise SchemaError(
+            f"one type mixes {others.pop().vendor} and pydantic ({type(claimed[0]).__name__}); "
+            "state a value's constraints with one library"
+        )
+    return form_by(owner, annotation, _value_class(base), mode, options)
+
+
+def form_by(
+    owner: Any, native: Any, cls: type, mode: Mode, options: dict[str, Any]
+) -> tuple[Form, Bridge[Any]]:
+    """Make `owner`'s bridge for one part of a type, and give the part's form with it."""
+    make = partial(owner, native, **options)
+    bridge = make() if mode == "input" else for_results(make)
+    schema = {"$defs": {}, **bridge.describe(mode)}
+    convert = _raising(bridge.build) if mode == "input" else serializer(bridge, schema)
+    return Form(schema, convert, cls), bridge
 
 
 def _value_class(annotation: Any) -> type:
@@ -67,11 +84,6 @@ def _nullable_like(base: Any, form: Form) -> Form:
     # An id keeps the schema's own references pointing into itself.
     schema = {"anyOf": [{"$id": "urn:part", **form.schema}, {"type": "null"}], "$defs": {}}
     return Form(schema, lambda value: None if value is None else convert(value))
-
-
-def bridge_form(bridge: Bridge[Any], cls: type, mode: Mode) -> Form:
-    schema = {"$defs": {}, **bridge.describe(mode)}
-    return Form(schema, _raising(bridge.build) if mode == "input" else serializer(bridge), cls)
 
 
 def _ready_form(schema: Any, cls: type, mode: Mode) -> Form:

@@ -1,11 +1,9 @@
 """Reads an annotation into a form, for one direction."""
 
-import json
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import MISSING, InitVar, replace
-from functools import partial
 from types import NoneType, UnionType
 from typing import (
     Annotated,
@@ -15,11 +13,14 @@ from typing import (
     ForwardRef,
     Literal,
     LiteralString,
+    Never,
     NewType,
     NotRequired,
     Required,
+    Self,
     TypeVar,
     Union,
+    Unpack,
     get_args,
     get_origin,
 )
@@ -27,14 +28,34 @@ from typing import (
 from standard_tool._jsonschema import Schema, hints, json_type
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._annotations import is_alias, is_typed_dict, type_name
-from standard_tool.schemas._discovery import Unknown
-from standard_tool.schemas._output import dump_untyped, to_data
+from standard_tool.schemas._discovery import Unknown, claimant, marker_claimant
 from standard_tool.schemas._ports import Mode
-from standard_tool.schemas._types._containers import ARRAYS, MAPS, array_form, map_form, row_form
+from standard_tool.schemas._types._containers import (
+    ARRAYS,
+    MAPS,
+    array_form,
+    key_form,
+    map_form,
+    row_form,
+)
 from standard_tool.schemas._types._definitions import Definitions
-from standard_tool.schemas._types._fields import Field, fields_of, is_read_only
-from standard_tool.schemas._types._forms import NULL, Form, all_native, refusing
-from standard_tool.schemas._types._handover import library_form, through_msgspec
+from standard_tool.schemas._types._fields import (
+    Field,
+    described_in_metadata,
+    documented,
+    fields_of,
+    is_read_only,
+)
+from standard_tool.schemas._types._forms import NULL, Form, all_native, refusal, refusing
+from standard_tool.schemas._types._handover import form_by, library_form, through_msgspec
+from standard_tool.schemas._types._markers import (
+    constrained,
+    constraints_among,
+    description_among,
+    description_in,
+    shapes_its_record,
+    without_pydantic,
+)
 from standard_tool.schemas._types._records import (
     Make,
     Property,
@@ -43,12 +64,20 @@ from standard_tool.schemas._types._records import (
     record_dumper,
     record_loader,
     wire_name,
+    with_other_keys,
 )
-from standard_tool.schemas._types._scalars import choice_form, described, scalar_form
+from standard_tool.schemas._types._scalars import (
+    choice_form,
+    described,
+    own_description,
+    result_form,
+    scalar_form,
+)
 from standard_tool.schemas._types._scopes import Scope, field_scopes
 from standard_tool.schemas._types._unions import union_converter
+from standard_tool.schemas._untyped import dump_untyped, to_data
 
-_WRAPPERS = (Annotated, ClassVar, Final, Required, NotRequired)
+_WRAPPERS = (ClassVar, Final, Required, NotRequired)
 
 
 class TypeReader:
@@ -63,6 +92,9 @@ class TypeReader:
             annotation's form, or None to leave it to the reader.
         unknown: The bridge's `unknown` option.
         precheck: Whether loaders get only data that has passed the check.
+
+    Attributes:
+        blocking: Whether some part has gone to a bridge whose `blocking` is true.
     """
 
     def __init__(
@@ -76,11 +108,14 @@ class TypeReader:
         self.mode = mode
         self.unknown = unknown
         self.precheck = precheck
+        self.blocking = False
         self._claim = claim
+        self._options = {"unknown": unknown, "precheck": precheck}
         self._loading = mode == "input"
         self._side = {"loading": self._loading, "checked": precheck}
         self._definitions = Definitions(mode, unknown)
         self._scope = Scope()
+        self._owner: Any = Any
         self._field_scopes: dict[int, tuple[Any, dict[str, Scope]]] = {}
 
     def read(self, annotation: Any) -> Form:
@@ -90,6 +125,8 @@ class TypeReader:
             SchemaError: It has no JSON form. The reader can still be used afterwards.
         """
         annotation = NoneType if annotation is None else annotation
+        if get_origin(annotation) is Annotated:
+            marker_claimant(get_args(annotation)[1:])  # Refuses two libraries' constraints.
         if not (self._claim and (form := self._claim(annotation, self))):
             return self.read_standard(annotation)
         if form.native and form.native is not annotation:  # Some other type stands in for it.
@@ -99,8 +136,9 @@ class TypeReader:
     def read_standard(self, annotation: Any) -> Form:
         """As `read`, but `claim` is asked only about the annotation's parts."""
         annotation = NoneType if annotation is None else annotation
-        form = library_form(annotation, self.mode, self.unknown, self.precheck)
-        return self._finished(annotation, form or self._standard(annotation))
+        return self._finished(
+            annotation, self._of_library(annotation) or self._standard(annotation)
+        )
 
     def document(self, form: Form) -> Schema:
         """Give a form's schema with the definitions that it refers to, as `describe` must."""
@@ -133,7 +171,7 @@ class TypeReader:
         if id(owner) not in self._field_scopes:  # Holding the owner keeps its id from being reused.
             self._field_scopes[id(owner)] = owner, field_scopes(owner)
         outer, scope = self._scope, self._field_scopes[id(owner)][1].get(name) or Scope.of(owner)
-        self._scope = scope
+        outer_owner, self._owner, self._scope = self._owner, owner, scope
         try:
             resolved = scope.resolve(annotation)
             yield scope.resolve(resolved.type) if isinstance(resolved, InitVar) else resolved
@@ -143,7 +181,7 @@ class TypeReader:
                 vars(error)["names_field"] = True
             raise
         finally:
-            self._scope = outer
+            self._owner, self._scope = outer_owner, outer
 
     def union(self, forms: Iterable[Form]) -> Form:
         """Give the form of a value that has any of these forms.
@@ -177,7 +215,7 @@ class TypeReader:
             if count > 1:
                 raise SchemaError(f"two fields of {cls.__name__} are sent as {key!r}; rename one")
         is_dict = is_typed_dict(cls)
-        schemas = {wire_name(p): self._property_schema(p) for p in properties}
+        schemas = self._property_schemas(cls, properties)
         required = [wire_name(p) for p in properties if p.required and not p.omit]
         schema = {"type": "object", **described(cls), "properties": schemas, "required": required}
         for p in properties:
@@ -191,11 +229,21 @@ class TypeReader:
             load = checking_keys(properties, load, forbid=self.unknown == "forbid")
         return Form(schema, load, value_class)
 
+    def _property_schemas(self, cls: type, properties: Sequence[Property]) -> dict[str, Schema]:
+        schemas, entries = {}, documented(cls)
+        for field in properties:
+            schema = schemas[wire_name(field)] = self._property_schema(field)
+            # What an enum or another type says of itself gives way to what is said of the field.
+            is_generic = schema.get("description") == own_description(field.form.cls)
+            if field.name in entries and (is_generic or "description" not in schema):
+                schema["description"] = entries[field.name]
+        return schemas
+
     def _property_schema(self, field: Property) -> Schema:
         schema = dict(field.form.schema)
         if self._loading and field.default is not MISSING:
             with suppress(StandardToolValidationError):
-                default = to_data(field.default)
+                default = to_data(field.default, _withheld)
                 if json_type(default) in self._definitions.types_of(field.form.schema):
                     schema["default"] = default
         # Defaults are not validated, so `limit: int = None` does dump a null.
@@ -225,16 +273,37 @@ class TypeReader:
                 convert = through_msgspec(annotation, convert)
         return Form(form.schema, convert, form.cls, form.members, annotation)
 
+    def _of_library(self, annotation: Any) -> Form | None:
+        """The form of a part that some library claims, by that library's bridge."""
+        base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [None]
+        try:
+            found = library_form(annotation, self.mode, self._options)
+        except SchemaError:
+            # pydantic cannot take the type, but its `Field` may say nothing that needs pydantic.
+            neutral = list(without_pydantic(markers))
+            if neutral == markers:
+                raise
+            return replace(self.read(Annotated[base, *neutral]), native=False)
+        if not found:
+            return None
+        form, bridge = found
+        self.blocking |= bridge.blocking
+        return _with_description(form, description_among(markers), overriding=False)
+
     def _standard(self, annotation: Any) -> Form:
         origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
-        if annotation is Any or annotation is object:
-            return Form({}, native=True) if self._loading else Form({}, dump_untyped)
+        if annotation is Any or annotation is object or annotation is Hashable:
+            return Form({}, native=annotation is Any) if self._loading else Form({}, dump_untyped)
+        if origin is Annotated:
+            return self._annotated(arguments[0], arguments[1:])
+        if annotation is Self:
+            return replace(self.read(self._owner), native=False)
         if origin in _WRAPPERS or is_read_only(annotation):
             return self.read(arguments[0] if arguments else Any)
         if origin is Literal:
             return self._literal(arguments)
         if origin in (Union, UnionType):
-            return self.union(self.read(member) for member in arguments if not _is_unset(member))
+            return self._union(annotation)
         if isinstance(annotation, TypeVar):
             return self.union(self.read(self._scope.resolve(t)) for t in _stand_ins(annotation))
         if isinstance(annotation, NewType):
@@ -248,11 +317,35 @@ class TypeReader:
             name = annotation if isinstance(annotation, str) else annotation.__forward_arg__
             return self._alias((self._scope.module, name), name, self._scope, lambda: annotation)
         if not isinstance(origin, type):
-            kind = type(annotation).__name__
-            raise SchemaError(f"expected a model, a type or a JSON Schema, got {kind}")
-        if form := self._class(annotation, origin):
+            if not hasattr(annotation, "__module__"):
+                kind = type(annotation).__name__
+                raise SchemaError(f"expected a model, a type or a JSON Schema, got {kind}")
+        elif form := self._class(annotation, origin):
             return form
         raise SchemaError(f"{type_name(annotation)} has no JSON form; use a type that has one")
+
+    def _annotated(self, base: Any, markers: Sequence[Any]) -> Form:
+        form = _with_description(self.read(base), description_among(markers))
+        for marker in constraints_among(markers):
+            members = [
+                member if member.cls is NoneType else constrained(member, marker, **self._side)
+                for member in form.members or (form,)
+            ]
+            described = form.schema.get("description") if form.members else None
+            form = _with_description(self.union(members), described)
+        return form
+
+    def _union(self, annotation: Any) -> Form:
+        forms = [self.read(member) for member in get_args(annotation) if not _is_unset(member)]
+        if not (text := description_in(annotation)):
+            return self.union(forms)
+        # What is said under `| None` is said of the whole, where a model looks for it.
+        bare = [
+            replace(form, schema={k: v for k, v in form.schema.items() if k != "description"})
+            for form in forms
+        ]
+        said = next((f.schema["description"] for f in forms if "description" in f.schema), text)
+        return _with_description(self.union(bare), said)
 
     def _literal(self, values: tuple[Any, ...]) -> Form:
         others = [value for value in values if value is not None]
@@ -273,6 +366,11 @@ class TypeReader:
 
     def _class(self, annotation: Any, cls: type) -> Form | None:
         arguments = get_args(annotation)
+        if any(
+            getattr(argument, "__unpacked__", get_origin(argument) is Unpack) is True
+            for argument in arguments
+        ):
+            return None
         if cls is tuple and hasattr(annotation, "__args__") and ... not in arguments:
             return row_form(tuple, list(map(self.read, arguments)), len(arguments), **self._side)
         if cls in ARRAYS:
@@ -284,48 +382,89 @@ class TypeReader:
             return form
         if (fields := fields_of(annotation)) is not None:
             return self.define(annotation, lambda: self._plain_record(annotation, cls, fields))
-        return None
+        if issubclass(cls, list | dict | set | frozenset):
+            return self._container_subclass(annotation, cls)
+        if (form := result_form(cls)) and self._loading:
+            raise SchemaError(f"{cls.__name__} has no JSON form as input, only as a result")
+        return form
+
+    def _container_subclass(self, annotation: Any, cls: type) -> Form:
+        """`class Tags(list[str])`, which is sent as its base and made from that."""
+        bases = vars(cls).get("__orig_bases__", cls.__bases__)
+        base = next(
+            b for b in bases if issubclass(get_origin(b) or b, list | dict | set | frozenset)
+        )
+        form = self.read(Scope.of(annotation).resolve(base))
+        load = refusing(lambda data: cls(form.convert(data) if form.convert else data))
+        return Form(form.schema, load if self._loading else form.convert, cls)
 
     def _map(self, cls: type, key_type: Any, value_type: Any) -> Form:
         key, value = self.read(key_type), self.read(value_type)
         kinds = self._definitions.types_of(key.schema) - {"null"}
-        if key.schema and not kinds <= {"string", "integer", "number"}:
+        if not key.schema:
+            key = replace(key, convert=None)
+        elif not kinds.isdisjoint(("array", "object")):
             raise SchemaError(
                 f"the keys of a JSON object cannot be {type_name(key_type)}; "
-                "use str, a number, an enum, a date or a UUID"
+                "use a type that is sent as a string, a number or a boolean"
             )
-        if self._loading and "string" not in kinds:
-            load = key.convert or (lambda number: number)
-            key = replace(key, convert=refusing(lambda text: load(json.loads(text))))
-        elif not key.schema:
-            key = replace(key, convert=None)
-        if key.convert is None and value.convert is dump_untyped:
-            return replace(map_form(cls, key, value, dict, **self._side), convert=dump_untyped)
-        factory = get_origin(value_type) or value_type
-        make: Any = partial(defaultdict, factory) if cls is defaultdict else MAPS[cls]
-        return map_form(cls, key, value, make, **self._side)
+        elif self._loading:
+            parts = self._definitions.union([key.schema])
+            key = key_form(key, kinds, lambda text: parts()[0].accepts(text))
+        return map_form(cls, key, value, **self._side)
 
     def _plain_record(self, annotation: Any, cls: type, fields: list[Field]) -> Form:
         """A dataclass, a TypedDict or a named tuple that belongs to no library."""
         properties = []
         for field in fields:
-            if field.init if self._loading else field.stored:
-                with self.field(annotation, field.name, field.annotation) as resolved:
-                    form = self.read(resolved)
-                omit = _is_unset if _is_unset(field.default) else None
-                properties.append(
-                    Property(field.name, form, None, field.required, field.default, omit=omit)
-                )
+            if not (field.init if self._loading else field.stored):
+                continue
+            with self.field(annotation, field.name, field.annotation) as resolved:
+                if marker := next(filter(shapes_its_record, _markers_of(resolved)), None):
+                    return form_by(claimant(marker), annotation, cls, self.mode, self._options)[0]
+                form = self.read(resolved)
+            text, omit = (
+                described_in_metadata(field),
+                _is_unset if _is_unset(field.default) else None,
+            )
+            properties.append(
+                Property(field.name, form, None, field.required, field.default, text, omit)
+            )
         native = all_native(p.form for p in properties)
         if issubclass(cls, tuple):
-            items = [replace(p.form, schema=self._property_schema(p)) for p in properties]
+            schemas = self._property_schemas(cls, properties)
+            items = [replace(p.form, schema=schemas[p.name]) for p in properties]
             row = row_form(cls, items, sum(field.required for field in fields), **self._side)
             return replace(row, schema=row.schema | described(cls))
         make: Make = dict
         if self._loading and not is_typed_dict(cls):
             make = dataclass_maker(cls, fields)
             native &= not hasattr(cls, "__post_init__") and all(f.init and f.stored for f in fields)
-        return replace(self.record(cls, properties, make), native=native)
+        record = replace(self.record(cls, properties, make), native=native)
+        others = getattr(cls, "__extra_items__", Never)
+        if others is Never or repr(others).endswith("NoExtraItems"):
+            return record
+        with self.field(annotation, "extra_items", others) as resolved:
+            return with_other_keys(record, self.read(resolved))
+
+
+def _markers_of(annotation: Any) -> tuple[Any, ...]:
+    while get_origin(annotation) in _WRAPPERS or is_read_only(annotation):
+        annotation = get_args(annotation)[0]
+    return get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
+
+
+def _with_description(form: Form, text: str | None, *, overriding: bool = True) -> Form:
+    if not text or (form.schema.get("description") and not overriding):
+        return form
+    return replace(form, schema=form.schema | {"description": text})
+
+
+def _withheld(value: Any) -> Any:
+    """A default that its library would mask or cut down is not the one that the handler gets."""
+    if (owner := claimant(type(value))) and owner.vendor != "msgspec":
+        raise refusal("the default is a library's own object")
+    return value
 
 
 def _is_bare_union(form: Form) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from standard_tool._json import Convert
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._types._fields import Field
-from standard_tool.schemas._types._forms import Form, convert_parts, expecting, refusal
+from standard_tool.schemas._types._forms import Form, convert_entries, expecting, refusal
 from standard_tool.spec import Issue
 
 Make = Callable[[dict[str, Any]], Any]
@@ -48,9 +48,7 @@ def record_loader(properties: Sequence[Property], make: Make) -> Convert:
     as_sent = frozenset(key for key, name in names.items() if key == name)
 
     def load(data: Any) -> Any:
-        values = data.copy()
-        if loaders:
-            convert_parts(values, [part for part in loaders if part[0] in data])
+        values = convert_entries(data.copy(), loaders) if loaders else data.copy()
         if not as_sent.issuperset(data):
             values = {names[key]: value for key, value in values.items() if key in names}
         try:
@@ -98,9 +96,7 @@ def record_dumper(cls: type, properties: Sequence[Property]) -> Convert:
         for key, omit in omissions:
             if key in data and omit(data[key]):
                 del data[key]
-        return (
-            convert_parts(data, [part for part in dumpers if part[0] in data]) if dumpers else data
-        )
+        return convert_entries(data, dumpers) if dumpers else data
 
     return dump
 
@@ -126,3 +122,19 @@ def dataclass_maker(cls: Any, fields: Sequence[Field]) -> Make:
         return instance
 
     return make
+
+
+def with_other_keys(record: Form, others: Form) -> Form:
+    """Open a TypedDict to keys that it does not name, as `extra_items` does."""
+    declared, convert_declared = record.schema["properties"], record.convert
+    assert convert_declared is not None
+
+    def convert(data: Any) -> Any:
+        if not isinstance(data, Mapping):
+            return convert_declared(data)
+        rest = {key: item for key, item in data.items() if key not in declared}
+        if others.convert:
+            convert_entries(rest, [(key, others.convert) for key in rest])
+        return convert_declared({key: data[key] for key in data if key in declared}) | rest
+
+    return Form(record.schema | {"additionalProperties": others.schema or True}, convert, dict)

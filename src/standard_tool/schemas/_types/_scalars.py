@@ -1,12 +1,14 @@
 """The forms of types that have no parts."""
 
 import inspect
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, Flag
 from functools import cache, partial
-from pathlib import PurePath
+from os import PathLike
 from types import NoneType
 from typing import Any
 from uuid import UUID
@@ -14,7 +16,10 @@ from uuid import UUID
 from standard_tool._json import OUTPUT_LIMITS, Convert, InvalidData, copy_json, json_form
 from standard_tool._jsonschema import Schema
 from standard_tool.errors import SchemaError
+from standard_tool.schemas._media import MEDIA_SCHEMA, Media
 from standard_tool.schemas._types._forms import Form, refusal, refusing
+from standard_tool.schemas._untyped import dump_untyped
+from standard_tool.schemas._values import TextType, result_type, text_type
 
 _TEXT = {"type": "string"}
 _BASE64 = {**_TEXT, "contentEncoding": "base64"}
@@ -35,12 +40,13 @@ _MSGSPEC_SCALARS: dict[type, Schema] = {
     timedelta: {**_TEXT, "format": "duration"},
     UUID: {**_TEXT, "format": "uuid"},
 }
-# For a subclass: the plain type that it is sent as, and how to get there.
-_BASES: dict[type, tuple[type, Convert]] = {
-    str: (str, str.__str__),
-    int: (int, int.__int__),
-    float: (float, float.__float__),
-    PurePath: (str, str),
+# For a subclass of each, how to get the plain value that it is sent as.
+_BASES: dict[type, Convert] = {
+    str: str.__str__,
+    int: int.__int__,
+    float: float.__float__,
+    bytes: bytes,
+    Decimal: Decimal,
 }
 
 
@@ -53,12 +59,42 @@ def scalar_form(cls: type, *, loading: bool, checked: bool) -> Form | None:
         if not (members := list(cls)):
             raise SchemaError(f"{cls.__name__} has no members; use an enum that has some")
         return choice_form(members, cls, loading=loading, checked=checked)
-    for base, (plain, to_plain) in _BASES.items():
+    if known := text_type(cls):
+        return _text_form(cls, known, loading)
+    for base, to_plain in _BASES.items():
         if issubclass(cls, base):
-            return _subclass_form(
-                cls, base, _msgspec_form(plain, loading, checked), to_plain, loading
-            )
+            plain = _msgspec_form(base, loading, checked)
+            return _subclass_form(cls, base, plain, to_plain, loading)
     return None
+
+
+def result_form(cls: type) -> Form | None:
+    """The form of a class that a handler may return, but that no model can send."""
+    if cls is Media:
+        return Form(MEDIA_SCHEMA, dump_untyped, cls)
+    if known := result_type(cls):
+        return Form(known.schema, dump_untyped, cls)
+    base = next((base for base in cls.__mro__ if base in _MSGSPEC_SCALARS), None)
+    return Form(_MSGSPEC_SCALARS[base], dump_untyped, cls) if base else None
+
+
+def _text_form(cls: type, known: TextType, loading: bool) -> Form:
+    schema: Schema = {**_TEXT, **known.keywords}
+    takes_numbers = loading and hasattr(cls, "denominator")
+    family = PathLike if issubclass(cls, PathLike) else cls
+
+    def load(data: Any) -> Any:
+        if type(data) is str or (takes_numbers and type(data) in (int, float)):
+            # The classes' own errors are of many kinds, and quote the value.
+            with suppress(ValueError, LookupError, OSError, ArithmeticError, re.error):
+                return known.load(cls, str(data))
+        raise refusal(f"expected {known.expected}")
+
+    def dump(value: Any) -> Any:
+        return known.dump(value) if isinstance(value, family) else value
+
+    schema = {"anyOf": [{"type": "number"}, schema]} if takes_numbers else schema
+    return Form(schema, load if loading else dump, cls)
 
 
 @cache
@@ -119,6 +155,13 @@ def _chosen(by_data: dict[Any, Any], message: str, data: Any) -> Any:
         return by_data[data if type(data) is str else _choice_key(data)]
     except KeyError:
         raise refusal(message) from None
+
+
+def own_description(cls: type) -> str | None:
+    """The description, if any, that a class's form has wherever it is used."""
+    known = text_type(cls)
+    text: str | None = (known.keywords if known else described(cls)).get("description")
+    return text
 
 
 def described(cls: type) -> Schema:

@@ -10,8 +10,8 @@ from typing import Any
 from standard_tool._check import Part, member_chooser, tag_of
 from standard_tool._json import Convert, json_form
 from standard_tool.errors import StandardToolValidationError
-from standard_tool.schemas._output import to_data
 from standard_tool.schemas._types._forms import Form, refusal
+from standard_tool.schemas._untyped import to_data
 
 # Gives the members' compiled schemas. It is first called once the whole type has been read.
 Parts = Callable[[], Sequence[Part]]
@@ -33,7 +33,15 @@ def _loader(members: Sequence[Form], parts: Parts) -> Convert:
     def load(data: Any) -> Any:
         if (index := chooser()(data)) is None:
             raise refusal("matches no member of the union")
-        return convert(data) if (convert := members[index].convert) else data
+        try:
+            return convert(data) if (convert := members[index].convert) else data
+        except StandardToolValidationError:
+            # No schema tells a time zone's name from other text, so only loading it can.
+            for member, part in zip(members, parts(), strict=True):
+                if type(data) is str and member is not members[index] and part.accepts(data):
+                    with suppress(StandardToolValidationError):
+                        return member.convert(data) if member.convert else data
+            raise
 
     return load
 
