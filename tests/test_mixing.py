@@ -238,7 +238,7 @@ def test_each_part_of_one_type_is_built_and_dumped_by_its_own_library():
     assert schema.validate(data | {"positive": -3}).value == value
     assert schema.dump(value) == data | {"positive": 3}
     assert schema.to_json_schema()["properties"]["many"]["description"] == "Some."
-    wrong = dict.fromkeys(("one", "struct", "loaded"), {"userId": 0})
+    wrong = {key: {"userId": 0} for key in ("one", "struct", "loaded")}
     issues = schema.validate(wrong | {"many": [], "raw": {"a": ""}, "positive": 1}).issues
     paths = [("loaded", "userId"), ("many",), ("one", "userId"), ("raw", "a"), ("struct", "userId")]
     assert [issue.path for issue in issues] == paths
@@ -316,6 +316,7 @@ def test_a_dataclass_of_a_library_with_no_bridge_is_refused_with_the_way_out():
             as_schema(annotation)
     with pytest.raises(StandardToolValidationError, match="dataclasses-json"):
         as_schema(list).dump([Person("a")])
-    schema = as_schema(Annotated[Person, Person.schema()])
-    assert schema.validate({"givenName": "a"}).value == Person("a")
-    assert schema.dump(Person("a")) == {"givenName": "a"}
+    if hasattr(marshmallow, "__version__"):  # dataclasses-json's schemas need marshmallow 3.
+        schema = as_schema(Annotated[Person, Person.schema()])
+        assert schema.validate({"givenName": "a"}).value == Person("a")
+        assert schema.dump(Person("a")) == {"givenName": "a"}

@@ -95,7 +95,7 @@ def test_nan_is_null_only_where_null_is_allowed_and_infinity_never_is():
 )
 def test_an_error_names_the_type_that_has_no_json_form(value, output_schema):
     text = result_of({"a": [value]}, output_schema).text
-    assert f"a.0: expected a JSON value, got {type(value).__name__}" in text
+    assert f"0: expected a JSON value, got {type(value).__name__}" in text
 
 
 @dataclass

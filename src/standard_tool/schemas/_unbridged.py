@@ -36,7 +36,11 @@ class _Unbridged:
 
 _OTHERWISE = "use a plain dataclass of its wire fields, and convert to {} in the handler"
 _UNBRIDGED = (
-    _Unbridged("dataclasses-json", "dataclasses_json", "write Annotated[{0}, {0}.schema()]"),
+    _Unbridged(
+        "dataclasses-json",
+        "dataclasses_json",
+        "write Annotated[{0}, {0}.schema()], or take a dict and call from_dict, and return to_dict()",
+    ),
     _Unbridged("dataclass-wizard", "__dataclass_wizard_from_dict__", _OTHERWISE),
     _Unbridged("pyserde", "__serde__", _OTHERWISE),
 )
