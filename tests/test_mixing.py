@@ -316,7 +316,7 @@ def test_a_dataclass_of_a_library_with_no_bridge_is_refused_with_the_way_out():
             as_schema(annotation)
     with pytest.raises(StandardToolValidationError, match="dataclasses-json"):
         as_schema(list).dump([Person("a")])
-    if hasattr(marshmallow, "__version__"):  # dataclasses-json's schemas need marshmallow 3.
+    if hasattr(Schema(), "context"):  # dataclasses-json's schemas need marshmallow 3.
         schema = as_schema(Annotated[Person, Person.schema()])
         assert schema.validate({"givenName": "a"}).value == Person("a")
         assert schema.dump(Person("a")) == {"givenName": "a"}

@@ -39,7 +39,7 @@ _UNBRIDGED = (
     _Unbridged(
         "dataclasses-json",
         "dataclasses_json",
-        "write Annotated[{0}, {0}.schema()], or take a dict and call from_dict, and return to_dict()",
+        "write Annotated[{0}, {0}.schema()], or use dicts with from_dict and to_dict",
     ),
     _Unbridged("dataclass-wizard", "__dataclass_wizard_from_dict__", _OTHERWISE),
     _Unbridged("pyserde", "__serde__", _OTHERWISE),

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from standard_tool._foreign._names import look_up
 from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema
 from standard_tool.errors import StandardToolValidationError
+from standard_tool.schemas._annotations import look_up
 from standard_tool.spec import Issue
 
 # A longer range is small in memory, and would fill it as a list.
