@@ -50,7 +50,7 @@ def streaming(request):
     [
         ("application/hal+json; charset=utf-8", b"[1]", [1]),
         ("application/json", b"\xef\xbb\xbf[1]", [1]),
-        ("application/json; charset=latin-1", b'["\xe9"]', ["é"]),
+        ("application/json; charset=latin-1", '["é"]'.encode(), ["é"]),
         ("application/json", b"Created", "Created"),
         ("application/json", b"[NaN]", "[NaN]"),
         ("application/json", b'["\\ud800"]', '["\\ud800"]'),

@@ -169,11 +169,14 @@ def test_a_header_is_offered_on_request_and_stays_one_header():
         assert server.refuses({"X-Tenant": value}) == [("X-Tenant",)]
 
 
-@pytest.mark.parametrize("name", ["Authorization", "x-key", "Cookie", "Host", "X-Misspelt"])
+@pytest.mark.parametrize(
+    "name", ["Authorization", "x-key", "Cookie", "Host", "X-Own", "X-Misspelt"]
+)
 def test_a_credential_or_an_unknown_header_is_never_offered(name):
-    declared = [parameter("header", each) for each in ("Authorization", "X-Key", "Cookie", "Host")]
+    names = ("Authorization", "X-Key", "Cookie", "Host", "X-Own")
+    server, declared = Server(headers={"x-own": "1"}), [parameter("header", n) for n in names]
     with pytest.raises(ValueError, match=f"offer_headers: .*{name}"):
-        Server().offer(parameters=declared, components=SCHEMES, options={"offer_headers": [name]})
+        server.offer(parameters=declared, components=SCHEMES, options={"offer_headers": [name]})
 
 
 def test_a_subclass_that_signs_in_request_is_still_called_there():

@@ -143,6 +143,13 @@ def test_overlapping_one_of_branches_and_a_discriminator():
     assert json.loads(server.sent(sent).content) == sent
 
 
+def test_a_one_of_that_only_chooses_a_key_stays_exclusive():
+    choice = {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]}
+    server = taking(record(a=INTEGER, b=INTEGER) | choice)
+    assert server.sent({"body": {"a": 1}})
+    assert server.refuses({"body": {"a": 1, "b": 2}})
+
+
 def test_only_the_components_in_use_are_shown_however_long_the_chain():
     chain = {f"Link{i}": record(next=ref(f"Link{(i + 1) % 300}")) for i in range(300)}
     server = taking(ref("Link0"), Unused=record(secret=STRING), **chain)

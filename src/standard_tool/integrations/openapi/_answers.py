@@ -1,6 +1,7 @@
 """Turns a response into a tool's result, or into the error that a model may read."""
 
 import re
+from contextlib import suppress
 from email.message import Message
 from typing import Any
 
@@ -71,18 +72,15 @@ def _value(response: Any, secrets: Secrets) -> Any:
     content_type = response.headers.get("content-type", "")
     if content_type and not is_text(content_type):
         return _media(response, media_type(content_type), secrets)
+    if is_json(content_type):
+        with suppress(InvalidData):  # A body such as `Created` is then given as the text it is.
+            data = parse(response.content, OUTPUT_LIMITS)
+            return secrets.redact(data) if secrets.are_in(response.content.decode()) else data
+    errors = "replace" if content_type.lower().startswith("text/") else "strict"
     try:
-        errors = "replace" if content_type.lower().startswith("text/") else "strict"
-        text = response.content.decode(response.encoding, errors)
+        return secrets.redact(response.content.decode(response.encoding, errors))
     except (LookupError, ValueError):
         return _media(response, BYTES, secrets)
-    if is_json(content_type):
-        try:
-            data = parse(text, OUTPUT_LIMITS)
-        except InvalidData:
-            return secrets.redact(text)
-        return secrets.redact(data) if secrets.are_in(text) else data
-    return secrets.redact(text)
 
 
 def _media(response: Any, kind: str, secrets: Secrets) -> Media:

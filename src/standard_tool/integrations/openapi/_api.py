@@ -1,4 +1,4 @@
-"""What all the tools of one document share: the client, the user's options and the routes."""
+"""Puts together each operation's endpoint, from what all the tools of one document share."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -16,6 +16,9 @@ from standard_tool.integrations.openapi._paths import VARIABLE, PathTemplate, Ro
 from standard_tool.integrations.openapi._schemas import Schemas
 from standard_tool.integrations.openapi._transport import Transport
 
+Declared = dict[tuple[str, str], dict[str, Any]]
+"""An operation's parameters, by location and name."""
+
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie")
 _CREDENTIAL_HEADERS = frozenset({"authorization", "proxy-authorization", "cookie"})
 _HEADERS_OF_HTTP = frozenset({
@@ -25,7 +28,7 @@ _HEADERS_OF_HTTP = frozenset({
 
 
 class Api:
-    """Makes the endpoint and the input schema of each operation, and collects the `cautions`."""
+    """A document with the user's client and options. It collects the `cautions` for the user."""
 
     def __init__(
         self,
@@ -39,92 +42,75 @@ class Api:
         self._document = document
         self._schemas = Schemas(document)
         self._transport = transport
-        self._offered = {name.lower() for name in offer_headers}
-        self._by_method: dict[str, list[Route]] = {}
-
-        names = {operation.name for operation in chosen}
-        declared: set[tuple[str, str]] = set()
-        self._route_of: dict[str, Route] = {}
-        for operation in document.operations:
-            spanning = set(multi_segment)
-            with suppress(*MALFORMED):  # It is reported if it is chosen.
-                for (location, name), parameter in document.parameters(operation).items():
-                    declared.add((location, name.lower()))
-                    if location == "path" and parameter.get("x-multi-segment"):
-                        spanning.add(name)
-            tool = operation.name if operation.name in names else None
-            route = Route(split_key(operation.path)[0], spanning, tool)
-            self._route_of[operation.name] = route
-            self._by_method.setdefault(operation.method, []).append(route)
-
+        self._offered_headers = {name.lower() for name in offer_headers}
         for name in offer_headers:
-            if name.lower() in self._never_offered():
-                raise ValueError(
-                    f"offer_headers: {name} is a credential, or belongs to HTTP itself"
-                )
-            if ("header", name.lower()) not in declared:
-                raise ValueError(f"offer_headers: no operation has the header parameter {name}")
+            self._check_offered(name)
         for name in multi_segment:
             if not any(f"{{{name}}}" in operation.path for operation in document.operations):
                 raise ValueError(f"multi_segment: no path has the variable {name}")
 
+        # The routes that were not chosen are the ones that a path's value must least reach.
+        tools = {operation.name for operation in chosen}
+        self._routes: dict[str, dict[str, Route]] = {}
+        for operation in document.operations:
+            marked = [p["name"] for p in self._readable(operation) if p.get("x-multi-segment")]
+            self._routes.setdefault(operation.method, {})[operation.name] = Route(
+                split_key(operation.path)[0],
+                multi_segment={*multi_segment, *marked},
+                tool=operation.name if operation.name in tools else None,
+            )
+
     def prepare(self, operation: Operation) -> tuple[Endpoint, LazySchema]:
         """Raises SchemaError, or another of `MALFORMED`, if the operation cannot be a tool."""
         document, client = self._document, self._transport.client
-        route = self._route_of[operation.name]
-        if operation.method in ("TRACE", "TRACK"):
-            raise SchemaError("its answer would show the client's credentials")
-        if operation.method == "CONNECT" or not re.fullmatch(r"[A-Z_-]+", operation.method):
-            raise SchemaError("its method does not ask the server for an answer")
-        if not re.match(r"/(?!/)", route.template):
-            raise SchemaError("its path must start with one slash")
-
+        routes = self._routes[operation.method]
+        route = routes[operation.name]
+        _check_route(operation.method, route)
         declared = document.parameters(operation)
-        in_key = [piece.partition("=") for piece in split_key(operation.path)[1].split("&")]
-        fixed = {name: name + equals + value for name, equals, value in in_key if name}
-        for name, _, value in in_key:
-            if variable := VARIABLE.fullmatch(value):
-                del fixed[name]
-                known = (declared.pop((at, variable[1]), None) for at in ("path", "query"))
-                parameter = next(filter(None, known), {"schema": {"type": "string"}})
-                declared["query", name] = parameter | {"in": "query", "name": name, "style": "form"}
-        reserved = document.api_keys["query"] | {name.lower() for name in fixed}
+        fixed_query = _take_query_of_key(operation.path, declared)
+        reserved = document.api_keys["query"] | {name.lower() for name in fixed_query}
         offered = list(self._offered_parameters(route, declared, reserved))
         input = Input(document, self._schemas, operation, offered)
-
-        exempt = self._never_offered() | self._offered
-        needed = [
-            name
-            for (location, name), parameter in declared.items()
-            if location == "header" and parameter.get("required")
-            if name.lower() not in exempt and name not in client.headers
-        ]
+        needed = self._needed_headers(declared)
         missing = missing_headers(operation, needed, client)
         endpoint = Endpoint(
             # The rest of the document's object is not kept in memory.
             operation=Operation(operation.name, operation.method, operation.path, {}),
             transport=self._transport,
             input=input,
-            path=PathTemplate(route, input.parameters.values(), self._by_method[operation.method]),
-            fixed_query="&".join(fixed.values()),
+            path=PathTemplate(route, input.parameters.values(), routes.values()),
+            fixed_query="&".join(fixed_query.values()),
             reserved_query=reserved,
             api_keys=frozenset().union(*document.api_keys.values()),
             accept=self._accept(operation),
             unconfirmed_headers=[] if missing else needed,
-            shows_etag=any(name.startswith("if-") for name in self._offered),
+            shows_etag=any(name.startswith("if-") for name in self._offered_headers),
         )
         self.cautions += filter(None, [other_server(document, operation, client), missing])
         owner = f"the input schema of {operation}"
         return endpoint, LazySchema(input.schema, self._schemas.definitions, owner)
 
+    def _readable(self, operation: Operation) -> list[dict[str, Any]]:
+        """An operation's parameters, or none if they are malformed, which `prepare` reports."""
+        try:
+            return list(self._document.parameters(operation).values())
+        except MALFORMED:
+            return []
+
     def _never_offered(self) -> frozenset[str]:
         return _CREDENTIAL_HEADERS | _HEADERS_OF_HTTP | self._document.api_keys["header"]
 
+    def _check_offered(self, header: str) -> None:
+        if header.lower() in self._never_offered():
+            raise ValueError(f"offer_headers: {header} is a credential, or belongs to HTTP itself")
+        if self._transport.sets_header(header):
+            raise ValueError(f"offer_headers: the client sets {header}, so a model may not")
+        declared = (p for o in self._document.operations for p in self._readable(o))
+        if not any(p["in"] == "header" and p["name"].lower() == header.lower() for p in declared):
+            raise ValueError(f"offer_headers: no operation has the header parameter {header}")
+
     def _offered_parameters(
-        self,
-        route: Route,
-        declared: dict[tuple[str, str], dict[str, Any]],
-        reserved: frozenset[str],
+        self, route: Route, declared: Declared, reserved: frozenset[str]
     ) -> Iterator[dict[str, Any]]:
         """Yield the parameters that the model may set: the path's, the query's, then headers."""
         for location, name in declared:
@@ -138,8 +124,19 @@ class Api:
             if location == "querystring" or (location == "query" and name.lower() not in reserved):
                 yield parameter
         for (location, name), parameter in declared.items():
-            if location == "header" and name.lower() in self._offered:
+            if location == "header" and name.lower() in self._offered_headers:
                 yield parameter
+
+    def _needed_headers(self, declared: Declared) -> list[str]:
+        """The required headers that neither the model nor the client's `headers` supply."""
+        # Missing credentials are the server's to refuse.
+        exempt = self._never_offered() | self._offered_headers
+        return [
+            name
+            for (location, name), parameter in declared.items()
+            if location == "header" and parameter.get("required")
+            if name.lower() not in exempt and name not in self._transport.client.headers
+        ]
 
     def _accept(self, operation: Operation) -> str | None:
         """Give the JSON type to ask for, if there is one. Refuse answers that may never end."""
@@ -151,3 +148,29 @@ class Api:
         if offered and all(map(is_endless, offered)):
             raise SchemaError("it answers with a stream of events, which may never end")
         return next((f"{t}, */*;q=0.5" for t in offered if is_json(t)), None)
+
+
+def _check_route(method: str, route: Route) -> None:
+    if method in ("TRACE", "TRACK"):
+        raise SchemaError("its answer would show the client's credentials")
+    if method == "CONNECT" or not re.fullmatch(r"[A-Z_-]+", method):
+        raise SchemaError("its method does not ask the server for an answer")
+    if not re.match(r"/(?!/)", route.template):
+        raise SchemaError("its path must start with one slash")
+
+
+def _take_query_of_key(key: str, declared: Declared) -> dict[str, str]:
+    """Give, by name, the fixed parts of the query in a key of `paths`, as in `/search?v=2&q={q}`.
+
+    A part with a variable is added to `declared` as an ordinary query parameter.
+    """
+    fixed = {}
+    for part in filter(None, split_key(key)[1].split("&")):
+        name, _, value = part.partition("=")
+        if variable := VARIABLE.fullmatch(value):
+            known = (declared.pop((at, variable[1]), None) for at in ("query", "path"))
+            parameter = next(filter(None, known), {"schema": {"type": "string"}})
+            declared["query", name] = parameter | {"in": "query", "name": name, "style": "form"}
+        else:
+            fixed[name] = part
+    return fixed

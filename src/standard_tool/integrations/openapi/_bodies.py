@@ -64,8 +64,11 @@ def read_body(document: Document, schemas: Schemas, declared: dict[str, Any]) ->
     schema = schemas.convert(_schema_of(kind, media), "body", files=kind == "multipart")
     fields = flatten(schemas, schema)
     if kind not in ("form", "multipart"):
-        write = {"text": _write_text, "lines": _write_lines}.get(kind, _write_json)
-        return Body(schema, fields, partial(write, content_type))
+        writers: dict[str, Callable[[str, Any], Content]] = {
+            "text": _write_text,
+            "lines": _write_lines,
+        }
+        return Body(schema, fields, partial(writers.get(kind, _write_json), content_type))
     form = Form(media.get("encoding") or {})
     if kind == "multipart" and fields:
         parts = {name: _part(name, each, form) for name, each in fields.properties.items()}
@@ -107,7 +110,7 @@ def _has_file(place: Place) -> bool:
 
 
 def _part(name: str, schema: Any, form: Form) -> Any:
-    """Describe a multipart field as a file if it is one, though its schema does not say so."""
+    """Let a multipart field be a file where the document suggests one, but does not say so."""
     own = as_dict(schema)
     notes = {key: own[key] for key in own if key == "description"}
     declared = form.content_types.get(name)
@@ -115,14 +118,11 @@ def _part(name: str, schema: Any, form: Form) -> Any:
         return own | {"items": FILE}
     if declared and any(map(is_text, declared)):
         return schema
-    if not own.keys() - ANNOTATIONS:
-        return FILE | notes  # Since 3.1, a part with no type is raw bytes.
-    if (
-        own.get("type") == "string"
-        and "contentEncoding" not in own
-        and (declared or name == "file")
-    ):
-        return {"anyOf": [FILE, {key: own[key] for key in own if key not in notes}], **notes}
+    is_string = own.get("type") == "string" and "contentEncoding" not in own
+    # Since 3.1, a part with no type is raw bytes.
+    if own.keys() <= ANNOTATIONS or (is_string and (declared or name == "file")):
+        text = {"type": "string"} | {key: own[key] for key in own if key not in notes}
+        return {"anyOf": [FILE, text], **notes}
     return schema
 
 

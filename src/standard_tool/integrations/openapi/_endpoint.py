@@ -40,7 +40,7 @@ class Endpoint:
 
     def _outgoing(self, arguments: dict[str, Any]) -> Outgoing:
         headers, content = self.input.headers(arguments), None
-        if self.accept and self.transport.client.headers.get("accept", "*/*") == "*/*":
+        if self.accept and not self.transport.sets_header("accept"):
             headers.setdefault("accept", self.accept)
         if body := self.input.body(arguments):
             headers["content-type"], content = body

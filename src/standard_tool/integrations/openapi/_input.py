@@ -49,9 +49,8 @@ class Input:
             siblings = [other["name"] for other in offered if other["in"] == declared["in"]]
             self._add_parameter(document, schemas, declared, siblings)
         self._parameter_keys = frozenset(self.schema["properties"])
-        if declared := operation.fields.get("requestBody"):
-            declared = document.follow(declared)
-            self._add_body(read_body(document, schemas, declared), declared, operation)
+        if body := document.follow(operation.fields.get("requestBody") or {}):
+            self._add_body(read_body(document, schemas, body), body, operation)
         if not self.schema["required"]:
             del self.schema["required"]
 
@@ -148,7 +147,9 @@ class Input:
 
     def _add_fields(self, body: Fields) -> None:
         named = [name for each in (body, *body.variants) for name in each.required]
-        fields = body.properties | {name: {} for name in named if name not in body.properties}
+        fields: Schema = {
+            name: body.properties.get(name, {}) for name in (*body.properties, *named)
+        }
         keys = {name: self._add("body", name, schema, fields) for name, schema in fields.items()}
         self._field_names = {key: name for name, key in keys.items()}
         self.schema["additionalProperties"] = False if body.others is None else body.others

@@ -22,7 +22,8 @@ class LazySchema:
 
     def to_json_schema(self, **options: Any) -> Schema:
         """Give a fresh copy of the schema. The options are those of `Bridge.to_json_schema`."""
-        return self._compiled.to_json_schema(**options)
+        schema: Schema = self._compiled.to_json_schema(**options)
+        return schema
 
     def outline(self) -> Schema:
         """The root and the definitions that it uses itself, for a search to read."""

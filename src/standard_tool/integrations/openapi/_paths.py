@@ -78,7 +78,9 @@ class Route:
 
 
 class PathTemplate:
-    def __init__(self, route: Route, parameters: Iterable[Parameter], others: list[Route]) -> None:
+    def __init__(
+        self, route: Route, parameters: Iterable[Parameter], others: Iterable[Route]
+    ) -> None:
         """`others` are the document's routes for the same method."""
         self._route = route
         self._parameters = {p.name: p for p in parameters if p.location == "path"}

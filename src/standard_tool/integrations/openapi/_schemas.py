@@ -27,7 +27,7 @@ _ANCHORS = ("$anchor", "$dynamicAnchor")
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _DROPPED = frozenset({
     "$id", "$schema", "$defs", "definitions", "$recursiveAnchor", *_ANCHORS, *_REFERENCES,
-    "discriminator", "externalDocs", "xml",
+    "discriminator", "externalDocs", "readOnly", "xml",
 })  # fmt: skip
 _UNIONS = ("oneOf", "anyOf")
 _MAX_DEPTH = 100
@@ -117,7 +117,7 @@ class Schemas:
         if "title" in node and _letters(str(node["title"])) == _letters(at.name):
             del node["title"]
         # Generators write `oneOf` for any union, even of integer and number, which both match 5.
-        if "oneOf" in node and "anyOf" not in node:
+        if "oneOf" in node and "anyOf" not in node and not _is_choice_of_keys(node["oneOf"]):
             node["anyOf"] = node.pop("oneOf")
         return _from_3_0(node)
 
@@ -222,6 +222,11 @@ def used_by(schema: Any) -> list[str]:
     """The names of the definitions that a converted schema itself refers to."""
     nodes = walk(schema) if isinstance(schema, dict) else ()
     return [node["$ref"].removeprefix(_DEFS) for _, node in nodes if "$ref" in node]
+
+
+def _is_choice_of_keys(branches: list[Any]) -> bool:
+    """Tell whether a `oneOf` says only "exactly one of these keys", which no generator writes."""
+    return all(as_dict(branch).keys() == {"required"} for branch in branches)
 
 
 def _letters(text: str) -> str:

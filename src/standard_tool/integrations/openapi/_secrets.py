@@ -87,7 +87,12 @@ def _spellings(text: str) -> str:
             return character
         percent = "".join(f"%(?:25)?{byte:02x}" for byte in character.encode())
         code = ord(character)
-        forms = [percent, rf"\\+u{code:04x}", f"&#(?:{code}|x{code:x});", "&(?:amp|quot|lt|gt);"]
+        forms = [
+            percent,
+            rf"\\{{1,2}}u{code:04x}",
+            f"&#(?:{code}|x{code:x});",
+            "&(?:amp|quot|lt|gt);",
+        ]
         forms.append(r"[ +]" if character == " " else rf"\\{{0,3}}{re.escape(character)}")
         return f"(?i:{'|'.join(forms)})"
 

@@ -69,8 +69,12 @@ class Transport:
         # called there, although that reads the whole body at once.
         self._can_stream = getattr(client.request, "__module__", "").startswith("httpx")
 
+    def sets_header(self, name: str) -> bool:
+        """Tell whether the client has this header, other than httpx's default `Accept`."""
+        return bool(self.client.headers.get(name, "*/*") != "*/*")
+
     def own_query_names(self) -> set[str]:
-        """In lower case, since some servers ignore it."""
+        """The names of the client's query parameters, in lower case, as some servers read them."""
         return {name.lower() for name, _ in self._own_query()}
 
     def _own_query(self) -> list[tuple[str, str]]:
