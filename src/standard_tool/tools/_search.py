@@ -16,11 +16,12 @@ Described = tuple[str, str | None, str | None, Schema | None]
 
 # FTS5 discounts a match by the length of its whole row, so in a single table a tool with many
 # parameters would lose even on its own name. Each part has a table, and a weight in the sum.
-_WEIGHTS = {"names": 0.5, "prose": 1.0, "parameters": 0.25}
+_WEIGHTS = {"heading": 2.0, "prose": 1.0, "parameters": 0.25}
 _MAX_SUBSCHEMAS = 100
 _MAX_QUERY_WORDS = 200
 
 _WORD = re.compile(r"[^\W_]+")
+_SENTENCE_END = re.compile(r"[.!?]\s|\n")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # Thai, kana and Han are written without spaces, and are searched by pairs of characters.
 _UNSPACED = re.compile("([\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+)")
@@ -92,15 +93,17 @@ class _Database:
             )
         for row, (name, title, description, schema) in enumerate(tools):
             self.names.append(name)
+            summary = title or _SENTENCE_END.split(description or "", maxsplit=1)[0]
             texts = {
-                "names": f"{name} {title or ''}",
+                "heading": f"{name} {name} {summary}",  # The name counts double.
                 "prose": f"{name} {description or ''}",
                 "parameters": " ".join(_parameter_texts(schema or {})),
             }
             for table, text in texts.items():
+                # Only the prose keeps the commonest words, for a query that has no others.
+                words = (w for w in _words(text) if table == "prose" or w not in _STOP_WORDS)
                 self._connection.execute(
-                    f"INSERT INTO {table}(rowid, words) VALUES (?, ?)",
-                    (row, " ".join(_words(text))),
+                    f"INSERT INTO {table}(rowid, words) VALUES (?, ?)", (row, " ".join(words))
                 )
         self._connection.commit()
 
