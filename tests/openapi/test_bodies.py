@@ -215,7 +215,7 @@ def test_a_form_with_a_file_is_sent_as_multipart_where_both_are_offered():
 
 PETS = {
     "Pet": record("kind", kind=STRING, name=STRING)
-    | {"discriminator": {"propertyName": "kind", "mapping": {"dog": "#/components/schemas/Dog"}}},
+    | {"discriminator": {"propertyName": "kind", "mapping": {"dog": "Dog", "Pet": "gone.json"}}},
     "Cat": {"allOf": [ref("Pet"), record("lives", lives=INTEGER, size=INTEGER)]},
     "Kitten": {"allOf": [ref("Cat"), record(weeks=INTEGER)]},
     "Dog": {"allOf": [ref("Pet"), record(size=STRING)]},
@@ -243,6 +243,8 @@ def test_a_discriminator_on_a_parent_offers_each_childs_fields(nested):
         assert json.loads(server.sent(placed(pet) | {"q": "a"}).content) == placed(pet)
     for pet in ({"kind": "Cat"}, {"kind": "dog", "size": 1}, {"lives": 9}):
         assert server.refuses(placed(pet))
+    if not nested:
+        assert server.refuses({"kind": "Cat"}) == [("lives",)]
 
 
 def test_a_parent_may_list_the_children_that_extend_it():

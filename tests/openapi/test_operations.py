@@ -4,7 +4,7 @@ import re
 import httpx
 import pytest
 
-from standard_tool import SchemaError
+from standard_tool import SchemaError, Toolset
 from standard_tool.integrations.openapi import tools_from
 from tests.openapi.mock import STRING, Server, body, document, parameter, record, ref
 
@@ -125,6 +125,20 @@ def test_only_a_tool_in_use_is_compiled(caplog):
     assert caplog.messages == []
     assert not tools.call("post_a").is_error
     assert ["post_a" in message for message in caplog.messages] == [True]
+
+
+def test_hooks_and_approval_see_only_checked_and_repaired_arguments():
+    server = Server().offer(parameters=[parameter("query", "n", {"type": "integer"})])
+    seen = []
+    tools = Toolset(
+        [server.tools["op"].replace(needs_approval=True)],
+        hooks=[lambda call: seen.append(call.result.kind if call.result else call.arguments)],
+    )
+    assert tools.call("op", {"n": "x"}).kind == "invalid_input"
+    assert tools.call("op", {"n": "5"}).kind == "needs_approval"
+    assert tools.call("op", {"n": 6.0}, approved=True).kind == "ok"
+    assert seen == ["invalid_input", {"n": 5}, {"n": 6}]
+    assert [request.url.query for request in server.requests] == [b"n=6"]
 
 
 def test_what_version_3_2_adds():

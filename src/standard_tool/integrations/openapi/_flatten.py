@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from standard_tool._jsonschema import ANNOTATIONS, Schema, both, type_list
+from standard_tool._jsonschema import ANNOTATIONS, Schema, as_dict, both, type_list
 from standard_tool.integrations.openapi._schemas import Family, Schemas
 
 _PLAIN_OBJECT = ANNOTATIONS | {"type", "properties", "required", "additionalProperties"}
@@ -13,9 +13,8 @@ class Fields(NamedTuple):
     required: list[str]
     others: Schema | bool | None = None
     """The schema's `additionalProperties`, if it has any."""
-    tag: str | None = None
-    variants: tuple["Fields", ...] = ()
-    """What more each value of the field `tag` demands. One of them must hold."""
+    tagged: tuple[str, dict[str, "Fields"]] | None = None
+    """The name of a discriminator, and what more each of its values demands."""
 
 
 def flatten(schemas: Schemas, schema: Any) -> Fields | None:
@@ -37,22 +36,23 @@ def flatten(schemas: Schemas, schema: Any) -> Fields | None:
 def _flatten_family(schemas: Schemas, flat: Schema, family: Family) -> Fields | None:
     """Offer the fields of every child, and hold the input to the child that its tag names."""
     beside = {keyword: value for keyword, value in flat.items() if keyword != "anyOf"}
-    parts = [flatten(schemas, {"allOf": [beside, b]}) for b in (family.parent, *flat["anyOf"])]
-    if not all(parts):
+    parent = flatten(schemas, {"allOf": [beside, family.parent]})
+    children = {v: f for v, child in family.children.items() if (f := flatten(schemas, child))}
+    if parent is None or len(children) < len(family.children):
         return None
-    parent, *children = filter(None, parts)
-    forms: dict[str, list[Any]] = {family.tag: [{"type": "string"}]}
-    for child in children:
+    forms: dict[str, list[Any]] = {}
+    for child in children.values():
         for name, schema in child.properties.items():
-            if name != family.tag and schema not in forms.setdefault(name, []):
+            if schema not in forms.setdefault(name, []):
                 forms[name].append(schema)
-    properties = {n: each[0] if len(each) == 1 else {"anyOf": each} for n, each in forms.items()}
-    properties |= parent.properties
-    variants = tuple(
-        Fields(
-            {name: each for name, each in child.properties.items() if each != properties[name]},
+    own = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in forms.items()}
+    properties = {family.tag: {"type": "string"}} | own | parent.properties
+    properties[family.tag] = {"examples": list(children), **as_dict(properties[family.tag])}
+    variants = {
+        value: Fields(
+            {n: s for n, s in child.properties.items() if n != family.tag and s != properties[n]},
             [name for name in child.required if name not in parent.required],
         )
-        for child in children
-    )
-    return Fields(properties, parent.required, parent.others, family.tag, variants)
+        for value, child in children.items()
+    }
+    return Fields(properties, parent.required, parent.others, (family.tag, variants))

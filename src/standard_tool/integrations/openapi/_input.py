@@ -146,7 +146,8 @@ class Input:
                 self.schema["required"].append(self._body_key)
 
     def _add_fields(self, body: Fields) -> None:
-        named = [name for each in (body, *body.variants) for name in each.required]
+        tag, variants = body.tagged or ("", {})
+        named = [name for each in (body, *variants.values()) for name in each.required]
         fields: Schema = {
             name: body.properties.get(name, {}) for name in (*body.properties, *named)
         }
@@ -163,15 +164,18 @@ class Input:
                 for key in keys.values()
                 if (others := [r for r in required if r != key])
             }
-        if body.tag is not None:
-            variants = [
+        if variants:
+            rules = [
                 {
-                    "properties": {keys[name]: each for name, each in variant.properties.items()},
-                    "required": [keys[name] for name in variant.required],
+                    "if": {"properties": {keys[tag]: {"const": value}}},
+                    "then": {
+                        "properties": {keys[name]: each for name, each in more.properties.items()},
+                        "required": [keys[name] for name in more.required],
+                    },
                 }
-                for variant in body.variants
+                for value, more in variants.items()
             ]
-            self.schema["dependentSchemas"] = {keys[body.tag]: {"anyOf": variants}}
+            self.schema["dependentSchemas"] = {keys[tag]: {"allOf": rules}}
 
 
 def _is_nested_list(schemas: Schemas, schema: Any) -> bool:

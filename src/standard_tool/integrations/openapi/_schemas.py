@@ -39,6 +39,17 @@ class Family(NamedTuple):
     tag: str
     parent: Schema
     """A reference to what the parent itself says."""
+    children: dict[str, Schema]
+    """For each value of the tag, a reference to its child."""
+
+    def union(self) -> Schema:
+        """Each child under its tag. Documents leave out tags, so any other gets the parent."""
+        branches = [
+            child | {"properties": {self.tag: {"enum": [value]}}, "required": [self.tag]}
+            for value, child in self.children.items()
+        ]
+        other = {"properties": {self.tag: {"not": {"enum": list(self.children)}}}}
+        return {"anyOf": [*branches, self.parent | other]}
 
 
 class _Position(NamedTuple):
@@ -171,11 +182,9 @@ class Schemas:
                 # A parent that lists its children would lead each of them back to itself.
                 base = {k: v for k, v in target.items() if k not in _UNIONS}
                 return self._define(target, "Base", at, partial(self._convert, base, own))
-            if not at.extends and not place.unions and self._tagged_children(target):
-                parent = self._refer(target, own)
-                tag = target["discriminator"]["propertyName"]
-                union = self._define(target, "Kinds", at, partial(self._union, target, parent, own))
-                self.families[union["$ref"]] = Family(tag, parent)
+            if not at.extends and not place.unions and (family := self._family(target, own)):
+                union = self._define(target, "Kinds", at, family.union)
+                self.families[union["$ref"]] = family
                 return union
         return self._define(target, "", at, partial(self._convert, target, own))
 
@@ -186,27 +195,22 @@ class Schemas:
             self._recipes[self._names[key]] = recipe
         return {"$ref": _DEFS + self._names[key]}
 
-    def _union(self, target: Schema, parent: Schema, at: _Position) -> Schema:
-        """Each child under its tag, and the parent itself under any other."""
-        tag, children = target["discriminator"]["propertyName"], self._tagged_children(target)
-        branches = [
-            self._refer(child, at._replace(name=name))
-            | {"properties": {tag: {"enum": [value]}}, "required": [tag]}
-            for value, (name, child) in children.items()
-        ]
-        other = parent | {"properties": {tag: {"not": {"enum": list(children)}}}}
-        return {"anyOf": [*branches, other]}
-
-    def _tagged_children(self, parent: Schema) -> dict[str, tuple[str, Any]]:
-        """For each value of the discriminator, the name and the schema that it selects."""
-        components = self._document.components("schemas")
-        mapped = {
-            value: (to, components[to]) if to in components else self._find("$ref", to, ())
-            for value, to in parent["discriminator"].get("mapping", {}).items()
-        }
-        listed = {id(child) for _, child in mapped.values()}
-        heirs = [name for name in self._heirs.get(id(parent), ()) if name not in mapped]
-        return mapped | {n: (n, components[n]) for n in heirs if id(components[n]) not in listed}
+    def _family(self, parent: Schema, at: _Position) -> Family | None:
+        """The children are those in the discriminator's mapping, and all that extend `parent`."""
+        components, discriminator = self._document.components("schemas"), parent["discriminator"]
+        found = {}
+        for value, to in discriminator.get("mapping", {}).items():
+            with suppress(SchemaError):  # A child that is missing leaves its tag to the parent.
+                ref = f"#/components/schemas/{to}" if to in components else to
+                found[value] = self._find("$ref", ref, (parent,))
+        mapped = {id(child) for _, child in found.values()}
+        for name in self._heirs.get(id(parent), ()):
+            if id(components[name]) not in mapped:
+                found.setdefault(name, (name, components[name]))
+        children = {v: self._refer(child, at._replace(name=n)) for v, (n, child) in found.items()}
+        if not children:
+            return None
+        return Family(discriminator["propertyName"], self._refer(parent, at), children)
 
     @cached_property
     def _heirs(self) -> dict[int, list[str]]:
