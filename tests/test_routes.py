@@ -47,8 +47,9 @@ def json_api(tools, name, arguments):
 
 
 def form(tools, name, arguments):
-    if name == "call_tool":
-        pytest.skip("a form has no fields for the arguments of a tool that is not yet named")
+    if name == "call_tool":  # Its second kind of arguments is JSON text.
+        text = json.dumps(arguments["arguments"])
+        arguments = {"name": arguments["name"], "arguments..kind": "1", "arguments..1": text}
     return post(TestClient(http.app(tools)), arguments, name).text
 
 

@@ -76,6 +76,15 @@ def test_a_replaced_result_keeps_only_the_media_that_it_still_names(call):
     assert call(tools, "run").media == (public,)
 
 
+def test_a_replaced_result_sends_none_that_it_cannot_tell_apart(call):
+    @contextmanager
+    def redact(call):
+        yield
+        call.respond(call.result.data[1:])
+
+    assert call(running(lambda: [FIRST, SECOND]).with_hooks(redact), "run").media == ()
+
+
 def test_media_passes_through_a_formatter_and_through_call_tool(call):
     @tool
     def draw() -> Media:

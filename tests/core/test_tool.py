@@ -52,7 +52,7 @@ def test_input_may_hold_dates_or_be_an_instance():
         tool.execute(City(5))
 
 
-@pytest.mark.parametrize("returned", [Weather("hot"), Weather(float("nan")), Weather(object()), {}])
+@pytest.mark.parametrize("returned", [Weather("hot"), Weather(float("inf")), Weather(object()), {}])
 def test_output_is_checked(returned):
     with pytest.raises(StandardToolValidationError) as caught:
         make(lambda: returned).execute({"city": "Paris"})
@@ -84,8 +84,8 @@ def test_a_handler_gets_as_much_as_it_takes(execute, expected):
 def test_bad_definitions():
     with pytest.raises(TypeError, match=r"\(input, context\)"):
         make(lambda a, b, c: None)
-    with pytest.raises(SchemaError, match=r"'weather', output_schema: .*complex"):
-        make(fetch, output_schema=complex)
+    with pytest.raises(SchemaError, match=r"'weather', output_schema: .*Lock"):
+        make(fetch, output_schema=asyncio.Lock)
     with pytest.raises(ValueError, match="timeout"):
         make(fetch, timeout=0)
     with pytest.raises(TypeError, match="@tool"):

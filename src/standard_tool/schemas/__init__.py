@@ -25,8 +25,8 @@ from standard_tool.schemas._foreign import (
 )
 from standard_tool.schemas._media import (
     Media as Media,
+    claim_media as claim_media,
     dumped_media as dumped_media,
-    media_in as media_in,
     media_stand_in as media_stand_in,
     unsent_note as unsent_note,
 )

@@ -23,6 +23,10 @@ MEDIA_SCHEMA = {
 dumped_media: ContextVar["list[Media] | None"] = ContextVar("dumped_media", default=None)
 """While a call dumps its result, the list that collects each `Media` that the dump meets."""
 
+_KEYS = tuple(MEDIA_SCHEMA["properties"])
+# While media are collected, a stand-in's name is this and its place in the list.
+_TICKET = f"media-{os.urandom(16).hex()}-"
+
 # A media type is written into data URLs and headers, so it holds no comma or control character.
 _MEDIA_TYPE = r"(?a)[\w!#$&^.+-]+/[\w!#$&^.+-]+( *;[ -+\--~]*)?"
 # Python knows these only from 3.13, or from the system's own table.
@@ -104,24 +108,36 @@ def media_stand_in(value: Any) -> dict[str, Any] | None:
         if not is_media_class(cls) or not (fields := media_fields(value)):
             return None
         value = Media(*fields)
+    name = value.name
     if (collected := dumped_media.get()) is not None:
+        name = f"{_TICKET}{len(collected)}"
         collected.append(value)
-    return dict(zip(MEDIA_SCHEMA["properties"], _label(value), strict=True))
+    return {"media_type": value.media_type, "name": name, "size": len(value.data)}
 
 
-def media_in(data: Any, collected: Sequence[Media]) -> tuple[Media, ...]:
-    """The media whose stand-ins are in a result's `data`, in order.
+def claim_media(
+    data: Any, collected: Sequence[Media], earlier: Sequence[Media]
+) -> tuple[Media, ...]:
+    """Give the media whose stand-ins are in a result's `data`, in order, and name those stand-ins.
 
-    A dump may meet media that it then withholds, and may make several attempts, of which the last
-    counts. So the data says how many of each are sent, and the end of `collected` says which.
+    A dump may meet media that it then withholds, so only the data can say which are sent.
+    `earlier` are those of a result that this one replaces. Of two that look alike, neither is kept
+    unless both are, since the data cannot tell which was meant.
     """
-    labels = list(_stand_ins(data))
-    wanted = Counter(labels)
-    chosen: dict[tuple[Any, ...], list[Media]] = {}
-    for media in reversed(collected):
-        if len(same := chosen.setdefault(label := _label(media), [])) < wanted[label]:
-            same.append(media)
-    return tuple(chosen[label].pop() for label in labels if chosen.get(label))
+    stand_ins = list(_stand_ins(data))
+    counts = Counter(tuple(map(stand_in.get, _KEYS)) for stand_in in stand_ins)
+    alike: dict[tuple[Any, ...], list[Media]] = {}
+    for media in earlier:
+        alike.setdefault((media.media_type, media.name, len(media.data)), []).append(media)
+    kept = {label: iter(each) for label, each in alike.items() if counts[label] == len(each)}
+    found = []
+    for stand_in in stand_ins:
+        if (name := str(stand_in["name"])).startswith(_TICKET):
+            found.append(collected[int(name.removeprefix(_TICKET))])
+            stand_in["name"] = found[-1].name
+        elif (label := tuple(map(stand_in.get, _KEYS))) in kept:
+            found.append(next(kept[label]))
+    return tuple(found)
 
 
 def unsent_note(media: Media, reason: str) -> str:
@@ -132,11 +148,7 @@ def unsent_note(media: Media, reason: str) -> str:
     )
 
 
-def _label(media: Media) -> tuple[Any, ...]:
-    return media.media_type, media.name, len(media.data)
-
-
-def _stand_ins(data: Any) -> Iterator[tuple[Any, ...]]:
+def _stand_ins(data: Any) -> Iterator[dict[str, Any]]:
     pending = [data]
     while pending:
         value = pending.pop()
@@ -144,7 +156,7 @@ def _stand_ins(data: Any) -> Iterator[tuple[Any, ...]]:
             pending += reversed(value)
         elif isinstance(value, dict):
             is_flat = not any(isinstance(item, list | dict) for item in value.values())
-            if is_flat and value.keys() == set(MEDIA_SCHEMA["properties"]):
-                yield value["media_type"], value["name"], value["size"]
+            if is_flat and value.keys() == set(_KEYS):
+                yield value
             else:
                 pending += reversed(value.values())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NotRequired, TypeVar, Unpack, overload
 
 from standard_tool.errors import SchemaError
-from standard_tool.schemas import Bridge, Loads, as_schema, port_of
+from standard_tool.schemas import Bridge, Loads, as_result_schema, as_schema, port_of
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._hooks import NeedsApproval
 from standard_tool.tools._running import is_async
@@ -173,7 +173,7 @@ def defining(place: str) -> Iterator[None]:
 
 
 def as_output_schema(native: Any) -> StandardSchemaV1:
-    schema: StandardSchemaV1 = as_schema(native)
+    schema: StandardSchemaV1 = as_result_schema(native)
     _ = port_of(schema).output_check  # Compiled now, so that it cannot fail first on a call.
     return schema
 

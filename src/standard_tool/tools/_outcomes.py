@@ -6,7 +6,7 @@ from typing import cast
 from standard_tool._check import without_map_keys
 from standard_tool._json import InvalidData
 from standard_tool.errors import StandardToolValidationError, ToolError, _shorten
-from standard_tool.schemas import media_in
+from standard_tool.schemas import claim_media, encode
 from standard_tool.spec import Issue
 from standard_tool.tools._result import Kind, ToolResult
 from standard_tool.tools._running import StillRunning, TimedOut
@@ -23,8 +23,9 @@ def result_of(run: Run) -> ToolResult:
     if run.error is not None:
         return failure(run, run.error)
     result = ToolResult(run.text, run.repairs)
-    if run.media:
-        result._media = media_in(result.data, run.media)
+    if run.media or run.earlier_media:
+        result._media = claim_media(result.data, run.media, run.earlier_media)
+        result._json = encode(result.data)
     if presented := run.presented:
         result._text, result._native = presented.text, presented.native
         result._media += tuple(presented.media)

@@ -77,6 +77,8 @@ class Run:
     presented: Presented | None = None
     media: Sequence[Media] = ()
     """The media that dumping the output met."""
+    earlier_media: Sequence[Media] = ()
+    """Those of a result that this one replaces."""
     error: Exception | None = None
     is_formatted = False
     """Whether a formatter has the last word on the output, so that no schema describes it."""
@@ -188,7 +190,8 @@ class Run:
         port = self.output_port
         if port is None and not always:
             return None
-        self.media = media = list(self.media)
+        media: list[Media] = []
+        self.media = media
         collecting = dumped_media.set(media)
         try:
             text = encode(to_data(output)) if port is None else port.dump(output)
@@ -206,7 +209,7 @@ class Run:
         """
         run = Run(self.tool, self.context, self.driver)
         run.stage, run.repairs, run.contains_exit = "output", self.repairs, self.contains_exit
-        run.media = replaced.media if replaced else ()
+        run.earlier_media = replaced.media if replaced else ()
         if self.is_formatted:
             run.output_port = None
         return run
