@@ -1,10 +1,12 @@
 """What holds for a tool imported from any of the frameworks."""
 
 import asyncio
+import dataclasses
 import datetime
 import json
 
 import agents
+import attrs
 import genkit
 import pydantic
 import pydantic_ai
@@ -172,6 +174,28 @@ class Connection:
 @pytest.mark.parametrize("output", [Connection(), {"db": Connection()}], ids=type)
 def test_what_has_no_json_form_is_shown_as_at_home(name, output):
     assert giving(name, output).call("give").data == str(output)
+
+
+class User(pydantic.BaseModel):
+    token: str = pydantic.Field("secret", repr=False)
+
+
+@dataclasses.dataclass
+class Login:
+    token: str = dataclasses.field(default="secret", repr=False)
+
+
+@attrs.define
+class Key:
+    token: str = attrs.field(default="secret", repr=False)
+
+
+@pytest.mark.parametrize("name", ["langchain", "openai-agents"])
+@pytest.mark.parametrize("output", [User(), [Login()], {"key": Key()}], ids=repr)
+def test_a_field_that_the_model_never_sees_at_home_stays_out_of_the_text(name, output):
+    result = giving(name, output).call("give")
+    assert result.text == str(output)
+    assert "secret" in json.dumps(result.data)
 
 
 @pytest.mark.parametrize("name", IMPORTS)

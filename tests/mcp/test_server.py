@@ -230,6 +230,8 @@ async def test_a_tools_mcp_fields_are_listed_and_no_other_meta_is(mode):
         assert "defer_loading" not in each.model_dump_json()
     with pytest.raises(SchemaError, match="cannot set name"):
         server(shop.count.replace(meta={"mcp": {"name": "other"}}))
+    with pytest.raises(SchemaError, match="must be mappings"):
+        server(shop.count.replace(meta={"mcp": {"_meta": "ui"}}))
 
 
 @both_revisions

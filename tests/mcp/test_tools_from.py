@@ -330,6 +330,16 @@ async def test_a_fastmcp_server_with_pages_an_error_and_an_image():
 
 @both_revisions
 @in_loop
+async def test_fastmcps_client_gets_past_a_faulty_output_schema(mode):
+    peer = fastmcp.FastMCP("peer")
+    schema = {"type": "object", "properties": {"px": {"type": "int"}}}
+    peer.tool(lambda: {"px": 1}, name="size", output_schema=schema)
+    async with fastmcp.Client(peer, mode=mode) as client:
+        assert (await (await tools_from(client)).acall("size")).data == {"px": 1}
+
+
+@both_revisions
+@in_loop
 async def test_a_session_will_do_and_a_thread_may_call(mode):
     async with Client(server(shop.tools), mode=mode) as client:
         tools = await tools_from(client.session)

@@ -33,6 +33,8 @@ def _definition(card: ToolDescription, parameters: Schema) -> dict[str, Any]:
     extras = card.extra_fields("mcp")
     if own := extras.keys() & {"name", "inputSchema", "outputSchema"}:
         raise SchemaError(f'tool {card.name!r}: meta["mcp"] cannot set {min(own)}')
+    if not all(isinstance(extras.get(key, {}), dict) for key in ("_meta", "annotations")):
+        raise SchemaError(f"tool {card.name!r}: MCP's _meta and annotations must be mappings")
     output, marks = card.output_schema, extras.pop("_meta", {})
     # Before revision 2026-07-28, one output schema that is not an object fails the whole listing.
     if output is not None and output.get("type") != "object":

@@ -1,9 +1,10 @@
 """What importing a tool is like in all four frameworks, which are all built on pydantic."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from standard_tool import (
     Issue,
@@ -17,7 +18,7 @@ from standard_tool import (
 from standard_tool._jsonschema import Schema, transform
 from standard_tool.integrations._slips import despite_slips
 from standard_tool.schemas import to_data
-from standard_tool.tools import imported
+from standard_tool.tools import Presented, imported
 
 Adopted = Tool[Any, Any]
 _Native = TypeVar("_Native")
@@ -79,11 +80,26 @@ def with_content(output: Any, content: Any) -> Any:
 
 
 def json_or_text(output: Any) -> Any:
-    """LangChain and OpenAI Agents show a model the `str` of what has no JSON form."""
+    """Give the result of a tool whose framework would show a model the `str` of an object.
+
+    Its JSON is shown instead, unless it has none, or that would reveal what `str` leaves out.
+    """
     if isinstance(output, Iterator):  # Trying it would use it up.
         output = list(output)
     try:
         to_data(output)
     except StandardToolValidationError:
         return str(output)
-    return output
+    return Presented(output, text=str(output)) if _hides_a_field(output) else output
+
+
+def _hides_a_field(value: Any) -> bool:
+    """Whether `value` holds a dataclass, an attrs class or a model with a `repr=False` field."""
+    if isinstance(value, dict | list | tuple):
+        return any(map(_hides_a_field, value.values() if isinstance(value, dict) else value))
+    if isinstance(value, BaseModel):
+        shown = {name: field.repr for name, field in type(value).model_fields.items()}
+    else:
+        declared = fields(value) if is_dataclass(value) else getattr(value, "__attrs_attrs__", ())
+        shown = {field.name: field.repr for field in declared}
+    return not all(shown.values()) or any(_hides_a_field(getattr(value, n, None)) for n in shown)

@@ -24,6 +24,7 @@ from standard_tool.tools import adispatch, apending_call, unsent_note
 
 with needs_extra("openai-agents"):
     from agents import (
+        Agent,
         FunctionTool,
         ModelBehaviorError,
         OpenAIChatCompletionsModel,
@@ -116,7 +117,7 @@ def _export(source: Export) -> FunctionTool:
 
 def _is_approved(run: ToolContext[Any]) -> bool:
     """Read the run's own record of this call. That the SDK invokes us does not prove a yes."""
-    if run.agent is None or run.tool_call is None:
+    if not isinstance(run.agent, Agent) or run.tool_call is None:
         return False
     status = run.get_approval_status(
         run.tool_name,

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeGuard, cast
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
@@ -67,14 +67,18 @@ def server(
         SchemaError: A tool's input is not an object.
         TypeError: Both `context` and `meta` are given, or something is not a tool.
     """
-    source = _ChosenTools(tools) if _is_chooser(tools) else _FixedTools(as_toolset(tools))  # type: ignore[arg-type]
+    source: _FixedTools | _ChosenTools
+    if _is_chooser(tools):
+        source = _ChosenTools(tools)
+    else:
+        source = _FixedTools(as_toolset(cast(Tools, tools)))
     served = _ToolServer(source, name, one_context(context, meta), options)
     security = request_state_security or RequestStateSecurity.ephemeral()
     served.middleware.append(RequestStateBoundary(security, default_audience=name))
     return served
 
 
-def _is_chooser(tools: object) -> bool:
+def _is_chooser(tools: object) -> TypeGuard[_Choose]:
     """Tell it from a tool, and as far as possible from a function that lacks its `@tool`."""
     if not callable(tools) or hasattr(tools, "execute"):
         return False
@@ -96,11 +100,13 @@ class _FixedTools:
         self._tools = tools
         self._listed = _listing(tools)
         self.max_bytes = max((max_bytes(tools, name) for name in self._listed), default=0)
-        self.asks = any(card.may_need_approval for card in describe_tools(tools))
         # Without this, the SDK lists every tool on each HTTP call.
         self.input_schema = {name: tool.input_schema for name, tool in self._listed.items()}.get
 
-    async def list(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
+    def may_need_approval(self) -> bool:
+        return any(card.may_need_approval for card in describe_tools(self._tools))
+
+    async def listing(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
         return list(self._listed.values())
 
     async def find(
@@ -113,13 +119,15 @@ class _ChosenTools:
     """Tools that depend on the request, so that nothing is known of them beforehand."""
 
     max_bytes = Limits().max_bytes
-    asks = False
     input_schema = None
 
     def __init__(self, choose: _Choose) -> None:
         self._choose = choose
 
-    async def list(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
+    def may_need_approval(self) -> bool:
+        return False
+
+    async def listing(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
         return list(_listing(await settled(self._choose(request))).values())
 
     async def find(
@@ -147,7 +155,7 @@ class _ToolServer(Server[Any]):
         """As the SDK's, but stateless, cancelled by a disconnect, and within the tools' limits."""
         defaults: dict[str, Any] = {
             # A client of revision 2025-11-25 can be asked for approval only within a session.
-            "stateless_http": not self._source.asks,
+            "stateless_http": not self._source.may_need_approval(),
             "json_cancel_on_disconnect": True,
             "max_request_body_size": self._source.max_bytes + _ENVELOPE_BYTES,
         }
@@ -159,7 +167,7 @@ class _ToolServer(Server[Any]):
         if params and params.cursor:
             raise MCPError(types.INVALID_PARAMS, "unknown cursor: the tools are all on one page")
         try:
-            return types.ListToolsResult(tools=await self._source.list(request))
+            return types.ListToolsResult(tools=await self._source.listing(request))
         except ToolError as refusal:
             raise MCPError(types.INVALID_REQUEST, str(refusal)) from refusal
 
