@@ -10,3 +10,4 @@ from standard_tool._foreign._media import (
     is_media_class as is_media_class,
     media_fields as media_fields,
 )
+from standard_tool._foreign._names import look_up as look_up
