@@ -113,14 +113,14 @@ def _distance(branch: Part, data: Any) -> tuple[int, ...]:
         return (isinstance(data, float) and "number" not in branch.types,)
     own = branch.slots
     present = {key: node for key, node in own.items() if has(data, key)}
-    wrong_tags = sum(
-        not any(alike(member, data[key]) for member in members)
+    tags = [
+        any(alike(member, data[key]) for member in members)
         for key, node in present.items()
         if len(members := node.members or ()) == 1
-    )
+    ]
     missing = sum(not has(data, key) for key in branch.required) if isinstance(data, dict) else 0
     wrong_types = sum(json_type(data[key]) not in node.types for key, node in present.items())
-    return wrong_tags, missing - len(present), wrong_types
+    return tags.count(False), not any(tags), missing - len(present), wrong_types
 
 
 def alike(member: Any, value: Any) -> bool:

@@ -1,20 +1,29 @@
-"""Everything that touches jsonschema-rs. Only yes or no is ever asked of it.
+"""Schemas, compiled by jsonschema-rs. Only yes or no is ever asked of it.
 
 Its own error listing is eager, exponential on recursive unions, and quotes the value.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+from standard_tool._check._keywords import KEYWORDS, NUMERAL_BOUNDS, SHARED_PATTERN, UNIQUE_ITEMS
+from standard_tool._check._matching import (
+    MAX_BACKTRACKS,
+    MAX_RESCANNED_KEY,
+    MAX_SIZE,
+    Pattern,
+    compiled_pattern,
+)
 from standard_tool._json import Path
 from standard_tool._jsonschema import (
     Schema,
     demand,
-    for_engine,
     formats,
     hints,
     pointer,
+    resolve,
+    subschemas,
     transform,
 )
 from standard_tool.errors import SchemaError, _format_path, _shorten
@@ -25,16 +34,13 @@ _DOCUMENT = "urn:standard-tool:document"
 # In draft 4, and no later one, 5.0 is not an integer.
 WHOLE = "urn:standard-tool:integer"
 _WHOLE_SCHEMA = {"$schema": "http://json-schema.org/draft-04/schema#", "type": "integer"}
-_NUMERAL = "x-numeral-bounds"
-
-
-class _NumeralBounds:
-    def __init__(self, parent_schema: Schema, value: Any, schema_path: list[str | int]) -> None:
-        self.schema = parent_schema
-
-    def validate(self, instance: Any) -> None:
-        if isinstance(instance, str) and formats.broken_bounds(self.schema, instance):
-            raise ValueError
+# The engine compares this many items pair by pair in no time, however badly it hashes them.
+_FEW_ITEMS = 32
+_MAX_PATTERN_BYTES = 2**26
+# More siblings than this are compiled together, since each may refer to the whole document.
+_FEW_SIBLINGS = 16
+_RESTATED = frozenset({"format", "pattern", "patternProperties", "uniqueItems", *KEYWORDS})
+_OURS = frozenset(formats.SETTLED.values())
 
 
 @cache
@@ -45,31 +51,75 @@ def _options() -> dict[str, Any]:
         "offline": True,
         "validate_formats": True,
         "formats": formats.CHECKS,
-        "keywords": {_NUMERAL: _NumeralBounds},
+        "keywords": KEYWORDS,
         "pattern_options": jsonschema_rs.FancyRegexOptions(
-            syntax="engine", backtrack_limit=200_000, size_limit=2**27
+            syntax="engine", backtrack_limit=MAX_BACKTRACKS, size_limit=MAX_SIZE
         ),
         "registry": jsonschema_rs.Registry([(WHOLE, _WHOLE_SCHEMA)]),
     }
 
 
-def _for_engine(node: Schema) -> Schema:
-    if not formats.BOUNDS.keys().isdisjoint(node) and formats.is_numeral(node):
-        node[_NUMERAL] = True
-    if hints.LOOSE_FORMAT in node and (outline := formats.OUTLINES.get(node.pop("format", ""))):
-        demand(node, {"pattern": outline})
-    if isinstance(node.get("pattern"), str):
-        node["pattern"] = for_engine(node["pattern"])
-    if isinstance(patterns := node.get("patternProperties"), dict):
-        node["patternProperties"] = {for_engine(key): value for key, value in patterns.items()}
-    return node
+def _for_engine(schema: Schema) -> Schema:
+    """Restate a schema in the keywords that the engine runs well, and in our own."""
+    patterns: set[Pattern] = set()
+    room = _MAX_PATTERN_BYTES
+
+    def pattern_of(node: Schema, source: str) -> Pattern | None:
+        nonlocal room
+        if (pattern := compiled_pattern(source, hints.ECMA in node)) and pattern not in patterns:
+            patterns.add(pattern)
+            if (room := room - pattern.size) < 0:
+                raise SchemaError(
+                    f"the schema's patterns take over {_MAX_PATTERN_BYTES >> 20} MiB when "
+                    "compiled; use fewer or simpler ones"
+                )
+        return pattern
+
+    def restate(node: Schema) -> Schema:
+        if _RESTATED.isdisjoint(node):
+            return node
+        node = {keyword: value for keyword, value in node.items() if keyword not in KEYWORDS}
+        if not isinstance(node.get("allOf", []), list):
+            return node  # The engine reports it.
+        if not formats.BOUNDS.keys().isdisjoint(node) and formats.is_numeral(node):
+            node[NUMERAL_BOUNDS] = True
+        if hints.LOOSE_FORMAT in node and (outline := formats.OUTLINES.get(node.pop("format", ""))):
+            demand(node, {"pattern": outline})
+        if hints.LOOSE_FORMAT in node and node.get("pattern", "").endswith((":", "://")):
+            node["pattern"] = f"(?i){node['pattern']}"  # It lists schemes, whose case is free.
+        if node.get("uniqueItems") is True and node.get("items") != {"type": "string"}:
+            few = {"uniqueItems": node.pop("uniqueItems")}
+            demand(
+                node, {"if": {"maxItems": _FEW_ITEMS}, "then": few, "else": {UNIQUE_ITEMS: True}}
+            )
+        _restate_patterns(node, partial(pattern_of, node))
+        return node
+
+    return transform(schema, restate)
+
+
+def _restate_patterns(node: Schema, pattern_of: Callable[[str], Pattern | None]) -> None:
+    """A malformed pattern is left as it is, for the engine to report with its place."""
+    source = node.get("pattern")
+    if isinstance(source, str) and source not in _OURS and (pattern := pattern_of(source)):
+        node["pattern"] = pattern.text
+        if not pattern.is_inline:
+            del node["pattern"]
+            node[SHARED_PATTERN] = [source, hints.ECMA in node]
+    if isinstance(by_pattern := node.get("patternProperties"), dict):
+        node["patternProperties"] = {}
+        for source, subschema in by_pattern.items():
+            pattern = pattern_of(source)
+            node["patternProperties"][pattern.key_text if pattern else source] = subschema
+            if pattern and pattern.may_be_quadratic:
+                demand(node, {"propertyNames": {"maxLength": MAX_RESCANNED_KEY}})
 
 
 def compile_schema(schema: Schema, *, text: bool = False) -> Test:
     """A test of JSON data, or of JSON text."""
     import jsonschema_rs
 
-    schema = transform(schema, _for_engine)
+    schema = _for_engine(schema)
     try:
         if text:
             draft = jsonschema_rs.Draft202012
@@ -88,19 +138,48 @@ def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
     """Compile parts of `schema`, each still able to refer to the rest."""
     import jsonschema_rs
 
-    document = [(_DOCUMENT, transform(schema, _for_engine))]
-    registry = jsonschema_rs.Registry(document, jsonschema_rs.Draft202012, retriever=_never_fetch)
+    restated = _for_engine(schema)
+    registry = jsonschema_rs.Registry(
+        [(_DOCUMENT, restated)], jsonschema_rs.Draft202012, retriever=_never_fetch
+    )
     options = {**_options(), "registry": registry}
 
-    def compile_part(path: Path) -> Test:
-        keys = [
-            for_engine(str(key)) if i and path[i - 1] == "patternProperties" else key
-            for i, key in enumerate(path)
-        ]
-        part = {"$ref": _DOCUMENT + pointer(tuple(keys))}
+    def compiled(part: Schema) -> Test:
         return jsonschema_rs.Draft202012Validator(part, **options).is_valid
 
+    def reference(path: Path) -> Schema:
+        return {"$ref": _DOCUMENT + pointer(path)}
+
+    @cache
+    def siblings_test(holder: Path) -> Test | None:
+        """A test of `{key: data}`, for each of the many subschemas that one keyword holds."""
+        parent = resolve(restated, pointer(holder[:-1]))
+        held = subschemas(parent) if isinstance(parent, dict) else ()
+        keys = [str(keys[1]) for keys, _ in held if keys[:-1] == holder[-1:]]
+        if len(keys) <= _FEW_SIBLINGS:
+            return None
+        return compiled({"properties": {key: reference((*holder, key)) for key in keys}})
+
+    def compile_part(path: Path) -> Test:
+        path = _restated_path(schema, path)
+        is_held = path[1:] and isinstance(resolve(restated, pointer(path)), dict)
+        if is_held and (test := siblings_test(path[:-1])):
+            key = str(path[-1])
+            return lambda data: test({key: data})
+        return compiled(reference(path))
+
     return compile_part
+
+
+def _restated_path(schema: Schema, path: Path) -> Path:
+    """The keys of `patternProperties` are spelt otherwise in what the engine is given."""
+    keys = list(path)
+    for i in range(1, len(path)):
+        if path[i - 1] == "patternProperties":
+            node = resolve(schema, pointer(path[: i - 1]))
+            pattern = compiled_pattern(str(path[i]), hints.ECMA in node)
+            keys[i] = pattern.key_text if pattern else path[i]
+    return tuple(keys)
 
 
 def _never_fetch(uri: str, /) -> Any:

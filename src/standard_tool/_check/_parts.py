@@ -13,7 +13,7 @@ from standard_tool._check._engine import Test, compile_schema, subschema_compile
 from standard_tool._json import Path
 from standard_tool._jsonschema import Place, hints, reachable
 
-_STEERING = frozenset({hints.LOOSE_FORMAT})
+_STEERING = frozenset({hints.ECMA, hints.LOOSE_FORMAT})
 
 
 class Part(Place):

@@ -58,12 +58,12 @@ def repair_data(
     which a model may repeat beside the arguments.
     """
     try:
-        return Repairer(limits, strict_only=strict_only).mend_root(check.root, data, name)
+        return _Repairer(limits, strict_only=strict_only).mend_root(check.root, data, name)
     except RecursionError:
         return Mended(data, issues=[STACK_EXHAUSTED])
 
 
-class Repairer:
+class _Repairer:
     """One call's repair. With `strict_only`, it undoes no more than strict mode's encodings."""
 
     def __init__(self, limits: Limits, *, strict_only: bool) -> None:

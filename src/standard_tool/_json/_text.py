@@ -21,20 +21,20 @@ _SAMPLED_DIGITS = re.compile(rb"[0-9]{10}").search
 
 # With every digit as 0 and every opener as `{`, one count and two searches clear most texts.
 _OUTLINE = bytes.maketrans(b"123456789E[", b"000000000e{")
-# Only a number with some 200 digits, or with three in its exponent, can overflow a float.
-_LONG_NUMBER = b"0" * 200
+# A float holds any number of up to 15 digits, with up to two in its exponent, apart from the rest.
+_LONG_NUMBER = b"0" * 16
 _has_long_exponent = re.compile(rb"0e000++(?![^\s,\]}])").search
 
 
 def ordinary_text(text: str | bytes | bytearray, limits: Limits) -> bytes | None:
-    """Give `text` as bytes if, being JSON at all, `parse` would take it as any decoder does.
+    """Give `text` as bytes if it is within the limits, and every JSON parser reads it alike.
 
-    Raises `ValueError` for a lone surrogate.
+    Whether it is JSON at all is not tested. Raises `ValueError` for a lone surrogate.
     """
     if len(text) > limits.max_bytes:
         return None
     raw = text.encode() if isinstance(text, str) else bytes(text)
-    outline, deepest = raw.translate(_OUTLINE, b"+"), limits.max_depth
+    outline, deepest = raw.translate(_OUTLINE, b"+."), limits.max_depth
     if len(raw) > limits.max_bytes or raw[:1] == b"\xef":  # A byte order mark.
         return None
     if len(raw) > 2 * deepest and outline.count(b"{") > deepest and _depth(raw) > deepest:

@@ -10,7 +10,8 @@ from standard_tool._jsonschema._loosen import (
     with_items as with_items,
 )
 from standard_tool._jsonschema._merge import both as both, merge as merge
-from standard_tool._jsonschema._patterns import for_engine as for_engine
+from standard_tool._jsonschema._outside import adopt as adopt
+from standard_tool._jsonschema._patterns import Regex as Regex
 from standard_tool._jsonschema._refs import (
     IDENTIFIERS as IDENTIFIERS,
     follow as follow,

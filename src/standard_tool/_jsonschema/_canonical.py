@@ -5,7 +5,14 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from standard_tool._json import OUTPUT_LIMITS, InvalidData, copy_json, json_form, member_order
+from standard_tool._json import (
+    OUTPUT_LIMITS,
+    InvalidData,
+    Limits,
+    copy_json,
+    json_form,
+    member_order,
+)
 from standard_tool._jsonschema import formats, hints
 from standard_tool._jsonschema._merge import merge
 from standard_tool._jsonschema._refs import IDENTIFIERS, follow, keys_of, localize, resolve
@@ -52,12 +59,14 @@ _SAYS_NOTHING: dict[str, tuple[Any, ...]] = {
 }
 
 
-def plain(schema: Any) -> Schema:
+def plain(schema: Any, limits: Limits = OUTPUT_LIMITS) -> Schema:
     """Copy a schema as JSON data."""
     try:
-        copied: Schema = copy_json(schema, OUTPUT_LIMITS, json_form)
+        copied: Schema = copy_json(schema, limits, json_form)
     except InvalidData as error:
-        raise SchemaError(f"the schema is not JSON: {_format_issues(error.issues)}") from None
+        raise SchemaError(
+            f"the schema is too large or not JSON: {_format_issues(error.issues)}"
+        ) from None
     return copied
 
 

@@ -90,11 +90,12 @@ class Place:
 
     @cached_property
     def slots(self) -> dict[str | int, Self]:
-        """What is said of each named key, and of each position of a tuple."""
+        """What is said of each named key and each position: by the nearest to list its values."""
         found: dict[str | int, Self] = {}
         for place in self.whole:
-            found.update(place.own_properties.items())
-            found.update(enumerate(place.each("prefixItems")))
+            for key, slot in (*place.own_properties.items(), *enumerate(place.each("prefixItems"))):
+                if key not in found or found[key].members is None:
+                    found[key] = slot
         return found
 
     @cached_property

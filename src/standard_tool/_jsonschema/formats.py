@@ -16,8 +16,8 @@ WITH_OFFSET = r"([Zz]|[+-][0-9]{2}:[0-9]{2})$"
 WITHOUT_OFFSET = r"[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]+)?$"
 
 OUTLINES = {
-    "email": r"^[\s\S]+@[^@]+$",
-    "uri": r"^[A-Za-z][A-Za-z0-9+.-]*:",
+    **dict.fromkeys(("email", "idn-email"), r"^[\s\S]+@[^@]+$"),
+    **dict.fromkeys(("uri", "iri"), r"^[A-Za-z][A-Za-z0-9+.-]*:"),
     "ipv6": r"^[0-9A-Fa-f.]*:[0-9A-Fa-f:.]+(%[^%/]+)?$",
 }
 """All that is asked of a string whose format is left to its library. Other formats ask nothing."""

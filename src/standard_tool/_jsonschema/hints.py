@@ -12,8 +12,11 @@ UNORDERED = "x-unordered"  # An array is a set, so it is sorted on the way out.
 PARSED = "x-parsed"  # A library parses this string, so it may be respelt, or equal another.
 STRIP = "x-strip"  # Unknown keys are accepted, and dropped before the library sees them.
 
-_HIDDEN = frozenset({ATTRIBUTE, LOOSE_FORMAT, UNORDERED, PARSED, STRIP})
+# Written when an outside schema is adopted.
+ECMA = "x-ecma"  # The patterns here are ECMA-262's, and not Python's.
+
+HIDDEN = frozenset({ATTRIBUTE, ECMA, LOOSE_FORMAT, UNORDERED, PARSED, STRIP})
 
 
 def without_hints(schema: Schema) -> Schema:
-    return transform(schema, lambda node: {k: v for k, v in node.items() if k not in _HIDDEN})
+    return transform(schema, lambda node: {k: v for k, v in node.items() if k not in HIDDEN})
