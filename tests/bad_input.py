@@ -10,8 +10,9 @@ import sys
 import time
 from importlib import import_module
 from pathlib import Path
+from typing import Annotated
 
-from standard_tool import Toolset, standard_tool
+from standard_tool import SchemaError, Toolset, standard_tool
 
 BRIDGES = ["pydantic", "msgspec", "attrs", "marshmallow", "json_schema"]
 MILLION = 10**6
@@ -39,6 +40,43 @@ def union(branches):
     return {"$ref": "#/$defs/node", "$defs": {"node": {"anyOf": branches}}}
 
 
+def refer(i):
+    return {"$ref": f"#/$defs/d{i}"}
+
+
+def doubling(keyword, levels, last=None):
+    definitions = {f"d{i}": {keyword: [refer(i + 1), refer(i + 1)]} for i in range(levels)}
+    return {**refer(0), "$defs": {**definitions, f"d{levels}": last or {"type": "integer"}}}
+
+
+def words(lengths, character):
+    return [{"type": "string", "pattern": f"^{character}{{1,{n}}}$"} for n in lengths]
+
+
+def library_words(lengths, character):
+    """In Python `\\w` is every letter of Unicode, which makes a far larger pattern."""
+    import msgspec
+
+    patterns = [schema["pattern"] for schema in words(lengths, character)]
+    return [Annotated[str, msgspec.Meta(pattern=pattern)] for pattern in patterns]
+
+
+def dynamic_scopes(levels):
+    def scope(name, i):
+        onward = {"anyOf": [{"$ref": f"{side}{i + 1}"} for side in "ab"]} if i + 1 < levels else {}
+        return {"$id": name, "$dynamicAnchor": name, "items": {"$dynamicRef": f"#{name}"}, **onward}
+
+    scopes = {f"{side}{i}": scope(f"{side}{i}", i) for side in "ab" for i in range(levels)}
+    return {"$id": "https://example.org/root", "$ref": "a0", "$defs": scopes}
+
+
+LINKED = {
+    "anyOf": [refer(i) for i in range(1000)],
+    "$defs": {
+        f"d{i}": {"type": "object", "properties": {"next": refer((i + 1) % 1000)}}
+        for i in range(1000)
+    },
+}
 TAGGED = union([branch(name, kind={"const": name}) | {"required": ["kind"]} for name in "abc"])
 UNTAGGED = union([branch(name) for name in "abc"])
 DEEP_TEXT = '{"children":[' * 50_000 + "]}" * 50_000
@@ -84,28 +122,108 @@ CASES = {
         "child.c: expected an integer",
         UNTAGGED,
     ),
+    "10,000 times one long string": (lambda: {"ids": ["a" * MILLION] * 10_000}, "max_bytes"),
+    "10,000 times one long key": (lambda: {"ids": [{"k" * MILLION: 1}] * 10_000}, "max_bytes"),
+    "a megabyte of slips, cut off": (lambda: "{ids: [" + "'1', " * 200_000, "invalid JSON"),
+    "a megabyte of open comments": (lambda: "{" + "/* " * 300_000, "invalid JSON"),
+    "a megabyte of backticks": (lambda: "`" * 500_000 + "{" + "` " * 250_000, "invalid JSON"),
+    "lookaheads on a megabyte": (
+        lambda: json.dumps("a" * MILLION),
+        "a string matching",
+        {"pattern": r"(?=.*\d)(?=.*[A-Z])"},
+    ),
+    "lookaheads on a megabyte, with maxLength": (
+        lambda: json.dumps("a" * MILLION),
+        "at most 64 characters",
+        {"pattern": r"(?=.*\d)(?=.*[A-Z])", "maxLength": 64},
+    ),
+    "lookaheads on a long key": (
+        lambda: {"a" * 100_000: 1},
+        "unknown key",
+        {"patternProperties": {r"(?=.*\d)(?=.*[A-Z])": True}, "additionalProperties": False},
+    ),
+    "a repeat among 200,000 large integers": (
+        lambda: [2**64 + i for i in (*range(200_000), 199_999)],
+        "unique items",
+        {"uniqueItems": True},
+    ),
+    "60 levels of anyOf that each refer twice": (list, "an integer", doubling("anyOf", 60)),
+    "60 levels of allOf that each refer twice": (list, "an integer", doubling("allOf", 60)),
+    "a union of 1,000 linked definitions": (lambda: {"next": 1}, "next: expected", LINKED),
+}
+
+# Each case: schemas from outside, and words of their SchemaError, or None if they must load.
+SCHEMAS = {
+    "100 patterns of up to 255 word characters": (lambda: words(range(156, 256), r"[\w-]"), None),
+    "the same in a library's model": (lambda: library_words(range(156, 256), r"[\w-]"), None),
+    "100 patterns of up to 2,000 letters": (lambda: words(range(1901, 2001), r"\p{L}"), None),
+    "5,000 patterns": (lambda: [{"anyOf": words(range(1, 5001), r"\p{L}")}], "64 MiB"),
+    "a pattern of a billion repeats": (lambda: [{"pattern": "((a{999}){999}){999}"}], "1,000,000"),
+    "600 levels that each refer twice": (lambda: [doubling("anyOf", 600)], "chain of over 200"),
+    "references that loop": (lambda: [doubling("allOf", 30, refer(0))], "loop on one value"),
+    "a loop under an unknown keyword": (
+        lambda: [json.loads(json.dumps(doubling("allOf", 30, refer(0))).replace("$defs", "x"))],
+        "loop on one value",
+    ),
+    "a schema nested 400 deep": (lambda: [nested(400, {}, lambda x: {"not": x})], "max_depth=200"),
+    "a schema of shared dicts": (
+        lambda: [nested(18, {}, lambda x: {"anyOf": [x, x]})],
+        "over 100,000 subschemas",
+    ),
+    "20,000 definitions in a row": (
+        lambda: [{"$defs": {f"d{i}": {"items": refer((i + 1) % 20_000)} for i in range(20_000)}}],
+        "over 10,000 definitions",
+    ),
+    "30 nested unevaluatedProperties": (
+        lambda: [nested(30, {}, lambda x: {"anyOf": [x], "unevaluatedProperties": False})],
+        "over 10 unevaluated",
+    ),
+    "60 dynamic anchors": (lambda: [dynamic_scopes(30)], "$dynamicAnchor"),
 }
 
 
-def outcome(case, bridge):
+def outcome(case, bridge="json_schema"):
     """Run one case in a process of its own, with 2 GiB of address space."""
     command = [sys.executable, "-m", "tests.bad_input", case, bridge]
     root = Path(__file__).parents[1]
-    done = subprocess.run(command, cwd=root, capture_output=True, check=True, timeout=300)
+    done = subprocess.run(command, cwd=root, capture_output=True, check=True, timeout=120)
     return json.loads(done.stdout)
+
+
+def toolset(schema):
+    return Toolset([standard_tool(name="t", description="", input_schema=schema, execute=str)])
+
+
+def call(case, bridge):
+    make, _, *own = CASES[case]
+    tools = toolset(own[0] if own else import_module("tests.trees").TREES[bridge])
+    arguments = make()
+    start = time.process_time()
+    result = tools.call("t", arguments)
+    seconds = time.process_time() - start
+    return {"issues": len(result.issues), "text": result.text, "seconds": seconds}
+
+
+def define(case):
+    """Make a tool of each schema, and give it good and bad input, so that all is compiled."""
+    schemas, text = SCHEMAS[case][0](), None
+    toolset({"pattern": "a"}).call("t", "1")
+    start, before = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    try:
+        for tools in list(map(toolset, schemas)):
+            assert not tools.call("t", '"word"').is_error
+            assert tools.call("t", '"é!"').is_error
+    except SchemaError as error:
+        text = str(error)
+    growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    megabytes = growth / (MILLION if sys.platform == "darwin" else 1000)
+    return {"text": text, "seconds": time.process_time() - start, "megabytes": megabytes}
 
 
 def main(case, bridge):
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-    make, _, *own = CASES[case]
-    schema = own[0] if own else import_module("tests.trees").TREES[bridge]
-    tools = Toolset([standard_tool(name="t", description="", input_schema=schema, execute=str)])
-    arguments = make()
-    start = time.perf_counter()
-    result = tools.call("t", arguments)
-    seconds = time.perf_counter() - start
-    print(json.dumps({"issues": len(result.issues), "text": result.text, "seconds": seconds}))
+    print(json.dumps(define(case) if case in SCHEMAS else call(case, bridge)))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 import pytest
 
 from standard_tool import Limits, Toolset, as_schema, standard_tool
-from tests.bad_input import BRIDGES, CASES, nested, outcome
+from tests.bad_input import BRIDGES, CASES, SCHEMAS, nested, outcome
 from tests.trees import TREES
 
 
@@ -12,6 +12,16 @@ def test_bad_input_is_refused_briefly(turn, case):
     assert 1 <= result["issues"] <= 20
     assert CASES[case][1] in result["text"]
     assert len(result["text"].encode()) < 4096
+
+
+@pytest.mark.parametrize("case", SCHEMAS)
+def test_a_costly_schema_loads_in_little_memory_or_is_refused(case):
+    result, words = outcome(case), SCHEMAS[case][1]
+    if words:
+        assert words in result["text"]
+    else:
+        assert result["text"] is None
+        assert result["megabytes"] < 50
 
 
 def accepting(schema, **limits):

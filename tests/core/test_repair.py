@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 import pytest
 
-from standard_tool import Toolset, as_schema, standard_tool
+from standard_tool import Limits, Toolset, as_schema, standard_tool
 from standard_tool.tools import Request, dispatch
 
 
@@ -58,6 +58,9 @@ DEFAULTS = TOOLS.call("echo", {}).data
         ("opens", "09:30", "09:30:00"),
         ("labels", [{"key": "a", "value": "1"}], {"a": 1}),
         ("labels", [], {}),
+        ("at", "null", None),
+        ("ids", "[1, 2,]", [1, 2]),
+        ("labels", "{'a': 1}", {"a": 1}),
     ],
 )
 def test_repairs(key, sent, becomes):
@@ -97,6 +100,94 @@ def test_the_root_object(sent):
 def test_never_a_guess(key, sent):
     result = TOOLS.call("echo", {key: sent})
     assert ([issue.path for issue in result.issues], result.repairs) == ([(key,)], ())
+
+
+MEANT = {"name": "it's, ]", "ids": [1, 2], "force": True, "at": None}
+TEXT = json.dumps(MEANT)
+
+
+@pytest.mark.parametrize(
+    ("sent", "slips"),
+    [
+        (f"```json\n{TEXT}\n```", ["fence"]),
+        (f"Here it is:\r\n```\r\n{TEXT}\r\n```\r\n".encode("utf-8-sig"), ["fence"]),
+        (f"`{TEXT}`", ["fence"]),
+        (TEXT.replace("2]", "2,]")[:-1] + ",\n}", ["trailing comma"]),
+        (repr(MEANT), ["other quotes", "True"]),
+        (repr(MEANT | {"ids": (1, 2)}), ["other quotes", "tuple", "True"]),
+        (TEXT.replace('"it\'s, ]"', r"'it\'s,\x20]'"), ["other quotes"]),
+        (TEXT.replace('"ids"', "\u201cids\u201d"), ["other quotes"]),
+        (TEXT.replace("'", "\\'"), ["apostrophe"]),
+        (TEXT.replace('"ids"', "ids"), ["without quotes"]),
+        (TEXT.replace("2]", '2 /* "} */, // more\n]'), ["comment", "trailing comma"]),
+        (TEXT + json.dumps(MEANT, sort_keys=True), ["more than once"]),
+        (TEXT + "}", ["after the end"]),
+        (f"<tool_call>{TEXT}</tool_call><|call|>", ["markup"]),
+        ({"arguments": MEANT}, ["around"]),
+        ({"arguments": TEXT}, ["around", "JSON text"]),
+        ({"name": "echo", "parameters": MEANT}, ["around"]),
+        (f"```\n{{'arguments': {TEXT}}}\n```", ["fence", "other quotes", "around"]),
+    ],
+)
+def test_each_slip_is_mended_and_listed(sent, slips):
+    result = TOOLS.call("echo", sent)
+    assert result.data == DEFAULTS | MEANT
+    for slip, repair in zip(slips, result.repairs, strict=True):
+        assert slip in repair.message
+    assert echo(Search, repair=False).call("echo", sent).is_error
+
+
+def test_what_strings_hold_is_kept():
+    for name in "a\n\tb", "```py\nx = {1,}\n```", "// True, None", "\\n é \U0001f600 \"'":
+        for sent in repr({"name": name}), f"```json\n{json.dumps({'name': name})}\n```":
+            assert TOOLS.call("echo", sent).data["name"] == name
+    assert TOOLS.call("echo", '{"name": "a\nb"}').data["name"] == "a\nb"
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        *('{"limit": 1}{"limit": 2}', '{}{"limit": 2}', '{"force": true}{"force": 1}'),
+        *('{"limit": 1}{"limit": 1', '{"limit": 1}, "ratio": 2}', '{"limit": 1} or not'),
+        *('```\n{"limit": 1}\n```\n```\n{"limit": 2}\n```', '{"limit": 1 + 2}', '{"limit": (1)}'),
+        *('{"name": tea}', '{"ids": [1 2]}', '{"ids": [1,,]}', '{"ids": [,]}', '{"ids": [1}}'),
+        *('{"name": "C:\\dir"}', "{'name': 'a' 'b'}", "{'name': str(1)}", '{"limit": 1/**/2}'),
+        *('{"name": "say "hi""}', "{True: 1}", "{'limit': 1_0}", ":", "```"),
+    ],
+)
+def test_text_with_no_one_meaning_stays_an_error(sent):
+    assert TOOLS.call("echo", sent).kind == "invalid_json"
+
+
+@pytest.mark.parametrize("whole", [TEXT, repr(MEANT), f"```json\n{TEXT}\n```"])
+def test_cut_off_text_is_never_completed(whole):
+    assert {TOOLS.call("echo", whole[:end]).kind for end in range(1, len(whole))} == {
+        "invalid_json"
+    }
+
+
+def test_mended_text_is_held_to_the_limits():
+    assert "max_depth=2" in echo({}, limits=Limits(max_depth=2)).call("echo", "(((1,),),)").text
+    assert "finite" in TOOLS.call("echo", "{'ratio': 1e999}").text
+
+
+def test_a_wrapper_is_kept_where_the_schema_has_a_place_for_it():
+    own = {"type": "object", "properties": {"arguments": {"type": "integer"}, "a": {}}}
+    assert echo(own).call("echo", {"arguments": {"a": 1}}).is_error
+    assert echo(dict[str, int]).call("echo", {"arguments": {"a": 1}}).is_error
+    assert TOOLS.call("echo", {"name": "other", "arguments": {}}).is_error
+    assert TOOLS.call("echo", {"arguments": {"limit": "x"}}).issues[0].path == ("limit",)
+    assert TOOLS.call("echo", {"input": {"limit": "x"}}).issues[0].path == ("input",)
+
+
+def test_null_for_a_key_of_another_branch_is_absent():
+    def branch(key):
+        properties = {key: {"type": "integer"}}
+        return {"properties": properties, "required": [key], "additionalProperties": False}
+
+    keys = [f"k{i}" for i in range(12)]
+    tools = echo({"type": "object", "anyOf": list(map(branch, keys))})
+    assert tools.call("echo", dict.fromkeys(keys) | {"k11": 1}).data == {"k11": 1}
 
 
 def test_a_repeated_key_is_an_error():

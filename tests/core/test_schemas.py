@@ -116,7 +116,7 @@ def test_bounds_apply_to_numbers_written_as_strings():
     [r"^[[a]+\Z", "^[a&&b]$", r"^\<\w\>$", r"(?a)^\w+$", r"(?ai)\bA\b", r"^[^]a]$", r"(?x)^[ a] $"],
 )
 def test_patterns_mean_what_they_do_in_python(pattern):
-    schema = as_schema({"pattern": pattern})
+    schema = as_schema(Annotated[str, msgspec.Meta(pattern=pattern)])
     texts = ["a", "[a", "&", "<é>", "é", "éa", "]", " ", "b"]
     verdicts = [schema.validate(text).issues is None for text in texts]
     assert verdicts == [bool(re.search(pattern, text)) for text in texts]

@@ -69,6 +69,17 @@ def test_an_embedded_schema_keeps_its_references():
     assert verdicts({**body, "components": {"schemas": components}}) == verdicts(tree)
 
 
+def test_a_child_is_known_by_its_tag_beside_a_parent_that_takes_the_rest():
+    def branch(parent, kind):
+        return {"$ref": f"#/$defs/{parent}", "properties": {"kind": kind}}
+
+    cat = {"allOf": [{"$ref": "#/$defs/pet"}, {"required": ["lives"]}]}
+    branches = [branch("pet", {"not": {"enum": ["cat", "dog"]}}), branch("pet", {"const": "dog"})]
+    branches.append(branch("cat", {"const": "cat"}))
+    check = Check({"anyOf": branches, "$defs": {"pet": record(kind=STRING), "cat": cat}})
+    assert [issue.path for issue in check.issues({"kind": "cat"})] == [("lives",)]
+
+
 def record(**properties):
     return {"type": "object", "properties": properties, "required": list(properties)}
 
