@@ -190,6 +190,7 @@ LIST, OBJECT = {"type": "array"}, {"type": "object"}
         ({FORM: OBJECT, "application/json": OBJECT}, {}, "application/json", b"{}"),
         ({"application/yaml": OBJECT}, {"a": 1}, "application/yaml", b'{"a": 1}'),
         ({"text/plain": STRING}, "a\r\n", "text/plain", b"a\r\n"),
+        ({"text/plain": STRING | {"nullable": True}}, None, "text/plain", b""),
         ({"text/csv": {}}, "é", "text/csv; charset=utf-8", "é".encode()),
         ({"application/xml": record(a=STRING)}, "<a/>", "application/xml", b"<a/>"),
         (

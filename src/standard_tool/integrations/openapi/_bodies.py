@@ -130,11 +130,12 @@ def _write_json(content_type: str, value: Any) -> Content:
     return "application/json" if "*" in content_type else content_type, json.dumps(value).encode()
 
 
-def _write_lines(content_type: str, items: list[Any]) -> Content:
-    return content_type, "".join(f"{json_text(item)}\n" for item in items).encode()
+def _write_lines(content_type: str, items: list[Any] | None) -> Content:
+    return content_type, "".join(f"{json_text(item)}\n" for item in items or ()).encode()
 
 
-def _write_text(content_type: str, text: str) -> Content:
+def _write_text(content_type: str, text: str | None) -> Content:
+    text = text or ""
     name = "text/plain" if "*" in content_type else media_type(content_type)
     # Without the parameter, older servers read text as Latin-1.
     return name if text.isascii() else f"{name}; charset=utf-8", text.encode()
