@@ -302,3 +302,7 @@ def test_each_way_for_a_component_to_refer_to_itself(anchor, reference):
     server = taking(record(first=ref("Node")), Node=node)
     assert server.sent({"first": {"n": 1, "next": {"n": 2}}})
     assert server.refuses({"first": {"n": 1, "next": {}}}) == [("first", "next", "n")]
+
+
+def test_a_pattern_from_a_python_server_takes_any_letter():
+    assert taking(record(name=STRING | {"pattern": r"^\w+$"})).sent({"name": "Zoë"})
