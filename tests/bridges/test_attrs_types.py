@@ -27,6 +27,7 @@ from uuid import UUID
 
 import attr
 import attrs
+import cattrs
 import pytest
 from jsonschema import Draft202012Validator
 from typing_extensions import TypeAliasType
@@ -222,8 +223,6 @@ def test_a_type_is_described_built_and_dumped(tp, data, built, wrong):
 
 
 def test_a_sequence_is_built_as_cattrs_builds_it():
-    import cattrs
-
     expected = cattrs.structure([1], Sequence[int])
     assert value(holder(Sequence[int]), {"x": [1]}).x == expected
 
@@ -393,8 +392,8 @@ class Growing(Generic[T]):
     [
         (list[Opaque], r"Holder\.x: Opaque has no JSON form.*hooks"),
         (Box[complex], r"Box\.item: complex has no JSON form"),
-        (set[Node], r"Holder\.x: .*not hashable.*frozen"),
-        (dict[Point, int], r"Holder\.x: Point cannot be the key"),
+        (set[Node], r"Holder\.x: .*no hash; freeze them"),
+        (dict[Point, int], r"Holder\.x: the keys of a JSON object cannot be Point"),
         (Literal[b"a"], r"Holder\.x: b'a' is not a JSON"),
         ("Missing", r"Holder\.x: .*'Missing' cannot be evaluated"),
         (Annotated[int, attrs.validators.ge(0)], r"Holder\.x: .*field\(validator"),
@@ -407,11 +406,14 @@ def test_what_cannot_work_fails_at_definition(tp, message):
         holder(tp)
 
 
-def test_another_librarys_class_or_constraint_is_refused():
+def test_another_librarys_class_is_built_by_it_and_its_constraint_is_refused():
     import msgspec
 
-    with pytest.raises(SchemaError, match=r"Holder\.x: .*another library"):
-        holder(msgspec.defstruct("Other", [("a", int)]))
+    other = msgspec.defstruct("Other", [("a", int)], rename="upper")
+    for converter in (None, cattrs.Converter()):
+        schema = holder(list[other], converter)
+        assert value(schema, {"x": [{"A": 1}]}).x == [other(1)]
+        assert schema.dump(schema.native([other(1)])) == {"x": [{"A": 1}]}
     with pytest.raises(SchemaError, match="x"):
         holder(Annotated[int, msgspec.Meta(gt=0)])
 

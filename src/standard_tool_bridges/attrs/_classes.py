@@ -1,156 +1,227 @@
-"""Reads a class's fields into the properties of a record."""
+"""Reads a class's fields, as the hook that cattrs generated for it puts them on the wire."""
 
 import inspect
-import math
-from collections import Counter
 from collections.abc import Sized
-from decimal import Decimal
-from enum import Enum
-from typing import TYPE_CHECKING, Any, Final, Union, get_args, get_origin
+from contextlib import suppress
+from dataclasses import MISSING, dataclass, replace
+from types import NoneType
+from typing import Any, Final, NotRequired, Required, Union, get_args, get_origin
 
 import attrs
-from typing_extensions import is_typeddict
+from cattrs import BaseConverter, override
 
-from standard_tool_bridges.attrs._annotations import Unsupported, is_union
-from standard_tool_bridges.attrs._containers import Row
-from standard_tool_bridges.attrs._custom import converted_shape, declared_shape, opaque_shape
-from standard_tool_bridges.attrs._fields import Field, fields_of, is_named_tuple
-from standard_tool_bridges.attrs._hooks import Hook, Layout
-from standard_tool_bridges.attrs._records import Property, Record, Variant
-from standard_tool_bridges.attrs._scalars import SCALARS, described
-from standard_tool_bridges.attrs._shapes import NULL, Hooked, Schema, Shape
-from standard_tool_bridges.attrs._unions import members_of, union_of
+from standard_tool import SchemaError
+from standard_tool.bridging import Form, Property, TypeReader, fields_of, wire_annotation
+from standard_tool_bridges.attrs import _internals
+from standard_tool_bridges.attrs._build import Convert, by_constructor
+from standard_tool_bridges.attrs._converter import Converter, Opaque, is_union
 from standard_tool_bridges.attrs._validators import constrain
 
-if TYPE_CHECKING:
-    from standard_tool_bridges.attrs._reader import Reader
+_PLAIN_CONVERTERS = (str, int, float, bool, list, tuple, set, frozenset, dict)
+_INIT_ONLY = object()  # In a field's metadata, it marks an InitVar.
 
 
-def class_shape(reader: "Reader", tp: Any, hook: Hook | None, variant: Variant | None) -> Shape:
-    cls, fields = get_origin(tp) or tp, fields_of(tp)
-    if hasattr(cls, "__pydantic_validator__"):
-        raise Unsupported(f"{cls.__name__} is a pydantic dataclass; make it an attrs class")
-    layout = reader.hooks.layout(hook, fields)
-    properties = []
-    for field in fields:
+def fields_in(tp: Any) -> list[Any] | None:
+    """The fields of an attrs class, a dataclass, a TypedDict or a named tuple, as attrs' are."""
+    cls = get_origin(tp) or tp
+    marks = ("__attrs_attrs__", "__dataclass_fields__")  # Either may inherit from the other.
+    if next((m for b in getattr(cls, "__mro__", ()) for m in marks if m in vars(b)), 0) == marks[0]:
+        return [a.evolve(type=a.type or Any) for a in attrs.fields(cls)]
+    if (fields := fields_of(tp)) is None:
+        return None
+    attributes = []
+    for f in fields:
+        default = attrs.Factory(object) if f.default is MISSING else f.default
+        options = {"type": f.annotation, "default": attrs.NOTHING if f.required else default}
+        options |= {"init": f.init, "metadata": {**f.metadata, _INIT_ONLY: not f.stored}}
+        attributes.append(_internals.BLANK_ATTRIBUTE.evolve(name=f.name, alias=f.name, **options))
+    return attributes
+
+
+@dataclass
+class ClassReader:
+    """Reads one class. If `hook` is not a generated one, the converter's settings apply."""
+
+    converter: Converter
+    reader: TypeReader
+    tp: Any
+    hook: Any
+    tag: _internals.Tag | None = None  # What a strategy adds to the fields,
+    union: Any = None  # when it dumps the class as this type.
+    is_open: bool = False  # Whether a union's hook may read keys of its own.
+
+    def read(self) -> Form:
+        self._cls = get_origin(self.tp) or self.tp
+        self._is_input = self.reader.mode == "input"
+        return self.reader.define(self.tp, self._record, (self.tag, self.is_open))
+
+    def _record(self) -> Form:
+        converter, cls, fields = self.converter, self._cls, fields_in(self.tp) or []
+        converter.has_aliases |= any(self._uses_alias(field) for field in fields if field.init)
+        shown = [(f, p) for i, f in enumerate(fields) if (p := self._property(f, i))]
+        if error := converter.factory_errors.get(cls):
+            raise SchemaError(f"the converter's hook factory fails on {cls.__name__}: {error}")
+        properties = [p for _, p in shown]
+        if tag := self.tag:
+            omit = None if tag.required else lambda _: False  # So the union does not require it.
+            properties = [p for p in properties if p.key != tag.key]
+            properties.append(Property(tag.key, Form({"enum": [tag.value]}), omit=omit))
+        if self._is_input:
+            form = self.reader.record(cls, properties, self._constructor(shown))
+            opened = {"additionalProperties": True} if self.is_open else {}
+            return replace(form, schema=form.schema | opened)
+        form = self.reader.record(cls, properties)
+        return self._dumped_by_converter(form) if self.hook else form
+
+    def _constructor(self, shown: list[tuple[Any, Property]]) -> Convert:
+        converter, cls = self.converter, self._cls
+        is_forbidding = getattr(converter.cattrs, "forbid_extra_keys", False)
+        if self.reader.unknown == "forbid" and not (self.reader.precheck or is_forbidding):
+            converter.part.leave_to_reader()
+        if issubclass(cls, dict):
+            return dict
+        if inspect.isabstract(cls):
+            raise SchemaError(f"{cls.__name__} is abstract; use a union of its subclasses")
         try:
-            if found := _read_property(reader, field, layout):
-                properties.append(found)
-                reader.keys[cls, field.name] = found.key
-            elif reader.mode == "input" and field.init and field.required and not is_typeddict(cls):
-                raise Unsupported("the converter omits it, so it needs a default")
-        except Unsupported as error:
-            error.place = error.place or f"{cls.__name__}.{field.name}"
-            raise
-    if is_named_tuple(cls) and hook is None:
-        items = tuple(p.shape for p in properties)
-        required = sum(field.required for field in fields)
-        return Row(cls=cls, items=items, required=required, keywords=described(cls))
-    for key, count in Counter(p.key for p in properties).items():
-        if count > 1:
-            raise Unsupported(f"two fields of {cls.__name__} are sent as {key!r}; rename one")
-    if reader.mode == "input" and not is_typeddict(cls):
-        _check_constructor(cls, [p.field.alias for p in properties if p.field.init])
-    return Record(
-        cls=dict if is_typeddict(cls) else cls,
-        properties=tuple(properties),
-        variant=variant or Variant(),
-        keywords=described(cls),
-    )
+            # From Python 3.14, a signature may need an annotation that cannot be evaluated.
+            with suppress(NameError):
+                inspect.signature(cls).bind(**{f.alias: None for f, _ in shown if f.init})
+        except (TypeError, ValueError) as error:
+            raise SchemaError(
+                f"the constructor of {cls.__name__} does not take its fields ({error}); "
+                "pass AttrsSchema a cattrs converter that has a structure hook for the class"
+            ) from error
+        return by_constructor(cls, shown, has_tag=bool(self.tag))
 
+    def _dumped_by_converter(self, record: Form) -> Form:
+        schema, tag = record.schema, {self.tag.key: self.tag.value} if self.tag else {}
 
-def _check_constructor(cls: Any, arguments: list[str]) -> None:
-    if inspect.isabstract(cls):
-        raise Unsupported(f"{cls.__name__} is abstract; use a union of its subclasses")
-    code = getattr(vars(cls).get("__init__"), "__code__", None)
-    if code and code.co_filename.startswith("<attrs "):
-        return
-    try:
-        inspect.signature(cls).bind(**dict.fromkeys(arguments))
-    except NameError:
-        return  # From Python 3.14, a signature may need an annotation that cannot be evaluated.
-    except (TypeError, ValueError) as error:
-        raise Unsupported(
-            f"the constructor of {cls.__name__} does not take its fields ({error}); "
-            "pass AttrsSchema a cattrs converter that has a structure hook for the class"
-        ) from error
+        def by_field(value: Any) -> Any:
+            if not (record.convert and isinstance(data := record.convert(value), dict)):
+                return value
+            known = {key: item for key, item in data.items() if key in schema["properties"]}
+            return known | tag if isinstance(value, record.cls) else known
 
+        # A subclass's own `unstructure` may add, drop or rename any key.
+        if type(self.converter.cattrs).unstructure is not BaseConverter.unstructure:
+            schema = schema | {"required": [], "additionalProperties": True}
+            self.converter.dumper.may_leave_objects = True
+        dump = self.converter.dumper.by_converter(self.union or self.tp, record.cls, by_field)
+        return Form(schema, dump, record.cls)
 
-def _read_property(reader: "Reader", field: Field, layout: Layout) -> Property | None:
-    if not layout.includes(field) or not (field.stored or reader.mode == "input"):
+    def _uses_alias(self, field: Any) -> bool:
+        """Whether a field goes by its alias, where the converter would use its name."""
+        return bool(field.alias != field.name == _internals.key_in(self.hook, field.name))
+
+    def _override(self, field: Any, position: int) -> Any:
+        """How a field is treated, as cattrs' own `override` would say it."""
+        if _internals.is_generated(self.hook):
+            return _internals.override_in(self.hook, self.reader.mode, field, position)
+        by_type = getattr(self.converter.cattrs, "type_overrides", {})
+        with suppress(SchemaError), self.reader.field(self.tp, field.name, field.type) as tp:
+            found = [o for key, o in by_type.items() if key == tp] + [*get_args(tp), override()]
+            return next(each for each in found if isinstance(each, _internals.Override))
+        return override()
+
+    def _property(self, field: Any, position: int) -> Property | None:
+        converter, chosen = self.converter, self._override(field, position)
+        required, is_init_only = field.default is attrs.NOTHING, field.metadata.get(_INIT_ONLY)
+        is_omitted = not field.init if chosen.omit is None else chosen.omit
+        is_needed = self._is_input and field.init and required and not issubclass(self._cls, dict)
+        if (is_omitted and not is_needed) or (is_init_only and not self._is_input):
+            return None
+        default = field.default
+        if required or isinstance(default, attrs.Factory):  # type: ignore[arg-type]
+            default = MISSING
+        with self.reader.field(self.tp, field.name, field.type) as tp:
+            if is_omitted:
+                raise SchemaError("the converter omits it, so it needs a default")
+            tp = type(default) if tp is Final and default is not MISSING else tp
+            tp = get_args(tp)[0] if get_origin(tp) in (Required, NotRequired) else tp
+            if self._cls in converter.factory_errors and converter.hook(tp) is None:
+                raise SchemaError(f"the converter cannot load {tp!r}; register a structure hook")
+            if is_unset := self._is_unset(default, tp):
+                tp = Union[tuple(t for t in get_args(tp) if t is not type(default))]  # noqa: UP007
+            # cattrs leaves what is behind a forward reference as it is, and so it does UNSET.
+            converter.dumper.may_leave_objects |= tp != field.type
+            if is_unset or is_init_only or self._uses_alias(field):
+                converter.part.leave_to_reader()
+            hook = chosen.struct_hook if self._is_input else chosen.unstruct_hook
+            form = self._field_form(field, tp, hook)
+        omits = (is_unset or chosen.omit_if_default) and not (required or self._is_input)
+        omit = (lambda value: value == default) if omits else None
+        # A default is advertised only where it is also what a caller would send.
+        is_sent = _is_sent_as_it_is(default, form) if self._is_input else not field.converter
+        text = text if isinstance(text := field.metadata.get("description"), str) else None
+        key = field.alias if chosen.rename is None else chosen.rename
+        return Property(
+            field.name, form, key, required, default if is_sent else MISSING, text, omit
+        )
+
+    def _is_unset(self, default: Any, tp: Any) -> bool:
+        """`str | Unset = UNSET`: a false default with no JSON form stands for an absent key."""
+        if not is_union(tp) or type(default) not in get_args(tp) or isinstance(default, Sized):
+            return False
+        is_hooked = _internals.is_custom(self.converter.hook(tp))
+        return not (default or is_hooked or self._attempt(type(default)))
+
+    def _attempt(self, tp: Any) -> Form | None:
+        with suppress(SchemaError):
+            return self.reader.read(tp)
         return None
-    tp = field.resolve()
-    override = layout.override(field, tp)
-    if override.omit:
-        return None
-    if tp is Final and not (field.required or _has_factory(field)):
-        tp = type(field.default)
-    key = field.alias if override.rename is None else override.rename
-    if override.rename is None and key != field.name and not layout.uses_alias:
-        reader.departs_from_converter = True
-    reader.scope = field.scope
-    hook = override.struct_hook if reader.mode == "input" else override.unstruct_hook
-    is_unset = hook is None and _is_unset(reader, field.default, tp)
-    if is_unset:
-        tp = Union[tuple(t for t in get_args(tp) if t is not type(field.default))]  # noqa: UP007
-    shape = _field_shape(reader, field, tp, hook)
-    notes: Schema = {} if key == field.name else {"x-attribute": field.name}
-    if isinstance(description := field.metadata.get("description"), str):
-        notes["description"] = description
-    omit_if_default = False
-    if reader.mode == "input":
-        notes |= _default(field, shape)
-    elif not field.required:
-        wanted = override.omit_if_default
-        omit_if_default = is_unset or (layout.omit_if_default if wanted is None else wanted)
-        if field.default is None and not (omit_if_default or field.converter):
-            shape = union_of([shape, NULL])  # `x: int = None` is dumped as null.
-    return Property(field, key, shape, notes, omit_if_default)
+
+    def _field_form(self, field: Any, tp: Any, hook: Any) -> Form:
+        converter, reader = self.converter, self.reader
+        open_places, declared = converter.dumper.open_places, field.metadata.get("json_schema")
+        if hook and _internals.departs_from(hook, converter.hook(tp)):
+            form: Form = converter.opaque(tp, hook, hook)
+        elif field.converter and self._is_input:
+            form = self._converted(field, tp)
+        else:
+            # A field converter may make a value of any class, which is then dumped as it comes.
+            form = (self._attempt(tp) or reader.read(Any)) if field.converter else reader.read(tp)
+            form = constrain(reader, tp, form, field.validator)
+        # Where the bridge writes the output itself, a declared input form does not describe it.
+        if declared is None or not (self._is_input or converter.dumper.open_places > open_places):
+            return form
+        if not isinstance(declared, dict):
+            raise SchemaError('metadata["json_schema"] must be a JSON Schema as a dict')
+        # It stands for a hook's wire form, and adds to any other. Null is kept.
+        others = [member for member in form.members if member.cls is not NoneType]
+        form = reader.union(others) if others else form
+        schema = declared if isinstance(form, Opaque) else form.schema | declared
+        form = replace(form, schema=schema)
+        is_optional = is_union(tp) and NoneType in get_args(tp)
+        return reader.union([form, reader.read(None)]) if is_optional else form
+
+    def _converted(self, field: Any, tp: Any) -> Form:
+        """The input of a field with an attrs converter, which runs before its validators."""
+        function = getattr(field.converter, "converter", field.converter)
+        takes = wire_annotation(function, "input")
+        is_annotated = takes not in (Any, object) and not hasattr(takes, "__bound__")
+        is_declared = "json_schema" in field.metadata
+        form = None if is_declared else self._attempt(takes if is_annotated else tp)
+        if form and not is_annotated:
+            if function in _PLAIN_CONVERTERS and function is form.cls:  # It changes nothing.
+                return constrain(self.reader, tp, form, field.validator)
+            # cattrs hands over the raw data of a type that it has no hook for, such as a date.
+            keywords = {keyword for each in (form, *form.members) for keyword in each.schema}
+            is_raw = keywords & {"format", "contentEncoding"}
+            if is_raw and function in (tp, getattr(tp, "fromisoformat", None)):
+                form = constrain(self.reader, tp, replace(form, convert=str), field.validator)
+            elif is_raw or _internals.prefers_field_converters(self.converter.cattrs):
+                form = None
+            elif self.reader.precheck or tp not in (str, int, bool):
+                return form
+            else:  # Without the check, `to_bool` should see "no", and not bool("no").
+                form = replace(form, convert=None)
+        # cattrs would load the field's own type first, and not what its converter takes.
+        self.converter.part.leave_to_reader()
+        return form or Opaque({})
 
 
-def _field_shape(reader: "Reader", field: Field, tp: Any, hook: Hook | None) -> Shape:
-    unknowns = reader.unknowns
-    declared = field.metadata.get("json_schema")
-    if hook:
-        shape = opaque_shape(reader, tp, hook)
-    elif field.converter and reader.mode == "input":
-        shape = converted_shape(reader, field, tp)
-    else:
-        # A field converter may make a value of any class, which is then dumped as it comes.
-        shape = (reader.attempt(tp) or reader.anything()) if field.converter else reader.read(tp)
-        shape = constrain(shape, field.validator, reader.read)
-    # Where the bridge writes the output itself, a declared input form does not describe it.
-    if declared is None or (reader.mode == "output" and reader.unknowns == unknowns):
-        return shape
-    if not isinstance(declared, dict):
-        raise Unsupported('metadata["json_schema"] must be a JSON Schema as a dict')
-    return declared_shape(shape, declared)
-
-
-def _is_unset(reader: "Reader", default: Any, tp: Any) -> bool:
-    """`str | Unset = UNSET`: a false default with no JSON form stands for an absent key."""
-    if not is_union(tp) or type(default) not in get_args(tp) or isinstance(default, Sized):
-        return False
-    return not (default or reader.attempt(type(default)) or reader.hooks.find(tp))
-
-
-def _has_factory(field: Field) -> bool:
-    return isinstance(field.default, attrs.Factory)  # type: ignore[arg-type]
-
-
-def _default(field: Field, shape: Shape) -> Schema:
-    """A default is advertised only where it is also what a caller would send."""
-    if field.required or _has_factory(field) or not _is_plain(field.default):
-        return {}
-    members = members_of(shape)
-    if not any(not isinstance(member, Hooked) and member.fit(field.default) for member in members):
-        return {}
-    return {"default": field.default}
-
-
-def _is_plain(value: Any) -> bool:
-    if type(value) is tuple:
-        return all(map(_is_plain, value))
-    if isinstance(value, float | Decimal):
-        return math.isfinite(value)
-    return value is None or isinstance(value, Enum) or type(value) in SCALARS
+def _is_sent_as_it_is(default: Any, form: Form) -> bool:
+    parts = (form,) if default is None else (form, *form.members)
+    items = default if type(default) is tuple else (default,)
+    has_parts = any(fields_in(type(v)) or isinstance(v, list | dict | set | tuple) for v in items)
+    return not (has_parts or any(isinstance(part, Opaque) for part in parts))

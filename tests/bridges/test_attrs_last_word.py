@@ -1,0 +1,220 @@
+"""The user's converter does the building and the dumping. It is read only to describe."""
+
+import functools
+import operator
+from typing import Any, NewType
+
+import attrs
+import cattrs
+import pytest
+from cattrs import override
+from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn
+
+from standard_tool import SchemaError
+from standard_tool_bridges.attrs import AttrsSchema, _internals
+from tests.bridges.attrs_support import holder, issues, schema_of_x, value
+
+Token = NewType("Token", str)
+KEY = "x"
+RATES = {"EUR": 1}
+MISSING = "required key is missing"
+
+
+@attrs.define
+class Account:
+    name: str
+    token: Token = Token("hush")
+
+
+class Price:
+    def __init__(self, amount):
+        self.amount = amount
+
+
+def test_structure_and_unstructure_run():
+    class Counting(cattrs.Converter):
+        calls = ()
+
+        def structure(self, obj, cl):
+            self.calls += ("structure",)
+            return super().structure(obj, cl)
+
+        def unstructure(self, obj, unstructure_as=None):
+            self.calls += ("unstructure",)
+            return super().unstructure(obj, unstructure_as)
+
+    converter = Counting()
+    schema = AttrsSchema(Account, converter)
+    assert schema.to_json_schema() == AttrsSchema(Account).to_json_schema()
+    assert schema.dump(value(schema, {"name": "Ada"})) == {"name": "Ada", "token": "hush"}
+    assert converter.calls == ("structure", "unstructure")
+
+
+def test_a_subclass_that_omits_and_renames():
+    class Discreet(cattrs.Converter):
+        def gen_structure_attrs_fromdict(self, cl):
+            return make_dict_structure_fn(cl, self, name=override(rename="login"))
+
+        def gen_unstructure_attrs_fromdict(self, cl):
+            names = {"name": override(rename="login"), "token": override(omit=True)}
+            return make_dict_unstructure_fn(cl, self, **names)
+
+    schema = AttrsSchema(list[Account], Discreet())
+    assert value(schema, [{"login": "Ada"}]) == [Account("Ada")]
+    assert list(schema.to_json_schema(mode="output")["items"]["properties"]) == ["login"]
+    assert schema.dump([Account("Ada"), {"name": "Bo", "token": "hush"}]) == [
+        {"login": "Ada"},
+        {"login": "Bo"},
+    ]
+
+
+@pytest.mark.parametrize("wrap", [functools.wraps, lambda hook: lambda wrapper: wrapper])
+def test_a_subclass_that_wraps_the_generated_hook(wrap):
+    class Discreet(cattrs.Converter):
+        def gen_unstructure_attrs_fromdict(self, cl):
+            hook = super().gen_unstructure_attrs_fromdict(cl)
+            return wrap(hook)(lambda account: {"login": hook(account)["name"]})
+
+    assert AttrsSchema(Account, Discreet()).dump(Account("Ada")) == {"login": "Ada"}
+
+
+def test_a_subclass_that_rewrites_what_unstructure_gives():
+    class Discreet(cattrs.Converter):
+        def unstructure(self, obj, unstructure_as=None):
+            return {"login": super().unstructure(obj, unstructure_as)["name"]}
+
+    assert AttrsSchema(Account, Discreet()).dump(Account("Ada")) == {"login": "Ada"}
+
+
+@pytest.mark.parametrize(
+    ("tp", "clear", "masked"),
+    [
+        (Token, "hush", "***"),
+        (list[Token], ["hush"], ["***"]),
+        (dict[str, Token | None], {"a": "hush"}, {"a": "***"}),
+    ],
+)
+def test_a_hook_made_by_a_second_converter_keeps_its_mask(tp, clear, masked):
+    cls = attrs.make_class("Holder", {"x": attrs.field(type=tp)})
+    masking, converter = cattrs.Converter(), cattrs.Converter()
+    masking.register_unstructure_hook(Token, lambda _: "***")
+    converter.register_unstructure_hook(cls, make_dict_unstructure_fn(cls, masking))
+    schema = AttrsSchema(cls, converter)
+    assert schema.dump(cls(clear)) == schema.dump({"x": clear}) == {"x": masked}
+
+
+def test_a_hook_made_before_a_rename_keeps_the_old_names():
+    cls, converter = (
+        attrs.make_class("Holder", {"x": attrs.field(type=Account)}),
+        cattrs.Converter(),
+    )
+    converter.register_unstructure_hook(cls, make_dict_unstructure_fn(cls, converter))
+    renamed = make_dict_unstructure_fn(Account, converter, name=override(rename="login"))
+    converter.register_unstructure_hook(Account, renamed)
+    held = cls(Account("Ada"))
+    assert AttrsSchema(cls, converter).dump(held) == converter.unstructure(held)
+
+
+def test_an_override_for_a_collection():
+    def join(items) -> str:
+        return ",".join(map(str, sorted(items)))
+
+    converter = cattrs.Converter(unstruct_collection_overrides={set: join, tuple: list})
+    schema = holder(set[int], converter)
+    assert schema_of_x(schema, "output") == {"type": "string"}
+    assert schema.dump(value(schema, {"x": [2, 1]})) == {"x": "1,2"}
+    assert AttrsSchema(list[set[int]], converter).dump([{1, 2}]) == ["1,2"]
+    assert schema_of_x(holder(tuple[int, ...], converter), "output")["type"] == "array"
+
+
+def test_the_converter_dumps_what_is_under_any():
+    converter = cattrs.Converter(type_overrides={Token: override(omit=True)})
+    schema = holder(dict[str, Any], converter)
+    held = {"a": [Account("Ada")]}
+    assert schema.dump(schema.native(held)) == schema.dump({"x": held})
+    assert schema.dump({"x": held}) == {"x": {"a": [{"name": "Ada"}]}}
+
+
+@pytest.mark.parametrize("converter", [None, cattrs.Converter()])
+@pytest.mark.parametrize("tp", [Any, list, dict[str, Any]])
+def test_a_hidden_field_stays_hidden_under_any(tp, converter):
+    pydantic = pytest.importorskip("pydantic")
+
+    @pydantic.dataclasses.dataclass
+    class Login:
+        password: str = pydantic.Field(exclude=True)
+
+    @attrs.define
+    class Session:
+        login: Any
+        key: str = attrs.field(init=False, default="hush")
+
+    schema, session = holder(tp, converter), Session((Login("hush"),))
+    held, dumped = ([session], [{"login": [{}]}])
+    if tp is not list:
+        held, dumped = {"a": held}, {"a": dumped}
+    assert schema.dump(schema.native(held)) == {"x": dumped}
+    assert session.login == (Login("hush"),)
+
+
+def price_schema(read, detailed=True):
+    converter = cattrs.Converter(detailed_validation=detailed)
+    converter.register_structure_hook(Price, lambda data, _: Price(read(data)))
+    return AttrsSchema(list[holder(Price, converter).native], converter)
+
+
+@pytest.mark.parametrize("detailed", [True, False])
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda d: d["x"],
+        lambda d: d[KEY],
+        lambda d: d.pop("x"),
+        lambda d: (d.pop("a"), d.pop("x")),
+        lambda d: dict(d).pop("x"),
+        lambda d: "{x}".format(**d),
+        operator.itemgetter("x"),
+    ],
+)
+def test_a_key_that_a_hook_misses_is_an_issue(read, detailed):
+    data = [{"x": {"a": 1, "x": 1}}, {"x": {"a": 1}}]
+    assert issues(price_schema(read, detailed), data) == [((1, "x", "x"), MISSING)]
+
+
+def test_a_key_that_a_hook_misses_further_in():
+    schema = price_schema(lambda d: d["net"]["amount"])
+    assert issues(schema, [{"x": {"net": {}}}]) == [((0, "x", "net", "amount"), MISSING)]
+
+
+@pytest.mark.parametrize("read", [lambda d: RATES["USD"], lambda d: RATES[d["currency"]]])
+def test_a_key_that_a_hooks_own_table_lacks_is_a_bug(read):
+    with pytest.raises(KeyError, match="USD"):
+        price_schema(read).validate([{"x": {"currency": "USD"}}])
+
+
+def test_nothing_depends_on_the_names_of_generated_files(monkeypatch):
+    monkeypatch.setattr(cattrs.gen, "generate_unique_filename", lambda *_, **__: "elsewhere")
+    converter = cattrs.Converter()
+    hook = make_dict_structure_fn(Account, converter, name=override(rename="login"))
+    converter.register_structure_hook(Account, hook)
+    assert hook.__code__.co_filename == "elsewhere"
+    assert AttrsSchema(Account, converter).to_json_schema()["required"] == ["login"]
+    assert issues(AttrsSchema(Account, converter, precheck=False), {}) == [(("login",), MISSING)]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda hook: delattr(hook, "overrides"),
+        lambda hook: setattr(hook, "__defaults__", None),
+    ],
+)
+def test_a_change_in_cattrs_hooks_fails_loudly(change, monkeypatch):
+    def generate(*args, real=cattrs.gen.make_dict_unstructure_fn_from_attrs, **kwargs):
+        change(hook := real(*args, **kwargs))
+        return hook
+
+    monkeypatch.setattr(cattrs.gen, "make_dict_unstructure_fn_from_attrs", generate)
+    _internals.self_check.cache_clear()
+    with pytest.raises(SchemaError, match="this release of cattrs has changed"):
+        AttrsSchema(Account, cattrs.Converter())
