@@ -12,7 +12,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from marshmallow import EXCLUDE, INCLUDE, Schema, ValidationError, fields, pre_load, validate as v
 
-from standard_tool import SchemaError, as_schema
+from standard_tool import SchemaError, StandardToolValidationError, as_schema
 from standard_tool_bridges.marshmallow import MarshmallowSchema
 
 ID = "3f2b8c1e-5a4d-4e6f-9b7a-0c1d2e3f4a5b"
@@ -395,3 +395,31 @@ class Endless(Schema):
 def test_a_field_that_cannot_work_is_named_at_definition(field, message):
     with pytest.raises(SchemaError, match=message):
         holding(field)
+
+
+@pytest.mark.parametrize(
+    ("field", "sent"),
+    [
+        (fields.Url(), "https://example.org/Köln?f[a]=1"),
+        (fields.Url(), "HTTPS://example.org/a|b"),
+        (fields.Url(relative=True), "/Köln?f[a]=1"),
+        (fields.Email(), "jo@müller.example"),
+        (fields.Str(validate=v.Email()), "zoë@localhost"),
+        (fields.IP(), "fe80::1%eth0"),
+    ],
+)
+def test_an_address_means_what_it_does_to_marshmallow_and_can_be_sent_back(field, sent):
+    schema = holding(field)
+    assert schema.dump(schema.validate({"it": sent}).value) == {"it": sent}
+    assert paths(schema.validate({"it": "https://@ :"})) == [("it",)]
+
+
+def test_keys_that_are_loaded_or_dumped_as_one_are_an_issue():
+    class Lower(fields.Str):
+        def _deserialize(self, value, attr, data, **kwargs):
+            return value.lower()
+
+    assert paths(holding(fields.Dict(Lower())).validate({"it": {"a": 1, "A": 2}})) == [("it",)]
+    for field, value in [(fields.Dict(fields.UUID()), UUID(ID)), (fields.Dict(), 1)]:
+        with pytest.raises(StandardToolValidationError, match=r"it\b.*two keys"):
+            holding(field).dump({"it": {value: 1, str(value): 2}})

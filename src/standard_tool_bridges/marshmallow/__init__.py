@@ -1,6 +1,6 @@
 """The bridge for marshmallow 3 and 4."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
 from standard_tool.bridging import Form, TypeBridge, TypeReader
 
@@ -11,6 +11,7 @@ except ImportError as error:
 
 from standard_tool_bridges.marshmallow._build import loader
 from standard_tool_bridges.marshmallow._copies import PrivateCopy
+from standard_tool_bridges.marshmallow._dataclasses import uses_dataclasses_json
 from standard_tool_bridges.marshmallow._describe import describe
 from standard_tool_bridges.marshmallow._dump import dumper
 from standard_tool_bridges.marshmallow._markers import field_for, is_marshmallows, validated
@@ -24,7 +25,8 @@ class MarshmallowSchema(TypeBridge[_T]):
     """A Standard Schema whose values marshmallow loads and dumps.
 
     Args:
-        native: A `Schema` class or instance, a field, or a type that is built on them, such as
+        native: A `Schema` class or instance, a field, a dict of fields, a class of
+            marshmallow-dataclass or dataclasses-json, or a type that is built on them, such as
             `list[UserSchema]` or `Annotated[int, validate.Range(min=1)]`.
         unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
         precheck: False leaves the verdict on input to marshmallow.
@@ -43,6 +45,10 @@ class MarshmallowSchema(TypeBridge[_T]):
         if isinstance(annotation, Form):  # From `_check`.
             return annotation
         field, cls = field_for(annotation, coerces=not reader.precheck)
+        if field is None and uses_dataclasses_json(get_origin(annotation) or annotation):
+            from standard_tool_bridges.marshmallow._dataclasses_json import form_of
+
+            return form_of(annotation, reader)
         if field is None:
             return validated(annotation, reader)
         forbids = reader.unknown == "forbid" and not reader.precheck

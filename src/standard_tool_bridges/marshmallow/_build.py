@@ -6,8 +6,22 @@ from typing import Any
 from marshmallow import ValidationError, fields
 
 from standard_tool import Issue, StandardToolValidationError
-from standard_tool_bridges.marshmallow._internals import Field, loads_its_own_way, wire_name
+from standard_tool_bridges.marshmallow._internals import (
+    Field,
+    addon_of,
+    loads_its_own_way,
+    wire_name,
+)
 
+# How marshmallow's own messages start when a value is not of a field's kind at all.
+_MISMATCHES = (
+    "Invalid ",
+    "Missing data",
+    "Must be equal",
+    "Must be one of",
+    "Not a valid",
+    "Unknown",
+)
 _Path = tuple[str | int, ...]
 _SCALARS = (
     fields.String, fields.Number, fields.Boolean, fields.Enum, fields.UUID, fields.DateTime,
@@ -34,6 +48,13 @@ def issues_of(messages: Any, field: Field | None, path: _Path = ()) -> Iterator[
     """Read `messages` beside the field that gave them, as only it tells labels from keys."""
     if isinstance(messages, Issue):
         yield Issue(messages.message, path + messages.path)
+    elif (
+        field
+        and addon_of(field) == "Union"
+        and isinstance(messages, list)
+        and isinstance(messages[0], Exception)
+    ):
+        yield from _nearest_member(messages, field, path)
     elif isinstance(messages, list | tuple) and messages:
         for message in messages:
             yield from issues_of(message, field, path)
@@ -42,6 +63,21 @@ def issues_of(messages: Any, field: Field | None, path: _Path = ()) -> Iterator[
             yield from _below(key, inner, field, path)
     else:
         yield Issue(str(messages or "Invalid value."), path)
+
+
+def _nearest_member(errors: list[Exception], union: Any, path: _Path) -> list[Issue]:
+    """Of the errors from each member of a union, give those of the one that the value is for."""
+    found = [
+        list(issues_of(error.messages, member, path))
+        for error, (_, member) in zip(errors, union.union_fields, strict=True)
+        if isinstance(error, ValidationError)
+    ]
+    nothing = [Issue("matches no member of the union", path)]
+    return min(
+        found,
+        key=lambda issues: sum(i.message.startswith(_MISMATCHES) for i in issues),
+        default=nothing,
+    )
 
 
 def _below(key: Any, messages: Any, field: Field | None, path: _Path) -> Iterator[Issue]:
@@ -55,7 +91,7 @@ def _below(key: Any, messages: Any, field: Field | None, path: _Path) -> Iterato
     elif key == "_schema":
         yield from issues_of(messages, field, path)
     elif isinstance(field, fields.Nested) and isinstance(key, str):
-        name, inner = _member(field.schema.load_fields, key)
+        name, inner = _member(_load_fields(field.schema), key)
         # On the wire a Pluck field is the plucked value itself.
         yield from issues_of(
             messages, inner, path if isinstance(field, fields.Pluck) else (*path, name)
@@ -65,6 +101,12 @@ def _below(key: Any, messages: Any, field: Field | None, path: _Path) -> Iterato
     else:
         # A scalar has no keys, so this is a structured message, such as {"code": ..., "text": ...}.
         yield from issues_of(messages, field, path)
+
+
+def _load_fields(schema: Any) -> dict[str, Field]:
+    """The fields of a schema, and of all its members if it is a OneOfSchema."""
+    schemas = [*getattr(schema, "type_schemas", {}).values(), schema]
+    return {name: field for each in schemas for name, field in each.load_fields.items()}
 
 
 def _member(members: Mapping[str, Field], key: str) -> tuple[str, Field | None]:
@@ -79,6 +121,8 @@ def _member(members: Mapping[str, Field], key: str) -> tuple[str, Field | None]:
 
 
 def _has_parts(field: Field) -> bool:
+    if addon_of(field).startswith("Delimited"):
+        return False
     return not isinstance(field, _SCALARS) or loads_its_own_way(field)
 
 

@@ -19,6 +19,8 @@ from standard_tool_bridges.marshmallow._internals import (
     kind_of,
     label,
     loads_its_own_way,
+    one_of_class,
+    refuse_lost_keys,
     resolve,
     resolved_schema,
 )
@@ -34,9 +36,12 @@ class PrivateCopy:
         self.schemas: list[Schema] = []
         self._seen: dict[type, list[tuple[Any, dict[bool, Schema]]]] = {}
         self._unresolved: list[tuple[fields.Nested, int]] = []
+        self._members: list[tuple[dict[Any, Schema], Any, fields.Nested]] = []
         self.root: Any = self._adopt(field, depth=0)
         while self._unresolved:
             self._resolve(*self._unresolved.pop())
+        for type_schemas, tag, member in self._members:
+            type_schemas[tag] = member.schema
 
     def _adopt(self, original: Any, depth: int) -> Any:
         twins: dict[int, Any] = {}
@@ -66,11 +71,23 @@ class PrivateCopy:
             own.many = many
             # The same model whether it comes alone or in a list; its definition is keyed by this.
             own._model = id(variants)
-            own.opts = copy.copy(own.opts)
-            own.opts.index_errors = True
+            if not own.opts.index_errors:
+                own.opts = copy.copy(own.opts)
+                own.opts.index_errors = True
+            if one_of_class(own):
+                self._adopt_members(own, depth)
             self.schemas.append(own)
         resolve(field, variants[many])
         field.unknown = self._unknown or field.unknown
+
+    def _adopt_members(self, one_of: Any, depth: int) -> None:
+        """Give a OneOfSchema private instances. It would make one of a class for each call."""
+        declared, one_of.type_schemas = one_of.type_schemas, {}
+        for tag, schema in declared.items():
+            member = fields.Nested(schema)
+            member.root, member.name = one_of, tag
+            self._unresolved.append((member, depth + 1))
+            self._members.append((one_of.type_schemas, tag, member))
 
 
 def _nested_schema(field: Any) -> Schema:
@@ -144,3 +161,5 @@ def _mend(field: Any) -> None:
         key.strict = False
     elif isinstance(key, fields.Enum) and key.by_value is True:
         key.field = fields.Integer() if all(type(m.value) is int for m in key.enum) else key.field
+    if key and not loads_its_own_way(field):
+        refuse_lost_keys(field)

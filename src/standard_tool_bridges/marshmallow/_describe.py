@@ -8,10 +8,14 @@ from typing import Any
 from marshmallow import RAISE, Schema, fields, missing
 
 from standard_tool import SchemaError
-from standard_tool.bridging import free_name, tighten
+from standard_tool.bridging import claimant, descriptions, free_name, tighten
+from standard_tool_bridges.marshmallow._addons import ADDON_SCHEMAS
+from standard_tool_bridges.marshmallow._dataclasses import uses_dataclasses_json
 from standard_tool_bridges.marshmallow._internals import (
     VERSION_3,
     Field,
+    addon_of,
+    dataclass_of,
     dumps_its_own_way,
     dumps_null,
     hands_data_on,
@@ -19,6 +23,8 @@ from standard_tool_bridges.marshmallow._internals import (
     kind_of,
     label,
     loads_its_own_way,
+    one_of_class,
+    overrides,
     reshapes_collection,
     reshapes_dump,
     wire_name,
@@ -46,7 +52,7 @@ def describe(field: Field, mode: str, *, is_root: bool) -> JsonSchema:
 def describe_fields(schema: Schema, partial: bool) -> JsonSchema:
     """What `schema` dumps before its hooks have run."""
     describer = _Describer("output")
-    return describer.document(describer.fields_of(schema, partial))
+    return describer.document(describer.fields_of(schema, partial, False))
 
 
 class _Describer:
@@ -56,12 +62,13 @@ class _Describer:
         self._names: dict[tuple[Any, ...], str] = {}
         self._definitions: dict[str, JsonSchema] = {}
         # A queue, because hundreds of schemas that refer to each other would exhaust the stack.
-        self._pending: deque[tuple[JsonSchema, Schema, _Partial]] = deque()
+        self._pending: deque[tuple[JsonSchema, Schema, _Partial, bool]] = deque()
 
     def document(self, root: JsonSchema) -> JsonSchema:
         while self._pending:
-            definition, schema, partial = self._pending.popleft()
-            definition |= self.fields_of(schema, partial)
+            definition, schema, partial, is_open = self._pending.popleft()
+            body = self._one_of if one_of_class(schema) else self.fields_of
+            definition |= body(schema, partial, is_open)
         return {**root, "$defs": self._definitions}
 
     def field(self, field: Field, partial: _Partial = None) -> JsonSchema:
@@ -97,6 +104,8 @@ class _Describer:
         return schema
 
     def _structure(self, field: Any, partial: _Partial) -> JsonSchema:
+        if addon := ADDON_SCHEMAS.get(addon_of(field)):
+            return addon(field, self._mode, lambda inner: self.field(inner, partial))
         if isinstance(field, fields.Nested):
             return self._nested(field, field.schema.partial if partial is None else partial)
         if isinstance(field, fields.List):
@@ -139,28 +148,61 @@ class _Describer:
         key = (vars(schema)["_model"], partial or None, is_open)
         if key not in self._names:
             stem = type(schema).__name__.removesuffix("Schema") or "Schema"
+            _refuse_foreign_dataclass(schema)
             name = self._names[key] = free_name(stem, self._definitions)
             self._definitions[name] = definition = _heading(schema)
-            self._pending.append((definition, schema, partial))
-            if is_open:
-                definition["additionalProperties"] = True
+            self._pending.append((definition, schema, partial, is_open))
         return {"$ref": f"#/$defs/{self._names[key]}"}
 
-    def fields_of(self, schema: Schema, partial: _Partial) -> JsonSchema:
+    def _one_of(self, schema: Any, partial: _Partial, is_open: bool) -> JsonSchema:
+        """A OneOfSchema: each member's fields, and the tag that chooses it."""
+        key, branches = schema.type_field, []
+        # An author's own `get_data_type` may read any key, or none.
+        has_tag = not (self._loading and overrides(schema, one_of_class(schema), "get_data_type"))
+        for tag, member in schema.type_schemas.items():
+            branch: JsonSchema
+            if one_of_class(member) or (not self._loading and reshapes_dump(member)):
+                branch = {"type": "object", "properties": {}, "additionalProperties": True}
+            else:
+                own_partial = member.partial if partial is None else partial
+                branch = self.fields_of(member, own_partial, is_open or not has_tag)
+            if has_tag:
+                others = {k: v for k, v in branch.get("properties", {}).items() if k != key}
+                branch["properties"] = {key: {"const": tag}, **others}
+            branches.append(_heading(member) | branch)
+        tagged = {"discriminator": {"propertyName": key}} if has_tag else {}
+        return {"type": "object", "anyOf": branches, **tagged}
+
+    def fields_of(self, schema: Schema, partial: _Partial, is_open: bool) -> JsonSchema:
         members = schema.load_fields if self._loading else schema.dump_fields
         if not members and hands_data_on(schema):
-            return {"type": "object"}  # It hands the data on, as a polymorphic schema does.
+            return {"type": "object", "additionalProperties": True}  # As a polymorphic schema does.
         properties, required = {}, []
+        documented = descriptions(dataclass_of(schema) or type(schema))
         for name, field in members.items():
             key = wire_name(name, field)
             properties[key] = self.field(field, _below(partial, name, field))
+            if name in documented:
+                properties[key].setdefault("description", documented[name])
             if partial is True or (partial and name in partial):
                 continue
             if field.required or (not self._loading and kind_of(field) is fields.Constant):
                 required.append(key)
             elif self._loading and field.load_default is not missing:
                 properties[key] = _default(field) | properties[key]
-        return {"type": "object", "properties": properties, "required": required}
+        unknown = {"additionalProperties": True} if is_open else {}
+        return {"type": "object", "properties": properties, "required": required, **unknown}
+
+
+def _refuse_foreign_dataclass(schema: Schema) -> None:
+    """marshmallow-dataclass would load and dump every field of another library's dataclass."""
+    cls = dataclass_of(schema)
+    owner = cls and claimant(cls)
+    if cls and owner and (owner.vendor != "marshmallow" or uses_dataclasses_json(cls)):
+        raise SchemaError(
+            f"marshmallow-dataclass would take {cls.__name__} for a plain dataclass, and ignore "
+            "its own library: hold it in a plain dataclass, or give it a parameter of its own"
+        )
 
 
 def _refines(own: JsonSchema, schema: JsonSchema) -> bool:
@@ -185,7 +227,10 @@ def _default(field: Field) -> JsonSchema:
 
 
 def _heading(schema: Schema) -> JsonSchema:
-    docstring = inspect.cleandoc(vars(type(schema)).get("__doc__") or "")
+    cls = dataclass_of(schema) or type(schema)
+    docstring = inspect.cleandoc(vars(cls).get("__doc__") or "")
+    if docstring.startswith(f"{cls.__name__}("):  # A dataclass with none gets its signature.
+        docstring = ""
     heading = {
         "title": getattr(schema.Meta, "title", None),
         "description": getattr(schema.Meta, "description", docstring),

@@ -18,6 +18,7 @@ from standard_tool_bridges.marshmallow._internals import (
     dumps_null,
     is_computed,
     kind_of,
+    one_of_class,
     overrides,
     replace_field_step,
     reshapes_dump,
@@ -48,7 +49,10 @@ def dumper(copy: PrivateCopy, check_of: _CheckOf) -> Callable[[Any], Any]:
     # A parent's `partial` reaches the schemas below it, which do not know their parents.
     partial = any(schema.partial for schema in copy.schemas)
     for schema in copy.schemas:
-        replace_field_step(schema, _step(schema, partial, check_of))
+        if one_of_class(schema):
+            _read_tags_of_mappings(schema)
+        else:
+            replace_field_step(schema, _step(schema, partial, check_of))
     # With no object around the value, a computed field is computed from the value itself.
     convert = value_dumper(copy.root) if is_computed(copy.root) else converter(copy.root)
 
@@ -59,6 +63,20 @@ def dumper(copy: PrivateCopy, check_of: _CheckOf) -> Callable[[Any], Any]:
             raise refused(error) from None
 
     return dump
+
+
+def _read_tags_of_mappings(one_of: Any) -> None:
+    """A OneOfSchema goes by an object's class, and dumps an error message for one it lacks."""
+    own_tag, key, members = one_of.get_obj_type, one_of.type_field, one_of.type_schemas
+
+    def tag_of(obj: Any) -> Any:
+        given = obj.get(key) if isinstance(obj, Mapping) else None
+        tag = given if given in list(members) else own_tag(obj)
+        if tag not in members:
+            raise ValidationError(f"expected one of the types {', '.join(map(str, members))}")
+        return tag
+
+    one_of.get_obj_type = tag_of
 
 
 def _step(schema: Schema, partial: bool, check_of: _CheckOf) -> Callable[..., Any]:

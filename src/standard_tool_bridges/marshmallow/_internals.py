@@ -6,7 +6,7 @@ They tell where an author has taken over from marshmallow, and let a dump be mad
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from marshmallow import Schema, fields, post_dump
+from marshmallow import Schema, ValidationError, fields, post_dump
 
 if TYPE_CHECKING:
     Field = fields.Field[Any]
@@ -14,6 +14,7 @@ else:
     Field = fields.Field  # It is not generic in marshmallow 3.
 
 VERSION_3 = hasattr(fields, "Inferred")
+SAME_KEYS = "two keys of this object mean the same"
 
 _BOTH_WAYS = ("num_type", "_format_num")
 _LOADING = (
@@ -23,17 +24,62 @@ _LOADING = (
 _DUMPING = (*_BOTH_WAYS, "serialize", "_serialize", "_to_string", "SERIALIZATION_FUNCS")
 # A field's attributes that lead up, out or round in circles, and say nothing of how it is set up.
 LINKS = frozenset({"parent", "root", "_schema", "_creation_index"})
+# The add-ons' field classes whose wire form is known, by package. None of them is imported.
+_ADDONS = {
+    "marshmallow_dataclass": ("Sequence", "Set", "Union"),
+    "marshmallow_enum": ("EnumField",),
+    "marshmallow_sqlalchemy": ("Nested", "Related"),
+    "webargs": ("DelimitedList", "DelimitedTuple"),
+}
+
+
+def package_of(cls: type) -> str:
+    return cls.__module__.partition(".")[0]
 
 
 def kind_of(field: Field) -> type:
-    """The nearest of marshmallow's own classes.
+    """The nearest class that is marshmallow's own, or a known add-on's.
 
     `isinstance` will not do: in marshmallow 3 a Date is a DateTime, and a UUID is a String.
     """
-    return next(cls for cls in type(field).__mro__ if cls.__module__ == fields.__name__)
+    return next(
+        cls
+        for cls in type(field).__mro__
+        if cls.__module__ == fields.__name__ or cls.__name__ in _ADDONS.get(package_of(cls), ())
+    )
 
 
-def overrides(instance: object, base: type, *names: str) -> bool:
+def addon_of(field: Field) -> str:
+    """The name of the field's kind if that is an add-on's, and otherwise an empty string."""
+    kind = kind_of(field)
+    return "" if kind.__module__ == fields.__name__ else kind.__name__
+
+
+def one_of_class(schema: Schema) -> type | None:
+    """marshmallow-oneofschema's base class, if `schema` is built on it."""
+    classes = type(schema).__mro__
+    return next((cls for cls in classes if package_of(cls) == "marshmallow_oneofschema"), None)
+
+
+def dataclass_of(schema: Schema) -> type | None:
+    """The class that marshmallow-dataclass made `schema` for. Only its `load` refers to it."""
+    for cls in type(schema).__mro__:
+        if package_of(cls) == "marshmallow_dataclass" and (load := vars(cls).get("load")):
+            made_for: type = load.__closure__[
+                load.__code__.co_freevars.index("clazz")
+            ].cell_contents
+            return made_for
+    return None
+
+
+def dataclasses_json_options(cls: type) -> dict[str, Any]:
+    """Each field's options in dataclasses-json, with the class's and the global ones merged in."""
+    from dataclasses_json.core import _user_overrides_or_exts
+
+    return dict(_user_overrides_or_exts(cls))
+
+
+def overrides(instance: object, base: type | None, *names: str) -> bool:
     cls = type(instance)
     return cls is not base and any(
         getattr(cls, n, None) is not getattr(base, n, None) for n in names
@@ -79,6 +125,8 @@ def reshapes_dump(schema: Schema) -> bool:
 def reshapes_collection(schema: Schema) -> bool:
     """Whether that code gets the whole list of a schema with `many`."""
     on_collection = any(hook[1] for hook in schema._hooks.get("post_dump", ()))
+    if one_of := one_of_class(schema):
+        return overrides(schema, one_of, "dump", "_dump")
     return on_collection or overrides(schema, Schema, "dump", "_serialize")
 
 
@@ -92,6 +140,18 @@ def replace_field_step(schema: Schema, step: Callable[..., Any]) -> None:
     """Have `dump` run `step(obj, many=...)` between its hooks, unless the author has a step."""
     if not overrides(schema, Schema, "_serialize"):
         vars(schema)["_serialize"] = step
+
+
+def refuse_lost_keys(field: Any) -> None:
+    """Have a Mapping field refuse keys that load as one. It would drop an entry."""
+    own_load = type(field)._deserialize
+
+    def load(value: Any, *args: Any, **kwargs: Any) -> Any:
+        if len(loaded := own_load(field, value, *args, **kwargs)) < len(value):
+            raise ValidationError(SAME_KEYS)
+        return loaded
+
+    field._deserialize = load
 
 
 def resolved_schema(field: fields.Nested) -> Schema | None:

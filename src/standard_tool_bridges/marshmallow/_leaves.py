@@ -129,7 +129,7 @@ def _boolean(field: Any, mode: str) -> JsonSchema:
     return {"enum": [*words, *(flag for flag in (True, False) if flag in words)]}
 
 
-def _enum(field: Any, mode: str) -> JsonSchema:
+def enum_leaf(field: Any, mode: str) -> JsonSchema:
     if not field.by_value:
         return {"enum": list(field.enum.__members__)}
     try:
@@ -151,8 +151,11 @@ def _constant(field: Any, mode: str) -> JsonSchema:
 
 
 def _ip(field: Any, mode: str) -> JsonSchema:
+    version_6 = {"type": "string", "format": "ipv6", "x-loose-format": True}  # It may name a zone.
     if kind_of(field) is fields.IP:
-        return {"anyOf": [{"type": "string", "format": name} for name in ("ipv4", "ipv6")]}
+        return {"anyOf": [{"type": "string", "format": "ipv4"}, version_6]}
+    if kind_of(field) is fields.IPv6:
+        return version_6
     return dict(apispec().field2type_and_format(field), type="string")
 
 
@@ -161,7 +164,7 @@ _CORRECTIONS: dict[type, Callable[[Any, str], JsonSchema]] = {
     fields.Number: _number,
     fields.Boolean: _boolean,
     fields.TimeDelta: _timedelta,
-    fields.Enum: _enum,
+    fields.Enum: enum_leaf,
     fields.Constant: _constant,
     fields.IP: _ip,
     fields.IPInterface: _ip,

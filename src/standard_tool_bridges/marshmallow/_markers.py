@@ -11,6 +11,11 @@ from marshmallow import Schema, fields, validate
 from standard_tool import SchemaError
 from standard_tool.bridging import Form, TypeReader
 from standard_tool_bridges.marshmallow._build import loader
+from standard_tool_bridges.marshmallow._dataclasses import (
+    schema_of,
+    uses_dataclasses_json,
+    uses_marshmallow_dataclass,
+)
 from standard_tool_bridges.marshmallow._internals import Field, resolve
 from standard_tool_bridges.marshmallow._validators import constrain
 
@@ -23,7 +28,14 @@ _SCALARS: dict[Any, type[Field]] = {
 
 
 def is_marshmallows(obj: object) -> bool:
-    return _is(obj, Schema, Field, validate.Validator)
+    return _describes(obj) or _is(obj, validate.Validator) or uses_dataclasses_json(obj)
+
+
+def _describes(obj: object) -> bool:
+    """Whether `obj` is a schema or a field, or stands for a schema."""
+    if type(obj) is dict:  # As webargs and `Nested` take them.
+        return bool(obj) and all(_is(value, Field) for value in obj.values())
+    return _is(get_origin(obj) or obj, Schema, Field) or uses_marshmallow_dataclass(obj)
 
 
 def _is(obj: object, *classes: type) -> bool:
@@ -36,9 +48,7 @@ def _is(obj: object, *classes: type) -> bool:
 def _split(annotation: Any) -> tuple[Any, list[Any], list[Any]]:
     """Give the type, the schemas and fields that it is annotated with, and the validators."""
     base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
-    described = [
-        marker for marker in (base, *markers) if _is(get_origin(marker) or marker, Schema, Field)
-    ]
+    described = list(filter(_describes, (base, *markers)))
     return base, described, [marker for marker in markers if isinstance(marker, validate.Validator)]
 
 
@@ -57,12 +67,15 @@ def field_for(annotation: Any, *, coerces: bool) -> tuple[Field | None, type]:
     field = _field(described[-1])
     members = get_args(base) if get_origin(base) in (Union, UnionType) else (base,)
     classes = [get_origin(member) or member for member in members if member is not NoneType]
-    if list in classes and _is(described[-1], Schema) and not vars(field)["many"]:
+    if list in classes and not _is(described[-1], Field) and not vars(field)["many"]:
         raise SchemaError(f"the Schema on {base!r} loads one object: give it many=True")
     field.allow_none = field.allow_none or NoneType in members
     field.validators = [*field.validators, *validators]
     is_known = (
-        members == (base,) and base not in (Any, described[0]) and isinstance(classes[0], type)
+        members == (base,)
+        and base is not Any
+        and not _is(base, Schema, Field)
+        and isinstance(classes[0], type)
     )
     return field, classes[0] if is_known else object
 
@@ -70,6 +83,10 @@ def field_for(annotation: Any, *, coerces: bool) -> tuple[Field | None, type]:
 def _field(native: Any) -> Field:
     """Give a field that the caller may set attributes on. Its parts may still be the user's."""
     native = get_origin(native) or native
+    if isinstance(native, dict):
+        native = Schema.from_dict({name: _field(field) for name, field in native.items()})
+    elif uses_marshmallow_dataclass(native):
+        native = schema_of(native)
     try:
         instance = native() if isinstance(native, type) else native
     except (KeyError, TypeError, ValueError) as error:

@@ -1,9 +1,11 @@
 """What an author declares in a field's `metadata`."""
 
 import copy
+import re
 from typing import Any
 
 from standard_tool import SchemaError
+from standard_tool.bridging import search_pattern
 from standard_tool_bridges.marshmallow._internals import Field, label
 from standard_tool_bridges.marshmallow._leaves import JsonSchema, apispec
 
@@ -33,6 +35,8 @@ def _from_openapi(node: Any) -> Any:
     for keyword, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         if isinstance(node.get(keyword), bool) and node.pop(keyword) and bound in node:
             node[keyword] = node.pop(bound)
+    if isinstance(node.get("pattern"), re.Pattern):
+        node["pattern"] = search_pattern(node["pattern"])
     if isinstance(node.get("required"), bool):
         del node["required"]
     if isinstance(node.get("type"), str) and node["type"] not in _TYPES:

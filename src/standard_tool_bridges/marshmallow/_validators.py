@@ -75,7 +75,8 @@ def _regexp(schema: JsonSchema, field: Field, rule: validate.Regexp) -> None:
 
 
 def _address(schema: JsonSchema, rule: validate.Email | validate.URL, mode: str) -> None:
-    # marshmallow allows letters beyond ASCII. A model can do without them, but a result cannot.
+    # marshmallow takes more than the formats do, such as letters beyond ASCII.
+    schema["x-loose-format"] = True
     if isinstance(rule, validate.Email):
         schema["format"] = "email" if mode == "input" else "idn-email"
         return

@@ -20,7 +20,9 @@ from marshmallow import ValidationError, fields
 from standard_tool import StandardToolValidationError
 from standard_tool_bridges.marshmallow._build import issues_of
 from standard_tool_bridges.marshmallow._internals import (
+    SAME_KEYS,
     Field,
+    addon_of,
     dumps_its_own_way,
     kind_of,
     overrides,
@@ -58,7 +60,7 @@ def refused(error: StandardToolValidationError | ValidationError, *keys: str | i
 
 def converter(field: Any) -> Converter:
     if not dumps_its_own_way(field):
-        for kind in kind_of(field).__mro__:
+        for kind in (addon_of(field), *kind_of(field).__mro__):
             if kind in _FACTORIES:
                 return _FACTORIES[kind](field)
     return value_dumper(field)
@@ -195,7 +197,9 @@ def _mapping(field: Any) -> Converter:
         data = {}
         for key, item in value.items():
             try:
-                data[convert_key(key, obj)] = convert_value(item, obj)
+                if (wire := convert_key(key, obj)) in data:
+                    raise ValidationError(SAME_KEYS)
+                data[wire] = convert_value(item, obj)
             except REFUSALS as error:
                 raise refused(error, str(key)) from None
         return data
@@ -203,7 +207,33 @@ def _mapping(field: Any) -> Converter:
     return convert
 
 
-_FACTORIES: dict[type, Callable[[Any], Converter]] = {
+def _union(field: Any) -> Converter:
+    """marshmallow-dataclass chooses a member by class, so it finds none for a mapping."""
+    dump = value_dumper(field)
+    objects = [m for _, m in field.union_fields if isinstance(m, fields.Nested)]
+
+    def convert(value: Any, obj: Any) -> Any:
+        try:
+            return dump(value, obj)
+        except TypeError as error:
+            if not str(error).startswith("Unable to serialize value"):
+                raise
+        for member in objects if isinstance(value, Mapping) else ():
+            own = member.schema.fields
+            if value.keys() <= own.keys() | map(wire_name, own, own.values()):
+                return member.schema.dump(value)
+        return value
+
+    return convert
+
+
+def _is_row(value: Any) -> bool:
+    """Whether this is a related row or the lack of one, and not its key already."""
+    return value is None or hasattr(value, "__mapper__")
+
+
+# By class, or by the name that `addon_of` gives.
+_FACTORIES: dict[type | str, Callable[[Any], Converter]] = {
     fields.String: _string,
     fields.Boolean: _of(),
     fields.Integer: _when(_is_whole),
@@ -222,4 +252,9 @@ _FACTORIES: dict[type, Callable[[Any], Converter]] = {
     fields.List: lambda field: _list_of(converter(field.inner)),
     fields.Tuple: _tuple,
     fields.Mapping: _mapping,
+    "DelimitedList": _when(is_collection),
+    "DelimitedTuple": _of(list, tuple),
+    "EnumField": lambda field: _of(field.enum)(field),
+    "Related": _when(_is_row),
+    "Union": _union,
 }

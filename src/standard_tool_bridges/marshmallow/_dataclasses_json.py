@@ -1,0 +1,111 @@
+"""Classes of dataclasses-json, which is built on marshmallow.
+
+Its `from_dict` and `to_dict` do the work, because its marshmallow schema ignores `exclude`. The
+shared reader of types only describes them.
+"""
+
+import copy
+import dataclasses
+from datetime import datetime
+from types import NoneType
+from typing import Any, get_args, get_origin
+
+from dataclasses_json import CatchAll, DataClassJsonMixin, Exclude, Undefined
+
+from standard_tool import Issue, SchemaError, StandardToolValidationError
+from standard_tool.bridging import (
+    Form,
+    Property,
+    TypeReader,
+    claimant,
+    descriptions,
+    dump_untyped,
+    fields_of,
+)
+from standard_tool_bridges.marshmallow._dataclasses import uses_dataclasses_json
+from standard_tool_bridges.marshmallow._internals import dataclasses_json_options
+
+_TIMESTAMP = Form({"type": "number", "description": "Unix time in seconds."}, cls=datetime)
+_MIXIN: Any = DataClassJsonMixin
+
+
+def form_of(annotation: Any, reader: TypeReader) -> Form:
+    cls = get_origin(annotation) or annotation
+    own = TypeReader(reader.mode, _read)
+    schema = {"$defs": {}, **own.document(own.read(annotation))}
+    # A dataclass that only has the library's options on its fields lacks the methods.
+    from_dict = getattr(cls, "from_dict", None) or _MIXIN.from_dict.__func__.__get__(cls)
+    to_dict = getattr(cls, "to_dict", _MIXIN.to_dict)
+
+    def load(data: Any) -> Any:
+        try:
+            return from_dict(data)
+        except (ValueError, TypeError) as error:
+            raise StandardToolValidationError("input", [Issue(str(error))]) from error
+
+    def dump(value: Any) -> Any:
+        data = to_dict(_protected(value)) if isinstance(value, cls) else value
+        return dump_untyped(data, lambda obj: obj.timestamp() if isinstance(obj, datetime) else obj)
+
+    if reader.mode == "input":
+        return Form(schema, load, cls)
+    return Form(schema if to_dict is _MIXIN.to_dict else {"type": "object"}, dump, cls)
+
+
+def _read(annotation: Any, reader: TypeReader) -> Form | None:
+    cls = get_origin(annotation) or annotation
+    if cls is datetime:
+        return _TIMESTAMP
+    if not isinstance(cls, type):
+        return None
+    if claimant(cls) and not uses_dataclasses_json(cls):
+        raise SchemaError(f"dataclasses-json cannot build {cls.__name__}: give the field a decoder")
+    if dataclasses.is_dataclass(cls):
+        return reader.define(annotation, lambda: _record(annotation, cls, reader))
+    return None
+
+
+def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
+    loading, options = reader.mode == "input", dataclasses_json_options(cls)
+    properties, documented = [], descriptions(annotation)
+    for field in fields_of(annotation) or ():
+        own = options.get(field.name)
+        if not own or (not field.init if loading else own.exclude is Exclude.ALWAYS):
+            continue
+        with reader.field(annotation, field.name, field.annotation) as resolved:
+            if resolved == CatchAll:
+                continue
+            default = field.default
+            if own.decoder if loading else own.encoder:
+                # The author's function may take or give anything. Only `mm_field` says what.
+                null = [reader.read(None)] if NoneType in get_args(resolved) else []
+                form = reader.union([reader.read(own.mm_field or Any), *null])
+                default = None if default is None else dataclasses.MISSING
+            else:
+                form = reader.read(resolved)
+        key = own.letter_case(field.name) if own.letter_case else None
+        required = field.required and (loading or not own.exclude)
+        properties.append(
+            Property(field.name, form, key, required, default, documented.get(field.name))
+        )
+    schema = reader.record(cls, properties).schema
+    undefined = (getattr(cls, "dataclass_json_config", None) or {}).get("undefined")
+    is_open = undefined is Undefined.INCLUDE or (loading and undefined is Undefined.EXCLUDE)
+    return Form(schema | {"additionalProperties": is_open}, cls=cls)
+
+
+def _protected(value: Any) -> Any:
+    """Copy `value` with other libraries' dataclasses dumped, or `to_dict` would list them whole."""
+    cls: Any = type(value)
+    if cls is dict:
+        return {key: _protected(item) for key, item in value.items()}
+    if cls in (list, tuple):
+        return cls(map(_protected, value))
+    if not dataclasses.is_dataclass(cls):
+        return value
+    if claimant(cls) and not uses_dataclasses_json(cls):
+        return dump_untyped(value)
+    twin = copy.copy(value)
+    for field in dataclasses.fields(cls):
+        object.__setattr__(twin, field.name, _protected(getattr(value, field.name)))
+    return twin

@@ -1,0 +1,111 @@
+"""dataclasses-json, which needs marshmallow 3."""
+
+import enum
+import json
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, Optional
+from uuid import UUID
+
+import pydantic
+import pytest
+from marshmallow import fields
+
+from standard_tool import SchemaError, Toolset, as_schema, tool
+from tests.addons.support import assert_strict, paths, properties
+
+dj = pytest.importorskip("dataclasses_json")
+Size = enum.Enum("Size", {"BIG": "big"})
+ISO = dj.config(encoder=date.isoformat, decoder=date.fromisoformat, mm_field=fields.Date())
+
+
+@dataclass
+class Address:
+    post_code: str
+    flat_number: int = field(default=0, metadata=dj.config(field_name="flat"))
+
+
+@dj.dataclass_json(letter_case=dj.LetterCase.CAMEL)
+@dataclass
+class User:
+    user_id: UUID
+    home_address: Address
+    last_seen: datetime
+    born_on: date = field(metadata=ISO)
+    credit: Decimal
+    sizes: set[Size]
+    password: str = field(metadata=dj.config(exclude=dj.Exclude.ALWAYS))
+    nick: Optional[str] = field(default=None, metadata=dj.config(exclude=lambda v: v is None))  # noqa: UP045
+
+    def __post_init__(self):
+        if self.nick == "root":
+            raise ValueError("that name is reserved")
+
+
+ADA = {
+    "userId": "3f2b8c1e-5a4d-4e6f-9b7a-0c1d2e3f4a5b",
+    "homeAddress": {"post_code": "N1", "flat": 2},
+    "lastSeen": 1772357400.5,
+    "bornOn": "1815-12-10",
+    "credit": "1.50",
+    "sizes": ["big"],
+    "password": "hush",
+}
+
+
+@pytest.mark.parametrize("data", [ADA, ADA | {"nick": "ada"}])
+def test_a_class_is_loaded_and_dumped_by_its_library(data):
+    schema = as_schema(User)
+    user = schema.validate(data).value
+    assert user == User.from_dict(data)
+    assert schema.dump(user) == json.loads(user.to_json())
+    assert "password" not in schema.dump(user) | properties(User, "output")
+    assert_strict(User)
+
+
+def test_its_wire_form_is_checked():
+    assert paths(User, ADA | {"bornOn": "soon", "lastSeen": "now"}) == [("bornOn",), ("lastSeen",)]
+    [issue] = as_schema(User).validate(ADA | {"nick": "root"}).issues
+    assert issue.message == "that name is reserved"
+
+
+def test_a_hidden_field_stays_hidden_in_either_librarys_any():
+    @pydantic.dataclasses.dataclass
+    class Key:
+        held: Any
+        secret: str = pydantic.Field("hush", exclude=True)
+
+    @dataclass
+    class Box(dj.DataClassJsonMixin):
+        item: Any
+
+    @tool
+    def pack(users: list[User]) -> Any:
+        """Pack a user."""
+        return Box([Key(users[0])])
+
+    result = Toolset([pack]).call("pack", {"users": [ADA]})
+    assert result.data["item"][0]["held"]["bornOn"] == "1815-12-10"
+    assert "hush" not in result.text
+
+
+def test_unknown_keys_follow_the_class():
+    @dj.dataclass_json(undefined=dj.Undefined.INCLUDE)
+    @dataclass
+    class Open:
+        n: int
+        rest: dj.CatchAll
+
+    schema = as_schema(Open)
+    assert schema.dump(schema.validate({"n": 1, "more": 2}).value) == {"n": 1, "more": 2}
+    assert paths(User, ADA | {"more": 2}) == [("more",)]
+
+
+def test_a_class_that_it_cannot_build_is_refused():
+    @dataclass
+    class Box(dj.DataClassJsonMixin):
+        item: pydantic.create_model("Model")
+
+    with pytest.raises(SchemaError, match=r"Box\.item: .*Model.*decoder"):
+        as_schema(Box)
