@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import pytest
 
-from standard_tool import StandardToolValidationError, as_schema
+from standard_tool import Media, StandardToolValidationError, Toolset, as_schema, standard_tool
 
 attrs = pytest.importorskip("attrs")
 marshmallow = pytest.importorskip("marshmallow")
@@ -28,6 +28,12 @@ class Session:
 @dataclasses.dataclass
 class Box:
     item: Any
+
+
+@dataclasses.dataclass
+class Marked:
+    name: str
+    password: Annotated[str, p.Field(exclude=True)] = "hush"
 
 
 class Inner(p.BaseModel):
@@ -74,7 +80,7 @@ HOLDERS = {
 }
 
 
-@pytest.mark.parametrize("cls", [Login, Session])
+@pytest.mark.parametrize("cls", [Login, Session, Marked])
 @pytest.mark.parametrize("hold", HOLDERS.values(), ids=HOLDERS)
 def test_what_its_own_library_hides_stays_hidden(hold, cls):
     obj, shown = cls("ada"), {"name": "ada"}
@@ -110,3 +116,13 @@ def test_pydantic_keeps_its_own_wire_forms_under_any():
 
     value = Wrapped(item=Inner(item=Box([b"text", p.SecretStr("hush"), {3, 20, 1}])))
     assert as_schema(Wrapped).dump(value) == {"item": ["text", "**********", [1, 3, 20]]}
+
+
+@pytest.mark.parametrize("hold", [HOLDERS["Any"], HOLDERS["Raw"]])
+def test_media_in_an_open_place_is_sent_as_media(hold):
+    image = Media(b"\x89PNG", "image/png")
+    native, holder = hold([image])
+    made = standard_tool(name="draw", description="", output_schema=native, execute=lambda: holder)
+    result = Toolset([made]).call("draw")
+    assert result.data == {"it": [{"media_type": "image/png", "name": None, "size": 4}]}
+    assert result.media == (image,)

@@ -130,8 +130,7 @@ def accepts(schema, data):
     ],
 )
 def test_the_schema_states_the_constraint(native, good, bad):
-    schema = as_schema(native)
-    assert schema.vendor == "pydantic"
+    schema = PydanticSchema(native)
     assert accepts(schema, good)
     assert not accepts(schema, bad)
     dumped = schema.dump(schema.validate(good).value)

@@ -15,7 +15,7 @@ except ImportError as error:
     ) from error
 
 from standard_tool_bridges.pydantic._adapter import adapter_for, is_pydantic, refuse_ignored_markers
-from standard_tool_bridges.pydantic._build import closed_validator
+from standard_tool_bridges.pydantic._build import validator_for
 from standard_tool_bridges.pydantic._describe import describe
 from standard_tool_bridges.pydantic._dump import Dumper
 from standard_tool_bridges.pydantic._internals import CoreTree
@@ -28,7 +28,16 @@ _Unknown = Literal["ignore", "forbid"] | None
 
 
 class PydanticSchema(Bridge[_T]):
-    """A pydantic model, dataclass or `TypeAdapter`, or any other type that pydantic validates."""
+    """A Standard Schema whose values pydantic builds and dumps.
+
+    Args:
+        native: A model, a dataclass, a `TypeAdapter`, or any other type that pydantic validates.
+        unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
+        precheck: False leaves the verdict on input to pydantic's JSON mode.
+
+    Raises:
+        SchemaError: A field has no JSON form, or pydantic could not read it from JSON.
+    """
 
     vendor = "pydantic"
 
@@ -48,7 +57,7 @@ class PydanticSchema(Bridge[_T]):
         adapter = adapter_for(native)
         self._tree = CoreTree(adapter)
         refuse_ignored_markers(native, self._tree)
-        self._validator = closed_validator(adapter, self._tree) if precheck else adapter.validator
+        self._validator = validator_for(adapter, self._tree, checked=precheck)
         # The check is exact already, and strict mode would refuse the JSON form of a date.
         self._strict = False if precheck else None
         self._reads_text = not precheck or self._tree.tells_json_from_python()

@@ -2,6 +2,7 @@
 
 import enum
 import weakref
+from collections.abc import Hashable
 from typing import Any
 
 from pydantic import PydanticInvalidForJsonSchema, PydanticUserError
@@ -9,7 +10,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from pydantic_core import PydanticOmit
 
 from standard_tool import SchemaError
-from standard_tool.bridging import tighten
+from standard_tool.bridging import descriptions, tighten
 from standard_tool_bridges.pydantic import _faults, _leaves
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
@@ -19,6 +20,7 @@ from standard_tool_bridges.pydantic._internals import (
     choices,
     fields,
     is_authors,
+    is_parsed,
     secret_mask,
     split_loose_constraints,
     without_type_descriptions,
@@ -89,6 +91,8 @@ class _Generator(GenerateJsonSchema):
         if schema["type"] == "enum" or schema["type"] in CLASSES:
             self._drop_generated_title(result, schema)
         _leaves.mend_format(result)
+        if result.get("format") in ("email", "ipv6", "uri") and is_parsed(schema):
+            result["x-loose-format"] = True  # Pydantic takes more than the format does.
         if self._output and result.get("format") == "email":
             result["format"] = "idn-email"  # EmailStr holds addresses that are not ASCII too.
         if loose and not (self._output and _is_rewritten(schema)):
@@ -116,7 +120,8 @@ class _Generator(GenerateJsonSchema):
     # What JSON cannot carry
 
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:
-        if schema["type"] == "function-plain" or self._is_converted():
+        is_open = schema["type"] == "function-plain" or schema.get("cls") is Hashable
+        if is_open or self._is_converted():
             return {}
         name = getattr(schema.get("cls"), "__name__", schema["type"])
         hook = "a PlainSerializer" if self._output else "a PlainValidator"
@@ -138,6 +143,13 @@ class _Generator(GenerateJsonSchema):
         return PydanticInvalidForJsonSchema(f"{where}: {reason}" if where else reason)
 
     def _refuse_faults(self, node: Node, constraints: Node) -> None:
+        if owner := _faults.other_owner(node):
+            # Not a refusal that a union may skip, since pydantic would still dump such a member.
+            raise SchemaError(
+                f"{_faults.location(self._ancestors[:-1])}: {node['cls'].__name__} belongs to "
+                f"{owner}, and pydantic would take it for a plain dataclass: hold it in a plain "
+                "dataclass, or give it a parameter of its own".removeprefix(": ")
+            )
         if (
             constraints
             and "schema" in node
@@ -146,7 +158,7 @@ class _Generator(GenerateJsonSchema):
             raise self._refusal(reason)
         if (
             not self._output
-            and (reason := _faults.unreadable(self._tree, node))
+            and (reason := _faults.unreadable(self._tree, node, self._ancestors))
             and not self._is_converted()
         ):
             raise self._refusal(reason)
@@ -168,7 +180,7 @@ class _Generator(GenerateJsonSchema):
     datetime_schema = time_schema = timedelta_schema = date_schema
 
     def url_schema(self, schema: Any) -> Schema:
-        result = super().url_schema(schema)
+        result = super().url_schema(schema) | {"x-loose-format": True}
         if schemes := schema.get("allowed_schemes"):
             tighten(result, "pattern", f"^(?:{'|'.join(schemes)}):".replace("+", r"\+"))
         if self._output:  # Pydantic writes a browser's URLs, in which `|` and `[` stay unescaped.
@@ -209,11 +221,18 @@ class _Generator(GenerateJsonSchema):
                 return self.get_flattened_anyof([result, dict(_NULL)])
             return result
         result = super().default_schema(schema)
-        # A secret would show as its mask, and pydantic would take "$ref" for a reference.
-        is_secret = hasattr(schema.get("default"), "get_secret_value")
-        if is_secret or "'$ref'" in repr(result.get("default")):
+        # A secret would show, or its mask would. Pydantic would take "$ref" for a reference.
+        if "default" in result and (
+            "'$ref'" in repr(result["default"]) or self._holds_secret(schema, result["default"])
+        ):
             result.pop("default", None)
         return result
+
+    def _holds_secret(self, node: Node, default: Any) -> bool:
+        """Tell whether a default may be secret. Given as plain text, it would not be masked."""
+        if hasattr(node.get("default"), "get_secret_value") or "**********" in repr(default):
+            return True
+        return bool(default) and any(map(secret_mask, self._tree.reachable([node])))
 
     def nullable_schema(self, schema: Any) -> Schema:
         try:
@@ -294,6 +313,10 @@ class _Generator(GenerateJsonSchema):
                     raise self._refusal(
                         "SkipJsonSchema hides a required field: give it a default", name
                     )
+        owner = next(node for node in reversed(self._ancestors) if node["type"] in CLASSES)
+        for name, text in descriptions(owner["cls"]).items() if "cls" in owner else ():
+            if name in result["properties"]:
+                result["properties"][name].setdefault("description", text)
         return with_wire_names(result, body, self._settings, self._output, self._refusal)
 
 

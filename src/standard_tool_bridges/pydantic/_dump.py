@@ -1,9 +1,10 @@
 """Dumps a result with pydantic's serializer, without letting it hide a wrong value."""
 
-import dataclasses
+import sys
 from collections import deque
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from dataclasses import is_dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
@@ -12,32 +13,41 @@ from pydantic.dataclasses import is_pydantic_dataclass
 from pydantic_core import PydanticSerializationError, SchemaSerializer
 
 from standard_tool import Issue, StandardToolValidationError
-from standard_tool.bridging import claimant, dump_untyped
+from standard_tool.bridging import dump_untyped
+from standard_tool_bridges.pydantic._exact import Shielded, exact, with_distinct_keys
 from standard_tool_bridges.pydantic._internals import (
     CoreTree,
-    Node,
     compile_anew,
-    is_authors,
     is_cycle,
-    keeps_extras,
-    map_children,
     shapes_the_dump,
-    walk,
 )
 from standard_tool_bridges.pydantic._lift import lifter
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
+_DETACHED = (
+    "a commit has emptied this row, and its session is closed; "
+    "call session.refresh(row) before it closes, or open it with expire_on_commit=False"
+)
 
 
 class Dumper:
     def __init__(self, tree: CoreTree) -> None:
-        # By default a NaN in a field of type Any would become null.
-        config = tree.config | {"ser_json_inf_nan": "constants"}
-        self._to_python = compile_anew(SchemaSerializer, _exact(tree.root), config).to_python
+        self._tree = tree
+        self._to_python = self._compile(expects_nat=False)
         self._lift = lifter(tree, _dump_any)
         self._is_plain = not shapes_the_dump({"config": tree.config}) and not any(
             shapes_the_dump(node) or node["type"] == "bytes" for node in tree.nodes
         )
+
+    def _compile(self, *, expects_nat: bool) -> Any:
+        root = exact(self._tree.root, _dump_any, expects_nat=expects_nat)
+        # By default a NaN or an infinity in a field of type Any would become null.
+        config = self._tree.config | {"ser_json_inf_nan": "constants"}
+        return compile_anew(SchemaSerializer, root, config).to_python
+
+    @cached_property
+    def _to_python_with_nat(self) -> Any:
+        return self._compile(expects_nat=True)
 
     def dump(self, value: Any) -> Any:
         if self._is_plain and type(value) is dict:
@@ -55,7 +65,7 @@ class Dumper:
                 value = _dump_any(value) if isinstance(value, Mapping) else value
         return self._serialize(value)
 
-    def _serialize(self, value: Any) -> Any:
+    def _serialize(self, value: Any, to_python: Any = None) -> Any:
         """Leave in place what pydantic cannot dump. The core dumps it, or names its path."""
         kept: dict[str, Any] = {}
 
@@ -66,17 +76,26 @@ class Dumper:
             return token
 
         try:
-            data = self._to_python(
+            data = (to_python or self._to_python)(
                 value, mode="json", by_alias=True, warnings=False, fallback=stand_in
             )
         except UnicodeDecodeError:
             issue = Issue("bytes are not UTF-8; declare the field as Base64Bytes")
             raise StandardToolValidationError("output", [issue]) from None
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             if is_cycle(error):
                 raise RecursionError from error
-            raise
+            if type(error.__cause__).__name__ == "DetachedInstanceError":
+                raise StandardToolValidationError("output", [Issue(_DETACHED)]) from error
+            if to_python or not _may_be_nat(error):
+                raise
+            return self._serialize(value, self._to_python_with_nat)
         return _restore(data, kept) if kept else data
+
+
+def _may_be_nat(error: Exception) -> bool:
+    """Tell whether pydantic failed as it does on pandas' NaT, a datetime whose year is NaN."""
+    return "pandas" in sys.modules and "cannot be interpreted as an integer" in str(error)
 
 
 def _restore(data: Any, kept: dict[str, Any]) -> Any:
@@ -85,14 +104,7 @@ def _restore(data: Any, kept: dict[str, Any]) -> Any:
     if isinstance(data, list):
         return [_restore(item, kept) for item in data]
     obj = kept.get(data, data)
-    return obj.value if isinstance(obj, _Shielded) else obj
-
-
-class _Shielded:
-    """Hides an object from pydantic, which would list every field of any library's dataclass."""
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
+    return obj.value if isinstance(obj, Shielded) else obj
 
 
 def _dump_any(value: Any) -> Any:
@@ -101,48 +113,34 @@ def _dump_any(value: Any) -> Any:
     if cls in _SCALARS:
         return value
     if cls is dict or isinstance(value, Mapping):
-        return {k: v if type(v) in _SCALARS else _dump_any(v) for k, v in value.items()}
+        items = {k: v if type(v) in _SCALARS else _dump_any(v) for k, v in value.items()}
+        return with_distinct_keys(items)
     if isinstance(value, list | tuple | deque | Iterator):
         return [item if type(item) in _SCALARS else _dump_any(item) for item in value]
-    if isinstance(value, BaseModel) or is_pydantic_dataclass(cls):
+    if _is_model(value):
         return _dump_any(_dumper_of(cls).dump(value))
-    is_dataclass = dataclasses.is_dataclass(cls)
-    if is_dataclass and not claimant(cls):
-        return {f.name: _dump_any(getattr(value, f.name)) for f in dataclasses.fields(cls)}
-    try:
-        return dump_untyped(value) if is_dataclass or isinstance(value, set | frozenset) else value
+    if cls.__module__.startswith(("numpy", "pandas")):
+        return Shielded(value)
+    if not (is_dataclass(cls) or isinstance(value, set | frozenset)):
+        return value
+    try:  # Pydantic would list every field of any library's dataclass, and leave a set unsorted.
+        return dump_untyped(value, _in_pydantics_form)
     except StandardToolValidationError:
-        return _Shielded(value)  # The core meets the same fault, and knows its path.
+        return Shielded(value)  # The core meets the same fault, and knows its path.
+
+
+def _is_model(value: Any) -> bool:
+    return isinstance(value, BaseModel) or is_pydantic_dataclass(type(value))
+
+
+def _in_pydantics_form(value: Any) -> Any:
+    cls: Any = type(value)
+    if _is_model(value):
+        return _dumper_of(cls).dump(value)
+    return value.decode() if isinstance(value, bytes) else value
 
 
 @lru_cache(maxsize=64)
 def _dumper_of(model: type) -> Dumper:
     """Not a whole bridge, which would refuse a model that pydantic can dump but not describe."""
     return Dumper(CoreTree(TypeAdapter(model)))
-
-
-_ANY = {"type": "any", "serialization": {"type": "function-plain", "function": _dump_any}}
-
-
-def _exact(node: Node) -> Node:
-    """Rewrite a core schema, so that its serializer neither coerces nor guesses."""
-    node = map_children(node, _exact)
-    kind = node["type"]
-    if keeps_extras(node) and kind != "dataclass":
-        body = next((n for n in walk(node) if n["type"] in ("model-fields", "typed-dict")), {})
-        body.setdefault("extras_schema", _ANY)
-    if callable(node.get("function")):  # It is a serializer, which may return anything.
-        return {"return_schema": _ANY} | node if is_authors(node) else node
-    if node.get("serialization", {}).get("type") == "any":
-        return node | {"serialization": _ANY["serialization"]}
-    if "serialization" in node:
-        return node
-    if kind in ("any", "function-plain", "is-instance"):
-        return node | _ANY
-    if kind not in ("dataclass", "float", "int", "model"):
-        return node
-    ref = {"ref": node.pop("ref")} if "ref" in node else {}
-    if kind in ("float", "int"):  # True in a number's place would be dumped as 1.
-        return {"type": "union", "choices": [node, {"type": "bool"}], **ref}
-    # In this position, the versions that `compile_anew` cannot tell do read the node.
-    return {"type": "any", "serialization": node, **ref}

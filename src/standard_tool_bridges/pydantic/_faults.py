@@ -1,9 +1,11 @@
 """Finds the fields that pydantic lets one define, but that could only fail on a call."""
 
+from enum import Enum
 from typing import Any
 
 from pydantic_core import SchemaValidator, ValidationError, to_json
 
+from standard_tool.bridging import claimant
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
     CONVERTERS,
@@ -37,6 +39,12 @@ def location(ancestors: list[Node]) -> str:
     return where
 
 
+def other_owner(node: Node) -> str | None:
+    """Name the library, other than pydantic, whose dataclass `node` stands for."""
+    bridge = claimant(node["cls"]) if node["type"] == "dataclass" else None
+    return bridge.vendor if bridge and bridge.vendor != "pydantic" else None
+
+
 def misapplied(constraints: Node, node: Node) -> str | None:
     """Say what is wrong if one of `constraints` has no meaning for the type of `node`."""
     for name, value in constraints.items():
@@ -48,10 +56,10 @@ def misapplied(constraints: Node, node: Node) -> str | None:
     return None
 
 
-def unreadable(tree: CoreTree, node: Node) -> str | None:
+def unreadable(tree: CoreTree, node: Node, ancestors: list[Node]) -> str | None:
     """Say what is wrong if pydantic would refuse the JSON that describes `node`."""
     kind = node["type"]
-    if kind == "literal" and not _reads(node, _exotic(node["expected"])):
+    if kind == "literal" and not _reads(node, _unmended(node["expected"], ancestors)):
         return "pydantic cannot read this Literal from JSON: use members of a StrEnum or IntEnum"
     if kind == "enum" and not _reads(node, _exotic([member.value for member in node["members"]])):
         name = node["cls"].__name__
@@ -74,6 +82,12 @@ def is_compound(node: Node) -> bool:
 
 def _exotic(values: list[Any]) -> list[Any]:
     return [value for value in values if not isinstance(value, str | int)]
+
+
+def _unmended(values: list[Any], ancestors: list[Node]) -> list[Any]:
+    """The bridge reads an Enum's member in a Literal, but leaves a model as pydantic made it."""
+    in_model = any(node["type"] in ("dataclass", "model") for node in ancestors)
+    return [value for value in _exotic(values) if in_model or not isinstance(value, Enum)]
 
 
 def _reads_keys(tree: CoreTree, keys: Node) -> bool:

@@ -196,12 +196,38 @@ def split_loose_constraints(node: Node) -> tuple[Node, Node]:
     return node, loose
 
 
+def is_parsed(node: Node) -> bool:
+    """Tell whether `node` is a type that pydantic both describes and parses, as `EmailStr` is."""
+    functions = node.get("metadata", {}).get("pydantic_js_functions", ())
+    return any(getattr(f, "__module__", "").startswith("pydantic.") for f in functions)
+
+
+def table_of(node: Node) -> Any:
+    """Give the SQLModel table that `node` stands for, with the validators of that class."""
+    ref = node.get("ref", "")
+    while node["type"].startswith("function") and "schema" in node:
+        node = node["schema"]
+    cls: Any = node.get("cls")
+    return (
+        cls if is_table(node) and ref.startswith(f"{cls.__module__}.{cls.__qualname__}") else None
+    )
+
+
+def is_table(node: Node) -> bool:
+    return node["type"] == "model" and hasattr(node["cls"], "__mapper__")
+
+
 def without_type_descriptions(node: Node) -> Node:
     """Drop what pydantic's own types, such as `EmailStr`, add to the JSON Schema of `node`."""
     metadata, modules = dict(node.get("metadata", {})), ("pydantic.networks", "pydantic.types")
     for key in metadata.keys() & {"pydantic_js_functions", "pydantic_js_annotation_functions"}:
         metadata[key] = [f for f in metadata[key] if getattr(f, "__module__", "") not in modules]
     return node | {"metadata": metadata}
+
+
+def is_misapplied(error: TypeError) -> bool:
+    """Tell whether a constraint failed on a value that it has no meaning for."""
+    return str(error).startswith("Unable to apply constraint")
 
 
 def secret_mask(node: Node) -> dict[str, Any] | None:
