@@ -199,7 +199,7 @@ def test_images_and_files_arrive_in_the_frameworks_own_form(loop):
         ("openai-agents", "audio/wav", False),
         ("pydantic-ai", "audio/wav", True),
         ("pydantic-ai", "text/x-python", True),
-        ("pydantic-ai", "application/x-unheard-of", False),
+        ("pydantic-ai", "model/gltf-binary", False),
         ("genkit", "audio/wav", True),
     ],
 )
@@ -259,17 +259,17 @@ def test_broken_argument_text_is_an_error_like_any_other(name):
     """LangChain is left out: its model classes parse the text, so no tool ever sees it."""
     good = json.dumps({"labels": {"a": 2}})
     bad = ['{"labels": ', "[1, 2]", "5", "nonsense", '{"labels": {"a": NaN}}', "[" * 300]
-    bad += [json.dumps({"arguments": good})]
+    mended = [json.dumps(good), json.dumps({"arguments": good}), f"```json\n{good}\n```"]
     if name != "openai-agents":  # Its runner raises on a lone surrogate before any tool is called.
         bad += ['{"labels": {"\\ud800": 1}}']
 
     seen = LOOPS[name].run(
-        LOOPS[name].export(count), [("count", text) for text in [*bad, json.dumps(good), good]]
+        LOOPS[name].export(count), [("count", text) for text in [*bad, *mended, good]]
     )
 
     results = [Toolset([count]).call("count", text) for text in bad]
     assert all(result.is_error for result in results)
-    assert seen.answers == [*(result.text for result in results), "2", "2"]
+    assert seen.answers == [*(result.text for result in results), *"2222"]
 
 
 def test_a_foreign_tool_is_validated(loop):

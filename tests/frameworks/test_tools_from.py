@@ -202,3 +202,18 @@ def test_a_field_that_the_model_never_sees_at_home_stays_out_of_the_text(name, o
 def test_records_that_look_like_blocks_stay_json(name):
     records = [{"type": "file", "path": "a.txt"}, {"type": "dir", "path": "b"}]
     assert json.loads(giving(name, records).call("give").text) == records
+
+
+@pytest.mark.parametrize("name", IMPORTS)
+def test_a_pattern_takes_what_it_takes_at_home(name):
+    class Person(pydantic.BaseModel):
+        name: str = pydantic.Field(pattern=r"^\w+$")
+
+    async def greet(person: Person):
+        """Greet."""
+        return person.name
+
+    tools = IMPORTS[name][0].tools_from(MAKERS[name](greet))
+    is_flat = name in ("pydantic-ai", "genkit")
+    for sent, kind in (({"name": "Zoë"}, "ok"), ({"name": "a b"}, "invalid_input")):
+        assert tools.call("greet", sent if is_flat else {"person": sent}).kind == kind

@@ -65,7 +65,10 @@ def test_an_older_draft_keeps_its_meaning():
 
 
 def test_where_no_keyword_is_to_blame_the_keys_and_their_descriptions_stay(caplog):
-    schema = {"properties": {"a": {"$ref": "#/x/A", "description": "Kept."}}, "x": {"A": NOWHERE}}
+    deep = TEXT
+    for _ in range(2000):
+        deep = {"items": deep}
+    schema = {"properties": {"a": deep | {"description": "Kept."}}}
     outline = despite_slips(schema, "it").to_json_schema()
     assert outline["properties"] == {"a": {"description": "Kept."}}
     assert "it is not enforced" in caplog.text

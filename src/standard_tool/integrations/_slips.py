@@ -9,16 +9,16 @@ import logging
 from functools import lru_cache
 from typing import Any
 
-from standard_tool import SchemaError, StandardSchemaV1, as_schema
+from standard_tool import Bridge, SchemaError, Success
 from standard_tool._json import Path
 from standard_tool._jsonschema import (
     Schema,
+    adopt,
     keywords_in,
     localize,
     map_subschemas,
     pointer,
     resolve,
-    upgrade,
 )
 
 _log = logging.getLogger("standard_tool")
@@ -34,22 +34,41 @@ _RELYING_ON = {
 }
 
 
-def despite_slips(schema: Schema, owner: str) -> StandardSchemaV1:
+class ImportedSchema(Bridge[Any]):
+    """A JSON Schema whose patterns keep Python's meaning, in which `\\w` takes any letter.
+
+    Many are written by pydantic, and we must not refuse what their own server would take.
+    """
+
+    vendor = "json-schema"
+    verbatim = True
+    _ecma_patterns = False
+
+    def describe(self, mode: str, /) -> Schema:
+        return dict(self.native) if mode == "input" else self.to_json_schema()
+
+    def build(self, data: Any, /) -> Success[Any]:
+        return Success(data)
+
+    def serialize(self, value: Any, /) -> Any:
+        return value
+
+
+def despite_slips(schema: Schema, owner: str) -> ImportedSchema:
     """Compile `schema`, loosened wherever it has a slip, with one warning in the log.
 
     Args:
         schema: A JSON Schema of any draft. It is not altered.
         owner: What the warning calls it, such as "the input schema of the MCP tool 'find'".
     """
-    compiled: StandardSchemaV1
     try:
-        compiled = as_schema(schema)
+        compiled = ImportedSchema(schema)
     except SchemaError as error:
         try:
             loose, slips = without_slips(schema)
-            compiled = as_schema(loose)
+            compiled = ImportedSchema(loose)
         except (SchemaError, RecursionError):
-            compiled = as_schema(_outline(schema))
+            compiled = ImportedSchema(_outline(schema))
             _log.warning("%s is not enforced: %s", owner, error)
         else:
             _log.warning("%s is loosened at %s: %s", owner, ", ".join(slips[:_MAX_REPORTED]), error)
@@ -59,7 +78,7 @@ def despite_slips(schema: Schema, owner: str) -> StandardSchemaV1:
 def without_slips(schema: Schema) -> tuple[Schema, list[str]]:
     """Give `schema` in draft 2020-12 with its slips left out, and a pointer to each of them."""
     slips: list[Path] = []
-    schema = localize(_drop_bad_keywords(upgrade(schema), (), slips))
+    schema = localize(_drop_bad_keywords(adopt(schema, ecma=False), (), slips))
     schema = _drop_bad_references(schema, schema, (), slips)
     if slips:
         schema = _keep_loose(schema, (), slips)
@@ -92,7 +111,7 @@ def _is_usable(keyword: str, value: Any) -> bool:
 @lru_cache(maxsize=1024)
 def _compiles(schema: str) -> bool:
     try:
-        as_schema({"allOf": [json.loads(schema)]})
+        ImportedSchema({"allOf": [json.loads(schema)]})
     except SchemaError:
         return False
     return True

@@ -20,6 +20,7 @@ from standard_tool import (
 from standard_tool._extras import needs_extra
 from standard_tool._foreign import media_fields
 from standard_tool._jsonschema import Schema
+from standard_tool.schemas import media_stand_in
 from standard_tool.tools import adispatch, apending_call, unsent_note
 
 with needs_extra("openai-agents"):
@@ -237,13 +238,16 @@ def _output(output: Any) -> Any:
     blocks = [block for item in items if (block := _as_block(item))]
     if not blocks or len(blocks) < len(items):
         return _importing.json_or_text(output)
-    parts = [
-        block.text
-        if isinstance(block, ToolOutputText)
-        else media_or(block.model_dump(exclude_none=True), media_fields, block)
-        for block in blocks
-    ]
-    return present(output, parts)
+    data, parts = [], []
+    for item, block in zip(items, blocks, strict=True):
+        if isinstance(block, ToolOutputText):
+            data.append(item)
+            parts.append(block.text)
+        else:
+            part = media_or(block.model_dump(exclude_none=True), media_fields, block)
+            data.append(media_stand_in(part) or part)
+            parts.append(part)
+    return present(data if items is output else data[0], parts)
 
 
 def _as_block(item: Any) -> ValidToolOutputPydanticModels | None:

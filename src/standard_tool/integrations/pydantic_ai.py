@@ -100,7 +100,7 @@ def _binary(media: Media) -> BinaryContent | str:
         _ = content.format
     except ValueError:
         # It takes any text as a document, but another unknown type would end the run.
-        if not media.media_type.startswith(("text/", "application/json", "application/xml")):
+        if not media.media_type.startswith("text/"):
             return unsent_note(media, "pydantic-ai does not take that type")
     return BinaryContent.narrow_type(content)
 

@@ -8,10 +8,10 @@ from typing import Any, Protocol
 
 from mcp import ClientSession, types
 
-from standard_tool import StandardSchemaV1, Tool, Toolset, as_schema, standard_tool
+from standard_tool import Tool, Toolset, standard_tool
 from standard_tool._jsonschema import Schema, as_dict, embed, localize, transform
 from standard_tool._mcp_wire import WRAPPED
-from standard_tool.integrations._slips import despite_slips
+from standard_tool.integrations._slips import ImportedSchema, despite_slips
 from standard_tool.integrations.mcp._content import split
 from standard_tool.integrations.mcp._remote import RemoteTool
 from standard_tool.tools import imported
@@ -89,7 +89,7 @@ def _adopt(client: Any, listed: types.Tool) -> Tool[Any, Any]:
     if listed.output_schema is not None:
         output = despite_slips(listed.output_schema, f"the output schema of {owner}")
         if wrapped:
-            output = as_schema(_unwrap(output.to_json_schema(target="draft-2020-12")))
+            output = ImportedSchema(_unwrap(output.to_json_schema()))
     hints = listed.annotations or types.ToolAnnotations()
     extras = _extra_fields(listed)
     tool = standard_tool(
@@ -130,22 +130,21 @@ def _unwrap(schema: Schema) -> Schema:
 class _RemoteOutput:
     """A remote output schema. Where a result has non-text content, it describes the `output`."""
 
-    _schema: StandardSchemaV1
+    _schema: ImportedSchema
 
     def validate(self, value: Any) -> Any:
         parts = split(value)
         output = parts[0] if parts else value
-        result: Any = self._schema.validate(output)
+        result = self._schema.validate(output)
         return self._without_formats.validate(output) if result.issues else result
 
     def to_json_schema(self, *, target: Any = "draft-2020-12", mode: str = "output") -> Schema:
         return self._schema.to_json_schema(target=target)
 
     @cached_property
-    def _without_formats(self) -> StandardSchemaV1:
+    def _without_formats(self) -> ImportedSchema:
         """To JSON Schema a format is only a hint, and by now the call has taken effect."""
         schema = transform(
             self.to_json_schema(), lambda node: {k: v for k, v in node.items() if k != "format"}
         )
-        loose: StandardSchemaV1 = as_schema(schema)
-        return loose
+        return ImportedSchema(schema)
