@@ -199,7 +199,7 @@ def test_images_and_files_arrive_in_the_frameworks_own_form(loop):
         ("openai-agents", "audio/wav", False),
         ("pydantic-ai", "audio/wav", True),
         ("pydantic-ai", "text/x-python", True),
-        ("pydantic-ai", "model/gltf-binary", False),
+        ("pydantic-ai", "image/x-unheard-of", False),
         ("genkit", "audio/wav", True),
     ],
 )
