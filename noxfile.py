@@ -75,6 +75,14 @@ def plugin(session):
 
 
 @nox.session
+@nox.parametrize("also", [[], ["dataclasses-json"]], ids=["marshmallow-4", "marshmallow-3"])
+def addons(session, also):
+    """marshmallow's add-ons and SQLModel, on SQLite. dataclasses-json holds marshmallow at 3."""
+    install(session, "pydantic", "marshmallow", "conformance", groups=("test", "addons"), also=also)
+    session.run("pytest", "-q", "tests/addons", "tests/bridges/test_pydantic_values.py")
+
+
+@nox.session
 def lint(session):
     """ruff and import-linter."""
     install(session, groups=("lint",))
@@ -110,11 +118,21 @@ def real_schemas(session, package):
 
 @nox.session(default=False)
 def public_data(session):
-    """Dialects and providers on public files: nox -s public_data -- FOLDER."""
+    """Dialects, providers and OpenAPI on public files: nox -s public_data -- FOLDER. Needs npm."""
     if len(session.posargs) != 1:
-        session.error("give the folder that holds json-schema-test-suite and github-mcp-tools")
+        session.error("give the folder that holds the public files, as docs/architecture.md lists")
     install(session, "bridges", "conformance", groups=("test", "peers"))
-    session.run("pytest", "-q", "-s", "tests/public_data", f"--public-data={session.posargs[0]}")
+    pytest = ["pytest", "-q", "-s", f"--public-data={session.posargs[0]}"]
+    session.run(*pytest, "tests/public_data", "--ignore=tests/public_data/test_openapi.py")
+    # openapi-core holds two of the peers at older versions, so it comes last.
+    session.install("openapi-core>=0.23.1", "qs-codec", "rstr")
+    folder, github = session.create_tmp(), "package/generated/api.github.com.json"
+    package = "@octokit/openapi@23.0.2"
+    session.run("npm", "pack", "--silent", "--pack-destination", folder, package, external=True)
+    archive = f"{folder}/octokit-openapi-23.0.2.tgz"
+    session.run("tar", "-xzf", archive, "-C", folder, github, external=True)
+    env = {"GITHUB_OPENAPI": f"{folder}/{github}"}
+    session.run(*pytest, "tests/public_data/test_openapi.py", env=env)
 
 
 @nox.session(default=False)

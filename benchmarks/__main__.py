@@ -1,4 +1,4 @@
-"""python -m benchmarks [calls] [servers] [startup] [scaling] [bad_input] [--chart FILE]"""
+"""python -m benchmarks [NAME ...] [--chart FILE]"""
 
 import argparse
 import os
@@ -7,11 +7,11 @@ from importlib import import_module
 
 from tests.offline import TELEMETRY_OFF
 
-ALL = ["calls", "servers", "startup", "scaling", "bad_input"]
+ALL = ["calls", "servers", "startup", "scaling", "bad_input", "openapi"]
 
 os.environ.update(TELEMETRY_OFF)
 parser = argparse.ArgumentParser(usage=__doc__)
-parser.add_argument("names", nargs="*", metavar="NAME")
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(ALL)}")
 parser.add_argument("--chart", metavar="FILE", help="draw the ratios of `calls` as a picture")
 args = parser.parse_args()
 if unknown := set(args.names) - set(ALL):

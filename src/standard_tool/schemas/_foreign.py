@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from standard_tool._check import Check, compile_schema
 from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, copy_json
-from standard_tool._jsonschema import Schema, plain, upgrade
+from standard_tool._jsonschema import Schema, adopt
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._bridge import Bridge
 from standard_tool.schemas._output import encode
@@ -28,10 +28,10 @@ def advertised(schema: Any, mode: Mode) -> Schema:
         document = schema.to_json_schema(target="draft-2020-12", **options)
     except Exception as error:
         raise SchemaError(f"to_json_schema raised {error!r}") from error
-    if not isinstance(document := plain(document), dict):
+    if not isinstance(document, Mapping):
         raise SchemaError(f"to_json_schema gave a {type(document).__name__}, not a dict")
-    compile_schema(document := upgrade(document))  # Refuses a malformed schema.
-    return document
+    compile_schema(adopted := adopt(document, ecma=False))  # Refuses a malformed schema.
+    return adopted
 
 
 class Chained(Awaitable[_T]):

@@ -7,6 +7,7 @@ from inspect import Parameter as Declared
 from typing import Any, get_args, get_origin
 
 from standard_tool._docstrings import Docstring
+from standard_tool._jsonschema import Schema, walk
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas import (
     Bridge,
@@ -35,6 +36,8 @@ from standard_tool.tools._running import is_async
 from standard_tool.tools._signature import Source
 
 _ABSENT: Any = object()
+_MASK = "**********"
+"""What pydantic dumps in place of a secret."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -234,7 +237,10 @@ def _is_unpack(annotation: Any) -> bool:
 
 def _advertised_default(schema: Any, default: Any) -> Any:
     """A default as JSON data, unless it is a secret or the schema would refuse it."""
-    if default is Declared.empty or hasattr(default, "get_secret_value"):
+    if default is Declared.empty:
+        return _ABSENT
+    check = port_of(schema).input_check
+    if default is not None and check and any(_is_secret(node) for _, node in walk(check.schema)):
         return _ABSENT
     data = default
     if default is not None and type(default) not in (str, int, bool):
@@ -247,5 +253,10 @@ def _advertised_default(schema: Any, default: Any) -> Any:
                     "put it in the annotation: Annotated[type, ...] = default"
                 ) from None
             return _ABSENT
-    check = port_of(schema).input_check
-    return _ABSENT if data in ([], {}) or (check and not check.accepts(data)) else data
+    if data in ([], {}) or _MASK in repr(data) or (check and not check.accepts(data)):
+        return _ABSENT
+    return data
+
+
+def _is_secret(node: Schema) -> bool:
+    return node.get("writeOnly") is True or node.get("format") == "password"
