@@ -28,7 +28,17 @@ _COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run the command line, and give its exit status."""
+    """Run the command line.
+
+    Args:
+        argv: The words after the command's name. By default, those of this process.
+
+    Returns:
+        The exit status: 0 for success, 1 for a failed call or check, and 2 for bad usage.
+
+    Raises:
+        SystemExit: After `--help`, or for words that the parser refuses.
+    """
     # A pipe's default encoding on Windows cannot hold most of Unicode, and JSON is UTF-8.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")

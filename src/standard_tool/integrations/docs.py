@@ -25,7 +25,17 @@ _MARKUP = re.compile(
 
 
 def markdown(tools: Tools) -> str:
-    """A reference with a section for each tool, and a table row for each field at any depth."""
+    """Write a reference with a section for each tool, and a table row for each field at any depth.
+
+    Args:
+        tools: A Toolset, a list of tools or one tool.
+
+    Returns:
+        Markdown, in which the tools' own text is escaped.
+
+    Raises:
+        SchemaError: A tool's schema cannot be written as JSON Schema.
+    """
     return (
         "\n\n".join(
             ["# Tools", *(part for card in describe_tools(tools) for part in _section(card))]
@@ -35,7 +45,17 @@ def markdown(tools: Tools) -> str:
 
 
 def prompt(tools: Tools) -> str:
-    """A compact plain-text description of the tools, for a system prompt."""
+    """Describe the tools compactly, for a system prompt.
+
+    Args:
+        tools: A Toolset, a list of tools or one tool.
+
+    Returns:
+        Plain text, with a line for each tool, each input field and each result.
+
+    Raises:
+        SchemaError: A tool's schema cannot be written as JSON Schema.
+    """
     return "\n".join("\n".join(_entry(card)) + "\n" for card in describe_tools(tools))
 
 
