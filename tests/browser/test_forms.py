@@ -127,7 +127,6 @@ def test_a_double_click_a_reload_and_going_back_make_one_call(page, site, desk):
     page.on("request", lambda request: request.method == "POST" and posts.append(request))
     page.goto(f"{site}/tools/slow")
     page.get_by_label("Text").fill("a")
-    page.get_by_role("button", name="Run").scroll_into_view_if_needed()
     box = page.get_by_role("button", name="Run").bounding_box()
     page.mouse.click(box["x"] + 9, box["y"] + 9)
     assert desk.started.wait(60)
@@ -143,6 +142,13 @@ def test_a_double_click_a_reload_and_going_back_make_one_call(page, site, desk):
     assert desk.calls == ["a"]
     press(page)
     assert desk.calls == ["a", "a"]
+
+
+def test_a_real_double_click_on_a_quick_tool(page, site, desk):
+    page.goto(f"{site}/tools/note")
+    page.get_by_label("Text").fill("a")
+    page.get_by_role("button", name="Run").dblclick()
+    assert (raw_json(page), desk.calls) == ("a", ["a"])
 
 
 def test_going_back_to_a_page_of_issues(page, site, desk):

@@ -134,6 +134,7 @@ def test_one_entry(schema, entry, expected):
             {"kind": "card", "number": "4"},
         ),
         ({"oneOf": [CARD, CASH]}, [{"x..kind": "1", "x..0.number": "4"}], {"kind": "cash"}),
+        ({"anyOf": [record(kind=STRING), CASH]}, [{"x..kind": "1"}], {"kind": "cash"}),
         ({"anyOf": [CARD, CASH, NULL]}, [{}], None),
         (array({"anyOf": [CARD, CASH]}), [{"x.0..kind": "1"}], [{"kind": "cash"}]),
         (
@@ -192,6 +193,7 @@ def test_what_is_optional_and_untouched_is_left_out(schema):
         (DEFAULTS[0], [{"x..empty": "true"}], ""),
         ({"type": ["integer", "null"], "default": 5}, [{"x..empty": "true"}], None),
         ({"anyOf": [OPTIONS, NULL], "default": {"batch": 5}}, [{"x..empty": "true"}], None),
+        (DEFAULTS[0], [{"x..empty": "true", "x": "b"}], "b"),
         (DEFAULTS[1], [{"x.batch": "7"}], {"batch": 7, "dry": True}),
         (DEFAULTS[1], [{"x.dry": []}], {"batch": 5, "dry": False}),
         (
@@ -291,6 +293,17 @@ def test_an_optional_group_says_so_and_demands_nothing():
     assert "may be left blank" in page.text(tag="legend")
     assert "required" not in page.text()
     assert "aria-required" not in page.find(name="x.city")
+
+
+@pytest.mark.parametrize("schema", [None, record()])
+def test_no_input(schema):
+    assert "takes no input" in Page(site(schema)).text()
+
+
+def test_a_value_with_a_title_is_offered_by_it():
+    levels = {"oneOf": [{"const": 1, "title": "Low"}, {"const": 2}]}
+    options = Page(site(record("x", x=levels))).all(tag="option")
+    assert [option["text"] for option in options] == ["Choose", "Low", "2"]
 
 
 def test_a_full_list_offers_no_more_rows():

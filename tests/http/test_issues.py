@@ -22,9 +22,10 @@ NUMBERED = {"type": "object", "additionalProperties": INTEGER, "propertyNames": 
         ({**INTEGER, "minimum": 1}, "0", "Enter at least 1."),
         ({**STRING, "maxLength": 1}, "ab", "Enter at most 1 character."),
         ({**STRING, "format": "duration"}, "soon", "Enter a length of time, such as 1h 30m."),
+        ({"oneOf": [INTEGER, {"type": "number"}]}, "1", "These entries fit more than one"),
         ({}, "[1,", "This starts like JSON, but cannot be read as JSON. Expecting value"),
         (
-            {**STRING, "pattern": "^(a+b)+$", "examples": ["aab"]},
+            {**STRING, "pattern": "^((a+)b)+$", "examples": ["aab"]},
             "c",
             "This is not in the right form, such as aab.",
         ),
@@ -48,8 +49,12 @@ def test_wording(schema, entry, message):
         ("^(red|dark blue)$", "“red” or “dark blue”"),
         ("^#[0-9a-f]{6}$", "“#”, then 6 digits or characters from a to f"),
         ("^a|b$", None),
-        ("^[^0-9]$", None),
-        (r"^\S\S$", None),
+        (r"^\d{5}(-\d{4})?$", "5 digits, then perhaps “-” and 4 digits"),
+        (r"^(?:a(\d,){2})$", "“a”, then 2 of (1 digit and “,”)"),
+        ("^[^0-9]$", "1 character other than digits"),
+        (r"^\S{4,}$", "4 or more characters other than spaces"),
+        (r"^(?=.*\d).{8,}$", None),
+        (r"^\p{L}$", None),
     ],
 )
 def test_a_pattern_is_put_in_words(pattern, words):
@@ -110,6 +115,11 @@ def test_the_rules_of_a_list():
     schema = record("a", "b", a=array(STRING, minItems=2), b=array({"enum": ["x"]}, minItems=1))
     page = Page(site(schema)).send({"a.0": "one"})
     assert page.issues == {"a": "Enter at least 2 rows.", "b": "Tick at least 1."}
+
+
+def test_a_blank_in_a_tuple_is_told_once():
+    pair = {"type": "array", "prefixItems": [STRING, STRING], "minItems": 2}
+    assert Page(site(record(x=pair))).send({"x.0": "a"}).issues == {"x.1": "Fill this in."}
 
 
 def test_the_chosen_kind_is_not_taken_for_another():

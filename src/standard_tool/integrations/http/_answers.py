@@ -76,9 +76,5 @@ def compact_json(data: Any) -> str:
 
 
 def _with_data(media: Media) -> dict[str, Any]:
-    return {
-        "media_type": media.media_type,
-        "name": media.name,
-        "size": len(media.data),
-        "data": b64encode(media.data).decode(),
-    }
+    facts = {"media_type": media.media_type, "name": media.name, "size": len(media.data)}
+    return {**facts, "data": b64encode(media.data).decode()}

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from standard_tool._fields import as_json
-from standard_tool._jsonschema import json_type
 from standard_tool.integrations.http._forms._containers import (
     Choice,
     Folded,
@@ -52,8 +50,7 @@ class Builder:
         self._new_controls = 0
 
     def root(self, field: FormField, *, is_posted: bool) -> Control:
-        is_group = bool(field.all_properties or field.is_empty) and not field.kinds
-        if is_group and field.types >= {"object"}:
+        if field.is_record and not field.kinds and field.types >= {"object"}:
             field = field.as_given(required=True)
             return self._group(Slot(field, "", is_posted=is_posted))
         return self.build(Slot(field, "arguments", ("Input",), is_posted=is_posted))
@@ -62,13 +59,13 @@ class Builder:
         slot = replace(slot, is_secret=slot.is_secret or slot.field.is_secret)
         control = self._input(slot) if _is_one_entry(slot) else self._container(slot)
         if slot.is_posted:
-            control.is_emptied = bool(self._entries.text(f"{slot.name}..empty"))
+            control.is_ticked_empty = bool(self._entries.text(f"{slot.name}..empty"))
             if self._entries.text(f"{slot.name}..dropped"):
                 control.problems.append("This was too long, and could not be kept.")
         elif slot.start is None:
-            control.is_emptied = control.can_be_emptied
+            control.is_ticked_empty = control.can_be_emptied
         else:
-            control.is_emptied = slot.start == "" and slot.field.default != '""'
+            control.is_ticked_empty = slot.start == "" and slot.field.default != '""'
         if control.slot.is_secret and isinstance(control, TextBox | JsonBox):
             self.secrets.add(slot.name)
         self._new_controls += not slot.is_posted
@@ -91,22 +88,24 @@ class Builder:
             holds_secret = slot.is_secret or slot.field.may_hold_secret
             return JsonBox(replace(slot, is_secret=holds_secret), entries.text(name))
         was_folded = slot.is_posted and entries.text(f"{name}..state") == "folded"
-        slot = replace(
-            slot, is_posted=slot.is_posted and entries.any_within(name) and not was_folded
-        )
-        if name != self._to_unfold and (was_folded or self._starts_folded(slot)):
-            return Folded(slot)
-        field = slot.field.unfolded()
-        default = field.schema.get("default")
-        start = default if slot.start is ABSENT else slot.start
-        control = self._unfolded(replace(slot, field=field, start=start))
-        if default not in (None, [], {}) and not field.required:
-            as_given = replace(slot, field=field, is_posted=False, start=default)
-            is_as_given = not slot.is_posted and slot.start is ABSENT
-            twin = control if is_as_given else Builder(Entries())._unfolded(as_given)
-            control.as_default = twin.filled
+        was_open = slot.is_posted and entries.any_within(name) and not was_folded
+        slot = replace(slot, is_posted=was_open)
         if name == self._to_unfold:
-            self.edited = control
+            self.edited = self._with_default(slot)
+            return self.edited
+        return Folded(slot) if was_folded or self._starts_folded(slot) else self._with_default(slot)
+
+    def _with_default(self, slot: Slot) -> Control:
+        """A container that starts from its field's default, and can tell if it still shows that."""
+        slot = replace(slot, field=slot.field.unfolded())
+        default = slot.field.schema.get("default")
+        at_default = replace(slot, is_posted=False, start=default)
+        is_at_default = not slot.is_posted and slot.start is ABSENT
+        control = self._unfolded(at_default if is_at_default else slot)
+        if default not in (None, [], {}) and not slot.field.required:
+            # Not the default itself, which may spell a value otherwise or leave a checkbox out.
+            twin = control if is_at_default else Builder(Entries())._unfolded(at_default)
+            control.as_default = twin.filled
         return control
 
     def _starts_folded(self, slot: Slot) -> bool:
@@ -124,26 +123,21 @@ class Builder:
             if field.item and field.item.choices and not field.item.nullable:
                 return TickBoxes(slot, field.item, self._entries.texts(f"{slot.name}..tick"))
             return self._list(slot)
-        return self._group(slot) if field.all_properties or field.is_empty else self._map(slot)
+        return self._group(slot) if field.is_record else self._map(slot)
 
     def _group(self, slot: Slot) -> Control:
         field = slot.field
         start = slot.start if isinstance(slot.start, dict) else {}
         parts = {part.path[-1]: part for part in field.all_properties}
-        tags = field.tags
         inside = _inside(slot, list(parts.values()))
-        named = {
-            key: self.build(
-                inside.inner(
-                    part, inner_name(slot.name, key), label_of(part), start.get(key, ABSENT)
-                )
-            )
-            for key, part in parts.items()
-            if key not in tags
-        }
+        named = {}
+        for key, part in parts.items():
+            if key not in field.tags:
+                name, first = inner_name(slot.name, key), start.get(key, ABSENT)
+                named[key] = self.build(inside.inner(part, name, label_of(part), first))
         others = {key: value for key, value in start.items() if key not in parts}
         rows = self._map(_for_others(inside, others)) if field.takes_other_keys else None
-        return Group(slot, named, rows, tags)
+        return Group(slot, named, rows)
 
     def _positions(self, slot: Slot) -> Control:
         field = slot.field
@@ -188,12 +182,9 @@ class Builder:
         rows: dict[str, Control] = {}
 
         def add(number: str, start: Any = ABSENT, *, is_posted: bool = False) -> Control:
-            row = slot.inner(
-                item.unfolded(), f"{slot.name}.{number}", f"Row {len(rows) + 1}", start
-            )
-            rows[number] = build_row(
-                replace(row, is_posted=is_posted, must_show_use=True, is_implied=True)
-            )
+            name, label = f"{slot.name}.{number}", f"Row {len(rows) + 1}"
+            row = replace(slot.inner(item.unfolded(), name, label, start), is_posted=is_posted)
+            rows[number] = build_row(replace(row, must_show_use=True, is_implied=True))
             return rows[number]
 
         if slot.is_posted:
@@ -217,13 +208,14 @@ class Builder:
         if slot.is_posted:
             number = self._entries.text(f"{slot.name}..kind")
         else:
-            number = next((str(i) for i, kind in enumerate(fields) if _fits(kind, slot.start)), "")
+            candidates = [] if slot.start in (ABSENT, None) else fields
+            number = next((str(i) for i, f in enumerate(candidates) if f.fits(slot.start)), "")
         kinds = {}
         for i, (field, label) in enumerate(zip(fields, kind_labels(fields), strict=True)):
             start = slot.start if str(i) == number else ABSENT
             kind = slot.inner(field, f"{slot.name}..{i}", label, start)
-            kind = replace(kind, depth=slot.depth, in_optional=False, must_show_use=False)
-            kinds[str(i)] = self.build(replace(kind, is_implied=True))
+            kind = replace(kind, depth=slot.depth, in_optional=False, is_implied=True)
+            kinds[str(i)] = self.build(replace(kind, must_show_use=field.is_scalar))
         return Choice(slot, list(kinds.values()), kinds.get(number))
 
 
@@ -234,22 +226,20 @@ def _is_one_entry(slot: Slot) -> bool:
 
 def _inside(slot: Slot, parts: list[FormField]) -> Slot:
     """The slot from which those of a group's parts are made."""
-    # A change from its default, or an entry that must be typed, shows that the group is meant.
-    has_witness = bool(slot.field.schema.get("default")) or any(
-        p.required and not p.nullable and p.types != {"boolean"} for p in parts
-    )
+    must_be_typed = any(p.required and not p.nullable and p.types != {"boolean"} for p in parts)
+    # Either shows whether the group is meant, so that its checkboxes need not.
+    use_is_plain = must_be_typed or bool(slot.field.schema.get("default"))
     return replace(
         slot,
         in_optional=slot.in_optional or slot.may_be_left_out,
-        must_show_use=(slot.must_show_use or slot.may_be_left_out) and not has_witness,
+        must_show_use=(slot.must_show_use or slot.may_be_left_out) and not use_is_plain,
     )
 
 
 def _for_others(slot: Slot, start: Any) -> Slot:
     """The slot for the rows that follow a group's named parts."""
-    return replace(
-        slot.inner(slot.field.for_others, f"{slot.name}..more", "More", start), depth=slot.depth
-    )
+    others = slot.inner(slot.field.for_others, f"{slot.name}..more", "More", start)
+    return replace(others, depth=slot.depth)
 
 
 def _blank_rows(field: FormField, item: FormField) -> int:
@@ -257,18 +247,3 @@ def _blank_rows(field: FormField, item: FormField) -> int:
     if not field.required or field.nullable or any(f.recursive for f in (item, *item.branches)):
         return 0
     return int(min(field.schema.get("minItems") or 1, _MAX_FIRST_ROWS))
-
-
-def _fits(kind: FormField, value: Any) -> bool:
-    """Whether a default is of this kind, judged by its top level."""
-    if value in (ABSENT, None):
-        return False
-    if kind.choices:
-        return as_json(value) in map(as_json, kind.choices)
-    if isinstance(value, dict) and (parts := kind.unfolded().all_properties):
-        keys = {part.path[-1] for part in parts}
-        needed = {part.path[-1] for part in parts if part.required}
-        return needed <= value.keys() <= keys and all(
-            value.get(k) == v for k, v in kind.tags.items()
-        )
-    return json_type(value) in kind.types or (type(value) is int and "number" in kind.types)

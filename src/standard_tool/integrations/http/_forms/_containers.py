@@ -38,7 +38,7 @@ class Rows(Control):
         return [_or_null(row.value) for row in self.parts]
 
     def part_at(self, key: str | int) -> Control | None:
-        return self.parts[key] if key in range(len(self.parts)) else None  # type: ignore[index]
+        return self.parts[key] if isinstance(key, int) and key < len(self.parts) else None
 
 
 class Pair(Control):
@@ -84,16 +84,9 @@ class Group(Control):
 
     macro = "group"
 
-    def __init__(
-        self,
-        slot: Slot,
-        named: dict[Any, Control],
-        others: Rows | None,
-        tags: dict[str, Any] | None = None,
-    ) -> None:
+    def __init__(self, slot: Slot, named: dict[Any, Control], others: Rows | None) -> None:
         super().__init__(slot)
         self.named, self.others = named, others
-        self._tags = tags or {}
 
     @property
     def parts(self) -> list[Control]:
@@ -102,7 +95,7 @@ class Group(Control):
     @cached_property
     def filled(self) -> Any:
         values = {key: part.value for key, part in self.named.items() if part.value is not ABSENT}
-        return self._tags | values | (self.others.filled if self.others else {})
+        return {**self.field.tags, **values, **(self.others.filled if self.others else {})}
 
     def part_at(self, key: str | int) -> Control | None:
         return self.named.get(key) or (self.others.part_at(key) if self.others else None)
@@ -115,7 +108,7 @@ class Positions(Group):
     def filled(self) -> Any:
         values = [part.value for part in self.named.values()]
         values += self.others.filled if self.others else []
-        while values and values[-1] is ABSENT:
+        while len(values) > self.field.schema.get("minItems", 0) and values[-1] is ABSENT:
             values.pop()
         return list(map(_or_null, values))
 

@@ -60,8 +60,8 @@ class Control:
         self.is_required = self.field.required and not self.field.nullable
         self.problems: list[str] = []
         """What the person is told beside it."""
-        self.is_emptied = False
-        """Whether the box is ticked that sends `empty_value`."""
+        self.is_ticked_empty = False
+        """Whether the box is ticked that sends null or no text, where a blank means the default."""
         self.as_default: Any = ABSENT
         """What `filled` is while its parts show the field's default."""
 
@@ -89,32 +89,33 @@ class Control:
         if self.value is ABSENT and self.is_required:
             yield self.when_blank
 
+    @property
+    def shows_default(self) -> bool:
+        return self.is_blank if self.as_default is ABSENT else self.filled == self.as_default
+
+    @property
+    def is_emptied(self) -> bool:
+        """Whether that tick holds. What a person enters beside it is never thrown away."""
+        return self.is_ticked_empty and (self.is_blank or self.shows_default)
+
     @cached_property
     def is_untouched(self) -> bool:
-        if self.is_emptied:
-            return False
-        return self.is_blank if self.as_default is ABSENT else self.filled == self.as_default
+        return self.shows_default and not self.is_emptied
 
     @cached_property
     def value(self) -> Any:
         """What is sent for it."""
         if self.is_emptied:
-            return self.empty_value
+            return None if self.field.nullable else ""
         if not self.is_untouched or self.is_required:
             return self.filled
         return None if self.field.required else ABSENT
 
     @property
-    def empty_value(self) -> Any:
-        return None if self.field.nullable else ""
-
-    @property
     def can_be_emptied(self) -> bool:
         """Whether a blank would mean the default, where null or no text is a choice too."""
-        default = self.field.schema.get("default")
-        if self.field.nullable:
-            return default is not None
-        return self.is_emptied
+        has_default = self.field.schema.get("default") is not None
+        return self.is_ticked_empty or (self.field.nullable and has_default)
 
     def in_use(self) -> Iterator["Control"]:
         """This control and those within it, but for the inside of what is left out."""

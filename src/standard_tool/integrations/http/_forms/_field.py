@@ -1,13 +1,14 @@
 """What a form needs to know of a field, beyond what flags and docs do."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 from standard_tool._check import tag_of
-from standard_tool._fields import Field
-from standard_tool._jsonschema import ANNOTATIONS, Schema, both, walk
+from standard_tool._fields import Field, as_json
+from standard_tool._jsonschema import ANNOTATIONS, Schema, both, json_type, walk
 
 _UNIONS = ("anyOf", "oneOf")
 _names_a_secret = re.compile(r"(?i)(pass(word|phrase|wd)|secret|api[_-]?key)$").search
@@ -15,8 +16,8 @@ _names_a_secret = re.compile(r"(?i)(pass(word|phrase|wd)|secret|api[_-]?key)$").
 
 @dataclass(frozen=True)
 class FormField(Field):
-    tag: str | int | None = None
-    """For one kind of a union, the key that tells it from the others."""
+    tags: Mapping[str, Any] = field(default_factory=dict)
+    """For one kind of a union, the properties that choosing it settles."""
 
     def unfolded(self) -> Self:
         """The same field with its parts in sight, even if it is recursive."""
@@ -46,13 +47,36 @@ class FormField(Field):
         parts = [self._part(schema, self.path) for schema in schemas]
         kinds = [kind for part in parts for kind in (part.kinds if part.branches else [part])]
         tag = tag_of([self._root.of(kind.schema) for kind in kinds if "properties" in kind.schema])
-        return [replace(kind, tag=tag, nullable=False) for kind in kinds]
+        return [replace(kind, tags=kind._constants(tag), nullable=False) for kind in kinds]
+
+    def _constants(self, tag: str | int | None) -> dict[str, Any]:
+        """The union's tag, and any other text that must be given and can be only one thing."""
+        return {
+            part.path[-1]: part.choices[0]
+            for part in self.unfolded().properties
+            if len(part.choices) == 1
+            and (part.path[-1] == tag or (part.required and part.types == {"string"}))
+        }
+
+    def fits(self, value: Any) -> bool:
+        """Whether a default is of this kind, judged by its top level."""
+        if self.choices:
+            return as_json(value) in map(as_json, self.choices)
+        if not isinstance(value, dict) or not (parts := self.unfolded().all_properties):
+            return json_type(value) in self.types or (type(value) is int and "number" in self.types)
+        named = {part.path[-1]: part for part in parts}
+        needed = {key for key, part in named.items() if part.required}
+        given = [(named.get(key), each) for key, each in value.items() if each is not None]
+        return needed <= value.keys() and all(
+            self.takes_other_keys if part is None else not part.choices or part.fits(each)
+            for part, each in given
+        )
 
     @property
-    def tags(self) -> dict[str, Any]:
-        """The property that choosing this kind settles, if there is one."""
-        tags = (part for part in self.unfolded().properties if part.path[-1] == self.tag)
-        return {part.path[-1]: part.choices[0] for part in tags if len(part.choices) == 1}
+    def is_record(self) -> bool:
+        """Whether it is an object of named properties, be they none, and not a map."""
+        names_none = "properties" in self.schema and not self.takes_other_keys
+        return bool(self.all_properties) or names_none or self.is_empty
 
     @cached_property
     def all_properties(self) -> list[Self]:
@@ -97,7 +121,7 @@ class FormField(Field):
     @property
     def is_secret(self) -> bool:
         """Whether its schema, or else its name, says that it is a password or the like."""
-        if any(_marks_a_secret(field.schema) for field in (self, *self.branches)):
+        if any(_marks_a_secret(each.schema) for each in (self, *self.branches)):
             return True
         return self.takes_text and bool(self.path and _names_a_secret(self.path[-1]))
 

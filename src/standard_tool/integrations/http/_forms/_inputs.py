@@ -174,9 +174,9 @@ class Select(Input):
     def _text_of(self, value: Any) -> str:
         return next((t for t, v in self.options.items() if as_json(v) == as_json(value)), "")
 
-    @cached_property
-    def is_untouched(self) -> bool:
-        return not self.is_emptied and self.text in ("", self._preselected)
+    @property
+    def shows_default(self) -> bool:
+        return self.text in ("", self._preselected)
 
     @cached_property
     def value(self) -> Any:

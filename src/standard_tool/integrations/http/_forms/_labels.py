@@ -34,7 +34,11 @@ def label_of(field: Field) -> str:
     return str(field.schema.get("title") or readable(field.path[-1]))
 
 
-def option_label(entry: str, value: Any) -> str:
+def option_label(field: Field, entry: str, value: Any) -> str:
+    """What one of a field's values is called: by its own title, if it has one."""
+    for branch in field.branches:
+        if as_json(branch.choices) == as_json([value]) and branch.schema.get("title"):
+            return str(branch.schema["title"])
     return ("Yes" if value else "No") if isinstance(value, bool) else entry
 
 
@@ -51,10 +55,11 @@ def _kind_label(kind: FormField) -> str:
     if title := kind.schema.get("title"):
         return str(title)
     if kind.tags:
-        return ", ".join(
+        labels = (
             readable(value) if isinstance(value, str) else f"{readable(key)} {as_json(value)}"
             for key, value in kind.tags.items()
         )
+        return ", ".join(dict.fromkeys(labels))
     if kind.choices:
         return "A set value"
     if parts := kind.all_properties:

@@ -9,7 +9,6 @@ from typing import Any
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
@@ -36,7 +35,7 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.globals.update(
-    script=Markup(_SCRIPT),
+    script=_SCRIPT,
     max_entries=MAX_ENTRIES,
     tool_path=tool_path,
     file_name=file_name,

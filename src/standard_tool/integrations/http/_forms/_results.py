@@ -44,7 +44,7 @@ class Layout:
         if data in (None, "", [], {}):
             return Shown("empty", _EMPTY[type(data)])
         if isinstance(data, str | bool):
-            return Shown("text", option_label(str(data), data))
+            return Shown("text", option_label(field, str(data), data))
         if not isinstance(data, list | dict):
             return Shown("number", as_json(data))
         if depth > _MAX_DEPTH:

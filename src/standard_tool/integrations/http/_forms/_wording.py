@@ -11,11 +11,14 @@ from standard_tool.errors import _format_path
 from standard_tool.integrations.http._forms._containers import Rows
 from standard_tool.integrations.http._forms._control import Control
 from standard_tool.integrations.http._forms._field import FormField
-from standard_tool.integrations.http._forms._inputs import JsonBox, TickBoxes
+from standard_tool.integrations.http._forms._inputs import JsonBox, TextBox, TickBoxes
 from standard_tool.integrations.http._forms._labels import option_label
 from standard_tool.integrations.http._forms._patterns import in_words
 
 _PATTERN = "expected a string matching the pattern "
+_NUMBERS = ({"integer"}, {"number"})
+# The formats that neither a picker nor a pattern tells of.
+_UNPICKED = ("email", "uuid", "duration")
 _GOT = re.compile(r"( or null)?, got (an? \w+|null)$| or null$")
 _PLAINER = {
     "an integer": "a whole number",
@@ -35,6 +38,9 @@ _JARGON = re.compile("|".join(map(re.escape, _PLAINER)))
 _SENTENCES = {
     messages.AMBIGUOUS: "These entries fit more than one of the alternatives. Give only one.",
     messages.MISMATCH: "These entries do not fit together.",
+    messages.SAME_KEY: "This key is already used, in another spelling.",
+    messages.SAME_ITEM: "Enter each item only once.",
+    messages.INEXACT_INTEGER: "Enter this number in digits alone.",
     messages.NOT_ALLOWED: "Leave this blank.",
 }
 
@@ -47,6 +53,8 @@ def word_issue(control: Control, message: str, rest: Path = ()) -> str:
         return f"Add {_format_path(rest)}."
     if message.startswith(messages.MISSING) or (control.is_blank and message.endswith("got null")):
         return control.when_blank
+    if message in _SENTENCES:
+        return _SENTENCES[message]
     if message.startswith(_PATTERN):
         words = in_words(message.removeprefix(_PATTERN))
         return f"Enter {words}." if words else f"This is not in the right form{_such_as(control)}."
@@ -56,12 +64,13 @@ def word_issue(control: Control, message: str, rest: Path = ()) -> str:
     if message.startswith("required when "):
         return f"Fill this in too, since {message.removeprefix('required when ')}."
     # The message of the author's own validator is theirs to word.
-    return _SENTENCES.get(message, message)
+    return message
 
 
 def rules(control: Control) -> str:
     """What a control takes, and what applies if it is left blank, as a line under its label."""
-    return " ".join(f"{rule[0].upper()}{rule[1:]}." for rule in dict.fromkeys(_rules(control)))
+    found = dict.fromkeys(filter(None, _rules(control)))
+    return " ".join(f"{rule[0].upper()}{rule[1:]}." for rule in found)
 
 
 def unworded_pattern(control: Control) -> str | None:
@@ -77,31 +86,27 @@ def default_label(field: FormField) -> str:
     default: Any = field.schema.get("default")
     if default is None or isinstance(default, dict | list):
         return ""
-    return option_label(default if isinstance(default, str) else as_json(default), default)
+    return option_label(field, default if isinstance(default, str) else as_json(default), default)
 
 
-def _rules(control: Control) -> Iterator[str]:
+def _rules(control: Control) -> Iterator[str | None]:
     field, schema = control.field, control.field.schema
     if isinstance(control, JsonBox):
         yield "text, a number or any JSON" if field.is_any else f"JSON: {field.outline}"
     elif field.branches and field.is_scalar and not field.choices:
         yield _plain(control, " or ".join(map(_takes, field.branches)))
-    elif field.types in ({"integer"}, {"number"}) and not field.choices:
+    elif not field.choices and (field.types in _NUMBERS or schema.get("format") in _UNPICKED):
         yield _plain(control, _takes(field))
     for keyword in messages.ASSERTIONS:
         if schema.get(keyword, False) is False or _goes_without_saying(control, keyword):
             continue
         rule = messages.broken(schema, keyword)
-        if (
-            words := in_words(schema[keyword])
-            if rule.startswith(_PATTERN)
-            else _plain(control, rule)
-        ):
-            yield words
+        yield in_words(schema[keyword]) if rule.startswith(_PATTERN) else _plain(control, rule)
     if schema.get("deprecated"):
         yield "deprecated"
-    if control.macro in ("text_box", "json_box") and not control.slot.is_secret:
-        yield from [f"default: {default}"] if (default := default_label(field)) else []
+    is_typed = isinstance(control, TextBox | JsonBox) and not control.slot.is_secret
+    if is_typed and (default := default_label(field)):
+        yield f"default: {default}"
 
 
 def _goes_without_saying(control: Control, keyword: str) -> bool:

@@ -40,6 +40,11 @@ document.addEventListener("submit", (event) => {
   }
 });
 
+// After a quick tool, the second half of a double click would land on the next page's button.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.matches("button.main")) event.preventDefault();
+});
+
 // A box that looks like one line acts as one, until it is given more by pasting or Shift+Enter.
 document.addEventListener("keydown", (event) => {
   const box = event.target;
