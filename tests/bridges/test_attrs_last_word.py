@@ -2,17 +2,20 @@
 
 import functools
 import operator
-from typing import Any, NewType
+from collections import Counter
+from typing import Any, NewType, Optional
 
 import attrs
 import cattrs
 import pytest
 from cattrs import override
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn
+from cattrs.preconf import json
 
 from standard_tool import SchemaError
 from standard_tool_bridges.attrs import AttrsSchema, _internals
 from tests.bridges.attrs_support import holder, issues, schema_of_x, value
+from tests.bridges.test_attrs_types import CASES, Tree
 
 Token = NewType("Token", str)
 KEY = "x"
@@ -218,3 +221,60 @@ def test_a_change_in_cattrs_hooks_fails_loudly(change, monkeypatch):
     _internals.self_check.cache_clear()
     with pytest.raises(SchemaError, match="this release of cattrs has changed"):
         AttrsSchema(Account, cattrs.Converter())
+
+
+@attrs.define
+class Folder:
+    files: list["Account"] = attrs.Factory(list)
+    owner: Optional["Account"] = None
+
+
+def test_a_mask_holds_behind_a_forward_reference():
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(Token, lambda _: "***")
+    schema, masked = AttrsSchema(Folder, converter), {"name": "Ada", "token": "***"}
+    folder = value(schema, {"files": [{"name": "Ada"}], "owner": {"name": "Ada"}})
+    assert schema.dump(folder) == {"files": [masked], "owner": masked}
+
+
+def test_an_optional_forward_reference_is_loaded():
+    @attrs.define
+    class Chain:
+        next: Optional["Chain"] = None
+
+    assert value(AttrsSchema(Chain, cattrs.Converter()), {"next": {}}) == Chain(Chain())
+
+
+def test_a_hook_that_gives_an_instance_again():
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(Account, lambda a: attrs.evolve(a, token=Token("***")))
+    schema = holder(list[Account], converter)
+    assert schema.dump(schema.native([Account("Ada")])) == {"x": [{"name": "Ada", "token": "***"}]}
+
+
+class Unset:
+    def __bool__(self):
+        return False
+
+
+@pytest.mark.parametrize("converter", [None, cattrs.Converter()])
+def test_a_false_default_with_no_json_form_is_an_absent_key(converter):
+    inner = holder(str | Unset, default=Unset()).native
+    schema = holder(list[inner], converter)
+    assert schema_of_x(schema)["items"]["properties"]["x"] == {"type": "string"}
+    assert schema.dump(value(schema, {"x": [{}, {"x": "a"}]})) == {"x": [{}, {"x": "a"}]}
+
+
+@pytest.mark.parametrize("make", [cattrs.Converter, cattrs.BaseConverter, json.make_converter])
+@pytest.mark.parametrize(("tp", "data", "built"), [c[:3] for c in CASES if c[0] is not Tree])
+def test_every_type_works_under_a_converter(make, tp, data, built):
+    schema = holder(type(None) if tp is None else tp, make())
+    if tp is bytes and make is json.make_converter:
+        data = make().unstructure(built)
+    assert schema.dump(schema.native(built)) == {"x": data}
+    try:
+        allowed = [built, make().structure(data, tp)]
+    except Exception:  # cattrs has no hook for it.
+        allowed = [built]
+    if make is not cattrs.BaseConverter or type(built) is not Counter:  # Its own hook refuses.
+        assert value(schema, {"x": data}).x in allowed

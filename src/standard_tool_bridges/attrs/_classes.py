@@ -8,7 +8,7 @@ from types import NoneType
 from typing import Any, Final, NotRequired, Required, Union, get_args, get_origin
 
 import attrs
-from cattrs import BaseConverter, override
+from cattrs import override
 
 from standard_tool import SchemaError
 from standard_tool.bridging import Form, Property, TypeReader, fields_of, wire_annotation
@@ -57,7 +57,9 @@ class ClassReader:
 
     def _record(self) -> Form:
         converter, cls, fields = self.converter, self._cls, fields_in(self.tp) or []
-        converter.has_aliases |= any(self._uses_alias(field) for field in fields if field.init)
+        converter.dumper.has_aliases |= any(
+            self._uses_alias(field) for field in fields if field.init
+        )
         shown = [(f, p) for i, f in enumerate(fields) if (p := self._property(f, i))]
         if error := converter.factory_errors.get(cls):
             raise SchemaError(f"the converter's hook factory fails on {cls.__name__}: {error}")
@@ -103,9 +105,8 @@ class ClassReader:
             return known | tag if isinstance(value, record.cls) else known
 
         # A subclass's own `unstructure` may add, drop or rename any key.
-        if type(self.converter.cattrs).unstructure is not BaseConverter.unstructure:
+        if self.converter.dumper.is_overridden:
             schema = schema | {"required": [], "additionalProperties": True}
-            self.converter.dumper.may_leave_objects = True
         dump = self.converter.dumper.by_converter(self.union or self.tp, record.cls, by_field)
         return Form(schema, dump, record.cls)
 
@@ -136,15 +137,16 @@ class ClassReader:
         with self.reader.field(self.tp, field.name, field.type) as tp:
             if is_omitted:
                 raise SchemaError("the converter omits it, so it needs a default")
+            # cattrs evaluates a string, but no forward reference within a larger annotation.
+            is_known = tp == field.type or isinstance(field.type, str) or get_args(self.tp)
             tp = type(default) if tp is Final and default is not MISSING else tp
             tp = get_args(tp)[0] if get_origin(tp) in (Required, NotRequired) else tp
             if self._cls in converter.factory_errors and converter.hook(tp) is None:
                 raise SchemaError(f"the converter cannot load {tp!r}; register a structure hook")
             if is_unset := self._is_unset(default, tp):
                 tp = Union[tuple(t for t in get_args(tp) if t is not type(default))]  # noqa: UP007
-            # cattrs leaves what is behind a forward reference as it is, and so it does UNSET.
-            converter.dumper.may_leave_objects |= tp != field.type
-            if is_unset or is_init_only or self._uses_alias(field):
+            converter.dumper.may_leave_objects |= is_unset or not is_known
+            if is_unset or is_init_only or not is_known or self._uses_alias(field):
                 converter.part.leave_to_reader()
             hook = chosen.struct_hook if self._is_input else chosen.unstruct_hook
             form = self._field_form(field, tp, hook)

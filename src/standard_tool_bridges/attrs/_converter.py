@@ -31,10 +31,9 @@ class Part:
     holders: set["Part"] = field(default_factory=set)
 
     def leave_to_reader(self) -> None:
-        if self.is_loadable:
-            self.is_loadable = False
-            for holder in self.holders:
-                holder.leave_to_reader()
+        self.is_loadable = False
+        while self.holders:
+            self.holders.pop().leave_to_reader()
 
 
 class Converter:
@@ -47,7 +46,6 @@ class Converter:
         self.mode = mode
         self.dumper = Dumper(converter, self.hook)
         self.factory_errors: dict[type, Exception] = {}
-        self.has_aliases = False  # Whether a field goes by an alias, which the converter ignores.
         self.part = Part()
         self._parts: dict[Any, Part] = {}
 
@@ -104,9 +102,8 @@ def is_union(tp: Any) -> bool:
 
 def underlying(tp: Any) -> Any:
     """The type behind `Annotated`, NewTypes and `type` statements."""
-    inner = getattr(tp, "__supertype__", getattr(tp, "__value__", None))
-    if get_origin(tp) is Annotated:
-        inner = get_args(tp)[0]
+    named = getattr(tp, "__supertype__", getattr(tp, "__value__", None))
+    inner = get_args(tp)[0] if get_origin(tp) is Annotated else named
     return tp if inner is None else underlying(inner)
 
 

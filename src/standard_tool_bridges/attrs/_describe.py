@@ -64,6 +64,7 @@ def _would_misread(converter: Converter, tp: Any, hook: Hook) -> bool:
 
 def _form(converter: Converter, tp: Any, reader: TypeReader, hook: Hook | None) -> Form | None:
     cls = get_origin(tp) or tp
+    converter.dumper.has_unions |= is_union(tp) and len({*get_args(tp)} - {NoneType}) > 1
     if tp in (Any, object):
         converter.dumper.open_places += 1
         return Form({}, converter.dumper.untyped) if hook and reader.mode == "output" else None
@@ -158,7 +159,7 @@ def _choices(converter: Converter, types: tuple[Any, ...], reader: TypeReader) -
                 forms.append(Form(_ANY_OBJECT if attrs.has(tp) else {}))
             elif all(other in converter.factory_errors or other is NoneType for other in types):
                 raise
-    return {} if converter.has_aliases else reader.union(forms).schema
+    return {} if converter.dumper.has_aliases else reader.union(forms).schema
 
 
 def _is_subclass(tp: Any, base: type) -> bool:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import attrs
+from cattrs import Converter
 
 from standard_tool import StandardToolValidationError
 from standard_tool.bridging import claimant, dump_untyped
@@ -26,15 +27,19 @@ class Dumper:
         self._converter = converter
         self._hook_of = hook_of
         self.open_places = 0  # How many wire forms have had to be left open.
-        self.may_leave_objects = False  # Whether the converter may, in places that are not.
+        self.is_overridden = converter and type(converter).unstructure is not Converter.unstructure
+        self.may_leave_objects = self.is_overridden or not isinstance(converter, Converter)
+        # The check gives a field its alias, but in a union needs the alias to find the member.
+        self.has_aliases = self.has_unions = False
 
     def by_converter(self, tp: Any, cls: type, by_field: Convert) -> Convert:
         """Dump an instance of `cls` as `tp`. `by_field` takes mappings, and corrupt instances."""
 
         def dump(value: Any) -> Any:
+            needs_aliases = self.has_aliases and self.has_unions and not self.is_overridden
             # By field, the output check can say what is wrong. A hook's own bug is raised again.
             with suppress(AttributeError, KeyError, TypeError, StandardToolValidationError):
-                if isinstance(value, cls):
+                if isinstance(value, cls) and not needs_aliases:
                     is_open = self.open_places or self.may_leave_objects
                     return (self.untyped if is_open else self._converter.unstructure)(value, tp)
             return by_field(value)
