@@ -75,7 +75,7 @@ def test_a_refused_result_shows_no_key_of_a_map():
         name="t", description="", output_schema=Report, execute=lambda: Report({"sk-1": ["x"]})
     )
     result = Toolset([made]).call("t", {})
-    assert [issue.path for issue in result.issues] == [("uses", "*", 0)]
+    assert "uses.*.0: expected an integer" in result.text
     assert "sk-1" not in result.text
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -23,6 +23,18 @@ from standard_tool._json import (
 )
 from standard_tool._jsonschema import IDENTIFIERS, Schema, hints, keywords_in, localize
 from standard_tool.spec import Issue
+
+
+class _Refusal(InvalidData):
+    """Finds its issues only if they are read. They are not when repair mends the data."""
+
+    def __init__(self, find_issues: Callable[[], tuple[Issue, ...]]) -> None:
+        self._find_issues = find_issues
+        self.kind = "invalid_input"
+
+    @cached_property
+    def issues(self) -> tuple[Issue, ...]:  # type: ignore[override]
+        return self._find_issues()
 
 
 class Check:
@@ -87,8 +99,8 @@ class Check:
             return data
         if self._parses_strings and self._has_tidy_integers(data):
             return self.tidy(data, thorough=False)
-        if issues := self.issues(data):
-            raise InvalidData(*issues)
+        if not self.accepts(data):
+            raise _Refusal(partial(self.issues, data))
         return self.tidy(data)
 
     def output_text(self, text: bytes) -> bytes | None:

@@ -46,6 +46,11 @@ class Part(Place):
         names = self.schema.get("dependentSchemas", ())
         return sides + [self.at("dependentSchemas", name) for name in names]
 
+    @cached_property
+    def is_unconditional(self) -> bool:
+        """Whether the same parts apply with this one, whatever the data."""
+        return not any(part.unions or part.conditionals for part in self.whole)
+
     def implied(self, data: Any) -> list["Part"]:
         """The other parts that `data` must satisfy because of this one."""
         nodes, schema = self.conjuncts, self.schema
@@ -84,6 +89,9 @@ Pick = Callable[[Part, str], Part | None]
 
 def parts_of(nodes: list[Part], data: Any, pick: Pick) -> list[Part]:
     """All that applies to `data` itself. `pick(node, keyword)` chooses the branch of a union."""
+
+    if len(nodes) == 1 and nodes[0].is_unconditional:
+        return nodes[0].whole
 
     def step(node: Part) -> list[Part]:
         picked = (pick(node, keyword) for keyword in node.unions)

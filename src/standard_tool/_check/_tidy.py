@@ -7,7 +7,7 @@ steps that go only to the places that can.
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cache, partial, reduce
-from itertools import chain, repeat
+from itertools import chain, compress, count, islice, repeat
 from typing import Any
 
 from standard_tool._check import messages
@@ -36,6 +36,31 @@ class _Plan(dict[type, Step | None]):
 
     def __missing__(self, kind: type) -> Step | None:
         return self.setdefault(kind, self._compile_step(kind) if kind in _JSON_TYPES else None)
+
+    def suspects(self, values: Iterable[Any]) -> Iterable[int]:
+        """The positions of the values that have a step, found with no Python code for each."""
+        return compress(count(), map(self.__getitem__, map(type, values)))
+
+
+class _NamedValues:
+    """The commonest step: for an object in which only the values of a few keys need one."""
+
+    def __init__(self, plans: list[tuple[str, _Plan]]) -> None:
+        self._plans = plans
+
+    def __call__(self, data: dict[str, Any]) -> Any:
+        result = data
+        for key, plan in self._plans:
+            if step := plan[type(data.get(key))]:
+                result = _with_settled(result, data, key, step)
+        return result
+
+    def suspects(self, objects: list[Any]) -> Iterable[int]:
+        """The positions of the objects that hold a value with a step, searched key by key."""
+        found: set[int] = set()
+        for key, plan in self._plans:
+            found.update(plan.suspects(map(dict.get, objects, repeat(key))))
+        return sorted(found)
 
 
 class Tidier:
@@ -183,24 +208,22 @@ class Tidier:
         if rest is not None or len(named) > _FEW:
             return _visiting(lambda data: [(key, plans.get(key, rest)) for key in data])
 
-        # The commonest step of all, so it is `_visiting` with no list to make for each object.
-        def step(data: dict[str, Any]) -> dict[str, Any]:
-            result = data
-            for key, plan in named:
-                if inner := plan[type(data.get(key))]:
-                    result = _with_settled(result, data, key, inner)
-            return result
-
-        return step if named else None
+        return _NamedValues(named) if named else None
 
     def _items(self, parts: list[Part]) -> Step | None:
         placed = max(len(part.schema.get("prefixItems", ())) for part in parts)
         *plans, rest = [self._plan(inside(parts, i)) for i in range(placed + 1)]
-        if rest is None and all(plan is None for plan in plans):
+        if any(plan is not None for plan in plans):
+            return _visiting(lambda data: enumerate(islice(chain(plans, repeat(rest)), len(data))))
+        if rest is None:
             return None
-        return _visiting(
-            lambda data: zip(range(len(data)), chain(plans, repeat(rest)), strict=False)
-        )
+
+        def suspects(items: list[Any]) -> Iterable[int]:
+            if isinstance(step := rest[dict], _NamedValues) and set(map(type, items)) == {dict}:
+                return step.suspects(items)
+            return rest.suspects(items)
+
+        return _visiting(lambda data: zip(suspects(data), repeat(rest)))
 
     def _set(self, parts: list[Part]) -> Step | None:
         """Sort a set that leaves. In one that arrives, refuse two items that would be one."""
