@@ -99,6 +99,8 @@ def test_a_long_array_is_unique_by_json_equality():
         (r"^\ud83d\ude00$", "\U0001f600", "a"),
         (r"^\p{Letter}{2,900}$", "éa", "é1"),
         (r"a|[]", "a", "b"),
+        (r"^[^[][][]$", "a]", "[]"),
+        (r"^[^][a-z]$", "\na", "a1"),
         (r"(?s)^.\Z", "\n", "ab"),
     ],
 )

@@ -87,7 +87,7 @@ def _for_engine(schema: Schema) -> Schema:
             demand(node, {"pattern": outline})
         if hints.LOOSE_FORMAT in node and node.get("pattern", "").endswith((":", "://")):
             node["pattern"] = f"(?i){node['pattern']}"  # It lists schemes, whose case is free.
-        if node.get("uniqueItems") is True and node.get("items") != {"type": "string"}:
+        if node.get("uniqueItems") is True:
             few = {"uniqueItems": node.pop("uniqueItems")}
             demand(
                 node, {"if": {"maxItems": _FEW_ITEMS}, "then": few, "else": {UNIQUE_ITEMS: True}}

@@ -14,9 +14,11 @@ _ESCAPE = (
     r"|u[Dd][89ABab]\w{2}\\u[Dd][C-Fc-f]\w{2}|u\w{4}|.)"
 )
 _CLASS = r"\[\^?\]?(?:\\.|[^\]\\])*+\]?"
+# ECMAScript's classes of nothing and of anything. In Python, that `]` is a member of a longer one.
+_EMPTY_CLASS = r"\[\](?![^\]]*\])|\[\^\](?![^\[]*\]|\[\])"
 _OPENER = r"\((?:\?(?:[=!>(]|<[=!]|P?<\w+>|P=\w+|\#[^)]*+|[A-Za-z-]*+:?))?"
 _QUANTIFIER = r"(?:[*+?]|\{(?=,?[0-9])([0-9]{0,10})(,?)([0-9]{0,10})\})[?+]?"
-_PIECE = re.compile(f"{_ESCAPE}|{_CLASS}|{_OPENER}|{_QUANTIFIER}|.", re.DOTALL)
+_PIECE = re.compile(f"{_ESCAPE}|{_EMPTY_CLASS}|{_CLASS}|{_OPENER}|{_QUANTIFIER}|.", re.DOTALL)
 _VERBOSE_PIECE = re.compile(rf"\#[^\n]*|{_PIECE.pattern}", re.DOTALL)
 _IN_CLASS = re.compile(f"{_ESCAPE}|.", re.DOTALL)
 _quantifier = re.compile(_QUANTIFIER).fullmatch
@@ -24,7 +26,6 @@ _is_backreference = re.compile(r"\\[1-9gk]|\(\?P=").match
 _needs_backtracking = re.compile(r"\(\?(?:[=!>(]|<[=!])|\\[GK]|[*+?{].*\+$").match
 _FLAGS = re.compile(r"(?<!\\)\(\?([aimsux]+)[-:)]")
 _ASCII_FLAG = re.compile(r"(?<!\\)\(\?([imsx]*)a([imsx]*)([:)])")
-_EMPTY_CLASS = re.compile(r"(?<!\\)\[(\^?)\](?![^\[]*\])")
 
 _ASCII = {"d": "0-9", "w": "0-9A-Za-z_", "s": r"\t-\r\x20"}
 _LINE_ENDS = r"\n\r\x{2028}\x{2029}"
@@ -49,7 +50,6 @@ class Regex:
         self._dot = f"[^{_LINE_ENDS}]" if ecma and "s" not in flags else "."
         is_verbose = bool(re.match(r"(\(\?[a-z]+\))*\(\?[a-z]*x[a-z]*\)", pattern))
         pattern = _ASCII_FLAG.sub(_without_ascii_flag, pattern)
-        pattern = _EMPTY_CLASS.sub(lambda match: r"[\s\S]" if match[1] else r"[^\s\S]", pattern)
         pieces = [m[0] for m in (_VERBOSE_PIECE if is_verbose else _PIECE).finditer(pattern)]
         if is_verbose:
             pieces = [piece for piece in pieces if not piece.isspace() and piece[0] != "#"]
@@ -126,6 +126,8 @@ class Regex:
         return "".join(spelt)
 
     def _respell(self, piece: str) -> str:
+        if piece in ("[]", "[^]"):
+            return r"[^\s\S]" if piece == "[]" else r"[\s\S]"
         if piece.startswith("["):
             return self._class(piece)
         if piece in (r"\b", r"\B") and self._classes:

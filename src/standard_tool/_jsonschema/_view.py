@@ -93,7 +93,8 @@ class Place:
         """What is said of each named key and each position: by the nearest to list its values."""
         found: dict[str | int, Self] = {}
         for place in self.whole:
-            for key, slot in (*place.own_properties.items(), *enumerate(place.each("prefixItems"))):
+            own: dict[Any, Self] = dict(enumerate(place.each("prefixItems")))
+            for key, slot in (place.own_properties | own).items():
                 if key not in found or found[key].members is None:
                     found[key] = slot
         return found
