@@ -37,6 +37,7 @@ def even(number):
         (fields.DelimitedTuple((fields.Date(), fields.Float())), "2026-03-01,1.5", "1.5"),
         (fields.Nested({"n": fields.Int()}), {"n": 1}, 1),
         (fields.Str(metadata={"pattern": re.compile("^a", re.IGNORECASE)}), "Ab", "b"),
+        (fields.Str(metadata={"json_schema": {"allOf": [{"pattern": re.compile("a")}]}}), "a", "b"),
     ],
 )
 def test_a_field_has_its_wire_form(field, good, bad):

@@ -43,6 +43,15 @@ class Hero(SQLModel, table=True):
         return self
 
 
+class TeamView(SQLModel):
+    id: int
+
+
+class HeroView(SQLModel):
+    name: str
+    team: TeamView | None
+
+
 class Page(pydantic.BaseModel):
     rows: list[Hero]
     first: Any = None
@@ -89,6 +98,7 @@ def test_a_table_is_validated_inside_a_model():
     [
         (Hero, lambda hero: hero, SAVED),
         (Team | Hero | None, lambda hero: hero, SAVED),
+        (HeroView, lambda hero: hero, {"name": "Ada", "team": None}),
         (list[Hero], lambda hero: [hero], [SAVED]),
         (Any, lambda hero: {"hero": hero}, {"hero": SAVED}),
         (Page, lambda hero: Page(rows=[hero]), {"rows": [SAVED], "first": None}),
@@ -106,6 +116,12 @@ def test_a_row_can_be_returned_after_a_commit(session, returns, wrap, data):
 
     assert asyncio.run(Toolset([save]).acall("save", ADA)).data == data
     assert session.exec(select(Hero)).one().model_dump(mode="json") == SAVED
+
+
+def test_another_model_may_show_a_row_with_its_relationship(session):
+    session.add(hero := Hero(name="Ada", born=date.min, team=Team(id=7)))
+    session.commit()
+    assert as_schema(HeroView).dump(hero) == {"name": "Ada", "team": {"id": 7}}
 
 
 def test_a_row_that_outlives_its_session_says_how_to_keep_it(engine):

@@ -19,7 +19,16 @@ def declared(field: Field) -> JsonSchema:
     own = field.metadata.get("json_schema", {})
     if not isinstance(own, dict):
         raise SchemaError(f"{label(field)}: metadata['json_schema'] must be a dict")
-    return {**_from_openapi(apispec().metadata2properties(field)), **copy.deepcopy(own)}
+    schema = {**_from_openapi(apispec().metadata2properties(field)), **copy.deepcopy(own)}
+    return {key: _with_text_patterns(value) for key, value in schema.items()}
+
+
+def _with_text_patterns(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_text_patterns(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_text_patterns(item) for item in value]
+    return search_pattern(value) if isinstance(value, re.Pattern) else value
 
 
 def _from_openapi(node: Any) -> Any:
@@ -35,8 +44,6 @@ def _from_openapi(node: Any) -> Any:
     for keyword, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
         if isinstance(node.get(keyword), bool) and node.pop(keyword) and bound in node:
             node[keyword] = node.pop(bound)
-    if isinstance(node.get("pattern"), re.Pattern):
-        node["pattern"] = search_pattern(node["pattern"])
     if isinstance(node.get("required"), bool):
         del node["required"]
     if isinstance(node.get("type"), str) and node["type"] not in _TYPES:

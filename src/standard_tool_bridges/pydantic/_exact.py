@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -11,7 +12,7 @@ from standard_tool_bridges.pydantic._internals import (
     MAPS,
     Node,
     is_authors,
-    is_table,
+    is_sqlmodel,
     keeps_extras,
     map_children,
     walk,
@@ -66,8 +67,9 @@ def exact(root: Node, dump_any: Callable[[Any], Any], *, expects_nat: bool) -> N
             node = _guarded_map(node, original.get("keys_schema", {"type": "any"}))
         elif kind in _TEMPORAL and expects_nat:
             node = _through("plain", _shield_nat, return_schema=node)
-        elif is_table(node):
-            node = _through("wrap", _dump_row, schema=_anew(node))
+        elif is_sqlmodel(node):
+            refresh = partial(_refreshed, tuple(node["cls"].model_fields))
+            node = _through("plain", refresh, return_schema=_anew(node))
         elif kind in ("dataclass", "model"):
             node = _anew(node)
             if expects_nat:  # Pydantic guesses its way through a mapping in a model's place.
@@ -113,9 +115,9 @@ def _shield_nat(value: Any) -> Any:
     return Shielded(value) if isinstance(value, date) and value != value else value
 
 
-def _dump_row(row: Any, dump: Callable[[Any], Any]) -> Any:
-    """A commit empties a SQLModel row. Reading a column loads it again, but a dump does not."""
-    if "_sa_instance_state" in (stored := getattr(row, "__dict__", ())):
-        for name in type(row).model_fields.keys() - stored:
+def _refreshed(names: tuple[str, ...], row: Any) -> Any:
+    """A commit empties a row. Reading an attribute loads it again, but pydantic's dump does not."""
+    if hasattr(row, "__mapper__"):
+        for name in names:
             getattr(row, name, None)
-    return dump(row)
+    return row

@@ -213,8 +213,12 @@ def table_of(node: Node) -> Any:
     )
 
 
+def is_sqlmodel(node: Node) -> bool:
+    return node["type"] == "model" and hasattr(node["cls"], "__sqlmodel_relationships__")
+
+
 def is_table(node: Node) -> bool:
-    return node["type"] == "model" and hasattr(node["cls"], "__mapper__")
+    return is_sqlmodel(node) and hasattr(node["cls"], "__mapper__")
 
 
 def without_type_descriptions(node: Node) -> Node:
