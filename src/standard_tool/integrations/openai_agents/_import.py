@@ -1,4 +1,4 @@
-"""Standard tools in the OpenAI Agents SDK, and its function tools in a Toolset."""
+"""Tools of the OpenAI Agents SDK, in a Toolset."""
 
 import copy
 import inspect
@@ -8,135 +8,40 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 from uuid import uuid4
 
+from agents import (
+    FunctionTool,
+    ModelBehaviorError,
+    Tool,
+    ToolOriginType,
+    ToolOutputText,
+)
+from agents.function_schema import FuncSchema, function_schema
+from agents.tool import (
+    ValidToolOutputPydanticModels,
+    ValidToolOutputPydanticModelsTypeAdapter,
+    default_tool_error_function,
+    get_function_tool_origin,
+    resolve_function_tool_failure_error_function,
+    set_function_tool_failure_error_function,
+)
+from agents.tool_context import ToolContext
+from pydantic import ValidationError
+
 from standard_tool import (
-    Media,
     SchemaError,
-    StandardToolV0,
     ToolCall,
     ToolError,
     Toolset,
     standard_tool,
 )
-from standard_tool._extras import needs_extra
 from standard_tool._foreign import media_fields
 from standard_tool._jsonschema import Schema
-from standard_tool.schemas import media_stand_in
-from standard_tool.tools import adispatch, apending_call, unsent_note
-
-with needs_extra("openai-agents"):
-    from agents import (
-        Agent,
-        FunctionTool,
-        ModelBehaviorError,
-        OpenAIChatCompletionsModel,
-        RunContextWrapper,
-        Tool,
-        ToolApprovalItem,
-        ToolOriginType,
-        ToolOutputFileContent,
-        ToolOutputImage,
-        ToolOutputText,
-    )
-    from agents.function_schema import FuncSchema, function_schema
-    from agents.tool import (
-        ValidToolOutputPydanticModels,
-        ValidToolOutputPydanticModelsTypeAdapter,
-        default_tool_error_function,
-        get_function_tool_origin,
-        resolve_function_tool_failure_error_function,
-        set_function_tool_failure_error_function,
-    )
-    from agents.tool_context import ToolContext
-    from pydantic import ValidationError
-
 from standard_tool.integrations import _importing
 from standard_tool.integrations._exporting import (
-    COMMON_IMAGES,
-    Export,
-    data_url,
-    exports,
-    file_name,
     settled,
 )
 from standard_tool.integrations._presenting import media_or, present
-
-__all__ = ["export", "tools_from"]
-
-
-def export(
-    tools: StandardToolV0 | Iterable[StandardToolV0],
-    *,
-    context: Callable[[ToolContext[Any]], Any] | None = None,
-    meta: Callable[[ToolContext[Any]], Any] | None = None,
-) -> list[Tool]:
-    """Give tools as `FunctionTool`s, whose every call goes through the Toolset.
-
-    A call that needs approval stops the run, and is among its result's `interruptions`.
-
-    Args:
-        tools: A Toolset, a list of tools or one tool.
-        context: A function, sync or async, from the run's `ToolContext` to what handlers and
-            hooks get. By default they get the `ToolContext` itself.
-        meta: The earlier name of `context`.
-
-    Returns:
-        Tools for an `Agent`. They are not strict, so maps and optional keys work.
-
-    Raises:
-        SchemaError: A tool's input is not an object.
-        TypeError: Both `context` and `meta` are given, or something is not a tool.
-    """
-    return [_export(each) for each in exports(tools, context, meta)]
-
-
-def _export(source: Export) -> FunctionTool:
-    card = source.card
-
-    async def needs_approval(run: RunContextWrapper[Any], sent: Any, call_id: str) -> bool:
-        text = json.dumps(sent)
-        run = ToolContext.from_agent_context(run, call_id, tool_name=card.name, tool_arguments=text)
-        return bool(await apending_call(source.toolset, await source.arequest(run, text, call_id)))
-
-    async def call(run: ToolContext[Any], arguments: str) -> Any:
-        approved = card.may_need_approval and _is_approved(run)
-        request = await source.arequest(run, arguments, run.tool_call_id, approved)
-        result = await adispatch(source.toolset, request)
-        if not result.media:
-            return result.text
-        return [ToolOutputText(text=result.text), *(_part(media, run) for media in result.media)]
-
-    return FunctionTool(
-        card.name,
-        card.description,
-        card.parameters(),
-        call,
-        # The SDK's strict transform refuses maps and makes every optional key required.
-        strict_json_schema=False,
-        needs_approval=needs_approval if card.may_need_approval else False,
-    )
-
-
-def _is_approved(run: ToolContext[Any]) -> bool:
-    """Read the run's own record of this call. That the SDK invokes us does not prove a yes."""
-    if not isinstance(run.agent, Agent) or run.tool_call is None:
-        return False
-    status = run.get_approval_status(
-        run.tool_name,
-        run.tool_call_id,
-        tool_namespace=run.tool_namespace,
-        current_invocation=ToolApprovalItem(agent=run.agent, raw_item=run.tool_call),
-    )
-    return status is True
-
-
-def _part(media: Media, run: ToolContext[Any]) -> ValidToolOutputPydanticModels:
-    if isinstance(getattr(run.agent, "model", None), OpenAIChatCompletionsModel):
-        return ToolOutputText(text=unsent_note(media, "Chat Completions takes only text here"))
-    if media.media_type.startswith(("audio/", "video/")):
-        return ToolOutputText(text=unsent_note(media, "OpenAI Agents takes only images and files"))
-    if media.media_type in COMMON_IMAGES:
-        return ToolOutputImage(image_url=data_url(media))
-    return ToolOutputFileContent(file_data=data_url(media), filename=file_name(media))
+from standard_tool.schemas import media_stand_in
 
 
 def tools_from(tools: FunctionTool | Iterable[Tool], *, approval: bool = False) -> Toolset:

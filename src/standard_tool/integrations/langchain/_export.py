@@ -1,0 +1,127 @@
+"""Standard tools in LangChain."""
+
+from base64 import b64encode
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig, ensure_config
+from langchain_core.tools import BaseTool, ToolException
+from pydantic import Field
+
+from standard_tool import (
+    Media,
+    StandardToolV0,
+    ToolCall,
+    ToolResult,
+)
+from standard_tool.integrations._exporting import COMMON_IMAGES, DECLINED, exports, file_name
+from standard_tool.tools import (
+    Request,
+    adispatch,
+    apending_call,
+    dispatch,
+    pending_call,
+    unsent_note,
+)
+
+_Content = str | list[dict[str, Any]]
+
+
+def export(
+    tools: StandardToolV0 | Iterable[StandardToolV0],
+    *,
+    context: Callable[[RunnableConfig], Any] | None = None,
+    meta: Callable[[RunnableConfig], Any] | None = None,
+) -> list[BaseTool]:
+    """Give tools as LangChain's own, whose every call goes through the Toolset.
+
+    A call that needs approval interrupts its graph, as `HumanInTheLoopMiddleware` would.
+
+    Args:
+        tools: A Toolset, a list of tools or one tool.
+        context: A function, sync or async, from the run's `RunnableConfig` to what handlers and
+            hooks get. By default they get the `RunnableConfig` itself.
+        meta: The earlier name of `context`.
+
+    Returns:
+        Tools for `create_agent`, a `ToolNode` or `bind_tools`.
+
+    Raises:
+        SchemaError: A tool's input is not an object.
+        TypeError: Both `context` and `meta` are given, or something is not a tool.
+    """
+    return [
+        _Exported(
+            name=each.card.name,
+            description=each.card.description,
+            args_schema=each.card.parameters(),
+            metadata=each.card.annotations or None,
+            handle_tool_error=True,
+            source=each,
+        )
+        for each in exports(tools, context, meta)
+    ]
+
+
+class _Exported(BaseTool):
+    source: Any = Field(exclude=True, repr=False)
+
+    def _to_args_and_kwargs(self, tool_input: Any, tool_call_id: str | None) -> Any:
+        # As keywords, arguments named `config` or `run_manager` would be taken for LangChain's own.
+        return (tool_input, tool_call_id), {}
+
+    def _run(self, arguments: Any, call_id: str | None) -> _Content:
+        toolset = self.source.toolset
+        request = self.source.request(ensure_config(), arguments, call_id)
+        request, refusal = _review(request, pending_call(toolset, request))
+        return _content(dispatch(toolset, request), refusal)
+
+    async def _arun(self, arguments: Any, call_id: str | None) -> _Content:
+        toolset = self.source.toolset
+        request = await self.source.arequest(ensure_config(), arguments, call_id)
+        request, refusal = _review(request, await apending_call(toolset, request))
+        return _content(await adispatch(toolset, request), refusal)
+
+
+def _review(request: Request, waiting: ToolCall | None) -> tuple[Request, str | None]:
+    """Ask about a call that waits. Give the request to make, and the words of a person's no."""
+    if waiting is None:
+        return request, None
+    question = {
+        "action_requests": [{"name": waiting.name, "args": waiting.arguments}],
+        "review_configs": [
+            {"action_name": waiting.name, "allowed_decisions": ["approve", "reject"]}
+        ],
+    }
+    try:
+        from langgraph.types import interrupt
+
+        answer = interrupt(question)
+    except (ImportError, KeyError):  # Outside a graph, nothing can pause.
+        return request, None
+    match answer:
+        case True | {"type": "approve"} | {"decisions": [{"type": "approve"}]}:
+            return replace(request, approved=True), None
+        case {"message": str(reason)} | {"decisions": [{"message": str(reason)}]}:
+            return request, f"{DECLINED} Their reason: {reason}"
+    return request, DECLINED
+
+
+def _content(result: ToolResult, refusal: str | None) -> _Content:
+    if result.is_error:
+        raise ToolException(refusal if refusal and result.kind == "needs_approval" else result.text)
+    # Not the data: LangChain takes some lists for content blocks.
+    if not result.media:
+        return result.text
+    return [{"type": "text", "text": result.text}, *map(_block, result.media)]
+
+
+def _block(media: Media) -> dict[str, Any]:
+    if media.media_type.startswith(("audio/", "video/")):
+        # One such block would make LangChain send the whole list as text.
+        return {"type": "text", "text": unsent_note(media, "LangChain takes only images and files")}
+    block = {"base64": b64encode(media.data).decode(), "mime_type": media.media_type}
+    if media.media_type in COMMON_IMAGES:
+        return {"type": "image", **block}
+    return {"type": "file", **block, "extras": {"filename": file_name(media)}}

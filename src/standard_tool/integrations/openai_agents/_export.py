@@ -1,0 +1,110 @@
+"""Standard tools in the OpenAI Agents SDK."""
+
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from agents import (
+    Agent,
+    FunctionTool,
+    OpenAIChatCompletionsModel,
+    RunContextWrapper,
+    Tool,
+    ToolApprovalItem,
+    ToolOutputFileContent,
+    ToolOutputImage,
+    ToolOutputText,
+)
+from agents.tool import (
+    ValidToolOutputPydanticModels,
+)
+from agents.tool_context import ToolContext
+
+from standard_tool import (
+    Media,
+    StandardToolV0,
+)
+from standard_tool.integrations._exporting import (
+    COMMON_IMAGES,
+    Export,
+    data_url,
+    exports,
+    file_name,
+)
+from standard_tool.tools import adispatch, apending_call, unsent_note
+
+
+def export(
+    tools: StandardToolV0 | Iterable[StandardToolV0],
+    *,
+    context: Callable[[ToolContext[Any]], Any] | None = None,
+    meta: Callable[[ToolContext[Any]], Any] | None = None,
+) -> list[Tool]:
+    """Give tools as `FunctionTool`s, whose every call goes through the Toolset.
+
+    A call that needs approval stops the run, and is among its result's `interruptions`.
+
+    Args:
+        tools: A Toolset, a list of tools or one tool.
+        context: A function, sync or async, from the run's `ToolContext` to what handlers and
+            hooks get. By default they get the `ToolContext` itself.
+        meta: The earlier name of `context`.
+
+    Returns:
+        Tools for an `Agent`. They are not strict, so maps and optional keys work.
+
+    Raises:
+        SchemaError: A tool's input is not an object.
+        TypeError: Both `context` and `meta` are given, or something is not a tool.
+    """
+    return [_export(each) for each in exports(tools, context, meta)]
+
+
+def _export(source: Export) -> FunctionTool:
+    card = source.card
+
+    async def needs_approval(run: RunContextWrapper[Any], sent: Any, call_id: str) -> bool:
+        text = json.dumps(sent)
+        run = ToolContext.from_agent_context(run, call_id, tool_name=card.name, tool_arguments=text)
+        return bool(await apending_call(source.toolset, await source.arequest(run, text, call_id)))
+
+    async def call(run: ToolContext[Any], arguments: str) -> Any:
+        approved = card.may_need_approval and _is_approved(run)
+        request = await source.arequest(run, arguments, run.tool_call_id, approved)
+        result = await adispatch(source.toolset, request)
+        if not result.media:
+            return result.text
+        return [ToolOutputText(text=result.text), *(_part(media, run) for media in result.media)]
+
+    return FunctionTool(
+        card.name,
+        card.description,
+        card.parameters(),
+        call,
+        # The SDK's strict transform refuses maps and makes every optional key required.
+        strict_json_schema=False,
+        needs_approval=needs_approval if card.may_need_approval else False,
+    )
+
+
+def _is_approved(run: ToolContext[Any]) -> bool:
+    """Read the run's own record of this call. That the SDK invokes us does not prove a yes."""
+    if not isinstance(run.agent, Agent) or run.tool_call is None:
+        return False
+    status = run.get_approval_status(
+        run.tool_name,
+        run.tool_call_id,
+        tool_namespace=run.tool_namespace,
+        current_invocation=ToolApprovalItem(agent=run.agent, raw_item=run.tool_call),
+    )
+    return status is True
+
+
+def _part(media: Media, run: ToolContext[Any]) -> ValidToolOutputPydanticModels:
+    if isinstance(getattr(run.agent, "model", None), OpenAIChatCompletionsModel):
+        return ToolOutputText(text=unsent_note(media, "Chat Completions takes only text here"))
+    if media.media_type.startswith(("audio/", "video/")):
+        return ToolOutputText(text=unsent_note(media, "OpenAI Agents takes only images and files"))
+    if media.media_type in COMMON_IMAGES:
+        return ToolOutputImage(image_url=data_url(media))
+    return ToolOutputFileContent(file_data=data_url(media), filename=file_name(media))
