@@ -7,7 +7,13 @@ import agents
 import genkit
 import pydantic_ai
 import pytest
+from agents.testing import ScriptedModel, assistant_message, function_call
 from agents.tool_context import ToolContext
+from langchain_core.messages import AIMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.graph import MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+from langgraph.types import Command
 
 from standard_tool import Toolset, tool
 from standard_tool.integrations import openai_agents, pydantic_ai as from_pydantic_ai
@@ -102,6 +108,48 @@ def test_a_renamed_agents_tool_still_hears_its_yes():
     native.name = "transfer"
     loop.run([native], [("transfer", {"amount": 2})], approve=bank.approve)
     assert bank.paid == [2]
+
+
+def test_a_namespaced_agents_tool_hears_a_yes_that_was_saved_and_loaded():
+    bank = Bank()
+    exported = openai_agents.export(bank.tools)
+    call = function_call("pay", {"amount": 2}, call_id="1", namespace="bank")
+    agent = agents.Agent(
+        name="agent",
+        model=ScriptedModel([[call], [assistant_message("done")]]),
+        tools=agents.tool_namespace(name="bank", description="A bank.", tools=exported),
+    )
+
+    async def run():
+        paused = await agents.Runner.run(agent, "go")
+        state = paused.to_state()
+        state.approve(paused.interruptions[0])
+        await agents.Runner.run(agent, await agents.RunState.from_string(agent, state.to_string()))
+
+    asyncio.run(run())
+    assert bank.paid == [2]
+
+
+@pytest.mark.parametrize(
+    ("answer", "words"),
+    [
+        (True, "paid"),
+        ({"type": "approve"}, "paid"),
+        ({"decisions": [{"type": "reject", "message": "too dear"}]}, "too dear"),
+        ({"decisions": [{"type": "edit"}]}, "declined"),
+        ("no", "declined"),
+    ],
+    ids=repr,
+)
+def test_only_a_clear_yes_resumes_a_graph_of_ones_own(answer, words):
+    bank = Bank()
+    graph = StateGraph(MessagesState).add_node(ToolNode(LOOPS["langchain"].export(bank.tools)))
+    graph = graph.set_entry_point("tools").compile(InMemorySaver())
+    config = {"configurable": {"thread_id": "1"}}
+    call = AIMessage("", tool_calls=[{"name": "pay", "args": {"amount": 2}, "id": "1"}])
+    assert "__interrupt__" in graph.invoke({"messages": [call]}, config)
+    assert words in graph.invoke(Command(resume=answer), config)["messages"][-1].content
+    assert bank.paid == ([2] if words == "paid" else [])
 
 
 def erase(path: str, recursive: bool = True) -> str:

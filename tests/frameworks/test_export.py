@@ -1,15 +1,19 @@
+import asyncio
 import datetime
 import json
 from decimal import Decimal
 from types import SimpleNamespace
 from typing import Annotated, Any
 
+import agents
 import attrs
 import cattrs
 import marshmallow
 import msgspec
+import openai
 import pydantic
 import pytest
+from agents.tool_context import ToolContext
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from standard_tool import (
@@ -208,6 +212,20 @@ def test_media_that_a_framework_cannot_take_becomes_a_note(name, media_type, is_
     seen = loop.run(loop.export(returning(Media(b"RIFF", media_type))), [("give", {})])
     assert seen.media == ([(media_type, b"RIFF")] if is_sent else [])
     assert ("take" in seen.answers[0]) is not is_sent
+
+
+def test_a_chat_completions_agent_reads_a_note_where_its_sdk_would_drop_an_image():
+    model = agents.OpenAIChatCompletionsModel("unused", openai.AsyncOpenAI(api_key="unused"))
+    agent = agents.Agent(name="agent", model=model)
+    run = ToolContext(None, tool_name="give", tool_call_id="1", tool_arguments="", agent=agent)
+    (native,) = LOOPS["openai-agents"].export(returning(Media(b"\x89PNG", "image/png")))
+    _, note = asyncio.run(native.on_invoke_tool(run, "{}"))
+    assert "was not sent" in note.text
+
+
+def test_a_context_that_is_no_function_is_refused_at_once(loop):
+    with pytest.raises(TypeError, match="lambda _: value"):
+        loop.export(count, context={"user": "ada"})
 
 
 def test_a_cut_result_arrives_cut(loop):

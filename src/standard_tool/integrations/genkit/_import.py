@@ -59,7 +59,8 @@ def _adopt(native: Tool) -> _importing.Adopted:
         if not reply.content:
             return reply.output
         data = _importing.with_content(reply.output, [part.model_dump() for part in reply.content])
-        return present(data, [reply.output, *map(_part, reply.content)])
+        output = [] if reply.output is None else [reply.output]
+        return present(data, [*output, *map(_part, reply.content)])
 
     schema = wrap(schema, "input") if is_bare else {"type": "object", **schema}
     return standard_tool(
