@@ -12,7 +12,6 @@ import pydantic
 import pytest
 
 from standard_tool import SchemaError, Toolset, as_schema, standard_tool
-from standard_tool._check import Check
 from standard_tool._json import InvalidData, Limits, copy_json, json_form, parse
 from standard_tool._json._data import _Copier
 from tests.trees import TREES
@@ -189,11 +188,8 @@ def outcome(function, *arguments):
 
 @pytest.mark.parametrize("limits", [Limits(), Limits(max_bytes=120, max_depth=3)])
 def test_each_fast_path_agrees_with_the_walk_that_it_spares(limits):
-    check, rng, quick = (
-        Check(as_schema(TREES["msgspec"])._port.input_check.schema),
-        random.Random(2),
-        0,
-    )
+    check = as_schema(TREES["msgspec"])._port.input_check
+    rng, quick = random.Random(2), 0
 
     def copied_in_python(sent):
         copier = _Copier(limits, json_form)

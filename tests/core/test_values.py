@@ -39,6 +39,7 @@ def test_other_large_numbers_are_exact():
         call(list[int], "[9007199254740993, 1e15]").text == "[9007199254740993, 1000000000000000]"
     )
     assert call(list[int | float], "[1e23]").text == "[1e+23]"
+    assert call({"const": 2**53}, "9007199254740992.0").text == "9007199254740992"
 
 
 @pytest.mark.parametrize(

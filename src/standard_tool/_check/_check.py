@@ -48,7 +48,7 @@ class Check:
         self.source = schema
         keywords = keywords_in(schema)
         self.schema = schema if keywords.isdisjoint(IDENTIFIERS) else localize(schema)
-        self.has_sets = hints.UNORDERED in keywords
+        self._has_sets = hints.UNORDERED in keywords
         self._parses_strings = hints.PARSED in keywords
 
     @cached_property
@@ -57,7 +57,7 @@ class Check:
         return compile_tidy_test(self.schema)
 
     @cached_property
-    def is_tidy_text(self) -> Test:
+    def _is_tidy_text(self) -> Test:
         return compile_tidy_test(self.schema, text=True)
 
     @cached_property
@@ -89,7 +89,7 @@ class Check:
         """
         try:
             raw = ordinary_text(text, limits)
-            return raw if raw and self.is_tidy_text(raw) else None
+            return raw if raw and self._is_tidy_text(raw) else None
         except ValueError:  # It is not JSON.
             return None
 
@@ -109,13 +109,13 @@ class Check:
         None is no verdict: make data of the result, `tidy` it, and ask for its `issues`.
         """
         try:
-            if not self.has_sets and self.is_tidy_text(text):
+            if not self._has_sets and self._is_tidy_text(text):
                 return text
             data = decoder()(text)
             if (settled := self.tidy(data, output=True, thorough=False)) is not data:
                 text = encoder()(settled)
             # Text is tested, because the engine's parser refuses a depth that would crash it.
-            return text if self.is_tidy_text(text) or self._has_tidy_integer_text(text) else None
+            return text if self._is_tidy_text(text) or self._has_tidy_integer_text(text) else None
         except Exception:  # Too deep, or not JSON: the slow way says which, and where.
             return None
 

@@ -10,6 +10,9 @@ from standard_tool._json import Path
 from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue
 
+# A string that is this long, and too long, is not worth searching for its pattern as well.
+_LONG = 1000
+
 
 def explain(nodes: list[Part], data: Any, path: Path = ()) -> Iterator[Issue]:
     """Yield at least one issue for `data`, which one of `nodes` refuses."""
@@ -85,6 +88,8 @@ def _broken(node: Part, data: Any) -> list[str]:
         keywords = ["format"]
     elif json_type(data) == "string" and formats.is_numeral(schema):
         keywords = formats.broken_bounds(schema, data)
+    elif isinstance(data, str) and len(data) > max(schema.get("maxLength", len(data)), _LONG):
+        keywords = ["maxLength"]
     keywords = keywords or [
         word for word in messages.ASSERTIONS if word in schema and not node.holds(word, data)
     ]

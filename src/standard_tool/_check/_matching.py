@@ -38,8 +38,8 @@ class Pattern:
         if regex.least_repeats > _MAX_REPEATS:
             raise _too_costly(source, f"repeats one part more than {_MAX_REPEATS:,} times")
         self._within = cache(lambda steps: _compile(self.text, self._size_limit, steps))
+        # `text` is spelt for the backtracking engine, which is the one that runs whole schemas.
         self.text, self._size_limit, self._linear = self._choose_engine()
-        """`text` is for the backtracking engine, which is the one that runs whole schemas."""
         self.is_inline = (
             self._linear is not None
             and self._size_limit == _INLINE_SIZE
@@ -50,6 +50,7 @@ class Pattern:
         """An estimate of its bytes. Each part between two lookarounds is compiled by itself."""
 
     def _choose_engine(self) -> tuple[str, int, Search | None]:
+        """Give the pattern's spelling, a size it fits in, and a linear search if it has one."""
         regex = self._regex
         text, counting = regex.text(), regex.counting_text()
         for size in _SIZES:
@@ -86,8 +87,8 @@ class Pattern:
         if search := self._linear or (text.isascii() and self._linear_on_ascii):
             return search(text)
         cost = max(self._regex.least_repeats, len(text) if self._regex.may_rescan else 0)
-        # By powers of four, since the limit is fixed when a pattern is compiled.
-        steps = _RESCAN_BUDGET >> (cost.bit_length() + 1) // 2 * 2
+        # Rounded up to a power of four, since each limit needs a compiled pattern of its own.
+        steps = _RESCAN_BUDGET // 4 ** ((cost.bit_length() + 1) // 2)
         search = self._within(min(max(steps, _MIN_BACKTRACKS), MAX_BACKTRACKS))
         return search is not None and search(text)
 

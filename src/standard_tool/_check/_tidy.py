@@ -154,7 +154,8 @@ class Tidier:
         if self._output and any(_is_decimal(p) and "integer" not in p.types for p in parts):
             return str
         if kind is float and any(map(_wants_integer, parts)):
-            return _whole if self._output else _exactly_whole
+            is_listed = any(part.own_members for part in parts)  # Then it can be no other integer.
+            return _whole if self._output or is_listed else _exactly_whole
         return None
 
     def _known_keys(self, parts: list[Part]) -> Step | None:

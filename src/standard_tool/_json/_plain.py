@@ -14,6 +14,8 @@ _SCALARS = frozenset({str, int, float, bool, type(None)})
 _PLAIN = _SCALARS | {dict, list}
 # So few values can repeat a long string only so often, which spares an ordinary call the sums.
 _UNMEASURED = 100
+# So many containers may be a few that are shared, which only the copy in Python can tell.
+_MOST_OPENED = 200_000
 
 holds_non_finite = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]").search
 """Whether MessagePack may hold a NaN or an infinity, which JSON encoding would turn into null."""
@@ -45,6 +47,8 @@ def _has_plain_types(value: Any, limits: Limits) -> bool:
             return True
         size += sum(map(length_hint, level))
         if not kinds <= _PLAIN or size > limits.max_bytes:
+            return False
+        if count > _MOST_OPENED and not kinds <= _SCALARS:
             return False
         if dict in kinds and count > _UNMEASURED:
             size += sum(map(len, chain.from_iterable(d for d in level if type(d) is dict)))

@@ -21,7 +21,7 @@ from standard_tool._jsonschema._refs import (
     resolve as resolve,
 )
 from standard_tool._jsonschema._unknown import with_unknown as with_unknown
-from standard_tool._jsonschema._view import Merged as Merged, Place as Place, reachable as reachable
+from standard_tool._jsonschema._view import Place as Place, reachable as reachable
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS as ANNOTATIONS,
     Schema as Schema,
