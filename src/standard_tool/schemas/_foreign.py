@@ -35,25 +35,28 @@ def advertised(schema: Any, mode: Mode) -> Schema:
 
 
 class Chained(Awaitable[_T]):
-    """Awaits `first`, then applies `step` to its result.
+    """Stands for `finish(first)`, where `finish` is an async function that awaits `first`.
 
-    Unlike a coroutine, it lets whoever drops it close `first`.
+    Unlike that coroutine, it lets whoever drops it close `first`.
     """
 
-    def __init__(self, first: Awaitable[Any], step: Callable[[Any], _T]) -> None:
+    def __init__(
+        self, first: Awaitable[Any], finish: Callable[[Awaitable[Any]], Awaitable[_T]]
+    ) -> None:
         self.first = first
-        self._step = step
+        self._finish = finish
 
     def __await__(self) -> Generator[Any, None, _T]:
-        return self._finish().__await__()
-
-    async def _finish(self) -> _T:
-        return self._step(await self.first)
+        return self._finish(self.first).__await__()
 
 
 def _then(value: Any, step: Callable[[Any], _T]) -> _T | Chained[_T]:
     """Apply `step` to `value` now, or to its result if it has to be awaited."""
-    return Chained(value, step) if inspect.isawaitable(value) else step(value)
+
+    async def finish(first: Awaitable[Any]) -> _T:
+        return step(await first)
+
+    return Chained(value, finish) if inspect.isawaitable(value) else step(value)
 
 
 class ForeignPort:

@@ -10,9 +10,10 @@ from standard_tool.errors import SchemaError
 from standard_tool.schemas import Bridge, Loads, as_result_schema, as_schema, port_of
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._hooks import NeedsApproval
+from standard_tool.tools._options import Options
 from standard_tool.tools._running import is_async
 from standard_tool.tools._signature import signature_of
-from standard_tool.tools._tool import Options, Tool
+from standard_tool.tools._tool import Tool
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")

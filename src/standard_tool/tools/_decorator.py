@@ -10,11 +10,12 @@ from standard_tool._docstrings import Docstring
 from standard_tool.tools._builder import defining
 from standard_tool.tools._hooks import NeedsApproval
 from standard_tool.tools._inputs import Inputs, Spread
+from standard_tool.tools._options import Options
 from standard_tool.tools._outputs import collecting, output_schema
 from standard_tool.tools._pickling import calling_frame
 from standard_tool.tools._running import is_async
 from standard_tool.tools._signature import Source, signature_of
-from standard_tool.tools._tool import Options, Tool
+from standard_tool.tools._tool import Tool
 
 _P = ParamSpec("_P")
 _Q = ParamSpec("_Q")

@@ -185,30 +185,20 @@ def _refuse_running_loop(awaitable: Awaitable[Any], name: str) -> None:
 
 def discard(value: Any) -> None:
     """Close a coroutine that nobody will await, or Python warns of it."""
-    if isinstance(value, Chained | Timed):
+    if isinstance(value, Chained):
         discard(value.first)
     elif inspect.iscoroutine(value):
         value.close()
 
 
-class Timed(Awaitable[_T]):
-    """Awaits `first`, and raises `TimedOut` if that takes longer than `seconds`."""
+async def within(seconds: float, name: str, awaitable: Awaitable[_T]) -> _T:
+    """Await a tool's handler, and raise `TimedOut` if that takes longer than `seconds`."""
+    import asyncio
 
-    def __init__(self, seconds: float | None, first: Awaitable[_T], name: str) -> None:
-        self.first = first
-        self._seconds = seconds
-        self._name = name
-
-    def __await__(self) -> Generator[Any, None, _T]:
-        return self._finish().__await__()
-
-    async def _finish(self) -> _T:
-        import asyncio
-
-        try:
-            async with asyncio.timeout(self._seconds) as deadline:
-                return await self.first
-        except TimeoutError:
-            if not deadline.expired():
-                raise
-            raise TimedOut.after(self._seconds, self._name) from None
+    try:
+        async with asyncio.timeout(seconds) as deadline:
+            return await awaitable
+    except TimeoutError:
+        if not deadline.expired():
+            raise
+        raise TimedOut.after(seconds, name) from None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from standard_tool._json import DEEPEST, Limits
 from standard_tool._jsonschema import Schema
 from standard_tool.errors import SchemaError, ToolError
 from standard_tool.schemas import advertised
@@ -90,7 +91,8 @@ class _Catalogue:
 
 def search_and_call(
     toolset: Target, entries: Mapping[str, Entry], index: SearchIndex
-) -> list[Tool[Any, Any]]:
+) -> list[Entry]:
+    """The entries of `search_tools` and `call_tool`, for a toolset and its entries and index."""
     catalogue = _Catalogue(toolset, entries, index)
     tools = [entry.tool for entry in entries.values()]
     search = standard_tool(
@@ -112,4 +114,10 @@ def search_and_call(
         execute=catalogue.call,
     )
     asks = any(tool._may_need_approval for tool in tools)
-    return [search, call._replace(_target=toolset, _target_needs_approval=asks)]
+    call = call._replace(_target=toolset, _target_needs_approval=asks)
+    # Wide enough for any tool's arguments, one level down. Each then applies its own.
+    limits = Limits(
+        max((entry.limits.max_bytes for entry in entries.values()), default=1) + 1024,
+        min(max((entry.limits.max_depth for entry in entries.values()), default=1) + 1, DEEPEST),
+    )
+    return [Entry(tool, tool, "all", limits) for tool in (search, call)]

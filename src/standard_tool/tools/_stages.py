@@ -8,11 +8,12 @@ No stage raises an ordinary exception. It keeps it as `error`, for `execute` to 
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any, Literal, Protocol
 
 from standard_tool._check import NO_ARGUMENTS, Mended, repair_data
 from standard_tool._json import InvalidData, Limits
-from standard_tool.schemas import Media, SchemaPort, dumped_media, encode, to_data
+from standard_tool.schemas import Chained, Media, SchemaPort, dumped_media, encode, to_data
 from standard_tool.spec import Issue, Success
 from standard_tool.tools._result import Presented, ToolResult
 from standard_tool.tools._running import (
@@ -21,8 +22,8 @@ from standard_tool.tools._running import (
     Driver,
     Flow,
     LoopIsRunning,
-    Timed,
     is_stray_cancellation,
+    within,
 )
 
 Repair = Literal["all", "strict", "none"]
@@ -175,7 +176,7 @@ class Run:
             output = driver.call_handler(tool._handler, self.value, self.context)
             if tool._is_async or inspect.isawaitable(output):
                 if tool.timeout is not None:
-                    output = Timed(tool.timeout, output, tool.name)
+                    output = Chained(output, partial(within, tool.timeout, tool.name))
                 output = await driver.wait_beside_handler(output)
             if checking := self.dump(output, always_dump):
                 self.text = await driver.wait_beside_handler(checking)

@@ -3,50 +3,24 @@
 from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, Generic, NoReturn, Self, TypedDict, TypeVar, Unpack, overload
+from typing import Any, Generic, NoReturn, Self, TypeVar, Unpack, overload
 
-from standard_tool._json import PROGRAM_LIMITS, InvalidData, copy_json, json_form
-from standard_tool.errors import StandardToolValidationError
 from standard_tool.schemas import Bridge, DataPort, SchemaPort, port_of
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._context import one_context
+from standard_tool.tools._executing import NO_INPUT, admit, output_after, output_of
 from standard_tool.tools._hooks import NeedsApproval
+from standard_tool.tools._options import OPTION_NAMES, Changes, checked_options
 from standard_tool.tools._pickling import by_name, calling_module
-from standard_tool.tools._running import BLOCKING, Driver
-from standard_tool.tools._stages import Escaped, Run, async_driver
+from standard_tool.tools._running import BLOCKING
+from standard_tool.tools._stages import async_driver
 
 _R_co = TypeVar("_R_co", covariant=True)
 _M_contra = TypeVar("_M_contra", contravariant=True)
 _T = TypeVar("_T")
 
 
-class _NoInput:
-    def __repr__(self) -> str:
-        return "<no input>"
-
-
-NO_INPUT: Any = _NoInput()
 _MAPPINGS = ("annotations", "meta")
-
-
-class Options(TypedDict, total=False):
-    """The options of `standard_tool`, `@tool` and `Tool.replace`, but for name and description."""
-
-    title: str | None
-    annotations: Mapping[str, Any] | None
-    meta: Mapping[str, Any] | None
-    timeout: float | None
-    threaded: bool
-    needs_approval: NeedsApproval
-    sequential: bool
-
-
-class _Changes(Options, total=False):
-    name: str
-    description: str
-
-
-OPTION_NAMES = tuple(_Changes.__annotations__)
 
 
 class Tool(Generic[_R_co, _M_contra]):
@@ -99,7 +73,7 @@ class Tool(Generic[_R_co, _M_contra]):
         **options: Any,
     ) -> Self:
         return cls._of({
-            **_checked(options),
+            **checked_options(options),
             "input_schema": input_schema,
             "output_schema": output_schema,
             "_handler": handler,
@@ -144,7 +118,7 @@ class Tool(Generic[_R_co, _M_contra]):
     def _options(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in OPTION_NAMES}
 
-    def replace(self, **changes: Unpack[_Changes]) -> Self:
+    def replace(self, **changes: Unpack[Changes]) -> Self:
         """Give a copy with another name, title, description, annotations, meta or option.
 
         Args:
@@ -155,7 +129,7 @@ class Tool(Generic[_R_co, _M_contra]):
         """
         if unknown := sorted(changes.keys() - OPTION_NAMES):
             raise TypeError(f"replace cannot change {unknown[0]!r}, only {', '.join(OPTION_NAMES)}")
-        state = _checked({**self._options(), **changes})
+        state = checked_options({**self._options(), **changes})
         if state["needs_approval"]:  # A call that is passed on would not stop here for approval.
             state["_target"] = None
         kept: Any = {k: dict(v) if isinstance(v, Mapping) else v for k, v in changes.items()}
@@ -222,84 +196,28 @@ class Tool(Generic[_R_co, _M_contra]):
         return await self._aexecute(input, one_context(context, meta))
 
     def _execute(self, input: Any, context: Any) -> Any:
-        run = self._admit(input, context, BLOCKING)
+        run = admit(self, input, context, BLOCKING)
         if run.error is None:
             # A handler that turns out to be async makes this call async too.
             flow = run.work(always_dump=False)
             if rest := BLOCKING.run(flow, self.name, turns_async=lambda: run.stage == "handler"):
-                return _output_after(rest, run)
-        return _output(run)
+                return output_after(rest, run)
+        return output_of(run)
 
     async def _aexecute(self, input: Any, context: Any) -> Any:
-        run = self._admit(input, context, async_driver(self))
+        run = admit(self, input, context, async_driver(self))
         try:
             if run.error is None:
                 await run.work(always_dump=False)
         finally:
             run.driver.close()
-        return _output(run)
-
-    def _admit(self, input: Any, context: Any, driver: Driver) -> Run:
-        """Check a program's input, which may be JSON-like data or hold ready instances."""
-        run, port = Run(self, context, driver), self._input
-        if port is None:
-            run.value = None if input is NO_INPUT else input
-            return run
-        try:
-            if input is NO_INPUT or (input is None and _takes_only_objects(port)):
-                input = {}
-            if kept := port.keep(input):
-                run.take(kept)
-            else:
-                run.data = copy_json(input, PROGRAM_LIMITS, json_form)
-                run.check()
-        except InvalidData as error:
-            run.error = error
-        return run
+        return output_of(run)
 
 
-def _checked(options: dict[str, Any]) -> dict[str, Any]:
-    name, timeout = options["name"], options["timeout"]
-    if not isinstance(name, str) or not name:
-        raise ValueError(f"a tool's name must be a string that is not empty, not {name!r}")
-    if not isinstance(options["description"], str) or not isinstance(options["title"], str | None):
-        raise TypeError(f"tool {name!r}: the description and the title must be strings")
-    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
-        raise ValueError(f"tool {name!r}: timeout must be seconds above 0, not {timeout!r}")
-    if not isinstance(meta := options["meta"], Mapping | None):
-        raise TypeError(f"tool {name!r}: meta must be a mapping, not {meta!r}")
-    if not isinstance(rule := options["needs_approval"], bool) and not callable(rule):
-        raise TypeError(
-            f"tool {name!r}: needs_approval must be a bool or a function of the call, not {rule!r}"
-        )
-    return options
-
-
-def _replaced(tool: Tool[Any, Any], changes: _Changes) -> Tool[Any, Any]:
+def _replaced(tool: Tool[Any, Any], changes: Changes) -> Tool[Any, Any]:
     return tool.replace(**changes)
 
 
 def imported(tool: Tool[Any, Any]) -> Tool[Any, Any]:
     """Mark a tool whose handler validates for itself too, so that a model may read its issues."""
     return tool._replace(_is_foreign=True)
-
-
-def _takes_only_objects(port: SchemaPort) -> bool:
-    return (
-        port.precheck and port.input_check is not None and port.input_check.root.types == {"object"}
-    )
-
-
-def _output(run: Run) -> Any:
-    if isinstance(run.error, InvalidData):
-        raise StandardToolValidationError("input", run.error.issues)
-    if isinstance(run.error, Escaped) and run.error.__cause__:
-        raise run.error.__cause__
-    if run.error is not None:
-        raise run.error
-    return run.output
-
-
-async def _output_after(rest: Awaitable[None], run: Run) -> Any:
-    await rest
-    return _output(run)

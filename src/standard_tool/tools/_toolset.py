@@ -1,13 +1,10 @@
 """`Toolset`: a collection of tools, and the boundary at which a model calls them."""
 
-import inspect
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, NoReturn
 
-from standard_tool._json import DEEPEST, Limits
+from standard_tool._json import Limits
 from standard_tool.spec import StandardToolV0
 from standard_tool.tools import _calling
 from standard_tool.tools._builder import adopt
@@ -15,6 +12,7 @@ from standard_tool.tools._calling import PLAIN, Entry, Terms
 from standard_tool.tools._context import one_context
 from standard_tool.tools._hooks import Hook, ToolCall
 from standard_tool.tools._names import RENAMED, meant_name, unknown_tool
+from standard_tool.tools._overrides import handing_down, taking_terms
 from standard_tool.tools._pickling import by_name, calling_module
 from standard_tool.tools._result import ToolResult
 from standard_tool.tools._running import Driver
@@ -23,9 +21,6 @@ from standard_tool.tools._searchable import index_of, search_and_call
 
 _DEFAULT_LIMITS = Limits()
 _APPROVED = Terms(approved=True)
-
-_handed_down: ContextVar["tuple[Toolset, str, Terms] | None"] = ContextVar("terms", default=None)
-"""The terms of a call that is passing through a subclass's `call`, which has no place for them."""
 
 
 class Toolset:
@@ -112,7 +107,7 @@ class Toolset:
             context = one_context(context, meta)
         if type(self) is Toolset:
             return self._call(name, arguments, context, _APPROVED if approved is True else PLAIN)
-        with self._taking_terms(name, approved) as terms:
+        with taking_terms(self, name, approved) as terms:
             return self._call(name, arguments, context, terms)
 
     async def acall(
@@ -128,7 +123,7 @@ class Toolset:
         if meta is not None:
             context = one_context(context, meta)
         if type(self) is not Toolset:
-            with self._taking_terms(name, approved) as terms:
+            with taking_terms(self, name, approved) as terms:
                 return await self._acall(name, arguments, context, terms)
         terms = _APPROVED if approved is True else PLAIN
         if type(name) is str and (entry := self._entries.get(name)):  # Saves a coroutine.
@@ -176,15 +171,8 @@ class Toolset:
         names = dict.fromkeys([keep] if isinstance(keep, str) else keep)
         if unknown := [name for name in names if name not in self._entries]:
             raise ValueError(f"keep: {unknown_tool(unknown[0], list(self._entries)).text}")
-        entries = self._entries.values()
-        # Wide enough for any tool's arguments, one level down. Each then applies its own.
-        limits = Limits(
-            max((entry.limits.max_bytes for entry in entries), default=1) + 1024,
-            min(max((entry.limits.max_depth for entry in entries), default=1) + 1, DEEPEST),
-        )
-        added = search_and_call(self, self._entries, self._index)
         kept = [self._entries[name] for name in names]
-        return _of([*kept, *(Entry(tool, tool, "all", limits) for tool in added)])
+        return _of([*kept, *search_and_call(self, self._entries, self._index)])
 
     def _call(self, name: Any, arguments: Any, context: Any, terms: Terms) -> ToolResult:
         if not (entry := self._find(name, may_repair=type(self).call is Toolset.call)):
@@ -208,14 +196,14 @@ class Toolset:
         if type(self).call is Toolset.call:
             return self._call(name, arguments, context, terms)
         entry = self._find(name)
-        with self._handing_down(self.call, entry.tool.name if entry else name, terms) as call:
+        with handing_down(self, self.call, entry.tool.name if entry else name, terms) as call:
             return _noting_rename(name, entry, call(arguments, context))
 
     async def _adispatch(self, name: str, arguments: Any, context: Any, terms: Terms) -> ToolResult:
         if type(self).acall is Toolset.acall:
             return await self._acall(name, arguments, context, terms)
         entry = self._find(name)
-        with self._handing_down(self.acall, entry.tool.name if entry else name, terms) as acall:
+        with handing_down(self, self.acall, entry.tool.name if entry else name, terms) as acall:
             return _noting_rename(name, entry, await acall(arguments, context))
 
     async def _pending(
@@ -223,34 +211,6 @@ class Toolset:
     ) -> ToolCall | None:
         entry = self._find(name)
         return await _calling.pending(entry, arguments, context, terms, driver) if entry else None
-
-    @contextmanager
-    def _handing_down(
-        self, method: Callable[..., Any], name: str, terms: Terms
-    ) -> Iterator[Callable[[Any, Any], Any]]:
-        def call(arguments: Any, context: Any) -> Any:
-            if "context" in inspect.signature(method).parameters:
-                return method(name, arguments, context=context)
-            return method(name, arguments, context)
-
-        token = _handed_down.set((self, name, terms))
-        try:
-            yield call
-        finally:
-            _handed_down.reset(token)
-
-    @contextmanager
-    def _taking_terms(self, name: str, approved: bool) -> Iterator[Terms]:
-        """The terms handed down to a subclass. The handler's own calls do not inherit them."""
-        toolset, handed_name, terms = _handed_down.get() or (None, None, PLAIN)
-        terms = terms if toolset is self else PLAIN
-        token = _handed_down.set(None)
-        try:
-            yield replace(
-                terms, approved=approved is True or (terms.approved and name == handed_name)
-            )
-        finally:
-            _handed_down.reset(token)
 
     def __add__(self, other: "Toolset") -> "Toolset":
         if not isinstance(other, Toolset):
