@@ -15,12 +15,13 @@ _TITLES = (
     "|(?:keyword|other|optional|required|named) (?:arg|argument|param|parameter)"
 )
 _NAME = r"[`*_\\]*?\w+[`*]*"
+_BULLETS = ("- ", "* ", "+ ", "• ")
 _NAMES = rf"(?P<names>{_NAME}(?:, *{_NAME})*)"
 # These are compiled on first use, which most one-line docstrings never get to.
 _HEADING = rf"(?i)(?:#+ *)?[*_]*(?:{_TITLES})s?[*_]*(?::[*_]* *(?P<rest>.*))?"
 _ENTRY = (
-    rf"(?:[-*+•] +|[0-9]+\. +)?{_NAMES}(?: *[(\[].*?[)\]])?[`*]*"
-    r"(?: *:(?:\*\*(?= ))?| +(?:--?|\u2013|\u2014) |$)(?P<text>.*)"
+    rf"(?:[-*+•] +|[0-9]+\. +)?{_NAMES}(?: *[(\[](?P<note>.*?)[)\]])?[`*]*"
+    r"(?: *[:\uff1a](?:\*\*(?= ))?| +(?:--?|\u2013|\u2014) |$)(?P<text>.*)"
 )
 _TAG = r"[:@](?:param|parameter|arg|argument|key|keyword|kwarg|ivar|var|cvar) +"
 _TAGGED_ENTRIES = (
@@ -28,6 +29,11 @@ _TAGGED_ENTRIES = (
     rf"(?=@){_TAG}(?:{{.*?}} +)?(?P<names>\w+)(?: -)?(?P<text>.*)",
 )
 _TYPE_TAG = r"[:@](?:type|vartype) +(?P<names>[*\\]*\w+) *:(?P<text>.*)"
+_TYPE_WORD = (
+    r"[A-Z]\w*[a-z]\w*|\w+(?:\.\w+)+|\.\.\.|UUID|JSON|of|or|optional|required|any|callable|object"
+    r"|str(?:ing)?|int(?:eger)?s?|floats?|number|complex|bool(?:ean)?|bytes|list|tuple|dict|set"
+    r"|frozenset|iterable|sequence|(?:nd)?array(?:[-_]like)?|date|time|datetime|timedelta"
+)
 
 
 @dataclass(frozen=True)
@@ -89,7 +95,7 @@ class Docstring:
             return None
         for pattern in (*_TAGGED_ENTRIES, _TYPE_TAG):
             if match := re.fullmatch(pattern, line):
-                return self._add(at, match, "" if pattern is _TYPE_TAG else None)
+                return self._add(at, self._block_end(at), match, may_be_type=pattern is _TYPE_TAG)
         return None
 
     def _read_section(self, at: int) -> int | None:
@@ -104,16 +110,28 @@ class Docstring:
         if heading["rest"]:  # `Args: city: Where to look.`
             if not (match := re.fullmatch(_ENTRY, heading["rest"])) or not match["text"]:
                 return None
-            return self._add(at, match)
+            return self._add(at, self._block_end(at), match)
+        is_level = margin <= self._indent(at)
         while line < len(self._lines) and self._indent(line) == margin:
             match = re.fullmatch(_ENTRY, self._lines[line].strip())
-            is_level = margin <= self._indent(at)
             if not match or (is_level and self._starts_section(line)):
                 break
+            end = self._block_end(line)
+            while not is_level and self._continues(line, end):
+                end = self._block_end(end)
             # In NumPy's style the colon is followed by a type, and the description comes below.
-            is_type = is_underlined and self._block_end(line) > line + 1
-            line = self._next_filled(self._add(line, match, is_type=is_type))
+            line = self._next_filled(self._add(line, end, match, may_be_type=is_underlined))
         return max(line, at + 1)
+
+    def _continues(self, entry: int, at: int) -> bool:
+        """Whether a line belongs to the entry above it, though it is not indented under it."""
+        line = "".join(self._lines[at : at + 1]).strip()
+        if not line or self._indent(at) != self._indent(entry) or line.startswith((":", "@")):
+            return False
+        is_sublist = line.startswith(_BULLETS) and not self._lines[entry].strip().startswith(
+            _BULLETS
+        )
+        return is_sublist or not (re.fullmatch(_ENTRY, line) or re.match(r"\S+( \S+)? ?:", line))
 
     def _starts_section(self, at: int) -> bool:
         line, below = self._lines[at].strip(), "".join(self._lines[at + 1 : at + 2]).strip()
@@ -121,14 +139,15 @@ class Docstring:
             re.fullmatch("-{3,}|={3,}", below) or re.fullmatch(r"[*_]*[A-Z]\w*:[*_]*( .*)?", line)
         )
 
-    def _add(
-        self, at: int, match: re.Match[str], text: str | None = None, *, is_type: bool = False
-    ) -> int:
-        end = self._block_end(at)
-        if text is None:
-            below = inspect.cleandoc("\n" + "\n".join(self._lines[at + 1 : end]))
-            beside = match["text"].strip()
-            text = below if is_type and _is_only_type(beside) else f"{beside}\n{below}".strip()
+    def _add(self, at: int, end: int, match: re.Match[str], *, may_be_type: bool = False) -> int:
+        """Keep the entry on these lines, less a type, which the schema already says."""
+        beside = match["text"].strip()
+        if may_be_type and _is_only_type(beside):
+            beside = ""
+        below = inspect.cleandoc("\n" + "\n".join(self._lines[at + 1 : end]))
+        text = f"{beside}\n{below}".strip()
+        if not _is_only_type(note := match.groupdict().get("note") or ""):
+            text = f"({note}) {text}".strip()
         names = [name.strip(" `*\\") for name in match["names"].split(",")]
         self._entries.append(_Entry(names, text, range(at, end)))
         return end
@@ -152,6 +171,6 @@ class Docstring:
 
 
 def _is_only_type(text: str) -> bool:
-    """Whether the text after a NumPy entry's colon is a type, and not the start of a sentence."""
-    plain = re.sub(r"\[.*\]|\b(?:of|or|optional|default\b.*)", "", text)
-    return "{" not in text and not re.search(r"[a-z] +[a-z]+ +[a-z]", plain, re.IGNORECASE)
+    """Whether `text` names a type and perhaps a default, unlike "seconds" or "str, ISO 8601"."""
+    plain = re.sub(r"\[.*\]|:\w+:|\bdefaults?(?: to| is)?[ :=]*\S+$", " ", text)
+    return all(re.fullmatch(_TYPE_WORD, word) for word in re.findall(r"[^\s(),|`~*]+", plain))

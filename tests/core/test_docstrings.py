@@ -68,11 +68,25 @@ def test_entries_move_to_their_parameters_and_the_rest_stays(section, after):
         "Find it.\n\nArgs:",
         "Find it.\n\nInput:\n    A question in plain words.",
         ":param city: Where.\n:param city: Spelt out.",
+        "Args:\n    city (str, ISO 3166): Where.\n    days (weekdays): Ahead.",
+        ":param city: Where.\n:type city: a name in lower case",
+        "Parameters\n----------\ndays : int, default the whole week\n    Ahead.",
     ],
 )
 def test_no_word_is_lost_in_an_odd_layout(text):
-    words = set(re.findall(r"\w+", text)) - {"Args", "Parameters", "param", "city", "days"}
+    markup = {"Args", "Parameters", "param", "type", "city", "days"}
+    words = set(re.findall(r"\w+", text)) - markup
     assert words <= set(re.findall(r"\w+", " ".join(filter(None, read(text)))))
+
+
+@pytest.mark.parametrize("more", ["which is wrapped.", "- Paris: France\n    - Rome: Italy"])
+def test_an_entry_goes_on_in_lines_that_are_not_indented(more):
+    description, city, days = read(f"Go.\n\nArgs:\n    city: A name\n    {more}\n    days: Ahead.")
+    assert (description, city.split(), days) == ("Go.", f"A name {more}".split(), "Ahead.")
+
+
+def test_a_type_alone_is_no_description():
+    assert read("Go.\n\nParameters\n----------\ncity : str\ndays : int") == ("Go.", None, None)
 
 
 def test_what_is_said_of_a_hidden_parameter_is_hidden():
