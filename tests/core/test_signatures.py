@@ -202,3 +202,39 @@ def test_a_tool_made_of_a_tool_keeps_its_options():
         assert (again.name, again.description, again.timeout) == ("who", "New.", 5)
         assert (again.annotations, again.needs_approval) == ({"readOnlyHint": True}, True)
     assert again.execute({"user": {"name": "ada"}}) == "ada"
+
+
+def test_a_handler_of_schemas_takes_parts_of_the_context_too():
+    def handler(
+        input, user: "Annotated[str, FromContext('user')]", *, db: Annotated[str, FromContext] = ""
+    ):
+        return user, db
+
+    made = standard_tool(name="who", description="", execute=handler)
+    assert made.execute(context={"user": "ada"}) == ("ada", {"user": "ada"})
+
+
+def test_a_class_is_a_tool_that_gives_its_instance():
+    assert run(tool(User), {"name": "ada"}).data == {"name": "ada", "age": 0}
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="needs the type statement")
+def test_type_parameters_and_aliases_work_in_postponed_annotations():
+    code = """
+from __future__ import annotations
+class Options[V](TypedDict):
+    n: V
+type Counted = Options[int]
+type Stream[V] = Iterator[V]
+def repeat[V: str](word: V, **options: Unpack[Counted]) -> Stream[V]:
+    yield from [word] * options["n"]
+class Box[V: int]:
+    def put(self, item: V): return item
+    @tool
+    def take(self, item: V): return item
+"""
+    names = dict(globals())
+    exec(code, names)
+    assert run(tool(names["repeat"]), {"word": "a", "n": 2}).data == ["a", "a"]
+    for made in tool(names["Box"]().put), names["Box"]().take:
+        assert schema(made)["properties"] == {"item": {"type": "integer"}}

@@ -1,18 +1,16 @@
 """`standard_tool(...)`: a tool from schemas and a handler."""
 
-import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any, NotRequired, TypeVar, Unpack, overload
 
 from standard_tool.errors import SchemaError
 from standard_tool.schemas import Bridge, Loads, as_result_schema, as_schema, port_of
 from standard_tool.spec import StandardSchemaV1
+from standard_tool.tools._handlers import with_two_arguments
 from standard_tool.tools._hooks import NeedsApproval
 from standard_tool.tools._options import Options
 from standard_tool.tools._running import is_async
-from standard_tool.tools._signature import signature_of
 from standard_tool.tools._tool import Tool
 
 _T = TypeVar("_T")
@@ -116,7 +114,7 @@ def standard_tool(
     with defining(f"tool {name!r}, output_schema"):
         output_schema = None if output_schema is None else as_output_schema(output_schema)
     return Tool._new(
-        _with_two_arguments(execute, name),
+        with_two_arguments(execute, name),
         is_async=is_async(execute),
         name=name,
         title=title,
@@ -177,60 +175,3 @@ def as_output_schema(native: Any) -> StandardSchemaV1:
     schema: StandardSchemaV1 = as_result_schema(native)
     _ = port_of(schema).output_check  # Compiled now, so that it cannot fail first on a call.
     return schema
-
-
-@dataclass(frozen=True, slots=True)
-class _Passing:
-    """Calls a handler with as much of `(input, context)` as it takes."""
-
-    handler: Callable[..., Any]
-    keyword: str = "context"
-
-    def nothing(self, input: Any, context: Any) -> Any:
-        return self.handler()
-
-    def input(self, input: Any, context: Any) -> Any:
-        return self.handler(input)
-
-    def context_by_keyword(self, input: Any, context: Any) -> Any:
-        return self.handler(input, **{self.keyword: context})
-
-
-def _with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any, Any], Any]:
-    if not callable(handler):
-        raise TypeError(f"tool {name!r}: execute must be callable, not {handler!r}")
-    passing = _Passing(handler)
-    try:
-        signature = signature_of(handler)
-    except ValueError:  # A builtin with no signature.
-        return passing.input
-    parameters = list(signature.parameters.values())
-
-    def takes(*args: Any, **kwargs: Any) -> bool:
-        try:
-            signature.bind(*args, **kwargs)
-        except TypeError:
-            return False
-        return True
-
-    # In `lambda city, unit="C"` the second parameter is the author's own, not the context.
-    second = parameters[1] if parameters[1:] else None
-    is_own = second and second.name != "meta" and all(second.default is not d for d in _NO_VALUE)
-    if takes(None, None) and not is_own:
-        return handler
-    if "meta" in signature.parameters and takes(None, meta=None):
-        return _Passing(handler, "meta").context_by_keyword
-    named = signature.parameters.get("context")
-    if named and any(named.default is d for d in _NO_VALUE) and takes(None, context=None):
-        return passing.context_by_keyword
-    if takes(None):
-        return passing.input
-    if takes():
-        return passing.nothing
-    raise TypeError(
-        f"tool {name!r}: execute must take (), (input) or (input, context), not {signature}; "
-        "to spread the input over parameters, use @tool"
-    )
-
-
-_NO_VALUE = (None, inspect.Parameter.empty)

@@ -25,10 +25,11 @@ from standard_tool.tools._builder import defining
 from standard_tool.tools._context import ContextParameter
 from standard_tool.tools._markers import (
     Declaration,
-    context_marker,
+    context_parameter,
     declaration,
     description_in,
     refuse_injected,
+    without_aliases,
     without_qualifiers,
 )
 from standard_tool.tools._parameters import Arguments, OptionalModel, Parameter, Parameters
@@ -120,9 +121,8 @@ class Inputs:
         annotation = Any
         if declared.annotation is not declared.empty:
             annotation = self._source.resolve(declared.annotation)
-        if marker := context_marker(annotation, default):
-            default = declared.empty if context_marker(default) else default
-            self._contexts.append(ContextParameter(name, marker.key, default))
+        if context := context_parameter(name, annotation, default):
+            self._contexts.append(context)
             self.documented.add(name)
         elif declared.kind is declared.VAR_POSITIONAL:
             is_tuple = _is_unpack(annotation)
@@ -134,7 +134,7 @@ class Inputs:
         elif not _is_unpack(annotation):
             self._others = self._parameter(name, Declaration(annotation), required=False)
         else:
-            self._unpack(get_args(annotation)[0])
+            self._unpack(without_aliases(get_args(annotation)[0]))
 
     def _unpack(self, keywords: Any) -> None:
         """Take each key of a TypedDict as a parameter."""
@@ -145,8 +145,8 @@ class Inputs:
         for key in fields_of(keywords) or ():
             with defining(f"key {key.name!r}"):
                 annotation = without_qualifiers(scopes[key.name].resolve(key.annotation))
-                if marker := context_marker(annotation):
-                    self._contexts.append(ContextParameter(key.name, marker.key, Declared.empty))
+                if context := context_parameter(key.name, annotation):
+                    self._contexts.append(context)
                     self.documented.add(key.name)
                 elif key.name not in self._hidden:
                     declared = declaration(annotation, Declared.empty)

@@ -12,7 +12,7 @@ from typing import Annotated, Any, NewType, Union, get_args, get_origin
 from standard_tool._foreign import injected_by
 from standard_tool.errors import SchemaError
 from standard_tool.schemas import Scope, is_alias, is_record, mentions
-from standard_tool.tools._context import FromContext, ToolMeta
+from standard_tool.tools._context import ContextParameter, FromContext, ToolMeta
 
 _FIX = "mark a parameter as Annotated[..., FromContext], and pass the value as the call's context"
 _OF_THE_TYPE = ("title", "description", "examples", "json_schema_extra", "discriminator")
@@ -31,11 +31,7 @@ def _outer_parts(annotation: Any, seen: tuple[Any, ...] = ()) -> Iterator[tuple[
     elif isinstance(annotation, NewType):
         inner = (annotation.__supertype__,)
     elif is_alias(alias) and alias not in seen:
-        try:
-            value = Scope.of(annotation).resolve(alias.__value__)
-        except NameError as error:
-            raise SchemaError(f"cannot resolve the alias {alias.__name__}: {error}") from None
-        yield from _outer_parts(value, (*seen, alias))
+        yield from _outer_parts(_value_of(annotation), (*seen, alias))
     else:
         yield annotation, False
     for part in inner:
@@ -48,10 +44,38 @@ def _as_context_marker(thing: Any) -> FromContext | None:
     return thing if isinstance(thing, FromContext) else None
 
 
-def context_marker(annotation: Any, default: Any = Parameter.empty) -> FromContext | None:
-    """The marker by which a parameter asks for the context, behind whatever alias."""
-    parts = [part for part, _ in _outer_parts(annotation)]
-    return next(filter(None, map(_as_context_marker, [*parts, default])), None)
+def context_marker(annotation: Any) -> FromContext | None:
+    """The marker by which an annotation asks for the context, behind whatever alias."""
+    markers = (_as_context_marker(part) for part, _ in _outer_parts(annotation))
+    return next(filter(None, markers), None)
+
+
+def context_parameter(
+    name: str, annotation: Any, default: Any = Parameter.empty
+) -> ContextParameter | None:
+    """The parameter, if its annotation or its default asks for the context."""
+    in_default = _as_context_marker(default)
+    if not (marker := context_marker(annotation) or in_default):
+        return None
+    return ContextParameter(name, marker.key, Parameter.empty if in_default else default)
+
+
+def without_aliases(annotation: Any) -> Any:
+    """What a `type` alias stands for. Any other annotation is given back."""
+    seen = []
+    while is_alias(alias := get_origin(annotation) or annotation) and alias not in seen:
+        seen.append(alias)
+        annotation = _value_of(annotation)
+    return annotation
+
+
+def _value_of(annotation: Any) -> Any:
+    """The value of an alias, which may be subscripted."""
+    alias = get_origin(annotation) or annotation
+    try:
+        return Scope.of(annotation).resolve(alias.__value__)
+    except NameError as error:
+        raise SchemaError(f"cannot resolve the alias {alias.__name__}: {error}") from None
 
 
 def refuse_injected(annotation: Any, default: Any) -> None:

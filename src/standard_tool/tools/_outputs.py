@@ -19,6 +19,7 @@ from typing import Any, Never, NoReturn, get_args, get_origin
 from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardSchemaV1
 from standard_tool.tools._builder import as_output_schema, defining
+from standard_tool.tools._markers import without_aliases
 from standard_tool.tools._signature import Source
 
 _STREAMS = (Iterable, Iterator, Generator, AsyncIterable, AsyncIterator, AsyncGenerator)
@@ -26,7 +27,8 @@ _MAX_ITEMS = 1_000_000
 
 
 def output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
-    if annotation is inspect.Signature.empty:
+    # A class has the signature of its __init__, but calling it does not give None.
+    if annotation is inspect.Signature.empty or isinstance(source.target, type):
         return None
     with defining("return type"):
         annotation = source.resolve(annotation)
@@ -35,6 +37,7 @@ def output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
         if annotation in (Any, object, NoReturn, Never):
             return None
         if _is_generator(source):
+            annotation = without_aliases(annotation)
             origin = get_origin(annotation) or annotation
             if origin in _STREAMS:
                 annotation = list[(*get_args(annotation), Any)[0]]  # type: ignore[misc]

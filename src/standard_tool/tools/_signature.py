@@ -20,6 +20,15 @@ def signature_of(function: Callable[..., Any]) -> inspect.Signature:
     return inspect.signature(function)
 
 
+def takes(signature: inspect.Signature, /, *args: Any, **kwargs: Any) -> bool:
+    """Whether a function of this signature can be called with these arguments."""
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
 class _Missing(type):
     """Stands in for a name that exists only for type checkers."""
 
@@ -102,7 +111,7 @@ class Source:
         return value
 
     def _locals(self) -> dict[str, Any]:
-        """The names of the function or class body that the tool is being defined in."""
+        """The type parameters in scope, and the names of the body that the tool is defined in."""
         qualname = getattr(self.function, "__qualname__", "")
         names: dict[str, Any] = {}
         frame = self.frame
@@ -110,5 +119,17 @@ class Source:
             if qualname.startswith(frame.f_code.co_qualname + "."):
                 names = {**frame.f_locals, **names}
             frame = frame.f_back
+        classes = type(getattr(self.target, "__self__", self.target)).__mro__
+        variables = [
+            *names.get("__type_params__", ()),  # Those of a class whose body is still running.
+            *(each for cls in classes for each in _type_parameters(cls)),
+            *_type_parameters(self.function),
+        ]
+        names |= {variable.__name__: variable for variable in variables}
         # A method may be named like the type in its own annotation.
         return {name: value for name, value in names.items() if not hasattr(type(value), "__get__")}
+
+
+def _type_parameters(owner: Any) -> tuple[Any, ...]:
+    variables = getattr(owner, "__type_params__", ())
+    return variables if isinstance(variables, tuple) else ()  # Built-in classes have a descriptor.
