@@ -37,7 +37,7 @@ async def adispatch(toolset: Toolset, request: Request) -> ToolResult:
 
 
 def pending_call(toolset: Toolset, request: Request) -> ToolCall | None:
-    """The call, if it would stop for approval. No hook and no handler runs."""
+    """The call, if it would stop for approval that it lacks. No hook and no handler runs."""
     call: ToolCall | None = BLOCKING.run(
         toolset._pending(*request._parts(), BLOCKING), request.name
     )

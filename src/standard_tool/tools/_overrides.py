@@ -1,6 +1,5 @@
 """Carries a call's terms through a Toolset subclass's own `call`, which has no place for them."""
 
-import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from standard_tool.tools._calling import PLAIN, Terms
+from standard_tool.tools._signature import signature_of, takes
 
 _handed_down: ContextVar[tuple[object, str, Terms] | None] = ContextVar("terms", default=None)
 """The toolset, the tool's name and the terms of the call that is passing through."""
@@ -19,10 +19,15 @@ def handing_down(
 ) -> Iterator[Callable[[Any, Any], Any]]:
     """Give a function of the arguments and the context, which calls the overriding `method`."""
 
+    signature = signature_of(method)
+    options = {}
+    if "approved" in signature.parameters:  # Then the override decides what to pass on.
+        options["approved"], terms = terms.approved, replace(terms, approved=False)
+
     def call(arguments: Any, context: Any) -> Any:
-        if "context" in inspect.signature(method).parameters:
-            return method(name, arguments, context=context)
-        return method(name, arguments, context)
+        if "context" in signature.parameters or not takes(signature, name, arguments, context):
+            return method(name, arguments, context=context, **options)
+        return method(name, arguments, context, **options)
 
     token = _handed_down.set((toolset, name, terms))
     try:

@@ -235,7 +235,8 @@ class Toolset:
         raise AttributeError(f"a Toolset is immutable, so {name!r} cannot be set")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return by_name(self, self._module) or (_of, (list(self._entries.values()),))
+        parts = list(self._entries.values()), type(self)
+        return by_name(self, self._module) or (_of, parts, getattr(self, "__dict__", None))
 
     def __repr__(self) -> str:
         return f"<Toolset {', '.join(self._entries)}>"
@@ -244,8 +245,8 @@ class Toolset:
 Tools = Toolset | Iterable[StandardToolV0] | StandardToolV0
 
 
-def _of(entries: Iterable[Entry]) -> Toolset:
-    toolset = object.__new__(Toolset)
+def _of(entries: Iterable[Entry], cls: type[Toolset] = Toolset) -> Toolset:
+    toolset = object.__new__(cls)
     toolset._fill(entries)
     return toolset
 
