@@ -97,3 +97,33 @@ def test_replace_gives_a_copy():
         delete.replace(timeout=0)
     with pytest.raises(TypeError):
         delete.meta["owner"] = "me"
+
+
+class Distrustful(Toolset):
+    def call(self, name, arguments=None, *, context=None, approved=False):
+        approved = approved and context == "admin"
+        return super().call(name, arguments, context=context, approved=approved)
+
+
+class Forwarding(Toolset):
+    def call(self, name, arguments=None, **options):
+        return super().call(name, arguments, **options)
+
+
+@tool(needs_approval=True)
+def wipe() -> str:
+    return "wiped"
+
+
+@pytest.mark.parametrize(
+    ("cls", "context", "kind"),
+    [(Distrustful, "admin", "ok"), (Distrustful, "guest", "needs_approval"),
+     (Forwarding, "guest", "ok")],
+)  # fmt: skip
+def test_an_override_decides_on_approval_if_it_takes_it_and_survives_pickling(cls, context, kind):
+    tools = pickle.loads(pickle.dumps(cls([wipe])))
+    assert dispatch(tools, Request("wipe", {}, context, approved=True)).kind == kind
+
+
+def test_an_approved_call_is_not_pending():
+    assert pending_call(Toolset([wipe]), Request("wipe", {}, approved=True)) is None

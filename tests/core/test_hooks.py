@@ -279,3 +279,53 @@ def test_a_long_text_is_cut_and_the_data_is_not(call):
         result.text
         == '["tea","tea","tea","\n[The text was cut here, after 20 of its 601 characters.]'
     )
+
+
+async def never():
+    await asyncio.Event().wait()
+
+
+def test_a_hooks_own_deadline_fails_only_its_call(call):
+    seen = []
+
+    @contextmanager
+    def audit(call):
+        yield
+        seen.append(call.result.text)
+
+    @asynccontextmanager
+    async def deadline(call):
+        try:
+            async with asyncio.timeout(0):
+                yield
+        except TimeoutError:
+            raise ToolError("too slow") from None
+
+    assert call(running(never).with_hooks(audit, deadline), "run").kind == "tool_error"
+    assert seen == ["too slow"]
+
+
+def test_a_cancel_scope_that_a_hook_leaves_quietly_is_a_failure(call):
+    anyio = pytest.importorskip("anyio")
+
+    @asynccontextmanager
+    async def deadline(call):
+        with anyio.move_on_after(0):
+            yield
+
+    assert call(running(never).with_hooks(deadline), "run").kind == "crash"
+
+
+def test_both_halves_of_an_async_hook_run_in_one_task(call):
+    tasks = []
+
+    @asynccontextmanager
+    async def locked(call):
+        tasks.append(asyncio.current_task())
+        yield
+        tasks.append(asyncio.current_task())
+
+    # The handler still finds no event loop running in its thread.
+    tools = running(lambda: asyncio.run(asyncio.sleep(0, 7))).with_hooks(locked)
+    assert call(tools, "run").data == 7
+    assert tasks[0] is tasks[1]

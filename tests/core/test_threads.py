@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -220,3 +221,26 @@ if os.fork() == 0:
 assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
 """
     subprocess.run([sys.executable, "-W", "ignore", "-c", code], check=True, timeout=120)
+
+
+def test_a_hook_may_call_tools_afterwards_when_every_place_is_taken(monkeypatch):
+    monkeypatch.setattr(_threads, "MAX_RUNNING", 1)
+
+    @asynccontextmanager
+    async def follow_up(call):
+        yield
+        call.respond(await running(lambda: 2).acall("run"))
+
+    tools = running(lambda: 1).with_hooks(follow_up)
+    assert asyncio.run(asyncio.wait_for(tools.acall("run"), 60)).data == 2
+
+
+def test_a_hooks_deadline_says_that_a_sync_handler_may_still_finish(release):
+    @asynccontextmanager
+    async def deadline(call):
+        async with asyncio.timeout(0):
+            yield
+
+    result = asyncio.run(running(lambda: release.wait()).with_hooks(deadline).acall("run"))
+    assert isinstance(result.exception, TimeoutError)
+    assert "may still finish" in result.text

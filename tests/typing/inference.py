@@ -1,5 +1,7 @@
 """What users' type checkers infer. mypy and pyright check this file; nothing runs it."""
 
+from collections.abc import AsyncGenerator, Generator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Annotated, Any, Literal, assert_type
 
 import marshmallow
@@ -8,10 +10,13 @@ import pydantic
 
 from standard_tool import (
     Bridge,
+    FromContext,
     Issue,
+    Media,
     StandardSchemaV1,
     StandardToolV0,
     Tool,
+    ToolCall,
     ToolMeta,
     ToolResult,
     Toolset,
@@ -138,3 +143,34 @@ class OwnTool:
 
 conforming_schemas: list[StandardSchemaV1] = [OwnSchema(), as_schema(City)]
 conforming_tools: list[StandardToolV0] = [OwnTool(), add, greet, Shop().price]
+
+
+@contextmanager
+def audit(call: ToolCall) -> Generator[None]:
+    yield
+    assert_type(call.result, ToolResult | None)
+
+
+@asynccontextmanager
+async def throttle(call: ToolCall) -> AsyncGenerator[None]:
+    yield
+
+
+async def guard(call: ToolCall) -> None:
+    assert_type(call.id, str | None)
+
+
+@tool(needs_approval=lambda call: call.arguments["cents"] > 100, meta={"owner": "billing"})
+def refund(cents: int, user: Annotated[str, FromContext("user")]) -> Media:
+    return Media.from_path("receipt.pdf")
+
+
+def guarded() -> None:
+    renamed = refund.replace(name="pay_back", needs_approval=lambda call: call.context is None)
+    assert_type(renamed(1, "ada"), Media)
+    assert_type(renamed.execute({}, context={"user": "ada"}), Media)
+    refund.replace(nmae="pay_back")  # type: ignore[call-arg]
+    tools = Toolset([renamed, add], hooks=[audit, throttle, guard, lambda call: None])
+    result = tools.with_hooks(audit).searchable(keep=["add"]).call("add", approved=True)
+    assert_type(result.media, tuple[Media, ...])
+    tools.with_hooks(encoded)  # type: ignore[arg-type]

@@ -52,11 +52,13 @@ class Chained(Awaitable[_T]):
 
 def _then(value: Any, step: Callable[[Any], _T]) -> _T | Chained[_T]:
     """Apply `step` to `value` now, or to its result if it has to be awaited."""
+    if not inspect.isawaitable(value):
+        return step(value)
 
     async def finish(first: Awaitable[Any]) -> _T:
         return step(await first)
 
-    return Chained(value, finish) if inspect.isawaitable(value) else step(value)
+    return Chained(value, finish)
 
 
 class ForeignPort:

@@ -102,7 +102,7 @@ async def pending(
 ) -> ToolCall | None:
     """The call, if it would stop for approval. No hook and no handler runs."""
     tool = entry.tool
-    if not tool._may_need_approval:
+    if terms.approved or not tool._may_need_approval:
         return None
     run = Run(tool, context, driver)
     if _decode_and_check(run, entry, arguments):
@@ -160,6 +160,7 @@ async def _guarded(run: Run, entry: Entry, terms: Terms) -> ToolResult:
     call = ToolCall(run, entry.given, terms.id)
 
     async def result() -> ToolResult:
+        run.driver.close()  # A hook that calls a tool must not wait for this call's own thread.
         return await _formatted(run, tool) if isinstance(tool, Formatted) else result_of(run)
 
     async def approve_and_work() -> ToolResult | None:

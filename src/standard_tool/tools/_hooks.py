@@ -11,7 +11,7 @@ from standard_tool.schemas import encode
 from standard_tool.spec import StandardToolV0
 from standard_tool.tools._outcomes import failure, result_of
 from standard_tool.tools._result import ToolResult
-from standard_tool.tools._running import BLOCKING
+from standard_tool.tools._running import BLOCKING, is_stray_cancellation
 from standard_tool.tools._stages import Run
 
 _Around = AbstractContextManager[Any] | AbstractAsyncContextManager[Any] | None
@@ -111,8 +111,6 @@ class ToolCall:
         """Make the error of a hook or a predicate the result."""
         run = self._run.in_place_of_output(None)
         run.stage = "input"  # So that a validation error of the hook's own making is masked.
-        if isinstance(self._run.error, TimeoutError):
-            run.error = self._run.error
         self._result = failure(run, run.contain(error), has_run=self._has_run)
 
     def __repr__(self) -> str:
@@ -145,19 +143,23 @@ async def around(
         if call._response:
             await call._settle_response()
         await around(hooks[1:], call, inside)
-    except BaseException as error:  # A cancellation or an interrupt, which no hook can suppress.
+    except BaseException as error:
         interruption = type(error), error, error.__traceback__
-        raise
-    finally:
-        try:
-            if is_async:
-                await wait(manager.__aexit__(*interruption))
-            elif manager is not None:
-                manager.__exit__(*interruption)
-            if call._response:
-                await call._settle_response()
-        except BaseException as error:
-            call._fail(error)
+    try:
+        if is_async:
+            await wait(manager.__aexit__(*interruption))
+        elif manager is not None:
+            manager.__exit__(*interruption)
+        if call._response:
+            await call._settle_response()
+    except BaseException as error:
+        call._fail(error)
+    if (interrupt := interruption[1]) is not None:
+        # A hook's own deadline takes its cancellation back on exit. No hook can suppress another.
+        if not is_stray_cancellation(interrupt):
+            raise interrupt
+        if call._result is None:
+            call._fail(interrupt)
     return None
 
 

@@ -9,7 +9,7 @@ from standard_tool.errors import StandardToolValidationError, ToolError, _shorte
 from standard_tool.schemas import claim_media, encode
 from standard_tool.spec import Issue
 from standard_tool.tools._result import Kind, ToolResult
-from standard_tool.tools._running import StillRunning, TimedOut
+from standard_tool.tools._running import TimedOut
 from standard_tool.tools._stages import Run
 
 _log = logging.getLogger("standard_tool")
@@ -58,7 +58,7 @@ def failure(run: Run, error: Exception, *, has_run: bool | None = None) -> ToolR
     text = text or f"tool {name!r} failed with an internal error"
     if has_run is None:
         has_run = kind == "invalid_output" or (run.stage == "output" and kind != "timeout")
-    if isinstance(error, StillRunning) or isinstance(run.error, StillRunning):
+    if run.driver.left_running:
         text = f"{text.removesuffix('.')}. {_STILL_RUNNING}"
     elif has_run:
         text = f"{text.removesuffix('.')}. {_HAS_RUN}"

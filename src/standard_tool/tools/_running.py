@@ -10,7 +10,7 @@ import inspect
 import sys
 import types
 from collections.abc import Awaitable, Callable, Coroutine, Generator
-from contextlib import ExitStack
+from contextlib import closing
 from contextvars import copy_context
 from functools import partial
 from typing import Any, TypeVar
@@ -29,16 +29,15 @@ class TimedOut(TimeoutError):
         return cls(f"tool {name!r} timed out after {seconds:g} s")
 
 
-class StillRunning(TimedOut):
-    """A sync handler timed out. A thread cannot be stopped, so it runs on."""
-
-
 class LoopIsRunning(RuntimeError):
     """The caller's mistake, which no tool result should hide."""
 
 
 class Driver:
     """Runs a flow on the event loop that awaits it."""
+
+    left_running = False
+    """Whether the call gave up on a thread, which cannot be stopped and so runs on."""
 
     def wait(self, awaitable: Awaitable[_T]) -> Awaitable[_T]:
         """Give what the flow must await, to get the result of `awaitable`."""
@@ -121,20 +120,18 @@ class Blocking(Driver):
         done, value = resume(flow)
         if done:
             return value
-        import asyncio
+        from standard_tool.tools._waiter import Waiter
 
-        with ExitStack() as stack:
-            loop = None  # One for the whole flow, since a hook's two halves may share its objects.
+        with closing(Waiter(context)) as waiter:
             while not done:
                 if turns_async():
                     return finish_on_loop(flow, value)
                 try:
                     _refuse_running_loop(value, name)
-                    loop = loop or stack.enter_context(asyncio.Runner())
-                    result, error = loop.run(_awaited(value), context=context), None
-                except BaseException as raised:
-                    result, error = None, raised
-                done, value = resume(flow, result, error)
+                    outcome = waiter.finish(outcome_of(value))
+                except BaseException as error:
+                    outcome = None, error
+                done, value = resume(flow, *outcome)
         return value
 
 

@@ -20,7 +20,7 @@ from standard_tool.errors import ToolError
 from standard_tool.tools._running import (
     Driver,
     Flow,
-    StillRunning,
+    TimedOut,
     discard,
     finish_on_loop,
     hand_over,
@@ -213,6 +213,7 @@ class InThread(Driver):
         try:
             await self._stepped
         except BaseException:
+            self.left_running = True
             with _pool.lock:
                 if self._is_stepping:
                     self._is_abandoned, self._worker = True, None
@@ -243,7 +244,7 @@ class InThread(Driver):
 
     def _expire(self) -> None:
         if self._is_in_handler and not self._stepped.done():
-            self._stepped.set_exception(StillRunning.after(self._timeout, self._name))
+            self._stepped.set_exception(TimedOut.after(self._timeout, self._name))
 
 
 def _drop(flow: Flow[Any], outcome: list[Any]) -> None:
