@@ -57,7 +57,7 @@ class MarshmallowSchema(TypeBridge[_T]):
         convert = loader(copy.root) if reader.mode == "input" else dumper(copy, _check)
         return Form(schema, convert, cls)
 
-    def serialize(self, value: Any, /) -> Any:
+    def serialize(self, value: Any) -> Any:
         # Raw fields and hooks may leave any object. The core dumps those after a bridge's own
         # `serialize`, but trusts the inherited one to leave none.
         return super().serialize(value)
