@@ -59,7 +59,7 @@ def for_results(make: Callable[[], Any]) -> Any:
 
 def reads_annotations(bridge: BridgeClass) -> bool:
     """Whether a bridge takes a whole type such as `list[S]`, and not only what it claims."""
-    return bool(bridge._composes or bridge.vendor in ("pydantic", "attrs", "marshmallow"))
+    return bool(bridge._composes or bridge.vendor == "pydantic")
 
 
 @dataclass(frozen=True)

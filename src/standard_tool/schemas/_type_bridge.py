@@ -37,18 +37,18 @@ class TypeBridge(Bridge[_T]):
         """
         return None
 
-    def describe(self, mode: Mode, /) -> dict[str, Any]:
+    def describe(self, mode: Mode) -> dict[str, Any]:
         schema, _ = self._input_side if mode == "input" else self._output_side
         return transform(schema, lambda node: node)  # A copy, since forms share their parts.
 
-    def build(self, data: Any, /) -> Success[_T] | Failure:
+    def build(self, data: Any) -> Success[_T] | Failure:
         try:
             return Success(load(data) if (load := self._input_side[1]) else data)
         except StandardToolValidationError as error:
             return Failure(error.issues)
 
     @leaves_nothing_untyped
-    def serialize(self, value: Any, /) -> Any:
+    def serialize(self, value: Any) -> Any:
         try:
             return dump(value) if (dump := self._output_side[1]) else value
         except StandardToolValidationError as error:
