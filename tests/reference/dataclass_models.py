@@ -100,9 +100,9 @@ suite = Suite(
     bridge=TypeBridge,
     deviations={
         "*/Loose*": 'A dataclass has no setting for unknown keys. Pass `unknown="ignore"`.',
-        "*/Order.userId/*its Python name": "A dataclass has no aliases, so its names are the wire's.",
+        "*/Order.userId/*its Python name": "A dataclass has no aliases.",
         "validators/Trip/a field's message is at the field": (
-            "A dataclass has no field validators, so a message from `__post_init__` is at the object."
+            "A dataclass has no field validators. A message from `__post_init__` is at the object."
         ),
     },
 )
