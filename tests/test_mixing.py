@@ -3,7 +3,7 @@
 import asyncio
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -250,7 +250,7 @@ def test_validators_of_several_libraries_report_together():
 
     @attrs.define
     class Fussy:
-        b: int = attrs.field(validator=lambda *_: int("x"))
+        b: int = attrs.field(validator=lambda _, field, n: int("x"))
 
     issues = as_schema(list[Picky | Fussy]).validate([{"b": 1}, {"a": 1}]).issues
     assert [issue.path for issue in issues] == [(0, "b"), (1, "a")]
@@ -303,20 +303,17 @@ def test_any_bridge_gets_lists_unions_and_annotated_for_nothing(monkeypatch):
         assert as_schema(annotation).dump(value) == data
 
 
-def test_a_dataclass_of_a_library_with_no_bridge_is_refused_with_the_way_out():
-    library = pytest.importorskip("dataclasses_json")
-
-    @library.dataclass_json(letter_case=library.LetterCase.CAMEL)
-    @dataclass
-    class Person:
-        given_name: str
-
-    for annotation in (Person, list[Person], tuple[Model, Person]):
-        with pytest.raises(SchemaError, match=r"dataclasses-json.*Person, Person\.schema\(\)"):
+@pytest.mark.parametrize(
+    ("module", "make"),
+    [
+        ("serde", lambda serde, cls: serde.serde(cls)),
+        ("dataclass_wizard", lambda wizard, cls: type("Person", (cls, wizard.JSONWizard), {})),
+    ],
+)
+def test_a_dataclass_of_a_library_with_no_bridge_is_refused_with_the_way_out(module, make):
+    person = make(pytest.importorskip(module), make_dataclass("Person", [("name", str)]))
+    for annotation in (person, list[person], tuple[Model, person]):
+        with pytest.raises(SchemaError, match=r"Person belongs to .* take and return a dict"):
             as_schema(annotation)
-    with pytest.raises(StandardToolValidationError, match="dataclasses-json"):
-        as_schema(list).dump([Person("a")])
-    if hasattr(Schema(), "context"):  # dataclasses-json's schemas need marshmallow 3.
-        schema = as_schema(Annotated[Person, Person.schema()])
-        assert schema.validate({"givenName": "a"}).value == Person("a")
-        assert schema.dump(Person("a")) == {"givenName": "a"}
+    with pytest.raises(StandardToolValidationError, match="has no bridge"):
+        as_schema(list).dump([person("a")])

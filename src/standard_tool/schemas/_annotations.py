@@ -123,9 +123,3 @@ def _evaluate(reference: str | ForwardRef, module: str) -> Any:
     except Exception:
         return None
     return _evaluate(value, module) if isinstance(value, str) and value != source else value
-
-
-def look_up(table: dict[str, Any], cls: type) -> Any:
-    """Find the entry for a class or its nearest base, under the key `package.ClassName`."""
-    names = (f"{str(base.__module__).partition('.')[0]}.{base.__name__}" for base in cls.__mro__)
-    return next((table[name] for name in names if name in table), None)

@@ -13,6 +13,7 @@ from standard_tool.schemas._discovery import (
     bridge_for_mappings,
     bridge_for_plain_types,
     bridges_in,
+    claimant,
     for_results,
     is_plain_record,
     is_schema,
@@ -83,8 +84,9 @@ def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = T
         if unknown is not None or not precheck:
             raise SchemaError("a ready schema takes no options; give them where it is made")
         return native
-    if isinstance(native, Mapping):
-        return bridge_for_mappings()(native, unknown=unknown, precheck=precheck)
+    if isinstance(native, Mapping):  # A JSON Schema, unless it is a library's dict of fields.
+        bridge = claimant(native) or bridge_for_mappings()
+        return bridge(native, unknown=unknown, precheck=precheck)
     return _schema_of_type(native, {"unknown": unknown, "precheck": precheck})
 
 

@@ -12,7 +12,7 @@ from standard_tool._json import (
     copy_json,
     decoder,
 )
-from standard_tool._jsonschema import Schema, canonical, plain, upgrade, with_unknown
+from standard_tool._jsonschema import Schema, adopt, canonical, with_unknown
 from standard_tool.errors import SchemaError
 from standard_tool.schemas._discovery import (
     Unknown,
@@ -33,6 +33,14 @@ class Bridge(ABC, Generic[_T]):
 
     A subclass gives `vendor`, `claims`, `describe`, `build` and `serialize`. If it has an
     `__init__`, that calls this one last, because this one asks for the input schema.
+
+    Args:
+        native: The library's own model or schema.
+        unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
+        precheck: False leaves the verdict on input to the library.
+
+    Raises:
+        SchemaError: The schema cannot be described, or holds another library's constraint.
     """
 
     vendor: ClassVar[str]
@@ -44,6 +52,9 @@ class Bridge(ABC, Generic[_T]):
 
     _composes: ClassVar[bool] = False
     """Whether the reader of types composes `native`, and so sees to other libraries' parts."""
+
+    _ecma_patterns: ClassVar[bool] = True
+    """Whether the patterns of a verbatim schema are ECMA-262's, as JSON Schema says."""
 
     _recipe: "partial[Self]"
     _port_class: ClassVar[type[BridgePort]] = BridgePort
@@ -84,7 +95,14 @@ class Bridge(ABC, Generic[_T]):
         """Turn a value or a plain mapping into data for the output check, coercing nothing."""
 
     def validate(self, value: Any, /) -> Success[_T] | Failure:
-        """Check JSON data against the advertised schema, then build the library's value."""
+        """Check JSON data against the advertised schema, then build the library's value.
+
+        Args:
+            value: The data, which is neither altered nor repaired.
+
+        Returns:
+            A `Success` with the value, or a `Failure` with up to 20 issues, sorted by path.
+        """
         try:
             return self._port.accept(copy_json(value, PROGRAM_LIMITS))
         except InvalidData as error:
@@ -93,14 +111,26 @@ class Bridge(ABC, Generic[_T]):
     def dump(self, value: Any, /) -> Any:
         """Give `value` as JSON data that fits the output schema.
 
-        Raises `StandardToolValidationError` if it does not fit.
+        Args:
+            value: The library's own object, or a mapping with wire or Python names.
+
+        Raises:
+            StandardToolValidationError: It does not fit.
         """
         return decoder()(self._port.dump(value))
 
     def to_json_schema(
         self, *, target: _Target = "draft-2020-12", mode: Mode = "input"
     ) -> dict[str, Any]:
-        """Give a fresh copy of the schema, in the `target` dialect."""
+        """Give a fresh copy of the schema.
+
+        Args:
+            target: The dialect: `"draft-2020-12"`, `"draft-07"` or `"openapi-3.0"`.
+            mode: `"input"` for what `validate` takes, or `"output"` for what `dump` gives.
+
+        Raises:
+            SchemaError: The target or the mode is unknown, or the dialect cannot state the schema.
+        """
         if target not in TARGETS:
             raise SchemaError(f"unknown target {target!r}; use one of {', '.join(TARGETS)}")
         if mode not in ("input", "output"):
@@ -126,7 +156,11 @@ class Bridge(ABC, Generic[_T]):
             if mode == "output" or not only_dumping.get():
                 raise
             described = self.describe("output")
-        schema: Schema = upgrade(plain(described)) if self.verbatim else canonical(described, mode)
+        schema: Schema = (
+            adopt(described, ecma=self._ecma_patterns)
+            if self.verbatim
+            else canonical(described, mode)
+        )
         if self.unknown and (mode == "input" or self.verbatim):
             schema = with_unknown(schema, self.unknown)
         return Check(schema)

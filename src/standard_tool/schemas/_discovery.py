@@ -217,14 +217,17 @@ def dumping_bridge(cls: type) -> BridgeClass:
     return None
 
 
+def _is_json_schema(marker: Any) -> bool:
+    has_keywords = isinstance(marker, Mapping) and not _WHOLE_SCHEMA.isdisjoint(marker)
+    return has_keywords and not claimant(marker)
+
+
 def attached_schema(native: Any) -> Any:
     """The schema in `Annotated[T, schema]`, which stands for the whole type."""
     if get_origin(native) is not Annotated:
         return native
     markers = get_args(native)[1:]
-    whole = [
-        m for m in markers if is_schema(m) or (isinstance(m, Mapping) and _WHOLE_SCHEMA & set(m))
-    ]
+    whole = [m for m in markers if is_schema(m) or _is_json_schema(m)]
     if whole and (whole[1:] or any(claimant(m) for m in markers if m is not whole[0])):
         raise SchemaError("a schema in Annotated takes no constraint beside it; move it inside")
     return whole[0] if whole else native

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from standard_tool._foreign import look_up
 from standard_tool._json import Convert
-from standard_tool._jsonschema import Schema
+from standard_tool._jsonschema import Schema, hints
 from standard_tool.errors import StandardToolValidationError
-from standard_tool.schemas._annotations import look_up
 from standard_tool.spec import Issue
 
 # A longer range is small in memory, and would fill it as a list.
@@ -51,7 +51,7 @@ _TEXT_TYPES = {
     "nt.DirEntry": _PATH,
     "ipaddress.IPv4Address": TextType("an IPv4 address", {"format": "ipv4"}),
     "ipaddress.IPv6Address": TextType(
-        "an IPv6 address", {"format": "ipv6", "x-loose-format": True}
+        "an IPv6 address", {"format": "ipv6", hints.LOOSE_FORMAT: True}
     ),
     "ipaddress.IPv4Network": _explained("an IPv4 network, such as 192.0.2.0/24"),
     "ipaddress.IPv6Network": _explained("an IPv6 network, such as 2001:db8::/32"),

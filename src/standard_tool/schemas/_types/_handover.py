@@ -20,7 +20,6 @@ from standard_tool.schemas._discovery import (
     marker_claimant,
     reads_annotations,
 )
-from standard_tool.schemas._foreign import advertised, port_of
 from standard_tool.schemas._output import serializer
 from standard_tool.schemas._ports import Mode
 from standard_tool.schemas._types._forms import Form
@@ -88,13 +87,13 @@ def _nullable_like(base: Any, form: Form) -> Form:
 
 def _ready_form(schema: Any, cls: type, mode: Mode) -> Form:
     """A schema that was made already keeps its own options, so it checks its part again."""
-    port = port_of(schema)
-    if not isinstance(schema, Bridge) or not port.precheck:
+    if not (isinstance(schema, Bridge) and schema.precheck):
         raise SchemaError(
             f"{schema!r} gives its own verdict, which it cannot inside a larger type; "
             "make it the schema of a whole parameter"
         )
-    document = {"$defs": {}, **transform(advertised(schema, mode), _kept_open)}
+    check = schema._port.input_check if mode == "input" else schema._port.output_check
+    document = {"$defs": {}, **transform(check.schema, _kept_open)}
     return Form(document, _raising(schema.validate) if mode == "input" else schema.dump, cls)
 
 

@@ -7,10 +7,11 @@ from decimal import Decimal
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
+from standard_tool._foreign import look_up
 from standard_tool._json import json_form
 from standard_tool._jsonschema import Schema, hints, merge
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._annotations import is_alias, is_constraint, is_grouped, look_up
+from standard_tool.schemas._annotations import is_alias, is_constraint, is_grouped
 from standard_tool.schemas._types._forms import Form, refusal, refusing
 
 # For each attribute of a marker: its keyword, its test, and its words for an amount and a moment.

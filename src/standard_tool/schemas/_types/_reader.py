@@ -206,7 +206,8 @@ class TypeReader:
             cls: The class, whose docstring describes the object.
             properties: Its fields, for this reader's direction.
             make: On input, builds the value from a dict of the loaded fields by their Python
-                names, and rejects it with `ValueError` or `TypeError`. The default calls `cls`.
+                names, which it must not alter. It rejects them with `ValueError` or `TypeError`.
+                The default calls `cls`.
 
         Raises:
             SchemaError: Two fields have one wire name.
