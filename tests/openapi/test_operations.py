@@ -184,3 +184,38 @@ def test_what_is_not_a_document_or_a_ready_client():
         names("openapi.json")
     with pytest.raises(ValueError, match="no base_url"):
         tools_from(SHOP, httpx.Client(transport=httpx.MockTransport(print)))
+
+
+def test_a_field_that_is_null_is_not_set(caplog):
+    unset = dict.fromkeys(["$ref", "allOf", "oneOf", "anyOf", "not", "enum", "items", "title"])
+    fields = record(type=STRING | unset | {"default": None}, free=None, nothing={"const": None})
+    tags = parameter("query", "tags", {"type": "array"}, style=None, explode=None, content=None)
+    operation = {"parameters": [tags], "requestBody": body(fields | unset), "responses": None}
+    api = document({"/x": {"get": None, "post": operation, "servers": None}}, schemas=None)
+    server, before = Server(), repr(api)
+    [tool] = tools_from(api, server.client)
+
+    assert tool.input_schema.to_json_schema()["properties"] == {
+        "tags": {"type": "array"},
+        "type": STRING | {"default": None},
+        "free": {},
+        "nothing": {"const": None},
+    }
+    tool.execute({"tags": [1, 2]})
+    assert server.requests[0].url.query == b"tags=1&tags=2"
+    assert (caplog.messages, repr(api)) == ([], before)
+
+
+@pytest.mark.parametrize("discriminator", ["kind", {"mapping": {"cat": "Cat"}}])
+def test_a_discriminator_that_names_no_property_is_ignored(discriminator):
+    pet = record(kind=STRING) | {"discriminator": discriminator}
+    schemas = {"Pet": pet, "Cat": {"allOf": [ref("Pet")]}}
+    server = Server().offer(requestBody=body(ref("Pet")), components={"schemas": schemas})
+    assert server.sent({"kind": "cat"})
+
+
+def test_definitions_of_one_name_are_numbered():
+    schemas = {name: record(label={"title": name}) for name in "ABC"}
+    fields = record(**{name: ref(f"{name}/properties/label") for name in schemas})
+    server = Server().offer(requestBody=body(fields), components={"schemas": schemas})
+    assert list(server.schema["$defs"]) == ["label", "label_2", "label_3"]

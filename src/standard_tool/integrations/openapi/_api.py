@@ -141,7 +141,7 @@ class Api:
     def _accept(self, operation: Operation) -> str | None:
         """Give the JSON type to ask for, if there is one. Refuse answers that may never end."""
         offered: list[str] = []
-        for status, response in (operation.fields.get("responses") or {}).items():
+        for status, response in operation.fields.get("responses", {}).items():
             if str(status).startswith("2"):
                 with suppress(*MALFORMED):  # A tool can do without knowing its answers.
                     offered += self._document.follow(response).get("content", ())

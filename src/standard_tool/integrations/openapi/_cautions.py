@@ -34,7 +34,8 @@ def other_server(document: Document, operation: Operation, client: Client) -> st
 
 
 def _urls(owner: dict[str, Any]) -> list[str]:
-    return [server.get("url", "").rstrip("/") for server in owner.get("servers") or ()]
+    servers = (server for server in owner.get("servers", ()) if isinstance(server, dict))
+    return [server.get("url", "").rstrip("/") for server in servers]
 
 
 def missing_headers(operation: Operation, needed: Collection[str], client: Client) -> str | None:

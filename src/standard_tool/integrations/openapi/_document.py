@@ -18,6 +18,8 @@ MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"})
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY"})
+# The fields that hold a user's data, in which null is a value.
+_DATA_FIELDS = frozenset({"const", "default", "enum", "example", "examples"})
 _MAX_NAME = 64
 _MAX_LISTED = 20
 
@@ -49,13 +51,11 @@ class Document:
                 f"the document must be a mapping, not {type(document).__name__}: "
                 "load and parse it first, as with client.get('/openapi.json').json()"
             )
-        if "swagger" in document:
-            raise SchemaError(
-                "this is a Swagger 2 document; convert it to OpenAPI 3 first, as with "
-                "`npx swagger2openapi swagger.json -o openapi.json`"
-            )
         if not re.match(r"3\.[012](\.|$)", str(document.get("openapi"))):
-            raise SchemaError("the document's `openapi` field must be 3.0, 3.1 or 3.2")
+            raise SchemaError(
+                "the document's `openapi` field must be 3.0 or 3.1 or 3.2; convert a Swagger 2 "
+                "document first, as with `npx swagger2openapi swagger.json -o openapi.json`"
+            )
         self.root: dict[str, Any] = _as_json(dict(document))
         self.view = Place(self.root)
         self.unreadable: list[str] = []
@@ -102,11 +102,11 @@ class Document:
 
     def content(self, owner: dict[str, Any]) -> dict[str, dict[str, Any]]:
         """What a body, a response or a parameter says of each of its media types."""
-        offered = self.follow(owner).get("content") or {}
-        return {content_type: self.follow(media or {}) for content_type, media in offered.items()}
+        offered = self.follow(owner).get("content", {})
+        return {content_type: self.follow(media) for content_type, media in offered.items()}
 
     def components(self, kind: str) -> dict[str, Any]:
-        return (self.root.get("components") or {}).get(kind) or {}
+        return self.root.get("components", {}).get(kind) or {}
 
     @cached_property
     def api_keys(self) -> dict[str, frozenset[str]]:
@@ -122,11 +122,11 @@ class Document:
     def _read_operations(self) -> Iterator[Operation]:
         # Names are given before any selection, so that selecting never changes one.
         taken: set[str] = set()
-        for path, item in (self.root.get("paths") or {}).items():
+        for path, item in self.root.get("paths", {}).items():
             if path.startswith("x-"):
                 continue
             try:
-                found = list(_operations_of(path, self.follow(item or {})))
+                found = list(_operations_of(path, self.follow(item)))
             except MALFORMED as error:
                 self.unreadable.append(f"the path {path} gives no tools: {reason(error)}")
                 continue
@@ -147,19 +147,41 @@ def reason(error: Exception) -> str:
 def _as_json(node: Any, levels: int = 3) -> Any:
     """Copy a document as JSON data. Parsed YAML holds dates, and integers as status codes."""
     try:
-        return msgspec.to_builtins(node, str_keys=True)
+        copy = msgspec.to_builtins(node, str_keys=True)
     except RecursionError:
         # The operation or component at fault is kept as it is, and so costs only its own tools.
         if not levels or not isinstance(node, Mapping):
             return node
         return {str(key): _as_json(value, levels - 1) for key, value in node.items()}
+    _drop_unset_fields(copy)
+    return copy
+
+
+def _drop_unset_fields(root: Any) -> None:
+    """Some generators write null for every field that is not set, as in `"allOf": null`."""
+    pending = [(root, "")]
+    for node, field in pending:
+        if isinstance(node, list):
+            pending += [(item, "") for item in node]
+        elif isinstance(node, dict):
+            holds_names = field in ("properties", "content")
+            for key, value in list(node.items()):
+                if holds_names:
+                    node[key] = {} if value is None else value
+                    pending.append((value, ""))
+                elif key in _DATA_FIELDS or key.startswith("x-"):
+                    continue
+                elif value is None:
+                    del node[key]
+                elif not isinstance(value, str):
+                    pending.append((value, key))
 
 
 def _operations_of(path: str, item: dict[str, Any]) -> Iterator[dict[str, Any]]:
     standard = {key.upper(): item[key] for key in item if key in _METHODS}
     for method, own in (standard | item.get("additionalOperations", {})).items():
-        fields = {**(own or {}), "method": method.upper(), "path": path}
-        fields["parameters"] = [*(item.get("parameters") or ()), *(fields.get("parameters") or ())]
+        fields = {**own, "method": method.upper(), "path": path}
+        fields["parameters"] = [*item.get("parameters", ()), *fields.get("parameters", ())]
         if item.get("servers") and not fields.get("servers"):
             fields["servers"] = item["servers"]
         yield fields
@@ -172,6 +194,11 @@ def _name(text: str, taken: Container[str]) -> str:
         name = f"_{name}"
     if len(name) > _MAX_NAME:
         name = f"{name[: _MAX_NAME - 9]}_{zlib.crc32(text.encode()):08x}"
+    return numbered(name, taken)
+
+
+def numbered(name: str, taken: Container[str]) -> str:
+    """Give `name`, or if that is taken, the first of `name_2`, `name_3` and so on that is not."""
     candidate, count = name, 1
     while candidate in taken:
         count += 1

@@ -19,7 +19,7 @@ from standard_tool._jsonschema import (
     upgrade_bounds,
     walk,
 )
-from standard_tool.integrations.openapi._document import Document
+from standard_tool.integrations.openapi._document import Document, numbered
 from standard_tool.integrations.openapi._files import FILE, describes_bytes
 
 _DEFS = "#/$defs/"
@@ -105,8 +105,7 @@ class Schemas:
         hidden = at.hidden | self._read_only(schema)
         node = {k: v for k, v in schema.items() if k not in _DROPPED and not k.startswith("x-")}
         if "properties" in node:
-            properties = node["properties"] or {}
-            node["properties"] = {k: v for k, v in properties.items() if k not in hidden}
+            node["properties"] = {k: v for k, v in node["properties"].items() if k not in hidden}
         if isinstance(node.get("required"), list):
             node["required"] = [key for key in node["required"] if key not in hidden]
         else:
@@ -176,7 +175,7 @@ class Schemas:
     def _refer(self, target: Any, at: _Position) -> Schema:
         """Give a reference to the converted `target`, which is converted later."""
         own = at._replace(extends=True)
-        if isinstance(target, dict) and isinstance(target.get("discriminator"), dict):
+        if "propertyName" in as_dict(as_dict(target).get("discriminator", {})):
             place = self._document.view.of(target)
             if at.extends and any(place in b.whole for u in place.unions.values() for b in u):
                 # A parent that lists its children would lead each of them back to itself.
@@ -191,7 +190,7 @@ class Schemas:
     def _define(self, target: Any, form: str, at: _Position, recipe: Callable[[], Any]) -> Schema:
         key = id(target), form, at.files
         if key not in self._names:
-            self._names[key] = fresh_name(at.name + form, self._recipes)
+            self._names[key] = numbered(fresh_name(at.name + form, ()), self._recipes)
             self._recipes[self._names[key]] = recipe
         return {"$ref": _DEFS + self._names[key]}
 
