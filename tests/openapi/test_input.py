@@ -306,3 +306,26 @@ def test_each_way_for_a_component_to_refer_to_itself(anchor, reference):
 
 def test_a_pattern_from_a_python_server_takes_any_letter():
     assert taking(record(name=STRING | {"pattern": r"^\w+$"})).sent({"name": "Zoë"})
+
+
+@pytest.mark.parametrize(
+    ("others", "value", "query"),
+    [
+        ([], {"a": [1, 2]}, "q[a]=1&q[a]=2"),
+        ([], [1, 2], "q[]=1&q[]=2"),
+        ([], {"a": [{"b": [1]}]}, "q[a][0][b][]=1"),
+        ([{"type": "array", "items": STRING}], {"a": [1, 2]}, "q[a][]=1&q[a][]=2"),
+    ],
+)
+def test_a_list_in_a_deep_object_has_brackets_where_the_server_reads_them(others, value, query):
+    declared = [
+        parameter("query", name, schema, style="deepObject")
+        for name, schema in zip(["q", "expand"], [{}, *others], strict=False)
+    ]
+    sent = Server().offer(parameters=declared).sent({"q": value})
+    assert "&".join(map("=".join, sent.url.params.multi_items())) == query
+
+
+def test_a_declared_name_may_start_as_one_of_the_clients_does():
+    server = Server(params={"page": "1"}).offer(parameters=[parameter("query", "page[size]")])
+    assert server.sent({"page[size]": "5"}).url.params["page[size]"] == "5"

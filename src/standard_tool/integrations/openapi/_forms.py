@@ -21,7 +21,7 @@ class Form:
 
     def __init__(self, encoding: dict[str, dict[str, Any]]) -> None:
         self._styled = {
-            name: Parameter.read(rules | {"in": "query", "name": name}, name)
+            name: Parameter.read(rules | {"in": "query", "name": name}, name, brackets_lists=True)
             for name, rules in encoding.items()
             if any(field in rules for field in _STYLE_FIELDS)
         }

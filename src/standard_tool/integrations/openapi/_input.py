@@ -45,6 +45,12 @@ class Input:
         self._body_key: str | None = None
         self._field_names: dict[str, str] = {}
 
+        # Only a server that reads brackets has a use for a list in the style `deepObject`.
+        self._brackets_lists = any(
+            "items" in document.view.of(declared.get("schema", {})).merged_without_null.schema
+            for declared in offered
+            if declared.get("style") == "deepObject"
+        )
         for declared in offered:
             siblings = [other["name"] for other in offered if other["in"] == declared["in"]]
             self._add_parameter(document, schemas, declared, siblings)
@@ -69,7 +75,8 @@ class Input:
             written[key] = form.url_encoded(arguments[key])
         for key, pairs in written.items():
             # The keys of an exploded object are the model's to choose.
-            names = {part for name, _ in pairs for part in (name, name.partition("[")[0])}
+            names = {name for name, _ in pairs}
+            names |= {name.partition("[")[0] for name in names if name != key}
             if any(name.lower() in reserved for name in names):
                 raise refusal("must not set a parameter that the client sends", (key,))
         return query_text([pair for pairs in written.values() for pair in pairs])
@@ -129,7 +136,9 @@ class Input:
             self._whole_query = key, content_type, Form(holder.get("encoding") or {})
             return
         as_json = is_json(content_type) or "*" in content_type
-        self.parameters[key] = parameter = Parameter.read(declared, key, as_json=as_json)
+        self.parameters[key] = parameter = Parameter.read(
+            declared, key, brackets_lists=self._brackets_lists, as_json=as_json
+        )
         if not as_json and parameter.style != "deepObject" and _is_nested_list(schemas, schema):
             raise SchemaError(f"its style cannot write {name}, which is a list of lists or objects")
 

@@ -33,17 +33,20 @@ class Parameter:
     explode: bool
     as_json: bool
     allow_reserved: bool
+    brackets_lists: bool
+    """Whether a `deepObject` writes a list as `a[b][]=1&a[b][]=2`, and not as `a[b]=1&a[b]=2`."""
 
     @classmethod
-    def read(cls, declared: dict[str, Any], key: str, *, as_json: bool = False) -> Self:
+    def read(
+        cls, declared: dict[str, Any], key: str, *, brackets_lists: bool, as_json: bool = False
+    ) -> Self:
         name, location = declared["name"], declared["in"]
         style = declared.get("style", next(iter(_DELIMITERS[location])))
         if style not in _DELIMITERS[location]:
             raise SchemaError(f"the {location} parameter {name} cannot have the style {style}")
         explode = declared.get("explode", style == "form")
-        return cls(
-            key, name, location, style, explode, as_json, bool(declared.get("allowReserved"))
-        )
+        allow_reserved = bool(declared.get("allowReserved"))
+        return cls(key, name, location, style, explode, as_json, allow_reserved, brackets_lists)
 
     def pairs(self, value: Any, escape: Callable[[str], str] = str) -> Pairs:
         """Give the names and the values that stand for `value`. Null has none.
@@ -55,7 +58,8 @@ class Parameter:
         if value is None or value in ([], {}):
             return []
         if self.style == "deepObject":
-            return [(name, escape(text)) for name, text in self._deep(self.name, value)]
+            deep = self._deep(self.name, value, self.brackets_lists or isinstance(value, list))
+            return [(name, escape(text)) for name, text in deep]
         if self.explode and isinstance(value, dict):
             return [(k, escape(text)) for k, v in value.items() for text in self._texts(v)]
         if self.explode:
@@ -96,17 +100,19 @@ class Parameter:
             return prefix + texts[0]
         return prefix + (prefix or ",").join(self._apart(prefix or ",", texts, value))
 
-    def _deep(self, name: str, value: Any) -> Pairs:
+    def _deep(self, name: str, value: Any, brackets_lists: bool) -> Pairs:
         """The specification stops at one object. Deeper, these brackets are what servers read."""
         if isinstance(value, dict):
             if any(not key or "[" in key or "]" in key for key in value):
                 raise self.refusal("a key must not be empty or contain a square bracket")
-            return [pair for k, v in value.items() for pair in self._deep(f"{name}[{k}]", v)]
-        if not isinstance(value, list):
+            parts = list(value.items())
+        elif isinstance(value, list) and any(isinstance(item, list | dict) for item in value):
+            parts, brackets_lists = list(enumerate(value)), True
+        else:
+            if isinstance(value, list) and brackets_lists:
+                name = f"{name.removesuffix('[]')}[]"
             return [(name, text) for text in self._texts(value)]
-        if any(isinstance(item, list | dict) for item in value):
-            return [pair for i, v in enumerate(value) for pair in self._deep(f"{name}[{i}]", v)]
-        return [(f"{name.removesuffix('[]')}[]", text) for text in self._texts(value)]
+        return [pair for k, v in parts for pair in self._deep(f"{name}[{k}]", v, brackets_lists)]
 
     def _texts(self, value: Any) -> list[str]:
         items = value if isinstance(value, list) else [value]
