@@ -1,8 +1,13 @@
 import base64
+import email
 import io
 import json
 from urllib.parse import parse_qsl
 
+import flask
+import flask_smorest
+import httpx
+import marshmallow
 import pytest
 from fastapi import FastAPI, Form, UploadFile
 from fastapi.testclient import TestClient
@@ -199,6 +204,7 @@ LIST, OBJECT = {"type": "array"}, {"type": "object"}
             "application/x-ndjson",
             b'{}\n{"a":1}\n',
         ),
+        ({"application/json-seq": INTEGER}, [1], "application/json-seq", b"\x1e1\n"),
         ({"application/octet-stream": BINARY}, file(), "application/octet-stream", PNG),
         ({"image/jpeg": {}, "image/png": {}}, file(), "image/png", PNG),
         ({"*/*": BINARY}, file(), "image/png", PNG),
@@ -255,3 +261,63 @@ def test_a_parent_may_list_the_children_that_extend_it():
     assert server.refuses({"body": {"kind": "Cat", "size": 1}})
     child = Server().offer(requestBody=body(ref("Cat")), components={"schemas": schemas})
     assert set(child.schema["properties"]) == {"kind", "name", "lives", "size"}
+
+
+def test_json_gives_way_to_a_multipart_form_when_a_file_is_given():
+    """drf-spectacular offers one schema in all three types."""
+    schema = record("n", n=INTEGER, pic=BINARY, more={"type": "array", "items": BINARY})
+    server = offering(**dict.fromkeys(["application/json", FORM, MULTIPART], schema))
+    assert json.loads(server.sent({"n": 1, "pic": "a"}).content) == {"n": 1, "pic": "a"}
+    for name, value in ("pic", file()), ("more", [file()]):
+        sent = server.sent({"n": 1, name: value})
+        assert parts(sent) == ([("n", "1")], [(name, "cat.png", "image/png", PNG)])
+
+
+def test_a_multipart_form_with_other_fields_adds_nothing_to_json():
+    offered = {"application/json": record(n=INTEGER), MULTIPART: record(about=STRING, pic=BINARY)}
+    assert offering(**offered).schema["properties"] == {"n": INTEGER}
+
+
+@pytest.mark.parametrize("value", [{"a": 1}, {"filename": 1, "base64": 2}])
+def test_a_part_with_no_type_may_be_json(value):
+    [(_, text)], _ = parts(taking(MULTIPART, record(about={})).sent({"about": value}))
+    assert json.loads(text) == value
+
+
+def test_another_multipart_type_with_named_parts():
+    server = taking("multipart/mixed", record(about=record(), pic=BINARY))
+    sent = server.sent({"about": {"a": 1}, "pic": file()})
+    head = f"Content-Type: {sent.headers['content-type']}\r\n\r\n".encode()
+    message = email.message_from_bytes(head + sent.content)
+    assert [(p.get_content_type(), p.get_payload(decode=True)) for p in message.walk()] == [
+        ("multipart/mixed", None),
+        ("application/json", b'{"a":1}'),
+        ("image/png", PNG),
+    ]
+
+
+@pytest.mark.parametrize("locations", [("form", "files"), ("files", "form")])
+def test_flask_smorest_takes_a_form_beside_an_upload(locations):
+    fields = {
+        "form": {"n": marshmallow.fields.Integer(required=True)},
+        "files": {"pic": flask_smorest.fields.Upload(required=True)},
+    }
+
+    def view(first, second):
+        given = first | second
+        return [given["n"], given["pic"].read() == PNG]
+
+    blueprint = flask_smorest.Blueprint("pics", __name__)
+    for location in locations:
+        schema = marshmallow.Schema.from_dict(fields[location], name=location)
+        view = blueprint.arguments(schema, location=location)(view)
+    blueprint.post("/pics")(view)
+    app = flask.Flask(__name__)
+    app.config.update(API_TITLE="Pics", API_VERSION="1", OPENAPI_VERSION="3.0.3")
+    api = flask_smorest.Api(app)
+    api.register_blueprint(blueprint)
+
+    client = httpx.Client(transport=httpx.WSGITransport(app), base_url="http://app")
+    tools = tools_from(api.spec.to_dict(), client)
+    assert tools.call("post_pics", {"n": 1, "pic": file()}).data == [1, True]
+    assert [issue.path for issue in tools.call("post_pics", {"n": 1}).issues] == [("pic",)]

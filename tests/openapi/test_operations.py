@@ -67,7 +67,7 @@ def test_selection():
 @pytest.mark.parametrize(
     ("route", "operation", "reason"),
     [
-        ("post /x", {"requestBody": body({}, "multipart/mixed")}, "multipart/mixed"),
+        ("post /x", {"requestBody": body({"type": "array"}, "multipart/mixed")}, "no names"),
         ("post /x", {"requestBody": body({"$ref": "other.json#/Pet"})}, "never fetched"),
         ("post /x", {"requestBody": body(ref("Missing"))}, "points at nothing"),
         ("post /x", {"requestBody": body(nested(120))}, "nested more than 100 levels"),

@@ -19,7 +19,7 @@ from standard_tool.integrations.openapi._transport import Transport
 Declared = dict[tuple[str, str], dict[str, Any]]
 """An operation's parameters, by location and name."""
 
-_LOCATIONS = ("path", "query", "querystring", "header", "cookie")
+_LOCATIONS = ("path", "query", "querystring", "header", "cookie", "formData")
 _CREDENTIAL_HEADERS = frozenset({"authorization", "proxy-authorization", "cookie"})
 _HEADERS_OF_HTTP = frozenset({
     "accept-encoding", "connection", "content-encoding", "content-length", "content-type", "host",

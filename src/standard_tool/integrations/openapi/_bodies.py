@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from standard_tool import SchemaError
 from standard_tool._jsonschema import ANNOTATIONS, Place, as_dict
 from standard_tool.integrations.openapi._document import Document
-from standard_tool.integrations.openapi._files import FILE, describes_bytes, read_file
+from standard_tool.integrations.openapi._files import FILE, describes_bytes, is_file, read_file
 from standard_tool.integrations.openapi._flatten import Fields, flatten
-from standard_tool.integrations.openapi._forms import Form
+from standard_tool.integrations.openapi._forms import Form, items_of
 from standard_tool.integrations.openapi._media_types import (
     FORM,
     MULTIPART,
@@ -19,7 +19,7 @@ from standard_tool.integrations.openapi._media_types import (
     is_text,
     media_type,
 )
-from standard_tool.integrations.openapi._schemas import Schemas
+from standard_tool.integrations.openapi._schemas import Schemas, with_notes
 from standard_tool.integrations.openapi._styles import json_text, query_text, refusal
 
 Content = tuple[str, bytes]
@@ -41,42 +41,77 @@ def read_body(document: Document, schemas: Schemas, declared: dict[str, Any]) ->
     """Describe a request body in the best of the media types that it is offered in."""
     offered = document.content(declared) or {"*/*": {}}
     places = {t: document.view.of(media.get("schema", True)) for t, media in offered.items()}
-    kinds = {t: kind for t in offered if (kind := _kind(t, places[t]))}
+    kinds = {t: kind for t in offered if (kind := _kind(t, offered[t], places[t]))}
     if not kinds:
-        raise SchemaError(f"its body is {' or '.join(offered)}, which cannot be written")
-    content_type = min(kinds, key=lambda t: _KINDS.index(kinds[t]))
-    if kinds[content_type] == "form":
-        # Only a multipart form can carry a file.
-        with_files = (t for t in kinds if kinds[t] == "multipart" and _has_file(places[t]))
-        content_type = next(with_files, content_type)
-    kind, media = kinds[content_type], offered[content_type]
-
+        raise SchemaError(f"its body is {' or '.join(offered)} with parts that have no names")
+    best = min(kinds, key=lambda t: _KINDS.index(kinds[t]))
+    kind, place = kinds[best], places[best]
     if kind == "file":
-        accepted = [t for t in kinds if kinds[t] == "file"]
-        return Body(FILE, None, partial(_write_file, accepted))
-    if kind == "text" and places[content_type].types != {"string"}:
+        return Body(FILE, None, partial(_write_file, [t for t in kinds if kinds[t] == "file"]))
+    if kind == "text" and place.types != {"string"}:
         # The schema describes the parsed text, as of XML, and so is only a guide to writing it.
-        keys = ", ".join(map(str, places[content_type].slots))
-        note = f"{media_type(content_type)} text" + (f", which holds: {keys}" if keys else "")
-        return Body(
-            {"type": "string", "description": note}, None, partial(_write_text, content_type)
-        )
+        keys = ", ".join(map(str, place.slots))
+        note = f"{media_type(best)} text" + (f", which holds: {keys}" if keys else "")
+        return Body({"type": "string", "description": note}, None, partial(_write_text, best))
+
+    body = _described(schemas, kind, best, offered[best])
+    # Only a multipart form can carry a file.
+    upload = next((t for t in kinds if kinds[t] == "multipart" and _file_fields(places[t])), best)
+    if upload == best:
+        return body
+    multipart = _described(schemas, "multipart", upload, offered[upload])
+    return multipart if body.is_form else _or_upload(body, multipart, _file_fields(places[upload]))
+
+
+def with_form_parameters(
+    document: Document, declared: dict[str, Any], parameters: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """Give the request body with these parameters among its fields.
+
+    `in: formData` is Swagger 2's, but flask-smorest writes it for a form beside an upload.
+    """
+    offered = document.content(declared) or {FORM: {}}
+    media = offered.get(MULTIPART, offered.get(FORM))
+    if media is None:
+        raise SchemaError("it has formData parameters beside a body that is not a form")
+    fields = {
+        "properties": {p["name"]: with_notes(p.get("schema", {}), p) for p in parameters},
+        "required": [p["name"] for p in parameters if p.get("required")],
+    }
+    media = media | {"schema": {"allOf": [media.get("schema", {}), fields]}}
+    is_required = bool(declared.get("required") or fields["required"])
+    return declared | {"required": is_required, "content": {FORM: media, MULTIPART: media}}
+
+
+def _described(schemas: Schemas, kind: str, content_type: str, media: dict[str, Any]) -> Body:
+    """A body that the model gives as its schema describes it."""
     schema = schemas.convert(_schema_of(kind, media), "body", files=kind == "multipart")
     fields = flatten(schemas, schema)
     if kind not in ("form", "multipart"):
-        writers: dict[str, Callable[[str, Any], Content]] = {
-            "text": _write_text,
-            "lines": _write_lines,
-        }
-        return Body(schema, fields, partial(writers.get(kind, _write_json), content_type))
-    form = Form(media.get("encoding") or {})
+        write = _write_text if kind == "text" else _write_lines if kind == "lines" else _write_json
+        return Body(schema, fields, partial(write, content_type))
+    form = Form(media.get("encoding", {}))
     if kind == "multipart" and fields:
         parts = {name: _part(name, each, form) for name, each in fields.properties.items()}
         fields = fields._replace(properties=parts)
     return Body(schema, fields, partial(_write_form, form, content_type), is_form=True)
 
 
-def _kind(content_type: str, place: Place) -> str | None:
+def _or_upload(body: Body, multipart: Body, file_fields: list[str]) -> Body:
+    """Let a JSON body have the files of a like multipart one, which is sent if any is given."""
+    if not (body.fields and body.fields.properties and multipart.fields):
+        return body
+    properties, parts = dict(body.fields.properties), multipart.fields.properties
+    if parts.keys() - properties.keys() - set(file_fields):
+        return body
+    for name in filter(parts.__contains__, file_fields):
+        in_json = properties.get(name)
+        properties[name] = parts[name] if in_json is None else {"anyOf": [parts[name], in_json]}
+    write = partial(_write_either, body, multipart, file_fields)
+    return Body(body.schema, body.fields._replace(properties=properties), write)
+
+
+def _kind(content_type: str, media: dict[str, Any], place: Place) -> str | None:
     name = media_type(content_type)
     if name == "application/json":
         return "plain json"
@@ -91,7 +126,7 @@ def _kind(content_type: str, place: Place) -> str | None:
     if name == FORM:
         return "form"
     if name.startswith("multipart/"):
-        return "multipart" if name == MULTIPART else None
+        return "multipart" if "object" in place.types and "itemSchema" not in media else None
     if is_json_lines(name) and place.types != {"string"}:
         return "lines"
     return "text" if is_text(content_type) else "file"
@@ -104,9 +139,14 @@ def _schema_of(kind: str, media: dict[str, Any]) -> Any:
     return {"type": "array", "items": media.get("itemSchema", schema)}
 
 
-def _has_file(place: Place) -> bool:
-    fields = (each.merged_without_null.schema for each in place.slots.values())
-    return any(describes_bytes(f) or describes_bytes(as_dict(f.get("items", {}))) for f in fields)
+def _file_fields(place: Place) -> list[str]:
+    """The names of the fields that are a file, or a list of files."""
+    fields = {str(name): each.merged_without_null.schema for name, each in place.slots.items()}
+    return [
+        name
+        for name, field in fields.items()
+        if describes_bytes(field) or describes_bytes(as_dict(field.get("items", {})))
+    ]
 
 
 def _part(name: str, schema: Any, form: Form) -> Any:
@@ -119,11 +159,12 @@ def _part(name: str, schema: Any, form: Form) -> Any:
     if declared and any(map(is_text, declared)):
         return schema
     is_string = own.get("type") == "string" and "contentEncoding" not in own
-    # Since 3.1, a part with no type is raw bytes.
-    if own.keys() <= ANNOTATIONS or (is_string and (declared or name == "file")):
-        text = {"type": "string"} | {key: own[key] for key in own if key not in notes}
-        return {"anyOf": [FILE, text], **notes}
-    return schema
+    is_untyped = own.keys() <= ANNOTATIONS
+    rest = {key: own[key] for key in own if key not in notes}
+    if (is_string or is_untyped) and (declared or name == "file"):
+        return {"anyOf": [FILE, {"type": "string"} | rest], **notes}
+    # Since 3.1, a part with no type is raw bytes. Generators also write it for any JSON value.
+    return {"anyOf": [FILE, rest], **notes} if is_untyped else schema
 
 
 def _write_json(content_type: str, value: Any) -> Content:
@@ -131,7 +172,8 @@ def _write_json(content_type: str, value: Any) -> Content:
 
 
 def _write_lines(content_type: str, items: list[Any] | None) -> Content:
-    return content_type, "".join(f"{json_text(item)}\n" for item in items or ()).encode()
+    start = "\x1e" if media_type(content_type).endswith("json-seq") else ""
+    return content_type, "".join(f"{start}{json_text(item)}\n" for item in items or ()).encode()
 
 
 def _write_text(content_type: str, text: str | None) -> Content:
@@ -149,6 +191,13 @@ def _write_file(accepted: list[str], file: dict[str, str]) -> Content:
 def _write_form(form: Form, content_type: str, fields: Any) -> Content:
     if not isinstance(fields, dict):
         raise refusal("must be an object, since it is sent as a form", ())
-    if media_type(content_type) == MULTIPART:
-        return form.multipart(fields)
-    return content_type, query_text(form.url_encoded(fields)).encode()
+    if media_type(content_type) == FORM:
+        return content_type, query_text(form.url_encoded(fields)).encode()
+    boundary, content = form.multipart(fields)
+    name = MULTIPART if "*" in content_type else media_type(content_type)
+    return f"{name}; boundary={boundary}", content
+
+
+def _write_either(body: Body, multipart: Body, file_fields: list[str], fields: Any) -> Content:
+    has_file = any(is_file(item) for n in file_fields for _, item in items_of(n, fields.get(n)))
+    return (multipart if has_file else body).write(fields)

@@ -35,7 +35,8 @@ def describes_bytes(schema: Schema) -> bool:
 
 
 def is_file(value: Any) -> bool:
-    return isinstance(value, dict) and value.keys() == FILE["properties"].keys()
+    has_the_keys = isinstance(value, dict) and value.keys() == FILE["properties"].keys()
+    return has_the_keys and all(isinstance(each, str) for each in value.values())
 
 
 def read_file(file: dict[str, str], accepted: Sequence[str], path: Path) -> tuple[str, bytes, str]:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from standard_tool._extras import needs_extra
 from standard_tool.integrations.openapi._files import is_file, read_file
-from standard_tool.integrations.openapi._media_types import MULTIPART, is_json
+from standard_tool.integrations.openapi._media_types import is_json
 from standard_tool.integrations.openapi._styles import Pairs, Parameter, json_text, plain_text
 
 with needs_extra("openapi"):
@@ -38,15 +38,15 @@ class Form:
             if name in self._styled:
                 pairs += self._styled[name].in_query(value)
             else:
-                texts = (self._text(name, item)[0] for _, item in _items(name, value))
+                texts = (self._text(name, item)[0] for _, item in items_of(name, value))
                 pairs += [(name, quote(text, safe="")) for text in texts]
         return pairs
 
     def multipart(self, fields: dict[str, Any]) -> tuple[str, bytes]:
-        """Give the content type, which names the boundary, and the body."""
+        """Give the boundary and the body."""
         parts: list[tuple[str, Any]] = []
         for name, value in fields.items():
-            items = list(_items(name, value))
+            items = list(items_of(name, value))
             if name in self._styled and not any(is_file(item) for _, item in items):
                 parts += [(key, (None, text)) for key, text in self._styled[name].pairs(value)]
                 continue
@@ -57,9 +57,9 @@ class Form:
                 else:
                     parts.append((name, (None, *self._text(name, item))))
         if not parts:
-            return f"{MULTIPART}; boundary=none", b"--none--\r\n"
+            return "none", b"--none--\r\n"
         encoded = httpx.Request("POST", "/", files=parts)
-        return encoded.headers["content-type"], encoded.read()
+        return encoded.headers["content-type"].partition("boundary=")[2], encoded.read()
 
     def _text(self, name: str, item: Any) -> tuple[str, str | None]:
         """One item's text, and the content type that it needs, if any."""
@@ -69,7 +69,7 @@ class Form:
         return plain_text(item), "application/json" if isinstance(item, dict | list) else declared
 
 
-def _items(name: str, value: Any) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+def items_of(name: str, value: Any) -> Iterator[tuple[tuple[str | int, ...], Any]]:
     """Yield a field's value, or each of its items, with its path. Null is left out."""
     if isinstance(value, list):
         yield from (((name, i), item) for i, item in enumerate(value) if item is not None)

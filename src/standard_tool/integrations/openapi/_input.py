@@ -6,12 +6,17 @@ from urllib.parse import quote
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
 from standard_tool._jsonschema import Schema
-from standard_tool.integrations.openapi._bodies import Body, Content, read_body
+from standard_tool.integrations.openapi._bodies import (
+    Body,
+    Content,
+    read_body,
+    with_form_parameters,
+)
 from standard_tool.integrations.openapi._document import Document, Operation
 from standard_tool.integrations.openapi._flatten import Fields
 from standard_tool.integrations.openapi._forms import Form
 from standard_tool.integrations.openapi._media_types import FORM, is_json, media_type
-from standard_tool.integrations.openapi._schemas import Schemas
+from standard_tool.integrations.openapi._schemas import Schemas, with_notes
 from standard_tool.integrations.openapi._styles import (
     Parameter,
     json_text,
@@ -55,7 +60,10 @@ class Input:
             siblings = [other["name"] for other in offered if other["in"] == declared["in"]]
             self._add_parameter(document, schemas, declared, siblings)
         self._parameter_keys = frozenset(self.schema["properties"])
-        if body := document.follow(operation.fields.get("requestBody") or {}):
+        body = document.follow(operation.fields.get("requestBody", {}))
+        if in_form := [p for p in document.parameters(operation).values() if p["in"] == "formData"]:
+            body = with_form_parameters(document, body, in_form)
+        if body:
             self._add_body(read_body(document, schemas, body), body, operation)
         if not self.schema["required"]:
             del self.schema["required"]
@@ -129,11 +137,11 @@ class Input:
         content_type = next(filter(is_json, content), next(iter(content), ""))
         holder = content.get(content_type, declared)
         schema = schemas.convert(holder.get("schema", {}), name)
-        key = self._add(location, name, _described(schema, declared), siblings)
+        key = self._add(location, name, with_notes(schema, declared), siblings)
         if declared.get("required"):
             self.schema["required"].append(key)
         if location == "querystring":
-            self._whole_query = key, content_type, Form(holder.get("encoding") or {})
+            self._whole_query = key, content_type, Form(holder.get("encoding", {}))
             return
         as_json = is_json(content_type) or "*" in content_type
         self.parameters[key] = parameter = Parameter.read(
@@ -150,7 +158,7 @@ class Input:
         elif fields and body.is_form and (fields.others is False or operation.only_reads):
             pass  # A form with no fields, which some documents give to every operation.
         else:
-            self._body_key = self._add("body", "body", _described(body.schema, declared))
+            self._body_key = self._add("body", "body", with_notes(body.schema, declared))
             if self._body_required:
                 self.schema["required"].append(self._body_key)
 
@@ -193,8 +201,3 @@ def _is_nested_list(schemas: Schemas, schema: Any) -> bool:
         return False
     items = schemas.view.of(schema).merged.schema.get("items", {})
     return schemas.view.of(items).merged.schema.get("type") in ("array", "object")
-
-
-def _described(schema: Any, owner: dict[str, Any]) -> Any:
-    notes = {key: owner[key] for key in ("description", "deprecated") if owner.get(key)}
-    return schema | notes if isinstance(schema, dict) else schema

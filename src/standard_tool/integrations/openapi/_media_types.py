@@ -4,7 +4,7 @@ FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
 BYTES = "application/octet-stream"
 
-_JSON_LINES = ("ndjson", "jsonl", "jsonlines")
+_JSON_LINES = ("ndjson", "jsonl", "jsonlines", "json-seq")
 _TEXT = ("/xml", "+xml", "yaml", "toml", "javascript", "graphql", "sql", "jwt", *_JSON_LINES)
 _NEVER_TEXT = ("image/", "audio/", "video/", "font/", "application/pdf", "application/zip", BYTES)
 

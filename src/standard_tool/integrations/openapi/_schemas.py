@@ -227,6 +227,12 @@ def used_by(schema: Any) -> list[str]:
     return [node["$ref"].removeprefix(_DEFS) for _, node in nodes if "$ref" in node]
 
 
+def with_notes(schema: Any, owner: dict[str, Any]) -> Any:
+    """Add to a schema what its parameter or its request body says of itself."""
+    notes = {key: owner[key] for key in ("description", "deprecated") if owner.get(key)}
+    return schema | notes if isinstance(schema, dict) else schema
+
+
 def _is_choice_of_keys(branches: list[Any]) -> bool:
     """Tell whether a `oneOf` says only "exactly one of these keys", which no generator writes."""
     return all(as_dict(branch).keys() == {"required"} for branch in branches)
