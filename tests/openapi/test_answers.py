@@ -58,6 +58,8 @@ def streaming(request):
         ("text/csv", b"[1]", "[1]"),
         ("text/plain", b"a\xff", "a\ufffd"),
         ("application/xml", b"[1]", "[1]"),
+        ("application/xml", b"<a>\xe9</a>", "<a>\ufffd</a>"),
+        ("application/json; charset=utf-16", '["é"]'.encode("utf-16"), ["é"]),
         ("application/vnd.diff; charset=utf-8", b"+a", "+a"),
     ],
 )
@@ -98,6 +100,19 @@ def test_the_model_is_told_where_the_next_page_is():
     result = answering(200, json=[1], headers=headers)
     assert result.data == [1]
     assert result.text == f"[1]\n\nLink: {link}\nX-Next-Page: 2\nX-Total-Count: 9"
+
+
+@pytest.mark.parametrize(
+    ("names", "is_shown"),
+    [
+        ("X-Has-More X-Next Next-Range X-Pagination X-Pagination-Next X-Ms-Continuation", True),
+        ("X-Total X-Total-Results X-Wp-Totalpages X-Page X-Page-Size X-Per-Page X-Nexttoken", True),
+        ("X-Nextjs-Cache X-Page-Speed X-Total-Time X-Auth-Token X-Geo-Location X-Homepage", False),
+    ],
+)
+def test_which_headers_are_about_paging(names, is_shown):
+    text = answering(200, json=[], headers=dict.fromkeys(names.split(), "1")).text
+    assert text.splitlines()[2:] == [f"{name}: 1" for name in names.split() if is_shown]
 
 
 @pytest.mark.parametrize("status", [201, 202, 303])

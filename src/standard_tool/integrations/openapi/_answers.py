@@ -1,5 +1,6 @@
 """Turns a response into a tool's result, or into the error that a model may read."""
 
+import json
 import re
 from contextlib import suppress
 from email.message import Message
@@ -21,9 +22,10 @@ with needs_extra("openapi"):
 _MAX_QUOTED = 4000
 # The headers that say where the next page, or the thing just made, is.
 _DIRECTIONS = re.compile(
-    r"link|(content-|operation-)?location|content-range|retry-after|(.*-)?"
-    r"(next-?(page|cursor|token|link|url|offset|marker)|cursor|continuation|pagination|total|page)"
-    r"(-?(token|count|pages|number)|-.*page.*)?"
+    r"^(link|(content-|operation-)?location|content-range|retry-after)$"
+    r"|\b(next|cursor|continuation|pagination|paging|has-?more)\b"
+    r"|\b(next|total|page)-?(page|cursor|token|link|url|offset|marker|count|number|size)s?$"
+    r"|\b(page|total|total-?(item|result|record|entrie|element)s)$"
 )
 
 
@@ -73,10 +75,13 @@ def _value(response: Any, secrets: Secrets) -> Any:
     if content_type and not is_text(content_type):
         return _media(response, media_type(content_type), secrets)
     if is_json(content_type):
-        with suppress(InvalidData):  # A body such as `Created` is then given as the text it is.
-            data = parse(response.content, OUTPUT_LIMITS)
-            return secrets.redact(data) if secrets.are_in(response.content.decode()) else data
-    errors = "replace" if content_type.lower().startswith("text/") else "strict"
+        # A body such as `Created` is then given as the text it is.
+        with suppress(InvalidData, UnicodeError):
+            text = response.content.decode(json.detect_encoding(response.content))
+            data = parse(text, OUTPUT_LIMITS)
+            return secrets.redact(data) if secrets.are_in(text) else data
+    # A file may come with no type, or with the JSON type that its server puts on everything.
+    errors = "strict" if not content_type or is_json(content_type) else "replace"
     try:
         return secrets.redact(response.content.decode(response.encoding, errors))
     except (LookupError, ValueError):
@@ -97,7 +102,7 @@ def _directions(response: Any, secrets: Secrets, etag: bool) -> str:
         if name == "location" and response.is_redirect:
             # The query of a redirect often holds a signature or a session, which is a credential.
             value = re.sub(r"(?<=//)[^/]*@|[?#].*", "", value)
-        if _DIRECTIONS.fullmatch(name) or (etag and name == "etag"):
+        if _DIRECTIONS.search(name) or (etag and name == "etag"):
             lines.append(f"{name.title()}: {secrets.redact(value)[:_MAX_QUOTED]}")
     return "\n".join(lines)
 
