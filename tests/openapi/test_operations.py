@@ -178,7 +178,7 @@ def test_a_document_parsed_from_yaml():
 def test_what_is_not_a_document_or_a_ready_client():
     with pytest.raises(SchemaError, match=r"Swagger 2 .* swagger2openapi"):
         names({"swagger": "2.0", "paths": {}})
-    with pytest.raises(SchemaError, match=r"must be 3\.0, 3\.1 or 3\.2"):
+    with pytest.raises(SchemaError, match=r"must be 3\.0 or 3\.1 or 3\.2"):
         names({"openapi": "4.0.0", "paths": {}})
     with pytest.raises(TypeError, match="parse it first"):
         names("openapi.json")

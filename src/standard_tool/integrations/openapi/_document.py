@@ -18,8 +18,11 @@ MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"})
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY"})
-# The fields that hold a user's data, in which null is a value.
-_DATA_FIELDS = frozenset({"const", "default", "enum", "example", "examples"})
+# The fields of a document that hold a user's value, which may be null, or several such values.
+_VALUE_FIELDS = frozenset({"const", "default", "example"})
+_VALUES_FIELDS = frozenset({"enum", "examples"})
+# The fields whose keys are names, and so mean nothing.
+_FIELDS_OF_NAMES = frozenset({"$defs", "content", "properties", "schemas"})
 _MAX_NAME = 64
 _MAX_LISTED = 20
 
@@ -164,16 +167,15 @@ def _drop_unset_fields(root: Any) -> None:
         if isinstance(node, list):
             pending += [(item, "") for item in node]
         elif isinstance(node, dict):
-            holds_names = field in ("properties", "content")
             for key, value in list(node.items()):
-                if holds_names:
+                if field in _FIELDS_OF_NAMES:
                     node[key] = {} if value is None else value
                     pending.append((value, ""))
-                elif key in _DATA_FIELDS or key.startswith("x-"):
+                elif key in _VALUE_FIELDS or key.startswith("x-"):
                     continue
                 elif value is None:
                     del node[key]
-                elif not isinstance(value, str):
+                elif isinstance(value, dict | list) and key not in _VALUES_FIELDS:
                     pending.append((value, key))
 
 
