@@ -34,6 +34,7 @@ from standard_tool.tools._parameters import Parameters as Parameters
 from standard_tool.tools._result import (
     Presented as Presented,
     ToolResult as ToolResult,
+    data_to_serve as data_to_serve,
     for_model as for_model,
     native_of as native_of,
     refusal as refusal,

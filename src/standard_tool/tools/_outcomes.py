@@ -28,6 +28,7 @@ def result_of(run: Run) -> ToolResult:
         result._json = encode(result.data)
     if presented := run.presented:
         result._text, result._native = presented.text, presented.native
+        result._withholds = presented.withholds
         result._media += tuple(presented.media)
     return result
 

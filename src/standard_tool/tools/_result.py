@@ -20,12 +20,14 @@ class Presented:
 
     `value` is what `execute` gives and `data` holds. `text` replaces the result's own, and
     `native` is the result as its framework gave it, for serving it again unchanged.
+    `withholds` says that `text` leaves out a part of `value` that no model may read.
     """
 
     value: Any
     text: str | None = None
     media: tuple[Media, ...] = ()
     native: Any = None
+    withholds: bool = False
 
 
 @final
@@ -34,7 +36,7 @@ class ToolResult:
 
     __slots__ = (
         "_data", "_exception", "_issues", "_json", "_kind", "_media", "_native", "_repairs",
-        "_text",
+        "_text", "_withholds",
     )  # fmt: skip
 
     def __init__(
@@ -46,6 +48,7 @@ class ToolResult:
         issues: tuple[Issue, ...] = (),
         exception: Exception | None = None,
         media: tuple[Media, ...] = (),
+        withholds: bool = False,
         native: Any = None,
         /,
     ) -> None:
@@ -57,6 +60,7 @@ class ToolResult:
         self._issues = issues
         self._exception = exception
         self._media = media
+        self._withholds = withholds
         self._native = native
 
     @property
@@ -109,7 +113,10 @@ class ToolResult:
         return self._exception
 
     def _replace(self, **changes: Any) -> "ToolResult":
-        names = ("json", "repairs", "kind", "text", "issues", "exception", "media", "native")
+        names = (
+            "json", "repairs", "kind", "text", "issues", "exception", "media", "withholds",
+            "native",
+        )  # fmt: skip
         return ToolResult(*(changes.get(name, getattr(self, f"_{name}")) for name in names))
 
     def _fields(self) -> tuple[Any, ...]:
@@ -127,7 +134,7 @@ class ToolResult:
             pickle.loads(pickle.dumps(exception))
         except Exception:  # One handler's exception must not lose a worker's result.
             exception = RuntimeError(f"{type(exception).__qualname__}: {exception}")
-        return ToolResult, (*self._fields()[:-1], exception, self._media)
+        return ToolResult, (*self._fields()[:-1], exception, self._media, self._withholds)
 
     def __repr__(self) -> str:
         return f"ToolResult(is_error={self.is_error}, text={self.text!r})"
@@ -141,6 +148,11 @@ def refusal(kind: Kind, text: str) -> ToolResult:
 def for_model(result: ToolResult) -> Any:
     """What a model that takes data should read: `data`, unless `text` is not just its JSON."""
     return result.data if result._text is None else result._text
+
+
+def data_to_serve(result: ToolResult) -> Any:
+    """What a server may pass on as data: `data`, unless `text` keeps a part of it from models."""
+    return result.text if result._withholds else result.data
 
 
 def native_of(result: ToolResult) -> Any:

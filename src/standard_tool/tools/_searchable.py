@@ -11,7 +11,7 @@ from standard_tool.errors import SchemaError, ToolError
 from standard_tool.schemas import advertised
 from standard_tool.tools._builder import standard_tool
 from standard_tool.tools._calling import PLAIN, Entry, Target
-from standard_tool.tools._result import Presented, ToolResult, native_of
+from standard_tool.tools._result import Presented, ToolResult
 from standard_tool.tools._search import Described, Outlined, SearchIndex
 from standard_tool.tools._tool import Tool
 
@@ -86,7 +86,7 @@ class _Catalogue:
         result: ToolResult = await self.toolset._adispatch(*request)
         if result.is_error:
             raise ToolError(result.text)
-        return Presented(result.data, result._text, result.media, native_of(result))
+        return Presented(result.data, result._text, result.media, result._native, result._withholds)
 
 
 def search_and_call(

@@ -11,7 +11,7 @@ from standard_tool._json import Limits, too_large
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.schemas import Media
 from standard_tool.spec import Issue
-from standard_tool.tools import ToolResult
+from standard_tool.tools import ToolResult, data_to_serve
 
 WITH_MEDIA = "application/vnd.standard-tool.media+json"
 """What a program accepts in order to get a result's media with it."""
@@ -42,7 +42,7 @@ class Answer:
     @classmethod
     def of(cls, result: ToolResult, name: str) -> "Answer":
         if result.kind == "ok":
-            return cls("ok", compact_json(result.data), media=result.media)
+            return cls("ok", compact_json(data_to_serve(result)), media=result.media)
         if result.kind in _STATUSES or result.kind == "timeout":
             return cls(result.kind, result.text, result.issues)
         # Not the result's text: output issues and a formatter's wording can reveal the cause.
