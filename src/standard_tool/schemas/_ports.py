@@ -68,24 +68,16 @@ class BridgePort:
         return self._compile("output")
 
     def check(self, data: Any, /) -> Any:
-        check = self.input_check
-        try:
-            if not self.precheck:
-                return check.tidy(data) if self._bridge.unknown == "ignore" else data
-            if check.is_tidy(data):
-                return data
-            if issues := check.issues(data):
-                raise InvalidData(*issues)
-            return check.tidy(data)
-        except RecursionError:
-            raise InvalidData(STACK_EXHAUSTED) from None
+        if self.precheck:
+            return self.input_check.input_data(data)
+        return self.input_check.tidy(data) if self._bridge.unknown == "ignore" else data
 
     def build(self, data: Any, /) -> Result:
         try:
             result = self._bridge.build(data)
         except RecursionError:
             return Failure((STACK_EXHAUSTED,))
-        return Failure(in_order(result.issues)) if isinstance(result, Failure) else result
+        return result if result.issues is None else Failure(in_order(result.issues))
 
     def accept(self, data: Any, /) -> Result:
         """`check`, then `build`."""

@@ -112,7 +112,7 @@ class Run:
         assert self.tool._input is not None
         is_guide = not self.tool._input.precheck
         if is_guide:  # The library may take more than it advertises, so it is asked first.
-            await self._beside_handler(self._build())
+            await self._beside_handler(self._build_early())
         if not isinstance(self.error, InvalidData):
             return
         check = self.tool._input.input_check
@@ -129,21 +129,31 @@ class Run:
             self.data, self.error = mended.data, None
             self.check()
             if is_guide and mended.issues:
-                await self._beside_handler(self._build())
+                await self._beside_handler(self._build_early())
         if self.error is None and extent != "none":
             self.repairs += tuple(mended.repairs)
         elif mended.issues and isinstance(self.error, InvalidData):
             self.error = InvalidData(*mended.explained(self.error.issues))
 
-    async def _build(self) -> None:
-        port = self.tool._input
+    async def _build_early(self) -> None:
         try:
-            built: Any = Success(self.data) if port is None else port.build(self.data)
-            if inspect.isawaitable(built):
-                built = await self.driver.wait_beside_handler(built)
-            self.take(built)
+            if verdict := self._build():
+                self.take(await self.driver.wait_beside_handler(verdict))
         except BaseException as error:
             self.fail(error)
+
+    def _build(self) -> Awaitable[Any] | None:
+        """Set `value` or `error`, or give an awaitable verdict if `validate` is async."""
+        port = self.tool._input
+        if port is None:
+            self.value = self.data
+        elif type(verdict := port.build(self.data)) is Success:
+            self.value = verdict.value
+        elif inspect.isawaitable(verdict):
+            return verdict
+        else:
+            self.take(verdict)
+        return None
 
     def take(self, verdict: Any) -> None:
         """Keep a schema's verdict on the input."""
@@ -152,12 +162,17 @@ class Run:
         else:
             self.error = InvalidData(*verdict.issues)
 
-    async def work(self, *, always_dump: bool) -> None:
+    def work(self, *, always_dump: bool) -> Flow[None]:
         """Build the input, run the handler, and dump and check its output.
 
         They are one step, because an ORM's sessions and connections belong to one thread.
         """
-        await self._beside_handler(self._work(always_dump))
+        flow = self._work(always_dump)
+        return (
+            flow
+            if self.driver is ON_LOOP or self.driver is BLOCKING
+            else self._beside_handler(flow)
+        )
 
     async def _beside_handler(self, flow: Flow[None]) -> None:
         try:
@@ -167,11 +182,11 @@ class Run:
 
     async def _work(self, always_dump: bool) -> None:
         tool, driver = self.tool, self.driver
-        if self.value is UNBUILT:
-            await self._build()
+        try:
+            if self.value is UNBUILT and (verdict := self._build()):
+                self.take(await driver.wait_beside_handler(verdict))
             if self.error is not None:
                 return
-        try:
             self.stage = "handler"
             output = driver.call_handler(tool._handler, self.value, self.context)
             if tool._is_async or inspect.isawaitable(output):
