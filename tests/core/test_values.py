@@ -28,10 +28,14 @@ def accepts(schema, data):
 
 
 @pytest.mark.parametrize("schema", [list[int], {"items": {"type": "integer"}}])
-@pytest.mark.parametrize("number", ["9007199254740993.0", "-1e23", '"9007199254740993.0"'])
-def test_an_integer_that_a_float_would_round_is_refused(schema, number):
-    (issue,) = call(schema, f"[1, {number}]").issues
-    assert (issue.path, "digits alone" in issue.message) == ((1,), True)
+def test_a_large_integer_is_exact_or_refused(schema):
+    for digits in "9007199254740993", "10000000000000001", "-100000000000000000000":
+        for text in f"[{digits}.0]", f'["{digits}.0"]', f"\ufeff[{digits}e0]":
+            assert call(schema, text).text == f"[{digits}]"
+    for sent in "[1, -1e23]", "[1, 1.2345678901234567e30]", [1, 9007199254740993.0]:
+        (issue,) = call(schema, sent).issues
+        assert (issue.path, "digits alone" in issue.message) == ((1,), True)
+    assert "finite" in call(schema, "[1234567890123456, 1e999]").text
 
 
 def test_other_large_numbers_are_exact():

@@ -90,7 +90,7 @@ class Check:
         try:
             raw = ordinary_text(text, limits)
             return raw if raw and self._is_tidy_text(raw) else None
-        except ValueError:  # It is not JSON.
+        except (InvalidData, ValueError):  # It is over a limit, or not JSON.
             return None
 
     def input_data(self, data: Any) -> Any:

@@ -17,6 +17,7 @@ from standard_tool._json import (
     InvalidData,
     Limits,
     Path,
+    exact_number,
     in_order,
     parse_with_repair,
     too_deep,
@@ -214,7 +215,10 @@ def _scalar_readings(
 ) -> Iterator[tuple[Any, str]]:
     if "integer" in types or "number" in types:
         match = _is_number(text)
-        if match and abs(number := float(text) if match[2] or match[3] else int(text)) <= LARGEST:
+        if (
+            match
+            and abs(number := exact_number(text) if match[2] or match[3] else int(text)) <= LARGEST
+        ):
             yield number, "a string, taken as a number"
     if "boolean" in types and text.lower() in ("true", "false"):
         yield text.lower() == "true", "a string, taken as a boolean"

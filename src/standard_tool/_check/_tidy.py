@@ -6,6 +6,7 @@ steps that go only to the places that can.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from decimal import Decimal
 from functools import cache, partial, reduce
 from itertools import chain, compress, count, islice, repeat
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 from standard_tool._check import messages
 from standard_tool._check._branches import first_fit_chooser
 from standard_tool._check._parts import Part, inside, parts_of
-from standard_tool._json import InvalidData, member_order
+from standard_tool._json import INEXACT, InvalidData, member_order
 from standard_tool._jsonschema import formats, hints, reachable, subschemas
 from standard_tool.spec import Issue
 
@@ -22,8 +23,6 @@ Step = Callable[[Any], Any]
 
 # A float counts as an integer here, since a whole one may be.
 _JSON_TYPES = {dict: "object", list: "array", str: "string", int: "integer", float: "integer"}
-# From here on, several integers are read as the same float.
-_INEXACT = 2**53
 # With more properties to visit than this, going through the keys that were sent is quicker.
 _FEW = 12
 
@@ -281,7 +280,8 @@ def _whole(number: float) -> float:
 
 
 def _exactly_whole(number: float) -> float:
-    if abs(number) >= _INEXACT:
+    # A float keeps 15 digits of whatever was written, so 1e20 is that integer and no other.
+    if abs(number) >= INEXACT and Decimal(f"{number:.15g}") != int(number):
         raise InvalidData(Issue(messages.INEXACT_INTEGER))
     return _whole(number)
 

@@ -3,11 +3,12 @@
 import json
 import re
 from collections.abc import Callable
+from decimal import Decimal
 from functools import cache
 from itertools import accumulate
 from typing import Any
 
-from standard_tool._json._data import copy_json
+from standard_tool._json._data import LARGEST, copy_json
 from standard_tool._json._limits import STACK_EXHAUSTED, InvalidData, Limits, too_deep, too_large
 from standard_tool.spec import Issue
 
@@ -15,9 +16,10 @@ from standard_tool.spec import Issue
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
 
-# An integer too large for a float has 309 digits or more, so ten in a row among every 30th byte.
+# An integer too large for a float has more digits than this.
 _FLOAT_DIGITS = 308
-_SAMPLED_DIGITS = re.compile(rb"[0-9]{10}").search
+# From here on, several integers are read as the same float.
+INEXACT = 2**53
 
 # With every digit as 0 and every opener as `{`, one count and two searches clear most texts.
 _OUTLINE = bytes.maketrans(b"123456789E[", b"000000000e{")
@@ -26,39 +28,53 @@ _LONG_NUMBER = b"0" * 16
 _has_long_exponent = re.compile(rb"0e000++(?![^\s,\]}])").search
 
 
-def ordinary_text(text: str | bytes | bytearray, limits: Limits) -> bytes | None:
-    """Give `text` as bytes if it is within the limits, and every JSON parser reads it alike.
-
-    Whether it is JSON at all is not tested. Raises `ValueError` for a lone surrogate.
-    """
-    if len(text) > limits.max_bytes:
-        return None
-    raw = text.encode() if isinstance(text, str) else bytes(text)
-    outline, deepest = raw.translate(_OUTLINE, b"+."), limits.max_depth
-    if len(raw) > limits.max_bytes or raw[:1] == b"\xef":  # A byte order mark.
-        return None
-    if len(raw) > 2 * deepest and outline.count(b"{") > deepest and _depth(raw) > deepest:
-        return None
-    return None if _has_long_exponent(outline) or outline.find(_LONG_NUMBER) >= 0 else raw
-
-
 def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
     """Give the data in `text`, or raise `InvalidData`."""
+    raw, outline = _within_limits(text, limits)
+    try:
+        if outline.find(_LONG_NUMBER) < 0:
+            return decoder()(raw)
+        if outline.find(b"0" * _FLOAT_DIGITS) < 0:
+            return _exact_decoder()(raw)
+    except Exception:  # Before 0.21, msgspec's DecodeError is not a ValueError.
+        pass
+    return _parse_closely(text, limits)
+
+
+def ordinary_text(text: str | bytes | bytearray, limits: Limits) -> bytes | None:
+    """Give `text` as bytes if every JSON parser reads it alike. Raises `InvalidData` past a limit.
+
+    Whether it is JSON at all is not tested.
+    """
+    raw, outline = _within_limits(text, limits)
+    is_marked = raw[:1] == b"\xef"  # With a byte order mark.
+    return (
+        None if is_marked or _has_long_exponent(outline) or outline.find(_LONG_NUMBER) >= 0 else raw
+    )
+
+
+def _within_limits(text: str | bytes | bytearray, limits: Limits) -> tuple[bytes, bytes]:
+    """Give the bytes of `text` and their outline, or raise `InvalidData`."""
     if len(text) > limits.max_bytes:
         raise too_large(limits)
     raw = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else bytes(text)
-    size, deepest = len(raw), limits.max_depth
-    if size > limits.max_bytes:
+    if len(raw) > limits.max_bytes:
         raise too_large(limits)
+    outline, deepest = raw.translate(_OUTLINE, b"+."), limits.max_depth
     # Each level takes an opener and a closer, so most texts are cleared by a length or a count.
-    if size > 2 * deepest and raw.count(b"{") + raw.count(b"[") > deepest and _depth(raw) > deepest:
+    if len(raw) > 2 * deepest and outline.count(b"{") > deepest and _depth(raw) > deepest:
         raise too_deep(limits)
-    if size <= _FLOAT_DIGITS or not _SAMPLED_DIGITS(raw[::30]):
-        try:
-            return decoder()(raw)
-        except Exception:  # Before 0.21, msgspec's DecodeError is not a ValueError.
-            pass
-    return _parse_closely(text, limits)
+    return raw, outline
+
+
+def exact_number(literal: str) -> int | float:
+    """Read a number with a fraction or an exponent: as an integer, if a float would be another."""
+    number = float(literal)
+    if not INEXACT <= abs(number) <= LARGEST:
+        return number
+    written = Decimal(literal)
+    is_rounded = written != Decimal(repr(number)) and written == written.to_integral_value()
+    return int(written) if is_rounded else number
 
 
 def _depth(raw: bytes) -> int:
@@ -83,12 +99,24 @@ def encoder() -> Callable[[Any], bytes]:
     return msgspec.json.Encoder().encode
 
 
+@cache
+def _exact_decoder() -> Callable[[bytes], Any]:
+    import msgspec
+
+    def finite(literal: str) -> int | float:
+        if abs(number := exact_number(literal)) > LARGEST:
+            raise OverflowError
+        return number
+
+    return msgspec.json.Decoder(float_hook=finite).decode
+
+
 def _parse_closely(text: str | bytes | bytearray, limits: Limits) -> Any:
     """The slow way, which says where a syntax error, a NaN or a lone surrogate is."""
     try:
         if not isinstance(text, str):
             text = text.decode()
-        data = json.loads(text.removeprefix("\ufeff"), parse_int=_integer)
+        data = json.loads(text.removeprefix("\ufeff"), parse_int=_integer, parse_float=exact_number)
     except UnicodeDecodeError as error:
         issue = Issue(f"invalid JSON: not UTF-8 at byte {error.start}")
         raise InvalidData(issue, kind="invalid_json") from None
