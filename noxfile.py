@@ -9,7 +9,7 @@ nox.options.default_venv_backend = "uv|virtualenv"
 
 PROJECT = nox.project.load_toml("pyproject.toml")
 EXTRAS = PROJECT["project"]["optional-dependencies"]
-BRIDGES = ["pydantic", "msgspec", "attrs", "marshmallow", "json_schema"]
+BRIDGES = ["pydantic", "msgspec", "attrs", "marshmallow", "drf", "mashumaro", "json_schema"]
 PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
 REAL_PACKAGES = {
     "lsprotocol": "lsprotocol==2025.0.0",
@@ -17,7 +17,13 @@ REAL_PACKAGES = {
     "pygitguardian": "pygitguardian==1.35.0",
     "mcp_types": "mcp-types",
 }
-VALIDATORS = {"pydantic": "pydantic", "attrs": "cattrs", "marshmallow": "marshmallow"}
+VALIDATORS = {
+    "pydantic": "pydantic",
+    "attrs": "cattrs",
+    "marshmallow": "marshmallow",
+    "drf": "rest_framework",
+    "mashumaro": "mashumaro",
+}
 CORE_TESTS = ["tests/core", "tests/bridges", "tests/conformance", "tests/test_mixing.py"]
 
 
@@ -26,12 +32,16 @@ def install(session, *extras, groups=("test",), also=()):
     session.install("-e", project, *nox.project.dependency_groups(PROJECT, *groups), *also)
 
 
-def check_bridge(session, bridge, pins=()):
-    install(session, "conformance", *([bridge] if bridge in EXTRAS else []), also=pins)
+def assert_no_validator_but(session, bridge):
     # attrs itself comes with jsonschema, the suite's judge.
     others = [module for name, module in VALIDATORS.items() if name != bridge]
     absent = f"import importlib.util as u; assert not any(map(u.find_spec, {others}))"
     session.run("python", "-c", absent)
+
+
+def check_bridge(session, bridge, pins=()):
+    install(session, "conformance", *([bridge] if bridge in EXTRAS else []), also=pins)
+    assert_no_validator_but(session, bridge)
     session.run("pytest", "-q", "tests/conformance/test_bridges.py", "-k", bridge)
     if own := sorted(Path("tests/bridges").glob(f"test_{bridge}*.py")):
         session.run("pytest", "-q", *own)
@@ -50,6 +60,15 @@ def lowest(session, bridge):
     """The same, at the lowest versions that pyproject.toml declares."""
     declared = PROJECT["project"]["dependencies"] + EXTRAS.get(bridge, []) + EXTRAS["conformance"]
     check_bridge(session, bridge, [re.sub(r">=([\d.]+).*", r"==\1", need) for need in declared])
+
+
+@nox.session
+def reader(session):
+    """The conformance suite on the reader of plain types, with no optional validator installed."""
+    install(session, "conformance", also=["annotated-types"])
+    assert_no_validator_but(session, None)
+    names = "types_conformance", "types", "results"
+    session.run("pytest", "-q", *(f"tests/core/test_{name}.py" for name in names))
 
 
 @nox.session
@@ -78,8 +97,9 @@ def plugin(session):
 @nox.parametrize("also", [[], ["dataclasses-json"]], ids=["marshmallow-4", "marshmallow-3"])
 def addons(session, also):
     """marshmallow's add-ons and SQLModel, on SQLite. dataclasses-json holds marshmallow at 3."""
-    install(session, "pydantic", "marshmallow", "conformance", groups=("test", "addons"), also=also)
+    install(session, "bridges", "conformance", groups=("test", "addons"), also=also)
     session.run("pytest", "-q", "tests/addons", "tests/bridges/test_pydantic_values.py")
+    session.run("pytest", "-q", "tests/test_mixing.py", "-k", "no_bridge")
 
 
 @nox.session
@@ -103,7 +123,7 @@ def typing(session):
 @nox.session(python=PYTHONS, default=False)
 def pythons(session):
     """The core and every bridge on each Python."""
-    install(session, "bridges", "conformance")
+    install(session, "bridges", "drf", "mashumaro", "conformance")
     session.run("pytest", "-q", *CORE_TESTS)
 
 
