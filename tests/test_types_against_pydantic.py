@@ -132,7 +132,8 @@ class Generator:
         tagged = self.choice([True, False])
         members = [
             *(self.leaf([text]) for text in texts),
-            self.leaf(NUMBERS),
+            # Before it tries an enum, pydantic reads a number as a date or a duration.
+            self.leaf([number for number in NUMBERS if number[0] is not Level]),
             (None, lambda: None),
             *(self.record(depth, tagged) for _ in range(2)),
             (list[int], lambda: [1]),

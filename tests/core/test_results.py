@@ -1,6 +1,8 @@
 """What handlers really return, with a return annotation and without."""
 
+import io
 import ipaddress
+import itertools
 import math
 import pickle
 from collections import deque
@@ -90,12 +92,20 @@ def test_nan_is_null_only_where_null_is_allowed_and_infinity_never_is():
 
 
 @pytest.mark.parametrize("output_schema", UNTYPED)
-@pytest.mark.parametrize(
-    "value", [object(), range(10**12), iter([])], ids=lambda v: type(v).__name__
-)
+@pytest.mark.parametrize("value", [object(), io.StringIO()], ids=lambda v: type(v).__name__)
 def test_an_error_names_the_type_that_has_no_json_form(value, output_schema):
     text = result_of({"a": [value]}, output_schema).text
     assert f"0: expected a JSON value, got {type(value).__name__}" in text
+
+
+@pytest.mark.parametrize("output_schema", [None, list, list[Path], list[int] | list[Path]])
+def test_an_iterator_goes_as_a_list(output_schema):
+    assert result_of(map(Path, "ab"), output_schema).data == ["a", "b"]
+
+
+@pytest.mark.parametrize("endless", [itertools.count(), range(10**12)], ids=["count", "range"])
+def test_an_endless_result_is_refused(endless):
+    assert "more than 1,000,000 items" in result_of(endless, None).text
 
 
 @dataclass

@@ -6,6 +6,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache, partial
+from itertools import chain
 from math import isnan
 from types import NoneType
 from typing import Any
@@ -29,6 +30,7 @@ _LEAVES = frozenset(
     {str, int, float, bool, NoneType, date, datetime, time, timedelta, UUID, Decimal}
 )
 _TEXT = frozenset({str})
+_ROWS = frozenset({dict})
 _PLAIN_DEPTH = 16
 
 
@@ -67,6 +69,11 @@ def is_plain(value: Any, depth: int = _PLAIN_DEPTH) -> bool:
         value = [getattr(value, name, None) for name in names]
     if _LEAVES.issuperset(map(type, value)):
         return True
+    if depth > 0 and _ROWS.issuperset(map(type, value)):  # Taken together, with no loop in Python.
+        cells = list(chain.from_iterable(map(dict.values, value)))
+        return _TEXT.issuperset(map(type, chain.from_iterable(value))) and is_plain(
+            cells, depth - 1
+        )
     return depth > 0 and all(type(v) in _LEAVES or is_plain(v, depth - 1) for v in value)
 
 

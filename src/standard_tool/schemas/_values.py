@@ -3,11 +3,13 @@
 Classes are known by name, so that none of their modules is imported for this.
 """
 
+import io
 import os
 import re
 from collections import abc
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from standard_tool._foreign import look_up
@@ -16,8 +18,9 @@ from standard_tool._jsonschema import Schema, hints
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import Issue
 
-# A longer range is small in memory, and would fill it as a list.
-_LONGEST_RANGE = 2**24
+# A range or an iterator is small in memory, yet may fill it as a list, or never end.
+_MAX_LAZY_ITEMS = 1_000_000
+_NOT_COLLECTIONS = (str, bytes, bytearray, memoryview, set, frozenset, io.IOBase)
 
 
 class TextType(NamedTuple):
@@ -77,6 +80,13 @@ def text_type(cls: Any) -> TextType | None:
     return look_up(_TEXT_TYPES, cls)
 
 
+def _bounded_list(lazy: Any) -> list[Any]:
+    if len(items := list(islice(lazy, _MAX_LAZY_ITEMS + 1))) > _MAX_LAZY_ITEMS:
+        issue = Issue(f"a {type(lazy).__name__} gave more than {_MAX_LAZY_ITEMS:,} items")
+        raise StandardToolValidationError("output", [issue])
+    return items
+
+
 def _numpy(value: Any) -> Any:
     dtype = value.dtype
     if dtype.kind in "Mm" and re.search(r"[npfa]s\]", dtype.name):  # These would give integers.
@@ -123,7 +133,7 @@ _ARRAY = {"type": "array"}
 _RESULT_TYPES = {
     "builtins.range": ResultType(
         {**_ARRAY, "items": {"type": "integer"}},
-        lambda numbers: numbers if numbers[_LONGEST_RANGE:] else list(numbers),
+        _bounded_list,
     ),
     "array.array": ResultType(_ARRAY, list),
     "numpy.ndarray": ResultType(_ARRAY, _numpy),
@@ -155,9 +165,8 @@ def simpler_value(value: Any) -> Any:
     cls: Any = type(value)
     if known := result_type(cls) or text_type(cls):
         return known.dump(value)
-    if isinstance(value, abc.Sequence | abc.Set | abc.ValuesView) and not isinstance(value, _WHOLE):
-        return list(value)
-    return value
-
-
-_WHOLE = (str, bytes, bytearray, memoryview, set, frozenset)
+    if isinstance(value, _NOT_COLLECTIONS):
+        return value
+    if isinstance(value, abc.Iterator):
+        return _bounded_list(value)
+    return list(value) if isinstance(value, abc.Sequence | abc.Set | abc.ValuesView) else value

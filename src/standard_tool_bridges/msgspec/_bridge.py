@@ -59,6 +59,9 @@ class MsgspecSchema(TypeBridge[_T]):
         if _is_struct(origin):
             form = reader.define(annotation, lambda: self._struct(annotation, origin, reader))
             return replace(form, native=form.native and annotation)
+        if loading and origin is list and any(map(_is_struct, get_args(annotation))):
+            form = reader.read_standard(annotation)  # One call builds it, even with validators.
+            return form if form.native else replace(form, convert=self._loader(annotation, reader))
         if origin is Annotated:
             return self._with_meta(annotation, reader)
         if annotation is msgspec.Raw:
@@ -124,13 +127,18 @@ class MsgspecSchema(TypeBridge[_T]):
                     f"msgspec cannot decode this ({refusal}); change the type, give the members of "
                     "a union distinct JSON types or Struct tags, or use a dataclass"
                 )
-        custom, has_raw = ([], False) if native else parts_of(annotation, reader)
-        loaders = {each: reader.read(each).convert for each in custom}
-        hook = self._dec_hook or (
-            lambda each, data: load(data) if (load := loaders[each]) else data
-        )
-        convert = loader(annotation, hook, from_text=has_raw)
+        convert = loader(annotation, None) if native else self._loader(annotation, reader)
         return Form(schema, convert, cls, native=native and not hasattr(cls, "__post_init__"))
+
+    def _loader(self, annotation: Any, reader: TypeReader) -> Callable[[Any], Any]:
+        """Load with msgspec, whose hook is the user's, or else the reader's own loaders."""
+        custom, has_raw = parts_of(annotation, reader)
+        loaders = {each: reader.read(each).convert for each in custom}
+
+        def load_custom(cls: type, data: Any) -> Any:
+            return load(data) if (load := loaders[cls]) else data
+
+        return loader(annotation, self._dec_hook or load_custom, from_text=has_raw)
 
 
 def _is_struct(obj: Any) -> bool:

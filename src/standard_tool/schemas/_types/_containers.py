@@ -66,14 +66,13 @@ def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
     def dump(value: Any) -> Any:
         if not isinstance(value, _ITERATED):
             value = simpler_value(value)
-            if not (_is_collection(value) or (may_be_lazy and isinstance(value, abc.Iterator))):
+            if not _is_collection(value):
                 return value
         return convert_items(value, convert_item) if convert_item else list(value)
 
-    may_be_lazy = cls in (abc.Iterable, *_ITERATORS)
     native = cls in _MSGSPECS and bool(item.native)
     if not loading:
-        is_untyped = convert_item is dump_untyped and cls is list and not item.schema
+        is_untyped = cls is list and convert_item is dump_untyped and item.cls in (object, dict)
         return Form(schema, dump_untyped if is_untyped else dump, built, native=native)
     convert = (load if convert_item else make) if checked else expecting(list, load)
     return Form(schema, convert, built, native=native)
@@ -86,7 +85,7 @@ def _generator(items: list[Any]) -> abc.Generator[Any, None, None]:
 def _is_collection(value: Any) -> bool:
     """Whether a value only holds items, as a query's rows do. A model may be iterable too."""
     is_iterable = isinstance(value, abc.Sized) and isinstance(value, abc.Iterable)
-    is_whole = isinstance(value, str | bytes | bytearray | memoryview | range | abc.Mapping)
+    is_whole = isinstance(value, str | bytes | bytearray | memoryview | abc.Mapping)
     return is_iterable and not (is_whole or claimant(type(value)))
 
 

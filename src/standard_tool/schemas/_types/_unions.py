@@ -1,6 +1,6 @@
 """The converters of a union, whose member is chosen by the shared check."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import is_dataclass
 from functools import cache
@@ -12,6 +12,7 @@ from standard_tool._json import Convert, json_form
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.schemas._types._forms import Form, refusal
 from standard_tool.schemas._untyped import to_data
+from standard_tool.schemas._values import simpler_value
 
 # Gives the members' compiled schemas. It is first called once the whole type has been read.
 Parts = Callable[[], Sequence[Part]]
@@ -84,6 +85,7 @@ def _trying_each(forms: list[Form], parts: list[Part]) -> Convert:
     tag = tag_of([parts[i] for i in objects])
 
     def dump(value: Any) -> Any:
+        value = simpler_value(value) if isinstance(value, Iterator) else value  # It is read once.
         is_mapping = isinstance(value, Mapping)
         if isinstance(tag, str):
             sent = json_form(value.get(tag) if is_mapping else getattr(value, tag, None))
