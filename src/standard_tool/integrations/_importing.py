@@ -90,7 +90,7 @@ def json_or_text(output: Any) -> Any:
         to_data(output)
     except StandardToolValidationError:
         return str(output)
-    return Presented(output, text=str(output)) if _hides_a_field(output) else output
+    return Presented(output, str(output), withholds=True) if _hides_a_field(output) else output
 
 
 def _hides_a_field(value: Any) -> bool:

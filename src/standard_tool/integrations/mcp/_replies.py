@@ -8,7 +8,7 @@ from standard_tool import ToolResult
 from standard_tool._mcp_wire import WRAPPED
 from standard_tool.integrations.mcp._content import block_of, split
 from standard_tool.integrations.mcp._remote import RemoteError, RemoteReply
-from standard_tool.tools import for_model, native_of
+from standard_tool.tools import data_to_serve, for_model, native_of
 
 
 def error_reply(text: str) -> types.CallToolResult:
@@ -30,10 +30,11 @@ def reply_to(
             )
         return error_reply(result.text)
 
-    data, blocks = result.data, [types.TextContent(text=result.text), *map(block_of, result.media)]
+    data = data_to_serve(result)
+    blocks = [types.TextContent(text=result.text), *map(block_of, result.media)]
     # A hook has answered for the remote tool, or a limit has cut its text.
-    if is_remote and (parts := split(data)):
-        data, blocks = parts if for_model(result) is data else (parts[0], blocks)
+    if is_remote and (parts := split(result.data)):
+        data, blocks = parts if for_model(result) is result.data else (parts[0], blocks)
     reply = types.CallToolResult(content=blocks)
     is_prose = isinstance(data, str) and not (listed and listed.output_schema is not None)
     return reply if is_prose else _structured(reply, data, listed)
