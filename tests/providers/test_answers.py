@@ -164,6 +164,27 @@ def test_bad_data_gives_the_issues_of_a_call(provider, text):
     assert caught.value.issues == Toolset([wire.echo(Invoice)]).call("echo", text).issues != ()
 
 
+@pytest.mark.parametrize(
+    ("schema", "text", "path"),
+    [
+        (list[int], '{"result": [1], "note": "Hm."}', ("note",)),
+        (list[int], '{"numbers": [1]}', ("numbers",)),
+        (dict[str, int], '{"result": null}', ()),
+        (wire.closed({"a": {"type": "integer"}}, []), "null", ()),
+    ],
+)
+def test_a_wrong_wrapper_is_named_and_null_is_no_empty_answer(schema, text, path):
+    with pytest.raises(StandardToolValidationError) as caught:
+        answer(OLLAMA, schema, text)
+    assert caught.value.issues[0].path == path
+
+
+@pytest.mark.parametrize("text", ['{"result": [1', "[1, 2", '```json\n{"result": [1'])
+def test_half_an_answer_with_no_reason_was_cut_off(text):
+    with pytest.raises(ReplyError, match="cut off"):
+        openai_chat.answer(list[int], ending(CHAT, None, [], text))
+
+
 def test_a_bug_in_a_validator_is_raised_as_it_is():
     with pytest.raises(ZeroDivisionError):
         answer(CHAT, Annotated[int, pydantic.AfterValidator(lambda n: 1 / n)], '{"result": 0}')

@@ -11,11 +11,12 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 from typing import Any
 
-from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse
+from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse, parse_with_repair
 from standard_tool._jsonschema import (
     Place,
     Schema,
@@ -26,12 +27,13 @@ from standard_tool._jsonschema import (
     transform,
     walk,
 )
+from standard_tool.errors import SchemaError
 from standard_tool.providers._describe import described, labelled
 from standard_tool.providers._subset import beside
 from standard_tool.tools import Toolset, describe_tools, meant_name
 
 _is_taken_everywhere = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}").fullmatch
-_HASHED_KEY = re.compile(r'_[0-9a-f]{6}"\s*:')
+_HASHED_KEY = re.compile(r"""_[0-9a-f]{6}\\*["']?\s*:""")  # Also in JSON text within JSON text.
 _MAX_STEM = 57  # With the hash, 64 characters.
 
 
@@ -91,9 +93,10 @@ class Aliases:
             if alias := meant_name(name, by_alias):
                 name = name.replace(alias, by_alias[alias])
             own = name if name in self._toolset else meant_name(name, self._toolset)
-        if own and may_hold_aliases(arguments):
-            [tool] = describe_tools(self._toolset[own])
-            arguments = under_own_keys(arguments, tool.input_schema or {})
+        if own and _may_hold_aliases(arguments):
+            with suppress(SchemaError):  # A tool that has no JSON Schema was sent with no alias.
+                [tool] = describe_tools(self._toolset[own])
+                arguments = _own_arguments(arguments, tool.input_schema or {})
         return name, arguments
 
 
@@ -146,56 +149,86 @@ def _standing_for(key: str, schema: Schema | bool) -> Schema | bool:
     return described({} if schema is True else schema, after=labelled("Stands for the key", key))
 
 
-def may_hold_aliases(data: Any) -> bool:
+def _may_hold_aliases(data: Any) -> bool:
     """A quick look, which spares most calls the work of describing their tool."""
     with suppress(ValueError, TypeError, RecursionError):  # The toolset will say what is wrong.
         return bool(_HASHED_KEY.search(data if isinstance(data, str) else json.dumps(data)))
     return False
 
 
-def under_own_keys(data: Any, schema: Schema) -> Any:
-    """Undo the aliases in data for `schema`, or in its JSON text."""
-    own = {alias: key for key, alias in _key_aliases(schema).items()}
-    if not own:
-        return data
+def _own_arguments(arguments: Any, schema: Schema) -> Any:
+    """Undo the aliases in a call's arguments, which stay text if they were."""
+    if not isinstance(arguments, str):
+        return under_own_keys(arguments, schema)
     try:
-        parsed = parse(data, PROGRAM_LIMITS) if isinstance(data, str) else data
-        return _renamed(parsed, [Place(schema)], own)
-    except (InvalidData, RecursionError):  # The toolset will say what is wrong.
+        data = parse(arguments, PROGRAM_LIMITS)
+    except InvalidData:  # As a string that holds JSON, it runs only if the toolset repairs.
+        data = arguments
+    renamed = under_own_keys(data, schema)
+    return arguments if renamed is data else json.dumps(renamed, ensure_ascii=False)
+
+
+def under_own_keys(data: Any, schema: Schema) -> Any:
+    """Undo the aliases in data for `schema`."""
+    own = {alias: key for key, alias in _key_aliases(schema).items()}
+    try:
+        return _Renamer(own).value(data, [Place(schema)]) if own else data
+    except RecursionError:  # The toolset will say what is wrong.
         return data
 
 
 def under_aliases(data: Any, schema: Schema, pattern: str) -> Any:
     """Write data for `schema` as it would be for `with_key_aliases(schema, pattern)`."""
-    return _renamed(data, [Place(schema)], _refused(schema, pattern))
+    return _Renamer(_refused(schema, pattern)).value(data, [Place(schema)])
 
 
-def _renamed(data: Any, places: list[Place], names: dict[str, str]) -> Any:
-    """Rename keys, to an alias or from one, only where the schema names them: not in a map."""
-    if not isinstance(data, Mapping | list | tuple) or not places:
-        return data
-    parts = reachable(places, beside)
-    if not isinstance(data, Mapping):
-        return [_renamed_item(item, index, parts, names) for index, item in enumerate(data)]
-    declared = {key for part in parts for key in (*part.own_properties, *part.required)}
-    result = {}
-    for key, value in data.items():
-        other = names.get(key, key)
-        own = key if key in declared else other
-        inside = [part.own_properties[own] for part in parts if own in part.own_properties]
-        # If both spellings are there, neither may replace the other unseen.
-        name = other if own in declared and other not in data else key
-        result[name] = _renamed(value, inside or _map_values(parts), names)
-    return result
+@dataclass(frozen=True)
+class _Renamer:
+    """Renames keys, to an alias or from one, only where the schema names them: not in a map."""
 
+    names: dict[str, str]
+    text_levels: int = 2
+    """How deep to go into JSON text within JSON text. Each level can double its size."""
 
-def _renamed_item(item: Any, index: int, parts: list[Place], names: dict[str, str]) -> Any:
-    inside = [part.slots[index] for part in parts if index in part.slots]
-    inside += [part.at("items") for part in parts if "items" in part.schema]
-    if not inside and isinstance(item, Mapping) and item.keys() == {"key", "value"}:
-        # Strict mode's way to write one entry of a map.
-        return {**item, "value": _renamed(item["value"], _map_values(parts), names)}
-    return _renamed(item, inside, names)
+    def value(self, data: Any, places: list[Place]) -> Any:
+        if not places:
+            return data
+        if isinstance(data, str):
+            return self._text(data, places)
+        if not isinstance(data, Mapping | list | tuple):
+            return data
+        parts = reachable(places, beside)
+        if not isinstance(data, Mapping):
+            return [self._item(item, index, parts) for index, item in enumerate(data)]
+        declared = {key for part in parts for key in (*part.own_properties, *part.required)}
+        result = {}
+        for key, value in data.items():
+            other = self.names.get(key, key)
+            own = key if key in declared else other
+            inside = [part.own_properties[own] for part in parts if own in part.own_properties]
+            # If both spellings are there, neither may replace the other unseen.
+            name = other if own in declared and other not in data else key
+            # An unknown key may be a wrapper around the object, which repair will take off.
+            result[name] = self.value(value, inside or _map_values(parts) or places)
+        return result
+
+    def _text(self, text: str, places: list[Place]) -> str:
+        """JSON text in place of a value stays text, so that only repair can make it pass."""
+        is_meant = any("string" in place.types for place in places)
+        if self.text_levels and not is_meant and _HASHED_KEY.search(text):
+            with suppress(InvalidData):
+                data, _ = parse_with_repair(text, PROGRAM_LIMITS)
+                inner = _Renamer(self.names, self.text_levels - 1)
+                return json.dumps(inner.value(data, places), ensure_ascii=False)
+        return text
+
+    def _item(self, item: Any, index: int, parts: list[Place]) -> Any:
+        inside = [part.slots[index] for part in parts if index in part.slots]
+        inside += [part.at("items") for part in parts if "items" in part.schema]
+        if not inside and isinstance(item, Mapping) and item.keys() == {"key", "value"}:
+            # Strict mode's way to write one entry of a map.
+            return {**item, "value": self.value(item["value"], _map_values(parts))}
+        return self.value(item, inside)
 
 
 def _map_values(parts: list[Place]) -> list[Place]:

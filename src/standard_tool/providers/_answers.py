@@ -6,7 +6,7 @@ from typing import Any
 
 from standard_tool._jsonschema import Place, Schema, as_one_object, with_items, wrap
 from standard_tool.errors import ReplyError, SchemaError
-from standard_tool.providers._aliases import may_hold_aliases, under_own_keys
+from standard_tool.providers._aliases import under_own_keys
 from standard_tool.providers._definitions import Rewrite
 from standard_tool.providers._replies import FinalText, is_complete
 from standard_tool.providers._subset import Inexpressible
@@ -41,21 +41,22 @@ def read_answer(schema: object, final: FinalText) -> Any:
     if final.stop is not None:
         detail = f": {final.explanation}" if final.explanation else ""
         raise ReplyError(f"the reply ended with no answer ({final.stop}){detail}", final.stop)
-    if final.may_be_cut_off and final.text.lstrip().startswith("{") and not is_complete(final.text):
+    text = final.text.strip()
+    if not text:
+        reason = "incomplete" if final.may_be_cut_off else "empty"
+        raise ReplyError("the reply holds no text", reason)
+    if final.may_be_cut_off and text.startswith(("{", "[", "`")) and not is_complete(text):
         raise ReplyError("the reply was cut off inside its answer", "incomplete")
-    if not final.text.strip():
-        raise ReplyError(
-            "the reply holds no text", "incomplete" if final.may_be_cut_off else "empty"
-        )
 
-    standard, text = as_schema(schema), final.text
-    # Describing the schema costs more than reading most answers, so it waits for a reason.
-    if _WRAPPER_KEY in text or may_hold_aliases(text):
-        own, data = _own_schema(standard), _read(None, text)
-        if _is_wrapped(own) and isinstance(data, dict) and data.keys() == {_WRAPPER_KEY}:
-            data = data[_WRAPPER_KEY]
-        text = json.dumps(data if isinstance(data, str) else under_own_keys(data, own))
-    return _read(standard, text)
+    standard = as_schema(schema)
+    own, data = _own_schema(standard), _read(None, text)
+    if _is_wrapped(own) and isinstance(data, dict):
+        # A model that is not held to the schema may leave the wrapper out.
+        is_bare = data.keys() != {_WRAPPER_KEY} and "object" in Place(own).types
+        data = data if is_bare else _read(wrap({}, _WRAPPER_KEY), text)[_WRAPPER_KEY]
+    # Repair would take null or "" for a call with no arguments, and so invent an empty answer.
+    text = json.dumps(under_own_keys(data, own), ensure_ascii=False)
+    return _read(standard, text, repair=data not in (None, ""))
 
 
 def _is_wrapped(schema: Schema) -> bool:
@@ -81,10 +82,10 @@ def _own_schema(schema: object) -> Schema:
     return description.input_schema or {}
 
 
-def _read(schema: object, text: str) -> Any:
+def _read(schema: object, text: str, *, repair: bool = True) -> Any:
     """Put `text` through a call's decoding and repair, and through its check if there is one."""
     kept: list[Any] = []
-    result = Toolset([_keeper(schema, kept)]).call("answer", text)
+    result = Toolset([_keeper(schema, kept)], repair=repair).call("answer", text)
     if result.exception is not None:
         raise result.exception
     return kept[0]
