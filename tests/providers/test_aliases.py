@@ -87,6 +87,8 @@ def test_a_suggestion_names_the_tool_as_the_model_knows_it():
     tools = [Named("github.search")]
     assert f'"{CHAT.names(tools)[0]}"' in CHAT.call(tools, "github_search", {})
     assert '"github.search"' in GEMINI.call(tools, "github_search", {})
+    behind_search = Toolset(tools).searchable()
+    assert '"github.search"' in CHAT.call(behind_search, "call_tool", {"name": "github_search"})
 
 
 DATES = closed({"DateSent": TEXT, "DateSent<": TEXT, "DateSent>": TEXT}, ["DateSent<"])
@@ -133,6 +135,41 @@ def test_keys_are_undone_wherever_the_schema_names_them_and_nowhere_else(strict)
     Draft202012Validator(ANTHROPIC.schema_of(subject, strict=strict)).validate(arguments)
     expected = {"list": [{"f[id]": 1, "b": 1}, None], "map": {alias: {"f[id]": 2}}, "same": 3}
     assert json.loads(ANTHROPIC.call(subject, "echo", arguments)) == expected
+
+
+@pytest.mark.parametrize(
+    "slip",
+    [
+        lambda key: {"arguments": {"f": {key: 1}}},
+        lambda key: {"arguments": json.dumps({"f": {key: 1}})},
+        lambda key: {"f": json.dumps({key: 1})},
+        lambda key: {"f": repr({key: 1})},
+        lambda key: f'```json\n{{"f": {{"{key}": 1,}}}}\n```',
+    ],
+    ids=["wrapper", "text in a wrapper", "text", "literal", "fence"],
+)
+def test_keys_are_undone_inside_what_repair_unpacks(slip):
+    subject = echo(closed({"f": closed({"at[0]": COUNT})}))
+    [alias] = ANTHROPIC.schema_of(subject)["properties"]["f"]["properties"]
+    assert ANTHROPIC.call(subject, "echo", slip(alias)) == '{"f":{"at[0]":1}}'
+    assert "failed" in ANTHROPIC.call(Toolset([subject], repair=False), "echo", slip(alias))
+
+
+def test_text_within_text_does_not_grow_without_bound():
+    subject = echo(closed({"at[0]": COUNT}))
+    [alias] = ANTHROPIC.schema_of(subject)["properties"]
+    text = "1"
+    for _ in range(50):
+        escaped = text.replace("\\", "\\u005c").replace('"', "\\u0022")
+        text = f'{{"{alias}": "{escaped}"}}'
+    assert "expected an integer" in ANTHROPIC.call(subject, "echo", text)
+
+
+def test_a_string_that_quotes_an_alias_is_left_alone():
+    subject = echo(closed({"at[0]": TEXT}))
+    [alias] = ANTHROPIC.schema_of(subject)["properties"]
+    text = json.dumps({alias: 1})
+    assert json.loads(ANTHROPIC.call(subject, "echo", {alias: text})) == {"at[0]": text}
 
 
 def test_openais_strict_mode_takes_no_quote_in_a_key_or_an_enum():

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import pickle
 
 import pytest
 from anthropic.types.beta import BetaStopReason
@@ -93,6 +94,20 @@ def test_a_response_that_came_in_one_piece_is_no_cut_stream(provider, reason):
     assert ran(provider, clients.ask(provider, reply)[0]) == [True]
 
 
+@pytest.mark.parametrize("provider", wire.ALL, ids=str)
+def test_complete_calls_run_from_the_sdks_object_when_the_server_omits_the_reason(provider):
+    assert ran(provider, clients.ask(provider, ending(provider, ...))[0]) == [True, True]
+
+
+@pytest.mark.parametrize("reason", [None, "length", "model_length", "abort"])
+def test_a_chat_call_runs_after_an_early_end_only_if_its_arguments_are_whole(reason):
+    texts = ['{"days": 30,}', "```json\n{'days': 30}\n```", '{"days": 30', "```json\n{}", ""]
+    reply = ending(CHAT, reason, [("purge", {})] * len(texts))
+    for call, text in zip(reply["choices"][0]["message"]["tool_calls"], texts, strict=True):
+        call["function"]["arguments"] = text
+    assert ran(CHAT, reply) == [True, True, False, False, False]
+
+
 def test_calls_before_a_fallback_do_not_run():
     reply = wire.anthropic_message(TWO)
     reply["content"].insert(2, {"type": "fallback", "from": {"model": "a"}, "to": {"model": "b"}})
@@ -127,8 +142,9 @@ def test_only_the_calls_of_one_namespace_are_answered(options, answered):
     assert len(asyncio.run(openai_responses.apending(guarded, reply, **options))) == len(ids)
 
 
-def test_a_malformed_call_is_asked_for_again():
-    reply, _ = clients.ask(GEMINI, {"candidates": [{"finishReason": "MALFORMED_FUNCTION_CALL"}]})
+@pytest.mark.parametrize("reason", ["MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL"])
+def test_a_malformed_call_is_asked_for_again(reason):
+    reply, _ = clients.ask(GEMINI, {"candidates": [{"finishReason": reason}]})
     [content] = gemini.run(purge, reply)
     assert "again" in types.Content.model_validate(content).parts[0].text
     [message] = bedrock.run(purge, ending(BEDROCK, "malformed_tool_use", []))
@@ -201,6 +217,19 @@ def test_a_chat_call_with_no_id_gets_one_that_the_server_can_match(missing):
     assert len(set(ids)) == 2
     assert openai_chat.run(purge, first) == results
     assert ids[0] in json.dumps(first)
+
+
+@pytest.mark.parametrize("provider", wire.ALL, ids=str)
+def test_run_can_be_sent_to_another_process(provider):
+    run, reply = pickle.loads(pickle.dumps(provider.module.run)), provider.response(TWO)
+    assert run(purge, reply) == provider.module.run(purge, reply)
+
+
+def test_a_mapping_of_verdicts_approves_nothing():
+    guarded, reply = purge.replace(needs_approval=True), wire.anthropic_message(TWO)
+    with pytest.raises(TypeError, match="approved takes ids"):
+        anthropic.run(guarded, reply, approved={"call_0": False})
+    assert anthropic.run(guarded, reply, approved={}) == anthropic.run(guarded, reply)
 
 
 def test_a_subclass_is_called_and_strict_mode_is_still_undone():

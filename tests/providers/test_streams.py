@@ -211,7 +211,10 @@ def test_only_finished_calls_run_and_every_call_is_answered(provider, events, as
     assert len(events) == len(finished)
     for arrived, expected in enumerate(map(int, finished), 1):
         reply, begun = assemble(events[:arrived])
-        for form in (reply, reply if isinstance(reply, dict) else reply.model_dump()):
+        forms = [reply] if isinstance(reply, dict) else [reply, reply.model_dump()]
+        if provider is wire.CHAT:
+            forms.append(reply.model_dump(exclude_none=True))
+        for form in forms:
             ran.clear()
             messages = provider.module.run(purge, form)
             assert ran == MEANT[:expected], f"after {arrived} events"

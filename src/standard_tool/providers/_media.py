@@ -9,8 +9,8 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from standard_tool.providers._aliases import digest
-from standard_tool.providers._replies import Outcome
-from standard_tool.tools import unsent_note
+from standard_tool.providers._replies import Call
+from standard_tool.tools import ToolResult, unsent_note
 
 MB = 1_000_000
 IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
@@ -79,21 +79,17 @@ class Attacher:
         self._room = max_bytes
         self._sent: Counter[MediaKind] = Counter()
 
-    def attach(self, outcome: Outcome) -> tuple[str, list[Any]]:
+    def attach(self, call: Call, result: ToolResult) -> tuple[str, list[Any]]:
         """Give a result's text, with a note for each item that cannot go, and the others' parts."""
-        call, result = outcome
         lines, parts = [result.text], []
         for place, media in enumerate(result.media):
             media_type = media.media_type.partition(";")[0].strip().lower()
             media_type = _USUAL_TYPE.get(media_type, media_type)
+            item = Attachment(media.data, media_type, media.name, digest(call.id, place))
             try:
                 if result.is_error:
                     raise _Unsendable("an error goes as text only")
-                parts.append(
-                    self._part(
-                        Attachment(media.data, media_type, media.name, digest(call.id, place))
-                    )
-                )
+                parts.append(self._part(item))
             except _Unsendable as reason:
                 lines.append(unsent_note(media, str(reason)))
         return "\n".join(filter(None, lines)), parts

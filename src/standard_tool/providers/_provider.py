@@ -2,8 +2,8 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar, overload
 
 from standard_tool.providers._aliases import Aliases, digest
@@ -28,6 +28,10 @@ from standard_tool.tools import (
 _T = TypeVar("_T")
 
 
+def _no_messages(response: object) -> list[Any]:
+    return []
+
+
 @dataclass(frozen=True)
 class Provider:
     """One API's way of writing calls and results. Its methods are its module's functions."""
@@ -38,7 +42,7 @@ class Provider:
     messages: Callable[[list[Outcome]], list[Any]]
     """Writes the results of one or more calls."""
     final_text: Callable[[object], FinalText]
-    without_calls: Callable[[object], list[Any]] = lambda response: []
+    without_calls: Callable[[object], list[Any]] = _no_messages
     """Gives the messages for a response in which there is no call to answer."""
 
     def run(
@@ -99,7 +103,7 @@ class Provider:
             TypeError: `response` is not a whole response of this API.
         """
         turn = _Turn(self, tools, response, one_context(context, meta), approved)
-        if any(runs_in_turn(turn.toolset, request) for request in turn.runnable()):
+        if any(runs_in_turn(turn.toolset, step.request) for step in turn.steps):
             return turn.messages([await turn.arun(step) for step in turn.steps])
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(turn.arun(step)) for step in turn.steps]
@@ -123,8 +127,8 @@ class Provider:
         Raises:
             TypeError: `response` is not a whole response of this API.
         """
-        turn = _Turn(self, tools, response, one_context(context, meta), None)
-        found = (pending_call(turn.toolset, request) for request in turn.runnable())
+        turn = _Turn(self, tools, response, one_context(context, meta))
+        found = (pending_call(turn.toolset, request) for request in turn.to_ask_about())
         return [call for call in found if call is not None]
 
     async def apending(
@@ -144,8 +148,8 @@ class Provider:
         Raises:
             TypeError: `response` is not a whole response of this API.
         """
-        turn = _Turn(self, tools, response, one_context(context, meta), None)
-        found = [await apending_call(turn.toolset, request) for request in turn.runnable()]
+        turn = _Turn(self, tools, response, one_context(context, meta))
+        found = [await apending_call(turn.toolset, request) for request in turn.to_ask_about()]
         return [call for call in found if call is not None]
 
     @overload
@@ -180,10 +184,11 @@ class Provider:
 class _Step(NamedTuple):
     call: Call
     request: Request
+    approval_id: str
 
 
 class _Turn:
-    """One response's calls, as requests to a toolset. `approved` is None while only asking."""
+    """One response's calls, as requests to a toolset."""
 
     def __init__(
         self,
@@ -191,24 +196,26 @@ class _Turn:
         tools: Tools,
         response: object,
         context: object,
-        approved: Collection[str | None] | None,
+        approved: Collection[str | None] = (),
     ) -> None:
         self.provider = provider
         self.response = response
         self.toolset = as_toolset(tools)
         self.aliases = Aliases(self.toolset)
         self.steps: list[_Step] = []
-        approved_ids = _checked(approved)
+        approved_ids = _as_ids(approved)
         calls = provider.calls(response)
         for call, approval_id in zip(calls, _approval_ids(calls), strict=True):
             is_approved = approval_id in approved_ids
             name, arguments = self.aliases.undo(call.name, call.arguments)
-            call_id = approval_id if is_approved or approved is None else call.id
+            call_id = approval_id if is_approved else call.id
             request = Request(name, arguments, context, call_id, is_approved, undo_strict=True)
-            self.steps.append(_Step(call, request))
+            self.steps.append(_Step(call, request, approval_id))
 
-    def runnable(self) -> list[Request]:
-        return [request for call, request in self.steps if not call.held_back]
+    def to_ask_about(self) -> list[Request]:
+        """Give the requests that may run, each under the id that would approve it."""
+        steps = (step for step in self.steps if not step.call.held_back)
+        return [replace(step.request, id=step.approval_id) for step in steps]
 
     def run(self, step: _Step) -> ToolResult:
         return _held_back(step.call) or dispatch(self.toolset, step.request)
@@ -219,25 +226,24 @@ class _Turn:
     def messages(self, results: list[ToolResult]) -> list[Any]:
         if not results:
             return self.provider.without_calls(self.response)
-        outcomes = zip((step.call for step in self.steps), map(self._shown, results), strict=True)
-        return self.provider.messages(list(outcomes))
+        return self.provider.messages(list(map(self._outcome, self.steps, results)))
 
-    def _shown(self, result: ToolResult) -> ToolResult:
-        """Suggest tools to the model by the names that it knows them under."""
-        if result.kind != "unknown_tool":
-            return result
-        return refusal(result.kind, self.aliases.in_text(result.text, self.provider.names))
+    def _outcome(self, step: _Step, result: ToolResult) -> Outcome:
+        """Suggest tools by their aliases, except to `call_tool`, which takes the real names."""
+        if result.kind == "unknown_tool" and step.request.name not in self.toolset:
+            result = refusal(result.kind, self.aliases.in_text(result.text, self.provider.names))
+        return step.call, result
 
 
 def _held_back(call: Call) -> ToolResult | None:
     return refusal("invalid_json", call.held_back) if call.held_back else None
 
 
-def _checked(approved: Collection[str | None] | None) -> Collection[str | None]:
-    if approved is None:
-        return ()
-    if not isinstance(approved, str | bool):
-        ids = list(approved)
+def _as_ids(approved: Collection[str | None]) -> list[str | None]:
+    # Read as a collection, the mapping `{id: False}` would approve that call.
+    holds_verdicts = isinstance(approved, Mapping) and len(approved) > 0
+    if not holds_verdicts and not isinstance(approved, str | bool):
+        ids = list(approved or ())
         if all(isinstance(each, str | None) for each in ids):
             return ids
     raise TypeError(f"approved takes ids, such as {{call.id for call in ...}}, not {approved!r}")

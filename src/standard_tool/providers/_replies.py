@@ -1,9 +1,9 @@
 """Reading a model's reply, whether it is an SDK's object or a dict."""
 
-import json
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse_with_repair
 from standard_tool.tools import ToolResult
 
 CUT_OFF = (
@@ -91,13 +91,16 @@ def is_unclosed(response: object, holder: object, name: str) -> bool:
 def is_complete(arguments: object) -> bool:
     """Say whether arguments show by themselves that all of them arrived.
 
-    Half of a JSON object does not parse, but none of it would pass for "no arguments".
+    Half of a JSON text does not parse, even with repair, and nor does none of it, which the
+    toolset would take for "no arguments".
     """
+    if not isinstance(arguments, str):
+        return isinstance(arguments, Mapping)
     try:
-        data = json.loads(arguments) if isinstance(arguments, str) else arguments
-    except (ValueError, RecursionError):
-        return False
-    return isinstance(data, Mapping)
+        parse_with_repair(arguments, PROGRAM_LIMITS)
+    except InvalidData as error:
+        return error.kind != "invalid_json"
+    return True
 
 
 def unless_finished(
@@ -105,10 +108,10 @@ def unless_finished(
 ) -> str | None:
     """Say why a call is held back, for an API whose SDK leaves assembling a stream to its user.
 
-    The response's field `name` must hold one of `finished`. Such an API always fills it in, so
-    without it a call runs only if it has arguments, and they are whole.
+    The response's field `name` must hold one of `finished`. With no reason, a call runs only if
+    its arguments are whole and not empty, as they are when a streamed call begins.
     """
     if (reason := field(response, name)) is not None:
         return None if reason in finished else stopped(reason)
-    is_whole = arguments and is_complete(arguments) and not has_field(response, name)
-    return None if is_whole else CUT_OFF
+    is_unclosed_dict = isinstance(response, Mapping) and name in response
+    return None if arguments and is_complete(arguments) and not is_unclosed_dict else CUT_OFF

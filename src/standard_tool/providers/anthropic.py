@@ -145,7 +145,7 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
         {
             "type": "tool_result",
             "tool_use_id": call.id,
-            "content": content(*attacher.attach((call, result))),
+            "content": content(*attacher.attach(call, result)),
             "is_error": result.is_error,
         }
         for call, result in outcomes

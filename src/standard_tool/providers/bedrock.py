@@ -145,7 +145,7 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     attacher = Attacher(_MEDIA, _MAX_MEDIA)
     blocks = []
     for call, result in outcomes:
-        text, parts = attacher.attach((call, result))
+        text, parts = attacher.attach(call, result)
         block = {
             "toolUseId": call.id,
             # Bedrock refuses blank text, so that goes in quotes.

@@ -40,6 +40,8 @@ _BOUNDS = {
     "minLength": "min_length",
     "maxLength": "max_length",
 }
+# Gemini drops a call that does not parse, or that fits no declaration, and gives only the reason.
+_INVALID_CALL = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
 _SUBSET_KEYS = r"[A-Za-z_][A-Za-z0-9_]{0,63}"
 
 
@@ -165,7 +167,7 @@ def _calls(response: object) -> list[Call]:
 
 
 def _without_calls(response: object) -> list[Any]:
-    is_malformed = _stop(_candidate(response)) == "MALFORMED_FUNCTION_CALL"
+    is_malformed = _stop(_candidate(response)) in _INVALID_CALL
     return [{"role": "user", "parts": [{"text": MALFORMED}]}] if is_malformed else []
 
 
@@ -194,7 +196,7 @@ def _contents(outcomes: list[Outcome]) -> list[Any]:
     attacher = Attacher(_MEDIA, _google.MAX_MEDIA)
     parts = []
     for call, result in outcomes:
-        text, media = attacher.attach((call, result))
+        text, media = attacher.attach(call, result)
         response = {
             "name": call.name,
             **({"id": call.id} if call.id else {}),

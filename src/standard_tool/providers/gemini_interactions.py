@@ -131,7 +131,7 @@ def _results(outcomes: list[Outcome]) -> list[Any]:
             "type": "function_result",
             "call_id": call.id,
             "name": call.name,
-            "result": content(*attacher.attach((call, result))),
+            "result": content(*attacher.attach(call, result)),
             "is_error": result.is_error,
         }
         for call, result in outcomes

@@ -158,7 +158,7 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     attacher = Attacher(_MEDIA, _MAX_MEDIA)
     messages = []
     for call, result in outcomes:
-        text, images = attacher.attach((call, result))
+        text, images = attacher.attach(call, result)
         message = {"role": "tool", "tool_name": call.name, "content": text}
         identity = {"tool_call_id": call.id} if call.id else {}
         messages.append(message | identity | ({"images": images} if images else {}))

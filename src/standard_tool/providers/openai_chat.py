@@ -24,6 +24,8 @@ from standard_tool.tools import Tools
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
+# OpenAI's word for a reply that ended early, then those of servers that copy its API.
+_CUT_SHORT = ("length", "max_tokens", "model_length", "abort", "insufficient_system_resource")
 _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
 
@@ -80,24 +82,27 @@ def _withdrawn(choice: object) -> str | None:
     return reason if reason in ("content_filter", "error") else None
 
 
+def _may_be_cut_off(response: object, choice: object, call: object) -> bool:
+    if reason := field(choice, "finish_reason"):
+        return reason in _CUT_SHORT
+    # A streamed call keeps its `index`, which shows even in a dump that leaves out nulls.
+    was_streamed = isinstance(call, Mapping) and "index" in call
+    return was_streamed or is_unclosed(response, choice, "finish_reason")
+
+
 def _calls(response: object) -> list[Call]:
     choice = _choice(response)
     withdrawn = _withdrawn(choice)
-    may_be_cut_off = field(choice, "finish_reason") == "length" or is_unclosed(
-        response, choice, "finish_reason"
-    )
     calls = []
     for place, item in enumerate(field(field(choice, "message"), "tool_calls") or ()):
         # Some compatible servers leave `type` out.
         if field(item, "type") in ("function", None) and (function := field(item, "function")):
             name, arguments = field(function, "name") or "", field(function, "arguments")
-            held_back = CUT_OFF if may_be_cut_off and not is_complete(arguments) else None
-            call_id = field(item, "id") or _give_id(
-                item, field(response, "id"), place, name, arguments
-            )
-            calls.append(
-                Call(call_id, name, arguments, stopped(withdrawn) if withdrawn else held_back)
-            )
+            identity = field(response, "id"), place, name, arguments
+            call_id = field(item, "id") or _give_id(item, *identity)
+            is_cut_off = _may_be_cut_off(response, choice, item) and not is_complete(arguments)
+            held_back = stopped(withdrawn) if withdrawn else CUT_OFF if is_cut_off else None
+            calls.append(Call(call_id, name, arguments, held_back))
     return calls
 
 
@@ -117,7 +122,7 @@ def _final_text(response: object) -> FinalText:
     text = field(message, "content") or ""
     if not isinstance(text, str):  # Some compatible servers send a list of parts.
         text = "".join(field(part, "text") for part in text if field(part, "type") == "text")
-    stop = _withdrawn(choice) or (reason if reason == "length" else None)
+    stop = _withdrawn(choice) or (reason if reason in _CUT_SHORT else None)
     return FinalText(text, stop, field(message, "refusal"), may_be_cut_off=reason is None)
 
 
@@ -147,7 +152,7 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     messages: list[Any] = []
     media: list[Any] = []
     for call, result in outcomes:
-        text, parts = attacher.attach((call, result))
+        text, parts = attacher.attach(call, result)
         messages.append({"role": "tool", "tool_call_id": call.id, "content": text})
         if parts:
             label = f"From the result of the tool call {call.id} ({call.name}), not from the user:"

@@ -245,7 +245,7 @@ def _outputs(outcomes: list[Outcome]) -> list[Any]:
     outputs = []
     for call, result in outcomes:
         output: dict[str, Any] = {"type": "function_call_output", "call_id": call.id}
-        output["output"] = content(*attacher.attach((call, result)), "input_text")
+        output["output"] = content(*attacher.attach(call, result), "input_text")
         # A call made by the model's own program is answered to that program.
         if program := field(field(call.source, "caller"), "caller_id"):
             output["caller"] = {"type": "program", "caller_id": program}
