@@ -171,7 +171,7 @@ def survey(classes, make_schema, *, samples=6, usual=False, adjust=None, same=No
             result.refused[name] = str(error)
             continue
         try:
-            inputs, outputs = _judges(schema, "input"), _judges(schema, "output")
+            inputs, outputs = judges_of(schema, "input"), judges_of(schema, "output")
             advertised, rng = schema.to_json_schema(), random.Random(name)
             for fill in (0, 1, *[0.6] * (samples - 2)):
                 data = sample(advertised, rng, fill, usual)
@@ -189,7 +189,7 @@ def survey(classes, make_schema, *, samples=6, usual=False, adjust=None, same=No
     return result
 
 
-def _judges(schema, mode):
+def judges_of(schema, mode):
     judges = {}
     for target, judge in JUDGES.items():
         try:

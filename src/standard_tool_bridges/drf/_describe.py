@@ -1,0 +1,231 @@
+"""A serializer's fields as JSON Schema."""
+
+import inspect
+import re
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any, Literal
+
+from django.core import validators
+from django.core.exceptions import FieldDoesNotExist
+from rest_framework import ISO_8601, serializers as drf
+from rest_framework.settings import api_settings
+
+from standard_tool import SchemaError
+from standard_tool.bridging import Form, TypeReader, search_pattern, tighten, wire_annotation
+
+Schema = dict[str, Any]
+
+_STRING = {"type": "string"}
+# The fields whose form is the same in both directions. A subclass comes before its base.
+_PLAIN: dict[Any, Schema] = {
+    drf.BooleanField: {"type": "boolean"},
+    drf.IntegerField: {"type": "integer"},
+    drf.FloatField: {"type": "number"},
+    drf.DecimalField: {"format": "decimal"},
+    drf.UUIDField: _STRING | {"format": "uuid"},
+    drf.EmailField: _STRING | {"format": "email", "x-loose-format": True},
+    drf.URLField: _STRING | {"format": "uri", "x-loose-format": True},
+    (drf.CharField, drf.StringRelatedField, drf.HyperlinkedRelatedField): _STRING,
+}
+_TIMES = {
+    drf.DateTimeField: ("date-time", "DATETIME"),
+    drf.DateField: ("date", "DATE"),
+    drf.TimeField: ("time", "TIME"),
+    drf.DurationField: ("duration", "DURATION"),
+}
+_LIMITS = {
+    validators.MinValueValidator: "minimum",
+    validators.MaxValueValidator: "maximum",
+    validators.MinLengthValidator: "minLength",
+    validators.MaxLengthValidator: "maxLength",
+}
+_UNITS = {"array": "Items", "object": "Properties"}
+
+
+def describe(serializer: Any, mode: Literal["input", "output"]) -> Schema:
+    describer = _Describer(mode)
+    return describer.reader.document(Form(describer.field(serializer)))
+
+
+class _Describer:
+    def __init__(self, mode: Literal["input", "output"]) -> None:
+        self.is_input = mode == "input"
+        self.reader = TypeReader(mode)
+
+    def field(self, field: Any) -> Schema:
+        schema = dict(self._declared(field) if self._is_custom(field) else self._stock(field))
+        column = _column(field)
+        if not self._is_custom(field):
+            _add_limits(schema, field)
+        # DRF runs no validator on a blank, and sends one whenever the object has it.
+        takes_blank = getattr(field, "allow_blank", False)
+        if isinstance(field, drf.CharField) and schema and self.is_input and not takes_blank:
+            tighten(schema, "minLength", 1)
+        elif takes_blank or (not self.is_input and getattr(column, "empty_strings_allowed", False)):
+            is_text = isinstance(field, drf.CharField | drf.ChoiceField) and "items" not in schema
+            if is_text and schema.keys() & {"minLength", "pattern", "format", "enum"}:
+                schema = {"anyOf": [schema, {"const": ""}]}
+        if schema and (field.allow_null or (not self.is_input and _may_be_none(field, column))):
+            schema = {"anyOf": [schema, {"type": "null"}]}
+        if field.help_text:
+            schema["description"] = f"{field.help_text} {schema.get('description', '')}".strip()
+        is_plain = isinstance(field.default, str | int | float | None)
+        if self.is_input and is_plain and not field.root.partial:
+            schema["default"] = field.default
+        return schema
+
+    def _is_custom(self, field: Any) -> bool:
+        """A serializer that prepares its own input still ends by validating its fields."""
+        method = field.to_internal_value if self.is_input else field.to_representation
+        is_prepared = self.is_input and isinstance(field, drf.Serializer | drf.ListSerializer)
+        is_own = method.__module__.startswith("rest_framework.")
+        return hasattr(field, "json_schema") or not (is_prepared or is_own)
+
+    def _declared(self, field: Any) -> Schema:
+        method = field.to_internal_value if self.is_input else field.to_representation
+        return getattr(field, "json_schema", None) or self._annotated(method)
+
+    def _annotated(self, function: Any) -> Schema:
+        with suppress(SchemaError):
+            return self.reader.read(wire_annotation(function, self.reader.mode)).schema
+        return {}
+
+    def _stock(self, field: Any) -> Schema:
+        match field:
+            case drf.Serializer():
+                return self._object(field)
+            case drf.ListSerializer() | drf.ListField():
+                return {"type": "array", "items": self.field(field.child)}
+            case drf.ManyRelatedField():
+                return {"type": "array", "items": self.field(field.child_relation)}
+            case drf.DictField():
+                return {"type": "object", "additionalProperties": self.field(field.child) or True}
+            case drf.ChoiceField():
+                keys = [getattr(key, "value", key) for key in field.choices]
+                enum = {"enum": [k if isinstance(k, int | float | None) else str(k) for k in keys]}
+                is_multiple = isinstance(field, drf.MultipleChoiceField)
+                return {"type": "array", "items": enum} if is_multiple else enum
+            case drf.SerializerMethodField():
+                return self._annotated(getattr(field.parent, field.method_name))
+            case drf.PrimaryKeyRelatedField(pk_field=drf.Field() as key):
+                return self._stock(key)
+            case drf.PrimaryKeyRelatedField() | drf.SlugRelatedField():
+                column = _column(field)
+                model = getattr(field.queryset, "model", getattr(column, "related_model", None))
+                return self._of_model(model, getattr(field, "slug_field", "pk"))
+            case drf.ReadOnlyField():
+                return self._of_model(_model(field.parent), field.source)
+            case drf.FileField() if self.is_input:
+                way = "make it optional or read-only, or give it a to_internal_value"
+                raise SchemaError(f"{field.field_name}: JSON cannot carry an upload; {way}")
+            case drf.FileField():
+                return {"type": ["string", "null"]}
+            case drf.JSONField(binary=True) if self.is_input:
+                return _STRING
+            case drf.UUIDField(uuid_format="hex" | "urn" | "int" as form) if not self.is_input:
+                return {"type": "integer"} if form == "int" else _STRING
+            case drf.IntegerField() if not self.is_input and field.to_representation(1) == "1":
+                return _STRING  # A BigIntegerField can be set to.
+        for kind, (name, setting) in _TIMES.items():
+            if isinstance(field, kind):
+                return self._time(field, name, setting)
+        return next((schema for kind, schema in _PLAIN.items() if isinstance(field, kind)), {})
+
+    def _object(self, serializer: Any) -> Schema:
+        cls = type(serializer)
+        fields = {name: f for name, f in serializer.fields.items() if self._is_shown(f)}
+        for name, field in serializer.fields.items() if self.is_input else ():
+            needs_user = isinstance(field.default, drf.CurrentUserDefault) and not field.read_only
+            if needs_user and serializer.context.get("request") is None:
+                raise SchemaError(
+                    f"{cls.__name__}.{name} takes the user from a request; pass an instance, "
+                    f"such as {cls.__name__}(context={{'request': ...}})"
+                )
+
+        def read() -> Form:
+            schema: Schema = {"type": "object"}
+            if doc := vars(cls).get("__doc__"):
+                schema["description"] = inspect.cleandoc(doc)
+            schema["properties"] = {name: self.field(field) for name, field in fields.items()}
+            required = [name for name, field in fields.items() if field.required]
+            return Form(schema if serializer.root.partial else schema | {"required": required})
+
+        return self.reader.define(cls, read, tuple(fields)).schema
+
+    def _is_shown(self, field: Any) -> bool:
+        if not self.is_input:
+            return not field.write_only
+        is_upload = isinstance(field, drf.FileField) and not self._is_custom(field)
+        is_hidden = isinstance(field, drf.HiddenField) or (is_upload and not field.required)
+        return not (field.read_only or is_hidden)
+
+    def _of_model(self, model: Any, name: str) -> Schema:
+        """The form of a column that DRF passes on as it is, or of an annotated property."""
+        if not (column := _model_field(model, name)):
+            attribute = getattr(model, name, None)
+            return self._annotated(getattr(attribute, "fget", attribute))
+        while column.is_relation:
+            column = column.target_field
+        mapping = drf.ModelSerializer.serializer_field_mapping
+        kind = next((mapping[base] for base in type(column).__mro__ if base in mapping), object)
+        return next((schema for base, schema in _PLAIN.items() if issubclass(kind, base)), {})
+
+    def _time(self, field: Any, name: str, setting: str) -> Schema:
+        if self.is_input:
+            usual = getattr(api_settings, f"{setting}_INPUT_FORMATS", [ISO_8601])
+            formats = getattr(field, "input_formats", usual)
+        else:
+            usual = getattr(api_settings, f"{setting}_FORMAT", "django")
+            formats = [getattr(field, "format", usual) or ISO_8601]
+        if ISO_8601 in map(str.lower, formats):
+            return _STRING | {"format": name}
+        written = " or ".join(formats).replace("django", "[DD] HH:MM:SS[.uuuuuu]")
+        return _STRING | {"description": f"Written as {written}"}
+
+
+def _add_limits(schema: Schema, field: Any) -> None:
+    kind = schema.get("type", schema.get("format"))
+    if isinstance(kind, str) and kind in _UNITS:
+        least = getattr(field, "min_length", None)
+        tighten(schema, f"min{_UNITS[kind]}", least or (None if field.allow_empty else 1))
+        tighten(schema, f"max{_UNITS[kind]}", getattr(field, "max_length", None))
+    if kind == "decimal" and getattr(field, "max_whole_digits", None) is not None:
+        tighten(schema, "exclusiveMaximum", 10**field.max_whole_digits)
+        tighten(schema, "exclusiveMinimum", -(10**field.max_whole_digits))
+        schema["description"] = f"At most {field.decimal_places} decimal places"
+    for rule in field.validators if kind in ("string", "integer", "number", "decimal") else ():
+        keyword, limit = _LIMITS.get(type(rule)), getattr(rule, "limit_value", None)
+        if keyword and isinstance(limit, int | float | Decimal):
+            if keyword.endswith("Length") == (kind == "string"):
+                tighten(schema, keyword, limit)
+        elif type(rule) is validators.RegexValidator and kind == "string":
+            pattern = search_pattern(re.compile(rule.regex.pattern, rule.regex.flags))
+            tighten(schema, "pattern", None if rule.inverse_match else pattern)
+            tighten(schema, "not", {"pattern": pattern} if rule.inverse_match else None)
+
+
+def _may_be_none(field: Any, column: Any) -> bool:
+    """DRF sends null for any attribute that is None, whatever `allow_null` says."""
+    if not isinstance(field.parent, drf.Serializer) or field.source == "*":
+        return False
+    if isinstance(field, drf.ListSerializer | drf.ManyRelatedField):
+        return False
+    return bool(column.null) if column else not field.required and field.default is drf.empty
+
+
+def _column(field: Any) -> Any:
+    """The model's field behind a serializer's field, if there is one."""
+    if isinstance(field.parent, drf.ManyRelatedField):
+        field = field.parent
+    return _model_field(_model(field.parent), field.source)
+
+
+def _model(serializer: Any) -> Any:
+    return getattr(getattr(serializer, "Meta", None), "model", None)
+
+
+def _model_field(model: Any, name: str) -> Any:
+    with suppress(AttributeError, FieldDoesNotExist):
+        return model._meta.pk if name == "pk" else model._meta.get_field(name)
+    return None

@@ -1,0 +1,350 @@
+"""The DRF bridge on a real SQLite database, against the serializers' own results."""
+
+import asyncio
+import json
+import pickle
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
+from types import SimpleNamespace
+from typing import Annotated
+
+import pytest
+from django.db import connection, connections, models
+from django.urls import path
+from django.utils.translation import gettext_lazy
+from rest_framework import serializers as s
+from rest_framework.utils.encoders import JSONEncoder
+
+from standard_tool import Issue, SchemaError, StandardToolValidationError, Toolset, as_schema, tool
+from tests.django_project import setup
+
+setup()
+urlpatterns = [path("authors/<int:pk>/", print, name="author-detail")]
+STR, INT, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}
+
+
+class Row(models.Model):
+    class Meta:
+        abstract = True
+
+
+class Author(Row):
+    name = models.CharField(max_length=20, unique=True, help_text="As on the cover")
+    email = models.EmailField(blank=True)
+    password = models.CharField(max_length=20)
+
+    @property
+    def initial(self) -> str:
+        return self.name[:1]
+
+    def __str__(self):
+        return self.name
+
+
+class Tag(Row):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    slug = models.SlugField()
+
+
+class Book(Row):
+    title = models.CharField(max_length=50)
+    author = models.ForeignKey(Author, models.CASCADE, related_name="books")
+    tags = models.ManyToManyField(Tag, blank=True)
+    price = models.DecimalField(max_digits=5, decimal_places=2, default=Decimal(0))
+    cover = models.FileField(blank=True)
+    format = models.CharField(
+        max_length=5, choices=[("paper", "Paper"), ("pdf", "PDF")], blank=True
+    )
+    loan = models.DurationField(null=True)
+    extra = models.JSONField(null=True)
+    added = models.DateTimeField(auto_now_add=True)
+
+    class Meta(Row.Meta):
+        unique_together = (("title", "author"),)
+
+
+def serializer(model, base=s.ModelSerializer, meta=None, **declared):
+    options = {"model": model, "fields": list(declared) or "__all__", **(meta or {})}
+    return type(
+        f"{model.__name__}Serializer", (base,), declared | {"Meta": type("Meta", (), options)}
+    )
+
+
+class AuthorSerializer(s.ModelSerializer):
+    """A writer."""
+
+    class Meta:
+        model = Author
+        fields = ("id", "name", "email", "password", "initial")
+        extra_kwargs = {"password": {"write_only": True}}  # noqa: RUF012
+
+
+class BookSerializer(s.ModelSerializer):
+    class Meta:
+        model = Book
+        fields = "__all__"
+
+
+@pytest.fixture(autouse=True)
+def book():
+    with connection.schema_editor() as editor:
+        for model in (Author, Tag, Book):
+            editor.create_model(model)
+    made = Book.objects.create(
+        title="Notes", author=Author.objects.create(name="Ada", password="x")
+    )
+    made.tags.add(Tag.objects.create(slug="maths"))
+    yield made
+    with connection.schema_editor() as editor:
+        for model in (Book, Tag, Author):
+            editor.delete_model(model)
+    connections.close_all()
+
+
+def rendered(data):
+    return json.loads(json.dumps(data, cls=JSONEncoder))
+
+
+def properties(native, mode="input"):
+    return as_schema(native).to_json_schema(mode=mode)["properties"]
+
+
+def test_the_schemas_of_a_model_serializer():
+    email = {"anyOf": [STR | {"format": "email", "maxLength": 254}, STR | {"const": ""}]}
+    name = STR | {"maxLength": 20, "description": "As on the cover"}
+    assert as_schema(AuthorSerializer).to_json_schema() == {
+        "type": "object",
+        "description": "A writer.",
+        "properties": {
+            "name": name | {"minLength": 1},
+            "email": email,
+            "password": STR | {"minLength": 1, "maxLength": 20},
+        },
+        "required": ["name", "password"],
+        "additionalProperties": False,
+    }
+    shown = {"id": INT, "name": name, "email": email, "initial": {"anyOf": [STR, NULL]}}
+    assert properties(AuthorSerializer, "output") == shown
+    book = properties(BookSerializer)
+    assert (book["author"], book["tags"]["items"]) == (INT, STR | {"format": "uuid"})
+    assert "cover" not in book
+
+
+def test_the_value_is_validated_data_and_can_be_saved(book):
+    data = {"title": "More", "author": 1, "tags": [str(book.tags.get().pk)], "price": "1.50"}
+    data |= {"format": "", "loan": "P14D", "extra": {"a": [1]}}
+    own = BookSerializer(data=data)
+    assert own.is_valid()
+    schema = as_schema(BookSerializer)
+    value = schema.validate(data).value
+    assert value == own.validated_data
+    saved = value.serializer.save()
+    assert Book.objects.get(title="More").tags.get().slug == "maths"
+    expected = rendered(BookSerializer(saved).data)
+    for result in (saved, BookSerializer(saved), BookSerializer(saved).data):
+        assert schema.dump(result) == expected
+
+
+def test_database_validators_are_issues():
+    taken = as_schema(AuthorSerializer(many=True)).validate(
+        [{"name": name, "password": "x"} for name in ("Bo", "Ada")]
+    )
+    assert taken.issues == (Issue("author with this name already exists.", (1, "name")),)
+    books = as_schema(BookSerializer)
+    (twice,) = books.validate({"title": "Notes", "author": 1}).issues
+    assert (twice.path, "unique set" in twice.message) == ((), True)
+    (absent,) = books.validate({"title": "More", "author": 9}).issues
+    assert absent == Issue('Invalid pk "9" - object does not exist.', ("author",))
+
+
+@pytest.mark.parametrize(
+    ("field", "schema"),
+    [
+        (s.StringRelatedField(), STR),
+        (s.SlugRelatedField("name", read_only=True), STR),
+        (s.PrimaryKeyRelatedField(read_only=True), INT),
+        (s.HyperlinkedRelatedField("author-detail", read_only=True), STR),
+        (AuthorSerializer(read_only=True), None),
+    ],
+)
+def test_a_relation(field, schema, book):
+    cls = serializer(Book, author=field)
+    assert as_schema(cls).dump(book) == rendered(cls(book, context={"request": None}).data)
+    assert schema in (None, properties(cls, "output")["author"])
+
+
+def test_depth_a_reverse_relation_and_a_queryset(book):
+    deep = serializer(Book, meta={"depth": 1})
+    assert as_schema(deep).dump(book) == rendered(deep(book).data)
+    cls = serializer(Author, books=BookSerializer(many=True, read_only=True))
+    expected = rendered(cls(Author.objects.all(), many=True).data)
+    for native in (cls(many=True), list[cls]):
+        assert as_schema(native).dump(Author.objects.all()) == expected
+
+
+def test_a_write_only_field_never_leaves(book):
+    schema, data = as_schema(AuthorSerializer | None), {"name": "Bo", "password": "hush"}
+    assert schema.dump(book.author) == {"id": 1, "name": "Ada", "email": "", "initial": "A"}
+    assert schema.dump(data) == schema.dump(schema.validate(data).value) == {"name": "Bo"}
+    assert schema.validate(data | {"id": 1}).issues[0].path == ("id",)
+
+    @tool
+    def untyped():
+        """Return a serializer with no output schema."""
+        return {"a": AuthorSerializer(book.author), "b": AuthorSerializer([book.author], many=True)}
+
+    shown = schema.dump(book.author)
+    assert Toolset([untyped]).call("untyped", {}).data == {"a": shown, "b": [shown]}
+
+
+def test_a_mapping_may_use_wire_names_and_keys():
+    cls = serializer(
+        Book, by=s.CharField(source="author.name"), tags=BookSerializer().fields["tags"]
+    )
+    data = {"by": "Ada", "tags": [str(uuid.UUID(int=1))]}
+    assert as_schema(cls).dump(data) == data
+    with pytest.raises(StandardToolValidationError, match="by: required key is missing"):
+        as_schema(cls).dump({"tags": []})
+
+
+def test_an_instances_options_reach_every_call(book):
+    class Owned(s.Serializer):
+        owner = s.HiddenField(default=s.CurrentUserDefault())
+
+    user = object()
+    schema = as_schema(Owned(context={"request": SimpleNamespace(user=user)}))
+    assert schema.to_json_schema().get("properties", {}) == {}
+    assert schema.validate({}).value["owner"] is user
+    with pytest.raises(SchemaError, match=r"Owned\.owner takes the user from a request"):
+        as_schema(Owned)
+    update = as_schema(AuthorSerializer(book.author, partial=True))
+    update.validate({"name": "Ada", "email": "ada@example.com"}).value.serializer.save()
+    assert Author.objects.get().email == "ada@example.com"
+    assert update.validate({}).value == {}
+
+
+def test_the_users_own_methods_have_the_last_word(book):
+    class Masked(AuthorSerializer):
+        def to_representation(self, author):
+            return {"who": super().to_representation(author)["initial"] + "."}
+
+    class Words(s.Field):
+        def to_internal_value(self, data: str):
+            return data.split()
+
+        def to_representation(self, value):
+            return gettext_lazy("hidden")
+
+    class Note(s.Serializer):
+        author = Masked(read_only=True)
+        words = Words()
+        count = s.SerializerMethodField()
+
+        def get_count(self, note) -> int:
+            return len(note["words"])
+
+    assert properties(Note) == {"words": STR}
+    assert properties(Note, "output") == {"author": {}, "words": {}, "count": INT}
+    value = as_schema(Note).validate({"words": "a b"}).value | {"author": book.author}
+    assert as_schema(Note).dump(value) == {"author": {"who": "A."}, "words": "hidden", "count": 2}
+
+
+@pytest.mark.parametrize(
+    ("field", "good", "bad"),
+    [
+        (s.CharField(), "a", ""),
+        (s.SlugField(allow_unicode=True), "köln-1", "a b"),
+        (s.RegexField("(?i)^ab"), "ABC", "cab"),
+        (s.URLField(), "https://example.org/Köln", "example"),
+        (s.DecimalField(4, 2, min_value=1), "99.99", "100"),
+        (s.DateField(format="%d/%m/%Y", input_formats=["%d/%m/%Y"]), "01/03/2026", 1),
+        (s.DateTimeField(), "2026-03-01T09:30:00Z", "soon"),
+        (s.ChoiceField([1, 2], allow_blank=True), "", 3),
+        (s.MultipleChoiceField(choices=["a", "b"], allow_empty=False), ["a"], []),
+        (s.ListField(child=s.IntegerField(allow_null=True), max_length=1), [None], [1, 2]),
+        (s.DictField(child=s.FloatField(max_value=1)), {"a": 0.5}, {"a": 2}),
+        (s.UUIDField(format="hex"), str(uuid.UUID(int=1)), "x"),
+    ],
+    ids=lambda each: type(each).__name__,
+)
+def test_a_field_is_advertised_as_drf_treats_it(field, good, bad):
+    from jsonschema import Draft202012Validator
+
+    cls = type("One", (s.Serializer,), {"x": field})
+    schema, own = as_schema(cls), cls(data={"x": good})
+    assert own.is_valid() and not cls(data={"x": bad}).is_valid()
+    assert schema.validate({"x": good}).value == own.validated_data
+    assert schema.dump(own.validated_data) == rendered(own.data)
+    assert schema.validate({"x": bad}).issues[0].path[0] == "x"
+    assert Draft202012Validator(schema.to_json_schema()).is_valid({"x": good})
+
+
+def test_a_blank_column_leaves_although_it_could_not_be_sent(book):
+    cls = serializer(Book, meta={"fields": ["format"], "read_only_fields": ["format"]})
+    assert as_schema(cls).dump(book) == {"format": ""}
+    assert as_schema(serializer(Tag)).dump(Tag.objects.create())["slug"] == ""
+
+
+def test_a_required_upload_is_refused_as_input_only(book):
+    cls = serializer(Book, cover=s.FileField(use_url=False))
+    with pytest.raises(SchemaError, match="cover: JSON cannot carry an upload"):
+        as_schema(cls)
+
+    @tool
+    def show() -> cls:
+        """Show a cover."""
+        return book
+
+    assert Toolset([show]).call("show", {}).data == {"cover": None}
+
+
+def test_a_serializer_that_needs_options_says_so():
+    class Needy(s.Serializer):
+        def get_fields(self):
+            return {self.context["name"]: s.IntegerField()}
+
+    with pytest.raises(SchemaError, match=r"fields of Needy cannot be listed.*pass an instance"):
+        as_schema(Needy)
+    assert properties(Needy(context={"name": "n"})) == {"n": INT}
+    assert pickle.loads(pickle.dumps(as_schema(AuthorSerializer))).vendor == "drf"
+
+
+@tool
+def add(book: Annotated[dict, BookSerializer]) -> BookSerializer:
+    """A sync handler."""
+    return book.serializer.save()
+
+
+@tool
+async def add_many(books: list[BookSerializer], note: str) -> BookSerializer(many=True):
+    """An async handler, whose result is a lazy queryset."""
+    for book in books:
+        await asyncio.to_thread(book.serializer.save)
+    return Book.objects.filter(title__in=[book["title"] for book in books]).order_by("id")
+
+
+@pytest.mark.filterwarnings("ignore::ResourceWarning")  # Each worker thread has a connection.
+def test_under_acall_the_database_is_used_outside_the_loop():
+    tools = Toolset([add, add_many])
+    books = [{"title": title, "author": 1} for title in ("B", "C")]
+
+    async def calls():
+        return [
+            await tools.acall("add", {"title": "A", "author": 1}),
+            await tools.acall("add_many", {"books": books, "note": ""}),
+            await tools.acall("add_many", {"books": books[:1], "note": ""}),
+        ]
+
+    one, many, again = asyncio.run(calls())
+    assert (one.kind, many.kind, again.kind) == ("ok", "ok", "invalid_input")
+    rows = rendered(BookSerializer(Book.objects.order_by("id"), many=True).data)
+    assert [one.data, *many.data] == rows[1:]
+    assert again.issues[0].path == ("books", 0)
+
+
+def test_calls_at_once_share_no_serializer():
+    schema = as_schema(serializer(Tag, slug=s.SlugField())(many=True))
+    with ThreadPoolExecutor(4) as pool:
+        values = pool.map(lambda n: schema.validate([{"slug": f"a{n}"}]).value, range(40))
+    assert list(values) == [[{"slug": f"a{n}"}] for n in range(40)]
