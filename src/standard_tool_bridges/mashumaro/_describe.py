@@ -1,0 +1,206 @@
+"""Gives the reader of types the wire forms that mashumaro has for the parts of a class."""
+
+import dataclasses
+from collections import ChainMap
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta, timezone
+from enum import Enum, Flag
+from types import NoneType
+from typing import Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
+
+from mashumaro import pass_through
+from mashumaro.types import (
+    Alias,
+    Discriminator,
+    GenericSerializableType,
+    SerializableType,
+    SerializationStrategy,
+)
+
+from standard_tool import SchemaError
+from standard_tool.bridging import (
+    Field,
+    Form,
+    Property,
+    TypeReader,
+    claimant,
+    fields_of,
+    tighten,
+    wire_annotation,
+)
+from standard_tool_bridges.mashumaro._dump import by_function, by_mashumaro, has_hook
+
+_SENT_AS: dict[type, Any] = {timedelta: float, timezone: str, Flag: int}
+_VENDOR = "mashumaro"
+
+
+def is_mashumaros(cls: Any) -> bool:
+    """Whether a class is, or derives from, one of mashumaro's markers or its config."""
+    modules = ("mashumaro.types", "mashumaro.jsonschema.annotations", "mashumaro.config")
+    is_value = hasattr(cls, "_serialize")
+    return not is_value and any(b.__module__ in modules for b in getattr(cls, "__mro__", ()))
+
+
+def option(cls: Any, name: str) -> Any:
+    """An option from a class's dialect, or else from its config. None if neither sets it."""
+    config = getattr(cls, "Config", None)
+    values = (getattr(source, name, None) for source in (getattr(config, "dialect", None), config))
+    return next((v for v in values if v is not None and type(v).__name__ != "Sentinel"), None)
+
+
+def alias_of(cls: Any, name: str) -> str:
+    """The key that mashumaro first looks for a field under."""
+    field = cls.__dataclass_fields__[name]
+    markers: tuple[Any, ...] = ()
+    with suppress(NameError):
+        markers = getattr(get_type_hints(cls, include_extras=True)[name], "__metadata__", ())
+    alias = field.metadata.get("alias") or [m.name for m in markers if isinstance(m, Alias)]
+    alias = alias or (option(cls, "aliases") or {}).get(name) or name
+    return alias if isinstance(alias, str) else alias[0]
+
+
+class Describer:
+    def __init__(self, mode: Literal["input", "output"]) -> None:
+        self._reader = TypeReader(mode, lambda annotation, _: self._read(annotation))
+        self._is_input = mode == "input"
+        self._verb = "deserialize" if self._is_input else "serialize"
+        self._holder: Any = None  # The class whose field is being read, and whose options apply.
+        self._engine: Any = None  # That field's own option, if it is a word such as "as_dict".
+
+    def read_root(self, annotation: Any) -> Form:
+        form = self._reader.read(annotation)
+        return replace(form, schema=self._reader.document(form))
+
+    def _read(self, tp: Any) -> Form | None:
+        reader, cls = self._reader, get_origin(tp) or tp
+        if form := self._converted(tp, self._strategy_for(tp, cls)):
+            return form
+        if cls is Annotated:
+            return self._annotated(tp)
+        if tp is Self or not isinstance(cls, type):
+            return reader.read(self._holder) if tp is Self else None
+        if issubclass(cls, SerializableType | GenericSerializableType):
+            return self._converted(tp, getattr(cls, f"_{self._verb}"))
+        if dataclasses.is_dataclass(cls) and getattr(claimant(cls), "vendor", _VENDOR) == _VENDOR:
+            if choice := getattr(vars(cls).get("Config"), "discriminator", None):
+                return self._variants([cls], replace(choice, include_supertypes=False))
+            return self._record(tp)
+        engine = self._engine or (option(self._holder, "namedtuple_as_dict") and "as_dict")
+        if issubclass(cls, tuple) and fields_of(tp) and engine == "as_dict":
+            return self._record(tp)
+        if cls is ChainMap:
+            return reader.read(list[dict[get_args(tp) or (str, Any)]])  # type: ignore[misc]
+        # Its base64 ends with a newline, which the shared form of bytes does not.
+        sent_as = _SENT_AS | ({} if self._is_input else {bytes: str, bytearray: str})
+        if wire := next((sent_as[base] for base in cls.__mro__ if base in sent_as), None):
+            return Form(reader.read_standard(wire).schema, by_mashumaro(cls, None), cls)
+        return None
+
+    def _strategy_for(self, tp: Any, cls: Any) -> Any:
+        config = getattr(self._holder, "Config", None)
+        for source in (getattr(config, "dialect", None), config):
+            for key, strategy in getattr(source, "serialization_strategy", {}).items():
+                is_wide = getattr(strategy, "__match_subclasses__", False)
+                matches = key in (tp, cls, *getattr(cls, "__mro__", ()) * is_wide)
+                if matches and (function := self._function(strategy)):
+                    return function
+        return None
+
+    def _function(self, strategy: Any) -> Any:
+        if isinstance(strategy, SerializationStrategy) and strategy is not pass_through:
+            return getattr(strategy, self._verb)
+        return strategy.get(self._verb) if isinstance(strategy, dict) else strategy
+
+    def _converted(self, tp: Any, function: Any) -> Form | None:
+        """The form of what the user's function converts: as its annotation says, or else open."""
+        if function is pass_through or not callable(function):
+            return Form({}) if function is pass_through and self._is_input else None
+        is_text = function is str and not self._is_input
+        reader, schema = TypeReader(self._reader.mode), {}
+        with suppress(SchemaError):
+            wire = str if is_text else wire_annotation(function, reader.mode)
+            schema = reader.document(reader.read(wire))
+        return Form(schema, by_function(tp, function))
+
+    def _annotated(self, tp: Any) -> Form:
+        reader, (base, *markers) = self._reader, get_args(tp)
+        if choice := next((m for m in markers if isinstance(m, Discriminator)), None):
+            is_class = dataclasses.is_dataclass(get_origin(base) or base)
+            return self._variants([base] if is_class else list(get_args(base)), choice)
+        others = [marker for marker in markers if not is_mashumaros(type(marker))]
+        form = reader.read_standard(Annotated[base, *others]) if others else reader.read(base)
+        schema = dict(form.schema)
+        # The markers for mashumaro's own JSON Schema are named after their keywords.
+        for marker in (marker for marker in markers if marker not in others):
+            if isinstance(value := getattr(marker, "value", None), int | float | str):
+                name = type(marker).__name__
+                tighten(schema, name[0].lower() + name[1:], value)
+        return replace(form, schema=schema, native=False)
+
+    def _variants(self, bases: list[Any], choice: Discriminator) -> Form:
+        classes = [sub for base in bases if choice.include_subtypes for sub in _subclasses(base)]
+        classes += [base for base in bases if choice.include_supertypes and base is not NoneType]
+        forms = [self._reader.read(None)] if NoneType in bases else []
+        key, tagger = choice.field, choice.variant_tagger_fn
+        for cls in dict.fromkeys(classes):
+            if not (key and self._is_input):  # A tag leaves only if it is a field.
+                forms.append(self._record(cls))
+            elif tagger or key in vars(cls):
+                tag = tagger(cls) if tagger else vars(cls)[key]
+                forms.append(self._record(cls, (key, *(tag if isinstance(tag, list) else [tag]))))
+        if not forms:
+            raise SchemaError(f"{choice} finds no class; define the subclasses before the schema")
+        return self._reader.union(forms)
+
+    def _record(self, tp: Any, tag: tuple[Any, ...] = ()) -> Form:
+        """A dataclass, or a named tuple as an object. `tag` is a key, followed by its values."""
+        cls, reader = get_origin(tp) or tp, self._reader
+        is_dataclass = dataclasses.is_dataclass(cls)
+
+        def read() -> Form:
+            outer = self._holder, self._engine
+            self._holder = cls if is_dataclass else self._holder
+            try:
+                found = [self._property(tp, field, is_dataclass) for field in fields_of(tp) or ()]
+            finally:
+                self._holder, self._engine = outer
+            properties = [p for p in found if p and p.key not in tag[:1]]
+            properties += [Property(tag[0], reader.read(Literal[tag[1:]]))] if tag else []
+            record = reader.record(cls, properties)
+            if self._is_input or not is_dataclass:
+                return record
+            # What `__post_serialize__` makes of the keys cannot be known.
+            schema = {} if has_hook(cls, "__post_serialize__") else record.schema
+            return Form(schema, by_mashumaro(tp, record), cls)
+
+        return reader.define(tp, read, tag)
+
+    def _property(self, owner: Any, field: Field, may_have_alias: bool) -> Property | None:
+        own, holder, reader = field.metadata.get(self._verb), self._holder, self._reader
+        if own == "omit" or not field.stored or (self._is_input and not field.init):
+            return None
+        function = own or self._function(field.metadata.get("serialization_strategy"))
+        self._engine = function if isinstance(function, str) else None
+        with reader.field(owner, field.name, field.annotation) as tp:
+            form = (converted := self._converted(tp, function)) or reader.read(tp)
+        if (declared := field.metadata.get("json_schema")) and (self._is_input or not form.schema):
+            form = replace(form, schema=declared if converted else form.schema | declared)
+        may_be_none = field.default is None or NoneType in get_args(tp) or tp is Any
+        if converted and may_be_none:  # The function is not given a None.
+            form = reader.union([form, reader.read(None)])
+        by_alias = may_have_alias and (self._is_input or option(holder, "serialize_by_alias"))
+        may_be_omitted = may_be_none and not self._is_input and option(holder, "omit_none")
+        is_plain = isinstance(field.default, str | int | float | Enum) and not converted
+        return Property(
+            field.name,
+            form,
+            key=alias_of(holder, field.name) if by_alias else field.name,
+            required=field.required and not may_be_omitted,
+            default=field.default if is_plain or field.default is None else dataclasses.MISSING,
+            description=field.metadata.get("description"),
+        )
+
+
+def _subclasses(cls: Any) -> list[type]:
+    return [each for sub in cls.__subclasses__() for each in (sub, *_subclasses(sub))]
