@@ -391,7 +391,7 @@ class Growing(Generic[T]):
     ("tp", "message"),
     [
         (list[Opaque], r"Holder\.x: Opaque has no JSON form.*hooks"),
-        (Box[complex], r"Box\.item: complex has no JSON form"),
+        (Box[Opaque], r"Box\.item: Opaque has no JSON form"),
         (set[Node], r"Holder\.x: .*no hash; freeze them"),
         (dict[Point, int], r"Holder\.x: the keys of a JSON object cannot be Point"),
         (Literal[b"a"], r"Holder\.x: b'a' is not a JSON"),
