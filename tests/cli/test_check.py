@@ -88,6 +88,29 @@ def test_a_refusal_by_the_users_own_validator_is_a_note(check, library):
     assert "end is before start" in finding["got"]
 
 
+def test_each_place_that_is_advertised_as_anything_is_a_note(check, write):
+    source = """
+        from datetime import date
+        from typing import Any
+        import attrs
+        from standard_tool import tool
+
+        @attrs.define
+        class Line:
+            day: date = attrs.field(converter=date.fromordinal)
+            pair: tuple[int, int]
+            more: "list[Line]"
+
+        @tool
+        def add(lines: list[Line], extra: dict[str, Any], count: int) -> list:
+            "Add lines."
+    """
+    write("vague.py", source)
+    notes = {f["name"]: f["reason"] for f in check("vague.py") if "anything" in f.get("reason", "")}
+    assert list(notes) == ["add.input.lines.*.day", "add.input.extra.*", "add.output.*"]
+    assert 'metadata={"json_schema"' in notes["add.input.lines.*.day"]
+
+
 def test_a_run_is_repeatable_and_leaves_no_files(process, write, tmp_path):
     write("liar.py", LIAR)
     before = set(tmp_path.iterdir())

@@ -18,6 +18,8 @@ def row(*cells):
 def share(findings, rule):
     statuses = [finding.status for finding in findings if finding.rule == rule]
     passed = statuses.count("pass")
+    if "skip" in statuses:
+        return "n/a"
     return passed if passed == len(statuses) else f"**{passed}**"
 
 
@@ -32,7 +34,9 @@ def tables():
     yield row("Bridge", "Cases", "Why they are not met")
     yield "|---|--:|---|"
     for bridge, findings in results.items():
-        reasons = Counter(finding.reason for finding in findings if finding.status != "pass")
+        reasons = Counter(
+            finding.reason for finding in findings if finding.status not in ("pass", "skip")
+        )
         yield from (row(bridge, count, reason) for reason, count in reasons.items())
 
 

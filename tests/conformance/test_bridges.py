@@ -6,7 +6,7 @@ import pytest
 
 from standard_tool.conformance import CASES
 
-BRIDGES = ("pydantic", "msgspec", "attrs", "marshmallow", "json_schema")
+BRIDGES = ("pydantic", "msgspec", "attrs", "marshmallow", "json_schema", "drf", "mashumaro")
 
 
 def suite_of(bridge):

@@ -1,11 +1,14 @@
 """The suite can fail: each of these bridges breaks one rule, and is caught by it."""
 
 from dataclasses import replace
+from types import UnionType
+from typing import Annotated, get_args, get_origin
 
 import msgspec
 import pytest
 
 from standard_tool import Failure, Issue, Success
+from standard_tool.bridging import Form
 from standard_tool.conformance import CASES, Suite
 from standard_tool_bridges.msgspec import MsgspecSchema
 from tests.reference.msgspec_models import suite as sound
@@ -131,6 +134,54 @@ class Bottomless(MsgspecSchema):
         return self.build(value)
 
 
+@breaks("composition/Item/claims leaves other types alone")
+class ClaimingEverything(MsgspecSchema):
+    @classmethod
+    def claims(cls, obj):
+        return True
+
+
+class Account(msgspec.Struct):
+    name: str
+    password: str
+
+
+class Shown(msgspec.Struct):
+    name: str
+    initial: str
+
+
+class OneWay(MsgspecSchema):
+    """A sound bridge for `Account`, since msgspec has no field that goes one way."""
+
+    def describe(self, mode):
+        return MsgspecSchema(Account if mode == "input" else Shown).describe(mode)
+
+    def serialize(self, value):
+        name = value["name"] if isinstance(value, dict) else value.name
+        return {"name": name, "initial": name[:1]}
+
+
+@breaks("directions/Account/the output schema lists its keys")
+class IgnoringTheMode(OneWay):
+    def describe(self, mode):
+        return super().describe("input")
+
+
+@breaks("directions/Account/serialize withholds the write-only field")
+class DumpingThePassword(OneWay):
+    def serialize(self, value):
+        return super().serialize(value) | {"password": value.password}
+
+
+@breaks('directions/Account.initial/"A"')
+class TakingAReadOnlyField(OneWay):
+    def describe(self, mode):
+        schema = MsgspecSchema(Account if mode == "input" else Shown).to_json_schema(mode=mode)
+        schema["properties"]["initial"] = {"type": "string"}
+        return schema
+
+
 def cases(pattern):
     prefix = pattern.removesuffix("*")
     found = [case for case in CASES if case == pattern or (pattern != prefix and prefix in case)]
@@ -149,10 +200,12 @@ def failures(suite, names):
 @pytest.mark.parametrize("bridge", BROKEN)
 def test_a_broken_bridge_is_caught_by_its_rule(bridge):
     names = cases(BROKEN[bridge])
-    report = next(failures(Suite(sound.models, bridge=bridge), names), "no failure")
+    models = sound.models | {"Account": Account}
+    report = next(failures(Suite(models, bridge=bridge), names), "no failure")
     assert f"rule:     {BROKEN[bridge].partition('/')[0]}: " in report
     name = report.splitlines()[0].removeprefix("FAIL ")
-    assert list(failures(Suite(sound.models, bridge=MsgspecSchema), [name])) == []
+    mended = OneWay if issubclass(bridge, OneWay) else MsgspecSchema
+    assert list(failures(Suite(models, bridge=mended), [name])) == []
     assert "AttributeError" not in report and "TypeError" not in report
 
 
@@ -197,3 +250,48 @@ def test_a_suite_that_cannot_mean_what_it_says(options, words):
 def test_a_missing_model_fails_its_cases():
     (report,) = failures(Suite({}), [BROKEN[Coercing]])
     assert "expected: a model named Item" in report
+
+
+def changing_sku(**keywords):
+    class Changed(MsgspecSchema):
+        def describe(self, mode):
+            schema = MsgspecSchema(self.native).to_json_schema(mode=mode)
+            schema["properties"]["sku"] |= keywords
+            return schema
+
+    return Changed
+
+
+def test_a_limit_of_the_librarys_own_is_canonical():
+    case, bridge = "schemas/Item.sku/is canonical", changing_sku(minLength=1)
+    assert list(failures(Suite(sound.models, bridge=bridge), [case])) == []
+    with pytest.raises(pytest.xfail.Exception):
+        Suite(sound.models, bridge=bridge, deviations={case: "No blanks."}).test(case)
+    for keywords in ({"pattern": "[A-Z]"}, {"format": "uri"}):
+        assert list(failures(Suite(sound.models, bridge=changing_sku(**keywords)), [case]))
+
+
+def test_a_suite_from_before_the_later_rules_still_passes():
+    later = [case for case in CASES if case.startswith(("directions/", "composition/"))]
+    suite = Suite(sound.models, deviations={"*/Tree*": "It cannot describe recursion."})
+    assert "Account" not in suite.models
+    assert list(failures(suite, later)) == []
+    named = Suite(sound.models, deviations={"composition/Tree*": "It cannot be nested."})
+    assert len(list(failures(named, later))) == 3
+
+
+@pytest.mark.parametrize(
+    ("origin", "label"),
+    [(Annotated, "under Annotated"), (list, "in a list"), (UnionType, "in a union")],
+)
+def test_an_installed_bridge_that_builds_nothing_inside_a_larger_type(origin, label, monkeypatch):
+    def read(self, annotation, reader, sound_read=MsgspecSchema.read):
+        if get_origin(annotation) is origin and sound.models["Item"] in get_args(annotation):
+            return Form(reader.read_standard(annotation).schema)
+        return sound_read(self, annotation, reader)
+
+    case = f"composition/Item/{label}"
+    assert list(failures(Suite(sound.models), [case])) == []
+    monkeypatch.setattr(MsgspecSchema, "read", read)
+    (report,) = failures(Suite(sound.models), [case])
+    assert "rule:     composition: " in report and "Error" not in report

@@ -8,8 +8,11 @@ from uuid import UUID
 
 from attrs import Factory, define, field
 from attrs.validators import ge, gt, le, lt, matches_re, max_len, min_len
+from cattrs import Converter, override
+from cattrs.gen import make_dict_unstructure_fn
 
 from standard_tool.conformance import Suite, check_guest
+from standard_tool_bridges.attrs import AttrsSchema
 
 Size = enum.Enum("Size", {"SMALL": "small", "LARGE": "large"})
 
@@ -92,8 +95,26 @@ class Extras:
     method: Card | Cash | None = None
 
 
+@define
+class Account:
+    name: str
+    password: str
+    initial: str = field(init=False, default=Factory(lambda self: self.name[:1], takes_self=True))
+
+
+converter = Converter()
+shown = {"password": override(omit=True), "initial": override(omit=False)}
+converter.register_unstructure_hook(Account, make_dict_unstructure_fn(Account, converter, **shown))
+
+
+def bridge(model, **options):
+    """Only a converter can make a field go one way."""
+    return AttrsSchema(model, converter if model is Account else None, **options)
+
+
 suite = Suite(
-    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras)},
+    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Account)},
+    bridge=bridge,
     deviations={
         "*/Loose*": 'An attrs class has no setting for unknown keys. Pass `unknown="ignore"`.',
     },

@@ -80,10 +80,16 @@ class Loose(Schema):
         unknown = EXCLUDE
 
 
+class Account(Schema):
+    name = fields.Str(required=True)
+    password = fields.Str(required=True, load_only=True)
+    initial = fields.Function(lambda account: account["name"][:1], dump_only=True)
+
+
 NO_UNIONS = "marshmallow has no union field."
 
 suite = Suite(
-    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Loose)},
+    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Loose, Account)},
     deviations={
         "*/Extras.tags/*": "marshmallow has no set field.",
         "*/Extras.ref/*": NO_UNIONS,

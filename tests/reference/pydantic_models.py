@@ -6,7 +6,14 @@ from enum import Enum
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BaseModel,
+    Field,
+    computed_field,
+    model_validator,
+)
 
 from standard_tool.conformance import Suite, check_guest
 
@@ -89,4 +96,15 @@ class Loose(BaseModel, extra="ignore"):
     name: str
 
 
-suite = Suite({model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Loose)})
+class Account(BaseModel):
+    name: str
+    password: str = Field(exclude=True)
+
+    @computed_field
+    @property
+    def initial(self) -> str:
+        return self.name[:1]
+
+
+MODELS = (Item, Event, Order, Tree, Trip, Extras, Loose, Account)
+suite = Suite({model.__name__: model for model in MODELS})

@@ -39,9 +39,9 @@ def run(args: argparse.Namespace) -> int:
         for finding in findings:
             if finding.status in ("fail", "note"):
                 print(finding, end="\n\n")
-        deviations = Counter(f.reason for f in findings if f.status == "deviation")
-        for reason, count in deviations.items():
-            print(f"DEVIATION ({count}) {reason}")
+        unmet = Counter((f.status, f.reason) for f in findings if f.status in ("deviation", "skip"))
+        for (status, reason), count in unmet.items():
+            print(f"{status.upper()} ({count}) {reason}")
         print(", ".join(f"{word}: {count}" for word, count in totals.items()))
     return 1 if counts["fail"] else 0
 

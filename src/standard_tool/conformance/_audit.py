@@ -6,6 +6,7 @@ from typing import Any
 
 from standard_tool._jsonschema import localize, upgrade
 from standard_tool.conformance._agreement import disagreements
+from standard_tool.conformance._anything import notes_on_anything
 from standard_tool.conformance._findings import Finding, Mismatch
 from standard_tool.conformance._generate import generate
 from standard_tool.conformance._judge import Judge, metaschema_fault
@@ -31,7 +32,9 @@ def audit_tool(tool: StandardToolV0) -> Iterator[Finding]:
             yield from audit_schema(name, schema)
         else:
             # Its results never meet `validate`, so there is nothing to compare.
-            yield _unsound(name, schema, mode="output") or Finding(name, "schemas", "pass")
+            finding = _unsound(name, schema, mode="output")
+            yield finding or Finding(name, "schemas", "pass")
+            yield from () if finding else notes_on_anything(name, schema, mode="output")
 
 
 def audit_schema(name: str, schema: Any) -> Iterator[Finding]:
@@ -45,7 +48,7 @@ def audit_schema(name: str, schema: Any) -> Iterator[Finding]:
         yield finding
         return
     try:
-        findings = list(_compare(name, schema))
+        findings = [*_compare(name, schema), *notes_on_anything(name, schema)]
     except Exception as error:
         mismatch = Mismatch(
             "to_json_schema", None, "a schema that can be read", render_error(error)

@@ -15,7 +15,11 @@ RULES = {
     "values": "the handler gets Python values, under Python names, with defaults filled in",
     "repair": "a toolset mends what the repair table lists, and never guesses",
     "limits": "past a limit, or on a cycle, the answer is an issue that names the limit",
+    "directions": "a write-only field never leaves, and a read-only field is never taken",
+    "composition": "a model behaves the same inside a larger type, and claims takes only its own",
 }
+LATER_RULES = ("directions", "composition")
+"""Suites were published before these, so a deviation's `*` may cover them by accident."""
 
 
 @dataclass
@@ -28,13 +32,17 @@ class Mismatch(Exception):
     got: str
 
 
+class Tolerated(Mismatch):
+    """A difference that the contract allows, and that a suite may list as a deviation or not."""
+
+
 @dataclass(frozen=True)
 class Finding:
     """The outcome of one case, or of one comparison. `mismatch` is the evidence."""
 
     name: str
     rule: str
-    status: Literal["pass", "fail", "deviation", "note"]
+    status: Literal["pass", "fail", "deviation", "note", "skip"]
     mismatch: Mismatch | None = None
     reason: str | None = None
 

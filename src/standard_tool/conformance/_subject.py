@@ -1,18 +1,19 @@
 """One model behind the bridge under test, and every way in which data reaches it."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 from standard_tool._json import Limits
 from standard_tool.conformance._findings import Mismatch
 from standard_tool.conformance._judge import Judge, judge_of
 from standard_tool.conformance._render import render_error, render_issues, show
 from standard_tool.errors import StandardToolValidationError
+from standard_tool.schemas import as_schema
 from standard_tool.spec import Issue
 from standard_tool.tools import Toolset, standard_tool
 
@@ -68,6 +69,14 @@ class Subject:
     def with_options(self, **options: Any) -> "Subject":
         return Subject(self._name, self._native, self._bridge, **options)
 
+    def within(self, larger: Callable[[Any], Any]) -> "Subject":
+        """The model inside the type that `larger` makes of it, as a user would write it."""
+        # Only an installed bridge is found by its model, and a union cannot hold a dict.
+        schema, is_found = self.schema, self._bridge is as_schema
+        part = self._native if is_found and isinstance(self._native, Hashable) else schema
+        annotation = part if isinstance(part, type) else Annotated[dict, part]
+        return Subject(self._name, larger(annotation), as_schema)
+
     @cached_property
     def schema(self) -> Any:
         if self._native is None:
@@ -112,6 +121,11 @@ class Subject:
             result = schema.validate(lent)
             answer.value, answer.issues = result.value, result.issues
         return answer
+
+    def built(self, data: Any) -> Any:
+        answer = self.validate(data)
+        answer.expect_issues()
+        return answer.value
 
     def execute(self, data: Any) -> Answer:
         tool, answer = self._receiver, Answer("Tool.execute", data)

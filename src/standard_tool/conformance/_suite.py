@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from standard_tool.conformance._cases import BY_NAME, CASES
-from standard_tool.conformance._findings import Finding, Mismatch
-from standard_tool.conformance._models import SAMPLES
+from standard_tool.conformance._findings import LATER_RULES, Finding, Mismatch, Tolerated
+from standard_tool.conformance._models import OPTIONAL_MODELS, SAMPLES
 from standard_tool.conformance._render import render_error
 from standard_tool.conformance._subject import Subject
 from standard_tool.schemas import as_schema
@@ -15,9 +15,14 @@ from standard_tool.schemas import as_schema
 class Suite:
     """The cases, bound to one library's versions of the reference models.
 
-    `bridge` makes a schema of a model, and takes `unknown=` and `precheck=`. `deviations` maps
-    case names, in which `*` stands for anything, to the reason why they fail. A case that is
-    listed there must fail.
+    Args:
+        models: Each reference model by its name. Without `Account`, its cases are skipped.
+        bridge: Makes a schema of a model, and takes `unknown=` and `precheck=`.
+        deviations: Case names, in which `*` stands for anything, with the reason why they fail.
+            A case that is listed must fail.
+
+    Raises:
+        ValueError: For a name that is no reference model, or a deviation with no case or reason.
     """
 
     def __init__(
@@ -31,15 +36,22 @@ class Suite:
             raise ValueError(f"{strangers[0]!r} is not a reference model; use {', '.join(SAMPLES)}")
         self.models = dict(models)
         self.deviations = dict(deviations or {})
-        self._reasons = {
-            case: reason
+        self._patterns = {
+            case: pattern
             for pattern, reason in self.deviations.items()
             for case in _deviating(pattern, reason)
         }
         self._subjects = {name: Subject(name, self.models.get(name), bridge) for name in SAMPLES}
 
     def test(self, case: str) -> None:
-        """Run one of `CASES` inside a pytest test. A deviation is an expected failure."""
+        """Run a case inside a pytest test. A deviation is an expected failure.
+
+        Args:
+            case: One of `CASES`.
+
+        Raises:
+            AssertionError: With the rule, the input, what was expected and what came.
+        """
         __tracebackhide__ = True
         finding = self._run(case)
         if finding.status == "fail":
@@ -47,20 +59,25 @@ class Suite:
         if finding.status == "deviation":
             import pytest
 
-            pytest.xfail(self._reasons[case])
+            pytest.xfail(str(finding.reason))
 
     def _run(self, name: str) -> Finding:
-        case, reason = BY_NAME[name], self._reasons.get(name)
+        case, pattern = BY_NAME[name], self._patterns.get(name, "")
+        reason = self.deviations.get(pattern)
+        if case.model in OPTIONAL_MODELS and case.model not in self.models:
+            return Finding(name, case.rule, "skip", reason=f"The suite has no {case.model} model.")
         try:
             with _quiet():
                 case.run(self._subjects[case.model])
         except Mismatch as error:
+            if isinstance(error, Tolerated) and reason is None:
+                return Finding(name, case.rule, "pass")
             mismatch = error
         except Exception as error:
             mismatch = Mismatch(f"the model {case.model}", None, "no error", render_error(error))
             mismatch.__cause__ = error
         else:
-            if reason is None:
+            if reason is None or (case.rule in LATER_RULES and pattern.startswith("*")):
                 return Finding(name, case.rule, "pass")
             stale = f"passes, so take it out of the deviations ({reason})"
             return Finding(name, case.rule, "fail", reason=stale)

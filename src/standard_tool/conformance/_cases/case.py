@@ -46,6 +46,10 @@ class Case:
         return self.place.partition(".")[0]
 
 
+def list_of(annotation: Any) -> Any:
+    return list[annotation]
+
+
 def label_of(sent: Any) -> str:
     return "absent" if sent is ABSENT else show(sent, 60)
 

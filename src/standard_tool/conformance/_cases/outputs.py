@@ -103,14 +103,8 @@ def _leaves_as(subject: Subject, value: Any, place: str, dumped: Any) -> None:
         expect("the advertised output schema's verdict", answer.value, True, verdict)
 
 
-def _built(subject: Subject, data: Any) -> Any:
-    answer = subject.validate(data)
-    answer.expect_issues()
-    return answer.value
-
-
 def _round_trip(place: str, sent: Any, dumped: Any, subject: Subject) -> None:
-    _leaves_as(subject, _built(subject, sample_with(place, sent)), place, dumped)
+    _leaves_as(subject, subject.built(sample_with(place, sent)), place, dumped)
 
 
 def _mapping(place: str, value: Any, dumped: Any, subject: Subject) -> None:
@@ -131,7 +125,7 @@ def _wrong(place: str, value: Any, message: str, subject: Subject) -> None:
 
 
 def _corrupt(place: str, value: Any, message: str, subject: Subject) -> None:
-    built = _built(subject, SAMPLES[place.partition(".")[0]])
+    built = subject.built(SAMPLES[place.partition(".")[0]])
     *path, name = path_of(place)
     record = value_at(built, tuple(path))
     if isinstance(record, MutableMapping):

@@ -8,7 +8,7 @@ from typing import Any
 from standard_tool._jsonschema import Schema, walk
 from standard_tool.conformance._agreement import disagreements
 from standard_tool.conformance._cases.case import Case, expect
-from standard_tool.conformance._findings import Mismatch
+from standard_tool.conformance._findings import Mismatch, Tolerated
 from standard_tool.conformance._judge import judge_of, metaschema_fault
 from standard_tool.conformance._models import CANONICAL, EXTRAS, SAMPLES
 from standard_tool.conformance._probes import probes
@@ -17,6 +17,10 @@ from standard_tool.conformance._subject import Subject
 from standard_tool.errors import SchemaError
 
 _MODES = ("input", "output")
+_ADDITIONS = frozenset({
+    "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minimum",
+    "maximum", "exclusiveMinimum", "exclusiveMaximum", "pattern", "description", "examples",
+})  # fmt: skip
 _text = partial(json.dumps, sort_keys=True)
 
 
@@ -87,7 +91,23 @@ def _keys(expected: Schema, subject: Subject) -> None:
 
 def _field(name: str, expected: Schema, subject: Subject) -> None:
     got = subject.judge.schema["properties"].get(name)
-    expect("to_json_schema", None, _text(expected), _text(got))
+    if _text(got) != _text(expected):
+        only_adds = _text(_without_additions(got, expected)) == _text(expected)
+        kind = Tolerated if only_adds else Mismatch
+        raise kind("to_json_schema", None, _text(expected), _text(got))
+
+
+def _without_additions(got: Any, expected: Any) -> Any:
+    """A library may have limits of its own, such as refusing a blank string, and should say so.
+
+    The cases for input still fail a limit that refuses what the model takes.
+    """
+    if isinstance(got, list) and isinstance(expected, list) and len(got) == len(expected):
+        return list(map(_without_additions, got, expected))
+    if not (isinstance(got, dict) and isinstance(expected, dict)):
+        return got
+    kept = [key for key in got if key in expected or key not in _ADDITIONS]
+    return {key: _without_additions(got[key], expected.get(key)) for key in kept}
 
 
 def _draft_07(subject: Subject) -> None:

@@ -1,0 +1,48 @@
+"""Fields that go one way only: `password` is write-only, and `initial` is read-only."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from standard_tool.conformance._cases.case import Case, accepts, expect, list_of, refuses
+from standard_tool.conformance._models import SAMPLES
+from standard_tool.conformance._render import render
+from standard_tool.conformance._subject import Subject
+
+_DUMPED = {"name": "Ada", "initial": "A"}
+_UNKNOWN = 'unknown key; allowed keys: "name", "password"'
+
+
+def cases() -> Iterator[Case]:
+    case = partial(Case, "directions", "Account")
+    yield case("the input schema lists its keys", partial(_keys, "input", SAMPLES["Account"]))
+    yield case("the output schema lists its keys", partial(_keys, "output", _DUMPED))
+    yield accepts("directions", "Account.password", "hush", "hush")
+    yield refuses("directions", "Account.initial", "A", _UNKNOWN)
+    yield case("a built value", lambda subject: _leaves(subject, _built(subject)))
+    yield case("a mapping", lambda subject: _leaves(subject, SAMPLES["Account"] | _DUMPED))
+    yield case("a list", lambda s: _leaves(s.within(list_of), [_built(s)], [_DUMPED]))
+    yield case("serialize withholds the write-only field", _withheld)
+
+
+def _keys(mode: str, expected: Mapping[str, Any], subject: Subject) -> None:
+    schema = subject.schema.to_json_schema(target="draft-2020-12", mode=mode)
+    got = sorted(schema.get("properties", ()))
+    expect(f"to_json_schema({mode=})", None, sorted(expected), got)
+
+
+def _built(subject: Subject) -> Any:
+    return subject.built(SAMPLES["Account"])
+
+
+def _leaves(subject: Subject, value: Any, dumped: Any = _DUMPED) -> None:
+    for answer in subject.dumps(value):
+        answer.expect_issues()
+        answer.expect(render(dumped), render(answer.value))
+
+
+def _withheld(subject: Subject) -> None:
+    """The output check drops undeclared keys, but only where the schema closes the object."""
+    data = subject.schema.serialize(_built(subject))
+    is_dumped = isinstance(data, Mapping) and "password" in data
+    expect("serialize", None, "no password", render(data) if is_dumped else "no password")
