@@ -272,3 +272,10 @@ def test_gemini_is_told_in_words_what_it_has_no_keyword_for():
     assert sent["properties"]["code"] == {"type": "string", "description": words}
     assert sent["properties"]["pet"] == {"anyOf": [{"$ref": "#/$defs/Pet"}], "description": "Mine."}
     assert sent["$defs"]["Pet"] == {"enum": ["cat"]}
+
+
+def test_what_gemini_is_told_in_words_is_quoted_once():
+    keys = {"propertyNames": {"pattern": "^[a-z]+$"}}
+    schema = wire.closed({"counts": {"type": "object", **keys}})
+    sent = gemini.answer_format(schema)["config"]["response_json_schema"]
+    assert sent["properties"]["counts"]["description"] == f"Must also satisfy: {json.dumps(keys)}"

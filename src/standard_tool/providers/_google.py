@@ -1,6 +1,6 @@
 """What Gemini's two APIs have in common."""
 
-from standard_tool._jsonschema import ANNOTATIONS, Schema, transform
+from standard_tool._jsonschema import ANNOTATIONS, Schema, map_subschemas
 from standard_tool.providers._answers import answer_schema
 from standard_tool.providers._describe import also_satisfying, annotated
 from standard_tool.providers._media import MB
@@ -18,15 +18,17 @@ _IN_RESPONSES = frozenset({
 
 def response_schema(schema: object) -> Schema:
     """Write the schema of a typed answer, with what Gemini would not read in descriptions."""
-    return transform(answer_schema(schema), _restricted)
+    return _restricted(answer_schema(schema))
 
 
-def _restricted(node: Schema) -> Schema:
+def _restricted(schema: Schema) -> Schema:
+    node = dict(schema)
     if "const" in node:
         node["enum"] = [node.pop("const")]
     if len(node.get("allOf", ())) == 1 and "anyOf" not in node:
         node["anyOf"] = node.pop("allOf")
     kept = {keyword: value for keyword, value in node.items() if keyword in _IN_RESPONSES}
+    kept = map_subschemas(kept, lambda part, _: _restricted(part))
     moved = {
         keyword: value
         for keyword, value in node.items()
