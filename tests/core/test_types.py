@@ -230,6 +230,29 @@ def test_aliases_may_be_generic_and_recursive():
     assert schema.validate([[1]]).issues[0].path == (0, 0)
 
 
+def test_an_alias_that_is_its_own_member_is_refused():
+    loop = pytest.importorskip("typing_extensions").TypeAliasType("Loop", "Loop | int")
+    with pytest.raises(SchemaError, match="Loop is defined as itself"):
+        as_schema(loop)
+
+
+class ByPath(TypedDict):
+    rest: "ByPath | ByNumber | None"
+    key: Path
+
+
+class ByNumber(TypedDict):
+    rest: "ByPath | ByNumber | None"
+    key: int
+
+
+def test_a_deep_union_with_no_tag_is_not_dumped_twice_at_each_level():
+    data = None
+    for _ in range(40):
+        data = {"rest": data, "key": 1}
+    assert as_schema(ByNumber).dump(data) == data
+
+
 def test_a_typed_dict_may_take_other_keys():
     backport = pytest.importorskip("typing_extensions").TypedDict
     schema = as_schema(backport("Dates", {"name": str}, extra_items=date))

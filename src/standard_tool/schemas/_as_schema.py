@@ -122,7 +122,7 @@ def _schema_of_type(native: Any, options: dict[str, Any]) -> Any:
     # Each of the two may know a type that the other does not.
     first, second = (library, TypeBridge) if reads_annotations(library) else (TypeBridge, library)
     try:
-        schema = first(native, **options)
+        schema: Any = first(native, **options)
     except SchemaError as error:
         try:
             schema = second(native, **options)

@@ -30,7 +30,7 @@ def advertised(schema: Any, mode: Mode) -> Schema:
         raise SchemaError(f"to_json_schema raised {error!r}") from error
     if not isinstance(document, Mapping):
         raise SchemaError(f"to_json_schema gave a {type(document).__name__}, not a dict")
-    compile_schema(adopted := adopt(document, ecma=False))  # Refuses a malformed schema.
+    compile_schema(adopted := adopt(dict(document), ecma=False))  # Refuses a malformed schema.
     return adopted
 
 

@@ -46,7 +46,7 @@ def refusal_of(annotation: Any) -> Exception | None:
     """Why msgspec cannot decode a type, if it cannot."""
     try:
         msgspec.json.Decoder(annotation)
-    except (TypeError, ValueError, NameError) as error:
+    except (TypeError, ValueError, NameError, RecursionError) as error:
         return error
     return None
 

@@ -6,8 +6,8 @@ from standard_tool.schemas._types._fields import (
     fields_of as fields_of,
 )
 from standard_tool.schemas._types._forms import Form as Form
+from standard_tool.schemas._types._properties import Property as Property
 from standard_tool.schemas._types._reader import TypeReader as TypeReader
-from standard_tool.schemas._types._records import Property as Property
 from standard_tool.schemas._types._scopes import (
     Scope as Scope,
     field_scopes as field_scopes,

@@ -73,11 +73,15 @@ class Definitions:
         self._open.append(definition)
         try:
             form = make()
+            if any(each.schema == reference.schema for each in (form, *form.members)):
+                raise SchemaError(f"{name} is defined as itself; put it inside a list or a dict")
         except SchemaError:
             self._forget_since(*sizes)
             raise
         finally:
             self._open.pop()
+        if only_if_recursive and definition.is_recursive:
+            form = replace(form, native=False)  # msgspec cannot read an alias that names itself.
         self._misjudged |= definition.is_recursive and not form.native
         definition.convert = form.convert
         self._schemas[place] = (

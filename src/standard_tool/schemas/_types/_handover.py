@@ -131,7 +131,7 @@ def through_msgspec(annotation: Any, fallback: Convert) -> Convert:
         if cls := holder():
             try:
                 return msgspec.convert((data,), cls, str_keys=True).value
-            except msgspec.ValidationError:
+            except (msgspec.ValidationError, TypeError):  # Old versions: an item with no hash.
                 pass
         return fallback(data)
 

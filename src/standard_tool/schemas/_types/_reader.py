@@ -1,9 +1,10 @@
 """Reads an annotation into a form, for one direction."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import MISSING, InitVar, replace
+from contextlib import contextmanager
+from dataclasses import InitVar, replace
 from types import NoneType, UnionType
 from typing import (
     Annotated,
@@ -25,8 +26,8 @@ from typing import (
     get_origin,
 )
 
-from standard_tool._jsonschema import Schema, hints, json_type
-from standard_tool.errors import SchemaError, StandardToolValidationError
+from standard_tool._jsonschema import Schema
+from standard_tool.errors import SchemaError
 from standard_tool.schemas._annotations import is_alias, is_typed_dict, type_name
 from standard_tool.schemas._discovery import Unknown, claimant, marker_claimant
 from standard_tool.schemas._ports import Mode
@@ -42,11 +43,10 @@ from standard_tool.schemas._types._definitions import Definitions
 from standard_tool.schemas._types._fields import (
     Field,
     described_in_metadata,
-    documented,
     fields_of,
     is_read_only,
 )
-from standard_tool.schemas._types._forms import NULL, Form, all_native, refusal, refusing
+from standard_tool.schemas._types._forms import Form, all_native, refusing
 from standard_tool.schemas._types._handover import form_by, library_form, through_msgspec
 from standard_tool.schemas._types._markers import (
     constrained,
@@ -56,28 +56,27 @@ from standard_tool.schemas._types._markers import (
     shapes_its_record,
     without_pydantic,
 )
+from standard_tool.schemas._types._properties import Property, property_schemas, wire_name
 from standard_tool.schemas._types._records import (
     Make,
-    Property,
     checking_keys,
     dataclass_maker,
     record_dumper,
     record_loader,
-    wire_name,
     with_other_keys,
 )
 from standard_tool.schemas._types._scalars import (
     choice_form,
     described,
-    own_description,
     result_form,
     scalar_form,
 )
 from standard_tool.schemas._types._scopes import Scope, field_scopes
 from standard_tool.schemas._types._unions import union_converter
-from standard_tool.schemas._untyped import dump_untyped, to_data
+from standard_tool.schemas._untyped import dump_untyped
 
 _WRAPPERS = (ClassVar, Final, Required, NotRequired)
+_PART_KEYWORDS = frozenset({"$ref", "items", "prefixItems", "propertyNames"})
 
 
 class TypeReader:
@@ -216,7 +215,7 @@ class TypeReader:
             if count > 1:
                 raise SchemaError(f"two fields of {cls.__name__} are sent as {key!r}; rename one")
         is_dict = is_typed_dict(cls)
-        schemas = self._property_schemas(cls, properties)
+        schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
         required = [wire_name(p) for p in properties if p.required and not p.omit]
         schema = {"type": "object", **described(cls), "properties": schemas, "required": required}
         for p in properties:
@@ -230,42 +229,14 @@ class TypeReader:
             load = checking_keys(properties, load, forbid=self.unknown == "forbid")
         return Form(schema, load, value_class)
 
-    def _property_schemas(self, cls: type, properties: Sequence[Property]) -> dict[str, Schema]:
-        schemas, entries = {}, documented(cls)
-        for field in properties:
-            schema = schemas[wire_name(field)] = self._property_schema(field)
-            # What an enum or another type says of itself gives way to what is said of the field.
-            is_generic = schema.get("description") == own_description(field.form.cls)
-            if field.name in entries and (is_generic or "description" not in schema):
-                schema["description"] = entries[field.name]
-        return schemas
-
-    def _property_schema(self, field: Property) -> Schema:
-        schema = dict(field.form.schema)
-        if self._loading and field.default is not MISSING:
-            with suppress(StandardToolValidationError):
-                default = to_data(field.default, _withheld)
-                if json_type(default) in self._definitions.types_of(field.form.schema):
-                    schema["default"] = default
-        # Defaults are not validated, so `limit: int = None` does dump a null.
-        dumps_null = not self._loading and field.default is None and not field.omit
-        if dumps_null and "null" not in self._definitions.types_of(field.form.schema):
-            schema = {"anyOf": [schema, NULL.schema]}
-        if field.description:
-            schema["description"] = field.description
-        if wire_name(field) != field.name:
-            schema[hints.ATTRIBUTE] = field.name
-        return schema
-
     def _finished(self, annotation: Any, form: Form) -> Form:
+        """Merge in a whole document's definitions, and give msgspec what it can take whole."""
         if "$defs" in form.schema:
             form = replace(form, schema=self._definitions.embed(form.schema, type_name(annotation)))
         if not form.native or (form.native is annotation and not form.convert):
             return form
         convert = form.convert
-        has_parts = not form.schema.keys().isdisjoint(
-            ("$ref", "items", "prefixItems", "propertyNames")
-        )
+        has_parts = not _PART_KEYWORDS.isdisjoint(form.schema)
         is_lenient = self.precheck or self.unknown != "forbid"  # msgspec lets unknown keys pass.
         if convert and self._definitions.trusts_native():
             if not self._loading:
@@ -293,7 +264,7 @@ class TypeReader:
 
     def _standard(self, annotation: Any) -> Form:
         origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
-        if annotation is Any or annotation is object or annotation is Hashable:
+        if annotation is Any or annotation is object or origin is Hashable:
             return Form({}, native=annotation is Any) if self._loading else Form({}, dump_untyped)
         if origin is Annotated:
             return self._annotated(arguments[0], arguments[1:])
@@ -332,8 +303,8 @@ class TypeReader:
                 member if member.cls is NoneType else constrained(member, marker, **self._side)
                 for member in form.members or (form,)
             ]
-            described = form.schema.get("description") if form.members else None
-            form = _with_description(self.union(members), described)
+            text = form.schema.get("description") if form.members else None
+            form = _with_description(self.union(members), text)
         return form
 
     def _union(self, annotation: Any) -> Form:
@@ -367,10 +338,7 @@ class TypeReader:
 
     def _class(self, annotation: Any, cls: type) -> Form | None:
         arguments = get_args(annotation)
-        if any(
-            getattr(argument, "__unpacked__", get_origin(argument) is Unpack) is True
-            for argument in arguments
-        ):
+        if any(map(_is_unpacked, arguments)) or (cls is re.Pattern and arguments == (bytes,)):
             return None
         if cls is tuple and hasattr(annotation, "__args__") and ... not in arguments:
             return row_form(tuple, list(map(self.read, arguments)), len(arguments), **self._side)
@@ -424,16 +392,14 @@ class TypeReader:
                 if marker := next(filter(shapes_its_record, _markers_of(resolved)), None):
                     return form_by(claimant(marker), annotation, cls, self.mode, self._options)[0]
                 form = self.read(resolved)
-            text, omit = (
-                described_in_metadata(field),
-                _is_unset if _is_unset(field.default) else None,
-            )
+            text = described_in_metadata(field)
+            omit = _is_unset if _is_unset(field.default) else None
             properties.append(
                 Property(field.name, form, None, field.required, field.default, text, omit)
             )
         native = all_native(p.form for p in properties)
         if issubclass(cls, tuple):
-            schemas = self._property_schemas(cls, properties)
+            schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
             items = [replace(p.form, schema=schemas[p.name]) for p in properties]
             row = row_form(cls, items, sum(field.required for field in fields), **self._side)
             return replace(row, schema=row.schema | described(cls))
@@ -461,16 +427,14 @@ def _with_description(form: Form, text: str | None, *, overriding: bool = True) 
     return replace(form, schema=form.schema | {"description": text})
 
 
-def _withheld(value: Any) -> Any:
-    """A default that its library would mask or cut down is not the one that the handler gets."""
-    if (owner := claimant(type(value))) and owner.vendor != "msgspec":
-        raise refusal("the default is a library's own object")
-    return value
-
-
 def _is_bare_union(form: Form) -> bool:
     """Whether a form says no more than its members do."""
     return bool(form.members) and form.schema.keys() == {"anyOf"}
+
+
+def _is_unpacked(argument: Any) -> bool:
+    """Whether a type argument is `*tuple[...]`, which must not be read as one nested tuple."""
+    return getattr(argument, "__unpacked__", False) is True or get_origin(argument) is Unpack
 
 
 def _is_unset(thing: Any) -> bool:

@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING
 from keyword import iskeyword
 from typing import Any
 
@@ -11,36 +11,10 @@ from standard_tool._json import Convert
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._types._fields import Field
 from standard_tool.schemas._types._forms import Form, convert_entries, expecting, refusal
+from standard_tool.schemas._types._properties import Property, wire_name
 from standard_tool.spec import Issue
 
 Make = Callable[[dict[str, Any]], Any]
-
-
-@dataclass(frozen=True)
-class Property:
-    """A field as it is on the wire, in one direction.
-
-    Attributes:
-        name: Its Python name.
-        form: The form of its value.
-        key: Its wire name, if that is not `name`.
-        required: Whether the key must be there.
-        default: The value that it has when left out, or `dataclasses.MISSING`.
-        description: What the model is told about it.
-        omit: On output, tells from its value whether to leave the key out.
-    """
-
-    name: str
-    form: Form
-    key: str | None = None
-    required: bool = True
-    default: Any = dataclasses.field(default_factory=lambda: MISSING)
-    description: str | None = None
-    omit: Callable[[Any], bool] | None = None
-
-
-def wire_name(field: Property) -> str:
-    return field.name if field.key is None else field.key
 
 
 def record_loader(properties: Sequence[Property], make: Make) -> Convert:

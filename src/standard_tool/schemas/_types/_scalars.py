@@ -50,7 +50,7 @@ _BASES: dict[type, Convert] = {
 }
 
 
-def scalar_form(cls: type, *, loading: bool, checked: bool) -> Form | None:
+def scalar_form(cls: Any, *, loading: bool, checked: bool) -> Form | None:
     if cls in _MSGSPEC_SCALARS:
         return _msgspec_form(cls, loading, checked)
     if issubclass(cls, Flag) and not loading:  # A combination is no member.

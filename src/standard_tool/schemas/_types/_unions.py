@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import is_dataclass
 from functools import cache
 from types import NoneType
@@ -16,6 +17,10 @@ from standard_tool.schemas._values import simpler_value
 
 # Gives the members' compiled schemas. It is first called once the whole type has been read.
 Parts = Callable[[], Sequence[Part]]
+
+_tried: ContextVar[dict[tuple[int, int], tuple[Any, Any]] | None] = ContextVar(
+    "tried", default=None
+)
 
 
 def union_converter(members: Sequence[Form], parts: Parts, *, loading: bool) -> Convert | None:
@@ -55,7 +60,7 @@ def _dumper(members: Sequence[Form], parts: Parts) -> Convert:
         indexes = _candidates(cls, classes)
         forms = [members[i] for i in indexes]
         if len(forms) > 1 and any(form.convert for form in forms):
-            return _trying_each(forms, [parts()[i] for i in indexes])
+            return _once_per_value(_trying_each(forms, [parts()[i] for i in indexes]))
         if not forms[0].convert and forms[0].cls in cls.__mro__[1:-1] and is_dataclass(cls):
             # The fields that a subclass adds must not pass for a map that is a member too.
             declared = parts()[indexes[0]].slots
@@ -107,3 +112,20 @@ def _trying_each(forms: list[Form], parts: list[Part]) -> Convert:
         return max(attempts, key=lambda attempt: attempt[0])[1] if attempts else dumpers[0](value)
 
     return dump
+
+
+def _once_per_value(dump: Convert) -> Convert:
+    """Remember what is dumped under the outermost union, or each level would double the work."""
+
+    def remembering(value: Any) -> Any:
+        if (tried := _tried.get()) is None:
+            token = _tried.set({})
+            try:
+                return dump(value)
+            finally:
+                _tried.reset(token)
+        if (key := (id(dump), id(value))) not in tried:
+            tried[key] = value, dump(value)  # Holding the value keeps its id from being reused.
+        return tried[key][1]
+
+    return remembering
