@@ -203,6 +203,7 @@ class OpenDataclass:
         (dict[str, Any], lambda x: {"a": x}, lambda x: {"a": x}),
         (dict, lambda x: {"a": [x]}, lambda x: {"a": [x]}),
         (list, lambda x: [x], lambda x: [x]),
+        (list[dict[str, str]], lambda x: [x], lambda x: [x]),
         (tuple[int, object], lambda x: (1, x), lambda x: [1, x]),
         (OpenStruct, OpenStruct, lambda x: {"HELD": x}),
         (list[OpenDataclass], lambda x: [OpenDataclass(x)], lambda x: [{"held": x}]),

@@ -181,12 +181,16 @@ def map_form(cls: type, key: Form, value: Form, *, loading: bool, checked: bool)
         return convert_map(data) if make is dict else make(convert_map(data))
 
     def dump(mapping: Any) -> Any:
-        return convert_map(mapping) if isinstance(mapping, abc.Mapping) else mapping
+        if not isinstance(mapping, abc.Mapping):
+            return dump_untyped(mapping)  # Or msgspec would write any object's fields as entries.
+        if type(mapping) is not dict or convert_key or convert_value:
+            return convert_map(mapping)
+        return mapping
 
-    native = cls in _MSGSPECS and all_native((key, value))
     if not loading:
         is_untyped = convert_key is None and convert_value is dump_untyped
-        return Form(schema, dump_untyped if is_untyped else dump, MAPS[cls], native=native)
+        return Form(schema, dump_untyped if is_untyped else dump, MAPS[cls])
+    native = cls in _MSGSPECS and all_native((key, value))
     is_as_parsed = make is dict and not (convert_key or convert_value)
     convert = (None if is_as_parsed else load) if checked else expecting(dict, load)
     return Form(schema, convert, MAPS[cls], native=native)
