@@ -1,6 +1,6 @@
 """The bridge for marshmallow 3 and 4."""
 
-from typing import Any, TypeVar, get_origin
+from typing import Any, Literal, TypeVar, get_origin
 
 from standard_tool.bridging import Form, TypeBridge, TypeReader
 
@@ -36,6 +36,16 @@ class MarshmallowSchema(TypeBridge[_T]):
     """
 
     vendor = "marshmallow"
+
+    def __init__(
+        self,
+        native: Any,
+        *,
+        unknown: Literal["ignore", "forbid"] | None = None,
+        precheck: bool = True,
+    ) -> None:
+        # If this were inherited, `inspect.signature` would show `Bridge.__new__` in its place.
+        super().__init__(native, unknown=unknown, precheck=precheck)
 
     @classmethod
     def claims(cls, obj: object) -> bool:
