@@ -6,9 +6,7 @@ coerces. It breaks a validator now and then, and both must then refuse it.
 
 import enum
 import json
-import random
 from collections.abc import Callable
-from itertools import count
 from types import SimpleNamespace
 from typing import Annotated, Any, NamedTuple
 
@@ -27,6 +25,7 @@ from marshmallow import (
 )
 
 from standard_tool import as_schema
+from tests.bridges.generating import Dice
 
 MODELS = 300
 SAMPLES = 6
@@ -89,17 +88,7 @@ class Shape(NamedTuple):
     sample: Callable[[], Any]
 
 
-class Generator:
-    def __init__(self, seed):
-        self.rng = random.Random(seed)
-        self.numbers = count()
-
-    def chance(self, probability):
-        return self.rng.random() < probability
-
-    def several(self, sample):
-        return [sample() for _ in range(self.rng.randrange(3))]
-
+class Generator(Dice):
     def field(self, depth, **options):
         """Give a field, and a function that samples its input."""
         makers = [self.array, self.pair, self.map, self.nested, self.pluck]

@@ -7,11 +7,9 @@ coerces. It breaks a constraint or a validator now and then, and both must then 
 import dataclasses
 import enum
 import json
-import random
 from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import count
 from types import new_class
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired, Optional
 from uuid import UUID
@@ -22,6 +20,7 @@ from pydantic.alias_generators import to_camel
 from typing_extensions import TypedDict
 
 from standard_tool import as_schema
+from tests.bridges.generating import Dice
 
 MODELS = 300
 SAMPLES = 6
@@ -77,17 +76,7 @@ class Shape(NamedTuple):
     sample: Callable[[], Any]
 
 
-class Generator:
-    def __init__(self, seed):
-        self.rng = random.Random(seed)
-        self.numbers = count()
-
-    def chance(self, probability):
-        return self.rng.random() < probability
-
-    def several(self, sample):
-        return [sample() for _ in range(self.rng.randrange(3))]
-
+class Generator(Dice):
     def shape(self, depth):
         if depth == 0 or self.chance(0.45):
             annotation, good, bad = self.rng.choice(LEAVES)
