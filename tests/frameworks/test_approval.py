@@ -13,7 +13,7 @@ from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
-from langgraph.types import Command
+from langgraph.types import Command, Send
 
 from standard_tool import Toolset, tool
 from standard_tool.integrations import openai_agents, pydantic_ai as from_pydantic_ai
@@ -90,9 +90,10 @@ def test_outside_a_run_nothing_can_ask_so_the_call_is_refused():
     assert bank.paid == []
 
 
-def test_a_genkit_restart_that_says_no_is_a_no(monkeypatch):
+@pytest.mark.parametrize("key", ["approved", "tool_approved", "toolApproved"])
+def test_a_genkit_restart_that_says_no_is_a_no(key, monkeypatch):
     restart = genkit.restart_tool
-    no = {"approved": False}
+    no = {key: False}
     monkeypatch.setattr(
         genkit, "restart_tool", lambda **asked: restart(**asked, resumed_metadata=no)
     )
@@ -150,6 +151,28 @@ def test_only_a_clear_yes_resumes_a_graph_of_ones_own(answer, words):
     assert "__interrupt__" in graph.invoke({"messages": [call]}, config)
     assert words in graph.invoke(Command(resume=answer), config)["messages"][-1].content
     assert bank.paid == ([2] if words == "paid" else [])
+
+
+@pytest.mark.parametrize("loop", ["langchain", "langchain-async"], indirect=True)
+@pytest.mark.parametrize("shares_a_task", [True, False])
+def test_of_several_waiting_calls_each_approved_one_runs_once(loop, shares_a_task):
+    bank = Bank()
+    calls = [{"name": "pay", "args": {"amount": n}, "id": str(n)} for n in (2, 4, 6)]
+    reply = AIMessage("", tool_calls=calls)
+    route = "tools" if shares_a_task else [Send("tools", [call]) for call in reply.tool_calls]
+    graph = StateGraph(MessagesState).add_node(ToolNode(loop.export(bank.tools)))
+    graph.set_conditional_entry_point(lambda _: route)
+    graph, options = graph.compile(InMemorySaver()), {"config": {"configurable": {"thread_id": 1}}}
+
+    state = loop.invoke(graph, {"messages": [reply]}, options)
+    questions = state["__interrupt__"]
+    asked = [question.value["action_requests"][0]["args"]["amount"] for question in questions]
+    state = loop.invoke(graph, Command(resume={each.id: True for each in questions}), options)
+
+    assert "__interrupt__" not in state
+    assert sorted(bank.paid) == sorted(asked)
+    refused = sum("Make it again" in message.content for message in state["messages"])
+    assert (len(asked), refused) == ((1, 2) if shares_a_task else (3, 0))
 
 
 def erase(path: str, recursive: bool = True) -> str:

@@ -94,6 +94,18 @@ async def test_a_yes_holds_only_for_the_call_that_was_asked_about(tools, paid):
     assert paid == [11]
 
 
+@pytest.mark.parametrize("action", ["accept", "decline"])
+@in_loop
+async def test_a_question_is_answered_once(action, tools, paid):
+    answer = {"approval": types.ElicitResult(action=action)}
+    async with Client(server(tools), elicitation_callback=Person()) as client:
+        state = (await send(client, "pay", 11)).request_state
+        await send(client, "pay", 11, input_responses=answer, request_state=state)
+        again = await send(client, "pay", 11, input_responses=YES, request_state=state)
+    assert isinstance(again, types.InputRequiredResult)
+    assert paid == ([11] if action == "accept" else [])
+
+
 @in_loop
 async def test_workers_that_share_keys_take_each_others_questions(tools, paid):
     def worker(**options):

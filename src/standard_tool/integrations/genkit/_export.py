@@ -16,6 +16,9 @@ from standard_tool import StandardToolV0
 from standard_tool.integrations._exporting import DECLINED, Export, data_url, exports
 from standard_tool.tools import adispatch, apending_call, for_model
 
+# A restart is a yes, unless its metadata says no under one of these keys.
+_VERDICT_KEYS = ("tool_approved", "toolApproved", "approved")
+
 
 def export(
     tools: StandardToolV0 | Iterable[StandardToolV0],
@@ -45,9 +48,8 @@ def export(
 
 def _export(source: Export) -> Tool:
     async def call(arguments: Any, run: ToolRunContext) -> Any:
-        # A restart is the yes, unless its metadata says no under one of the usual keys.
         said = run.resumed_metadata or {}
-        approved = run.is_resumed() and all(said.get(k, True) for k in ("toolApproved", "approved"))
+        approved = run.is_resumed() and all(said.get(key, True) for key in _VERDICT_KEYS)
         # Genkit does not tell a tool its call's id.
         request = await source.arequest(run, arguments, None, approved)
         if not run.is_resumed() and (waiting := await apending_call(source.toolset, request)):

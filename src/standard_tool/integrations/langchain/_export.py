@@ -1,5 +1,6 @@
 """Standard tools in LangChain."""
 
+import json
 from base64 import b64encode
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -9,12 +10,8 @@ from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, ToolException
 from pydantic import Field
 
-from standard_tool import (
-    Media,
-    StandardToolV0,
-    ToolCall,
-    ToolResult,
-)
+from standard_tool import Media, StandardToolV0, ToolCall, ToolResult
+from standard_tool.integrations._claims import Claims
 from standard_tool.integrations._exporting import COMMON_IMAGES, DECLINED, exports, file_name
 from standard_tool.tools import (
     Request,
@@ -26,6 +23,12 @@ from standard_tool.tools import (
 )
 
 _Content = str | list[dict[str, Any]]
+
+_ASK_AGAIN = (
+    "This call needs approval, and only one call of a reply can ask for that, so it did not run. "
+    "Make it again."
+)
+_paused_tasks = Claims()
 
 
 def export(
@@ -85,9 +88,11 @@ class _Exported(BaseTool):
 
 
 def _review(request: Request, waiting: ToolCall | None) -> tuple[Request, str | None]:
-    """Ask about a call that waits. Give the request to make, and the words of a person's no."""
+    """Ask about a call that waits. Give the request to make, and the words for a refusal."""
     if waiting is None:
         return request, None
+    if not _may_pause(waiting):
+        return request, _ASK_AGAIN
     question = {
         "action_requests": [{"name": waiting.name, "args": waiting.arguments}],
         "review_configs": [
@@ -106,6 +111,17 @@ def _review(request: Request, waiting: ToolCall | None) -> tuple[Request, str | 
         case {"message": str(reason)} | {"decisions": [{"message": str(reason)}]}:
             return request, f"{DECLINED} Their reason: {reason}"
     return request, DECLINED
+
+
+def _may_pause(call: ToolCall) -> bool:
+    """Let only one call pause each task of a graph.
+
+    A plain `ToolNode` runs all of a reply's calls in one task, which LangGraph runs anew for each
+    answer. A second pause would repeat the call that was approved first, or take its answer.
+    """
+    task = ensure_config().get("metadata", {}).get("langgraph_checkpoint_ns")
+    identity = hash((call.id, call.name, json.dumps(call.arguments, sort_keys=True)))
+    return not task or _paused_tasks.claim(task, identity)
 
 
 def _content(result: ToolResult, refusal: str | None) -> _Content:

@@ -2,18 +2,22 @@
 
 import json
 from typing import Any, Literal
+from uuid import uuid4
 
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from standard_tool import ToolCall
+from standard_tool.integrations._claims import Claims
 
 Answer = Literal["yes", "no", "cannot ask"]
 
 _KEY = "approval"
 # Accepting is the yes, so there is nothing to fill in.
 _NO_FIELDS = {"type": "object", "properties": {}}
+# A sealed question stays valid for minutes, in which a retried request must not run a call again.
+_answered = Claims()
 
 
 async def ask(
@@ -33,11 +37,12 @@ async def ask(
         return _answer(reply)
 
     # The SDK has unsealed the state, which proves that we asked about this very call.
-    if params.request_state == _KEY and _KEY in (responses := params.input_responses or {}):
-        return _answer(responses[_KEY])
+    question_id, response = params.request_state, (params.input_responses or {}).get(_KEY)
+    if question_id and response and _answered.claim(question_id, object()):
+        return _answer(response)
     form = types.ElicitRequestFormParams(message=message, requested_schema=_NO_FIELDS)
     questions: types.InputRequests = {_KEY: types.ElicitRequest(params=form)}
-    return types.InputRequiredResult(input_requests=questions, request_state=_KEY)
+    return types.InputRequiredResult(input_requests=questions, request_state=uuid4().hex)
 
 
 def _takes_forms(capabilities: types.ClientCapabilities | None) -> bool:
