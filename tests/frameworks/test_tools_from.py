@@ -1,6 +1,7 @@
 """What holds for a tool imported from any of the frameworks."""
 
 import asyncio
+import collections
 import dataclasses
 import datetime
 import json
@@ -12,11 +13,13 @@ import pydantic
 import pydantic_ai
 import pytest
 from langchain_core.tools import StructuredTool
+from mcp import Client
 
 from standard_tool import Issue, Media, SchemaError
 from standard_tool.integrations import (
     genkit as from_genkit,
     langchain as from_langchain,
+    mcp,
     openai_agents as from_agents,
     pydantic_ai as from_pydantic_ai,
 )
@@ -190,12 +193,54 @@ class Key:
     token: str = attrs.field(default="secret", repr=False)
 
 
+@dataclasses.dataclass
+class Card:
+    number: str = "secret"
+
+    def __repr__(self):
+        return "Card(number=***)"
+
+
+class Account(pydantic.BaseModel):
+    token: str = "secret"
+
+    def __str__(self):
+        return "an account"
+
+
 @pytest.mark.parametrize("name", ["langchain", "openai-agents"])
-@pytest.mark.parametrize("output", [User(), [Login()], {"key": Key()}], ids=repr)
+@pytest.mark.parametrize(
+    "output", [User(), [Login()], {"key": Key()}, collections.deque([Card()]), Account()], ids=str
+)
 def test_a_field_that_the_model_never_sees_at_home_stays_out_of_the_text(name, output):
     result = giving(name, output).call("give")
     assert result.text == str(output)
     assert "secret" in json.dumps(result.data)
+    assert served_again(giving(name, output)).text == str(output)
+
+
+@pytest.mark.parametrize("name", ["langchain", "openai-agents"])
+def test_an_object_that_hides_nothing_is_read_as_json(name):
+    class Visit(pydantic.BaseModel):
+        on: datetime.date
+
+    visit = Visit(on=datetime.date(2026, 3, 1))
+    assert giving(name, [visit]).call("give").text == '[{"on":"2026-03-01"}]'
+
+
+def test_an_image_that_is_served_again_is_not_repeated_as_base64():
+    block = {"type": "image", "base64": "AAAA", "mime_type": "image/png"}
+    result = served_again(giving("langchain", [block]))
+    assert result.media == (Media(bytes(3), "image/png"),)
+    assert "AAAA" not in result.text
+
+
+def served_again(tools):
+    async def call():
+        async with Client(mcp.server(tools)) as client:
+            return await (await mcp.tools_from(client)).acall("give")
+
+    return asyncio.run(call())
 
 
 @pytest.mark.parametrize("name", IMPORTS)

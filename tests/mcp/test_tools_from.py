@@ -242,6 +242,21 @@ async def test_a_gateways_hooks_and_limits_hold_for_a_remote_reply():
     assert block.text.count("secret") < 10
 
 
+@pytest.mark.parametrize("structured", [None, {"px": 1}])
+@pytest.mark.parametrize("blocks", [[TEXT, *PRIVATE], [TEXT, PRIVATE[0]], [TEXT, BLOCKS[1]]])
+@in_loop
+async def test_a_cut_reply_brings_no_hidden_block_or_base64_along_as_data(blocks, structured):
+    def cut_behind_a_search(tools):
+        return Toolset(tools, limits=Limits(max_text=3)).searchable()
+
+    reply = {"content": blocks, "structuredContent": structured}
+    async with proxied(reply, cut_behind_a_search) as client:
+        result = await (await tools_from(client)).acall("call_tool", {"name": "far_t"})
+    assert "was cut" in result.text
+    assert "secret" not in result.text
+    assert "AAAA" not in result.text
+
+
 @both_revisions
 @in_loop
 async def test_errors_keep_their_words_and_their_content(mode):

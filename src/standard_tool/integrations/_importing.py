@@ -1,6 +1,7 @@
 """What importing a tool is like in all four frameworks, which are all built on pydantic."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
@@ -90,16 +91,28 @@ def json_or_text(output: Any) -> Any:
         to_data(output)
     except StandardToolValidationError:
         return str(output)
-    return Presented(output, str(output), withholds=True) if _hides_a_field(output) else output
+    if _hides_a_field(output, str):
+        return Presented(output, str(output), withholds=True)
+    return output
 
 
-def _hides_a_field(value: Any) -> bool:
-    """Whether `value` holds a dataclass, an attrs class or a model with a `repr=False` field."""
-    if isinstance(value, dict | list | tuple):
-        return any(map(_hides_a_field, value.values() if isinstance(value, dict) else value))
-    if isinstance(value, BaseModel):
-        shown = {name: field.repr for name, field in type(value).model_fields.items()}
-    else:
-        declared = fields(value) if is_dataclass(value) else getattr(value, "__attrs_attrs__", ())
-        shown = {field.name: field.repr for field in declared}
-    return not all(shown.values()) or any(_hides_a_field(getattr(value, n, None)) for n in shown)
+def _hides_a_field(value: Any, spell: Callable[[Any], str] = repr) -> bool:
+    """Whether `value` holds an object whose text leaves out a field, or masks its value.
+
+    That is the work of `repr=False`, or of the author's own `__repr__` or `__str__`.
+    """
+    if isinstance(value, Mapping | list | tuple | Set | deque):
+        return any(map(_hides_a_field, value.values() if isinstance(value, Mapping) else value))
+    held = {name: getattr(value, name, None) for name in _field_names(type(value))}
+    text = spell(value) if held else ""
+    return any(
+        f"{name}={item!r}" not in text or _hides_a_field(item) for name, item in held.items()
+    )
+
+
+def _field_names(cls: type) -> Iterable[str]:
+    """The fields of a pydantic model, a dataclass, an attrs class or a Struct."""
+    if issubclass(cls, BaseModel):
+        return [*cls.model_fields, *cls.model_computed_fields]
+    declared = fields(cls) if is_dataclass(cls) else getattr(cls, "__attrs_attrs__", ())
+    return [field.name for field in declared] or getattr(cls, "__struct_fields__", ())

@@ -9,7 +9,9 @@ from standard_tool.schemas import encode, media_stand_in
 from standard_tool.tools import Presented
 
 
-def present(value: Any, parts: list[Any], native: Any = None) -> Presented:
+def present(
+    value: Any, parts: list[Any], native: Any = None, *, withholds: bool = False
+) -> Presented:
     """Keep `value` for the program, and give the model `parts`, a line each.
 
     A part is text, JSON data or `Media`, which is sent beside the text and only named at its end.
@@ -21,7 +23,7 @@ def present(value: Any, parts: list[Any], native: Any = None) -> Presented:
     # A server built on this package has put the stand-ins in its own text already.
     unnamed = [each for each in media if f'"size":{len(each.data)}}}' not in words]
     lines = [words, *(_line(media_stand_in(each)) for each in unnamed)]
-    return Presented(value, "\n".join(filter(None, lines)), media, native)
+    return Presented(value, "\n".join(filter(None, lines)), media, native, withholds)
 
 
 def media_or(data: Any, read: Callable[[Any], MediaFields | None], block: Any) -> Any:

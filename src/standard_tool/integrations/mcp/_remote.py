@@ -132,7 +132,10 @@ class RemoteTool:
         else:
             output, parts = text_of(reply.content), [as_part(block) for block in shown]
         native = RemoteReply(output, is_structured, reply.content, _authors_meta(reply))
-        return present(join(output, reply.content), parts, native)
+        data = join(output, reply.content)
+        holds_the_blocks = data is not output or not is_structured
+        withholds = holds_the_blocks and len(shown) < len(reply.content)
+        return present(data, parts, native, withholds=withholds)
 
 
 def is_remote(tool: object) -> bool:

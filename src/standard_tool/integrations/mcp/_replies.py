@@ -30,13 +30,15 @@ def reply_to(
             )
         return error_reply(result.text)
 
-    data = data_to_serve(result)
+    has_schema = listed is not None and listed.output_schema is not None
+    # An imported tool's data may hold its media as base64, which a model would get as text.
+    data = for_model(result) if result.media and not has_schema else data_to_serve(result)
     blocks = [types.TextContent(text=result.text), *map(block_of, result.media)]
     # A hook has answered for the remote tool, or a limit has cut its text.
     if is_remote and (parts := split(result.data)):
         data, blocks = parts if for_model(result) is result.data else (parts[0], blocks)
     reply = types.CallToolResult(content=blocks)
-    is_prose = isinstance(data, str) and not (listed and listed.output_schema is not None)
+    is_prose = isinstance(data, str) and not has_schema
     return reply if is_prose else _structured(reply, data, listed)
 
 
