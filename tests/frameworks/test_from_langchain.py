@@ -68,6 +68,23 @@ def test_a_subclass_with_no_args_schema():
     assert call(Shout(), {"text": "a", "run_manager": 1}).issues[0].path == ("run_manager",)
 
 
+def test_a_subclass_keeps_its_state_and_may_have_a_stub_for_async():
+    class Notes(BaseTool):
+        name: str = "note"
+        description: str = "Take a note."
+        last: str = ""
+
+        def _run(self, text: str):
+            self.last = text
+            return "noted"
+
+        async def _arun(self, text: str):
+            raise NotImplementedError("does not support async")
+
+    notes = Notes()
+    assert (call(notes, {"text": "a"}).data, notes.last) == ("noted", "a")
+
+
 def test_a_single_input_tool():
     assert call(Tool("upper", str.upper, "Shout."), {"tool_input": "a"}).data == "A"
 

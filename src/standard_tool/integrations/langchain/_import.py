@@ -1,5 +1,6 @@
 """Tools of LangChain, in a Toolset."""
 
+import asyncio
 import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -11,12 +12,7 @@ from langchain_core.tools import BaseTool, StructuredTool, Tool, ToolException
 from langchain_core.utils.pydantic import get_fields, model_json_schema
 from pydantic import ValidationError
 
-from standard_tool import (
-    SchemaError,
-    ToolError,
-    Toolset,
-    standard_tool,
-)
+from standard_tool import SchemaError, ToolError, Toolset, standard_tool
 from standard_tool._foreign import block_fields
 from standard_tool._jsonschema import Schema
 from standard_tool.integrations import _importing
@@ -45,10 +41,11 @@ def _adopt(native: BaseTool) -> _importing.Adopted:
         raise SchemaError("it is not a LangChain BaseTool")
     if injected := _injected(native):
         raise SchemaError(_importing.needs_context(f"LangChain injects {', '.join(injected)}"))
-    # A handled error would come back looking like a result.
-    raising = native.model_copy(
-        update={"handle_tool_error": False, "handle_validation_error": False}
-    )
+    # A handled error would come back looking like a result. Only then is the tool copied, since
+    # a subclass may keep state on itself.
+    handlers = {"handle_tool_error": False, "handle_validation_error": False}
+    handles_errors = any(getattr(native, option) for option in handlers)
+    raising = native.model_copy(update=handlers) if handles_errors else native
 
     # Unlike `invoke`, `run` never takes the arguments for a ToolCall that holds others.
     def execute(arguments: dict[str, Any]) -> Any:
@@ -56,8 +53,14 @@ def _adopt(native: BaseTool) -> _importing.Adopted:
             return _output(raising.run(arguments))
 
     async def aexecute(arguments: dict[str, Any]) -> Any:
-        with _errors_of(native):
-            return _output(await raising.arun(arguments))
+        try:
+            with _errors_of(native):
+                return _output(await raising.arun(arguments))
+        except NotImplementedError:
+            if isinstance(native, StructuredTool | Tool):
+                raise
+        # A subclass's `_arun` is often a stub, which older versions of LangChain demanded.
+        return await asyncio.to_thread(execute, arguments)
 
     # LangChain shows neither: they are the name and docstring of a class, or of its own `_run`.
     schema = {k: v for k, v in _input_schema(native).items() if k not in ("title", "description")}
