@@ -214,10 +214,14 @@ def test_media_that_a_framework_cannot_take_becomes_a_note(name, media_type, is_
     assert ("take" in seen.answers[0]) is not is_sent
 
 
-def test_a_chat_completions_agent_reads_a_note_where_its_sdk_would_drop_an_image():
-    model = agents.OpenAIChatCompletionsModel("unused", openai.AsyncOpenAI(api_key="unused"))
-    agent = agents.Agent(name="agent", model=model)
-    run = ToolContext(None, tool_name="give", tool_call_id="1", tool_arguments="", agent=agent)
+@pytest.mark.parametrize("chosen_by", ["agent", "run", "provider"])
+def test_a_chat_completions_agent_reads_a_note_where_its_sdk_would_drop_an_image(chosen_by):
+    client = openai.AsyncOpenAI(api_key="unused")
+    model = agents.OpenAIChatCompletionsModel("unused", client)
+    provider = agents.OpenAIProvider(openai_client=client, use_responses=chosen_by != "provider")
+    run = ToolContext(None, tool_name="give", tool_call_id="1", tool_arguments="")
+    run.agent = agents.Agent(name="agent", model=model if chosen_by == "agent" else "unused")
+    run.run_config = agents.RunConfig(model if chosen_by == "run" else None, provider)
     (native,) = LOOPS["openai-agents"].export(returning(Media(b"\x89PNG", "image/png")))
     _, note = asyncio.run(native.on_invoke_tool(run, "{}"))
     assert "was not sent" in note.text

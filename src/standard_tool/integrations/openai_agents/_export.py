@@ -15,15 +15,10 @@ from agents import (
     ToolOutputImage,
     ToolOutputText,
 )
-from agents.tool import (
-    ValidToolOutputPydanticModels,
-)
+from agents.tool import ValidToolOutputPydanticModels
 from agents.tool_context import ToolContext
 
-from standard_tool import (
-    Media,
-    StandardToolV0,
-)
+from standard_tool import Media, StandardToolV0
 from standard_tool.integrations._exporting import (
     COMMON_IMAGES,
     Export,
@@ -101,10 +96,19 @@ def _is_approved(run: ToolContext[Any]) -> bool:
 
 
 def _part(media: Media, run: ToolContext[Any]) -> ValidToolOutputPydanticModels:
-    if isinstance(getattr(run.agent, "model", None), OpenAIChatCompletionsModel):
+    if isinstance(_model_of(run), OpenAIChatCompletionsModel):
         return ToolOutputText(text=unsent_note(media, "Chat Completions takes only text here"))
     if media.media_type.startswith(("audio/", "video/")):
         return ToolOutputText(text=unsent_note(media, "OpenAI Agents takes only images and files"))
     if media.media_type in COMMON_IMAGES:
         return ToolOutputImage(image_url=data_url(media))
     return ToolOutputFileContent(file_data=data_url(media), filename=file_name(media))
+
+
+def _model_of(run: ToolContext[Any]) -> object:
+    """The model that will read the result. The run's own choice comes before its agent's."""
+    config = run.run_config
+    model = (config and config.model) or getattr(run.agent, "model", None)
+    if config and isinstance(model, str | None):
+        return config.model_provider.get_model(model)
+    return model
