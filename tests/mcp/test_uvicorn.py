@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 
 import httpx2
 import pytest
-from mcp import Client
+from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.mcp.support import both_revisions, check_cancels, in_loop, listening
+from tests.mcp.support import REVISIONS, both_revisions, check_cancels, in_loop, listening
 
 
 @contextmanager
@@ -81,3 +81,21 @@ async def test_a_call_is_cancelled_under_the_sdks_other_options(app, mode, tmp_p
     with uvicorn(app) as url:
         async with Client(f"{url}/mcp", mode=mode) as client:
             await check_cancels(client.call_tool, tmp_path)
+
+
+@in_loop
+async def test_tools_chosen_by_each_requests_token_can_ask_on_both_revisions():
+    async def accept(*_):
+        return types.ElicitResult(action="accept")
+
+    with uvicorn("by_rights") as url:
+        for mode in REVISIONS:
+            async with connect("ada") as http:
+                http.headers["authorization"] = "Bearer refunds"
+                transport = streamable_http_client(f"{url}/mcp", http_client=http)
+                async with Client(transport, mode=mode, elicitation_callback=accept) as client:
+                    assert not (await client.call_tool("refund", {"amount": 5})).is_error
+                    http.headers["authorization"] = "Bearer reading"
+                    assert [each.name for each in (await client.list_tools()).tools] == ["whoami"]
+                    with pytest.raises(MCPError, match="refund"):
+                        await client.call_tool("refund", {"amount": 5})

@@ -100,11 +100,9 @@ class _FixedTools:
         self._tools = tools
         self._listed = _listing(tools)
         self.max_bytes = max((max_bytes(tools, name) for name in self._listed), default=0)
+        self.may_need_approval = any(each.may_need_approval for each in describe_tools(tools))
         # Without this, the SDK lists every tool on each HTTP call.
         self.input_schema = {name: tool.input_schema for name, tool in self._listed.items()}.get
-
-    def may_need_approval(self) -> bool:
-        return any(card.may_need_approval for card in describe_tools(self._tools))
 
     async def listing(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
         return list(self._listed.values())
@@ -119,13 +117,11 @@ class _ChosenTools:
     """Tools that depend on the request, so that nothing is known of them beforehand."""
 
     max_bytes = Limits().max_bytes
+    may_need_approval = True
     input_schema = None
 
     def __init__(self, choose: _Choose) -> None:
         self._choose = choose
-
-    def may_need_approval(self) -> bool:
-        return False
 
     async def listing(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
         return list(_listing(await settled(self._choose(request))).values())
@@ -152,10 +148,10 @@ class _ToolServer(Server[Any]):
         )
 
     def streamable_http_app(self, **options: Any) -> Starlette:
-        """As the SDK's, but stateless, cancelled by a disconnect, and within the tools' limits."""
+        """As the SDK's, but stateless if it can be, and with the tools' limit on size."""
         defaults: dict[str, Any] = {
             # A client of revision 2025-11-25 can be asked for approval only within a session.
-            "stateless_http": not self._source.may_need_approval(),
+            "stateless_http": not self._source.may_need_approval,
             "json_cancel_on_disconnect": True,
             "max_request_body_size": self._source.max_bytes + _ENVELOPE_BYTES,
         }
