@@ -95,6 +95,7 @@ def test_a_subclass_that_rewrites_what_unstructure_gives():
         (Token, "hush", "***"),
         (list[Token], ["hush"], ["***"]),
         (dict[str, Token | None], {"a": "hush"}, {"a": "***"}),
+        (list[Account], [Account("Ada")], [{"name": "Ada", "token": "***"}]),
     ],
 )
 def test_a_hook_made_by_a_second_converter_keeps_its_mask(tp, clear, masked):

@@ -1,7 +1,6 @@
 """Runs cattrs and attrs' constructors, and turns what they raise into issues.
 
-`cattrs.transform_error` would drop a validator's message and field, and report any KeyError in the
-user's code as a missing key.
+`cattrs.transform_error` drops a validator's message, and takes any KeyError for a missing key.
 """
 
 import decimal
@@ -150,13 +149,12 @@ def _refusals(frames: list[FrameType], error: Exception) -> Iterator[tuple[str, 
     if failed is None:
         return
     yield fields[failed].name, error
-    for field in fields[failed + 1 :]:
+    for field in (later for later in fields[failed + 1 :] if later.validator):
         # A validator may crash because it relies on the earlier fields being valid, as attrs
         # promises. Once they are, attrs runs it, and what it raises then is reported.
         with suppress(Exception):
             try:
-                if field.validator:
-                    field.validator(instance, field, getattr(instance, field.name))
+                field.validator(instance, field, getattr(instance, field.name))
             except _REJECTIONS as later:
                 yield field.name, later
 

@@ -141,7 +141,7 @@ class ClassReader:
             is_known = tp == field.type or isinstance(field.type, str) or get_args(self.tp)
             tp = type(default) if tp is Final and default is not MISSING else tp
             tp = get_args(tp)[0] if get_origin(tp) in (Required, NotRequired) else tp
-            if self._cls in converter.factory_errors and converter.hook(tp) is None:
+            if self._is_input and self._cls in converter.factory_errors and not converter.hook(tp):
                 raise SchemaError(f"the converter cannot load {tp!r}; register a structure hook")
             if is_unset := self._is_unset(default, tp):
                 tp = Union[tuple(t for t in get_args(tp) if t is not type(default))]  # noqa: UP007

@@ -54,8 +54,10 @@ def _would_misread(converter: Converter, tp: Any, hook: Hook) -> bool:
     if _is_subclass(cls, abc.Mapping) and get_args(tp):  # A key is text, and no choice parses it.
         key = underlying(get_args(tp)[0])
         listed = get_args(key) if get_origin(key) is Literal else ()
-        values = key if _is_subclass(key, Enum) else listed
-        return not all(isinstance(getattr(value, "value", value), str) for value in values)
+        values = [member.value for member in key] if _is_subclass(key, Enum) else listed
+        return not all(isinstance(value, str) for value in values)
+    if is_union(tp) and int not in (types := {*get_args(tp)} - {NoneType}) and types > {float}:
+        return True  # In cattrs 25.1, the JSON presets refuse an integer for the float.
     if is_union(rest := _internals.spillover(hook)):
         return converter.hook(rest) is None
     is_short_row = getattr(cls, "_field_defaults", None) and not is_generated(hook)

@@ -138,19 +138,19 @@ def override_in(generated: Any, mode: Mode, field: Any, position: int) -> Any:
 
 
 def departs_from(hook: Any, usual: Any) -> bool:
-    """Whether a field's hook has user code or renames that the usual one for its type lacks.
-
-    It has if it was given as an override, or made by another converter or before a change to it.
-    """
-    parts = list(_parts(usual))
-    known = [getattr(part, "__code__", part) for part in parts]
-    keys = {part.__name__: part.__code__.co_consts for part in parts if is_generated(part)}
-    return any(
-        keys.get(part.__name__) not in (None, part.__code__.co_consts)
-        if is_generated(part)
-        else getattr(part, "__code__", part) not in known
-        for part in _parts(hook)
-    )
+    """Whether a field's hook has user code or renames that its type's usual one lacks."""
+    # It has if it is an override, or was made by another converter or before a change to this one.
+    known = [getattr(part, "__code__", part) for part in _parts(usual)]
+    twins = {part.__name__: part for part in _parts(usual) if is_generated(part)}
+    for part in _parts(hook):
+        if not is_generated(part) and getattr(part, "__code__", part) not in known:
+            return True
+        if is_generated(part) and (twin := twins.get(part.__name__, part)) is not part:
+            own, its = _defaults(part), _defaults(twin)
+            masks = (departs_from(own[n], its.get(n)) for n in own if n.startswith("__c_unstr_"))
+            if part.__code__.co_consts != twin.__code__.co_consts or any(masks):
+                return True
+    return False
 
 
 def _parts(hook: Any) -> Iterator[Any]:
