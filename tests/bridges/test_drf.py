@@ -11,6 +11,7 @@ from typing import Annotated
 
 import pytest
 from django.db import connection, connections, models
+from django.db.backends.signals import connection_created
 from django.urls import path
 from django.utils.translation import gettext_lazy
 from rest_framework import serializers as s
@@ -88,6 +89,11 @@ class BookSerializer(s.ModelSerializer):
 
 @pytest.fixture(autouse=True)
 def book():
+    def note(connection, **_):
+        opened.append(connection.connection)
+
+    opened = []  # Each worker thread has its own connection, which nothing else would close.
+    connection_created.connect(note)
     with connection.schema_editor() as editor:
         for model in (Author, Tag, Book):
             editor.create_model(model)
@@ -100,6 +106,8 @@ def book():
         for model in (Book, Tag, Author):
             editor.delete_model(model)
     connections.close_all()
+    for each in opened:
+        each.close()
 
 
 def rendered(data):
@@ -171,6 +179,7 @@ def test_database_validators_are_issues():
 def test_a_relation(field, schema, book):
     cls = serializer(Book, author=field)
     assert as_schema(cls).dump(book) == rendered(cls(book, context={"request": None}).data)
+    assert as_schema(cls(many=True)).dump([book]) == [as_schema(cls).dump(book)]
     assert schema in (None, properties(cls, "output")["author"])
 
 
@@ -324,7 +333,6 @@ async def add_many(books: list[BookSerializer], note: str) -> BookSerializer(man
     return Book.objects.filter(title__in=[book["title"] for book in books]).order_by("id")
 
 
-@pytest.mark.filterwarnings("ignore::ResourceWarning")  # Each worker thread has a connection.
 def test_under_acall_the_database_is_used_outside_the_loop():
     tools = Toolset([add, add_many])
     books = [{"title": title, "author": 1} for title in ("B", "C")]

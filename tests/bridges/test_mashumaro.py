@@ -81,11 +81,11 @@ class Stamp(SerializationStrategy):
 
 def holder(tp, config=None, default=(), **metadata):
     options = {"default": default[0]} if default else {}
-    namespace = {"Config": type("Config", (BaseConfig,), config or {})}
-    fields = [("x", tp, field(metadata=metadata, **options))]
-    name, namespace["__module__"] = f"Holder{len(globals())}", __name__
+    namespace = {"__annotations__": {"x": tp}, "x": field(metadata=metadata, **options)}
+    namespace |= {"Config": type("Config", (BaseConfig,), config or {}), "__module__": __name__}
     # mashumaro's generated code finds a class through its module.
-    globals()[name] = make_dataclass(name, fields, bases=(DataClassDictMixin,), namespace=namespace)
+    name = f"Holder{len(globals())}"
+    globals()[name] = dataclass(type(name, (DataClassDictMixin,), namespace))
     return globals()[name]
 
 

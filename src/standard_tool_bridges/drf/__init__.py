@@ -62,12 +62,14 @@ class DRFSchema(Bridge[Any]):
 
     def _serializer(self, **data: Any) -> Any:
         """A serializer keeps the data and errors of its one use, so each use has its own."""
-        native = self.native
-        if isinstance(native, type):
-            # With a request of None, hyperlinks are relative. With no such key, they fail.
-            return native(**data, context={"request": None})
-        fresh = deepcopy(native, {id(kept): kept for kept in (native.context, native.instance)})
-        fresh.instance = native.instance
-        if data:
-            fresh.initial_data = data["data"]
+        if isinstance(native := self.native, type):
+            fresh = native(**data)
+        else:
+            kept = {id(native.context): dict(native.context), id(native.instance): native.instance}
+            fresh = deepcopy(native, kept)
+            fresh.instance = native.instance
+            if data:
+                fresh.initial_data = data["data"]
+        # With a request of None, hyperlinks are relative. With no such key, they fail.
+        fresh.context.setdefault("request", None)
         return fresh
