@@ -4,6 +4,7 @@ import enum
 import re
 from datetime import date
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, Literal
 from uuid import UUID
 
@@ -288,6 +289,7 @@ ID = "12345678-1234-5678-1234-567812345678"
         (date, date.fromisoformat, STR | {"format": "date"}, "2026-03-01", date(2026, 3, 1)),
         (date, date.fromordinal, {}, 1, date(1, 1, 1)),
         (complex, complex, {}, "1j", 1j),
+        (Fraction, lambda text: Fraction(text.strip("%")) / 100, {}, "50%", Fraction(1, 2)),
         (Any, int, {}, "5", 5),
     ],
 )

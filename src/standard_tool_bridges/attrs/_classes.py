@@ -1,9 +1,12 @@
 """Reads a class's fields, as the hook that cattrs generated for it puts them on the wire."""
 
 import inspect
+from collections import deque
 from collections.abc import Sized
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, replace
+from enum import Enum
+from pathlib import PurePath
 from types import NoneType
 from typing import Any, Final, NotRequired, Required, Union, get_args, get_origin
 
@@ -18,6 +21,7 @@ from standard_tool_bridges.attrs._converter import Converter, Opaque, is_union
 from standard_tool_bridges.attrs._validators import constrain
 
 _PLAIN_CONVERTERS = (str, int, float, bool, list, tuple, set, frozenset, dict)
+_HOOKED = (*_PLAIN_CONVERTERS, NoneType, Enum, PurePath, deque)  # cattrs has hooks for these.
 _INIT_ONLY = object()  # In a field's metadata, it marks an InitVar.
 
 
@@ -27,15 +31,13 @@ def fields_in(tp: Any) -> list[Any] | None:
     marks = ("__attrs_attrs__", "__dataclass_fields__")  # Either may inherit from the other.
     if next((m for b in getattr(cls, "__mro__", ()) for m in marks if m in vars(b)), 0) == marks[0]:
         return [a.evolve(type=a.type or Any) for a in attrs.fields(cls)]
-    if (fields := fields_of(tp)) is None:
-        return None
-    attributes = []
-    for f in fields:
+    fields, attributes = fields_of(tp), []
+    for f in fields or ():
         default = attrs.Factory(object) if f.default is MISSING else f.default
         options = {"type": f.annotation, "default": attrs.NOTHING if f.required else default}
         options |= {"init": f.init, "metadata": {**f.metadata, _INIT_ONLY: not f.stored}}
         attributes.append(_internals.BLANK_ATTRIBUTE.evolve(name=f.name, alias=f.name, **options))
-    return attributes
+    return None if fields is None else attributes
 
 
 @dataclass
@@ -66,8 +68,8 @@ class ClassReader:
         properties = [p for _, p in shown]
         if tag := self.tag:
             omit = None if tag.required else lambda _: False  # So the union does not require it.
-            properties = [p for p in properties if p.key != tag.key]
-            properties.append(Property(tag.key, Form({"enum": [tag.value]}), omit=omit))
+            added = Property(tag.key, Form({"enum": [tag.value]}), omit=omit)
+            properties = [*(p for p in properties if p.key != tag.key), added]
         if self._is_input:
             form = self.reader.record(cls, properties, self._constructor(shown))
             opened = {"additionalProperties": True} if self.is_open else {}
@@ -104,8 +106,7 @@ class ClassReader:
             known = {key: item for key, item in data.items() if key in schema["properties"]}
             return known | tag if isinstance(value, record.cls) else known
 
-        # A subclass's own `unstructure` may add, drop or rename any key.
-        if self.converter.dumper.is_overridden:
+        if self.converter.dumper.is_overridden:  # Then any key may be added, dropped or renamed.
             schema = schema | {"required": [], "additionalProperties": True}
         dump = self.converter.dumper.by_converter(self.union or self.tp, record.cls, by_field)
         return Form(schema, dump, record.cls)
@@ -131,9 +132,8 @@ class ClassReader:
         is_needed = self._is_input and field.init and required and not issubclass(self._cls, dict)
         if (is_omitted and not is_needed) or (is_init_only and not self._is_input):
             return None
-        default = field.default
-        if required or isinstance(default, attrs.Factory):  # type: ignore[arg-type]
-            default = MISSING
+        has_factory = isinstance(field.default, attrs.Factory)  # type: ignore[arg-type]
+        default = MISSING if required or has_factory else field.default
         with self.reader.field(self.tp, field.name, field.type) as tp:
             if is_omitted:
                 raise SchemaError("the converter omits it, so it needs a default")
@@ -201,15 +201,15 @@ class ClassReader:
         function = getattr(field.converter, "converter", field.converter)
         takes = wire_annotation(function, "input")
         is_annotated = takes not in (Any, object) and not hasattr(takes, "__bound__")
-        is_declared = "json_schema" in field.metadata
-        form = None if is_declared else self._attempt(takes if is_annotated else tp)
+        wanted = takes if is_annotated else tp
+        form = None if "json_schema" in field.metadata else self._attempt(wanted)
         if form and not is_annotated:
             if function in _PLAIN_CONVERTERS and function is form.cls:  # It changes nothing.
                 return constrain(self.reader, tp, form, field.validator)
             # cattrs hands over the raw data of a type that it has no hook for, such as a date.
-            keywords = {keyword for each in (form, *form.members) for keyword in each.schema}
-            is_raw = keywords & {"format", "contentEncoding"}
-            if is_raw and function in (tp, getattr(tp, "fromisoformat", None)):
+            leaves = [m.cls for m in form.members or (form,) if "$ref" not in m.schema]
+            is_raw = any(cls is not object and not issubclass(cls, _HOOKED) for cls in leaves)
+            if "format" in form.schema and function in (tp, getattr(tp, "fromisoformat", None)):
                 form = constrain(self.reader, tp, replace(form, convert=str), field.validator)
             elif is_raw or _internals.prefers_field_converters(self.converter.cattrs):
                 form = None
