@@ -28,7 +28,8 @@ def meaning(text):
 
 
 async def measure(case, form):
-    arguments = json.dumps(case.arguments) if form is str else case.arguments
+    text = json.dumps(case.arguments)
+    arguments = text if form is str else json.loads(text)  # As an SDK gives it: nothing is shared.
     calls = {library: ours(handler, case.hooks) for library, handler in case.handlers.items()}
     calls[PEER] = pydantic_ai(case.handlers[case.peer], form)
     if "marshmallow" in case.handlers:

@@ -78,8 +78,7 @@ async def acall(
 ) -> ToolResult:
     tool = entry.tool
     inner = tool._inner if isinstance(tool, Formatted) else tool
-    run = Run(inner, context, driver or async_driver(inner))
-    run.contains_exit, run.is_formatted = contains_exit, inner is not tool
+    run = Run(inner, context, driver or async_driver(inner), contains_exit, inner is not tool)
     try:
         if _decode_and_check(run, entry, arguments):
             await _repair(run, entry, arguments, terms)
@@ -132,8 +131,7 @@ def _decode_and_check(run: Run, entry: Entry, arguments: Any) -> bool:
                 run.repairs = tuple(slips)
             else:
                 run.data = parse(arguments, entry.limits)
-        run.check()
-        return run.may_need_repair()
+        return run.check()
     except Exception as error:
         run.error = error
         return False

@@ -65,57 +65,71 @@ class Escaped(RuntimeError):
 class Run:
     """One call on its way through the stages."""
 
-    stage: Literal["input", "handler", "output"] = "input"
-    data: Any = None
-    """The arguments as JSON data: checked and repaired, once that stage has passed."""
-    repairs: tuple[Issue, ...] = ()
-    value: Any = UNBUILT
-    """What the handler is given."""
-    output: Any = None
-    """What the handler returned."""
-    text: bytes = b"null"
-    """The output as checked JSON."""
-    presented: Presented | None = None
-    media: Sequence[Media] = ()
-    """The media that dumping the output met."""
-    earlier_media: Sequence[Media] = ()
-    """Those of a result that this one replaces."""
-    error: Exception | None = None
-    is_formatted = False
-    """Whether a formatter has the last word on the output, so that no schema describes it."""
-    contains_exit = False
-    """Whether `sys.exit` fails the call, rather than ending the program."""
+    # Python reads and writes slots several times as fast as attributes with a class's default.
+    __slots__ = (
+        "contains_exit", "context", "data", "driver", "earlier_media", "error", "input_port",
+        "is_formatted", "media", "output", "output_port", "presented", "repairs", "stage", "text",
+        "tool", "value",
+    )  # fmt: skip
 
-    def __init__(self, tool: Runnable, context: Any, driver: Driver) -> None:
+    def __init__(
+        self,
+        tool: Runnable,
+        context: Any,
+        driver: Driver,
+        contains_exit: bool = False,
+        is_formatted: bool = False,
+    ) -> None:
         self.tool = tool
         self.context = context
         self.driver = driver
+        self.contains_exit = contains_exit
+        """Whether `sys.exit` fails the call, rather than ending the program."""
+        self.is_formatted = is_formatted
+        """Whether a formatter has the last word on the output, so that no schema describes it."""
+        self.input_port = tool._input
         self.output_port = tool._output
+        self.stage: Literal["input", "handler", "output"] = "input"
+        self.data: Any = None
+        """The arguments as JSON data: checked and repaired, once that stage has passed."""
+        self.repairs: tuple[Issue, ...] = ()
+        self.value: Any = UNBUILT
+        """What the handler is given."""
+        self.output: Any = None
+        """What the handler returned."""
+        self.text = b"null"
+        """The output as checked JSON."""
+        self.presented: Presented | None = None
+        self.media: Sequence[Media] = ()
+        """The media that dumping the output met."""
+        self.earlier_media: Sequence[Media] = ()
+        """Those of a result that this one replaces."""
+        self.error: Exception | None = None
 
-    def check(self) -> None:
-        """Hold `data` to the input schema."""
-        if self.tool._input is not None:
-            try:
-                self.data = self.tool._input.check(self.data)
-            except InvalidData as error:
-                self.error = error
+    def check(self) -> bool:
+        """Hold `data` to the input schema, and tell whether repair has work to do.
 
-    def may_need_repair(self) -> bool:
-        """Whether the data breaks the advertised schema, be that the verdict or only a guide."""
-        port = self.tool._input
-        if port is None or port.precheck:
+        It has if the data breaks the advertised schema, be that the verdict or only a guide.
+        """
+        if (port := self.input_port) is None:
+            return False
+        try:
+            self.data = port.check(self.data)
+        except InvalidData as error:
+            self.error = error
+        if port.precheck:
             return self.error is not None
         return not port.input_check.accepts(self.data) if port.input_check else self.data is None
 
     async def repair(self, extent: Repair, limits: Limits, *, is_absent: bool) -> None:
         """Mend data that the schema refuses, and check it again."""
-        assert self.tool._input is not None
-        is_guide = not self.tool._input.precheck
+        assert self.input_port is not None
+        is_guide = not self.input_port.precheck
         if is_guide:  # The library may take more than it advertises, so it is asked first.
             await self._beside_handler(self._build_early())
         if not isinstance(self.error, InvalidData):
             return
-        check = self.tool._input.input_check
+        check = self.input_port.input_check
         if is_absent and (check is None or "object" in check.root.types):
             mended = Mended({}, repairs=[NO_ARGUMENTS])
         elif check is None or extent == "none":
@@ -144,7 +158,7 @@ class Run:
 
     def _build(self) -> Awaitable[Any] | None:
         """Set `value` or `error`, or give an awaitable verdict if `validate` is async."""
-        port = self.tool._input
+        port = self.input_port
         if port is None:
             self.value = self.data
         elif type(verdict := port.build(self.data)) is Success:
@@ -223,8 +237,8 @@ class Run:
 
         The media of the result that it replaces stay, if their stand-ins do.
         """
-        run = Run(self.tool, self.context, self.driver)
-        run.stage, run.repairs, run.contains_exit = "output", self.repairs, self.contains_exit
+        run = Run(self.tool, self.context, self.driver, self.contains_exit)
+        run.stage, run.repairs = "output", self.repairs
         run.earlier_media = replaced.media if replaced else ()
         if self.is_formatted:
             run.output_port = None
