@@ -15,11 +15,10 @@ from standard_tool._json import (
     MAX_ISSUES,
     STACK_EXHAUSTED,
     InvalidData,
-    Limits,
+    decode_at,
     decoder,
     encoder,
     in_order,
-    ordinary_text,
 )
 from standard_tool._jsonschema import IDENTIFIERS, Schema, hints, keywords_in, localize
 from standard_tool.spec import Issue
@@ -50,6 +49,7 @@ class Check:
         self.schema = schema if keywords.isdisjoint(IDENTIFIERS) else localize(schema)
         self._has_sets = hints.UNORDERED in keywords
         self._parses_strings = hints.PARSED in keywords
+        self._was_tidy = True
 
     @cached_property
     def is_tidy(self) -> Test:
@@ -82,26 +82,20 @@ class Check:
         root = self.root
         return cache(lambda output, thorough: Tidier(root, output=output, thorough=thorough))
 
-    def input_text(self, text: str | bytes | bytearray, limits: Limits) -> bytes | None:
-        """The text, if it is within the limits, valid and tidy, so that a library may decode it.
-
-        None is no verdict: parse the text, and ask `input_data`.
-        """
-        try:
-            raw = ordinary_text(text, limits)
-            return raw if raw and self._is_tidy_text(raw) else None
-        except (InvalidData, ValueError):  # It is over a limit, or not JSON.
-            return None
-
     def input_data(self, data: Any) -> Any:
         """Give valid `data` in its settled form, or raise `InvalidData`."""
-        if self.is_tidy(data):
+        # Whoever spells one call's times or integers otherwise does so in the next call too,
+        # which is then spared a test of the whole that would fail. The outcome is the same.
+        if self._was_tidy and self.is_tidy(data):
             return data
         if self._parses_strings and self._has_tidy_integers(data):
-            return self.tidy(data, thorough=False)
-        if not self.accepts(data):
+            settled = self.tidy(data, thorough=False)
+        elif self.accepts(data):
+            settled = self.tidy(data)
+        else:
             raise _Refusal(partial(self.issues, data))
-        return self.tidy(data)
+        self._was_tidy = settled is data
+        return settled
 
     def output_text(self, text: bytes) -> bytes | None:
         """Give the JSON text of a result in its settled form, if that is valid.
@@ -111,8 +105,11 @@ class Check:
         try:
             if not self._has_sets and self._is_tidy_text(text):
                 return text
-            data = decoder()(text)
-            if (settled := self.tidy(data, output=True, thorough=False)) is not data:
+            tidier = self._tidier(True, False)
+            keys = tidier.keys_read if text.startswith(b"{") else None
+            # One set or time beside a long list is settled without decoding that list.
+            data = decode_at(text, keys) if keys else decoder()(text)
+            if (settled := tidier.tidy(data)) is not data:
                 text = encoder()(settled)
             # Text is tested, because the engine's parser refuses a depth that would crash it.
             return text if self._is_tidy_text(text) or self._has_tidy_integer_text(text) else None
@@ -121,10 +118,7 @@ class Check:
 
     def tidy(self, data: Any, *, output: bool = False, thorough: bool = True) -> Any:
         """Give `data` in its settled form. Raises `InvalidData` rather than merge or round."""
-        try:
-            return self._tidier(output, thorough)(data)
-        except RecursionError:
-            raise InvalidData(STACK_EXHAUSTED) from None
+        return self._tidier(output, thorough).tidy(data)
 
     def issues(self, data: Any) -> tuple[Issue, ...]:
         try:

@@ -7,14 +7,14 @@ steps that go only to the places that can.
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from decimal import Decimal
-from functools import cache, partial, reduce
+from functools import cache, cached_property, partial, reduce
 from itertools import chain, compress, count, islice, repeat
 from typing import Any
 
 from standard_tool._check import messages
 from standard_tool._check._branches import first_fit_chooser
 from standard_tool._check._parts import Part, inside, parts_of
-from standard_tool._json import INEXACT, InvalidData, member_order
+from standard_tool._json import INEXACT, STACK_EXHAUSTED, InvalidData, member_order
 from standard_tool._jsonschema import formats, hints, reachable, subschemas
 from standard_tool.spec import Issue
 
@@ -25,6 +25,7 @@ Step = Callable[[Any], Any]
 _JSON_TYPES = {dict: "object", list: "array", str: "string", int: "integer", float: "integer"}
 # With more properties to visit than this, going through the keys that were sent is quicker.
 _FEW = 12
+_OBJECTS = frozenset({dict})
 
 
 class _Plan(dict[type, Step | None]):
@@ -36,30 +37,25 @@ class _Plan(dict[type, Step | None]):
     def __missing__(self, kind: type) -> Step | None:
         return self.setdefault(kind, self._compile_step(kind) if kind in _JSON_TYPES else None)
 
-    def suspects(self, values: Iterable[Any]) -> Iterable[int]:
-        """The positions of the values that have a step, found with no Python code for each."""
-        return compress(count(), map(self.__getitem__, map(type, values)))
-
 
 class _NamedValues:
     """The commonest step: for an object in which only the values of a few keys need one."""
 
     def __init__(self, plans: list[tuple[str, _Plan]]) -> None:
-        self._plans = plans
+        self.plans = plans
 
-    def __call__(self, data: dict[str, Any]) -> Any:
+    def step(self, data: dict[str, Any]) -> Any:
         result = data
-        for key, plan in self._plans:
+        for key, plan in self.plans:
             if step := plan[type(data.get(key))]:
                 result = _with_settled(result, data, key, step)
         return result
 
-    def suspects(self, objects: list[Any]) -> Iterable[int]:
-        """The positions of the objects that hold a value with a step, searched key by key."""
-        found: set[int] = set()
-        for key, plan in self._plans:
-            found.update(plan.suspects(map(dict.get, objects, repeat(key))))
-        return sorted(found)
+
+def _named_plans(step: Step | None) -> list[tuple[str, _Plan]]:
+    """The keys that a step visits, each with its plan, if it is that of a `_NamedValues`."""
+    owner = getattr(step, "__self__", None)
+    return owner.plans if isinstance(owner, _NamedValues) else []
 
 
 class Tidier:
@@ -79,9 +75,17 @@ class Tidier:
         self._plan_of = cache(lambda nodes: _Plan(partial(self._step, list(nodes))))
         self._root = self._plan([root])
 
-    def __call__(self, data: Any) -> Any:
-        step = None if self._root is None else self._root[type(data)]
-        return step(data) if step else data
+    def tidy(self, data: Any) -> Any:
+        try:
+            step = None if self._root is None else self._root[type(data)]
+            return step(data) if step else data
+        except RecursionError:
+            raise InvalidData(STACK_EXHAUSTED) from None
+
+    @cached_property
+    def keys_read(self) -> list[str]:
+        """The only keys whose values matter, if the data is an object. Empty if any may."""
+        return [key for key, _ in _named_plans(None if self._root is None else self._root[dict])]
 
     def _leading_to_work(self, root: Part) -> set[Part]:
         parents = defaultdict(list)
@@ -208,22 +212,14 @@ class Tidier:
         if rest is not None or len(named) > _FEW:
             return _visiting(lambda data: [(key, plans.get(key, rest)) for key in data])
 
-        return _NamedValues(named) if named else None
+        return _NamedValues(named).step if named else None
 
     def _items(self, parts: list[Part]) -> Step | None:
         placed = max(len(part.schema.get("prefixItems", ())) for part in parts)
         *plans, rest = [self._plan(inside(parts, i)) for i in range(placed + 1)]
         if any(plan is not None for plan in plans):
             return _visiting(lambda data: enumerate(islice(chain(plans, repeat(rest)), len(data))))
-        if rest is None:
-            return None
-
-        def suspects(items: list[Any]) -> Iterable[int]:
-            if isinstance(step := rest[dict], _NamedValues) and set(map(type, items)) == {dict}:
-                return step.suspects(items)
-            return rest.suspects(items)
-
-        return _visiting(lambda data: zip(suspects(data), repeat(rest)))
+        return None if rest is None else _visiting_items(rest)
 
     def _set(self, parts: list[Part]) -> Step | None:
         """Sort a set that leaves. In one that arrives, refuse two items that would be one."""
@@ -262,6 +258,28 @@ def _visiting(plans_of: Callable[[Any], Iterable[tuple[Any, _Plan | None]]]) -> 
     return step
 
 
+def _visiting_items(plan: _Plan) -> Step:
+    """A step for an array of any length. No Python code runs for an item that needs nothing."""
+    columns = cache(lambda: _named_plans(plan[dict]))
+
+    def step(items: list[Any]) -> Any:
+        if columns() and _OBJECTS.issuperset(map(type, items)):  # These are searched key by key.
+            suspects: set[int] = set()
+            for key, inner in columns():
+                kinds = map(type, map(dict.get, items, repeat(key)))
+                suspects.update(compress(count(), map(inner.__getitem__, kinds)))
+            indexes: Iterable[int] = sorted(suspects)
+        else:
+            indexes = compress(count(), map(plan.__getitem__, map(type, items)))
+        result = items
+        for i in indexes:
+            if item_step := plan[type(items[i])]:
+                result = _with_settled(result, items, i, item_step)
+        return result
+
+    return step
+
+
 def _with_settled(result: Any, data: Any, key: str | int, step: Step) -> Any:
     """Settle `data[key]` into `result`, which is `data` itself until something changes."""
     value = data[key]
@@ -287,7 +305,7 @@ def _exactly_whole(number: float) -> float:
 
 
 def _sorted(items: list[Any]) -> list[Any]:
-    is_text = all(type(item) is str for item in items)
+    is_text = {str}.issuperset(map(type, items))
     ordered = sorted(items, key=None if is_text else member_order)
     return items if ordered == items else ordered
 

@@ -24,9 +24,9 @@ from standard_tool._json._plain import holds_non_finite as holds_non_finite
 from standard_tool._json._syntax import parse_with_repair as parse_with_repair
 from standard_tool._json._text import (
     INEXACT as INEXACT,
+    decode_at as decode_at,
     decoder as decoder,
     encoder as encoder,
     exact_number as exact_number,
-    ordinary_text as ordinary_text,
     parse as parse,
 )

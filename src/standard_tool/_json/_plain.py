@@ -26,34 +26,36 @@ def copy_if_plain(value: Any, limits: Limits) -> Any:
     if type(value) is not dict and type(value) is not list:
         return None
     pack, copy = _natives()
+    level = get_referents(value)  # All the values that it holds.
+    is_flat = len(level) <= _UNMEASURED and _SCALARS.issuperset(map(type, level))
     try:
-        if not _has_plain_types(value, limits):
+        if not (is_flat or _has_plain_types(level, limits)):
             return None
         packed = pack(value)
     except (MemoryError, OverflowError, RecursionError, TypeError, UnicodeEncodeError):
         return None
     # What counts against the size limit is at most three times the MessagePack.
-    return None if 3 * len(packed) > limits.max_bytes or holds_non_finite(packed) else copy(value)
+    if 3 * len(packed) > limits.max_bytes or holds_non_finite(packed):
+        return None
+    return value.copy() if is_flat else copy(value)
 
 
-def _has_plain_types(value: Any, limits: Limits) -> bool:
+def _has_plain_types(level: list[Any], limits: Limits) -> bool:
     """Go down level by level. An encoder would never end on lists that hold the next one twice."""
-    level, count, size = [value], 0, 0
+    count = size = 0
     for _ in range(limits.max_depth):
-        level = get_referents(*level)  # All the values in the containers of this level.
-        kinds = set(map(type, level))
         count += len(level)
-        if kinds <= _SCALARS and count <= _UNMEASURED:
+        is_last = _SCALARS.issuperset(map(type, level))
+        if is_last and count <= _UNMEASURED:
             return True
+        if not is_last and (count > _MOST_OPENED or not _PLAIN.issuperset(map(type, level))):
+            return False
         size += sum(map(length_hint, level))
-        if not kinds <= _PLAIN or size > limits.max_bytes:
-            return False
-        if count > _MOST_OPENED and not kinds <= _SCALARS:
-            return False
-        if dict in kinds and count > _UNMEASURED:
-            size += sum(map(len, chain.from_iterable(d for d in level if type(d) is dict)))
-        if kinds <= _SCALARS:
-            return True
+        if size > limits.max_bytes or is_last:
+            return size <= limits.max_bytes
+        if count > _UNMEASURED:
+            size += sum(map(len, chain.from_iterable(filter(dict.__instancecheck__, level))))
+        level = get_referents(*level)
     return False
 
 

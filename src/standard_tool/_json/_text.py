@@ -1,7 +1,6 @@
 """JSON text in, plain JSON data out, within the limits."""
 
 import json
-import re
 from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
@@ -21,16 +20,24 @@ _FLOAT_DIGITS = 308
 # From here on, several integers are read as the same float.
 INEXACT = 2**53
 
-# With every digit as 0 and every opener as `{`, one count and two searches clear most texts.
-_OUTLINE = bytes.maketrans(b"123456789E[", b"000000000e{")
-# A float holds any number of up to 15 digits, with up to two in its exponent, apart from the rest.
+# With every digit or point as 0 and every opener as `{`, a count and a search clear most texts.
+_OUTLINE = bytes.maketrans(b"123456789.[", b"0000000000{")
+# A float holds any number of up to 15 digits.
 _LONG_NUMBER = b"0" * 16
-_has_long_exponent = re.compile(rb"0e000++(?![^\s,\]}])").search
 
 
 def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
     """Give the data in `text`, or raise `InvalidData`."""
-    raw, outline = _within_limits(text, limits)
+    if len(text) > limits.max_bytes:
+        raise too_large(limits)
+    raw = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else bytes(text)
+    size, deepest = len(raw), limits.max_depth
+    if size > limits.max_bytes:
+        raise too_large(limits)
+    outline = raw.translate(_OUTLINE)
+    # Each level takes an opener and a closer, so most texts are cleared by a length or a count.
+    if size > 2 * deepest and outline.count(b"{") > deepest and _depth(raw) > deepest:
+        raise too_deep(limits)
     try:
         if outline.find(_LONG_NUMBER) < 0:
             return decoder()(raw)
@@ -39,32 +46,6 @@ def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
     except Exception:  # Before 0.21, msgspec's DecodeError is not a ValueError.
         pass
     return _parse_closely(text, limits)
-
-
-def ordinary_text(text: str | bytes | bytearray, limits: Limits) -> bytes | None:
-    """Give `text` as bytes if every JSON parser reads it alike. Raises `InvalidData` past a limit.
-
-    Whether it is JSON at all is not tested.
-    """
-    raw, outline = _within_limits(text, limits)
-    is_marked = raw[:1] == b"\xef"  # With a byte order mark.
-    return (
-        None if is_marked or _has_long_exponent(outline) or outline.find(_LONG_NUMBER) >= 0 else raw
-    )
-
-
-def _within_limits(text: str | bytes | bytearray, limits: Limits) -> tuple[bytes, bytes]:
-    """Give the bytes of `text` and their outline, or raise `InvalidData`."""
-    if len(text) > limits.max_bytes:
-        raise too_large(limits)
-    raw = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else bytes(text)
-    if len(raw) > limits.max_bytes:
-        raise too_large(limits)
-    outline, deepest = raw.translate(_OUTLINE, b"+."), limits.max_depth
-    # Each level takes an opener and a closer, so most texts are cleared by a length or a count.
-    if len(raw) > 2 * deepest and outline.count(b"{") > deepest and _depth(raw) > deepest:
-        raise too_deep(limits)
-    return raw, outline
 
 
 def exact_number(literal: str) -> int | float:
@@ -97,6 +78,22 @@ def encoder() -> Callable[[Any], bytes]:
     import msgspec
 
     return msgspec.json.Encoder().encode
+
+
+def decode_at(text: bytes, keys: list[str]) -> dict[str, Any]:
+    """Decode an object's values at `keys`. The others stay text, which the encoder copies."""
+    members, decode = _members_decoder()(text), decoder()
+    for key in keys:
+        if key in members:
+            members[key] = decode(members[key])
+    return members
+
+
+@cache
+def _members_decoder() -> Callable[[bytes], dict[str, Any]]:
+    import msgspec
+
+    return msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 @cache

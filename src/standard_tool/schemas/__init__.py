@@ -23,6 +23,7 @@ from standard_tool.schemas._foreign import (
     advertised as advertised,
     port_of as port_of,
 )
+from standard_tool.schemas._loaders import loader_of as loader_of
 from standard_tool.schemas._media import (
     Media as Media,
     claim_media as claim_media,
@@ -38,6 +39,7 @@ from standard_tool.schemas._ports import (
     Mode as Mode,
     Result as Result,
     SchemaPort as SchemaPort,
+    verdict_of as verdict_of,
 )
 from standard_tool.schemas._type_bridge import TypeBridge as TypeBridge
 from standard_tool.schemas._types import (
@@ -46,6 +48,7 @@ from standard_tool.schemas._types import (
     Property as Property,
     Scope as Scope,
     TypeReader as TypeReader,
+    convert_entries as convert_entries,
     descriptions as descriptions,
     field_scopes as field_scopes,
     fields_of as fields_of,

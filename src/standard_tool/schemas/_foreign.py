@@ -7,14 +7,14 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from standard_tool._check import Check, compile_schema
-from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, copy_json
+from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, InvalidData, copy_json
 from standard_tool._jsonschema import Schema, adopt
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._bridge import Bridge
 from standard_tool.schemas._output import encode
-from standard_tool.schemas._ports import Mode, Result, SchemaPort
+from standard_tool.schemas._ports import Mode, SchemaPort
 from standard_tool.schemas._untyped import to_data
-from standard_tool.spec import Failure, Issue, Success
+from standard_tool.spec import Issue
 
 _T = TypeVar("_T")
 
@@ -86,13 +86,14 @@ class ForeignPort:
     def check(self, data: Any, /) -> Any:
         return data
 
-    def build(self, data: Any, /) -> Result | Awaitable[Result]:
-        def as_ours(result: Any) -> Result:
-            issues = result.issues
-            return Success(result.value) if issues is None else Failure(_issues(issues))
+    def load(self, data: Any, /) -> Any:
+        def value_in(result: Any) -> Any:
+            if result.issues is not None:
+                raise InvalidData(*_issues(result.issues))
+            return result.value
 
         # The schema may alter what it is given, and repair still needs the original.
-        return _then(self._schema.validate(copy_json(data, OUTPUT_LIMITS)), as_ours)
+        return _then(self._schema.validate(copy_json(data, OUTPUT_LIMITS)), value_in)
 
     def keep(self, value: Any, /) -> None:
         return None
@@ -129,9 +130,9 @@ class DataPort:
     def output_check(self) -> Check | None:
         return self._port.output_check
 
-    def build(self, data: Any, /) -> Result | Awaitable[Result]:
-        verdict = self._port.build(copy_json(data, OUTPUT_LIMITS))
-        return _then(verdict, lambda result: Success(data) if result.issues is None else result)
+    def load(self, data: Any, /) -> Any:
+        value = self._port.load(copy_json(data, OUTPUT_LIMITS))
+        return _then(value, lambda _: data) if type(value) is Chained else data
 
     def keep(self, value: Any, /) -> None:
         return None

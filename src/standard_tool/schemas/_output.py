@@ -66,8 +66,17 @@ def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
     import msgspec
 
     to_json, from_json, to_msgpack = encoder(), decoder(), msgspec.msgpack.Encoder().encode
+    to_sorted_msgpack = msgspec.msgpack.Encoder(order="deterministic").encode
     serialize, as_left = serializer(bridge, check.schema), _as_left_by(bridge)
     has_maps = any(_is_typed_map(node) for _, node in walk(check.schema))
+
+    def repeats_a_key(value: Any, text: bytes) -> bool:
+        """The encoder writes both keys of {1: ..., "1": ...}, and a reader keeps only one."""
+        try:
+            to_sorted_msgpack(value)  # It takes only strings as keys, and saves decoding the text.
+        except (OverflowError, TypeError):
+            return len(to_json(from_json(text))) != len(text)
+        return False
 
     def write(value: Any) -> bytes:
         try:
@@ -76,9 +85,9 @@ def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
             raise StandardToolValidationError("output", [STACK_EXHAUSTED]) from None
         try:
             text: bytes = to_json(value)
-            is_lossy = text.find(b"null") >= 0 and _holds_infinity(to_msgpack(value))
-            # The encoder writes both keys of {1: ..., "1": ...}, and a reader keeps only one.
-            is_lossy = is_lossy or (has_maps and len(to_json(from_json(text))) != len(text))
+            is_lossy = (text.find(b"null") >= 0 and _holds_infinity(to_msgpack(value))) or (
+                has_maps and repeats_a_key(value, text)
+            )
             if not is_lossy and (settled := check.output_text(text)):
                 return settled
         except Exception:  # The slow way converts more, and says what is wrong and where.

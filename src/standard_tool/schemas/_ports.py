@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Literal, Protocol
 
 from standard_tool._check import Check
-from standard_tool._json import STACK_EXHAUSTED, InvalidData, in_order, json_form
+from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, in_order, json_form
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.schemas._annotations import mentions
 from standard_tool.schemas._output import writer
@@ -20,7 +20,7 @@ class SchemaPort(Protocol):
 
     @property
     def precheck(self) -> bool:
-        """Whether `check` holds data to the advertised schema. If not, `build` decides."""
+        """Whether `check` holds data to the advertised schema. If not, `load` decides."""
 
     @property
     def input_check(self) -> Check | None:
@@ -31,10 +31,13 @@ class SchemaPort(Protocol):
         """The advertised output schema, compiled. None if results go through `validate`."""
 
     def check(self, data: Any, /) -> Any:
-        """Give `data` in the form that `build` takes, or raise `InvalidData`. No user code runs."""
+        """Give `data` in the form that `load` takes, or raise `InvalidData`. No user code runs."""
 
-    def build(self, data: Any, /) -> Result | Awaitable[Result]:
-        """Make the handler's value from what `check` gave, running the user's validators."""
+    def load(self, data: Any, /) -> Any:
+        """Make the handler's value from what `check` gave, or raise `InvalidData`.
+
+        The user's validators run. If they are async, what is given is a `Chained` of the value.
+        """
 
     def keep(self, value: Any, /) -> Result | None:
         """The verdict on a value that a program has built already, or None for wire data."""
@@ -67,24 +70,24 @@ class BridgePort:
     def output_check(self) -> Check:
         return self._compile("output")
 
-    def check(self, data: Any, /) -> Any:
+    @cached_property
+    def check(self) -> Callable[[Any], Any]:
         if self.precheck:
-            return self.input_check.input_data(data)
-        return self.input_check.tidy(data) if self._bridge.unknown == "ignore" else data
+            return self.input_check.input_data
+        return self.input_check.tidy if self._bridge.unknown == "ignore" else lambda data: data
 
-    def build(self, data: Any, /) -> Result:
+    def load(self, data: Any, /) -> Any:
         try:
             result = self._bridge.build(data)
         except RecursionError:
-            return Failure((STACK_EXHAUSTED,))
-        return result if result.issues is None else Failure(in_order(result.issues))
+            raise InvalidData(STACK_EXHAUSTED) from None
+        if type(result) is Success or result.issues is None:  # The first test saves a call.
+            return result.value
+        raise InvalidData(*in_order(result.issues))
 
     def accept(self, data: Any, /) -> Result:
-        """`check`, then `build`."""
-        try:
-            return self.build(self.check(data))
-        except InvalidData as error:
-            return Failure(error.issues)
+        """The verdict of `check`, then `load`."""
+        return verdict_of(lambda data: self.load(self.check(data)), data)
 
     def keep(self, value: Any, /) -> Result | None:
         if isinstance(value, Mapping | list | str | int | float) or json_form(value) is not value:
@@ -101,3 +104,11 @@ class BridgePort:
     @cached_property
     def dump(self) -> Callable[[Any], bytes]:
         return writer(self._bridge, self.output_check)
+
+
+def verdict_of(load: Convert, data: Any) -> Result:
+    """What `load` gives, or the `InvalidData` that it raises, as the result of a `validate`."""
+    try:
+        return Success(load(data))
+    except InvalidData as error:
+        return Failure(error.issues)

@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache, partial
-from itertools import chain
+from gc import get_referents
 from math import isnan
 from types import NoneType
 from typing import Any
@@ -29,7 +29,6 @@ from standard_tool.spec import Issue
 _LEAVES = frozenset(
     {str, int, float, bool, NoneType, date, datetime, time, timedelta, UUID, Decimal}
 )
-_TEXT = frozenset({str})
 _ROWS = frozenset({dict})
 _PLAIN_DEPTH = 16
 
@@ -60,9 +59,10 @@ def is_plain(value: Any, depth: int = _PLAIN_DEPTH) -> bool:
     """Whether msgspec can write `value` as it is. A deep one is left to the guarded copy."""
     kind: type = type(value)
     if kind is dict:
-        if not _TEXT.issuperset(map(type, value)):
+        # The collector is shown a dict's keys as well as its values, unless all are exactly str.
+        size, value = len(value), get_referents(value)
+        if len(value) != size:
             return False
-        value = value.values()
     elif kind is not list and kind is not tuple:
         if (names := _plain_fields(kind)) is None:
             return kind in _LEAVES or (isinstance(value, Enum) and type(value.value) in _LEAVES)
@@ -70,10 +70,8 @@ def is_plain(value: Any, depth: int = _PLAIN_DEPTH) -> bool:
     if _LEAVES.issuperset(map(type, value)):
         return True
     if depth > 0 and _ROWS.issuperset(map(type, value)):  # Taken together, with no loop in Python.
-        cells = list(chain.from_iterable(map(dict.values, value)))
-        return _TEXT.issuperset(map(type, chain.from_iterable(value))) and is_plain(
-            cells, depth - 1
-        )
+        cells = get_referents(*value)
+        return len(cells) == sum(map(len, value)) and is_plain(cells, depth - 1)
     return depth > 0 and all(type(v) in _LEAVES or is_plain(v, depth - 1) for v in value)
 
 

@@ -77,8 +77,10 @@ async def acall(
     contains_exit: bool = True,
 ) -> ToolResult:
     tool = entry.tool
-    inner = tool._inner if isinstance(tool, Formatted) else tool
-    run = Run(inner, context, driver or async_driver(inner), contains_exit, inner is not tool)
+    inner = tool._inner if type(tool) is Formatted else tool
+    if driver is None:
+        driver = async_driver(inner) if inner._needs_thread else ON_LOOP  # Saves a call.
+    run = Run(inner, context, driver, contains_exit, inner is not tool)
     try:
         if _decode_and_check(run, entry, arguments):
             await _repair(run, entry, arguments, terms)
@@ -88,11 +90,11 @@ async def acall(
             result = await _guarded(run, entry, terms)
         else:
             if run.error is None:
-                await run.work(always_dump=True)
+                await run.work()
             result = result_of(run) if inner is tool else await _formatted(run, tool)
     finally:
-        if run.driver is not ON_LOOP:
-            run.driver.close()
+        if driver is not ON_LOOP:
+            driver.close()
     return result if entry.limits.max_text is None else cut(result, entry.limits.max_text)
 
 
@@ -123,12 +125,13 @@ async def pending(
 def _decode_and_check(run: Run, entry: Entry, arguments: Any) -> bool:
     """Read and check the arguments, and tell whether repair has work to do."""
     try:
-        if not isinstance(arguments, _TEXT):
+        if type(arguments) is dict or not isinstance(arguments, _TEXT):
             run.data = copy_json(arguments, entry.limits, json_form)
         elif arguments and not arguments.isspace():
             if entry.repair == "all":
                 run.data, slips = parse_with_repair(arguments, entry.limits)
-                run.repairs = tuple(slips)
+                if slips:
+                    run.repairs = tuple(slips)
             else:
                 run.data = parse(arguments, entry.limits)
         return run.check()
@@ -168,7 +171,7 @@ async def _guarded(run: Run, entry: Entry, terms: Terms) -> ToolResult:
         except BaseException as error:
             call._fail(error)
             return None
-        await run.work(always_dump=True)
+        await run.work()
         return await result()
 
     if run.error is not None:

@@ -27,11 +27,13 @@ def admit(tool: Runnable, input: Any, context: Any, driver: Driver) -> Run:
     try:
         if input is NO_INPUT or (input is None and _takes_only_objects(port)):
             input = {}
-        if kept := port.keep(input):
-            run.take(kept)
-        else:
+        if not (kept := port.keep(input)):
             run.data = copy_json(input, PROGRAM_LIMITS, json_form)
             run.check()
+        elif kept.issues is None:
+            run.value = kept.value
+        else:
+            run.error = InvalidData(*kept.issues)
     except InvalidData as error:
         run.error = error
     return run

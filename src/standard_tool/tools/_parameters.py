@@ -2,19 +2,32 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NoReturn
 
 from standard_tool._check import Check
 from standard_tool._json import (
     PROGRAM_LIMITS,
     STACK_EXHAUSTED,
+    Convert,
     InvalidData,
     copy_json,
     in_order,
     json_form,
 )
 from standard_tool._jsonschema import Schema, embed, localize
-from standard_tool.schemas import Bridge, BridgePort, Mode, Result, advertised, port_of
+from standard_tool.errors import StandardToolValidationError
+from standard_tool.schemas import (
+    Bridge,
+    BridgePort,
+    Mode,
+    Result,
+    advertised,
+    convert_entries,
+    loader_of,
+    port_of,
+    verdict_of,
+)
 from standard_tool.spec import Failure, Issue, StandardSchemaV1, Success
 
 Arguments = dict[str, Any]
@@ -30,12 +43,6 @@ class Parameter:
     def prechecked(self) -> bool:
         return isinstance(self.schema, Bridge) and self.schema.precheck
 
-    def builder(self) -> Callable[[Any], Any]:
-        schema = self.schema
-        if isinstance(schema, Bridge):
-            return schema.build if schema.precheck else schema._port.accept
-        return port_of(schema).build
-
     def describe(self, mode: Mode) -> Schema:
         schema = self.schema
         if isinstance(schema, Bridge):
@@ -47,6 +54,10 @@ class Parameter:
 
 class _ParametersPort(BridgePort):
     _bridge: "Parameters"
+
+    @cached_property
+    def load(self) -> Convert:
+        return self._bridge._load  # Saves a `Success`, and the calls around it.
 
     def keep(self, value: Any, /) -> Result | None:
         return self._bridge._keep(value)
@@ -69,10 +80,17 @@ class Parameters(Bridge[Arguments]):
         every = [*parameters.values(), *([others] if others else [])]
         self.blocking = any(getattr(p.schema, "blocking", False) for p in every)
         self._partial_checks: dict[frozenset[str], Check] = {}
-        # What the whole object's check has passed needs only building.
-        self._builders: dict[str, Any] = {name: p.builder() for name, p in parameters.items()}
-        self._build_other = others and others.builder()
         super().__init__(list(parameters), precheck=all(p.prechecked for p in every))
+
+    @cached_property
+    def _loaders(self) -> list[tuple[str, Convert]]:
+        """Most parameters are their checked data already, and a call does not visit those."""
+        loaders = {name: loader_of(each.schema) for name, each in self._parameters.items()}
+        return [(name, load) for name, load in loaders.items() if load]
+
+    @cached_property
+    def _load_other(self) -> Convert | None:
+        return loader_of(self._others.schema) if self._others else None
 
     def describe(self, mode: Mode, /) -> Schema:
         return self._object(lambda _, parameter: parameter.describe(mode))
@@ -106,36 +124,27 @@ class Parameters(Bridge[Arguments]):
             self._partial_checks[ready] = Check(schema)
         return self._partial_checks[ready]
 
-    def build(self, data: Any, /) -> Success[Arguments] | Failure:
-        if not self.precheck:
-            return self._check_and_build(self._check_without(frozenset()), data, {})
-        return self._build(data, {})
+    def build(self, data: Any, /) -> Result:
+        return verdict_of(self._load, data)
 
-    def _check_and_build(
-        self, check: Check, data: Any, ready: Arguments
-    ) -> Success[Arguments] | Failure:
+    def _load(self, data: Any, ready: Arguments | None = None) -> Arguments:
+        """Make the arguments, of which a program may have some `ready`, or raise `InvalidData`."""
         try:
-            data = check.input_data(data)
-            return self._build({k: v for k, v in data.items() if k not in ready}, ready)
-        except InvalidData as error:
-            return Failure(error.issues)
+            if ready or not self.precheck:
+                data = self._check_without(frozenset(ready or ())).input_data(data)
+            loaders = self._loaders + self._other_loaders(data) if self._others else self._loaders
+            if not ready:
+                return convert_entries(data.copy(), loaders)
+            return convert_entries({k: data[k] for k in data if k not in ready}, loaders) | ready
+        except StandardToolValidationError as error:
+            raise InvalidData(*in_order(error.issues)) from None
         except RecursionError:
-            return Failure((STACK_EXHAUSTED,))
+            raise InvalidData(STACK_EXHAUSTED) from None
 
-    def _build(self, data: Arguments, arguments: Arguments) -> Success[Arguments] | Failure:
-        issues: list[Issue] = []
-        for name, value in data.items():
-            if build := self._builders.get(name) or (
-                name not in self._hidden and self._build_other
-            ):
-                result = build(value)
-            else:
-                result = Failure((Issue("unknown key"),))
-            if result.issues is None:
-                arguments[name] = result.value
-            else:
-                issues += [Issue(issue.message, (name, *issue.path)) for issue in result.issues]
-        return Failure(in_order(issues)) if issues else Success(arguments)
+    def _other_loaders(self, data: Arguments) -> list[tuple[str, Convert]]:
+        others = (name for name in data if name not in self._parameters)
+        loaders = {name: _refuse if name in self._hidden else self._load_other for name in others}
+        return [(name, load) for name, load in loaders.items() if load]
 
     def _keep(self, input: Any) -> Result | None:
         """Take JSON-like data in which a parameter may be given as an instance of its class."""
@@ -151,7 +160,7 @@ class Parameters(Bridge[Arguments]):
         if not ready:
             return None
         data = copy_json({**input, **dict.fromkeys(ready)}, PROGRAM_LIMITS, json_form)
-        return self._check_and_build(self._check_without(frozenset(ready)), data, ready)
+        return verdict_of(partial(self._load, ready=ready), data)
 
     def serialize(self, value: Any, /) -> Any:
         if not isinstance(value, Mapping):
@@ -161,6 +170,10 @@ class Parameters(Bridge[Arguments]):
             name: schemas[name].serialize(item) if isinstance(schemas.get(name), Bridge) else item
             for name, item in value.items()
         }
+
+
+def _refuse(data: Any) -> NoReturn:
+    raise StandardToolValidationError("input", [Issue("unknown key")])
 
 
 class OptionalModel(Bridge[Any]):

@@ -14,7 +14,7 @@ from typing import Any, Literal, Protocol
 from standard_tool._check import NO_ARGUMENTS, Mended, repair_data
 from standard_tool._json import InvalidData, Limits
 from standard_tool.schemas import Chained, Media, SchemaPort, dumped_media, encode, to_data
-from standard_tool.spec import Issue, Success
+from standard_tool.spec import Issue
 from standard_tool.tools._result import Presented, ToolResult
 from standard_tool.tools._running import (
     BLOCKING,
@@ -94,7 +94,7 @@ class Run:
         """The arguments as JSON data: checked and repaired, once that stage has passed."""
         self.repairs: tuple[Issue, ...] = ()
         self.value: Any = UNBUILT
-        """What the handler is given."""
+        """What the handler is given, if that is made before `work`."""
         self.output: Any = None
         """What the handler returned."""
         self.text = b"null"
@@ -150,43 +150,13 @@ class Run:
             self.error = InvalidData(*mended.explained(self.error.issues))
 
     async def _build_early(self) -> None:
+        assert self.input_port is not None
         try:
-            if verdict := self._build():
-                self.take(await self.driver.wait_beside_handler(verdict))
+            value = self.input_port.load(self.data)
+            is_pending = type(value) is Chained
+            self.value = await self.driver.wait_beside_handler(value) if is_pending else value
         except BaseException as error:
             self.fail(error)
-
-    def _build(self) -> Awaitable[Any] | None:
-        """Set `value` or `error`, or give an awaitable verdict if `validate` is async."""
-        port = self.input_port
-        if port is None:
-            self.value = self.data
-        elif type(verdict := port.build(self.data)) is Success:
-            self.value = verdict.value
-        elif inspect.isawaitable(verdict):
-            return verdict
-        else:
-            self.take(verdict)
-        return None
-
-    def take(self, verdict: Any) -> None:
-        """Keep a schema's verdict on the input."""
-        if verdict.issues is None:
-            self.value = verdict.value
-        else:
-            self.error = InvalidData(*verdict.issues)
-
-    def work(self, *, always_dump: bool) -> Flow[None]:
-        """Build the input, run the handler, and dump and check its output.
-
-        They are one step, because an ORM's sessions and connections belong to one thread.
-        """
-        flow = self._work(always_dump)
-        return (
-            flow
-            if self.driver is ON_LOOP or self.driver is BLOCKING
-            else self._beside_handler(flow)
-        )
 
     async def _beside_handler(self, flow: Flow[None]) -> None:
         try:
@@ -194,23 +164,36 @@ class Run:
         except Exception as error:  # A timeout, or no thread to be had.
             self.fail(error)
 
-    async def _work(self, always_dump: bool) -> None:
-        tool, driver = self.tool, self.driver
+    async def work(self, always_dump: bool = True, is_beside_handler: bool = False) -> None:
+        """Build the input, run the handler, and dump and check its output.
+
+        They are one step, because an ORM's sessions and connections belong to one thread.
+        """
+        tool, driver, value = self.tool, self.driver, self.value
+        is_on_loop = driver is ON_LOOP  # That driver only passes things through, so it is skipped.
+        if not (is_on_loop or is_beside_handler or driver is BLOCKING):
+            return await self._beside_handler(self.work(always_dump, is_beside_handler=True))
         try:
-            if self.value is UNBUILT and (verdict := self._build()):
-                self.take(await driver.wait_beside_handler(verdict))
-            if self.error is not None:
-                return
-            self.stage = "handler"
-            output = driver.call_handler(tool._handler, self.value, self.context)
+            if value is UNBUILT:
+                value = self.data if self.input_port is None else self.input_port.load(self.data)
+                if type(value) is Chained:
+                    value = await driver.wait_beside_handler(value)
+            if self.error is not None:  # The caller gave up meanwhile.
+                return None
+            self.stage, handler = "handler", tool._handler
+            if is_on_loop:
+                output = handler(value, self.context)
+            else:
+                output = driver.call_handler(handler, value, self.context)
             if tool._is_async or inspect.isawaitable(output):
                 if tool.timeout is not None:
                     output = Chained(output, partial(within, tool.timeout, tool.name))
-                output = await driver.wait_beside_handler(output)
+                output = await (output if is_on_loop else driver.wait_beside_handler(output))
             if checking := self.dump(output, always_dump):
                 self.text = await driver.wait_beside_handler(checking)
         except BaseException as error:
             self.fail(error)
+        return None
 
     def dump(self, output: Any, always: bool = True) -> Awaitable[bytes] | None:
         """Set `text`, or give an awaitable of it if the output schema's `validate` is async."""

@@ -5,7 +5,12 @@ from standard_tool.schemas._types._fields import (
     descriptions as descriptions,
     fields_of as fields_of,
 )
-from standard_tool.schemas._types._forms import Form as Form
+from standard_tool.schemas._types._forms import (
+    Form as Form,
+    convert_entries as convert_entries,
+    raising as raising,
+)
+from standard_tool.schemas._types._markers import without_pydantic as without_pydantic
 from standard_tool.schemas._types._properties import Property as Property
 from standard_tool.schemas._types._reader import TypeReader as TypeReader
 from standard_tool.schemas._types._scopes import (

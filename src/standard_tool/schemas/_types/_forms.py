@@ -60,6 +60,17 @@ def refusing(load: Convert) -> Convert:
     return guarded
 
 
+def raising(build: Convert) -> Convert:
+    """Make a converter of a schema's `build` or `validate`."""
+
+    def load(data: Any) -> Any:
+        if (result := build(data)).issues is not None:
+            raise StandardToolValidationError("input", result.issues)
+        return result.value
+
+    return load
+
+
 def expecting(cls: type, load: Callable[[Any], Any]) -> Convert:
     """Guard the loader of an array or an object against data that no check has seen."""
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema, transform
-from standard_tool.errors import SchemaError, StandardToolValidationError
+from standard_tool.errors import SchemaError
 from standard_tool.schemas._annotations import is_typed_dict
 from standard_tool.schemas._bridge import Bridge
 from standard_tool.schemas._discovery import (
@@ -22,7 +22,7 @@ from standard_tool.schemas._discovery import (
 )
 from standard_tool.schemas._output import serializer
 from standard_tool.schemas._ports import Mode
-from standard_tool.schemas._types._forms import Form
+from standard_tool.schemas._types._forms import Form, raising
 
 
 def library_form(
@@ -62,7 +62,7 @@ def form_by(
     make = partial(owner, native, **options)
     bridge = make() if mode == "input" else for_results(make)
     schema = {"$defs": {}, **bridge.describe(mode)}
-    convert = _raising(bridge.build) if mode == "input" else serializer(bridge, schema)
+    convert = raising(bridge.build) if mode == "input" else serializer(bridge, schema)
     return Form(schema, convert, cls), bridge
 
 
@@ -94,7 +94,7 @@ def _ready_form(schema: Any, cls: type, mode: Mode) -> Form:
         )
     check = schema._port.input_check if mode == "input" else schema._port.output_check
     document = {"$defs": {}, **transform(check.schema, _kept_open)}
-    return Form(document, _raising(schema.validate) if mode == "input" else schema.dump, cls)
+    return Form(document, raising(schema.validate) if mode == "input" else schema.dump, cls)
 
 
 def _kept_open(node: Schema) -> Schema:
@@ -102,15 +102,6 @@ def _kept_open(node: Schema) -> Schema:
     if "properties" in node and "unevaluatedProperties" not in node:
         node.setdefault("additionalProperties", True)
     return node
-
-
-def _raising(build: Convert) -> Convert:
-    def load(data: Any) -> Any:
-        if (result := build(data)).issues is not None:
-            raise StandardToolValidationError("input", result.issues)
-        return result.value
-
-    return load
 
 
 def through_msgspec(annotation: Any, fallback: Convert) -> Convert:
