@@ -60,8 +60,9 @@ def site(serve, desk):
     desk.may_finish.set()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not kept for the session: its event loop would stop later tests from running their own."""
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     assert path, "these tests need Chromium on PATH"
     with sync_playwright() as playwright:
