@@ -50,10 +50,11 @@ class Builder:
         self._new_controls = 0
 
     def root(self, field: FormField, *, is_posted: bool) -> Control:
-        if field.is_record and not field.kinds and field.types >= {"object"}:
-            field = field.as_given(required=True)
-            return self._group(Slot(field, "", is_posted=is_posted))
-        return self.build(Slot(field, "arguments", ("Input",), is_posted=is_posted))
+        is_from_program = is_posted and "..token" not in self._entries
+        slot = Slot(field, "", is_posted=is_posted, is_from_program=is_from_program)
+        if field.is_record and not field.kinds and "object" in field.types:
+            return self._group(replace(slot, field=field.as_given(required=True)))
+        return self.build(replace(slot, name="arguments", trail=("Input",)))
 
     def build(self, slot: Slot) -> Control:
         slot = replace(slot, is_secret=slot.is_secret or slot.field.is_secret)
@@ -100,6 +101,8 @@ class Builder:
         slot = replace(slot, field=slot.field.unfolded())
         default = slot.field.schema.get("default")
         at_default = replace(slot, is_posted=False, start=default)
+        if slot.is_from_program and slot.is_posted and slot.start is ABSENT:
+            slot = replace(slot, start=default)
         is_at_default = not slot.is_posted and slot.start is ABSENT
         control = self._unfolded(at_default if is_at_default else slot)
         if default not in (None, [], {}) and not slot.field.required:
@@ -130,11 +133,16 @@ class Builder:
         start = slot.start if isinstance(slot.start, dict) else {}
         parts = {part.path[-1]: part for part in field.all_properties}
         inside = _inside(slot, list(parts.values()))
+        # What a program leaves out of an optional group is as the page shows it, and not unticked.
+        keeps_blanks = slot.is_from_program and (inside.in_optional or bool(start))
         named = {}
         for key, part in parts.items():
             if key not in field.tags:
-                name, first = inner_name(slot.name, key), start.get(key, ABSENT)
-                named[key] = self.build(inside.inner(part, name, label_of(part), first))
+                name = inner_name(slot.name, key)
+                inner = inside.inner(part, name, label_of(part), start.get(key, ABSENT))
+                if keeps_blanks and not self._entries.gives(name):
+                    inner = replace(inner, is_posted=False)
+                named[key] = self.build(inner)
         others = {key: value for key, value in start.items() if key not in parts}
         rows = self._map(_for_others(inside, others)) if field.takes_other_keys else None
         return Group(slot, named, rows)

@@ -48,6 +48,10 @@ class Entries:
     def text(self, name: str) -> str:
         return "".join(self.texts(name)[-1:])
 
+    def gives(self, name: str) -> bool:
+        """Whether this control has an entry that is not blank, or anything within it was posted."""
+        return bool(self.text(name)) or self.any_within(name)
+
     def any_within(self, name: str) -> bool:
         """Whether a part of this control, or a note about it, was posted."""
         at = bisect_left(self._names, f"{name}.")

@@ -107,20 +107,29 @@ class TextBox(Input):
 
     @cached_property
     def is_blank(self) -> bool:
-        return not self.text.strip("\n" if self.is_free_text else None)
+        return not self._meant
+
+    @cached_property
+    def _meant(self) -> str:
+        """Its text, without the white space that is no part of the value."""
+        if not self.is_free_text:
+            return self.text.strip()
+        # The ending of one line in a box for one line came from the Enter key, or with a paste.
+        line = self.text.rstrip("\n")
+        is_stray = not line or not (self.is_long or "\n" in line)
+        return line if is_stray and not self.slot.is_from_program else self.text
 
     def _read(self) -> Any:
-        text = self.text if self.is_free_text else self.text.strip()
-        # One line in a box for one line: its ending came from the Enter key, or with a paste.
-        if not self.is_long and "\n" not in text.rstrip("\n"):
-            text = text.rstrip("\n")
+        text = self._meant
         if self._format in ("time", "date-time"):
             return formats.completed_time(text) or text
         if self._format == "duration" and (parts := _duration_parts(text.lower())):
             return "P{}DT{}H{}M{}S".format(*parts.groups("0"))
         if self._format == "decimal" and self.field.takes_text and _is_loose_decimal(text):
             return f"{Decimal(text):f}"
-        return _finite(self.field, text)
+        value = self.field.read(text)
+        # The check stops at an infinity, which would hide every other mistake.
+        return text if isinstance(value, float) and not math.isfinite(value) else value
 
 
 class JsonBox(Input):
@@ -137,12 +146,10 @@ class JsonBox(Input):
 
     @cached_property
     def _parsed(self) -> Any:
-        if not self.text.lstrip().startswith(("{", "[", '"')):
-            return _finite(self.field, self.text)
         try:
             return parse(self.text, Limits())
         except InvalidData as error:
-            return error
+            return error if self.text.lstrip().startswith(("{", "[", '"')) else self.text
 
     def _read(self) -> Any:
         return self.text if isinstance(self._parsed, InvalidData) else self._parsed
@@ -234,9 +241,3 @@ def options_of(field: FormField) -> dict[str, Any]:
     choices = field.choices or [True, False]
     plain = all(isinstance(each, str) and each.strip() and each.isprintable() for each in choices)
     return {choice if plain else as_json(choice): choice for choice in choices}
-
-
-def _finite(field: FormField, text: str) -> Any:
-    """What `text` means, or else the text, so that one such entry hides no other mistake."""
-    value = field.read(text)
-    return text if isinstance(value, float) and not math.isfinite(value) else value
