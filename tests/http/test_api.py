@@ -247,6 +247,25 @@ def test_openapi_is_valid_and_its_references_hold():
     assert (accepts("words", 1), accepts("words", "a")) == (False, True)
 
 
+def test_a_schema_with_dynamic_references_holds_in_the_document():
+    named = {
+        "$id": "https://example.com/named",
+        "$dynamicAnchor": "node",
+        "properties": {
+            "name": {"$ref": "#/$defs/name"},
+            "kids": {"items": {"$dynamicRef": "#node"}},
+        },
+        "$defs": {"name": {"type": "string"}},
+    }
+    served = client(make(len, input_schema=named))
+    document = served.get("/openapi.json").json()
+    body = document["paths"]["/tools/t"]["post"]["requestBody"]["content"]["application/json"]
+    judge = Draft202012Validator({"components": document["components"], "allOf": [body["schema"]]})
+    for name, is_valid in (("a", True), (1, False)):
+        tree = {"kids": [{"name": name}]}
+        assert judge.is_valid(tree) == served.post("/tools/t", json=tree).is_success == is_valid
+
+
 def test_mounted():
     outer = TestClient(Starlette(routes=[Mount("/my api", app(TOOLS))]))
     assert 'href="/my%20api/tools/ping"' in outer.get("/my api/").text
