@@ -65,6 +65,42 @@ def test_labels(key, title, label):
     assert page.text(**{"for": page.find(name=key)["id"]}) == label
 
 
+def test_fields_of_one_type_are_not_all_labelled_by_its_title():
+    town = {"$ref": "#/$defs/Town"}
+    schema = record(origin=town, via={"anyOf": [town, NULL]}, to={**town, "title": "Goal"})
+    page = Page(site({**schema, "$defs": {"Town": {**STRING, "title": "Town"}}}))
+    assert [label["text"] for label in page.all(tag="label")] == ["Origin", "Via", "Goal"]
+
+
+@pytest.mark.parametrize(
+    ("default", "shown", "again"),
+    [("P1DT5M", "1d 5m", "P1DT0H5M0S"), ("PT0.5S", "0.5s", "P0DT0H0M0.5S"), ("-P1D",) * 3],
+)
+def test_a_duration_is_shown_as_a_person_writes_it(default, shown, again):
+    wait = {**STRING, "format": "duration", "default": default}
+    schema = record(x={**record(wait=wait, n=INTEGER), "default": {"wait": default}})
+    page = Page(site(schema))
+    assert page.entries["x.wait"] == [shown]
+    assert f"Default: {shown}." in page.text()
+    assert sent(schema, {"x.n": "1"}) == json.dumps({"x": {"n": 1, "wait": again}})
+
+
+@pytest.mark.parametrize(
+    ("start", "kind"),
+    [("09:30:00.123", "time"), ("09:30:00.123456", "text"), ("09:30:00Z", "text")],
+)
+def test_a_picker_is_given_only_what_it_can_hold(start, kind):
+    group = {**record(at={**STRING, "format": "time"}), "default": {"at": start}}
+    assert Page(site(record(x=group))).find(name="x.at")["type"] == kind
+
+
+def test_a_required_string_can_be_left_empty_once_its_blank_was_refused():
+    schema = record("x", x=STRING)
+    assert "x..empty" not in Page(site(schema)).entries
+    assert sent(schema, {}, {"x..empty": "true"}) == '{"x": ""}'
+    assert "x..empty" not in Page(site(record("x", x={**STRING, "minLength": 1}))).send().entries
+
+
 @pytest.mark.parametrize(
     ("schema", "entry", "expected"),
     [

@@ -35,6 +35,8 @@ class Field:
     nullable: bool
     refs: tuple[str, ...]
     """The references that were followed at this place."""
+    title: str
+    """Its own. That of a definition that it refers to names a type, which other fields share."""
     _refs_above: tuple[str, ...]
     _root: Place
 
@@ -42,7 +44,7 @@ class Field:
     def of(cls, root: Schema) -> Self:
         place = Place(root)
         schema, refs, nullable = place.merged_without_null
-        return cls(schema, (), True, nullable, (*refs, "#"), (), place)
+        return cls(schema, (), True, nullable, (*refs, "#"), "", (), place)
 
     @classmethod
     def of_input(cls, root: Schema | None) -> Self:
@@ -50,9 +52,10 @@ class Field:
         return cls.of({"additionalProperties": False} if root is None else root)
 
     def _part(self, schema: Any, path: tuple[str, ...], required: bool = True) -> Self:
-        schema, refs, nullable = self._root.of(schema).merged_without_null
+        merged, refs, nullable = self._root.of(schema).merged_without_null
+        title = str((schema if refs else merged).get("title") or "")
         above = self._refs_above + self.refs
-        return type(self)(schema, path, required, nullable, refs, above, self._root)
+        return type(self)(merged, path, required, nullable, refs, title, above, self._root)
 
     @property
     def recursive(self) -> bool:

@@ -154,7 +154,7 @@ class Builder:
         named = {}
         for i, part in enumerate(field.positions):
             part = replace(part, required=i < field.schema.get("minItems", 0))
-            label = part.schema.get("title") or f"Item {i + 1}"
+            label = part.title or f"Item {i + 1}"
             first = start[i] if i < len(start) else ABSENT
             named[i] = self.build(inside.inner(part, f"{slot.name}.{i}", label, first))
         rows = self._list(_for_others(inside, start[len(named) :])) if field.item else None

@@ -63,7 +63,7 @@ class Control:
         self.problems: list[str] = []
         """What the person is told beside it."""
         self.is_ticked_empty = False
-        """Whether the box is ticked that sends null or no text, where a blank means the default."""
+        """Whether the box is ticked that sends null or no text, which a blank alone would not."""
         self.as_default: Any = ABSENT
         """What `filled` is while its parts show the field's default."""
 
@@ -115,7 +115,7 @@ class Control:
 
     @property
     def can_be_emptied(self) -> bool:
-        """Whether a blank would mean the default, where null or no text is a choice too."""
+        """Whether null or no text is a choice that a blank alone would not make."""
         has_default = self.field.schema.get("default") is not None
         return self.is_ticked_empty or (self.field.nullable and has_default)
 

@@ -11,6 +11,7 @@ from standard_tool._fields import as_json
 from standard_tool._json import InvalidData, Limits, parse
 from standard_tool._jsonschema import formats
 from standard_tool.integrations.http._forms._control import ABSENT, Control, Slot
+from standard_tool.integrations.http._forms._durations import duration_in_words, iso_duration
 from standard_tool.integrations.http._forms._field import FormField
 
 _PICKERS = {"date": "date", "time": "time", "date-time": "datetime-local"}
@@ -18,12 +19,9 @@ _KEYBOARDS = {"email": "email", "uri": "url"}
 _ONE_LINE = {*_PICKERS, *_KEYBOARDS, "duration", "decimal", "uuid", "hostname", "ipv4", "ipv6"}
 _EXAMPLES = {"time": "09:30+01:00", "date-time": "2030-01-31 09:30+01:00", "duration": "1h 30m"}
 _LONG_TEXT = 200
-_has_offset = re.compile(formats.WITH_OFFSET).search
+# A picker has no place for a UTC offset or for microseconds, and drops a value with either.
+_is_beyond_picker = re.compile(rf"{formats.WITH_OFFSET}|\.[0-9]{{4}}").search
 _is_loose_decimal = re.compile(r"\+?[0-9]*\.?[0-9]+|-\.[0-9]+|[+-]?[0-9]+\.").fullmatch
-_duration_parts = re.compile(
-    r"(?=.)(?:(\d+) ?d(?:ays?)? ?)?(?:(\d+) ?h(?:ours?)? ?)?"
-    r"(?:(\d+) ?m(?:in(?:ute)?s?)? ?)?(?:(\d+(?:\.\d+)?) ?s(?:ec(?:ond)?s?)?)?"
-).fullmatch
 
 
 class Input(Control):
@@ -61,6 +59,10 @@ class TextBox(Input):
     def _format(self) -> str:
         return "" if self.field.branches else str(self.field.schema.get("format", ""))
 
+    def _text_of(self, value: Any) -> str:
+        text = super()._text_of(value)
+        return duration_in_words(text) if self._format == "duration" else text
+
     @cached_property
     def is_free_text(self) -> bool:
         """Whether spaces and line breaks are part of the value."""
@@ -74,10 +76,9 @@ class TextBox(Input):
         """
         if self.slot.is_secret:
             return "password"
-        # A picker has no place for a UTC offset.
         pattern = self.field.schema.get("pattern", formats.WITHOUT_OFFSET)
-        is_local = pattern == formats.WITHOUT_OFFSET and not _has_offset(self.text)
-        if self._format in _PICKERS and is_local:
+        fits_picker = pattern == formats.WITHOUT_OFFSET and not _is_beyond_picker(self.text)
+        if self._format in _PICKERS and fits_picker:
             return _PICKERS[self._format]
         return "textarea" if self.is_free_text else "text"
 
@@ -103,7 +104,10 @@ class TextBox(Input):
     def can_be_emptied(self) -> bool:
         schema = self.field.schema
         takes_no_text = self.is_free_text and not schema.keys() & {"minLength", "pattern"}
-        return super().can_be_emptied or (takes_no_text and bool(schema.get("default")))
+        # Offered late, since a blank in a required field is nearly always an oversight.
+        was_refused = self.when_blank in self.problems and not self.slot.is_secret
+        blank_is_not_empty = was_refused or bool(schema.get("default"))
+        return super().can_be_emptied or (takes_no_text and blank_is_not_empty)
 
     @cached_property
     def is_blank(self) -> bool:
@@ -123,8 +127,8 @@ class TextBox(Input):
         text = self._meant
         if self._format in ("time", "date-time"):
             return formats.completed_time(text) or text
-        if self._format == "duration" and (parts := _duration_parts(text.lower())):
-            return "P{}DT{}H{}M{}S".format(*parts.groups("0"))
+        if self._format == "duration":
+            return iso_duration(text)
         if self._format == "decimal" and self.field.takes_text and _is_loose_decimal(text):
             return f"{Decimal(text):f}"
         value = self.field.read(text)
@@ -158,7 +162,8 @@ class JsonBox(Input):
         yield from super().own_faults()
         if isinstance(self._parsed, InvalidData):
             cause = self._parsed.issues[0].message.removeprefix("invalid JSON: ")
-            yield f"This starts like JSON, but cannot be read as JSON. {cause}."
+            advice = " If it is plain text, put it in double quotes." * self.field.is_any
+            yield f"This starts like JSON, but cannot be read as JSON. {cause}.{advice}"
 
 
 class Select(Input):

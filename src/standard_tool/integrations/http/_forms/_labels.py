@@ -31,7 +31,7 @@ def readable(key: str) -> str:
 
 
 def label_of(field: Field) -> str:
-    return str(field.schema.get("title") or readable(field.path[-1]))
+    return field.title or readable(field.path[-1])
 
 
 def option_label(field: Field, entry: str, value: Any) -> str:

@@ -10,6 +10,7 @@ from standard_tool._json import Path
 from standard_tool.errors import _format_path
 from standard_tool.integrations.http._forms._containers import Rows
 from standard_tool.integrations.http._forms._control import Control
+from standard_tool.integrations.http._forms._durations import duration_in_words
 from standard_tool.integrations.http._forms._field import FormField
 from standard_tool.integrations.http._forms._inputs import JsonBox, TextBox, TickBoxes
 from standard_tool.integrations.http._forms._labels import option_label
@@ -17,8 +18,8 @@ from standard_tool.integrations.http._forms._patterns import in_words
 
 _PATTERN = "expected a string matching the pattern "
 _NUMBERS = ({"integer"}, {"number"})
-# The formats that neither a picker nor a pattern tells of.
-_UNPICKED = ("email", "uuid", "duration")
+# The others have a picker, or need no words.
+_NAMED_FORMATS = ("decimal", "duration", "email", "uuid")
 _GOT = re.compile(r"( or null)?, got (an? \w+|null)$| or null$")
 _PLAINER = {
     "an integer": "a whole number",
@@ -86,6 +87,8 @@ def default_label(field: FormField) -> str:
     default: Any = field.schema.get("default")
     if default is None or isinstance(default, dict | list):
         return ""
+    if field.schema.get("format") == "duration":
+        return duration_in_words(str(default))
     return option_label(field, default if isinstance(default, str) else as_json(default), default)
 
 
@@ -95,7 +98,7 @@ def _rules(control: Control) -> Iterator[str | None]:
         yield "text, a number or any JSON" if field.is_any else f"JSON: {field.outline}"
     elif field.branches and field.is_scalar and not field.choices:
         yield _plain(control, " or ".join(map(_takes, field.branches)))
-    elif not field.choices and (field.types in _NUMBERS or schema.get("format") in _UNPICKED):
+    elif not field.choices and (field.types in _NUMBERS or schema.get("format") in _NAMED_FORMATS):
         yield _plain(control, _takes(field))
     for keyword in messages.ASSERTIONS:
         if schema.get(keyword, False) is False or _goes_without_saying(control, keyword):
@@ -117,9 +120,8 @@ def _goes_without_saying(control: Control, keyword: str) -> bool:
 
 
 def _takes(field: FormField) -> str:
-    return " or ".join(
-        map(as_json, field.choices) if field.choices else messages.nouns(field.schema)
-    )
+    nouns = map(as_json, field.choices) if field.choices else messages.nouns(field.schema)
+    return " or ".join(dict.fromkeys(nouns))
 
 
 def _plain(control: Control, message: str) -> str:
