@@ -31,7 +31,7 @@ from standard_tool.tools import (
 _ARGUMENTS = "[JSON | @FILE | - | FLAG...]"
 _OPTIONS = "[--yes] [--save-media FOLDER]"
 _JSON_HINT = "Quote JSON for the shell, name a file as @FILE, or use the flags that --help lists."
-_APPROVAL_HINT = "Not run. To approve it, write: standard-tool call --yes TARGET NAME ..."
+_APPROVAL_HINT = "To approve it, write: standard-tool call --yes TARGET NAME ..."
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -1,3 +1,5 @@
+"""`standard-tool docs`: write a Markdown reference, or a description for a prompt."""
+
 import argparse
 
 from standard_tool.cli._targets import add_target, load_tools

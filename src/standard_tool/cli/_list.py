@@ -1,3 +1,5 @@
+"""`standard-tool list`: print each tool's name and summary."""
+
 import argparse
 
 from standard_tool.cli._targets import add_target, load_tools

@@ -1,3 +1,5 @@
+"""`standard-tool schema`: print the tools' schemas, or a provider's definitions."""
+
 import argparse
 import json
 from importlib import import_module
@@ -38,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError(f"--strict needs --for with one of {', '.join(_WITH_STRICT)}")
     tools = load_tools(args.target)
     if args.reader is None:
-        data = [_neutral(card, args.dialect or _OWN_DIALECT) for card in describe_tools(tools)]
+        data = [_neutral(tool, args.dialect or _OWN_DIALECT) for tool in describe_tools(tools)]
     elif args.reader == "mcp":
         from standard_tool._mcp_wire import definitions
 
@@ -50,11 +52,11 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _neutral(card: ToolDescription, dialect: str) -> dict[str, Any]:
-    schemas = {"input_schema": card.input_schema, "output_schema": card.output_schema}
+def _neutral(tool: ToolDescription, dialect: str) -> dict[str, Any]:
+    schemas = {"input_schema": tool.input_schema, "output_schema": tool.output_schema}
     if dialect != _OWN_DIALECT:
         try:
             schemas = {key: schema and convert(schema, dialect) for key, schema in schemas.items()}
         except SchemaError as error:
-            raise SchemaError(f"tool {card.name!r}: {error}") from None
-    return {"name": card.name, "title": card.title, "description": card.description, **schemas}
+            raise SchemaError(f"tool {tool.name!r}: {error}") from None
+    return {"name": tool.name, "title": tool.title, "description": tool.description, **schemas}

@@ -36,12 +36,8 @@ def markdown(tools: Tools) -> str:
     Raises:
         SchemaError: A tool's schema cannot be written as JSON Schema.
     """
-    return (
-        "\n\n".join(
-            ["# Tools", *(part for card in describe_tools(tools) for part in _section(card))]
-        )
-        + "\n"
-    )
+    blocks = [block for tool in describe_tools(tools) for block in _section(tool)]
+    return "\n\n".join(["# Tools", *blocks]) + "\n"
 
 
 def prompt(tools: Tools) -> str:
@@ -56,7 +52,7 @@ def prompt(tools: Tools) -> str:
     Raises:
         SchemaError: A tool's schema cannot be written as JSON Schema.
     """
-    return "\n".join("\n".join(_entry(card)) + "\n" for card in describe_tools(tools))
+    return "\n".join("\n".join(_entry(tool)) + "\n" for tool in describe_tools(tools))
 
 
 @dataclass(frozen=True)
@@ -114,19 +110,19 @@ def _shape(schema: Schema) -> tuple[Any, Any]:
     return schema.get("properties"), schema.get("required")
 
 
-def _hints(card: ToolDescription) -> list[str]:
-    return [word for hint, word in _HINTS.items() if card.annotations.get(hint)]
+def _hints(tool: ToolDescription) -> list[str]:
+    return [word for hint, word in _HINTS.items() if tool.annotations.get(hint)]
 
 
-def _section(card: ToolDescription) -> Iterator[str]:
-    yield f"## {_code(card.name)}"
-    if card.title:
-        yield f"**{_text(card.title)}**"
-    if card.description:
-        yield "\n".join(map(_text, card.description.splitlines()))
-    if hints := _hints(card):
+def _section(tool: ToolDescription) -> Iterator[str]:
+    yield f"## {_code(tool.name)}"
+    if tool.title:
+        yield f"**{_text(tool.title)}**"
+    if tool.description:
+        yield "\n".join(map(_text, tool.description.splitlines()))
+    if hints := _hints(tool):
         yield f"Hints: {', '.join(hints)}."
-    for heading, schema in (("Input", card.input_schema), ("Output", card.output_schema)):
+    for heading, schema in (("Input", tool.input_schema), ("Output", tool.output_schema)):
         if schema is None:
             continue
         root, *rows = _rows(schema)
@@ -134,7 +130,7 @@ def _section(card: ToolDescription) -> Iterator[str]:
         if not root.field.properties:
             summary = "; ".join([_text(root.field.type_name), *map(_note, root.notes())])
             yield "No fields." if root.field.is_empty else f"Type: {summary}."
-        if root.field.description not in ("", card.description):
+        if root.field.description not in ("", tool.description):
             yield _text(root.field.description)
         if rows:
             head = ["| Field | Type | Required | Default | Constraints | Description |"]
@@ -176,16 +172,16 @@ def _line(text: str) -> str:
     return " ".join(text.split())
 
 
-def _entry(card: ToolDescription) -> Iterator[str]:
-    hints = f" ({', '.join(_hints(card))})" if _hints(card) else ""
-    yield f"{card.name}{hints}: {_line(card.description)}".rstrip()
-    if card.input_schema is not None:
-        root, *rows = _rows(card.input_schema)
+def _entry(tool: ToolDescription) -> Iterator[str]:
+    hints = f" ({', '.join(_hints(tool))})" if _hints(tool) else ""
+    yield f"{tool.name}{hints}: {_line(tool.description)}".rstrip()
+    if tool.input_schema is not None:
+        root, *rows = _rows(tool.input_schema)
         if not root.field.properties and not root.field.is_empty:
             yield f"  takes {', '.join([root.field.type_name, *root.notes()])}"
         yield from map(_prompt_row, rows)
-    if card.output_schema is not None:
-        output = Field.of(card.output_schema)
+    if tool.output_schema is not None:
+        output = Field.of(tool.output_schema)
         fields = [f"{field.path[-1]}: {field.type_name}" for field in output.properties]
         yield "  returns " + (f"{{{', '.join(fields)}}}" if fields else output.type_name)
 

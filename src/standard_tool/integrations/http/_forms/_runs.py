@@ -13,6 +13,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from standard_tool.integrations.http._answers import Answer
@@ -44,10 +45,13 @@ class Run:
         """Whether its input was refused, so that sending it again can do no harm."""
         return self.answer.kind in _NOT_RUN
 
-    @property
+    @cached_property
     def size(self) -> int:
         media = sum(len(each.data) for each in self.answer.media)
         return self.entries.size + len(self.arguments) + len(self.answer.text) + media
+
+
+Start = Callable[[], Coroutine[Any, Any, Run]]
 
 
 class Runs:
@@ -59,7 +63,7 @@ class Runs:
         self._lock = threading.Lock()
         self._running: dict[str, Future[Run | None]] = {}
         self._tasks: set[asyncio.Task[Run]] = set()
-        self._kept: OrderedDict[str, tuple[Run, int]] = OrderedDict()
+        self._kept: OrderedDict[str, Run] = OrderedDict()
         self._kept_bytes = 0
         self._remembered: OrderedDict[str, None] = OrderedDict()
 
@@ -70,7 +74,7 @@ class Runs:
     def __contains__(self, id: str) -> bool:
         return id in self._running or id in self._remembered
 
-    async def once(self, id: str, start: Callable[[], Coroutine[Any, Any, Run]]) -> Run | None:
+    async def once(self, id: str, start: Start) -> Run | None:
         """Start a run unless it has been started, and give it as `get` does."""
         with self._lock:
             if is_new := id not in self:
@@ -90,7 +94,9 @@ class Runs:
         with self._lock:
             self._trim()
             running, kept = self._running.get(id), self._kept.get(id)
-        return await asyncio.wrap_future(running) if running else kept[0] if kept else None
+        if running:
+            return await asyncio.wrap_future(running)
+        return kept
 
     def _end(self, id: str, task: asyncio.Task[Run]) -> None:
         self._tasks.discard(task)
@@ -99,7 +105,7 @@ class Runs:
             if run is None or not run.was_refused:
                 self._remembered[id] = None
             if run and not run.was_refused:
-                self._kept[id] = run, run.size
+                self._kept[id] = run
                 self._kept_bytes += run.size
             self._trim()
             waiting = self._running.pop(id)
@@ -107,12 +113,13 @@ class Runs:
 
     def _trim(self) -> None:
         while self._kept:
-            oldest, size = next(iter(self._kept.values()))
+            oldest = next(iter(self._kept.values()))
             # The newest stays whatever its size, or it could never be seen.
-            is_over = len(self._kept) > MAX_KEPT or self._kept_bytes > max(MAX_KEPT_BYTES, size)
+            room = max(MAX_KEPT_BYTES, oldest.size)
+            is_over = len(self._kept) > MAX_KEPT or self._kept_bytes > room
             if not is_over and time.monotonic() - oldest.ended < KEPT_SECONDS:
                 break
             self._kept.popitem(last=False)
-            self._kept_bytes -= size
+            self._kept_bytes -= oldest.size
         if len(self._remembered) > MAX_REMEMBERED:
             self._remembered.popitem(last=False)

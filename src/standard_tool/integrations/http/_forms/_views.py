@@ -18,7 +18,7 @@ from standard_tool.integrations.http._forms._entries import Entries, read_entrie
 from standard_tool.integrations.http._forms._form import Form
 from standard_tool.integrations.http._forms._pages import browser_of, page
 from standard_tool.integrations.http._forms._results import Layout, download
-from standard_tool.integrations.http._forms._runs import Run, Runs
+from standard_tool.integrations.http._forms._runs import Run, Runs, Start
 from standard_tool.integrations.http._site import Site, mount_path, tool_path
 
 
@@ -80,12 +80,8 @@ class Forms:
 
         # With the arguments in the id, going back and changing an entry makes a new call.
         id = self._runs.id_of(name, token or secrets.token_hex(), browser, arguments)
-        is_repeat = id in self._runs
-        run = await self._runs.once(id, start)
         # A program that posts the form has no token, and may follow no redirect.
-        if run and (run.was_refused or not token):
-            return self._run_page(request, id, run)
-        return _redirect(request, name, id, is_repeat=is_repeat)
+        return await self._once(request, name, id, start, may_redirect=bool(token))
 
     async def _decide(
         self, request: Request, name: str, id: str, context: Any, *, is_approved: bool
@@ -101,12 +97,17 @@ class Forms:
                 answer = await self._site.call(name, asked.arguments, context, approved=True)
             return Run(name, asked.browser, asked.entries, answer)
 
-        id = self._decision_id(id)
-        is_repeat = id in self._runs
+        return await self._once(request, name, self._decision_id(id), start, may_redirect=True)
+
+    async def _once(
+        self, request: Request, name: str, id: str, start: Start, *, may_redirect: bool
+    ) -> Response:
+        """Start a run unless it has been started, and send the browser to what came of it."""
+        repeat = "&repeat" if id in self._runs else ""
         run = await self._runs.once(id, start)
-        if run and run.was_refused:
+        if run and (run.was_refused or not may_redirect):
             return self._run_page(request, id, run)
-        return _redirect(request, name, id, is_repeat=is_repeat)
+        return RedirectResponse(f"{mount_path(request)}{tool_path(name)}?run={id}{repeat}", 303)
 
     def _decision_id(self, id: str) -> str:
         return self._runs.id_of(id, "decision")
@@ -122,11 +123,11 @@ class Forms:
     def _run_page(self, request: Request, id: str, run: Run) -> Response:
         tool, answer = self._site.tools[run.tool], run.answer
         form = self._form(run.tool, run.entries)
-        if answer.kind == "too_large":
-            form.point_at_longest()
-        elif run.was_refused:
-            form.place(answer.issues)
         if run.was_refused:
+            if answer.kind == "too_large":
+                form.point_at_longest()
+            else:
+                form.place(answer.issues)
             return self._form_page(request, run.tool, form, answer.status)
         if run.arguments:
             arguments = form.arguments_with_defaults
@@ -156,8 +157,3 @@ class Forms:
             "answer": None,
         }
         return page(request, "tool.html", status, **values | outcome)
-
-
-def _redirect(request: Request, name: str, id: str, *, is_repeat: bool) -> Response:
-    address = f"{mount_path(request)}{tool_path(name)}?run={id}{'&repeat' * is_repeat}"
-    return RedirectResponse(address, 303)
