@@ -81,7 +81,7 @@ async def test_pages_that_go_in_a_circle_are_an_error():
 
 @in_loop
 async def test_pages_with_ever_new_cursors_end_at_the_limit(monkeypatch):
-    monkeypatch.setattr("standard_tool.integrations.mcp._client._MAX_PAGES", 5)
+    monkeypatch.setattr("standard_tool.integrations.mcp._listing._MAX_PAGES", 5)
     pages = {str(n) if n else None: ([], str(n + 1)) for n in range(9)}
     async with Client(scripted(pages)) as client:
         with pytest.raises(RuntimeError, match="the limit is 5 pages"):
@@ -102,6 +102,37 @@ async def test_a_tool_with_a_slip_in_a_schema_is_usable(mode, side, slip, caplog
         result = await (await tools_from(client)).acall("t", {"result": 1})
     assert result.data == (1 if side == "outputSchema" else {"result": 1})
     assert "'t' is loosened at #/properties/result/" in caplog.text
+
+
+@both_revisions
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"inputSchema": {}},
+        {"inputSchema": None},
+        {"inputSchema": {"properties": SIZE["properties"]}},
+        {"inputSchema": SIZE | {"required": True}},
+        {"inputSchema": SIZE | {"properties": {"px": "integer"}}},
+        {"inputSchema": {}, "outputSchema": {"properties": []}},
+    ],
+    ids=repr,
+)
+@in_loop
+async def test_a_slip_at_a_schemas_root_loses_no_tool(mode, fields, caplog):
+    async def slip(message, send):  # The SDK's server would refuse to send this.
+        page = await send(message)
+        if message.method == "tools/list":
+            page["tools"][0].update(fields)
+        return page
+
+    reply = {"content": [], "structuredContent": {"px": 1}}
+    peer = scripted({None: ([listed("t"), listed("sound", inputSchema=SIZE)], None)}, reply)
+    async with Client(peer, mode=mode, middleware=[slip]) as client:
+        tools = await tools_from(client)
+        assert (await tools.acall("t", {"px": 1})).data == {"px": 1}
+        assert (await tools.acall("sound", {})).kind == "invalid_input"
+    assert "schema of the MCP tool 't'" in caplog.text
+    assert "'sound'" not in caplog.text
 
 
 @pytest.mark.parametrize(

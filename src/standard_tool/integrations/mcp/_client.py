@@ -13,12 +13,11 @@ from standard_tool._jsonschema import Schema, as_dict, embed, localize, transfor
 from standard_tool._mcp_wire import WRAPPED
 from standard_tool.integrations._slips import ImportedSchema, despite_slips
 from standard_tool.integrations.mcp._content import split
+from standard_tool.integrations.mcp._listing import list_all
 from standard_tool.integrations.mcp._remote import RemoteTool
 from standard_tool.tools import imported
 
 _log = logging.getLogger("standard_tool")
-
-_MAX_PAGES = 1000
 
 
 class _Client(Protocol):
@@ -48,29 +47,12 @@ async def tools_from(client: _Client | ClientSession) -> Toolset:
     if not isinstance(session, ClientSession):
         raise TypeError(f"tools_from takes a connected MCP client, not a {type(client).__name__}")
     tools = []
-    for listed in filter(_is_for_models, await _list_all(session)):
+    for listed in filter(_is_for_models, await list_all(session)):
         try:
             tools.append(_adopt(client, listed))
         except ValueError as error:
             _log.warning("left out the MCP tool %r: %s", listed.name, error)
     return Toolset(tools)
-
-
-async def _list_all(session: ClientSession) -> list[types.Tool]:
-    # By name, since a listing that changes between pages can show a tool twice.
-    tools: dict[str, types.Tool] = {}
-    cursor: str | None = None
-    seen = set()
-    for _ in range(_MAX_PAGES):
-        page = await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor))
-        tools.update((tool.name, tool) for tool in page.tools)
-        cursor = page.next_cursor
-        if cursor is None:  # An empty string is a cursor like any other.
-            return list(tools.values())
-        if cursor in seen:
-            raise RuntimeError(f"the server's list of tools never ends: it repeats {cursor=}")
-        seen.add(cursor)
-    raise RuntimeError(f"the server's list of tools never ends: the limit is {_MAX_PAGES:,} pages")
 
 
 def _is_for_models(listed: types.Tool) -> bool:
