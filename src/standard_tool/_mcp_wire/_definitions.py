@@ -17,34 +17,34 @@ def definitions(tools: Tools) -> list[dict[str, Any]]:
     """The `tools` of a `tools/list` result, the same for every protocol revision."""
     toolset = as_toolset(tools)
     return [
-        _definition(card, _input(card, entry.tool.input_schema))
-        for card, entry in zip(describe_tools(toolset), toolset._entries.values(), strict=True)
+        _definition(tool, _input(tool, entry.tool.input_schema))
+        for tool, entry in zip(describe_tools(toolset), toolset._entries.values(), strict=True)
     ]
 
 
-def _input(card: ToolDescription, schema: Any) -> Schema:
-    """As written where MCP allows that: it wants every keyword kept, and a card has no anchors."""
+def _input(tool: ToolDescription, schema: Any) -> Schema:
+    """The schema as written if MCP allows that, since `parameters()` would drop its anchors."""
     written = {} if schema is None else advertised(schema, "input")
     fits = written.get("type") == "object" and "properties" in written and "$ref" not in written
-    return written if fits else card.parameters()
+    return written if fits else tool.parameters()
 
 
-def _definition(card: ToolDescription, parameters: Schema) -> dict[str, Any]:
-    extras = card.extra_fields("mcp")
+def _definition(tool: ToolDescription, parameters: Schema) -> dict[str, Any]:
+    extras = tool.extra_fields("mcp")
     if own := extras.keys() & {"name", "inputSchema", "outputSchema"}:
-        raise SchemaError(f'tool {card.name!r}: meta["mcp"] cannot set {min(own)}')
+        raise SchemaError(f'tool {tool.name!r}: meta["mcp"] cannot set {min(own)}')
     if not all(isinstance(extras.get(key, {}), dict) for key in ("_meta", "annotations")):
-        raise SchemaError(f"tool {card.name!r}: MCP's _meta and annotations must be mappings")
-    output, marks = card.output_schema, extras.pop("_meta", {})
+        raise SchemaError(f"tool {tool.name!r}: MCP's _meta and annotations must be mappings")
+    output, marks = tool.output_schema, extras.pop("_meta", {})
     # Before revision 2026-07-28, one output schema that is not an object fails the whole listing.
     if output is not None and output.get("type") != "object":
         output, marks = wrap(output, "result"), {**marks, WRAPPED: True}
-    hints = {key: card.annotations[key] for key in _HINTS if card.annotations.get(key) is not None}
+    hints = {key: tool.annotations[key] for key in _HINTS if tool.annotations.get(key) is not None}
     hints.update(extras.pop("annotations", {}))
     fields = {
-        "name": card.name,
-        "title": card.title,
-        "description": card.description,
+        "name": tool.name,
+        "title": tool.title,
+        "description": tool.description,
         "inputSchema": with_items(_without_booleans(parameters)),
         "outputSchema": output and with_items(_without_booleans(output)),
         "annotations": hints or None,

@@ -31,20 +31,20 @@ class Export:
     """One tool of a toolset, on its way into a framework."""
 
     toolset: Toolset
-    card: ToolDescription
+    tool: ToolDescription
     to_context: ToContext | None
 
     def request(self, run_context: Any, arguments: Any, id: str | None) -> Request:
         context = self._context(run_context)
         if self.to_context and inspect.isawaitable(context):
-            context = wait(context, self.card.name)
-        return Request(self.card.name, arguments, context, id)
+            context = wait(context, self.tool.name)
+        return Request(self.tool.name, arguments, context, id)
 
     async def arequest(
         self, run_context: Any, arguments: Any, id: str | None, approved: bool = False
     ) -> Request:
         context = await settled(self._context(run_context))
-        return Request(self.card.name, arguments, context, id, approved)
+        return Request(self.tool.name, arguments, context, id, approved)
 
     def _context(self, run_context: Any) -> Any:
         return self.to_context(run_context) if self.to_context else run_context
@@ -57,7 +57,7 @@ def exports(tools: Tools, context: ToContext | None, meta: ToContext | None) -> 
             "context must be a function of the framework's run context; "
             "for a fixed value, pass context=lambda _: value"
         )
-    return [Export(toolset, card, to_context) for card in describe_tools(toolset)]
+    return [Export(toolset, tool, to_context) for tool in describe_tools(toolset)]
 
 
 async def settled(value: Any) -> Any:

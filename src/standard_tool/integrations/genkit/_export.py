@@ -3,14 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from genkit import (
-    Interrupt,
-    Part,
-    Tool,
-    ToolRunContext,
-    response,
-    tool as genkit_tool,
-)
+from genkit import Interrupt, Part, Tool, ToolRunContext, response, tool as genkit_tool
 
 from standard_tool import StandardToolV0
 from standard_tool.integrations._exporting import DECLINED, Export, data_url, exports
@@ -61,7 +54,7 @@ def _export(source: Export) -> Tool:
         parts = [Part.from_media(data_url(media), media.media_type) for media in result.media]
         return response(for_model(result), parts=parts) if parts else for_model(result)
 
-    card = source.card
+    tool = source.tool
     return genkit_tool(
-        call, name=card.name, description=card.description, input_schema=card.parameters()
+        call, name=tool.name, description=tool.description, input_schema=tool.parameters()
     )

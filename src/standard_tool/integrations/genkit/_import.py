@@ -3,14 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from genkit import (
-    GenkitError,
-    Interrupt,
-    Part,
-    PublicError,
-    RuntimeErrorReason,
-    Tool,
-)
+from genkit import GenkitError, Interrupt, Part, PublicError, RuntimeErrorReason, Tool
 from pydantic import ValidationError
 
 from standard_tool import SchemaError, ToolError, Toolset, standard_tool

@@ -56,10 +56,10 @@ def export(
     """
     return [
         _Exported(
-            name=each.card.name,
-            description=each.card.description,
-            args_schema=each.card.parameters(),
-            metadata=each.card.annotations or None,
+            name=each.tool.name,
+            description=each.tool.description,
+            args_schema=each.tool.parameters(),
+            metadata=each.tool.annotations or None,
             handle_tool_error=True,
             source=each,
         )

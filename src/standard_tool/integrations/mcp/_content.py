@@ -76,9 +76,9 @@ def repeats(block: types.ContentBlock, structured: Any) -> bool:
     if block.type != "text":
         return False
     value = structured.get("result", structured) if isinstance(structured, dict) else structured
-    spelt = [structured, value, *(value if isinstance(value, list) else ())]
+    repeated = [structured, value, *(value if isinstance(value, list) else ())]
     try:
-        return block.text in spelt or json.loads(block.text) in spelt
+        return block.text in repeated or json.loads(block.text) in repeated
     except (ValueError, RecursionError):
         return False
 

@@ -175,7 +175,7 @@ class _ToolServer(Server[Any]):
             context = await self._context_for(request)
         except ToolError as refusal:
             return error_reply(str(refusal))
-        call = Request(params.name, params.arguments, context, str(request.request_id))
+        call = Request(params.name, params.arguments, context, id=str(request.request_id))
         answer = None
         if waiting := await apending_call(tools, call):
             answer = await ask(waiting, request, params)

@@ -56,15 +56,15 @@ def export(
 
 
 def _export(source: Export) -> FunctionTool:
-    card = source.card
+    tool = source.tool
 
     async def needs_approval(run: RunContextWrapper[Any], sent: Any, call_id: str) -> bool:
         text = json.dumps(sent)
-        run = ToolContext.from_agent_context(run, call_id, tool_name=card.name, tool_arguments=text)
+        run = ToolContext.from_agent_context(run, call_id, tool_name=tool.name, tool_arguments=text)
         return bool(await apending_call(source.toolset, await source.arequest(run, text, call_id)))
 
     async def call(run: ToolContext[Any], arguments: str) -> Any:
-        approved = card.may_need_approval and _is_approved(run)
+        approved = tool.may_need_approval and _is_approved(run)
         request = await source.arequest(run, arguments, run.tool_call_id, approved)
         result = await adispatch(source.toolset, request)
         if not result.media:
@@ -72,13 +72,13 @@ def _export(source: Export) -> FunctionTool:
         return [ToolOutputText(text=result.text), *(_part(media, run) for media in result.media)]
 
     return FunctionTool(
-        card.name,
-        card.description,
-        card.parameters(),
+        tool.name,
+        tool.description,
+        tool.parameters(),
         call,
         # The SDK's strict transform refuses maps and makes every optional key required.
         strict_json_schema=False,
-        needs_approval=needs_approval if card.may_need_approval else False,
+        needs_approval=needs_approval if tool.may_need_approval else False,
     )
 
 

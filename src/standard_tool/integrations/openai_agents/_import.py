@@ -8,13 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from typing import Any
 from uuid import uuid4
 
-from agents import (
-    FunctionTool,
-    ModelBehaviorError,
-    Tool,
-    ToolOriginType,
-    ToolOutputText,
-)
+from agents import FunctionTool, ModelBehaviorError, Tool, ToolOriginType, ToolOutputText
 from agents.function_schema import FuncSchema, function_schema
 from agents.tool import (
     ValidToolOutputPydanticModels,

@@ -3,13 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, cast
 
-from pydantic_ai import (
-    ApprovalRequired,
-    BinaryContent,
-    RunContext,
-    Tool,
-    ToolFailed,
-)
+from pydantic_ai import ApprovalRequired, BinaryContent, RunContext, Tool, ToolFailed
 from pydantic_ai.tools import ToolAnnotations
 from pydantic_core import SchemaValidator, from_json
 
@@ -61,17 +55,17 @@ def _export(source: Export) -> Tool[Any]:
             output = result.text
         return [output, *map(_binary, result.media)] if result.media else output
 
-    card = source.card
+    tool = source.tool
     native = Tool.from_schema(
         call,
-        card.name,
-        card.description,
-        card.parameters(),
+        tool.name,
+        tool.description,
+        tool.parameters(),
         takes_ctx=True,
-        sequential=card.sequential,
+        sequential=tool.sequential,
     )
     native.function_schema.validator = cast(SchemaValidator, _AcceptAnything())
-    if hints := {HINTS[key]: hint for key, hint in card.annotations.items() if key in HINTS}:
+    if hints := {HINTS[key]: hint for key, hint in tool.annotations.items() if key in HINTS}:
         native.annotations = ToolAnnotations(**hints)
     return native
 
