@@ -16,7 +16,7 @@ from langchain_core.tools import (
 )
 from langgraph.types import Command
 
-from standard_tool import SchemaError
+from standard_tool import Media, SchemaError
 from standard_tool.integrations.langchain import tools_from
 
 
@@ -173,3 +173,21 @@ def test_a_slip_in_a_raw_schema_does_not_lose_the_tool(caplog):
     native = StructuredTool(name="echo", args_schema=schema, func=lambda **sent: sent)
     assert call(native, {"n": "1"}).data == {"n": 1}
     assert "#/properties/n/required" in caplog.text
+
+
+PDF = "application/pdf"
+
+
+@pytest.mark.parametrize("sequence", [list, tuple])
+@pytest.mark.parametrize(
+    "block",
+    [
+        {"type": "file", "base64": "AAAA", "mime_type": PDF},
+        {"type": "document", "source": {"type": "base64", "data": "AAAA", "media_type": PDF}},
+        {"type": "file", "file": {"file_data": f"data:{PDF};base64,AAAA"}},
+    ],
+)
+def test_a_block_in_a_providers_own_form_is_media_too(sequence, block):
+    result = call(StructuredTool.from_function(lambda: sequence([block]), None, "x", "Give."))
+    assert (result.data, result.media) == ([block], (Media(bytes(3), PDF),))
+    assert "AAAA" not in result.text

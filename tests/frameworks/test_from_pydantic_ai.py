@@ -9,6 +9,7 @@ from pydantic_ai import (
     FunctionToolset,
     ModelRetry,
     RunContext,
+    TextContent,
     Tool,
     ToolFailed,
     ToolReturn,
@@ -85,6 +86,13 @@ def test_a_tool_return_gives_its_value_and_content_but_not_its_metadata():
     tools = tools_from(Tool(draw))
     assert tools.call("draw").data == {"id": 1}
     assert tools.call("draw", {"caption": "A"}).data == {"output": {"id": 1}, "content": "A"}
+
+
+def test_the_metadata_of_text_content_is_not_given_either():
+    def draw():
+        return ToolReturn(1, content=[TextContent("A", metadata="private")])
+
+    assert tools_from(Tool(draw)).call("draw").text == '{"output":1,"content":["A"]}'
 
 
 def test_hints_sequential_and_the_toolsets_timeout_are_kept():

@@ -30,13 +30,21 @@ def media_fields(value: object) -> MediaFields | None:
 
 
 def block_fields(block: Mapping[str, Any]) -> MediaFields | None:
-    """Read a content block that is a plain dict, as LangChain's are, like `media_fields`."""
+    """Read one of LangChain's content blocks, like `media_fields`.
+
+    They are plain dicts, in LangChain's own forms or in Anthropic's or OpenAI's.
+    """
     kind = block.get("type")
     if kind == "image_url":
         image = block.get("image_url")
         return _data_url(image.get("url") if isinstance(image, Mapping) else image)
-    if kind not in ("image", "audio", "video", "file", "text-plain"):
+    if kind not in ("image", "audio", "video", "file", "text-plain", "document"):
         return None
+    match block:
+        case {"source": {"type": "base64", "data": str(data), "media_type": str(media_type)}}:
+            return _base64(data, media_type)
+        case {"file": {"file_data": url, **file}}:
+            return _data_url(url, name=file.get("filename"))
     extras = block.get("extras")
     name = block.get("filename") or (extras.get("filename") if isinstance(extras, dict) else None)
     encoded = block.get("data" if block.get("source_type") == "base64" else "base64")

@@ -128,11 +128,11 @@ def _worded(handler: Any, error: Exception) -> str | None:
 
 
 def _output(output: Any) -> Any:
-    items = output if isinstance(output, list) else [output]
+    items = output if isinstance(output, list | tuple) else [output]
     if any(isinstance(item, ToolOutputMixin) for item in items):
         contents = [_message_content(item) for item in items]
         output = contents[0] if len(contents) == 1 else contents
-    if isinstance(output, list) and all(isinstance(item, str | dict) for item in output):
+    if isinstance(output, list | tuple) and all(isinstance(item, str | dict) for item in output):
         parts = [_part(item) for item in output]
         # A list of records may look like blocks, so it is left as it is unless something is one.
         if any(part is not item for part, item in zip(parts, output, strict=True)):

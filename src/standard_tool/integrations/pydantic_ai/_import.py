@@ -11,6 +11,7 @@ from pydantic_ai import (
     FunctionToolset,
     ModelRetry,
     RunContext,
+    TextContent,
     Tool,
     ToolFailed,
     ToolReturn,
@@ -83,7 +84,7 @@ def _adopt(
         except CallDeferred as error:
             raise _importing.cannot_run(_importing.needs_context("it defers calls")) from error
         if isinstance(output, ToolReturn):
-            return _importing.with_content(output.return_value, output.content)
+            return _importing.with_content(output.return_value, _for_model(output.content))
         return output
 
     # `Tool.from_schema` leaves no parameter fields: there the schema is the author's own.
@@ -101,3 +102,10 @@ def _adopt(
         sequential=native.sequential,
         execute=execute,
     )
+
+
+def _for_model(content: Any) -> Any:
+    """Drop the metadata of a `TextContent`, which pydantic-ai keeps for the application."""
+    if not isinstance(content, list | tuple):
+        return content
+    return [part.content if isinstance(part, TextContent) else part for part in content]
