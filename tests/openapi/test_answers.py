@@ -1,15 +1,20 @@
 import asyncio
 import gzip
 import json
+import pickle
 import tracemalloc
 from itertools import repeat
 
 import httpx
 import httpx2
 import pytest
+from mcp import Client
+from starlette.testclient import TestClient
 
-from standard_tool import Media
+from standard_tool import Limits, Media, Toolset
+from standard_tool.integrations import http, mcp
 from standard_tool.integrations.openapi import tools_from
+from standard_tool.tools import data_to_serve
 from tests.openapi.mock import Server, document, parameter
 
 JSON = {"content-type": "application/json"}
@@ -200,7 +205,8 @@ def test_a_credential_is_blanked_however_it_is_echoed(status, echo, options):
     content = f'{{"you": ["{echo}"]}}'.encode()
     response = httpx.Response(status, content=content, headers=JSON | {"link": f"</{echo}>"})
     result = Server(lambda _: response, **options).offer().call()
-    assert "k3y" not in f"{result.text} {result.data}"
+    assert "k3y" not in result.text
+    assert result.data == (json.loads(content) if status == 200 else None)
     assert result.text.count("[redacted]") == 2
 
 
@@ -215,7 +221,28 @@ def test_a_success_keeps_the_clients_settings_and_loses_its_query_only_in_links(
         params={"appid": "0123456789", "key": "abc", "v": "2"},
         headers={"X-Version": "2026-03-01", "X-Tenant": "acme-corp"},
     )
-    assert server.offer().call().data == {
+    assert json.loads(server.offer().call().text) == {
         "next": "http://api.test/x?appid=[redacted]&key=[redacted]&v=2&p=2",
         "seen": "2026-03-01 acme-corp",
     }
+
+
+@pytest.mark.parametrize("max_text", [None, 60])
+def test_a_server_passes_on_no_credential_that_is_in_the_data(max_text):
+    page = {"next": "/x?api_key=0123456789", "items": list(range(99))}
+    server = Server(lambda _: httpx.Response(200, json=page), params={"api_key": "0123456789"})
+    tools = Toolset(server.offer().tools, limits=Limits(max_text=max_text))
+    assert tools.call("op").data == tools["op"].execute({}) == page
+
+    async def over_mcp(served, name, arguments):
+        async with Client(mcp.server(served, name="api")) as client:
+            return (await client.call_tool(name, arguments)).model_dump_json()
+
+    for sent in (
+        asyncio.run(over_mcp(tools, "op", {})),
+        asyncio.run(over_mcp(tools.searchable(), "call_tool", {"name": "op", "arguments": {}})),
+        TestClient(http.app(tools)).post("/tools/op", json={}).text,
+        data_to_serve(pickle.loads(pickle.dumps(tools.call("op")))),
+    ):
+        assert "api_key=[redacted]" in sent
+        assert "0123456789" not in sent

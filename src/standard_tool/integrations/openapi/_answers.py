@@ -50,14 +50,7 @@ def read_answer(incoming: Incoming, operation: Operation, secrets: Secrets, *, e
         message = f"{operation.route} answered {status}"
         raise httpx.HTTPStatusError(message, request=response.request, response=response)
     if fault is None:
-        value = _value(response, secrets)
-        if not directions:
-            return value
-        if isinstance(value, Media):
-            text = f"{status}: a file of the type {value.media_type}"
-        else:
-            text = plain_text(value) if response.content else status
-        return Presented(value, text=_paragraphs(text, directions))
+        return _success(_value(response, secrets), status, directions, secrets)
 
     is_ours = isinstance(fault, UnreadBodyError)
     unread = f"the answer was not read: {fault}" if is_ours else "the answer could not be read"
@@ -66,6 +59,18 @@ def read_answer(incoming: Incoming, operation: Operation, secrets: Secrets, *, e
         text = f"{status}: the request succeeded, but {unread}"
         return Presented(None, text=_paragraphs(text, directions))
     raise ToolError(f"{status}, but {unread}") if is_ours else fault
+
+
+def _success(value: Any, status: str, directions: str, secrets: Secrets) -> Any:
+    """The program gets the answer as it came. Only the model's text is redacted, or added to."""
+    if isinstance(value, Media):
+        text = shown = f"{status}: a file of the type {value.media_type}"
+    else:
+        text = status if value is None else plain_text(value)
+        shown = secrets.redact(text)
+    if shown == text and not directions:
+        return value
+    return Presented(value, _paragraphs(shown, directions), withholds=shown != text)
 
 
 def _value(response: Any, secrets: Secrets) -> Any:
@@ -78,12 +83,11 @@ def _value(response: Any, secrets: Secrets) -> Any:
         # A body such as `Created` is then given as the text it is.
         with suppress(InvalidData, UnicodeError):
             text = response.content.decode(json.detect_encoding(response.content))
-            data = parse(text, OUTPUT_LIMITS)
-            return secrets.redact(data) if secrets.are_in(text) else data
+            return parse(text, OUTPUT_LIMITS)
     # A file may come with no type, or with the JSON type that its server puts on everything.
     errors = "strict" if not content_type or is_json(content_type) else "replace"
     try:
-        return secrets.redact(response.content.decode(response.encoding, errors))
+        return response.content.decode(response.encoding, errors)
     except (LookupError, ValueError):
         return _media(response, BYTES, secrets)
 

@@ -1,4 +1,4 @@
-"""Keeps the client's credentials out of answers. Servers echo them in errors and in page links."""
+"""Keeps the client's credentials from the model. Servers echo them in errors and page links."""
 
 import base64
 import re
@@ -22,9 +22,9 @@ _BLANK = "[redacted]"
 class Secrets:
     """What the client, and not the model, put in one request.
 
-    In an error, every such value is blanked. A successful answer is data, in which an API version
-    or a tenant's name must stay as it is. There only credentials are blanked, and the client's
-    query parameters where they stand in a URL.
+    In an error, every such value is blanked. In a successful answer, an API version or a tenant's
+    name must stay as it is. There only credentials are blanked, and the client's query
+    parameters where they stand in a URL.
     """
 
     def __init__(
@@ -51,19 +51,10 @@ class Secrets:
         longest_first = sorted(anywhere, key=len, reverse=True)
         self._patterns += [re.compile(f"(){_spellings(value)}") for value in longest_first]
 
-    def redact(self, data: Any) -> Any:
-        """Give text, or any JSON data, with each secret blanked."""
-        if isinstance(data, str):
-            for pattern in self._patterns:
-                data = pattern.sub(rf"\1{_BLANK}", data)
-        elif isinstance(data, list):
-            return [self.redact(item) for item in data]
-        elif isinstance(data, dict):
-            return {self.redact(key): self.redact(value) for key, value in data.items()}
-        return data
-
-    def are_in(self, text: str) -> bool:
-        return any(pattern.search(text) for pattern in self._patterns)
+    def redact(self, text: str) -> str:
+        for pattern in self._patterns:
+            text = pattern.sub(rf"\1{_BLANK}", text)
+        return text
 
 
 def _header_values(headers: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
