@@ -18,11 +18,10 @@ MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"})
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY"})
-# The fields of a document that hold a user's value, which may be null, or several such values.
-_VALUE_FIELDS = frozenset({"const", "default", "example"})
-_VALUES_FIELDS = frozenset({"enum", "examples"})
-# The fields whose keys are names, and so mean nothing.
-_FIELDS_OF_NAMES = frozenset({"$defs", "content", "properties", "schemas"})
+_MAY_BE_NULL = frozenset({"const", "default", "example"})
+# These hold a user's values, but for `responses`, which are much of a document and are barely read.
+_LEFT_AS_THEY_ARE = _MAY_BE_NULL | {"enum", "examples", "responses"}
+_MAPS_OF_NAMES = frozenset({"$defs", "content", "properties", "schemas"})
 _MAX_NAME = 64
 _MAX_LISTED = 20
 
@@ -61,6 +60,7 @@ class Document:
             )
         self.root: dict[str, Any] = _as_json(dict(document))
         self.view = Place(self.root)
+        self._targets: dict[str, Any] = {}
         self.unreadable: list[str] = []
         """Why each path whose operations are unknown could not be read."""
         self.operations = list(self._read_operations())
@@ -84,10 +84,15 @@ class Document:
         return list(found.values())
 
     def target(self, ref: str) -> Any:
-        local = ref.removeprefix(self.root.get("$self", ""))
-        if not local.startswith("#/"):
-            raise SchemaError(f"the reference {ref} is never fetched; bundle the document first")
-        return resolve(self.root, local)
+        """Give what a reference points at."""
+        if ref not in self._targets:
+            local = ref.removeprefix(self.root.get("$self", ""))
+            if not local.startswith("#/"):
+                raise SchemaError(
+                    f"the reference {ref} is never fetched; bundle the document first"
+                )
+            self._targets[ref] = resolve(self.root, local)
+        return self._targets[ref]
 
     def follow(self, node: dict[str, Any]) -> dict[str, Any]:
         """Give the object that `node` stands for: a parameter, a body, a response and so on."""
@@ -109,7 +114,8 @@ class Document:
         return {content_type: self.follow(media) for content_type, media in offered.items()}
 
     def components(self, kind: str) -> dict[str, Any]:
-        return self.root.get("components", {}).get(kind) or {}
+        components: dict[str, Any] = self.root.get("components", {}).get(kind, {})
+        return components
 
     @cached_property
     def api_keys(self) -> dict[str, frozenset[str]]:
@@ -151,32 +157,31 @@ def _as_json(node: Any, levels: int = 3) -> Any:
     """Copy a document as JSON data. Parsed YAML holds dates, and integers as status codes."""
     try:
         copy = msgspec.to_builtins(node, str_keys=True)
+        _drop_unset_fields(copy)
     except RecursionError:
         # The operation or component at fault is kept as it is, and so costs only its own tools.
         if not levels or not isinstance(node, Mapping):
             return node
         return {str(key): _as_json(value, levels - 1) for key, value in node.items()}
-    _drop_unset_fields(copy)
     return copy
 
 
-def _drop_unset_fields(root: Any) -> None:
+def _drop_unset_fields(node: Any) -> None:
     """Some generators write null for every field that is not set, as in `"allOf": null`."""
-    pending = [(root, "")]
-    for node, field in pending:
-        if isinstance(node, list):
-            pending += [(item, "") for item in node]
-        elif isinstance(node, dict):
-            for key, value in list(node.items()):
-                if field in _FIELDS_OF_NAMES:
-                    node[key] = {} if value is None else value
-                    pending.append((value, ""))
-                elif key in _VALUE_FIELDS or key.startswith("x-"):
-                    continue
-                elif value is None:
-                    del node[key]
-                elif isinstance(value, dict | list) and key not in _VALUES_FIELDS:
-                    pending.append((value, key))
+    if type(node) is list:
+        for item in node:
+            _drop_unset_fields(item)
+    elif type(node) is dict:
+        for key in [key for key in node if node[key] is None and key not in _MAY_BE_NULL]:
+            del node[key]
+        for key, value in node.items():
+            if type(value) is str or key in _LEFT_AS_THEY_ARE or key.startswith("x-"):
+                continue
+            if key in _MAPS_OF_NAMES and type(value) is dict:
+                value |= {name: {} for name in value if value[name] is None}
+                _drop_unset_fields(list(value.values()))
+            else:
+                _drop_unset_fields(value)
 
 
 def _operations_of(path: str, item: dict[str, Any]) -> Iterator[dict[str, Any]]:
