@@ -63,6 +63,8 @@ def read_answer(incoming: Incoming, operation: Operation, secrets: Secrets, *, e
 
 def _success(value: Any, status: str, directions: str, secrets: Secrets) -> Any:
     """The program gets the answer as it came. Only the model's text is redacted, or added to."""
+    if not (directions or secrets):
+        return value
     if isinstance(value, Media):
         text = shown = f"{status}: a file of the type {value.media_type}"
     else:

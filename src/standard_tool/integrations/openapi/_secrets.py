@@ -51,6 +51,9 @@ class Secrets:
         longest_first = sorted(anywhere, key=len, reverse=True)
         self._patterns += [re.compile(f"(){_spellings(value)}") for value in longest_first]
 
+    def __bool__(self) -> bool:
+        return bool(self._patterns)
+
     def redact(self, text: str) -> str:
         for pattern in self._patterns:
             text = pattern.sub(rf"\1{_BLANK}", text)
