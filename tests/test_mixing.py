@@ -77,7 +77,7 @@ def test_the_wire_name_is_in_schema_input_paths_and_output(native):
         (list[Model], "pydantic"),
         (pydantic.TypeAdapter(int), "pydantic"),
         (pydantic.StrictInt, "pydantic"),
-        (Annotated[int, annotated_types.Gt(0)], "msgspec"),
+        (Annotated[int, annotated_types.Gt(0)], "pydantic"),
         (Constrained, "pydantic"),
         (dict[str, Attrs | None], "attrs"),
         (Schema(), "marshmallow"),

@@ -342,7 +342,7 @@ def test_annotated_types_constraints_need_no_library():
     for annotation, good, bad, message in [
         (Annotated[list[Path], at.Len(1, 2)], ["a"], [], "at least 1"),
         (Annotated[date, at.Gt(DAY)], "2026-03-02", DAY_TEXT, "must be after 2026-03-01"),
-        (Annotated[bytes, at.MaxLen(1)], "YQ==", "YWI=", "must have a length of at most 1"),
+        (Annotated[bytes, at.MaxLen(1)], "a", "ab", "at most 1"),
         (Annotated[datetime, at.Timezone(...)], f"{DAY}T00:00:00Z", f"{DAY}T00:00:00", "offset"),
         (at.LowerCase[str], "a", "A", "fails a test"),
         (Annotated[str, at.Not(str.isdigit)], "a", "1", "fails a test"),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_origin, overload
 from standard_tool.errors import SchemaError
 from standard_tool.schemas._annotations import mentions
 from standard_tool.schemas._bridge import Bridge
+from standard_tool.schemas._constrained import ConstrainedType
 from standard_tool.schemas._discovery import (
     Unknown,
     attached_schema,
@@ -15,6 +16,7 @@ from standard_tool.schemas._discovery import (
     bridges_in,
     claimant,
     for_results,
+    has_constraints,
     is_plain_record,
     is_schema,
     reads_annotations,
@@ -114,7 +116,9 @@ class _MediaResult(TypeBridge[Any]):
 
 def _schema_of_type(native: Any, options: dict[str, Any]) -> Any:
     """A type that mentions one library goes whole to its bridge, if that reads whole types."""
-    library, *others = bridges_in(native) or [bridge_for_plain_types()]
+    library, *others = bridges_in(native) or [
+        ConstrainedType if has_constraints(native) else bridge_for_plain_types()
+    ]
     if others:
         return TypeBridge(native, **options)
     if library._composes or library.claims(get_origin(native) or native):

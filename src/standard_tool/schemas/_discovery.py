@@ -150,9 +150,19 @@ def _where(mention: Mention) -> str:
 
 def _vendor_of(mention: Mention) -> str | None:
     """The name of the library that a marker or a default belongs to."""
-    if is_constraint(mention.thing) and not hasattr(mention.thing, "documentation"):
+    if _constrains(mention.thing):
         return "annotated_types"
     return bridge.vendor if (bridge := constrainer(mention)) else None
+
+
+def _constrains(marker: Any) -> bool:
+    return is_constraint(marker) and not hasattr(marker, "documentation")
+
+
+def has_constraints(native: Any) -> bool:
+    """Whether a type has annotated_types' markers, outside the libraries' own classes."""
+    markers = (m.thing for m in mentions(native, is_plain_record) if m.role == "marker")
+    return "annotated_types" in sys.modules and any(map(_constrains, markers))
 
 
 def is_plain_record(cls: type) -> bool:

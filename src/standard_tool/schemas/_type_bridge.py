@@ -3,16 +3,37 @@
 from functools import cached_property
 from typing import Any, TypeVar
 
-from standard_tool._json import Convert
+from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, in_order
 from standard_tool._jsonschema import Schema, transform
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas._bridge import Bridge
 from standard_tool.schemas._output import leaves_nothing_untyped
-from standard_tool.schemas._ports import Mode
+from standard_tool.schemas._ports import BridgePort, Mode
 from standard_tool.schemas._types import Form, TypeReader
 from standard_tool.spec import Failure, Success
 
 _T = TypeVar("_T")
+
+
+class _TypePort(BridgePort):
+    _bridge: "TypeBridge[Any]"
+
+    @cached_property
+    def load(self) -> Convert:
+        """The reader's own loader, which saves a `Success` and two calls."""
+        if type(self._bridge).build is not TypeBridge.build:
+            return super().load
+        convert = self._bridge._input_side[1] or (lambda data: data)
+
+        def load(data: Any) -> Any:
+            try:
+                return convert(data)
+            except StandardToolValidationError as error:
+                raise InvalidData(*in_order(error.issues)) from None
+            except RecursionError:
+                raise InvalidData(STACK_EXHAUSTED) from None
+
+        return load
 
 
 class TypeBridge(Bridge[_T]):
@@ -24,6 +45,9 @@ class TypeBridge(Bridge[_T]):
 
     vendor = "standard-tool"
     _composes = True
+    _plain_first = False
+    """Whether `str | date` leaves a date's text as it is, as some libraries do."""
+    _port_class = _TypePort
 
     def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
         """Give the form of one part of the type, or None to leave the part to the reader.
@@ -64,6 +88,7 @@ class TypeBridge(Bridge[_T]):
 
     def _read_side(self, mode: Mode) -> tuple[Schema, Convert | None]:
         reader = TypeReader(mode, self.read, unknown=self.unknown, precheck=self.precheck)
+        reader._plain_first = self._plain_first
         try:
             form = reader.read(self.native)
         except RecursionError:

@@ -131,10 +131,8 @@ class ResultType(NamedTuple):
 
 _ARRAY = {"type": "array"}
 _RESULT_TYPES = {
-    "builtins.range": ResultType(
-        {**_ARRAY, "items": {"type": "integer"}},
-        _bounded_list,
-    ),
+    "builtins.range": ResultType({**_ARRAY, "items": {"type": "integer"}}, _bounded_list),
+    "collections.UserString": ResultType({"type": "string"}, str),
     "array.array": ResultType(_ARRAY, list),
     "numpy.ndarray": ResultType(_ARRAY, _numpy),
     "numpy.generic": ResultType({}, _numpy),

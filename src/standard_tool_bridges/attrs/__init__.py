@@ -33,6 +33,7 @@ class AttrsSchema(TypeBridge[_T]):
     """
 
     vendor = "attrs"
+    _plain_first = True  # As in cattrs, `str | date` leaves a date's text as it is.
 
     def __init__(
         self,

@@ -117,6 +117,8 @@ class MsgspecSchema(TypeBridge[_T]):
         schema = struct_schema(cls, record.schema)
         native = all(p.form.native for p in properties)
         if reader.mode == "output":
+            # The core finds the records in a result by way of the garbage collector.
+            native &= cls.__struct_config__.gc or not any(p.form.convert for p in properties)
             return Form(schema, struct_dumper(cls, properties, record), cls, native=native)
         if refusal := refusal_of(annotation):
             suspects = [field for field in fields if refusal_of(field.type)]

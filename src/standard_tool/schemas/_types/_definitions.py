@@ -19,6 +19,7 @@ from standard_tool._jsonschema import (
 )
 from standard_tool.errors import SchemaError
 from standard_tool.schemas._types._forms import Form
+from standard_tool.schemas._types._screening import screened
 from standard_tool.schemas._types._unions import Parts
 
 _MAX_NESTING = 50
@@ -111,6 +112,9 @@ class Definitions:
         if schema.get("format") == "decimal":
             return frozenset({"string", "integer", "number"})
         return Place({"$defs": self._schemas}).of(schema).types
+
+    def screened(self, schema: Schema, dump: Convert) -> Convert | None:
+        return screened(schema, self._schemas, dump)
 
     def never_require(self, property_schema: Schema) -> None:
         """Keep a property optional even if it is the tag of a union."""

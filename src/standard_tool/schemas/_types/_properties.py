@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import MISSING, dataclass
 from typing import Any
 
-from standard_tool._jsonschema import Schema, hints, json_type
+from standard_tool._jsonschema import Schema, hints, json_type, keywords_in
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.schemas._discovery import claimant
 from standard_tool.schemas._types._definitions import Definitions
@@ -63,9 +63,11 @@ def property_schemas(
 def _with_default(field: Property, definitions: Definitions) -> Schema:
     """A default is advertised only if a caller could send it."""
     schema = field.form.schema
+    is_utf8 = type(field.default) is bytes and "contentEncoding" not in keywords_in(schema)
     if field.default is not MISSING:
-        with suppress(StandardToolValidationError):
-            default = to_data(field.default, _refuse_if_withheld)
+        with suppress(StandardToolValidationError, UnicodeError):
+            default = field.default.decode() if is_utf8 else field.default
+            default = to_data(default, _refuse_if_withheld)
             if json_type(default) in definitions.types_of(schema):
                 return schema | {"default": default}
     return dict(schema)

@@ -96,6 +96,9 @@ class TypeReader:
         blocking: Whether some part has gone to a bridge whose `blocking` is true.
     """
 
+    _plain_first = False
+    """Whether a `str` or an `int` in a union keeps its values from the members after it."""
+
     def __init__(
         self,
         mode: Mode,
@@ -193,7 +196,10 @@ class TypeReader:
         if len(members) == 1:
             return members[0]
         branches = [member.schema for member in members]
-        convert = union_converter(members, self._definitions.union(branches), loading=self._loading)
+        parts = self._definitions.union(branches)
+        convert = union_converter(
+            members, parts, loading=self._loading, plain_first=self._plain_first
+        )
         return Form({"anyOf": branches}, convert, members=members, native=all_native(members))
 
     def record(self, cls: type, properties: Sequence[Property], make: Make | None = None) -> Form:
@@ -233,15 +239,15 @@ class TypeReader:
         """Merge in a whole document's definitions, and give msgspec what it can take whole."""
         if "$defs" in form.schema:
             form = replace(form, schema=self._definitions.embed(form.schema, type_name(annotation)))
-        if not form.native or (form.native is annotation and not form.convert):
+        has_parts = not _PART_KEYWORDS.isdisjoint(form.schema)
+        if not form.native or (form.native is annotation and not (form.convert or has_parts)):
             return form
         convert = form.convert
-        has_parts = not _PART_KEYWORDS.isdisjoint(form.schema)
         is_lenient = self.precheck or self.unknown != "forbid"  # msgspec lets unknown keys pass.
-        if convert and self._definitions.trusts_native():
+        if self._definitions.trusts_native():
             if not self._loading:
-                convert = None
-            elif has_parts and is_lenient:
+                convert = self._definitions.screened(form.schema, convert or dump_untyped)
+            elif convert and has_parts and is_lenient:
                 convert = through_msgspec(annotation, convert)
         return Form(form.schema, convert, form.cls, form.members, annotation)
 
@@ -320,9 +326,10 @@ class TypeReader:
         return _with_description(self.union(bare), said)
 
     def _literal(self, values: tuple[Any, ...]) -> Form:
-        others = [value for value in values if value is not None]
+        types = [value for value in values if value is None or is_alias(value)]
+        others = [value for value in values if value not in types]
         choices = [choice_form(others, object, **self._side)] if others else []
-        return self.union([*choices, self.read(None)] if None in values else choices)
+        return self.union([*choices, *map(self.read, types)])
 
     def _alias(self, key: Any, name: str, scope: Scope, value: Callable[[], Any]) -> Form:
         def make() -> Form:

@@ -4,14 +4,17 @@ import dataclasses
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING
+from functools import lru_cache
 from keyword import iskeyword
 from typing import Any
 
 from standard_tool._json import Convert
 from standard_tool.errors import SchemaError, StandardToolValidationError
+from standard_tool.schemas._discovery import dumping_bridge
 from standard_tool.schemas._types._fields import Field
 from standard_tool.schemas._types._forms import Form, convert_entries, expecting, refusal
 from standard_tool.schemas._types._properties import Property, wire_name
+from standard_tool.schemas._untyped import dump_untyped
 from standard_tool.spec import Issue
 
 Make = Callable[[dict[str, Any]], Any]
@@ -66,21 +69,28 @@ def record_dumper(cls: type, properties: Sequence[Property]) -> Convert:
     read_all = _attribute_reader([] if cls is dict else names)
 
     def dump(value: Any) -> Any:
-        if cls is not dict and isinstance(value, cls):
+        kind: type = type(value)
+        if cls is not dict and (kind is cls or _is_read_as(cls, kind)):
             try:
                 data = read_all(value)
             except AttributeError:
                 data = {key: getattr(value, name) for key, name in names if hasattr(value, name)}
         elif isinstance(value, Mapping):
             data = {renamed.get(key, key): item for key, item in value.items()}
-        else:
-            return value
+        else:  # msgspec would write all its fields, even those that its library hides.
+            return dump_untyped(value) if dumping_bridge(kind) else value
         for key, omit in omissions:
             if key in data and omit(data[key]):
                 del data[key]
         return convert_entries(data, dumpers) if dumpers else data
 
     return dump
+
+
+@lru_cache(maxsize=256)
+def _is_read_as(cls: type, kind: type) -> bool:
+    """Whether `kind` is a subclass in which no other library has a say."""
+    return issubclass(kind, cls) and dumping_bridge(kind) in (None, dumping_bridge(cls))
 
 
 def _attribute_reader(names: list[tuple[str, str]]) -> Convert:

@@ -23,22 +23,28 @@ _tried: ContextVar[dict[tuple[int, int], tuple[Any, Any]] | None] = ContextVar(
 )
 
 
-def union_converter(members: Sequence[Form], parts: Parts, *, loading: bool) -> Convert | None:
+def union_converter(
+    members: Sequence[Form], parts: Parts, *, loading: bool, plain_first: bool
+) -> Convert | None:
     if not any(member.convert for member in members):
         return None
     others = [member for member in members if member.cls is not NoneType]
     if len(others) > 1:
-        return _loader(members, parts) if loading else _dumper(members, parts)
+        return _loader(members, parts, plain_first) if loading else _dumper(members, parts)
     convert = others[0].convert
     return convert and (lambda value: None if value is None else convert(value))
 
 
-def _loader(members: Sequence[Form], parts: Parts) -> Convert:
+def _loader(members: Sequence[Form], parts: Parts, plain_first: bool) -> Convert:
     chooser = cache(lambda: member_chooser(parts()))
+    plain = [i for i, member in enumerate(members) if plain_first and member.cls in (str, int)]
 
     def load(data: Any) -> Any:
         if (index := chooser()(data)) is None:
             raise refusal("matches no member of the union")
+        for i in plain:
+            if i < index and parts()[i].accepts(data):
+                index = i
         try:
             return convert(data) if (convert := members[index].convert) else data
         except StandardToolValidationError:
@@ -61,7 +67,7 @@ def _dumper(members: Sequence[Form], parts: Parts) -> Convert:
         forms = [members[i] for i in indexes]
         if len(forms) > 1 and any(form.convert for form in forms):
             return _once_per_value(_trying_each(forms, [parts()[i] for i in indexes]))
-        if not forms[0].convert and forms[0].cls in cls.__mro__[1:-1] and is_dataclass(cls):
+        if forms[0].native and forms[0].cls in cls.__mro__[1:-1] and is_dataclass(cls):
             # The fields that a subclass adds must not pass for a map that is a member too.
             declared = parts()[indexes[0]].slots
             return lambda value: {k: v for k, v in to_data(value).items() if k in declared}
