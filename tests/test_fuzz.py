@@ -1,5 +1,6 @@
 """Generated schemas, text and data through `Toolset.call`. FUZZ_ROUNDS makes the run longer."""
 
+import asyncio
 import copy
 import json
 import os
@@ -71,7 +72,13 @@ def as_data(value):
     return value.isoformat() if hasattr(value, "isoformat") else value
 
 
-def test_a_call_always_gives_a_result_and_the_handler_sees_only_valid_values():
+@pytest.fixture
+def run():
+    with asyncio.Runner() as runner:
+        yield runner.run
+
+
+def test_a_call_always_gives_a_result_and_the_handler_sees_only_valid_values(run):
     seen = []
 
     def echo(value):
@@ -79,7 +86,9 @@ def test_a_call_always_gives_a_result_and_the_handler_sees_only_valid_values():
         return value
 
     tools = Toolset(
-        standard_tool(name=name, description="", input_schema=t, output_schema=t, execute=echo)
+        standard_tool(
+            name=name, description="", input_schema=t, output_schema=t, execute=echo, threaded=False
+        )
         for name, t in TREES.items()
     )
     judge = jsonschema.Draft202012Validator(as_schema(TREES["msgspec"]).to_json_schema())
@@ -92,6 +101,9 @@ def test_a_call_always_gives_a_result_and_the_handler_sees_only_valid_values():
             assert result.is_error == bool(result.issues), (sent, result.exception)
             assert len(result.text.encode()) < 4096
         assert len(seen) == (0 if results[0].is_error else len(TREES)), sent
+        by_pipeline = seen.copy()
+        assert [run(tools.acall(name, sent)) for name in TREES] == results, sent  # The shortcut.
+        assert repr(seen) == repr(by_pipeline * 2), sent
         ran += bool(seen)
         while seen:
             judge.validate(json.loads(json.dumps(seen.pop(), allow_nan=False)))
@@ -206,16 +218,13 @@ def test_each_fast_path_agrees_with_the_walk_that_it_spares(limits):
                 else parse(sent, limits)
             )
         except InvalidData:
-            assert isinstance(sent, dict) or check.input_text(sent, limits) is None, sent
             continue
         walked = check.issues(data) or outcome(check.tidy, data)
         assert outcome(check.input_data, data) == walked, sent
         if isinstance(sent, dict):
             assert repr(data) == repr(copied_in_python(sent))
-        elif text := check.input_text(sent, limits):
-            quick += 1
-            assert repr(json.loads(text)) == walked, sent
         if text := check.output_text(json.dumps(data).encode()):
+            quick += 1
             assert repr(json.loads(text)) == outcome(lambda d: check.tidy(d, output=True), data)
             assert check.accepts(json.loads(text))
     assert quick > ROUNDS / 50

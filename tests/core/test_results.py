@@ -86,6 +86,9 @@ def test_nan_is_null_only_where_null_is_allowed_and_infinity_never_is():
     for value, output_schema in [
         ([math.nan], list[float]),
         ([math.inf], list[float | None]),
+        ([math.inf], list[float]),
+        ([math.inf], list),
+        ((math.inf,), tuple[Any]),
         ([-math.inf], None),
     ]:
         assert "0: expected a finite number" in result_of(value, output_schema).text

@@ -89,9 +89,9 @@ class Check:
         if self._was_tidy and self.is_tidy(data):
             return data
         if self._parses_strings and self._has_tidy_integers(data):
-            settled = self.tidy(data, thorough=False)
+            settled = self._tidier(False, False).tidy(data)
         elif self.accepts(data):
-            settled = self.tidy(data)
+            settled = self._tidier(False, True).tidy(data)
         else:
             raise _Refusal(partial(self.issues, data))
         self._was_tidy = settled is data
@@ -116,9 +116,9 @@ class Check:
         except Exception:  # Too deep, or not JSON: the slow way says which, and where.
             return None
 
-    def tidy(self, data: Any, *, output: bool = False, thorough: bool = True) -> Any:
+    def tidy(self, data: Any, *, output: bool = False) -> Any:
         """Give `data` in its settled form. Raises `InvalidData` rather than merge or round."""
-        return self._tidier(output, thorough).tidy(data)
+        return self._tidier(output, True).tidy(data)
 
     def issues(self, data: Any) -> tuple[Issue, ...]:
         try:

@@ -40,7 +40,7 @@ _MAX_PATTERN_BYTES = 2**26
 # More siblings than this are compiled together, since each may refer to the whole document.
 _FEW_SIBLINGS = 16
 _RESTATED = frozenset({"format", "pattern", "patternProperties", "uniqueItems", *KEYWORDS})
-_OURS = frozenset(formats.SETTLED.values())
+_OURS = frozenset({*formats.SETTLED.values(), *formats.VALID.values()})
 
 
 @cache

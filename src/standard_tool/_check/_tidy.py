@@ -47,8 +47,14 @@ class _NamedValues:
     def step(self, data: dict[str, Any]) -> Any:
         result = data
         for key, plan in self.plans:
-            if step := plan[type(data.get(key))]:
-                result = _with_settled(result, data, key, step)
+            if step := plan[type(value := data.get(key))]:
+                try:  # As `_with_settled`, less a call.
+                    settled = step(value)
+                except InvalidData as error:
+                    raise error.under(key) from None
+                if settled is not value:
+                    result = data.copy() if result is data else result
+                    result[key] = settled
         return result
 
 
@@ -301,7 +307,7 @@ def _exactly_whole(number: float) -> float:
     # A float keeps 15 digits of whatever was written, so 1e20 is that integer and no other.
     if abs(number) >= INEXACT and Decimal(f"{number:.15g}") != int(number):
         raise InvalidData(Issue(messages.INEXACT_INTEGER))
-    return _whole(number)
+    return int(number) if number.is_integer() else number
 
 
 def _sorted(items: list[Any]) -> list[Any]:

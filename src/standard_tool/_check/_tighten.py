@@ -22,8 +22,8 @@ _NEGATING = frozenset(
 
 def compile_tidy_test(schema: Schema, *, text: bool = False, integers_only: bool = False) -> Test:
     tightened = transform(schema, _tighten_integers)
-    if not integers_only:
-        tightened = transform(tightened, partial(_tighten_hinted, Place(schema)))
+    step = _with_patterns if integers_only else partial(_tighten_hinted, Place(schema))
+    tightened = transform(tightened, step)
     tight = compile_schema(tightened, text=text)
     if keywords_in(schema).isdisjoint(_NEGATING):
         return tight
@@ -42,12 +42,17 @@ def _tighten_integers(node: Schema) -> Schema:
     return node
 
 
+def _with_patterns(node: Schema) -> Schema:
+    """The engine runs a pattern itself, where it would call Python for each format."""
+    if node.get("format") in formats.VALID and hints.LOOSE_FORMAT not in node:
+        demand(node, {"pattern": formats.VALID[node.pop("format")]})
+    return node
+
+
 def _tighten_hinted(root: Place, node: Schema) -> Schema:
-    if node.get("format") == "date" or (
-        hints.PARSED in node and node.get("format") in formats.SETTLED
-    ):
-        # The engine runs a pattern itself, where it would call Python for each format.
+    if hints.PARSED in node and node.get("format") in formats.SETTLED:
         demand(node, {"pattern": formats.SETTLED[node.pop("format")]})
+    node = _with_patterns(node)
     if hints.STRIP in node:
         node["additionalProperties"] = False
 

@@ -20,7 +20,6 @@ from standard_tool._json._limits import (
     too_deep as too_deep,
     too_large as too_large,
 )
-from standard_tool._json._plain import holds_non_finite as holds_non_finite
 from standard_tool._json._syntax import parse_with_repair as parse_with_repair
 from standard_tool._json._text import (
     INEXACT as INEXACT,

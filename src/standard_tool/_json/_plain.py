@@ -17,46 +17,43 @@ _UNMEASURED = 100
 # So many containers may be a few that are shared, which only the copy in Python can tell.
 _MOST_OPENED = 200_000
 
-holds_non_finite = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]").search
-"""Whether MessagePack may hold a NaN or an infinity, which JSON encoding would turn into null."""
+# JSON encoding would turn a NaN or an infinity into null. MessagePack keeps them, as these bytes.
+_holds_non_finite = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]").search
 
 
 def copy_if_plain(value: Any, limits: Limits) -> Any:
     """Copy an array or object of plain JSON that is well within the limits. Otherwise give None."""
     if type(value) is not dict and type(value) is not list:
         return None
-    pack, copy = _natives()
+    # Go down level by level first. An encoder would never end on lists that hold the next twice.
     level = get_referents(value)  # All the values that it holds.
-    is_flat = len(level) <= _UNMEASURED and _SCALARS.issuperset(map(type, level))
-    try:
-        if not (is_flat or _has_plain_types(level, limits)):
+    count, room, depth = len(level), limits.max_bytes, 1
+    while not _SCALARS.issuperset(map(type, level)):
+        if depth == limits.max_depth or count > _MOST_OPENED:
             return None
+        if not _PLAIN.issuperset(map(type, level)):
+            return None
+        if count > _UNMEASURED:
+            room -= sum(
+                map(length_hint, chain.from_iterable(filter(dict.__instancecheck__, level)))
+            )
+        if (room := room - sum(map(length_hint, level))) < 0:
+            return None
+        level = get_referents(*level)
+        count, depth = count + len(level), depth + 1
+    if count > _UNMEASURED and sum(map(length_hint, level)) > room:
+        return None
+    pack, copy = _natives()
+    try:
         packed = pack(value)
     except (MemoryError, OverflowError, RecursionError, TypeError, UnicodeEncodeError):
         return None
     # What counts against the size limit is at most three times the MessagePack.
-    if 3 * len(packed) > limits.max_bytes or holds_non_finite(packed):
+    if 3 * len(packed) > limits.max_bytes:
         return None
-    return value.copy() if is_flat else copy(value)
-
-
-def _has_plain_types(level: list[Any], limits: Limits) -> bool:
-    """Go down level by level. An encoder would never end on lists that hold the next one twice."""
-    count = size = 0
-    for _ in range(limits.max_depth):
-        count += len(level)
-        is_last = _SCALARS.issuperset(map(type, level))
-        if is_last and count <= _UNMEASURED:
-            return True
-        if not is_last and (count > _MOST_OPENED or not _PLAIN.issuperset(map(type, level))):
-            return False
-        size += sum(map(length_hint, level))
-        if size > limits.max_bytes or is_last:
-            return size <= limits.max_bytes
-        if count > _UNMEASURED:
-            size += sum(map(len, chain.from_iterable(filter(dict.__instancecheck__, level))))
-        level = get_referents(*level)
-    return False
+    if (0x7F in packed or 0xFF in packed) and _holds_non_finite(packed):  # `in` saves the search.
+        return None
+    return value.copy() if depth == 1 else copy(value)
 
 
 @cache

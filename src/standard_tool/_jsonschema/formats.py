@@ -124,6 +124,9 @@ SETTLED = {
 }
 """Patterns that match only strings that are of each format and need no respelling."""
 
+VALID = {"date": SETTLED["date"], "time": f"^{_TIME}$", "date-time": f"^{_REAL_DAY}[Tt]{_TIME}$"}
+"""Patterns that match the same strings as `CHECKS` takes."""
+
 
 def _ipv6_address(text: str) -> object:
     from ipaddress import IPv6Address

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from standard_tool._check import Check
 from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, decoder, encoder
-from standard_tool._jsonschema import Schema, walk
+from standard_tool._jsonschema import Schema, type_list, walk
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.schemas._untyped import attributes_of, is_plain, issues_of_nan, to_data
 
@@ -68,7 +68,10 @@ def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
     to_json, from_json, to_msgpack = encoder(), decoder(), msgspec.msgpack.Encoder().encode
     to_sorted_msgpack = msgspec.msgpack.Encoder(order="deterministic").encode
     serialize, as_left = serializer(bridge, check.schema), _as_left_by(bridge)
-    has_maps = any(_is_typed_map(node) for _, node in walk(check.schema))
+    nodes = [node for _, node in walk(check.schema)]
+    has_maps = any(map(_is_typed_map, nodes))
+    # Where it takes none, the check itself catches an infinity, which saves searching the text.
+    takes_null = bridge.verbatim or not all(map(_refuses_null, nodes))
 
     def repeats_a_key(value: Any, text: bytes) -> bool:
         """The encoder writes both keys of {1: ..., "1": ...}, and a reader keeps only one."""
@@ -85,9 +88,9 @@ def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
             raise StandardToolValidationError("output", [STACK_EXHAUSTED]) from None
         try:
             text: bytes = to_json(value)
-            is_lossy = (text.find(b"null") >= 0 and _holds_infinity(to_msgpack(value))) or (
-                has_maps and repeats_a_key(value, text)
-            )
+            has_null = takes_null and text.find(b"null") >= 0
+            has_infinity = has_null and _holds_infinity(to_msgpack(value))
+            is_lossy = has_infinity or (has_maps and repeats_a_key(value, text))
             if not is_lossy and (settled := check.output_text(text)):
                 return settled
         except Exception:  # The slow way converts more, and says what is wrong and where.
@@ -99,6 +102,18 @@ def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
 
 def _is_typed_map(node: Schema) -> bool:
     return "propertyNames" in node or isinstance(node.get("additionalProperties"), dict)
+
+
+def _refuses_null(node: Schema) -> bool:
+    """Whether null is surely refused here, and at each place inside that has no node of its own."""
+    kinds = type_list(node)
+    parts = [*node.get("anyOf", ()), *node.get("prefixItems", ())]
+    for keyword in ("properties", "patternProperties", "$defs"):
+        parts += node.get(keyword, {}).values()
+    parts += [node.get("additionalProperties", True)] if "object" in kinds else []
+    parts += [node.get("items", True)] if "array" in kinds else []
+    is_typed = bool(kinds) or "anyOf" in node or "$ref" in node
+    return is_typed and "null" not in kinds and True not in parts
 
 
 def _write_slowly(value: Any, check: Check, as_left: Convert) -> bytes:

@@ -12,7 +12,7 @@ from standard_tool.tools._formatting import Formatted
 from standard_tool.tools._hooks import Hook, ToolCall, around, asks_approval
 from standard_tool.tools._outcomes import cut, failure, needs_approval, result_of
 from standard_tool.tools._result import ToolResult
-from standard_tool.tools._running import BLOCKING, ON_LOOP, Driver, wait
+from standard_tool.tools._running import BLOCKING, Driver, wait
 from standard_tool.tools._stages import Repair, Run, async_driver
 from standard_tool.tools._tool import Tool
 
@@ -78,8 +78,7 @@ async def acall(
 ) -> ToolResult:
     tool = entry.tool
     inner = tool._inner if type(tool) is Formatted else tool
-    if driver is None:
-        driver = async_driver(inner) if inner._needs_thread else ON_LOOP  # Saves a call.
+    driver = driver or async_driver(inner)
     run = Run(inner, context, driver, contains_exit, inner is not tool)
     try:
         if _decode_and_check(run, entry, arguments):
@@ -93,8 +92,7 @@ async def acall(
                 await run.work()
             result = result_of(run) if inner is tool else await _formatted(run, tool)
     finally:
-        if driver is not ON_LOOP:
-            driver.close()
+        driver.close()
     return result if entry.limits.max_text is None else cut(result, entry.limits.max_text)
 
 

@@ -28,6 +28,7 @@ from standard_tool.tools._running import (
 
 Repair = Literal["all", "strict", "none"]
 """What may be mended: all that repair knows, only strict mode's encodings, or nothing."""
+Stage = Literal["input", "handler", "output"]
 
 UNBUILT: Any = object()
 
@@ -89,7 +90,7 @@ class Run:
         """Whether a formatter has the last word on the output, so that no schema describes it."""
         self.input_port = tool._input
         self.output_port = tool._output
-        self.stage: Literal["input", "handler", "output"] = "input"
+        self.stage: Stage = "input"
         self.data: Any = None
         """The arguments as JSON data: checked and repaired, once that stage has passed."""
         self.repairs: tuple[Issue, ...] = ()
@@ -170,8 +171,7 @@ class Run:
         They are one step, because an ORM's sessions and connections belong to one thread.
         """
         tool, driver, value = self.tool, self.driver, self.value
-        is_on_loop = driver is ON_LOOP  # That driver only passes things through, so it is skipped.
-        if not (is_on_loop or is_beside_handler or driver is BLOCKING):
+        if not (is_beside_handler or driver is ON_LOOP or driver is BLOCKING):
             return await self._beside_handler(self.work(always_dump, is_beside_handler=True))
         try:
             if value is UNBUILT:
@@ -180,15 +180,12 @@ class Run:
                     value = await driver.wait_beside_handler(value)
             if self.error is not None:  # The caller gave up meanwhile.
                 return None
-            self.stage, handler = "handler", tool._handler
-            if is_on_loop:
-                output = handler(value, self.context)
-            else:
-                output = driver.call_handler(handler, value, self.context)
+            self.stage = "handler"
+            output = driver.call_handler(tool._handler, value, self.context)
             if tool._is_async or inspect.isawaitable(output):
                 if tool.timeout is not None:
                     output = Chained(output, partial(within, tool.timeout, tool.name))
-                output = await (output if is_on_loop else driver.wait_beside_handler(output))
+                output = await driver.wait_beside_handler(output)
             if checking := self.dump(output, always_dump):
                 self.text = await driver.wait_beside_handler(checking)
         except BaseException as error:

@@ -18,6 +18,7 @@ from standard_tool.tools._result import ToolResult
 from standard_tool.tools._running import Driver
 from standard_tool.tools._search import SearchIndex
 from standard_tool.tools._searchable import index_of, search_and_call
+from standard_tool.tools._shortcut import Call, quickest_call
 
 _DEFAULT_LIMITS = Limits()
 _APPROVED = Terms(approved=True)
@@ -40,8 +41,9 @@ class Toolset:
         ValueError: Two tools have the same name.
     """
 
-    __slots__ = ("__weakref__", "_entries", "_index", "_module")
+    __slots__ = ("__weakref__", "_entries", "_index", "_module", "_quickest")
     _entries: dict[str, Entry]
+    _quickest: dict[str, Call]
     _index: SearchIndex
     _module: str
 
@@ -79,6 +81,7 @@ class Toolset:
             if getattr(entry.tool, "_receiver", None):
                 raise TypeError(f"tool {name!r} is a method; take it from an instance")
         object.__setattr__(self, "_entries", by_names)
+        object.__setattr__(self, "_quickest", {})
         object.__setattr__(self, "_index", index_of(by_names))
         object.__setattr__(self, "_module", calling_module())
 
@@ -126,8 +129,8 @@ class Toolset:
             with taking_terms(self, name, approved) as terms:
                 return await self._acall(name, arguments, context, terms)
         terms = _APPROVED if approved is True else PLAIN
-        if type(name) is str and (entry := self._entries.get(name)):  # Saves a coroutine.
-            return await _calling.acall(entry, arguments, context, terms)
+        if type(name) is str and (call := self._quickest.get(name)):  # Saves a coroutine.
+            return await call(arguments, context, terms)
         return await self._acall(name, arguments, context, terms)
 
     def with_hooks(self, *hooks: Hook) -> "Toolset":
@@ -182,7 +185,9 @@ class Toolset:
     async def _acall(self, name: Any, arguments: Any, context: Any, terms: Terms) -> ToolResult:
         if not (entry := self._find(name, may_repair=type(self).acall is Toolset.acall)):
             return unknown_tool(name, list(self._entries))
-        return _noting_rename(name, entry, await _calling.acall(entry, arguments, context, terms))
+        if not (call := self._quickest.get(entry.tool.name)):
+            call = self._quickest[entry.tool.name] = quickest_call(entry)
+        return _noting_rename(name, entry, await call(arguments, context, terms))
 
     def _find(self, name: Any, *, may_repair: bool = True) -> Entry | None:
         """A subclass's `call` may guard a tool by its name, so none is repaired behind its back."""
