@@ -12,10 +12,11 @@ EXTRAS = PROJECT["project"]["optional-dependencies"]
 BRIDGES = ["pydantic", "msgspec", "attrs", "marshmallow", "drf", "mashumaro", "json_schema"]
 PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
 REAL_PACKAGES = {
-    "lsprotocol": "lsprotocol==2025.0.0",
-    "aiotgbot": "aiotgbot==0.18.6",
-    "pygitguardian": "pygitguardian==1.35.0",
-    "mcp_types": "mcp-types",
+    "lsprotocol": ["lsprotocol==2025.0.0"],
+    "aiotgbot": ["aiotgbot==0.18.6"],
+    "pygitguardian": ["pygitguardian==1.35.0"],
+    "mcp_types": ["mcp-types"],
+    "oscar_api": ["django-oscar-api==3.3.0", "factory-boy"],
 }
 VALIDATORS = {
     "pydantic": "pydantic",
@@ -131,7 +132,7 @@ def pythons(session):
 @nox.parametrize("package", list(REAL_PACKAGES), ids=list(REAL_PACKAGES))
 def real_schemas(session, package):
     """Every model of a published package, at the library versions that it allows."""
-    needs = [REAL_PACKAGES[package], "openapi-schema-validator"]
+    needs = [*REAL_PACKAGES[package], "openapi-schema-validator"]
     install(session, "bridges", "conformance", also=needs)
     session.run("pytest", "-q", "-s", f"tests/real/test_{package}.py")
 

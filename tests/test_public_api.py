@@ -7,17 +7,21 @@ import standard_tool
 from standard_tool.conformance import Suite
 from tests import api_reference
 
-PROVIDER = "arun definitions run"
+PROVIDER = "answer answer_format apending arun definitions pending run"
 FRAMEWORK = "export tools_from"
 MODULES = {
     "standard_tool": (
-        "Bridge Failure Issue Limits SchemaError StandardSchemaV1 StandardToolV0 "
-        "StandardToolValidationError Success Tool ToolError ToolMeta ToolResult Toolset as_schema "
-        "standard_tool tool with_formatted_output"
+        "Bridge Failure FromContext Issue Limits Media ReplyError SchemaError StandardSchemaV1 "
+        "StandardToolV0 StandardToolValidationError Success Tool ToolCall ToolError ToolMeta "
+        "ToolResult Toolset as_schema standard_tool tool with_formatted_output"
+    ),
+    "standard_tool.bridging": (
+        "Field Form Property TypeBridge TypeReader claimant descriptions dump_untyped fields_of "
+        "free_name search_pattern tighten wire_annotation"
     ),
     "standard_tool.cli": "main",
     "standard_tool.conformance": "CASES Suite check_guest",
-    "standard_tool.errors": "SchemaError StandardToolValidationError ToolError",
+    "standard_tool.errors": "ReplyError SchemaError StandardToolValidationError ToolError",
     "standard_tool.integrations.docs": "markdown prompt",
     "standard_tool.integrations.genkit": FRAMEWORK,
     "standard_tool.integrations.http": "app",
@@ -25,19 +29,25 @@ MODULES = {
     "standard_tool.integrations.mcp": "server tools_from",
     "standard_tool.integrations.openai_agents": FRAMEWORK,
     "standard_tool.integrations.openapi": "tools_from",
+    "standard_tool.integrations.opentelemetry": "tracing",
     "standard_tool.integrations.pydantic_ai": FRAMEWORK,
     "standard_tool.providers.anthropic": PROVIDER,
+    "standard_tool.providers.bedrock": PROVIDER,
     "standard_tool.providers.gemini": PROVIDER,
+    "standard_tool.providers.gemini_interactions": PROVIDER,
+    "standard_tool.providers.ollama": PROVIDER,
     "standard_tool.providers.openai_chat": PROVIDER,
     "standard_tool.providers.openai_responses": PROVIDER,
     "standard_tool.spec": "Failure Issue StandardSchemaV1 StandardToolV0 Success",
     "standard_tool_bridges.attrs": "AttrsSchema",
+    "standard_tool_bridges.drf": "DRFSchema",
     "standard_tool_bridges.json_schema": "JsonSchema",
     "standard_tool_bridges.marshmallow": "MarshmallowSchema",
+    "standard_tool_bridges.mashumaro": "MashumaroSchema",
     "standard_tool_bridges.msgspec": "MsgspecSchema",
     "standard_tool_bridges.pydantic": "PydanticSchema",
 }
-TOOL_OPTIONS = "annotations timeout threaded"
+TOOL_OPTIONS = "annotations timeout threaded meta needs_approval sequential"
 PARAMETERS = {
     "standard_tool:as_schema": "native unknown precheck",
     "standard_tool:standard_tool": (
@@ -45,13 +55,23 @@ PARAMETERS = {
     ),
     "standard_tool:tool": f"function name description title {TOOL_OPTIONS} flatten",
     "standard_tool:with_formatted_output": "tool format",
-    "standard_tool:Toolset": "tools repair limits",
-    "standard_tool:Limits": "max_bytes max_depth",
+    "standard_tool:Toolset": "tools repair limits hooks",
+    "standard_tool:Limits": "max_bytes max_depth max_text",
     "standard_tool.conformance:Suite": "models bridge deviations",
     "standard_tool.providers.openai_chat:definitions": "tools strict",
     "standard_tool.providers.gemini:definitions": "tools openapi_subset",
-    "standard_tool.integrations.http:app": "tools meta allowed_hosts",
-    "standard_tool.integrations.mcp:server": "tools name meta options",
+    "standard_tool.integrations.http:app": "tools context meta allowed_hosts",
+    "standard_tool.integrations.mcp:server": (
+        "tools name context meta request_state_security options"
+    ),
+    "standard_tool.integrations.langchain:export": "tools context meta",
+    "standard_tool.integrations.langchain:tools_from": "tools approval",
+    "standard_tool.integrations.openapi:tools_from": (
+        "document client operations offer_headers multi_segment max_answer_bytes"
+    ),
+    "standard_tool.integrations.opentelemetry:tracing": (
+        "tracer_provider record_arguments record_result"
+    ),
 }
 
 
@@ -83,13 +103,15 @@ def test_the_members():
     made = standard_tool.standard_tool(name="t", description="", input_schema=int, execute=str)
     tools = standard_tool.Toolset([made])
     assert members(made) == (
-        "aexecute annotations description execute input_schema name output_schema threaded "
-        "timeout title"
+        "aexecute annotations description execute input_schema meta name needs_approval "
+        "output_schema replace sequential threaded timeout title"
     )
     assert members(made.input_schema) == (
-        "build claims describe dump native precheck serialize to_json_schema unknown validate "
-        "vendor verbatim"
+        "blocking build claims describe dump native precheck read serialize to_json_schema unknown "
+        "validate vendor verbatim"
     )
-    assert members(tools) == "acall call filter prefixed"
-    assert members(tools.call("t", "1")) == "data exception is_error issues repairs text"
+    assert members(tools) == "acall call filter prefixed search searchable with_hooks"
+    assert members(tools.call("t", "1")) == "data exception is_error issues kind media repairs text"
+    assert members(standard_tool.ToolCall) == "arguments context id name respond result tool"
+    assert members(standard_tool.Media(b"", "a/b")) == "data from_path media_type name"
     assert members(Suite({})) == "deviations models test"

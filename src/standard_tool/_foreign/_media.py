@@ -44,7 +44,8 @@ def block_fields(block: Mapping[str, Any]) -> MediaFields | None:
         case {"source": {"type": "base64", "data": str(data), "media_type": str(media_type)}}:
             return _base64(data, media_type)
         case {"file": {"file_data": url, **file}}:
-            return _data_url(url, name=file.get("filename"))
+            name: Any = file.get("filename")
+            return _data_url(url, name=name)
     extras = block.get("extras")
     name = block.get("filename") or (extras.get("filename") if isinstance(extras, dict) else None)
     encoded = block.get("data" if block.get("source_type") == "base64" else "base64")

@@ -115,4 +115,4 @@ def _field_names(cls: type) -> Iterable[str]:
     if issubclass(cls, BaseModel):
         return [*cls.model_fields, *cls.model_computed_fields]
     declared = fields(cls) if is_dataclass(cls) else getattr(cls, "__attrs_attrs__", ())
-    return [field.name for field in declared] or getattr(cls, "__struct_fields__", ())
+    return [field.name for field in declared] or getattr(cls, "__struct_fields__", [])

@@ -143,7 +143,7 @@ def _keep_loose(node: Schema, path: Path, slips: list[Path]) -> Schema:
             return True
         return "$ref" in keywords_in({key: node[key] for key in keys})
 
-    dropped = [key for key in ("not", "if") if key in node and may_have_slipped(key)]
+    dropped: list[str] = [key for key in ("not", "if") if key in node and may_have_slipped(key)]
     if "contains" in node and may_have_slipped("contains"):
         dropped.append("maxContains")
     if may_have_slipped():
