@@ -1,9 +1,12 @@
 """The user's converter does the building and the dumping. It is read only to describe."""
 
+import dataclasses
+import enum
 import functools
 import operator
-from collections import Counter
-from typing import Any, NewType, Optional
+from collections import Counter, OrderedDict, defaultdict
+from datetime import UTC, date, datetime
+from typing import Annotated, Any, NewType, Optional, TypedDict
 
 import attrs
 import cattrs
@@ -277,5 +280,61 @@ def test_every_type_works_under_a_converter(make, tp, data, built):
         allowed = [built, make().structure(data, tp)]
     except Exception:  # cattrs has no hook for it.
         allowed = [built]
-    if make is not cattrs.BaseConverter or type(built) is not Counter:  # Its own hook refuses.
-        assert value(schema, {"x": data}).x in allowed
+    assert value(schema, {"x": data}).x in allowed
+
+
+Colour = enum.Enum("Colour", {"RED": "red"})
+
+
+class Entry(TypedDict):
+    colour: Colour
+
+
+@dataclasses.dataclass
+class Quoted:
+    colour: "Colour"
+
+
+def converter_named(name):
+    if hasattr(cattrs, name):
+        return getattr(cattrs, name)()
+    return pytest.importorskip(f"cattrs.preconf.{name}").make_converter()
+
+
+@pytest.mark.parametrize(
+    ("name", "tp", "data", "built"),
+    [
+        ("BaseConverter", Counter[str], {"a": 1}, Counter(a=1)),
+        ("BaseConverter", OrderedDict[str, int], {"a": 1}, OrderedDict(a=1)),
+        ("BaseConverter", defaultdict[str, int], {"a": 1}, defaultdict(int, a=1)),
+        ("BaseConverter", Quoted, {"colour": "red"}, Quoted(Colour.RED)),
+        ("Converter", defaultdict[str, int], {"a": 1}, defaultdict(int, a=1)),
+        ("msgspec", Entry, {"colour": "red"}, {"colour": Colour.RED}),
+        ("msgspec", bytes, "YQ==", b"a"),
+        ("orjson", Entry, {"colour": "red"}, {"colour": Colour.RED}),
+        ("orjson", dict[Colour, int], {"red": 1}, {Colour.RED: 1}),
+        ("orjson", dict[bool, int], {"true": 1}, {True: 1}),
+        ("pyyaml", date, "2026-03-01", date(2026, 3, 1)),
+    ],
+    ids=str,
+)
+def test_a_stock_hook_that_is_not_meant_for_json_changes_nothing(name, tp, data, built):
+    schema = holder(tp, converter_named(name))
+    for mode in ("input", "output"):
+        assert schema_of_x(schema, mode) == schema_of_x(holder(tp), mode)
+    loaded = value(schema, {"x": data})
+    assert (type(loaded.x), loaded.x) == (type(built), built)
+    assert schema.dump(loaded) == {"x": data}
+
+
+def test_a_preset_that_expects_parsed_times_takes_their_text():
+    schema = holder(datetime, converter_named("pyyaml"))
+    assert value(schema, {"x": "2026-03-01T00:00:00Z"}).x == datetime(2026, 3, 1, tzinfo=UTC)
+
+
+def test_a_factory_default_is_omitted_with_no_converter():
+    tags = Annotated[list[str], override(omit_if_default=True)]
+    row = dataclasses.make_dataclass("Row", [("x", tags, dataclasses.field(default_factory=list))])
+    for schema in (holder(tags, factory=list), AttrsSchema(row)):
+        assert schema.dump(schema.native()) == {}
+        assert schema.dump(schema.native(["a"])) == {"x": ["a"]}

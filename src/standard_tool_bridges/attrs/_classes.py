@@ -6,6 +6,7 @@ from collections.abc import Sized
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, replace
 from enum import Enum
+from functools import partial
 from pathlib import PurePath
 from types import NoneType
 from typing import Any, Final, NotRequired, Required, Union, get_args, get_origin
@@ -33,7 +34,9 @@ def fields_in(tp: Any) -> list[Any] | None:
         return [a.evolve(type=a.type or Any) for a in attrs.fields(cls)]
     fields, attributes = fields_of(tp), []
     for f in fields or ():
-        default = attrs.Factory(object) if f.default is MISSING else f.default
+        declared = getattr(cls, "__dataclass_fields__", {}).get(f.name)
+        factory = getattr(declared, "default_factory", object)  # A TypedDict's key has none.
+        default = attrs.Factory(factory) if f.default is MISSING else f.default
         options = {"type": f.annotation, "default": attrs.NOTHING if f.required else default}
         options |= {"init": f.init, "metadata": {**f.metadata, _INIT_ONLY: not f.stored}}
         attributes.append(_internals.BLANK_ATTRIBUTE.evolve(name=f.name, alias=f.name, **options))
@@ -137,8 +140,9 @@ class ClassReader:
         with self.reader.field(self.tp, field.name, field.type) as tp:
             if is_omitted:
                 raise SchemaError("the converter omits it, so it needs a default")
-            # cattrs evaluates a string, but no forward reference within a larger annotation.
-            is_known = tp == field.type or isinstance(field.type, str) or get_args(self.tp)
+            # A generated hook evaluates a string, but no forward reference in a larger annotation.
+            is_evaluated = isinstance(field.type, str) and _internals.is_generated(self.hook)
+            is_known = tp == field.type or is_evaluated or get_args(self.tp)
             tp = type(default) if tp is Final and default is not MISSING else tp
             tp = get_args(tp)[0] if get_origin(tp) in (Required, NotRequired) else tp
             if self._is_input and self._cls in converter.factory_errors and not converter.hook(tp):
@@ -151,7 +155,7 @@ class ClassReader:
             hook = chosen.struct_hook if self._is_input else chosen.unstruct_hook
             form = self._field_form(field, tp, hook)
         omits = (is_unset or chosen.omit_if_default) and not (required or self._is_input)
-        omit = (lambda value: value == default) if omits else None
+        omit = partial(_is_default, field.default) if omits else None
         # A default is advertised only where it is also what a caller would send.
         is_sent = _is_sent_as_it_is(default, form) if self._is_input else not field.converter
         text = text if isinstance(text := field.metadata.get("description"), str) else None
@@ -220,6 +224,12 @@ class ClassReader:
         # cattrs would load the field's own type first, and not what its converter takes.
         self.converter.part.leave_to_reader()
         return form or Opaque({})
+
+
+def _is_default(default: Any, value: Any) -> bool:
+    if isinstance(default, attrs.Factory):  # type: ignore[arg-type]
+        return not default.takes_self and bool(value == default.factory())
+    return bool(value == default)
 
 
 def _is_sent_as_it_is(default: Any, form: Form) -> bool:

@@ -1,5 +1,6 @@
 """Gives the reader of types the forms that attrs and the user's converter decide."""
 
+import inspect
 from collections import abc
 from dataclasses import replace
 from datetime import date, datetime
@@ -48,9 +49,13 @@ def read(converter: Converter, tp: Any, reader: TypeReader) -> Form | None:
 def _would_misread(converter: Converter, tp: Any, hook: Hook) -> bool:
     """Whether the converter's structure hook is not meant for this type's JSON form."""
     cls = get_origin(tp) or tp
+    if _internals.wants_objects(hook):
+        return True
     if is_custom(hook):  # One on `int` also catches bool and IntEnum, and one on `date` datetime.
         is_special = _is_subclass(tp, Enum) or tp in (bool, datetime)
         return is_special and any(hook is converter.hook(base) for base in (int, float, str, date))
+    if _is_subclass(cls, dict) and cls is not dict and inspect.ismethod(hook):
+        return True  # BaseConverter makes a plain dict of each, and fails on a Counter.
     if _is_subclass(cls, abc.Mapping) and get_args(tp):  # A key is text, and no choice parses it.
         key = underlying(get_args(tp)[0])
         listed = get_args(key) if get_origin(key) is Literal else ()
@@ -74,6 +79,9 @@ def _form(converter: Converter, tp: Any, reader: TypeReader, hook: Hook | None) 
         converter.dumper.may_leave_objects = True
         converter.part.leave_to_reader()
         return None
+    if get_args(tp) and _internals.prints_keys(hook):
+        key = underlying(get_args(tp)[0])  # It would write `Colour.RED`, which it cannot load.
+        converter.dumper.has_misspelt_keys |= _is_subclass(key, Enum) or key in (bool, datetime)
     if cls is Annotated:
         return _annotated(converter, tp, reader, hook)
     if hook and tp is not NoneType and (form := _hooked(converter, tp, reader, hook)):

@@ -31,15 +31,16 @@ class Dumper:
         self.may_leave_objects = self.is_overridden or not isinstance(converter, Converter)
         # The check gives a field its alias, but in a union needs the alias to find the member.
         self.has_aliases = self.has_unions = False
+        self.has_misspelt_keys = False  # Whether the converter writes a map's keys in no JSON form.
 
     def by_converter(self, tp: Any, cls: type, by_field: Convert) -> Convert:
         """Dump an instance of `cls` as `tp`. `by_field` takes mappings, and corrupt instances."""
 
         def dump(value: Any) -> Any:
-            needs_aliases = self.has_aliases and self.has_unions and not self.is_overridden
+            is_unfit = self.has_misspelt_keys or (self.has_aliases and self.has_unions)
             # By field, the output check can say what is wrong. A hook's own bug is raised again.
             with suppress(AttributeError, KeyError, TypeError, StandardToolValidationError):
-                if isinstance(value, cls) and not needs_aliases:
+                if isinstance(value, cls) and (self.is_overridden or not is_unfit):
                     is_open = self.open_places or self.may_leave_objects
                     return (self.untyped if is_open else self._converter.unstructure)(value, tp)
             return by_field(value)

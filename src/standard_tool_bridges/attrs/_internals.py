@@ -6,7 +6,7 @@ read from the objects. `self_check` fails loudly if a release has moved any of i
 
 import inspect
 import re
-from collections import OrderedDict, deque
+from collections import OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from traceback import walk_tb
@@ -83,6 +83,8 @@ def is_custom(hook: Any) -> bool:
         return not isinstance(hook.__self__, cattrs.BaseConverter)
     if hook in (None, dict, msgspec.convert, msgspec.to_builtins, *_COLLECTIONS):
         return False
+    if isinstance(hook, partial) and hook.func is defaultdict:
+        return False
     is_stock = _is_compiled(hook) or is_preset(hook) or _STOCK.fullmatch(_module_of(hook))
     return not (is_stock or _comes_from(hook, _PASSTHROUGH))
 
@@ -97,14 +99,26 @@ def is_preset(hook: Any) -> bool:
     return bool(_PRESETS.fullmatch(_module_of(hook)))
 
 
+def wants_objects(hook: Any) -> bool:
+    """Whether a structure hook expects its format, such as YAML, to have parsed the dates."""
+    return _comes_from(hook, "validate_datetime", "validate_date")
+
+
+def prints_keys(hook: Any) -> bool:
+    """Whether a mapping's unstructure hook calls `str` on each key, as orjson's preset does."""
+    return _is_compiled(hook) and hook.__globals__.get("__cattr_k_u") is str
+
+
 def has_own_form(hook: Any, tp: Any, converter: Any, mode: Mode) -> bool:
     """Whether a hook gives its type a wire form that is neither the usual one nor readable."""
     if is_typeddict(get_origin(tp) or tp) and _is_compiled(hook) and not is_generated(hook):
+        if hook.__name__ == "unstructure_mapping":  # Some presets take it for any mapping.
+            return False
         # cattrs 25.1 does not record a TypedDict's overrides, which then show only in its code.
         make = typeddicts.make_dict_structure_fn, typeddicts.make_dict_unstructure_fn
         return bool(hook.__code__ != make[mode == "output"](tp, converter).__code__)
     is_array = attrs.has(tp) and converter.unstruct_strat is cattrs.UnstructureStrategy.AS_TUPLE
-    is_base85 = tp is bytes and is_preset(hook)
+    is_base85 = tp is bytes and is_preset(hook) and not _module_of(hook).endswith("msgspec")
     return is_custom(hook) or (is_array and not is_generated(hook)) or is_base85
 
 
