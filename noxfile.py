@@ -95,7 +95,7 @@ def plugin(session):
 
 
 @nox.session
-@nox.parametrize("also", [[], ["dataclasses-json"]], ids=["marshmallow-4", "marshmallow-3"])
+@nox.parametrize("also", [[], ["dataclasses-json>=0.6.7"]], ids=["marshmallow-4", "marshmallow-3"])
 def addons(session, also):
     """marshmallow's add-ons and SQLModel, on SQLite. dataclasses-json holds marshmallow at 3."""
     install(session, "bridges", "conformance", groups=("test", "addons"), also=also)
