@@ -1,6 +1,7 @@
 import datetime as dt
 import enum
 import re
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -234,3 +235,33 @@ def test_a_change_in_the_wording_of_msgspecs_errors_is_loud(monkeypatch):
     monkeypatch.setattr(_internals, "_PLACE", re.compile("(never) (matches)"))
     with pytest.raises(RuntimeError, match="cannot read the errors of msgspec"):
         _internals.self_check.__wrapped__()
+
+
+class Queue(Struct):
+    days: deque[dt.date]
+    found: dict[str, re.Pattern[str]]
+    later: "deque[Queue] | None" = None
+
+
+def test_a_struct_holds_generic_types_that_msgspec_does_not_know():
+    inner = {"days": ["2026-03-01"], "found": {"a": "a+"}, "later": None}
+    schema, sent = as_schema(Queue), inner | {"later": [inner]}
+    queue = schema.validate(sent).value
+    assert queue.later == deque([Queue(deque([dt.date(2026, 3, 1)]), {"a": re.compile("a+")})])
+    assert schema.dump(queue) == sent
+    (issue,) = schema.validate(inner | {"found": {"a": "("}}).issues
+    assert issue.path == ("found", "a")
+
+
+@dataclass
+class Limits:
+    low: int
+    high: int = 9
+
+
+@pytest.mark.parametrize("tracked", [True, False])
+def test_an_echoed_dataclass_keeps_its_defaults(tracked):
+    holder = msgspec.defstruct("Holder", [("limits", Limits)], gc=tracked)
+    schema = as_schema(list[holder])
+    built = schema.validate([{"limits": {"low": 1}}]).value
+    assert schema.dump(built) == [{"limits": {"low": 1, "high": 9}}]

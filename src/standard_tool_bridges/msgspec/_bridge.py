@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import MISSING, replace
+from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
 from standard_tool import SchemaError
 from standard_tool.bridging import Form, Property, TypeBridge, TypeReader
-from standard_tool_bridges.msgspec._build import after, loader, parts_of, refusal_of
+from standard_tool_bridges.msgspec._build import after, loader, refusal_of, survey
 from standard_tool_bridges.msgspec._describe import struct_schema, with_meta
 from standard_tool_bridges.msgspec._dump import hook_dumper, struct_dumper
 
@@ -134,11 +135,16 @@ class MsgspecSchema(TypeBridge[_T]):
 
     def _loader(self, annotation: Any, reader: TypeReader) -> Callable[[Any], Any]:
         """Load with msgspec, whose hook is the user's, or else the reader's own loaders."""
-        custom, has_raw = parts_of(annotation, reader)
-        loaders = {each: reader.read(each).convert for each in custom}
+        has_raw = survey(annotation, reader)
 
-        def load_custom(cls: type, data: Any) -> Any:
-            return load(data) if (load := loaders[cls]) else data
+        @cache
+        def loader_of(part: Any) -> Callable[[Any], Any] | None:
+            # Only the hook is told a part's type arguments, so it is read on first use.
+            own = TypeReader("input", self.read, unknown=self.unknown, precheck=self.precheck)
+            return own.read(part).convert
+
+        def load_custom(part: Any, data: Any) -> Any:
+            return load(data) if (load := loader_of(part)) else data
 
         return loader(annotation, self._dec_hook or load_custom, from_text=has_raw)
 

@@ -51,9 +51,9 @@ def refusal_of(annotation: Any) -> Exception | None:
     return None
 
 
-def parts_of(struct: Any, reader: TypeReader) -> tuple[list[Any], bool]:
-    """The types in a Struct that msgspec needs a hook for, and whether it holds `Raw`."""
-    custom, has_raw, seen = [], False, set()
+def survey(struct: Any, reader: TypeReader) -> bool:
+    """Refuse a Struct that msgspec would build wrongly, and tell whether it holds `Raw`."""
+    has_raw, seen = False, set()
     pending: list[tuple[Any, Any, str]] = [(info.type_info(struct), struct, "")]
     for part, owner, name in pending:
         if id(part) in seen:
@@ -63,11 +63,9 @@ def parts_of(struct: Any, reader: TypeReader) -> tuple[list[Any], bool]:
             with reader.field(owner, name, Any):
                 raise SchemaError(problem)
         has_raw |= isinstance(part, info.RawType)
-        if isinstance(part, info.CustomType):
-            custom.append(part.cls)
         pending += [(field.type, part.cls, field.name) for field in getattr(part, "fields", ())]
         pending += [(inner, owner, name) for inner in _inside(part)]
-    return custom, has_raw
+    return has_raw
 
 
 def _inside(part: Any) -> list[Any]:
