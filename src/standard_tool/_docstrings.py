@@ -114,9 +114,12 @@ class Docstring:
         is_level = margin <= self._indent(at)
         while line < len(self._lines) and self._indent(line) == margin:
             match = re.fullmatch(_ENTRY, self._lines[line].strip())
-            if not match or (is_level and self._starts_section(line)):
+            if is_level and (not match or self._starts_section(line)):
                 break
             end = self._block_end(line)
+            if not match:  # It stays in the text, and more entries may follow it.
+                line = self._next_filled(end)
+                continue
             while not is_level and self._continues(line, end):
                 end = self._block_end(end)
             # In NumPy's style the colon is followed by a type, and the description comes below.

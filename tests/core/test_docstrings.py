@@ -122,3 +122,10 @@ def test_an_entry_with_no_place_in_the_schema_stays_in_the_description():
     assert "Only what is in stock." in buy.description
     assert "In capitals." in sell.description
     assert sell.input_schema.to_json_schema()["properties"]["sku"]["description"] == "The code."
+
+
+def test_entries_go_on_after_a_line_that_is_none():
+    description, city, days = read(
+        "\nArgs:\n    city: Where,\n    e.g. Paris: France.\n    days: When."
+    )
+    assert (description, city, days) == ("e.g. Paris: France.", "Where,", "When.")
