@@ -5,7 +5,7 @@ import subprocess
 import sys
 from dataclasses import dataclass, make_dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypedDict
 
 import annotated_types
 import attrs
@@ -318,3 +318,32 @@ def test_a_dataclass_of_a_library_with_no_bridge_is_refused_with_the_way_out(mod
             as_schema(annotation)
     with pytest.raises(StandardToolValidationError, match="has no bridge"):
         as_schema(list).dump([person("a")])
+
+
+@dataclass
+class Account:
+    token: str = "shown"
+
+
+@pydantic.dataclasses.dataclass
+class Guarded(Account):
+    token: str = pydantic.Field("secret", exclude=True)
+
+
+@pytest.mark.parametrize("tracked", [True, False])
+@pytest.mark.parametrize(
+    "declared",
+    [
+        Account,
+        TypedDict("Keys", {"token": str}, total=False),
+        msgspec.defstruct("Fields", [("token", str, "shown")]),
+    ],
+)
+def test_a_hidden_field_stays_hidden_under_another_declared_type(declared, tracked):
+    holder = msgspec.defstruct("Holder", [("held", declared)], gc=tracked)
+
+    @tool
+    def give() -> list[holder]:
+        return [holder(Guarded())]
+
+    assert "secret" not in Toolset([give]).call("give", {}).text

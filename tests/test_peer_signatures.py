@@ -1,5 +1,6 @@
 """Functions written for other frameworks, judged against pydantic-ai's reading of them."""
 
+from pathlib import Path
 from typing import Annotated
 
 import agents
@@ -10,6 +11,8 @@ import pytest
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import InjectedToolArg
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
+from typing_extensions import TypeAliasType
 
 from standard_tool import FromContext, SchemaError, Toolset, tool
 
@@ -100,3 +103,24 @@ def test_an_injected_parameter_is_refused_until_it_is_marked(annotation):
         tool(handler)
     handler.__annotations__["given"] = Annotated[annotation, FromContext]
     assert tool(handler).execute({"n": 1}, context="mine") == "mine"
+
+
+def test_a_skipped_parameter_is_hidden_and_keeps_its_default():
+    @tool
+    def page(size: SkipJsonSchema[int] = 3, **filters: int):
+        return size
+
+    assert page.input_schema.to_json_schema()["properties"] == {}
+    assert page.execute({}) == 3
+    assert Toolset([page]).call("page", {"size": 9}).kind == "invalid_input"
+
+
+def test_a_fields_default_counts_behind_an_alias_and_is_validated_if_it_says_so():
+    Limit = TypeAliasType("Limit", Annotated[int, Field(default=3, ge=1)])
+
+    @tool
+    def find(limit: Limit, root: Path = Field("a/b", validate_default=True)):  # noqa: B008
+        return [limit, root.name]
+
+    assert find.execute({}) == [3, "b"]
+    assert Toolset([find]).call("find", {"limit": 0}).kind == "invalid_input"

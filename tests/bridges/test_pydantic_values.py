@@ -14,7 +14,7 @@ import pydantic as p
 import pytest
 from pydantic import BaseModel, Field
 
-from standard_tool import StandardToolValidationError, as_schema, tool
+from standard_tool import Media, StandardToolValidationError, Toolset, as_schema, tool
 from standard_tool_bridges.pydantic import PydanticSchema
 
 Color = enum.Enum("Color", {"RED": "red"})
@@ -198,3 +198,21 @@ def test_numpy_and_pandas_values_have_their_json_form():
         native = model(annotation)
         assert as_schema(native).dump(native.model_construct(f=value)) == {"f": data}
     assert refused_at(model(datetime), {"f": pd.NaT}) == [("f",)]
+
+
+class Report(BaseModel, arbitrary_types_allowed=True):
+    chart: Media | None
+    pages: range
+
+
+@pytest.mark.parametrize("declared", [Report, Any])
+def test_a_result_may_hold_media_and_other_arbitrary_classes_that_have_a_form(declared):
+    chart = Media(b"png", "image/png")
+
+    @tool
+    def report() -> declared:
+        return Report(chart=chart, pages=range(2))
+
+    result = Toolset([report]).call("report", {})
+    stand_in = {"media_type": "image/png", "name": None, "size": 3}
+    assert (result.data, result.media) == ({"chart": stand_in, "pages": [0, 1]}, (chart,))

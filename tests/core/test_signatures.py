@@ -4,7 +4,17 @@ import functools
 import sys
 from collections.abc import AsyncIterator, Iterator
 from types import SimpleNamespace
-from typing import Annotated, NewType, NotRequired, Optional, TypedDict, TypeVar, Unpack
+from typing import (
+    Annotated,
+    NewType,
+    NotRequired,
+    Optional,
+    ParamSpec,
+    TypedDict,
+    TypeVar,
+    TypeVarTuple,
+    Unpack,
+)
 
 import msgspec
 import pytest
@@ -44,6 +54,7 @@ def aliases():
         "generic alias": generic[User],
         "argument of an alias": maybe[current],
         "alias of text": TypeAliasType("Late", "Annotated[User, ToolMeta]"),
+        "type for checkers": TypeAliasType("Unseen", Annotated["Absent", FromContext]),  # noqa: F821
         "new type": NewType("Caller", Annotated[User, ToolMeta]),
     }
 
@@ -51,7 +62,7 @@ def aliases():
 @pytest.mark.parametrize(
     "kind",
     ["alias", "optional alias", "alias of alias", "annotated alias", "generic alias",
-     "argument of an alias", "alias of text", "new type"],
+     "argument of an alias", "alias of text", "type for checkers", "new type"],
 )  # fmt: skip
 def test_a_context_parameter_is_hidden_behind_any_alias(kind):
     def whoami(n: int, user):
@@ -238,3 +249,42 @@ class Box[V: int]:
     assert run(tool(names["repeat"]), {"word": "a", "n": 2}).data == ["a", "a"]
     for made in tool(names["Box"]().put), names["Box"]().take:
         assert schema(made)["properties"] == {"item": {"type": "integer"}}
+
+
+def test_variadic_type_variables_take_any_values():
+    Ts, P = TypeVarTuple("Ts"), ParamSpec("P")
+
+    def spread(*args: *Ts):
+        return args
+
+    def forward(*args: P.args, **kwargs: P.kwargs):
+        return [args, kwargs]
+
+    def pair(*args: *tuple[int, str]):
+        return args
+
+    assert run(tool(spread), {"args": [1, "a"]}).data == [1, "a"]
+    assert run(tool(forward), {"args": [1], "a": 2}).data == [[1], {"a": 2}]
+    assert run(tool(pair), {"args": [1, "a"]}).data == [1, "a"]
+    assert run(tool(pair), {"args": [1]}).kind == "invalid_input"
+
+
+def test_a_single_dispatch_function_chooses_by_its_first_argument():
+    @functools.singledispatch
+    def kind(value: User | int, prefix: str = ""):
+        return prefix + "number"
+
+    kind.register(User, lambda value, prefix="": prefix + "user")
+    assert run(tool(kind), {"value": {"name": "Ada"}, "prefix": "a "}).data == "a user"
+    assert run(tool(kind), {"value": 1}).data == "number"
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="needs the type statement")
+def test_a_type_statement_may_name_a_context_that_only_checkers_import():
+    names = {"Annotated": Annotated, "FromContext": FromContext, "__name__": __name__}
+    exec("type Db = Annotated[Absent, FromContext]\ndef read(db: Db): return db", names)
+    if sys.version_info >= (3, 14):
+        assert run(tool(names["read"]), {}, context="db").data == "db"
+    else:
+        with pytest.raises(SchemaError, match="put it in quotes"):
+            tool(names["read"])

@@ -6,7 +6,8 @@ import os
 import pickle
 import re
 import sqlite3
-from collections import ChainMap, Counter, OrderedDict, abc, defaultdict, deque
+from collections import ChainMap, Counter, OrderedDict, UserString, abc, defaultdict, deque
+from contextlib import closing
 from dataclasses import InitVar, dataclass, field
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -19,8 +20,10 @@ from typing import (
     Literal,
     NamedTuple,
     NotRequired,
+    Protocol,
     Self,
     TypedDict,
+    TypeGuard,
     TypeVar,
 )
 from uuid import UUID
@@ -28,7 +31,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from standard_tool import Issue, SchemaError, StandardToolValidationError, as_schema
+from standard_tool import Issue, SchemaError, StandardToolValidationError, Toolset, as_schema, tool
 from standard_tool.bridging import descriptions
 
 T = TypeVar("T")
@@ -377,3 +380,92 @@ def test_what_has_no_json_form_is_named(annotation, words):
 def test_a_schema_pickles():
     schema = pickle.loads(pickle.dumps(as_schema(list[Cat | Dog])))
     assert schema.validate([{"kind": "cat", "home": "a"}]).value == [Cat("cat", Path("a"))]
+
+
+@pytest.mark.parametrize(
+    ("annotation", "schema", "sent", "value"),
+    [
+        (bytes, {"type": "string"}, "é!", "é!".encode()),
+        (Path, {"type": "string", "format": "path"}, "a", Path("a")),
+        (re.Pattern[str], {"type": "string", "format": "regex"}, "a+", re.compile("a+")),
+        (abc.Set[int], None, [1], frozenset({1})),
+        (str | date, None, DAY_TEXT, DAY_TEXT),
+        (date | str, None, DAY_TEXT, DAY),
+    ],
+)
+def test_beside_annotated_types_a_type_has_pydantics_form(annotation, schema, sent, value):
+    at = pytest.importorskip("annotated_types")
+    pair = as_schema(tuple[annotation, Annotated[int, at.Gt(0)]])
+    loaded = pair.validate([sent, 1]).value
+    assert (loaded[0], type(loaded[0])) == (value, type(value))
+    assert pair.dump(loaded) == [sent, 1]
+    assert schema in (None, pair.to_json_schema()["prefixItems"][0])
+
+
+def test_a_naive_bound_applies_to_an_aware_time_by_its_clock():
+    at = pytest.importorskip("annotated_types")
+    schema = as_schema(Annotated[datetime, at.Gt(datetime(2026, 3, 1, 12))])
+    assert schema.validate("2026-03-01T13:00:00+05:00").value.hour == 13
+    assert "must be after" in schema.validate("2026-03-01T11:00:00Z").issues[0].message
+
+
+def test_a_literal_may_hold_an_alias():
+    alias = pytest.importorskip("typing_extensions").TypeAliasType("Mode", Literal["a", "b"])
+    assert as_schema(Literal[alias, "c"]).to_json_schema()["enum"] == ["a", "b", "c"]
+
+
+def test_a_function_in_a_union_is_left_to_callers_in_python():
+    assert as_schema(str | abc.Callable[[], str]).to_json_schema() == {"type": "string"}
+    with pytest.raises(SchemaError, match="has no JSON form"):
+        as_schema(abc.Callable[[], str] | None)
+
+
+Days = date | list["Days"]
+
+
+def test_a_plain_alias_may_name_itself_in_a_signature():
+    @tool
+    def echo(days: Days) -> abc.Iterator[Days]:
+        assert days == [DAY, [[DAY]]]
+        yield days
+
+    sent = [DAY_TEXT, [[DAY_TEXT]]]
+    assert Toolset([echo]).call("echo", {"days": sent}).data == [sent]
+    with pytest.raises(StandardToolValidationError):
+        echo.execute({"days": [[[1]]]})
+    with pytest.raises(SchemaError, match="make it a `type` alias"):
+        as_schema(Days)
+
+
+class HasName(Protocol):
+    name: str
+
+
+def row():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.row_factory = sqlite3.Row
+        return connection.execute("select 1 as id").fetchone()
+
+
+@pytest.mark.parametrize(
+    ("annotation", "value", "data"),
+    [
+        (UserString, UserString("a"), "a"),
+        (sqlite3.Row, row(), {"id": 1}),
+        (list[HasName], [Named("a")], [{"name": "a"}]),
+        (TypeGuard[int], True, True),
+    ],
+)
+def test_what_only_a_result_can_be(annotation, value, data):
+    def give():
+        return value
+
+    for declared in annotation, Any:
+        give.__annotations__["return"] = declared
+        assert Toolset([tool(give)]).call("give", {}).data == data
+
+
+def test_a_tally_keeps_its_values_even_if_they_are_integers():
+    series = pytest.importorskip("pandas").Series([7, 7, 2, 9])
+    assert as_schema(Any).dump(series.value_counts()) == {"7": 2, "2": 1, "9": 1}
+    assert as_schema(Any).dump(series[series > 2]) == [7, 7, 9]

@@ -104,10 +104,14 @@ def own_annotations(cls: type) -> dict[str, Any]:
 
 
 def _defaults(cls: type) -> Iterator[Mention]:
-    # pydantic builds a signature on demand, which would be a tenth of a definition's time.
+    # pydantic and msgspec build a signature on demand, which is a tenth of a definition's time.
     fields = vars(cls).get("__pydantic_fields__", {})
     defaults = {name: field.default for name, field in fields.items() if not field.is_required()}
-    if not fields:
+    if hasattr(cls, "__struct_fields__"):
+        names, values = cls.__struct_fields__, cls.__struct_defaults__  # type: ignore[attr-defined]
+        pairs = zip(reversed(names), reversed(values), strict=False)
+        defaults = {name: v for name, v in pairs if not type(v).__module__.startswith("msgspec")}
+    elif not fields:
         with suppress(NameError, TypeError, ValueError):
             defaults = {name: p.default for name, p in inspect.signature(cls).parameters.items()}
     for name, default in defaults.items():

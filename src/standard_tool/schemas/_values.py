@@ -117,7 +117,8 @@ def _data_frame(frame: Any) -> Any:
 
 def _series(series: Any) -> Any:
     index = series.index
-    if not (len(series) and _has_labels(index)):
+    is_tally = str(series.name) in ("count", "proportion")  # `value_counts` labels by value.
+    if not (len(series) and (is_tally or _has_labels(index))):
         return series.tolist()
     return series.to_dict() if index.is_unique and index.nlevels == 1 else series.to_frame()
 
@@ -133,6 +134,7 @@ _ARRAY = {"type": "array"}
 _RESULT_TYPES = {
     "builtins.range": ResultType({**_ARRAY, "items": {"type": "integer"}}, _bounded_list),
     "collections.UserString": ResultType({"type": "string"}, str),
+    "sqlite3.Row": ResultType({"type": "object"}, dict),
     "array.array": ResultType(_ARRAY, list),
     "numpy.ndarray": ResultType(_ARRAY, _numpy),
     "numpy.generic": ResultType({}, _numpy),

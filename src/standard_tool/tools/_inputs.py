@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from inspect import Parameter as Declared
-from typing import Any, get_args, get_origin
+from typing import Any, ParamSpecArgs, ParamSpecKwargs, TypeVarTuple, get_args, get_origin
 
 from standard_tool._docstrings import Docstring
 from standard_tool._jsonschema import Schema, walk
@@ -28,6 +28,7 @@ from standard_tool.tools._markers import (
     context_parameter,
     declaration,
     description_in,
+    is_skipped,
     refuse_injected,
     without_aliases,
     without_qualifiers,
@@ -121,13 +122,16 @@ class Inputs:
         annotation = Any
         if declared.annotation is not declared.empty:
             annotation = self._source.resolve(declared.annotation)
+        if _is_variadic(annotation):
+            annotation = Any
         if context := context_parameter(name, annotation, default):
             self._contexts.append(context)
             self.documented.add(name)
+        elif is_skipped(annotation, default):
+            self._hidden.add(name)
+            self.documented.add(name)
         elif declared.kind is declared.VAR_POSITIONAL:
-            is_tuple = _is_unpack(annotation)
-            items = get_args(annotation)[0] if is_tuple else list[annotation]  # type: ignore[valid-type]
-            self._add(name, declaration(items, declared.empty), required=False)
+            self._add(name, declaration(_as_array(annotation), declared.empty), required=False)
         elif declared.kind is not declared.VAR_KEYWORD:
             refuse_injected(annotation, default)
             self._add(name, declaration(annotation, default))
@@ -168,7 +172,7 @@ class Inputs:
     ) -> Parameter:
         refuse_injected(declared.annotation, None)
         try:
-            schema = as_schema(declared.annotation)
+            schema = as_schema(self._source.in_scope(declared.annotation))
         except SchemaError as error:
             if "has no JSON form" not in str(error):
                 raise
@@ -208,7 +212,9 @@ class Inputs:
     def _positional(self) -> Iterator[Declared]:
         has_star = any(p.kind is p.VAR_POSITIONAL for p in self._declared)
         last = Declared.VAR_POSITIONAL if has_star else Declared.POSITIONAL_ONLY
-        return (parameter for parameter in self._declared if parameter.kind <= last)
+        # functools.singledispatch chooses by the first argument, and will not take it by name.
+        dispatches = all(hasattr(self._source.target, name) for name in ("dispatch", "registry"))
+        return (p for i, p in enumerate(self._declared) if p.kind <= last or (dispatches and not i))
 
     def _sole_model(self) -> str | None:
         """The one parameter, if it is an object with fields of its own."""
@@ -233,6 +239,19 @@ _ONLY_STARS = [(Declared.VAR_POSITIONAL, Declared.empty), (Declared.VAR_KEYWORD,
 
 def _is_unpack(annotation: Any) -> bool:
     return getattr(get_origin(annotation), "_name", None) == "Unpack"  # The backport's too.
+
+
+def _as_array(annotation: Any) -> Any:
+    """The type of all of `*args`, whose annotation is that of one item, or an unpacked tuple."""
+    if getattr(annotation, "__unpacked__", False) is True:
+        return tuple[*get_args(annotation)]  # type: ignore[misc]
+    return get_args(annotation)[0] if _is_unpack(annotation) else list[annotation]
+
+
+def _is_variadic(annotation: Any) -> bool:
+    """Whether this is `*Ts`, `P.args` or `P.kwargs`, which say nothing of the values."""
+    inner = get_args(annotation)[0] if _is_unpack(annotation) else annotation
+    return isinstance(inner, TypeVarTuple | ParamSpecArgs | ParamSpecKwargs)
 
 
 def _advertised_default(schema: Any, default: Any) -> Any:

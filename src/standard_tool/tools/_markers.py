@@ -9,7 +9,7 @@ from inspect import Parameter
 from types import UnionType
 from typing import Annotated, Any, NewType, Union, get_args, get_origin
 
-from standard_tool._foreign import injected_by
+from standard_tool._foreign import injected_by, look_up
 from standard_tool.errors import SchemaError
 from standard_tool.schemas import Scope, is_alias, is_record, mentions
 from standard_tool.tools._context import ContextParameter, FromContext, ToolMeta
@@ -20,6 +20,9 @@ _OF_THE_TYPE = ("title", "description", "examples", "json_schema_extra", "discri
 
 def _outer_parts(annotation: Any, seen: tuple[Any, ...] = ()) -> Iterator[tuple[Any, bool]]:
     """Yield the markers (True) and types (False) behind any aliases and unions, outermost first."""
+    if type(annotation) is type:
+        yield annotation, False
+        return
     origin, args = get_origin(annotation), get_args(annotation)
     alias = annotation if origin is None else origin
     inner: tuple[Any, ...] = ()
@@ -73,15 +76,32 @@ def _value_of(annotation: Any) -> Any:
     """The value of an alias, which may be subscripted."""
     alias = get_origin(annotation) or annotation
     try:
-        return Scope.of(annotation).resolve(alias.__value__)
+        value = _as_written(alias)
     except NameError as error:
-        raise SchemaError(f"cannot resolve the alias {alias.__name__}: {error}") from None
+        raise SchemaError(
+            f"cannot resolve the alias {alias.__name__}: {error}; import it outside "
+            "TYPE_CHECKING, or if it is the type of a context, put it in quotes"
+        ) from None
+    try:
+        return Scope.of(annotation).resolve(value)
+    except SchemaError:  # The context's type need not exist. Any other is refused when it is read.
+        return value
+
+
+def _as_written(alias: Any) -> Any:
+    if sys.version_info >= (3, 14) and hasattr(alias, "evaluate_value"):
+        import annotationlib
+
+        lenient = annotationlib.Format.FORWARDREF
+        return annotationlib.call_evaluate_function(alias.evaluate_value, lenient, owner=alias)
+    return alias.__value__
 
 
 def refuse_injected(annotation: Any, default: Any) -> None:
     """Refuse what its author meant the program to supply. It must not become model input."""
     found = mentions(annotation, lambda cls: is_record(cls) and not injected_by(cls))
-    for thing in (default, *(mention.thing for mention in found)):
+    given = () if default is None or default is Parameter.empty else (default,)
+    for thing in (*given, *(mention.thing for mention in found)):
         if _as_context_marker(thing):
             raise SchemaError(f"FromContext cannot stand inside a larger type; {_FIX}")
         if framework := injected_by(thing):
@@ -89,6 +109,14 @@ def refuse_injected(annotation: Any, default: Any) -> None:
             raise SchemaError(
                 f"{name} is for {framework} to fill in, and must never be a model's input; {_FIX}"
             )
+
+
+def is_skipped(annotation: Any, default: Any) -> bool:
+    """Whether pydantic's `SkipJsonSchema` hides a parameter, which then keeps its default."""
+    if default is Parameter.empty or _is_pydantic_field(default) or _is_plain_field(default):
+        return False
+    markers = get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
+    return any(look_up({"pydantic.SkipJsonSchema": True}, type(marker)) for marker in markers)
 
 
 def without_qualifiers(annotation: Any) -> Any:
@@ -127,7 +155,8 @@ class Declaration:
 
 def declaration(annotation: Any, default: Any) -> Declaration:
     """Read pydantic's `Field`, and the `field` of dataclasses and msgspec, for their defaults."""
-    base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
+    plain = without_aliases(annotation)
+    base, *markers = get_args(plain) if get_origin(plain) is Annotated else (annotation,)
     fields = [thing for thing in (*markers, default) if _is_pydantic_field(thing)]
     if _is_plain_field(default):
         return _from_plain_field(annotation, default)
@@ -143,7 +172,8 @@ def declaration(annotation: Any, default: Any) -> Declaration:
         return Declaration(annotation, default, alias=alias)
     field = optional[-1]
     advertised = Parameter.empty if field.default_factory else field.default
-    return Declaration(annotation, advertised, _PydanticDefault(field), alias)
+    validated_as = annotation if any(each.validate_default for each in fields) else None
+    return Declaration(annotation, advertised, _PydanticDefault(field, validated_as), alias)
 
 
 def _is_pydantic_field(thing: Any) -> bool:
@@ -169,9 +199,14 @@ def _first_name(alias: Any) -> str:
 @dataclass(frozen=True)
 class _PydanticDefault:
     field: Any
+    validated_as: Any
+    """The parameter's type, if the field has `validate_default`."""
 
     def __call__(self, arguments: dict[str, Any]) -> Any:
-        return self.field.get_default(call_default_factory=True, validated_data=arguments)
+        value = self.field.get_default(call_default_factory=True, validated_data=arguments)
+        if self.validated_as is None:
+            return value
+        return sys.modules["pydantic"].TypeAdapter(self.validated_as).validate_python(value)
 
 
 def _is_plain_field(default: Any) -> bool:

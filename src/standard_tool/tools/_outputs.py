@@ -36,6 +36,8 @@ def output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
             annotation = get_args(annotation)[-1]
         if annotation in (Any, object, NoReturn, Never):
             return None
+        if getattr(get_origin(annotation), "_name", None) in ("TypeGuard", "TypeIs"):
+            annotation = bool
         if _is_generator(source):
             annotation = without_aliases(annotation)
             origin = get_origin(annotation) or annotation
@@ -45,7 +47,7 @@ def output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
                 raise SchemaError(
                     "a generator's result is the list of its items; write Iterator[...]"
                 )
-        return as_output_schema(annotation)
+        return as_output_schema(source.in_scope(annotation))
 
 
 def _is_generator(source: Source) -> bool:

@@ -5,10 +5,11 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from types import FrameType, SimpleNamespace
+from types import FrameType, NoneType, SimpleNamespace
 from typing import Any, get_type_hints
 
 from standard_tool.errors import SchemaError
+from standard_tool.schemas import Scope
 from standard_tool.tools._markers import context_marker
 
 
@@ -85,7 +86,9 @@ class Source:
 
     def resolve(self, annotation: Any) -> Any:
         """Evaluate one annotation. The type of the context need not exist at run time."""
-        if type(annotation) is type:
+        if annotation is None:
+            return NoneType
+        if not Scope.is_needed_by(annotation):
             return annotation
         holder = SimpleNamespace(__annotations__={"value": annotation})
         module = getattr(self.function, "__globals__", {})
@@ -109,6 +112,11 @@ class Source:
                 "tool, import it outside TYPE_CHECKING, or mark the parameter FromContext"
             )
         return value
+
+    def in_scope(self, annotation: Any) -> Any:
+        """A resolved annotation, with the module in which a recursive alias finds its own name."""
+        module = getattr(self.function, "__module__", None) or "builtins"
+        return Scope(module).attached_to(annotation)
 
     def _locals(self) -> dict[str, Any]:
         """The type parameters in scope, and the names of the body that the tool is defined in."""

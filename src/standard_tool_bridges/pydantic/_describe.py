@@ -3,6 +3,8 @@
 import enum
 import weakref
 from collections.abc import Hashable
+from contextlib import suppress
+from copy import deepcopy
 from typing import Any
 
 from pydantic import PydanticInvalidForJsonSchema, PydanticUserError
@@ -10,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 from pydantic_core import PydanticOmit
 
 from standard_tool import SchemaError
-from standard_tool.bridging import descriptions, tighten
+from standard_tool.bridging import TypeReader, claimant, descriptions, tighten
 from standard_tool_bridges.pydantic import _faults, _leaves
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
@@ -129,6 +131,15 @@ class _Generator(GenerateJsonSchema):
             f"pydantic has no JSON form for {name}: use a pydantic model or a plain type, "
             f"or annotate it with {hook} and WithJsonSchema"
         )
+
+    def is_instance_schema(self, schema: Any) -> Schema:
+        """The core dumps an arbitrary class, and knows `Media`, a DataFrame and others."""
+        if self._output and not claimant(schema["cls"]):
+            with suppress(SchemaError):
+                known = TypeReader("output").read(schema["cls"]).schema
+                if "$ref" not in known:
+                    return deepcopy(known)
+        return super().is_instance_schema(schema)
 
     def is_subclass_schema(self, schema: Any) -> Schema:
         return self.handle_invalid_for_json_schema({"type": "a class"}, "")

@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime, time
 from decimal import Decimal
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
@@ -122,8 +123,16 @@ def _bound_rule(form: Form, name: str, bound: Any) -> Rule:
     is_number = issubclass(form.cls, int | float | Decimal) and isinstance(
         bound, int | float | Decimal
     )
+    is_clock, is_naive = isinstance(bound, datetime | time), getattr(bound, "tzinfo", None) is None
     demand = f"be {moment if hasattr(bound, 'isoformat') else amount} {json_form(bound)}"
-    return {keyword: bound} if is_number else {}, lambda value: holds(value, bound), demand
+
+    def test(value: Any) -> Any:
+        if is_clock and isinstance(value, datetime | time) and (value.tzinfo is None) != is_naive:
+            # Python will not compare these. pydantic compares what the clocks show.
+            return holds(value.replace(tzinfo=None), bound.replace(tzinfo=None))
+        return holds(value, bound)
+
+    return {keyword: bound} if is_number else {}, test, demand
 
 
 def _size_rule(form: Form, name: str, size: int) -> Rule:

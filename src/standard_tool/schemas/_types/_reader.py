@@ -303,7 +303,8 @@ class TypeReader:
         raise SchemaError(f"{type_name(annotation)} has no JSON form; use a type that has one")
 
     def _annotated(self, base: Any, markers: Sequence[Any]) -> Form:
-        form = _with_description(self.read(base), description_among(markers))
+        with self._within(next((m for m in markers if isinstance(m, Scope)), self._scope)):
+            form = _with_description(self.read(base), description_among(markers))
         for marker in constraints_among(markers):
             members = [
                 member if member.cls is NoneType else constrained(member, marker, **self._side)
@@ -314,7 +315,11 @@ class TypeReader:
         return form
 
     def _union(self, annotation: Any) -> Form:
-        forms = [self.read(member) for member in get_args(annotation) if not _is_unset(member)]
+        members = [member for member in get_args(annotation) if not _is_unset(member)]
+        # In `str | Callable`, the function is for callers in Python.
+        sendable = [m for m in members if (get_origin(m) or m) not in (Callable, type)]
+        is_any_left = any(member is not NoneType for member in sendable)
+        forms = list(map(self.read, sendable if is_any_left else members))
         if not (text := description_in(annotation)):
             return self.union(forms)
         # What is said under `| None` is said of the whole, where a model looks for it.
@@ -333,15 +338,21 @@ class TypeReader:
 
     def _alias(self, key: Any, name: str, scope: Scope, value: Callable[[], Any]) -> Form:
         def make() -> Form:
-            outer, self._scope = self._scope, scope
             try:
-                return self.read(scope.resolve(value()))
+                with self._within(scope):
+                    return self.read(scope.resolve(value()))
             except NameError as error:
                 raise SchemaError(f"the alias {name} cannot be evaluated ({error})") from error
-            finally:
-                self._scope = outer
 
         return self._definitions.define(key, name, object, make, only_if_recursive=True)
+
+    @contextmanager
+    def _within(self, scope: Scope) -> Iterator[None]:
+        outer, self._scope = self._scope, scope
+        try:
+            yield
+        finally:
+            self._scope = outer
 
     def _class(self, annotation: Any, cls: type) -> Form | None:
         arguments = get_args(annotation)

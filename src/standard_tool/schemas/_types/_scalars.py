@@ -74,8 +74,11 @@ def result_form(cls: type) -> Form | None:
         return Form(MEDIA_SCHEMA, dump_untyped, cls)
     if known := result_type(cls):
         return Form(known.schema, dump_untyped, cls)
-    base = next((base for base in cls.__mro__ if base in _MSGSPEC_SCALARS), None)
-    return Form(_MSGSPEC_SCALARS[base], dump_untyped, cls) if base else None
+    if base := next((base for base in cls.__mro__ if base in _MSGSPEC_SCALARS), None):
+        return Form(_MSGSPEC_SCALARS[base], dump_untyped, cls)
+    # An interface does not say what class its values have. Python's own, such as Callable, do.
+    is_interface = inspect.isabstract(cls) or getattr(cls, "_is_protocol", False)
+    return Form({}, dump_untyped) if is_interface and cls.__module__ != "collections.abc" else None
 
 
 def _text_form(cls: type, known: TextType, loading: bool) -> Form:

@@ -11,6 +11,9 @@ from typing import Annotated, Any, ForwardRef, Literal, TypeVar, get_args, get_o
 from standard_tool.errors import SchemaError
 from standard_tool.schemas._annotations import is_typed_dict, own_annotations
 
+# The modules of base classes that declare no field. BaseModel has many other annotations.
+_WITHOUT_FIELDS = ("builtins", "typing", "pydantic.main", "msgspec", "msgspec._core")
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -43,6 +46,15 @@ class Scope:
             return annotation[arguments] if arguments else annotation
         return annotation
 
+    @staticmethod
+    def is_needed_by(annotation: Any) -> bool:
+        """Whether an annotation has a name in quotes."""
+        return _has_forward_reference(annotation)
+
+    def attached_to(self, annotation: Any) -> Any:
+        """An alias such as `Json = int | list["Json"]` always has a name left to be looked up."""
+        return Annotated[annotation, self] if _has_forward_reference(annotation) else annotation
+
     def _evaluate(self, annotation: Any) -> Any:
         # A class, because Final and Required are refused anywhere else.
         holder = type("Holder", (), {"__annotations__": {"value": annotation}})
@@ -50,10 +62,14 @@ class Scope:
         try:
             hints = typing.get_type_hints(holder, module, dict(self.names), include_extras=True)
         except Exception as error:
-            raise SchemaError(
-                f"the annotation {annotation!r} cannot be evaluated ({error}); "
-                f"define its names at the top level of {self.module}, "
+            fix = (
+                "give the type itself, or if it names itself, make it a `type` alias"
+                if self.module == "builtins"
+                else f"define its names at the top level of {self.module}, "
                 "or for an attrs class call attrs.resolve_types"
+            )
+            raise SchemaError(
+                f"the annotation {annotation!r} cannot be evaluated ({error}); {fix}"
             ) from error
         return hints["value"]
 
@@ -90,7 +106,7 @@ def _class_scopes(annotation: Any) -> dict[type, Scope]:
     found = {cls: scope}
     for base in vars(cls).get("__orig_bases__", cls.__bases__):
         origin = get_origin(base) or base
-        if isinstance(origin, type) and origin.__module__ not in ("builtins", "typing"):
+        if isinstance(origin, type) and origin.__module__ not in _WITHOUT_FIELDS:
             found |= _class_scopes(scope.resolve(base))
     return found
 
