@@ -241,6 +241,34 @@ def test_a_discriminator(tp):
     assert as_schema(tp).validate({"kind": "square", "side": 1}).value == Square(1)
 
 
+@pytest.mark.parametrize(
+    ("tp", "data"),
+    [
+        (list[Circle | Square], [{"kind": "circle", "radius": 1}]),
+        (dict[str, tuple[Circle | Square, ...]] | None, {"a": [{"kind": "circle", "radius": 1}]}),
+    ],
+    ids=str,
+)
+def test_a_discriminator_reaches_into_containers(tp, data):
+    cls = holder(Annotated[tp, Discriminator(field="kind", include_supertypes=True)])
+    assert_as_mashumaro(cls, {"x": data})
+
+
+class SinceMarch(SerializationStrategy, use_annotations=True):
+    def serialize(self, value) -> timedelta:
+        return value - date(2026, 3, 1)
+
+    def deserialize(self, value: timedelta):
+        return date(2026, 3, 1) + value
+
+
+def test_with_use_annotations_a_strategy_takes_and_gives_mashumaros_forms():
+    cls = holder(date, serialization_strategy=SinceMarch())
+    assert of_x(cls) == of_x(cls, "output") == {"type": "number"}
+    assert_as_mashumaro(cls, {"x": 86400})
+    assert as_schema(cls).dump({"x": date(2026, 3, 2)}) == {"x": 86400}
+
+
 def test_a_rejection_is_at_its_place():
     logins = [{"userName": name, "password": ""} for name in ("ada", "root")]
     result = as_schema(holder(dict[str, list[Login]], alias="y")).validate({"y": {"a": logins}})

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
 from enum import Enum, Flag
-from types import NoneType
-from typing import Annotated, Any, Literal, Self, get_args, get_origin, get_type_hints
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin, get_type_hints
 
 from mashumaro import pass_through
 from mashumaro.types import (
@@ -120,14 +120,19 @@ class Describer:
         reader, schema = TypeReader(self._reader.mode), {}
         with suppress(SchemaError):
             wire = str if is_text else wire_annotation(function, reader.mode)
+            owner = getattr(function, "__self__", get_origin(tp) or tp)
+            if getattr(owner, "__use_annotations__", False) and wire != tp:
+                # mashumaro then converts the function's side too, as it would a field of that type.
+                form = self._reader.read(wire)
+                then = form.convert or (lambda data: data)
+                return Form(form.schema, by_function(tp, lambda value: then(function(value))))
             schema = reader.document(reader.read(wire))
         return Form(schema, by_function(tp, function))
 
     def _annotated(self, tp: Any) -> Form:
         reader, (base, *markers) = self._reader, get_args(tp)
         if choice := next((m for m in markers if isinstance(m, Discriminator)), None):
-            is_class = dataclasses.is_dataclass(get_origin(base) or base)
-            return self._variants([base] if is_class else list(get_args(base)), choice)
+            return self._discriminated(base, choice)
         others = [marker for marker in markers if not is_mashumaros(type(marker))]
         form = reader.read_standard(Annotated[base, *others]) if others else reader.read(base)
         schema = dict(form.schema)
@@ -137,6 +142,16 @@ class Describer:
                 name = type(marker).__name__
                 tighten(schema, name[0].lower() + name[1:], value)
         return replace(form, schema=schema, native=False)
+
+    def _discriminated(self, tp: Any, choice: Discriminator) -> Form:
+        """A discriminator applies to every dataclass within the type that it annotates."""
+        origin: Any = Union if get_origin(tp) is UnionType else get_origin(tp)
+        members = list(get_args(tp)) if origin is Union else [tp]
+        if all(m is NoneType or dataclasses.is_dataclass(get_origin(m) or m) for m in members):
+            return self._variants(members, choice)
+        if get_args(tp) and origin is not Literal:
+            tp = origin[tuple(a if a is ... else Annotated[a, choice] for a in get_args(tp))]
+        return self._reader.read(tp)
 
     def _variants(self, bases: list[Any], choice: Discriminator) -> Form:
         classes = [sub for base in bases if choice.include_subtypes for sub in _subclasses(base)]
@@ -191,6 +206,7 @@ class Describer:
             form = reader.union([form, reader.read(None)])
         by_alias = may_have_alias and (self._is_input or option(holder, "serialize_by_alias"))
         may_be_omitted = may_be_none and not self._is_input and option(holder, "omit_none")
+        omits_default = not (self._is_input or field.required) and option(holder, "omit_default")
         is_plain = isinstance(field.default, str | int | float | Enum) and not converted
         return Property(
             field.name,
@@ -199,6 +215,7 @@ class Describer:
             required=field.required and not may_be_omitted,
             default=field.default if is_plain or field.default is None else dataclasses.MISSING,
             description=field.metadata.get("description"),
+            omit=(lambda value: value == field.default) if omits_default else None,
         )
 
 
