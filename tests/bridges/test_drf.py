@@ -15,6 +15,7 @@ from django.db.backends.signals import connection_created
 from django.urls import path
 from django.utils.translation import gettext_lazy
 from rest_framework import serializers as s
+from rest_framework.exceptions import APIException, PermissionDenied
 from rest_framework.utils.encoders import JSONEncoder
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError, Toolset, as_schema, tool
@@ -356,3 +357,59 @@ def test_calls_at_once_share_no_serializer():
     with ThreadPoolExecutor(4) as pool:
         values = pool.map(lambda n: schema.validate([{"slug": f"a{n}"}]).value, range(40))
     assert list(values) == [[{"slug": f"a{n}"}] for n in range(40)]
+
+
+def test_a_method_field_may_give_any_collection(book):
+    class Summary(s.Serializer):
+        slugs = s.SerializerMethodField()
+        counts = s.SerializerMethodField()
+        words = s.SerializerMethodField()
+        raw = s.JSONField(binary=True, source="extra")
+
+        def get_slugs(self, book) -> list[str]:
+            return book.tags.values_list("slug", flat=True)
+
+        def get_counts(self, book) -> dict[str, int]:
+            return {"tags": book.tags.count()}
+
+        def get_words(self, book):
+            return ((gettext_lazy(word),) for word in book.title.split())
+
+    book.extra = {"a": 1}
+    assert properties(Summary, "output")["slugs"] == {"type": "array", "items": STR}
+    assert as_schema(Summary).dump(book) == rendered(Summary(book).data)
+
+
+def test_a_dotted_source_may_be_blank_or_null_as_its_column_may(book):
+    Flat = serializer(
+        Book,
+        email=s.EmailField(source="author.email"),
+        days=s.IntegerField(source="loan.days", default=None),
+    )
+    assert as_schema(Flat).dump(book) == Flat(book).data == {"email": "", "days": None}
+
+
+def test_one_class_with_two_sets_of_fields():
+    class Key(s.Serializer):
+        def __init__(self, field):
+            super().__init__()
+            self.fields["key"] = field
+
+    class Keys(s.Serializer):
+        number = Key(s.IntegerField())
+        text = Key(s.CharField())
+
+    data = {"number": {"key": 1}, "text": {"key": "a"}}
+    assert as_schema(Keys).validate(data).value == data
+
+
+def test_a_client_error_from_a_validator_is_an_issue():
+    class Guarded(s.Serializer):
+        code = s.IntegerField()
+
+        def validate(self, data):
+            raise (PermissionDenied if data["code"] == 403 else APIException)("not yours")
+
+    assert as_schema(Guarded).validate({"code": 403}).issues == (Issue("not yours"),)
+    with pytest.raises(APIException):
+        as_schema(Guarded).validate({"code": 500})

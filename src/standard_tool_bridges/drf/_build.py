@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from rest_framework.exceptions import APIException
 from rest_framework.settings import api_settings
+from rest_framework.status import is_client_error
 
 from standard_tool import Failure, Issue, Success
 
@@ -23,8 +25,13 @@ class _ValidatedList(Validated, list[Any]):
 
 
 def build(serializer: Any) -> Success[Any] | Failure:
-    if not serializer.is_valid():
-        return Failure(tuple(_issues(serializer.errors, ())))
+    try:
+        if not serializer.is_valid():
+            return Failure(tuple(_issues(serializer.errors, ())))
+    except APIException as error:  # Such as PermissionDenied, whose detail DRF shows the client.
+        if not is_client_error(error.status_code):
+            raise
+        return Failure(tuple(_issues(error.detail, ())))
     value = serializer.validated_data
     if isinstance(value, dict | list):
         value = _ValidatedDict(value) if isinstance(value, dict) else _ValidatedList(value)

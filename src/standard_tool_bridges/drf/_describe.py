@@ -88,7 +88,8 @@ class _Describer:
 
     def _annotated(self, function: Any) -> Schema:
         with suppress(SchemaError):
-            return self.reader.read(wire_annotation(function, self.reader.mode)).schema
+            wire = wire_annotation(function, self.reader.mode)
+            return self.reader.read(str if wire is bytes else wire).schema  # DRF decodes bytes.
         return {}
 
     def _stock(self, field: Any) -> Schema:
@@ -151,7 +152,11 @@ class _Describer:
             required = [name for name, field in fields.items() if field.required]
             return Form(schema if serializer.root.partial else schema | {"required": required})
 
-        return self.reader.define(cls, read, tuple(fields)).schema
+        # A serializer's constructor may choose its fields, so one class can have several forms.
+        variant: Any = tuple(
+            (name, type(f), f.required, f.allow_null) for name, f in fields.items()
+        )
+        return self.reader.define(cls, read, variant).schema
 
     def _is_shown(self, field: Any) -> bool:
         if not self.is_input:
@@ -188,7 +193,8 @@ def _add_limits(schema: Schema, field: Any) -> None:
     kind = schema.get("type", schema.get("format"))
     if isinstance(kind, str) and kind in _UNITS:
         least = getattr(field, "min_length", None)
-        tighten(schema, f"min{_UNITS[kind]}", least or (None if field.allow_empty else 1))
+        may_be_empty = getattr(field, "allow_empty", True)
+        tighten(schema, f"min{_UNITS[kind]}", least or (None if may_be_empty else 1))
         tighten(schema, f"max{_UNITS[kind]}", getattr(field, "max_length", None))
     if kind == "decimal" and getattr(field, "max_whole_digits", None) is not None:
         tighten(schema, "exclusiveMaximum", 10**field.max_whole_digits)
@@ -211,14 +217,27 @@ def _may_be_none(field: Any, column: Any) -> bool:
         return False
     if isinstance(field, drf.ListSerializer | drf.ManyRelatedField):
         return False
-    return bool(column.null) if column else not field.required and field.default is drf.empty
+    if column is None:
+        return field.default is None or (not field.required and field.default is drf.empty)
+    return any(getattr(step, "null", True) for step in _columns(field))
 
 
 def _column(field: Any) -> Any:
     """The model's field behind a serializer's field, if there is one."""
+    return next(reversed(_columns(field)), None)
+
+
+def _columns(field: Any) -> list[Any]:
+    """The model's fields on the way of a source such as `author.email`, if all its steps are."""
     if isinstance(field.parent, drf.ManyRelatedField):
         field = field.parent
-    return _model_field(_model(field.parent), field.source)
+    model, columns = _model(field.parent), []
+    for name in (field.source or "").split("."):
+        if not (column := _model_field(model, name)):
+            return []
+        columns.append(column)
+        model = column.related_model
+    return columns
 
 
 def _model(serializer: Any) -> Any:

@@ -1,6 +1,7 @@
 """Has a serializer represent a result."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from django.db.models import QuerySet
@@ -20,11 +21,14 @@ def dump(make_serializer: Callable[[], Any], value: Any) -> Any:
 
 
 def _evaluated(value: Any) -> Any:
-    """DRF leaves lazy text and querysets for its renderer."""
+    """DRF leaves lazy text, querysets and encoded text for its renderer."""
     if isinstance(value, dict):
         return {key: _evaluated(item) for key, item in value.items()}
-    if isinstance(value, list | QuerySet):
+    if isinstance(value, list | tuple | QuerySet | Iterator):
         return list(map(_evaluated, value))
+    if isinstance(value, bytes):
+        with suppress(UnicodeError):
+            return value.decode()
     return str(value) if isinstance(value, Promise) else value
 
 
