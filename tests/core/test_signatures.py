@@ -288,3 +288,15 @@ def test_a_type_statement_may_name_a_context_that_only_checkers_import():
     else:
         with pytest.raises(SchemaError, match="put it in quotes"):
             tool(names["read"])
+
+
+def test_unpacked_keywords_may_have_extra_items():
+    class Counts(pytest.importorskip("typing_extensions").TypedDict, extra_items=int):
+        label: str
+
+    @tool
+    def tally(**counts: Unpack[Counts]):
+        return counts
+
+    assert run(tally, {"label": "a", "b": 2}).data == {"label": "a", "b": 2}
+    assert run(tally, {"label": "a", "b": "x"}).issues[0].path == ("b",)

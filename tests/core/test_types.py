@@ -469,3 +469,8 @@ def test_a_tally_keeps_its_values_even_if_they_are_integers():
     series = pytest.importorskip("pandas").Series([7, 7, 2, 9])
     assert as_schema(Any).dump(series.value_counts()) == {"7": 2, "2": 1, "9": 1}
     assert as_schema(Any).dump(series[series > 2]) == [7, 7, 9]
+
+
+def test_a_key_may_be_a_union_with_a_decimal():
+    loaded = as_schema(dict[int | Decimal, str]).validate({"1.5": "a", "2": "b"}).value
+    assert list(map(repr, loaded)) == ["Decimal('1.5')", "2"]

@@ -2,6 +2,7 @@
 
 from standard_tool.schemas._annotations import (
     Mention as Mention,
+    extra_items as extra_items,
     is_alias as is_alias,
     is_record as is_record,
     is_typed_dict as is_typed_dict,

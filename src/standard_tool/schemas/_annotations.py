@@ -6,7 +6,7 @@ import typing
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import is_dataclass
-from typing import Annotated, Any, ForwardRef, Literal, NamedTuple, get_args, get_origin
+from typing import Annotated, Any, ForwardRef, Literal, NamedTuple, Never, get_args, get_origin
 
 _PLAIN = frozenset({str, int, float, bool, bytes, list, dict, type(None)})
 
@@ -26,6 +26,12 @@ def is_record(cls: type) -> bool:
 def is_typed_dict(cls: Any) -> bool:
     """`typing.is_typeddict` does not know the backport's."""
     return hasattr(cls, "__required_keys__")
+
+
+def extra_items(cls: Any) -> Any:
+    """The type of the keys that a TypedDict does not name, or `Never` if it takes none."""
+    others = getattr(cls, "__extra_items__", Never)
+    return Never if repr(others).endswith("NoExtraItems") else others
 
 
 def is_alias(thing: Any) -> bool:

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from inspect import Parameter as Declared
-from typing import Any, ParamSpecArgs, ParamSpecKwargs, TypeVarTuple, get_args, get_origin
+from typing import Any, Never, ParamSpecArgs, ParamSpecKwargs, TypeVarTuple, get_args, get_origin
 
 from standard_tool._docstrings import Docstring
 from standard_tool._jsonschema import Schema, walk
@@ -12,9 +12,11 @@ from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.schemas import (
     Bridge,
     Mention,
+    Scope,
     advertised,
     as_schema,
     constrainer,
+    extra_items,
     field_scopes,
     fields_of,
     is_typed_dict,
@@ -155,6 +157,9 @@ class Inputs:
                 elif key.name not in self._hidden:
                     declared = declaration(annotation, Declared.empty)
                     self._add(key.name, declared, key.required, docstring.description_of(key.name))
+        if (others := extra_items(cls)) is not Never:
+            others = without_qualifiers(Scope.of(keywords).resolve(others))
+            self._others = self._parameter("", Declaration(others), required=False)
 
     def _add(
         self, name: str, declared: Declaration, required: bool = True, text: str | None = None

@@ -111,6 +111,9 @@ class Definitions:
         """The JSON types that a form's schema could accept."""
         if schema.get("format") == "decimal":
             return frozenset({"string", "integer", "number"})
+        branches = [branch for branch in schema.get("anyOf", ()) if type(branch) is dict]
+        if any(branch.get("format") == "decimal" for branch in branches):
+            return frozenset().union(*map(self.types_of, branches))
         return Place({"$defs": self._schemas}).of(schema).types
 
     def screened(self, schema: Schema, dump: Convert) -> Convert | None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import InitVar, replace
+from decimal import Decimal
 from types import NoneType, UnionType
 from typing import (
     Annotated,
@@ -28,7 +29,7 @@ from typing import (
 
 from standard_tool._jsonschema import Schema
 from standard_tool.errors import SchemaError
-from standard_tool.schemas._annotations import is_alias, is_typed_dict, type_name
+from standard_tool.schemas._annotations import extra_items, is_alias, is_typed_dict, type_name
 from standard_tool.schemas._discovery import Unknown, claimant, marker_claimant
 from standard_tool.schemas._ports import Mode
 from standard_tool.schemas._types._containers import (
@@ -396,6 +397,8 @@ class TypeReader:
                 "use a type that is sent as a string, a number or a boolean"
             )
         elif self._loading:
+            if {m.cls for m in key.members} in ({Decimal, int}, {Decimal, float}):
+                kinds -= {"string"}  # Or every key would be taken for a Decimal's text.
             parts = self._definitions.union([key.schema])
             key = key_form(key, kinds, lambda text: parts()[0].accepts(text))
         return map_form(cls, key, value, **self._side)
@@ -426,8 +429,7 @@ class TypeReader:
             make = dataclass_maker(cls, fields)
             native &= not hasattr(cls, "__post_init__") and all(f.init and f.stored for f in fields)
         record = replace(self.record(cls, properties, make), native=native)
-        others = getattr(cls, "__extra_items__", Never)
-        if others is Never or repr(others).endswith("NoExtraItems"):
+        if (others := extra_items(cls)) is Never:
             return record
         with self.field(annotation, "extra_items", others) as resolved:
             return with_other_keys(record, self.read(resolved))
