@@ -109,3 +109,21 @@ def test_a_class_that_it_cannot_build_is_refused():
 
     with pytest.raises(SchemaError, match=r"Box\.item: .*Model.*decoder"):
         as_schema(Box)
+
+
+def test_global_functions_apply_at_any_depth(monkeypatch):
+    monkeypatch.setitem(dj.global_config.encoders, datetime, datetime.isoformat)
+    monkeypatch.setitem(dj.global_config.decoders, datetime, datetime.fromisoformat)
+
+    @dataclass
+    class Visits(dj.DataClassJsonMixin):
+        first: datetime
+        last: datetime | None
+        every: list[datetime]
+
+    at = "2026-03-01T09:30:00"
+    data, schema = {"first": at, "last": at, "every": [at]}, as_schema(Visits)
+    assert schema.validate(data).value == Visits.from_dict(data)
+    assert schema.dump(Visits.from_dict(data)) == data
+    assert paths(Visits, data | {"every": [5]}) == [("every", 0)]
+    assert_strict(Visits)

@@ -193,3 +193,44 @@ def test_neither_library_may_take_the_others_dataclass_for_a_plain_one():
         name="t", description="", execute=lambda: Envelope(body=Team(lead=User("ada", "hush", 36)))
     )
     assert Toolset([untyped]).call("t").data == {"body": {"lead": SHOWN}}
+
+
+@dataclass
+class Even:
+    number: int
+
+    def __post_init__(self):
+        if self.number % 2:
+            raise ValueError("odd")
+
+
+@dataclass
+class Evens:
+    items: list[Even]
+
+
+def test_post_init_refuses_at_its_place():
+    assert as_schema(Even).validate({"number": 1}).issues == (Issue("odd"),)
+    assert paths(Evens, {"items": [{"number": 2}, {"number": 3}]}) == [("items", 1)]
+    with pytest.raises(ValueError, match="odd"):
+        Even.Schema().load({"number": 1})
+
+
+def test_a_plain_dataclass_whose_meta_hides_a_field():
+    @dataclasses.dataclass
+    class Login:
+        password: str
+
+        class Meta:
+            load_only = ("password",)
+
+    assert agrees(Login, class_schema(Login)(), {"password": "hush"}) == {}
+
+
+def test_a_class_with_no_input_takes_no_key():
+    @dataclass
+    class Ping:
+        sent: int = field(default=0, metadata={"dump_only": True})
+
+    assert_strict(Ping)
+    assert paths(Ping, {"sent": 1}) == [("sent",)]

@@ -12,10 +12,12 @@ from typing import Any
 from marshmallow import Schema, fields, validate
 
 from standard_tool import SchemaError
+from standard_tool_bridges.marshmallow._dataclasses import report_post_init
 from standard_tool_bridges.marshmallow._internals import (
     LINKS,
     VERSION_3,
     Field,
+    dataclass_of,
     kind_of,
     label,
     loads_its_own_way,
@@ -76,6 +78,8 @@ class PrivateCopy:
                 own.opts.index_errors = True
             if one_of_class(own):
                 self._adopt_members(own, depth)
+            if hasattr(dataclass_of(own), "__post_init__"):
+                report_post_init(own)
             self.schemas.append(own)
         resolve(field, variants[many])
         field.unknown = self._unknown or field.unknown

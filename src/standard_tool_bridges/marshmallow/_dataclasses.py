@@ -2,12 +2,15 @@
 
 import dataclasses
 import sys
+from traceback import walk_tb
 from typing import Any
+
+from marshmallow import ValidationError
 
 from standard_tool import SchemaError
 from standard_tool_bridges.marshmallow._internals import package_of
 
-# Field options that make a plain dataclass one for `class_schema`, as they would be lost otherwise.
+# On a field or in `Meta`, they make a plain dataclass one for `class_schema`, lest they be lost.
 _OPTIONS = frozenset({"data_key", "dump_only", "load_only", "marshmallow_field", "validate"})
 
 
@@ -38,7 +41,23 @@ def _decorated_base(cls: type) -> Any:
 def uses_marshmallow_dataclass(obj: Any) -> bool:
     if not (_is_dataclass(obj) and "marshmallow_dataclass" in sys.modules):
         return False
-    return bool(_decorated_base(obj) or _OPTIONS & _metadata_keys(obj))
+    options = _metadata_keys(obj).union(dir(getattr(obj, "Meta", None)))
+    return bool(_decorated_base(obj) or _OPTIONS & options)
+
+
+def report_post_init(schema: Any) -> None:
+    """Have a private schema take what `__post_init__` raises for a refusal, as in any dataclass."""
+    own_load = schema.load
+
+    def load(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return own_load(*args, **kwargs)
+        except (ValueError, TypeError) as error:
+            if any(f.f_code.co_name == "__post_init__" for f, _ in walk_tb(error.__traceback__)):
+                raise ValidationError(str(error)) from error
+            raise
+
+    schema.load = load
 
 
 def schema_of(cls: Any) -> Any:

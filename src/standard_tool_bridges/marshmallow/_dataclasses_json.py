@@ -6,11 +6,11 @@ shared reader of types only describes them.
 
 import copy
 import dataclasses
-from datetime import datetime
+from datetime import date, datetime, time
 from types import NoneType
 from typing import Any, get_args, get_origin
 
-from dataclasses_json import CatchAll, DataClassJsonMixin, Exclude, Undefined
+from dataclasses_json import CatchAll, DataClassJsonMixin, Exclude, Undefined, global_config
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
 from standard_tool.bridging import (
@@ -54,15 +54,26 @@ def form_of(annotation: Any, reader: TypeReader) -> Form:
 
 def _read(annotation: Any, reader: TypeReader) -> Form | None:
     cls = get_origin(annotation) or annotation
-    if cls is datetime:
-        return _TIMESTAMP
     if not isinstance(cls, type):
         return None
+    functions = global_config.decoders if reader.mode == "input" else global_config.encoders
+    if cls in functions:
+        return _converted(functions[cls], global_config.mm_fields.get(cls), reader)
+    if cls is datetime:
+        return _TIMESTAMP
     if claimant(cls) and not uses_dataclasses_json(cls):
         raise SchemaError(f"dataclasses-json cannot build {cls.__name__}: give the field a decoder")
     if dataclasses.is_dataclass(cls):
         return reader.define(annotation, lambda: _record(annotation, cls, reader))
     return None
+
+
+def _converted(function: Any, mm_field: Any, reader: TypeReader) -> Form:
+    """The author's function may take or give anything, unless it is known or `mm_field` says."""
+    for cls in () if mm_field else (datetime, date, time):
+        if function in (cls.isoformat, cls.fromisoformat):
+            return reader.read_standard(cls)
+    return reader.read(mm_field or Any)
 
 
 def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
@@ -76,10 +87,9 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
             if resolved == CatchAll:
                 continue
             default = field.default
-            if own.decoder if loading else own.encoder:
-                # The author's function may take or give anything. Only `mm_field` says what.
+            if function := own.decoder if loading else own.encoder:
                 null = [reader.read(None)] if NoneType in get_args(resolved) else []
-                form = reader.union([reader.read(own.mm_field or Any), *null])
+                form = reader.union([_converted(function, own.mm_field, reader), *null])
                 default = None if default is None else dataclasses.MISSING
             else:
                 form = reader.read(resolved)

@@ -175,7 +175,7 @@ class _Describer:
 
     def fields_of(self, schema: Schema, partial: _Partial, is_open: bool) -> JsonSchema:
         members = schema.load_fields if self._loading else schema.dump_fields
-        if not members and hands_data_on(schema):
+        if not members and hands_data_on(schema) and not dataclass_of(schema):
             return {"type": "object", "additionalProperties": True}  # As a polymorphic schema does.
         properties, required = {}, []
         documented = descriptions(dataclass_of(schema) or type(schema))
