@@ -338,3 +338,19 @@ def test_a_factory_default_is_omitted_with_no_converter():
     for schema in (holder(tags, factory=list), AttrsSchema(row)):
         assert schema.dump(schema.native()) == {}
         assert schema.dump(schema.native(["a"])) == {"x": ["a"]}
+
+
+class Session(TypedDict):
+    token: Token
+
+
+@pytest.mark.parametrize("name", ["BaseConverter", "Converter", "msgspec", "orjson"])
+@pytest.mark.parametrize(
+    ("tp", "clear", "masked"),
+    [(Session, {"token": "hush"}, {"token": "***"}), (list[Token], ["hush"], ["***"])],
+)
+def test_a_mask_on_a_declared_type_holds_under_every_converter(name, tp, clear, masked):
+    converter = converter_named(name)
+    converter.register_unstructure_hook(Token, lambda _: "***")
+    schema = holder(tp, converter)
+    assert schema.dump(schema.native(clear)) == {"x": masked}

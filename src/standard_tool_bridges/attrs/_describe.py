@@ -69,6 +69,19 @@ def _would_misread(converter: Converter, tp: Any, hook: Hook) -> bool:
     return bool(is_short_row) or (tp is bytes and not _internals.is_preset(hook))
 
 
+def _would_miswrite(converter: Converter, tp: Any, hook: Hook) -> bool:
+    """Whether the converter's own dump would pass over a mask, or write what it cannot load."""
+    if _internals.takes_for_mapping(hook, tp):
+        return True
+    if get_args(tp) and _internals.prints_keys(hook):  # Such as `Colour.RED`.
+        key = underlying(get_args(tp)[0])
+        return _is_subclass(key, Enum) or key in (bool, datetime)
+    if isinstance(converter.cattrs, cattrs.Converter) or underlying(tp) is tp:
+        return False
+    # BaseConverter goes by a value's class, which shows neither a NewType nor an annotation.
+    return is_custom(hook) or any(isinstance(m, _internals.Override) for m in get_args(tp))
+
+
 def _form(converter: Converter, tp: Any, reader: TypeReader, hook: Hook | None) -> Form | None:
     cls = get_origin(tp) or tp
     converter.dumper.has_unions |= is_union(tp) and len({*get_args(tp)} - {NoneType}) > 1
@@ -79,9 +92,8 @@ def _form(converter: Converter, tp: Any, reader: TypeReader, hook: Hook | None) 
         converter.dumper.may_leave_objects = True
         converter.part.leave_to_reader()
         return None
-    if get_args(tp) and _internals.prints_keys(hook):
-        key = underlying(get_args(tp)[0])  # It would write `Colour.RED`, which it cannot load.
-        converter.dumper.has_misspelt_keys |= _is_subclass(key, Enum) or key in (bool, datetime)
+    if hook and reader.mode == "output":
+        converter.dumper.misses_types |= _would_miswrite(converter, tp, hook)
     if cls is Annotated:
         return _annotated(converter, tp, reader, hook)
     if hook and tp is not NoneType and (form := _hooked(converter, tp, reader, hook)):

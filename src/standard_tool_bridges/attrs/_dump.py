@@ -31,13 +31,14 @@ class Dumper:
         self.may_leave_objects = self.is_overridden or not isinstance(converter, Converter)
         # The check gives a field its alias, but in a union needs the alias to find the member.
         self.has_aliases = self.has_unions = False
-        self.has_misspelt_keys = False  # Whether the converter writes a map's keys in no JSON form.
+        # Whether the converter would misspell a map's keys, or miss what a declared type says.
+        self.misses_types = False
 
     def by_converter(self, tp: Any, cls: type, by_field: Convert) -> Convert:
         """Dump an instance of `cls` as `tp`. `by_field` takes mappings, and corrupt instances."""
 
         def dump(value: Any) -> Any:
-            is_unfit = self.has_misspelt_keys or (self.has_aliases and self.has_unions)
+            is_unfit = self.misses_types or (self.has_aliases and self.has_unions)
             # By field, the output check can say what is wrong. A hook's own bug is raised again.
             with suppress(AttributeError, KeyError, TypeError, StandardToolValidationError):
                 if isinstance(value, cls) and (self.is_overridden or not is_unfit):

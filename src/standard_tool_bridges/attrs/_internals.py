@@ -109,11 +109,17 @@ def prints_keys(hook: Any) -> bool:
     return _is_compiled(hook) and hook.__globals__.get("__cattr_k_u") is str
 
 
+def takes_for_mapping(hook: Any, tp: Any) -> bool:
+    """Whether a TypedDict is dumped as any mapping is, with no regard to its keys' types."""
+    is_for_mappings = _is_compiled(hook) and hook.__name__ == "unstructure_mapping"
+    return is_for_mappings and is_typeddict(get_origin(tp) or tp)
+
+
 def has_own_form(hook: Any, tp: Any, converter: Any, mode: Mode) -> bool:
     """Whether a hook gives its type a wire form that is neither the usual one nor readable."""
+    if takes_for_mapping(hook, tp):
+        return False
     if is_typeddict(get_origin(tp) or tp) and _is_compiled(hook) and not is_generated(hook):
-        if hook.__name__ == "unstructure_mapping":  # Some presets take it for any mapping.
-            return False
         # cattrs 25.1 does not record a TypedDict's overrides, which then show only in its code.
         make = typeddicts.make_dict_structure_fn, typeddicts.make_dict_unstructure_fn
         return bool(hook.__code__ != make[mode == "output"](tp, converter).__code__)
