@@ -38,6 +38,14 @@ def test_a_large_integer_is_exact_or_refused(schema):
     assert "finite" in call(schema, "[1234567890123456, 1e999]").text
 
 
+@pytest.mark.parametrize("text", ["5.0000000000000000001", "-0.99999999999999999999"])
+def test_a_tiny_fraction_does_not_pass_for_an_integer(text):
+    assert "expected an integer" in call(int, text).text
+    assert "expected an integer" in call(list[int], [text]).text
+    assert float(call(float, text).text) == pytest.approx(float(text), rel=1e-15)
+    assert call(int, "5.0000000000000000000").text == "5"
+
+
 def test_other_large_numbers_are_exact():
     assert (
         call(list[int], "[9007199254740993, 1e15]").text == "[9007199254740993, 1000000000000000]"
@@ -145,6 +153,27 @@ def test_a_librarys_pattern_means_what_python_says_on_every_engine():
 )
 def test_a_long_valid_string_still_matches(pattern):
     assert accepts(as_schema({"pattern": pattern}), "a " * 25_000 + "A1")
+
+
+DROP = {"pattern": r"(?<!\w)DROP\s+\w+"}
+
+
+@pytest.mark.parametrize(
+    "schema", [{"not": DROP}, {"if": DROP, "then": False}, {"oneOf": [DROP, {}]}]
+)
+def test_a_pattern_that_runs_out_of_steps_lets_nothing_through(schema):
+    schema = {"properties": {"query": schema}}
+    for query in "DROP it", "word " * 3000 + "DROP it":
+        (issue,) = call(schema, {"query": query}).issues
+        assert issue.path == ("query",)
+        assert "x-" not in issue.message
+    assert not call(schema, {"query": "keep it"}).is_error
+
+
+def test_a_key_on_which_a_pattern_runs_out_is_refused():
+    schema = as_schema({"patternProperties": {r"^(a+)+\1b|!$": False}})
+    assert not accepts(schema, {"a" * 40 + "!": 1})
+    assert accepts(schema, {"aaa": 1})
 
 
 def test_the_patterns_for_settled_times_agree_with_their_spelling():

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from standard_tool._check._parts import Part, keys_in
+from standard_tool._check._parts import Part, keys_in, plainly
 from standard_tool._jsonschema import Place, formats, json_type
 
 # How far into a value to look for what sets apart members that all accept it.
@@ -126,5 +126,5 @@ def _distance(branch: Part, data: Any) -> tuple[int, ...]:
 def alike(member: Any, value: Any) -> bool:
     """Equal, case and outer spaces aside."""
     if isinstance(member, str) and isinstance(value, str):
-        return member.strip().casefold() == value.strip().casefold()
+        return plainly(member) == plainly(value)
     return bool(member == value)

@@ -14,6 +14,7 @@ from standard_tool._check._matching import (
     MAX_SIZE,
     Pattern,
     compiled_pattern,
+    ran_out,
 )
 from standard_tool._json import Path
 from standard_tool._jsonschema import (
@@ -21,6 +22,7 @@ from standard_tool._jsonschema import (
     demand,
     formats,
     hints,
+    keywords_in,
     pointer,
     resolve,
     subschemas,
@@ -40,6 +42,10 @@ _MAX_PATTERN_BYTES = 2**26
 # More siblings than this are compiled together, since each may refer to the whole document.
 _FEW_SIBLINGS = 16
 _RESTATED = frozenset({"format", "pattern", "patternProperties", "uniqueItems", *KEYWORDS})
+# Under these, a subschema's refusal can make the whole schema accept.
+NEGATING = frozenset(
+    {"not", "oneOf", "if", "maxContains", "unevaluatedItems", "unevaluatedProperties"}
+)
 _OURS = frozenset({*formats.SETTLED.values(), *formats.VALID.values()})
 
 
@@ -113,6 +119,26 @@ def _restate_patterns(node: Schema, pattern_of: Callable[[str], Pattern | None])
             node["patternProperties"][pattern.key_text if pattern else source] = subschema
             if pattern and pattern.may_be_quadratic:
                 demand(node, {"propertyNames": {"maxLength": MAX_RESCANNED_KEY}})
+            if pattern and pattern.decided_key_text:
+                demand(node, {"propertyNames": {"pattern": pattern.decided_key_text}})
+
+
+def _may_negate_a_search(restated: Schema) -> bool:
+    keywords = keywords_in(restated)
+    return SHARED_PATTERN in keywords and not keywords.isdisjoint(NEGATING)
+
+
+def _refusing_if_undecided(test: Test) -> Test:
+    """A pattern that runs out of steps does not match, which `not` would take for a pass."""
+
+    def decided(data: Any) -> bool:
+        token = ran_out.set(False)
+        try:
+            return test(data) and not ran_out.get()
+        finally:
+            ran_out.reset(token)
+
+    return decided
 
 
 def compile_schema(schema: Schema, *, text: bool = False) -> Test:
@@ -123,8 +149,9 @@ def compile_schema(schema: Schema, *, text: bool = False) -> Test:
     try:
         if text:
             draft = jsonschema_rs.Draft202012
-            return jsonschema_rs.JsonTextValidator(schema, draft=draft, **_options()).is_valid
-        return jsonschema_rs.Draft202012Validator(schema, **_options()).is_valid
+            test: Test = jsonschema_rs.JsonTextValidator(schema, draft=draft, **_options()).is_valid
+        else:
+            test = jsonschema_rs.Draft202012Validator(schema, **_options()).is_valid
     except jsonschema_rs.ValidationError as error:
         place = f" at {_format_path(error.instance_path)}" if error.instance_path else ""
         is_remote = "Retrieval is disabled" in error.message
@@ -132,6 +159,7 @@ def compile_schema(schema: Schema, *, text: bool = False) -> Test:
         raise SchemaError(f"invalid schema{place}: {_shorten(error.message, 400)}{fix}") from None
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         raise SchemaError(f"invalid schema: {_shorten(str(error), 400)}") from None
+    return _refusing_if_undecided(test) if _may_negate_a_search(schema) else test
 
 
 def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
@@ -143,9 +171,11 @@ def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
         [(_DOCUMENT, restated)], jsonschema_rs.Draft202012, retriever=_never_fetch
     )
     options = {**_options(), "registry": registry}
+    is_guarded = _may_negate_a_search(restated)
 
     def compiled(part: Schema) -> Test:
-        return jsonschema_rs.Draft202012Validator(part, **options).is_valid
+        test = jsonschema_rs.Draft202012Validator(part, **options).is_valid
+        return _refusing_if_undecided(test) if is_guarded else test
 
     def reference(path: Path) -> Schema:
         return {"$ref": _DOCUMENT + pointer(path)}

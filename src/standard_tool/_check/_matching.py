@@ -1,6 +1,7 @@
 """Patterns, each compiled once for all schemas, at a bounded cost in memory and time."""
 
 from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
@@ -23,6 +24,9 @@ MAX_RESCANNED_KEY = 1000
 
 Search = Callable[[str], bool]
 
+ran_out: ContextVar[bool] = ContextVar("ran_out", default=False)
+"""Set when a search runs out of steps back, so that its "no" is no answer."""
+
 
 class _Malformed(Exception):
     """No engine takes the pattern, even with `MAX_SIZE`."""
@@ -37,7 +41,7 @@ class Pattern:
         self._regex = regex = Regex(source, ecma=ecma)
         if regex.least_repeats > _MAX_REPEATS:
             raise _too_costly(source, f"repeats one part more than {_MAX_REPEATS:,} times")
-        self._within = cache(lambda steps: _compile(self.text, self._size_limit, steps))
+        self._within = cache(lambda steps: _validator(self.text, self._size_limit, steps))
         # `text` is spelt for the backtracking engine, which is the one that runs whole schemas.
         self.text, self._size_limit, self._linear = self._choose_engine()
         self.is_inline = (
@@ -77,6 +81,14 @@ class Pattern:
         is_short = rf"\A(?!(?:[\s\S](?=)){{{MAX_RESCANNED_KEY + 1}}})"
         return rf"{is_short}[\s\S]*?(?:{self.text})" if self.may_be_quadratic else self.text
 
+    @property
+    def decided_key_text(self) -> str | None:
+        """A pattern that takes each key on which `key_text` does not run out, if it ever could."""
+        if self._linear and not self._regex.has_ascii_boundary:
+            return None
+        start = "" if self.may_be_quadratic else r"[\s\S]*?"
+        return rf"\A(?:{start}(?:{self.key_text})|)"
+
     @cached_property
     def _linear_on_ascii(self) -> Search | None:
         regex = self._regex
@@ -89,8 +101,19 @@ class Pattern:
         cost = max(self._regex.least_repeats, len(text) if self._regex.may_rescan else 0)
         # Rounded up to a power of four, since each limit needs a compiled pattern of its own.
         steps = _RESCAN_BUDGET // 4 ** ((cost.bit_length() + 1) // 2)
-        search = self._within(min(max(steps, _MIN_BACKTRACKS), MAX_BACKTRACKS))
-        return search is not None and search(text)
+        validator = self._within(min(max(steps, _MIN_BACKTRACKS), MAX_BACKTRACKS))
+        if validator is not None and validator.is_valid(text):
+            return True
+        if validator is None or _runs_out(validator, text):
+            ran_out.set(True)
+        return False
+
+
+def _runs_out(validator: Any, text: str) -> bool:
+    from jsonschema_rs import ValidationErrorKind
+
+    errors = validator.iter_errors(text)
+    return not all(isinstance(error.kind, ValidationErrorKind.Pattern) for error in errors)
 
 
 @lru_cache(maxsize=4096)
@@ -103,6 +126,11 @@ def compiled_pattern(source: str, ecma: bool) -> Pattern | None:
 
 
 def _compile(text: str, size_limit: int, backtrack_limit: int | None = None) -> Search | None:
+    validator = _validator(text, size_limit, backtrack_limit)
+    return None if validator is None else validator.is_valid
+
+
+def _validator(text: str, size_limit: int, backtrack_limit: int | None) -> Any:
     """Compile for the backtracking engine, or with no `backtrack_limit` for the linear one."""
     import jsonschema_rs
 
@@ -110,9 +138,7 @@ def _compile(text: str, size_limit: int, backtrack_limit: int | None = None) -> 
     if backtrack_limit:
         options = jsonschema_rs.FancyRegexOptions(backtrack_limit, size_limit, syntax="engine")
     try:
-        return jsonschema_rs.Draft202012Validator(
-            {"pattern": text}, pattern_options=options
-        ).is_valid
+        return jsonschema_rs.Draft202012Validator({"pattern": text}, pattern_options=options)
     except ValueError:
         return None
 

@@ -40,6 +40,15 @@ class Part(Place):
         return self._tests[keyword, value](data)
 
     @cached_property
+    def spellings(self) -> dict[str, set[str]]:
+        """Its own members that are strings, under what `plainly` makes of each."""
+        found: dict[str, set[str]] = {}
+        for member in self.own_members or ():
+            if isinstance(member, str):
+                found.setdefault(plainly(member), set()).add(member)
+        return found
+
+    @cached_property
     def conditionals(self) -> list["Part"]:
         """The parts that apply with this one only to some data, besides the branches of unions."""
         sides = [self.at(side) for side in ("then", "else") if {"if", side} <= self.schema.keys()]
@@ -84,6 +93,11 @@ class Part(Place):
         return self.rest["items"]
 
 
+def plainly(text: str) -> str:
+    """`text` without its case and outer spaces."""
+    return text.strip().casefold()
+
+
 Pick = Callable[[Part, str], Part | None]
 
 
@@ -113,7 +127,16 @@ def accepted(nodes: list[Part], data: Any) -> bool:
 def refused_keys(parts: list[Part], data: Any) -> Iterator[Any]:
     """The keys or indexes of `data` whose values `parts` refuse, lazily and in order."""
     if isinstance(data, dict):
-        return (key for key, value in data.items() if not accepted(inside(parts, key), value))
+        # In an ordinary object a named key has one part, which saves four calls to find it.
+        is_simple = len(parts) == 1 and "patternProperties" not in parts[0].schema
+        named = parts[0].own_properties if is_simple else {}
+        return (
+            key
+            for key, item in data.items()
+            if not (
+                named[key].accepts(item) if key in named else accepted(inside(parts, key), item)
+            )
+        )
     start = min(len(data), max(len(part.schema.get("prefixItems", ())) for part in parts))
     placed = (i for i in range(start) if not accepted(inside(parts, i), data[i]))
     # The rest share their parts, so a long array is searched with no Python code for each item.

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from standard_tool._check._branches import alike, ranked
+from standard_tool._check._branches import ranked
 from standard_tool._check._check import Check
-from standard_tool._check._parts import Part, accepted, inside, parts_of, refused_keys
+from standard_tool._check._parts import Part, accepted, inside, parts_of, plainly, refused_keys
 from standard_tool._json import (
     LARGEST,
     MAX_ISSUES,
@@ -107,7 +107,9 @@ class _Repairer:
         return first
 
     def _attempts(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Mended]:
-        types = frozenset.intersection(*(node.types for node in nodes))
+        types = nodes[0].types
+        for node in nodes[1:]:
+            types &= node.types
         if isinstance(data, dict | list) and json_type(data) in types:
             yield from self._by_branch(nodes, data, path)
         parts = [part for node in nodes for part in node.alternatives]
@@ -155,7 +157,8 @@ class _Repairer:
             raise
 
     def _by_branch(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Mended]:
-        for parts in islice(_choices(nodes, data), _MAX_BRANCHES):
+        is_fixed = len(nodes) == 1 and nodes[0].is_unconditional  # Then no choice is set up.
+        for parts in [nodes[0].whole] if is_fixed else islice(_choices(nodes, data), _MAX_BRANCHES):
             mended = self._within(nodes, parts, data, path)
             mended.valid = mended.valid and accepted(nodes, mended.data)
             yield mended
@@ -222,8 +225,8 @@ def _scalar_readings(
             yield number, "a string, taken as a number"
     if "boolean" in types and text.lower() in ("true", "false"):
         yield text.lower() == "true", "a string, taken as a boolean"
-    members = [member for part in parts for member in part.own_members or ()]
-    matches = {member for member in members if isinstance(member, str) and alike(member, text)}
+    plain = plainly(text)
+    matches = {member for part in parts for member in part.spellings.get(plain, ())}
     if len(matches) == 1:
         yield matches.pop(), "taken as the allowed value that differs only in case or spaces"
     if "null" in types and text in ("null", "NULL", "None"):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from standard_tool._check._engine import WHOLE, Test, compile_schema
+from standard_tool._check._engine import NEGATING, WHOLE, Test, compile_schema
 from standard_tool._jsonschema import (
     Place,
     Schema,
@@ -14,18 +14,13 @@ from standard_tool._jsonschema import (
     type_list,
 )
 
-# Under these, a tighter subschema can make the whole schema looser.
-_NEGATING = frozenset(
-    {"not", "oneOf", "if", "maxContains", "unevaluatedItems", "unevaluatedProperties"}
-)
-
 
 def compile_tidy_test(schema: Schema, *, text: bool = False, integers_only: bool = False) -> Test:
     tightened = transform(schema, _tighten_integers)
     step = _with_patterns if integers_only else partial(_tighten_hinted, Place(schema))
     tightened = transform(tightened, step)
     tight = compile_schema(tightened, text=text)
-    if keywords_in(schema).isdisjoint(_NEGATING):
+    if keywords_in(schema).isdisjoint(NEGATING):  # Else a tighter part can loosen the whole.
         return tight
     exact = compile_schema(schema, text=text)
     return lambda data: exact(data) and tight(data)

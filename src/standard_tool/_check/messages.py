@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from standard_tool._jsonschema import Schema, formats, json_type, type_list
+from standard_tool._jsonschema import Schema, formats, hints, json_type, type_list
 from standard_tool.errors import _shorten
 
 MISSING = "required key is missing"
@@ -125,6 +125,7 @@ def unmet(schema: Schema) -> str:
     """For the keywords whose failure has no one place in the data."""
     for keyword in ("not", "contains"):
         if isinstance(part := schema.get(keyword), dict):
+            part = hints.without_hints(part)
             if keyword == "not" and part.keys() & {"enum", "const"}:
                 return f"expected anything but {_listed(part.get('enum', [part.get('const')]))}"
             if keyword == "not":
@@ -140,11 +141,12 @@ def unmet(schema: Schema) -> str:
 
 
 def _listed(values: list[Any]) -> str:
-    texts = list(dict.fromkeys(json.dumps(value, ensure_ascii=False) for value in values))
+    distinct = dict(zip(map(repr, values), values, strict=True))
     shown, room = [], _MAX_LIST
-    for text in texts:
+    for value in distinct.values():
+        text = json.dumps(value, ensure_ascii=False)
         shown.append(_shorten(text, _MAX_LIST))
         if (room := room - len(text)) < 0:
             break
-    more = len(texts) - len(shown)
+    more = len(distinct) - len(shown)
     return ", ".join(shown) + (f" and {more} more" if more else "")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import cache
 from itertools import accumulate
+from math import inf, nextafter
 from typing import Any
 
 from standard_tool._json._data import LARGEST, copy_json
@@ -49,13 +50,19 @@ def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
 
 
 def exact_number(literal: str) -> int | float:
-    """Read a number with a fraction or an exponent: as an integer, if a float would be another."""
+    """Read a number with a fraction or an exponent, so that it passes for no other integer.
+
+    A whole one that a float would round is given as an integer. One whose fraction the nearest
+    float would lose is given as the float on its other side.
+    """
     number = float(literal)
-    if not INEXACT <= abs(number) <= LARGEST:
+    if not number or not number.is_integer():
         return number
     written = Decimal(literal)
-    is_rounded = written != Decimal(repr(number)) and written == written.to_integral_value()
-    return int(written) if is_rounded else number
+    if written == written.to_integral_value():
+        return number if written == Decimal(repr(number)) else int(written)
+    beside = nextafter(number, inf if written > int(number) else -inf)
+    return number if beside.is_integer() else beside
 
 
 def _depth(raw: bytes) -> int:
