@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -68,6 +69,20 @@ def dynamic_scopes(levels):
 
     scopes = {f"{side}{i}": scope(f"{side}{i}", i) for side in "ab" for i in range(levels)}
     return {"$id": "https://example.org/root", "$ref": "a0", "$defs": scopes}
+
+
+def record(**properties):
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
+def levels_of(count, wrap):
+    """An object whose one key leads through `count` definitions, each wrapped round the next."""
+    definitions = {f"d{i}": wrap(refer(i + 1)) for i in range(count)}
+    return {**record(a=refer(0)), "$defs": {**definitions, f"d{count}": {"type": "integer"}}}
+
+
+def pair(first, second):
+    return {"type": "array", "prefixItems": [first, second]}
 
 
 LINKED = {
@@ -150,6 +165,11 @@ CASES = {
     "60 levels of anyOf that each refer twice": (list, "an integer", doubling("anyOf", 60)),
     "60 levels of allOf that each refer twice": (list, "an integer", doubling("allOf", 60)),
     "a union of 1,000 linked definitions": (lambda: {"next": 1}, "next: expected", LINKED),
+    "5,000 near misses among 50,000 members": (
+        lambda: ["V1"] * 5000 + ["w"],
+        "5000: expected one of",
+        {"items": {"enum": [f"v{i}" for i in range(50_000)]}},
+    ),
 }
 
 # Each case: schemas from outside, and words of their SchemaError, or None if they must load.
@@ -179,6 +199,26 @@ SCHEMAS = {
         "over 10 unevaluated",
     ),
     "60 dynamic anchors": (lambda: [dynamic_scopes(30)], "$dynamicAnchor"),
+}
+
+# Schemas that load, and that have no end if they are written out in full.
+SPRAWLING = {
+    "unions that refer twice": lambda: levels_of(40, lambda x: {"anyOf": [x, x]}),
+    "tuples that refer twice": lambda: levels_of(40, lambda x: pair(x, x)),
+    "objects that refer 40 times": lambda: levels_of(
+        8, lambda x: record(**{f"k{i}": x for i in range(40)})
+    ),
+    "1,000 arrays in a row": lambda: levels_of(1000, lambda x: {"type": "array", "items": x}),
+    "45 nested tuples": lambda: record(
+        a=nested(45, {"type": "integer"}, lambda x: pair(x, {"type": "string"}))
+    ),
+    "40 unions at once": lambda: record(
+        a={"allOf": [{"anyOf": [record(**{f"{k}{i}": {}}) for k in "xy"]} for i in range(40)]}
+    ),
+    "wide unions at the root": lambda: {
+        **levels_of(3, lambda x: {"anyOf": [x | {"minProperties": i} for i in range(200)]}),
+        "anyOf": [refer(0), {}],
+    },
 }
 
 
@@ -220,10 +260,34 @@ def define(case):
     return {"text": text, "seconds": time.process_time() - start, "megabytes": megabytes}
 
 
+def write_out(case):
+    """Give the size of each form that a schema is shown in. A dialect may refuse it instead."""
+    from starlette.testclient import TestClient
+
+    from standard_tool.cli._flags import Flags
+    from standard_tool.integrations import docs, http
+    from standard_tool.providers import ollama, openai_chat
+
+    tools = toolset(schema := SPRAWLING[case]())
+    forms = {
+        "strict": openai_chat.definitions(tools, strict="auto"),
+        "ollama": ollama.definitions(tools),
+        "markdown": docs.markdown(tools),
+        "flags": list(Flags(schema).describe()),
+        "form": TestClient(http.app(tools)).get("/tools/t").raise_for_status().text,
+    }
+    with suppress(SchemaError):
+        forms["openapi"] = tools["t"].input_schema.to_json_schema(target="openapi-3.0")
+    return {name: len(json.dumps(form)) for name, form in forms.items()}
+
+
 def main(case, bridge):
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-    print(json.dumps(define(case) if case in SCHEMAS else call(case, bridge)))
+    if case in CASES:
+        print(json.dumps(call(case, bridge)))
+    else:
+        print(json.dumps(define(case) if case in SCHEMAS else write_out(case)))
 
 
 if __name__ == "__main__":

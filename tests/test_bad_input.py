@@ -1,7 +1,7 @@
 import pytest
 
 from standard_tool import Limits, Toolset, as_schema, standard_tool
-from tests.bad_input import BRIDGES, CASES, SCHEMAS, nested, outcome
+from tests.bad_input import BRIDGES, CASES, SCHEMAS, SPRAWLING, nested, outcome
 from tests.trees import TREES
 
 
@@ -22,6 +22,11 @@ def test_a_costly_schema_loads_in_little_memory_or_is_refused(case):
     else:
         assert result["text"] is None
         assert result["megabytes"] < 50
+
+
+@pytest.mark.parametrize("case", SPRAWLING)
+def test_a_sprawling_schema_is_shown_at_a_bounded_size(case):
+    assert max(outcome(case).values()) < 10**7
 
 
 def accepting(schema, **limits):

@@ -20,8 +20,17 @@ _SCALARS = frozenset({"string", "integer", "number", "boolean"})
 _TYPES = _SCALARS | {"array", "object"}
 # Shared definitions make the number of nested fields exponential in the depth.
 _MAX_GROUP_DEPTH = 4
+# Past this many fields in all, or this many levels, a definition is no longer written out.
+_MAX_FIELDS = 20_000
+_MAX_DEPTH = 40
 _is_integer = re.compile(r"[+-]?[0-9]{1,308}").fullmatch
 _is_number = re.compile(r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?").fullmatch
+
+
+class _Document(Place):
+    """A schema's root, which counts the fields that have been read from it."""
+
+    fields_read = 0
 
 
 @dataclass(frozen=True)
@@ -38,13 +47,14 @@ class Field:
     title: str
     """Its own. That of a definition that it refers to names a type, which other fields share."""
     _refs_above: tuple[str, ...]
-    _root: Place
+    _depth: int
+    _root: _Document
 
     @classmethod
     def of(cls, root: Schema) -> Self:
-        place = Place(root)
+        place = _Document(root)
         schema, refs, nullable = place.merged_without_null
-        return cls(schema, (), True, nullable, (*refs, "#"), "", (), place)
+        return cls(schema, (), True, nullable, (*refs, "#"), "", (), 0, place)
 
     @classmethod
     def of_input(cls, root: Schema | None) -> Self:
@@ -55,19 +65,28 @@ class Field:
         merged, refs, nullable = self._root.of(schema).merged_without_null
         title = str((schema if refs else merged).get("title") or "")
         above = self._refs_above + self.refs
-        return type(self)(merged, path, required, nullable, refs, title, above, self._root)
+        root, depth = self._root, self._depth + 1
+        root.fields_read += 1
+        return type(self)(merged, path, required, nullable, refs, title, above, depth, root)
 
     @property
     def recursive(self) -> bool:
-        """Whether it repeats a definition that it is inside. It then shows no parts."""
+        """Whether it repeats a definition that it is inside."""
         return any(ref in self._refs_above for ref in self.refs)
 
+    @cached_property
+    def is_folded(self) -> bool:
+        """Whether it shows no parts: it is recursive, or too much has been written out already."""
+        is_too_deep = self._depth > _MAX_DEPTH and "enum" not in self.schema
+        is_too_much = is_too_deep or self._root.fields_read > _MAX_FIELDS
+        return self.recursive or (is_too_much and bool(self.refs and self._refs_above))
+
     def _get(self, keyword: str, default: Any = None) -> Any:
-        return default if self.recursive else self.schema.get(keyword, default)
+        return default if self.is_folded else self.schema.get(keyword, default)
 
     @cached_property
     def properties(self) -> list[Self]:
-        required = self.schema.get("required", ())
+        required = set(self.schema.get("required", ()))
         return [
             self._part(schema, (*self.path, key), key in required)
             for key, schema in self._get("properties", {}).items()
@@ -97,8 +116,18 @@ class Field:
         """The values allowed besides null, if they can be listed."""
         if self.branches and all(branch.choices for branch in self.branches):
             return [choice for branch in self.branches for choice in branch.choices]
-        members = [self.schema["const"]] if "const" in self.schema else self.schema.get("enum", ())
+        members = [self.schema["const"]] if "const" in self.schema else self._get("enum", ())
+        self._root.fields_read += len(members) // 20
         return [member for member in members if member is not None]
+
+    @cached_property
+    def titles(self) -> dict[str, str]:
+        """The titles that its branches give to single values, by the JSON text of each value."""
+        return {
+            as_json(branch.choices[0]): str(branch.schema["title"])
+            for branch in reversed(self.branches)
+            if len(branch.choices) == 1 and branch.schema.get("title")
+        }
 
     @cached_property
     def types(self) -> frozenset[str]:
@@ -139,7 +168,7 @@ class Field:
         """The default as JSON text, if there is one."""
         return as_json(self.schema["default"]) if "default" in self.schema else None
 
-    @property
+    @cached_property
     def type_name(self) -> str:
         names = self._type_names() + ["null"] * self.nullable
         return " or ".join(dict.fromkeys(names))
@@ -177,7 +206,7 @@ class Field:
         form = self.schema.get("format") or self.schema.get("contentEncoding")
         return [f"{form} string" if form and t == "string" else t for t in sorted(self.types)]
 
-    @property
+    @cached_property
     def constraints(self) -> list[str]:
         """Its bounds, in the words that an issue would use."""
         found = [

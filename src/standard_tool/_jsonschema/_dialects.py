@@ -15,4 +15,9 @@ def convert(schema: Schema, target: str) -> Schema:
         raise SchemaError(
             f"{target} cannot express $dynamicRef: use a plain $ref, or the draft-2020-12 target"
         )
-    return _CONVERTERS[target](localize(schema))
+    try:
+        return _CONVERTERS[target](localize(schema))
+    except RecursionError:
+        raise SchemaError(
+            f"the schema is nested too deeply for {target}: use the draft-2020-12 target"
+        ) from None

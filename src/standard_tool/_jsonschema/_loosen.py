@@ -13,6 +13,7 @@ from standard_tool._jsonschema._walk import Schema, transform, type_list, walk
 from standard_tool.errors import SchemaError
 
 _COMBINERS = ("allOf", "anyOf", "oneOf")
+_MAX_OUTLINED = 5000
 
 
 def with_items(schema: Schema) -> Schema:
@@ -129,6 +130,7 @@ def _either(schemas: list[Any]) -> Any:
 
 def _outline(conditions: Schema, root: Place, properties: Schema) -> Schema:
     """Write out the branches in `conditions`, less what the root's `properties` already say."""
+    room = _MAX_OUTLINED
 
     def brief(schema: Schema | bool) -> Schema:
         flat = {k: v for k, v in root.of(schema).merged.schema.items() if k != "$defs"}
@@ -139,7 +141,12 @@ def _outline(conditions: Schema, root: Place, properties: Schema) -> Schema:
         return flat
 
     def written(keyword: str, value: Any, depth: int) -> Any:
-        if keyword not in _COMBINERS or depth > 2:  # Deeper unions could multiply without bound.
+        nonlocal room
+        if keyword not in _COMBINERS:
+            return value
+        is_left_as_is = depth > 2 or room < 0  # Nested unions multiply.
+        room -= len(value)
+        if is_left_as_is:
             return value
         return [{k: written(k, v, depth + 1) for k, v in brief(part).items()} for part in value]
 

@@ -37,6 +37,10 @@ def merge(inner: Schema | bool, outer: Schema) -> Schema:
             continue
         if group is not _KEYS or "patternProperties" in used:
             apart |= {keyword: inner.pop(keyword) for keyword in sorted(group & inner.keys())}
+        elif used == {"properties"}:  # As below, but a long `allOf` is spared a visit to each key.
+            ours, theirs = outer["properties"], inner["properties"]
+            shared = {name: both(ours[name], theirs[name]) for name in theirs if name in ours}
+            joined["properties"] = ours | theirs | shared
         elif "properties" in used:
             names = [*outer.get("properties", ()), *inner.get("properties", ())]
             joined["properties"] = {n: both(_at(outer, n), _at(inner, n)) for n in names}
@@ -75,7 +79,9 @@ def _join(keyword: str, first: Any, second: Any) -> Any:
         return first
     if keyword in ("additionalProperties", "items", "propertyNames"):
         return both(first, second)
-    if keyword in ("required", "allOf"):
+    if keyword == "required":
+        return list(dict.fromkeys([*first, *second]))
+    if keyword == "allOf":
         return [*first, *(each for each in second if not any(_same(each, f) for f in first))]
     if keyword == "enum":
         return common_members(first, second)

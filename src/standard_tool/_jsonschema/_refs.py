@@ -102,7 +102,7 @@ def inline(schema: Schema) -> Schema:
 
     def expand(node: Schema, trail: tuple[str, ...]) -> Schema:
         nonlocal room
-        room -= 1
+        room -= 1 + len(node.get("enum", ())) // 20
         if room < 0:
             raise SchemaError(f"inlining the references gives over {_MAX_INLINED:,} subschemas")
         if "$dynamicRef" in node:

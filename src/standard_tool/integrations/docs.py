@@ -89,7 +89,7 @@ def _rows(schema: Schema) -> list[_Row]:
             yield _Row(name, field, is_key, options, same_as)
         if same_as is not None:
             return
-        if not field.is_scalar:
+        if not (field.is_scalar or field.is_folded):
             seen.update(dict.fromkeys(field.refs, name))
         prefix = f"{name}." if name else ""
         for part in field.properties:

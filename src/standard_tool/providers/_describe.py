@@ -58,12 +58,11 @@ def union(branches: list[Schema]) -> Schema:
         only = dict(values[0])
         words = {key: only.pop(key) for key in ("title", "description") if key in only}
         values = [only]
-    flat: list[Schema] = []
+    distinct: dict[str, Schema] = {}
     for branch in [*values, NULL] if nullable else values:
         for part in branch["anyOf"] if branch.keys() == {"anyOf"} else [branch]:
-            if part not in flat:
-                flat.append(dict(part))
-    flat.sort(key=NULL.__eq__)
+            distinct.setdefault(json.dumps(part, sort_keys=True), dict(part))
+    flat = sorted(distinct.values(), key=NULL.__eq__)
     return _beside(flat[0] if len(flat) == 1 else {"anyOf": flat}, words)
 
 

@@ -94,6 +94,7 @@ class _Rewriter:
         self.dialect = dialect
         self.definitions: dict[str, Schema] = {}
         self.names: dict[str, str] = {}
+        self.taken: set[str] = set()
         self.nodes = 0
 
     def needed(self, schema: Schema | bool, path: _Path, outer: tuple[Schema, ...]) -> Schema:
@@ -104,12 +105,10 @@ class _Rewriter:
 
     def value(self, schema: Schema | bool, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
         """Rewrite any schema. None means that no value fits it."""
-        self.nodes += 1
-        if self.nodes > _MAX_NODES:
-            raise Inexpressible("is too large once written out; split the tool")
         words = _only(schema, ANNOTATIONS) if isinstance(schema, dict) else {}
         rules = _only(schema, _CONSTRAINTS) if isinstance(schema, dict) else schema
         place = self.view.of(rules)
+        self.count(1 + len(place.members or ()) // 20)
         if not place.types:
             return None
         flat, refs, _ = place.merged
@@ -121,14 +120,23 @@ class _Rewriter:
         if refs and flat in outer:
             raise Inexpressible(f"is recursive, through {refs[0]}; use a flat list with ids", path)
         result = self.choice(_only(flat, _CONSTRAINTS), path, (*outer, flat))
-        return result and annotated(annotated(result, flat), words)
+        result = result and annotated(annotated(result, flat), words)
+        # A tuple's description quotes those of its items, so it doubles at each level.
+        self.count(len(result.get("description", "")) // 500 if result else 0)
+        return result
+
+    def count(self, nodes: int) -> None:
+        self.nodes += nodes
+        if self.nodes > _MAX_NODES:
+            raise Inexpressible("is too large once written out; split the tool")
 
     def reference(self, schema: Schema, ref: str, path: _Path) -> Schema:
         # Keyed by content, since one target gives different schemas beside different keywords.
         key = json.dumps(schema, sort_keys=True)
         if key not in self.names:
             wanted = "Input" if ref == "#" else ref.rpartition("/")[2]
-            name = self.names[key] = fresh_name(wanted, self.names.values())
+            name = self.names[key] = fresh_name(wanted, self.taken)
+            self.taken.add(name)
             self.definitions[name] = self.needed(schema, path, ())
         return {"$ref": f"#/$defs/{self.names[key]}"}
 
@@ -206,7 +214,7 @@ class _Rewriter:
             return self.pairs(rules, rest, patterns, path, outer)
         if patterns or rest not in (True, False, {}):
             raise Inexpressible("is both an object and a map; give the map its own field", path)
-        required = rules.pop("required", [])
+        required = dict.fromkeys(rules.pop("required", ()))
         for key in (*required, *_conditional_keys(self.view.of(dict(rules)))):
             if key not in properties and rest is not False:
                 raise Inexpressible("is not among its object's properties; list it", (*path, key))

@@ -114,7 +114,9 @@ class Builder:
     def _starts_folded(self, slot: Slot) -> bool:
         if slot.is_posted or slot.start not in (ABSENT, None):
             return False
-        return slot.field.recursive or (slot.depth > 1 and self._new_controls > _MAX_UNFOLDED)
+        # A union's kinds are as deep as the union, so depth alone would not stop nested ones.
+        is_nested = slot.depth > 1 or (slot.is_implied and bool(slot.field.kinds))
+        return slot.field.is_folded or (is_nested and self._new_controls > _MAX_UNFOLDED)
 
     def _unfolded(self, slot: Slot) -> Control:
         field = slot.field

@@ -20,8 +20,8 @@ class FormField(Field):
     """For one kind of a union, the properties that choosing it settles."""
 
     def unfolded(self) -> Self:
-        """The same field with its parts in sight, even if it is recursive."""
-        return replace(self, _refs_above=()) if self.recursive else self
+        """The same field with its parts in sight, even if it is folded."""
+        return replace(self, _refs_above=(), _depth=0) if self.is_folded else self
 
     def as_given(self, *, required: bool) -> Self:
         """The same field, where something else than null must or may be given."""
@@ -93,7 +93,8 @@ class FormField(Field):
             for part in self._part(source, self.path).properties:
                 found.setdefault(part.path[-1], replace(part, required=False))
         for key in self._get("required", ()):
-            found.setdefault(key, replace(self.other_value, path=(*self.path, key)))
+            if key not in found:
+                found[key] = replace(self.other_value, path=(*self.path, key))
         return list(found.values())
 
     @property

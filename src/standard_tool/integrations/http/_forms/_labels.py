@@ -36,9 +36,8 @@ def label_of(field: Field) -> str:
 
 def option_label(field: Field, entry: str, value: Any) -> str:
     """What one of a field's values is called: by its own title, if it has one."""
-    for branch in field.branches:
-        if as_json(branch.choices) == as_json([value]) and branch.schema.get("title"):
-            return str(branch.schema["title"])
+    if field.titles and (title := field.titles.get(as_json(value))):
+        return title
     return ("Yes" if value else "No") if isinstance(value, bool) else entry
 
 
