@@ -165,6 +165,17 @@ CASES = {
     "60 levels of anyOf that each refer twice": (list, "an integer", doubling("anyOf", 60)),
     "60 levels of allOf that each refer twice": (list, "an integer", doubling("allOf", 60)),
     "a union of 1,000 linked definitions": (lambda: {"next": 1}, "next: expected", LINKED),
+    "20 unions of arrays of one another": (
+        lambda: nested(50, "x", lambda x: [x]),
+        "expected an array",
+        {
+            **refer(0),
+            "$defs": {
+                f"d{i}": {"anyOf": [{"type": "array", "items": refer(j)} for j in range(20)]}
+                for i in range(20)
+            },
+        },
+    ),
     "5,000 near misses among 50,000 members": (
         lambda: ["V1"] * 5000 + ["w"],
         "5000: expected one of",

@@ -30,6 +30,8 @@ NO_ARGUMENTS = Issue("no arguments, taken as an empty object")
 # More places than any model's reply can hold. Past them, the rest is left to fail the check.
 _MAX_PLACES = 50_000
 _MAX_BRANCHES = 8
+# Recursive unions multiply the branches to try. Past this many in vain, only the likeliest is.
+_MAX_DEAD_ENDS = 500
 _is_number = re.compile(r"-?(0|[1-9][0-9]{0,308})(\.[0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
 _starts_container = re.compile(r"\s*[\[{`]").match
 # The keys under which the providers' own messages hold a call's arguments.
@@ -71,6 +73,7 @@ class _Repairer:
         self._limits = limits
         self._strict_only = strict_only
         self._room = _MAX_PLACES
+        self._dead_ends = 0
         # Branches of a union share their subtrees; without this, trying each is exponential.
         self._seen: dict[tuple[Path, tuple[Part, ...]], tuple[Any, Mended]] = {}
 
@@ -158,9 +161,13 @@ class _Repairer:
 
     def _by_branch(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Mended]:
         is_fixed = len(nodes) == 1 and nodes[0].is_unconditional  # Then no choice is set up.
-        for parts in [nodes[0].whole] if is_fixed else islice(_choices(nodes, data), _MAX_BRANCHES):
+        choices = [nodes[0].whole] if is_fixed else islice(_choices(nodes, data), _MAX_BRANCHES)
+        for rank, parts in enumerate(choices):
+            if rank and self._dead_ends >= _MAX_DEAD_ENDS:
+                return
             mended = self._within(nodes, parts, data, path)
             mended.valid = mended.valid and accepted(nodes, mended.data)
+            self._dead_ends += rank > 0 and not mended.valid
             yield mended
             if len(mended.data) < len(data) and any(part.conditionals for part in parts):
                 # A key that is now absent may have been the only reason to require another.
