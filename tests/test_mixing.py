@@ -347,3 +347,37 @@ def test_a_hidden_field_stays_hidden_under_another_declared_type(declared, track
         return [holder(Guarded())]
 
     assert "secret" not in Toolset([give]).call("give", {}).text
+
+
+@pytest.mark.parametrize(
+    ("annotation", "sent"),
+    [(set[Path], ["a/b", "a//b"]), (dict[Path, int], {"a/b": 1, "a//b": 2})],
+)
+def test_two_spellings_of_one_path_are_not_merged(annotation, sent):
+    for model in (
+        make_dataclass("Holder", [("x", annotation)]),
+        msgspec.defstruct("Holder", [("x", annotation)]),
+        pydantic.create_model("Holder", x=(annotation, ...)),
+        attrs.make_class("Holder", {"x": attrs.field(type=annotation)}),
+    ):
+        (issue,) = as_schema(model).validate({"x": sent}).issues
+        assert issue.path[0] == "x"
+        assert "same" in issue.message
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "array", "items": {"type": "object", "properties": {"a": {"type": "integer"}}}},
+        {"type": "array", "items": {"type": ["object", "null"]}},
+        {"type": "array", "prefixItems": [True], "items": False},
+        {"type": "array", "prefixItems": [{"type": "object", "properties": {}}]},
+    ],
+)
+def test_a_hidden_field_stays_hidden_under_a_json_schema(schema):
+    @attrs.define
+    class Account:
+        a: int = 1
+        token: str = attrs.field(default="secret", init=False)
+
+    assert as_schema(schema).dump([Account()]) == [{"a": 1}]

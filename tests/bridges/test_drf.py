@@ -413,3 +413,12 @@ def test_a_client_error_from_a_validator_is_an_issue():
     assert as_schema(Guarded).validate({"code": 403}).issues == (Issue("not yours"),)
     with pytest.raises(APIException):
         as_schema(Guarded).validate({"code": 500})
+
+
+def test_lazy_text_and_a_queryset_may_be_in_an_untyped_result():
+    @tool
+    def report():
+        """Give Django's lazy values."""
+        return {"title": gettext_lazy("Books"), "names": Author.objects.none().values_list("pk")}
+
+    assert Toolset([report]).call("report").data == {"title": "Books", "names": []}

@@ -30,6 +30,8 @@ class Square:
 
 
 HOOKS = {"dec_hook": lambda cls, text: cls(text), "enc_hook": str}
+# Before this version, msgspec's own `inspect` and `schema` fail on them.
+INSPECTS_MIXED_LITERALS = tuple(map(int, msgspec.__version__.split(".")[:2])) >= (0, 22)
 # A type, and data for it. Where there are constraints, the last breaks them.
 LEAVES = [
     (int, [0, -3]),
@@ -41,7 +43,7 @@ LEAVES = [
     (UUID, ["12345678-1234-5678-1234-567812345678"]),
     (Decimal, ["1.10"]),
     (Colour, ["red", "blue"]),
-    (Literal["a", 1], ["a", 1]),
+    (Literal["a", 1], ["a", 1]) if INSPECTS_MIXED_LITERALS else (Literal["a"], ["a"]),
     (Any, [None, {"a": [1, "b"]}]),
     (Fraction, ["1/3", "2", "5/7", "third"]),
     (Square, [{"side": 3}]),

@@ -114,7 +114,7 @@ def test_a_format_that_pydantic_does_not_parse_is_still_checked():
     ("annotation", "keys"),
     [
         (dict[Lower, int], ["a", "A"]),
-        (OrderedDict[Path, int], ["a", "a/"]),
+        (OrderedDict[Lower, int], ["a", "A"]),
         (dict[p.HttpUrl, int], ["https://a.example", "https://a.example/"]),
         (dict[Annotated[int, p.AfterValidator(abs)], int], ["1", "-1"]),
     ],

@@ -12,7 +12,7 @@ from standard_tool._jsonschema import Place, formats, json_type
 _LEVELS_COMPARED = 3
 _ITEMS_COMPARED = 16
 # Formats that are checked, and that ordinary text does not have by chance.
-_TELLING_FORMATS = frozenset({*formats.PARSERS, "date", "email", "idn-email", "ipv4", "iri", "uri"})
+_TELLING_FORMATS = {*formats.PARSERS, "date", "email", "idn-email", "ipv4", "iri", "uri"} - {"path"}
 
 
 def member_chooser(members: Sequence[Part]) -> Callable[[Any], int | None]:

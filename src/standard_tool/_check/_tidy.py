@@ -322,7 +322,8 @@ def _first_repeat(values: Iterable[Any]) -> int | None:
 
 
 def _parsed_formats(parts: Iterable[Part]) -> list[str]:
-    return [part.schema.get("format", "") for part in parts if hints.PARSED in part.schema]
+    parsed = (part.schema for part in parts if hints.PARSED in part.schema)
+    return [str(schema.get("format", schema[hints.PARSED])) for schema in parsed]
 
 
 def _parsed_value(nodes: list[Part]) -> Callable[[str], Any] | None:

@@ -134,6 +134,12 @@ def _ipv6_address(text: str) -> object:
     return IPv6Address(text)
 
 
+def _path(text: str) -> object:
+    from pathlib import PurePath
+
+    return PurePath(text)
+
+
 PARSERS: dict[str, Callable[[str], object]] = {
     "time": time.fromisoformat,
     "date-time": datetime.fromisoformat,
@@ -141,6 +147,7 @@ PARSERS: dict[str, Callable[[str], object]] = {
     "decimal": lambda text: Decimal(text) if _is_decimal(text) else None,
     "uuid": UUID,
     "ipv6": _ipv6_address,
+    "path": _path,
 }
 """The formats in which different strings can stand for one value, and how to find that value."""
 

@@ -9,7 +9,9 @@ OFFSET = "x-offset"  # A time must have (True) or must not have (False) a UTC of
 UNORDERED = "x-unordered"  # An array is a set, so it is sorted on the way out.
 
 # Written by the canonical form.
-PARSED = "x-parsed"  # A library parses this string, so it may be respelt, or equal another.
+# A library parses this string, so it may be respelt, or equal another. The value is True, or the
+# name of a format that is not advertised.
+PARSED = "x-parsed"
 STRIP = "x-strip"  # Unknown keys are accepted, and dropped before the library sees them.
 
 # Written when an outside schema is adopted.

@@ -36,7 +36,8 @@ def serializer(bridge: Any, schema: Schema | None = None) -> Convert:
     serialize: Convert = bridge.serialize
     if hasattr(serialize, "leaves_nothing_untyped"):
         return serialize
-    if not any(_is_open(node) for _, node in walk(schema or bridge.describe("output"))):
+    nodes = (node for _, node in walk(schema or bridge.describe("output")))
+    if not any(_is_open(node, bridge.verbatim) for node in nodes):
         return serialize
     as_left = _as_left_by(bridge)
 
@@ -52,13 +53,32 @@ def _as_left_by(bridge: Any) -> Convert:
     return lambda value: attributes_of(value) if type(value) is bridge.native else value
 
 
-def _is_open(node: Schema) -> bool:
+def _is_open(node: Schema, verbatim: bool) -> bool:
     """Whether an object with any fields at all could pass at this place, or directly inside it."""
-    if node.get("type") == "object":
-        return node.get("additionalProperties", "properties" not in node) is not False
-    if node.get("type") == "array":
-        return "items" not in node and "prefixItems" not in node
-    return node.keys().isdisjoint(("type", "enum", "const", "anyOf", "$ref", "format", "pattern"))
+    kinds = type_list(node)
+    # The canonical form closes what has `properties`, but a user's own schema stays as written.
+    others = node.get("additionalProperties", verbatim or "properties" not in node)
+    if ("object" in kinds and others is not False) or _has_free_part(node):
+        return True
+    if "array" in kinds and "items" not in node:
+        return verbatim or "prefixItems" not in node
+    telling = (
+        "type",
+        "enum",
+        "const",
+        "anyOf",
+        "$ref",
+        *(() if verbatim else ("format", "pattern")),
+    )
+    return node.keys().isdisjoint(telling)
+
+
+def _has_free_part(node: Schema) -> bool:
+    """Whether a subschema is `true`, which no walk visits."""
+    parts = [node.get("items"), *node.get("anyOf", ()), *node.get("prefixItems", ())]
+    for keyword in ("properties", "patternProperties", "$defs"):
+        parts += node.get(keyword, {}).values()
+    return True in parts
 
 
 def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
@@ -107,13 +127,11 @@ def _is_typed_map(node: Schema) -> bool:
 def _refuses_null(node: Schema) -> bool:
     """Whether null is surely refused here, and at each place inside that has no node of its own."""
     kinds = type_list(node)
-    parts = [*node.get("anyOf", ()), *node.get("prefixItems", ())]
-    for keyword in ("properties", "patternProperties", "$defs"):
-        parts += node.get(keyword, {}).values()
-    parts += [node.get("additionalProperties", True)] if "object" in kinds else []
-    parts += [node.get("items", True)] if "array" in kinds else []
-    is_typed = bool(kinds) or "anyOf" in node or "$ref" in node
-    return is_typed and "null" not in kinds and True not in parts
+    if "object" in kinds and node.get("additionalProperties", True) is True:
+        return False
+    if "null" in kinds or ("array" in kinds and "items" not in node) or _has_free_part(node):
+        return False
+    return bool(kinds) or "anyOf" in node or "$ref" in node
 
 
 def _write_slowly(value: Any, check: Check, as_left: Convert) -> bytes:

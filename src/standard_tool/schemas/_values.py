@@ -46,7 +46,7 @@ def _explained(what: str, **options: Any) -> TextType:
 
 # Four digits of exponent at most, or Fraction would work out a huge power of ten.
 _FRACTION = r"^[+-]?([0-9]+/[0-9]*[1-9][0-9]*|[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?)$"
-_PATH = TextType("a path", {}, _load_path, os.fsdecode)
+_PATH = TextType("a path", {hints.PARSED: "path"}, _load_path, os.fsdecode)
 _TEXT_TYPES = {
     "pathlib.PurePath": _PATH,
     "os.PathLike": _PATH,
@@ -135,6 +135,8 @@ _RESULT_TYPES = {
     "builtins.range": ResultType({**_ARRAY, "items": {"type": "integer"}}, _bounded_list),
     "collections.UserString": ResultType({"type": "string"}, str),
     "sqlite3.Row": ResultType({"type": "object"}, dict),
+    "django.Promise": ResultType({"type": "string"}, str),  # A text that is translated late.
+    "django.QuerySet": ResultType(_ARRAY, list),
     "array.array": ResultType(_ARRAY, list),
     "numpy.ndarray": ResultType(_ARRAY, _numpy),
     "numpy.generic": ResultType({}, _numpy),
