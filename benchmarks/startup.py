@@ -76,7 +76,8 @@ def medians(programs, rounds):
             for name, (setup, code) in programs.items():
                 clock = "time.process_time()"
                 program = f"import time\n{setup}\nstart = {clock}\n{code}\nprint({clock} - start)"
-                output = subprocess.check_output([sys.executable, "-c", program], env=env)
+                command = [sys.executable, "-W", "ignore", "-c", program]  # Of over 128 tools.
+                output = subprocess.check_output(command, env=env)
                 samples[name].append(float(output))
     return {name: statistics.median(times[1:]) for name, times in samples.items()}
 
