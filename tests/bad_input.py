@@ -255,19 +255,25 @@ def call(case, bridge):
     return {"issues": len(result.issues), "text": result.text, "seconds": seconds}
 
 
+def peak_megabytes():
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / MILLION
+    # On Linux, `ru_maxrss` starts from the parent's peak, and would hide any growth below it.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
+
+
 def define(case):
     """Make a tool of each schema, and give it good and bad input, so that all is compiled."""
     schemas, text = SCHEMAS[case][0](), None
     toolset({"pattern": "a"}).call("t", "1")
-    start, before = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    start, before = time.process_time(), peak_megabytes()
     try:
         for tools in list(map(toolset, schemas)):
             assert not tools.call("t", '"word"').is_error
             assert tools.call("t", '"é!"').is_error
     except SchemaError as error:
         text = str(error)
-    growth = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    megabytes = growth / (MILLION if sys.platform == "darwin" else 1000)
+    megabytes = peak_megabytes() - before
     return {"text": text, "seconds": time.process_time() - start, "megabytes": megabytes}
 
 
