@@ -35,7 +35,7 @@ def test_the_classes_that_msgspec_can_decode():
 
 @pytest.mark.parametrize("cls", [cls for cls in STRUCTS if not is_decodable(cls)])
 def test_each_of_the_rest_names_the_field_and_the_way_out(cls):
-    reasons = "msgspec cannot decode this .*; change the|InputFile has no JSON form; use a type"
+    reasons = "msgspec cannot decode this .*; change the|InputFile has no JSON form.*; use a type"
     with pytest.raises(SchemaError, match=rf"^\w+\.\w+: ({reasons})"):
         as_schema(cls)
 

@@ -373,7 +373,10 @@ class TypeReader:
         if issubclass(cls, list | dict | set | frozenset):
             return self._container_subclass(annotation, cls)
         if (form := result_form(cls)) and self._loading:
-            raise SchemaError(f"{cls.__name__} has no JSON form as input, only as a result")
+            raise SchemaError(
+                f"{cls.__name__} has no JSON form as input, only as a result; "
+                "use a type that has one"
+            )
         return form
 
     def _container_subclass(self, annotation: Any, cls: type) -> Form:
