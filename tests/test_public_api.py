@@ -17,7 +17,7 @@ MODULES = {
     ),
     "standard_tool.bridging": (
         "Field Form Property TypeBridge TypeReader claimant descriptions dump_untyped fields_of "
-        "free_name search_pattern tighten wire_annotation"
+        "free_name hidden_fields search_pattern tighten wire_annotation"
     ),
     "standard_tool.cli": "main",
     "standard_tool.conformance": "CASES Suite check_guest",

@@ -15,6 +15,7 @@ from standard_tool.schemas import (
     descriptions,
     dump_untyped,
     fields_of,
+    hidden_fields,
     wire_annotation,
 )
 
@@ -29,6 +30,7 @@ __all__ = [
     "dump_untyped",
     "fields_of",
     "free_name",
+    "hidden_fields",
     "search_pattern",
     "tighten",
     "wire_annotation",

@@ -53,6 +53,7 @@ from standard_tool.schemas._types import (
     descriptions as descriptions,
     field_scopes as field_scopes,
     fields_of as fields_of,
+    hidden_fields as hidden_fields,
     wire_annotation as wire_annotation,
 )
 from standard_tool.schemas._untyped import dump_untyped as dump_untyped, to_data as to_data

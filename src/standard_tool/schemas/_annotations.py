@@ -91,6 +91,8 @@ def mentions(annotation: Any, enter: Callable[[type], bool]) -> Iterator[Mention
             if isinstance(thing, type) and enter(thing):
                 yield from _defaults(thing)
                 pending += reversed(list(_fields(thing)))
+                # pydantic makes `Page[User]` a subclass, whose annotations still say `T`.
+                inner = getattr(thing, "__pydantic_generic_metadata__", {}).get("args", ())
         pending += [(part, field, module) for part in reversed(inner)]
 
 

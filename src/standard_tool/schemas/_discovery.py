@@ -191,7 +191,8 @@ def refuse_foreign_markers(bridge: Any) -> None:
         if other := _vendor_of(mention):
             raise SchemaError(
                 f"{_where(mention)} belongs to {other}, and {bridge.vendor} would ignore it; "
-                f"state the constraint with {bridge.vendor}, or put the field in a plain dataclass"
+                f"state the constraint with {bridge.vendor}, or put the field in a plain dataclass "
+                f"that is outside {bridge.vendor}'s classes"
             )
 
 

@@ -15,7 +15,14 @@ import attrs
 from cattrs import override
 
 from standard_tool import SchemaError
-from standard_tool.bridging import Form, Property, TypeReader, fields_of, wire_annotation
+from standard_tool.bridging import (
+    Form,
+    Property,
+    TypeReader,
+    fields_of,
+    hidden_fields,
+    wire_annotation,
+)
 from standard_tool_bridges.attrs import _internals
 from standard_tool_bridges.attrs._build import Convert, by_constructor
 from standard_tool_bridges.attrs._converter import Converter, Opaque, is_union
@@ -65,7 +72,13 @@ class ClassReader:
         converter.dumper.has_aliases |= any(
             self._uses_alias(field) for field in fields if field.init
         )
-        shown = [(f, p) for i, f in enumerate(fields) if (p := self._property(f, i))]
+        hidden = () if self._is_input else hidden_fields(self.tp)
+        converter.dumper.misses_types |= bool(hidden)
+        shown = [
+            (f, p)
+            for i, f in enumerate(fields)
+            if f.name not in hidden and (p := self._property(f, i))
+        ]
         if error := converter.factory_errors.get(cls):
             raise SchemaError(f"the converter's hook factory fails on {cls.__name__}: {error}")
         properties = [p for _, p in shown]

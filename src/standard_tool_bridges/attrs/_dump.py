@@ -4,15 +4,18 @@ import copy
 import dataclasses
 from collections import deque
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 import attrs
 from cattrs import Converter
 
 from standard_tool import StandardToolValidationError
-from standard_tool.bridging import claimant, dump_untyped
+from standard_tool.bridging import claimant, dump_untyped, hidden_fields
 from standard_tool_bridges.attrs._build import Convert
-from standard_tool_bridges.attrs._internals import Hook, is_custom, strategy_members
+from standard_tool_bridges.attrs._internals import Hook, is_custom, key_in, strategy_members
+
+_hidden_fields = lru_cache(maxsize=256)(hidden_fields)
 
 
 def is_foreign(cls: Any) -> bool:
@@ -72,9 +75,10 @@ class Dumper:
     def _shielded(self, value: Any) -> Any:
         """`value`, or a copy in which other libraries' dataclasses are dumped already.
 
-        cattrs would take them for plain ones, and give out the fields that they hide.
+        cattrs would take them for plain ones, and give out the fields that they hide. It would
+        also give out a field that another library's marker hides.
         """
-        cls = type(value)
+        cls: Any = type(value)
         if names := _field_names(cls):
             if is_custom(self._hook_of(cls)) and not strategy_members(cls, "output", self._hook_of):
                 return value
@@ -91,7 +95,20 @@ class Dumper:
         value = copy.copy(value) if changed else value
         for name, part in changed.items():
             object.__setattr__(value, name, part)
-        return value
+        return self._without_hidden(value) if names and _hidden_fields(cls) else value
+
+    def _without_hidden(self, record: Any) -> Any:
+        """The converter's dump of a dataclass, so that its hooks still mask the other fields."""
+        cls: Any = type(record)
+        hidden, data = _hidden_fields(cls), self._converter.unstructure(record)
+        if isinstance(data, tuple):  # Under cattrs' AS_TUPLE strategy.
+            return [
+                v for name, v in zip(_field_names(cls), data, strict=True) if name not in hidden
+            ]
+        if not isinstance(data, dict):  # A preset has left it for its own encoder.
+            return dump_untyped(record)
+        keys = {key_in(self._hook_of(cls), name) for name in hidden}
+        return {key: item for key, item in data.items() if key not in keys}
 
 
 def _field_names(cls: type) -> list[str]:

@@ -4,6 +4,7 @@ from standard_tool.schemas._types._fields import (
     Field as Field,
     descriptions as descriptions,
     fields_of as fields_of,
+    hidden_fields as hidden_fields,
 )
 from standard_tool.schemas._types._forms import (
     Form as Form,

@@ -10,6 +10,7 @@ from typing import Annotated, Any, ClassVar, NotRequired, Required, get_args, ge
 from standard_tool._docstrings import Docstring
 from standard_tool.errors import SchemaError
 from standard_tool.schemas._annotations import is_record, is_typed_dict, own_annotations
+from standard_tool.schemas._types._field_markers import is_hidden, is_read_only
 from standard_tool.schemas._types._markers import description_in
 from standard_tool.schemas._types._scopes import field_scopes
 
@@ -99,9 +100,26 @@ def _typed_dict_fields(cls: Any) -> Iterator[Field]:
         yield Field(name, annotation, required)
 
 
-def is_read_only(annotation: Any) -> bool:
-    """Whether this is `ReadOnly[...]`, from typing or its backport."""
-    return repr(get_origin(annotation)) in ("typing.ReadOnly", "typing_extensions.ReadOnly")
+def hidden_fields(annotation: Any) -> frozenset[str]:
+    """Find the fields that a marker in `Annotated` keeps out of results.
+
+    The markers are pydantic's `Field` with `exclude` or `exclude_if`, and a marshmallow field with
+    `load_only`. A bridge that dumps plain dataclasses itself must leave these fields out.
+
+    Args:
+        annotation: A dataclass or a TypedDict, which may be subscripted.
+
+    Returns:
+        Their Python names. Any other class has none.
+    """
+    cls, found = get_origin(annotation) or annotation, set()
+    if dataclasses.is_dataclass(cls) or is_typed_dict(cls):
+        scopes = field_scopes(annotation)
+        for field in fields_of(annotation) or ():
+            with suppress(KeyError, SchemaError):  # Its library may see names that are not here.
+                if is_hidden(scopes[field.name].resolve(field.annotation)):
+                    found.add(field.name)
+    return frozenset(found)
 
 
 def descriptions(annotation: Any) -> dict[str, str]:

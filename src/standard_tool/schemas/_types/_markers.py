@@ -8,11 +8,11 @@ from decimal import Decimal
 from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-from standard_tool._foreign import look_up
 from standard_tool._json import json_form
 from standard_tool._jsonschema import Schema, hints, merge
 from standard_tool.errors import SchemaError
 from standard_tool.schemas._annotations import is_alias, is_constraint, is_grouped
+from standard_tool.schemas._types._field_markers import is_pydantic_field, renames_or_hides
 from standard_tool.schemas._types._forms import Form, refusal, refusing
 
 # For each attribute of a marker: its keyword, its test, and its words for an amount and a moment.
@@ -25,7 +25,6 @@ _BOUNDS: dict[str, tuple[str, Callable[[Any, Any], Any], str, str]] = {
 }
 _SIZES = {"min_length": ("min", operator.ge, "least"), "max_length": ("max", operator.le, "most")}
 _UNITS: dict[Any, str] = {"string": "Length", "array": "Items", "object": "Properties"}
-_FIELD_OPTIONS = ("alias", "validation_alias", "serialization_alias", "exclude", "exclude_if")
 
 
 def description_among(markers: Iterable[Any]) -> str | None:
@@ -49,24 +48,11 @@ def description_in(annotation: Any) -> str | None:
     return description_in(others[0]) if is_wrapper and len(others) == 1 else None
 
 
-def _is_pydantic_field(marker: Any) -> bool:
-    return bool(look_up({"pydantic.FieldInfo": True}, type(marker)))
-
-
-def shapes_its_record(marker: Any) -> bool:
-    """Whether a marker renames, hides or fills in its field, which takes the whole class to do."""
-    return _is_pydantic_field(marker) and (_renames_or_hides(marker) or not marker.is_required())
-
-
-def _renames_or_hides(field: Any) -> bool:
-    return any(getattr(field, option, None) for option in _FIELD_OPTIONS)
-
-
 def without_pydantic(markers: Iterable[Any]) -> Iterator[Any]:
     """Restate each pydantic `Field` that only describes and bounds a value, as neutral markers."""
     for marker in markers:
-        is_neutral = _is_pydantic_field(marker) and all(map(is_constraint, marker.metadata))
-        if is_neutral and not _renames_or_hides(marker):
+        is_neutral = is_pydantic_field(marker) and all(map(is_constraint, marker.metadata))
+        if is_neutral and not renames_or_hides(marker):
             yield from (*marker.metadata, marker.description)
         else:
             yield marker

@@ -10,15 +10,11 @@ from types import NoneType, UnionType
 from typing import (
     Annotated,
     Any,
-    ClassVar,
-    Final,
     ForwardRef,
     Literal,
     LiteralString,
     Never,
     NewType,
-    NotRequired,
-    Required,
     Self,
     TypeVar,
     Union,
@@ -41,11 +37,15 @@ from standard_tool.schemas._types._containers import (
     row_form,
 )
 from standard_tool.schemas._types._definitions import Definitions
+from standard_tool.schemas._types._field_markers import (
+    is_qualified,
+    marshmallow_option,
+    shaping_pydantic_field,
+)
 from standard_tool.schemas._types._fields import (
     Field,
     described_in_metadata,
     fields_of,
-    is_read_only,
 )
 from standard_tool.schemas._types._forms import Form, all_native, refusing
 from standard_tool.schemas._types._handover import form_by, library_form, through_msgspec
@@ -54,7 +54,6 @@ from standard_tool.schemas._types._markers import (
     constraints_among,
     description_among,
     description_in,
-    shapes_its_record,
     without_pydantic,
 )
 from standard_tool.schemas._types._properties import Property, property_schemas, wire_name
@@ -62,6 +61,7 @@ from standard_tool.schemas._types._records import (
     Make,
     checking_keys,
     dataclass_maker,
+    is_left_out,
     record_dumper,
     record_loader,
     with_other_keys,
@@ -76,7 +76,6 @@ from standard_tool.schemas._types._scopes import Scope, field_scopes
 from standard_tool.schemas._types._unions import union_converter
 from standard_tool.schemas._untyped import dump_untyped
 
-_WRAPPERS = (ClassVar, Final, Required, NotRequired)
 _PART_KEYWORDS = frozenset({"$ref", "items", "prefixItems", "propertyNames"})
 
 
@@ -277,7 +276,7 @@ class TypeReader:
             return self._annotated(arguments[0], arguments[1:])
         if annotation is Self:
             return replace(self.read(self._owner), native=False)
-        if origin in _WRAPPERS or is_read_only(annotation):
+        if is_qualified(annotation):
             return self.read(arguments[0] if arguments else Any)
         if origin is Literal:
             return self._literal(arguments)
@@ -408,20 +407,23 @@ class TypeReader:
 
     def _plain_record(self, annotation: Any, cls: type, fields: list[Field]) -> Form:
         """A dataclass, a TypedDict or a named tuple that belongs to no library."""
-        properties = []
+        properties, is_whole = [], True
         for field in fields:
             if not (field.init if self._loading else field.stored):
                 continue
             with self.field(annotation, field.name, field.annotation) as resolved:
-                if marker := next(filter(shapes_its_record, _markers_of(resolved)), None):
+                if marker := shaping_pydantic_field(resolved):
                     return form_by(claimant(marker), annotation, cls, self.mode, self._options)[0]
-                form = self.read(resolved)
+                if is_left_out(cls, field, resolved, loading=self._loading):
+                    is_whole = False
+                    continue
+                form, key = self.read(resolved), marshmallow_option(resolved, "data_key")
             text = described_in_metadata(field)
             omit = _is_unset if _is_unset(field.default) else None
             properties.append(
-                Property(field.name, form, None, field.required, field.default, text, omit)
+                Property(field.name, form, key, field.required, field.default, text, omit)
             )
-        native = all_native(p.form for p in properties)
+        native = is_whole and all_native(p.form for p in properties)
         if issubclass(cls, tuple):
             schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
             items = [replace(p.form, schema=schemas[p.name]) for p in properties]
@@ -436,12 +438,6 @@ class TypeReader:
             return record
         with self.field(annotation, "extra_items", others) as resolved:
             return with_other_keys(record, self.read(resolved))
-
-
-def _markers_of(annotation: Any) -> tuple[Any, ...]:
-    while get_origin(annotation) in _WRAPPERS or is_read_only(annotation):
-        annotation = get_args(annotation)[0]
-    return get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
 
 
 def _with_description(form: Form, text: str | None, *, overriding: bool = True) -> Form:

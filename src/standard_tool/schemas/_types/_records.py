@@ -6,11 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import MISSING
 from functools import lru_cache
 from keyword import iskeyword
-from typing import Any
+from typing import Any, Never
 
 from standard_tool._json import Convert
 from standard_tool.errors import SchemaError, StandardToolValidationError
+from standard_tool.schemas._annotations import extra_items, is_typed_dict
 from standard_tool.schemas._discovery import dumping_bridge
+from standard_tool.schemas._types._field_markers import marshmallow_option
 from standard_tool.schemas._types._fields import Field
 from standard_tool.schemas._types._forms import Form, convert_entries, expecting, refusal
 from standard_tool.schemas._types._properties import Property, wire_name
@@ -126,6 +128,18 @@ def dataclass_maker(cls: Any, fields: Sequence[Field]) -> Make:
         return instance
 
     return make
+
+
+def is_left_out(cls: type, field: Field, annotation: Any, *, loading: bool) -> bool:
+    """Whether a marshmallow field in `annotation` keeps a plain record's field off the wire."""
+    option = "dump_only" if loading else "load_only"
+    if not marshmallow_option(annotation, option):
+        return False
+    if issubclass(cls, tuple) or extra_items(cls) is not Never:
+        raise SchemaError(f"{option} cannot leave it out of this class; use a dataclass")
+    if loading and field.required and not is_typed_dict(cls):
+        raise SchemaError("it is dump_only, so it needs a default")
+    return True
 
 
 def with_other_keys(record: Form, others: Form) -> Form:
