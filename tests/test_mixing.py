@@ -25,7 +25,7 @@ from standard_tool import (
     standard_tool,
     tool,
 )
-from standard_tool.schemas import _discovery
+from standard_tool._schemas import _discovery
 
 
 class Model(pydantic.BaseModel):

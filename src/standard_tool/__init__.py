@@ -1,10 +1,8 @@
 """One neutral shape for LLM tools, behaving the same behind any validator."""
 
 from standard_tool._json import Limits
-from standard_tool.errors import ReplyError, SchemaError, StandardToolValidationError, ToolError
-from standard_tool.schemas import Bridge, Media, as_schema
-from standard_tool.spec import Failure, Issue, StandardSchemaV1, StandardToolV0, Success
-from standard_tool.tools import (
+from standard_tool._schemas import Bridge, Media, as_schema
+from standard_tool._tools import (
     FromContext,
     Tool,
     ToolCall,
@@ -15,6 +13,8 @@ from standard_tool.tools import (
     tool,
     with_formatted_output,
 )
+from standard_tool.errors import ReplyError, SchemaError, StandardToolValidationError, ToolError
+from standard_tool.spec import Failure, Issue, StandardSchemaV1, StandardToolV0, Success
 
 __all__ = [
     "Bridge",

@@ -5,7 +5,7 @@ from collections.abc import Container
 from typing import Any, Literal
 
 from standard_tool._jsonschema import fresh_name, merge
-from standard_tool.schemas import (
+from standard_tool._schemas import (
     Field,
     Form,
     Property,

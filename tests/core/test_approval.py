@@ -5,7 +5,7 @@ from typing import Annotated
 import pytest
 
 from standard_tool import FromContext, Toolset, tool, with_formatted_output
-from standard_tool.tools import Request, adispatch, dispatch, pending_call
+from standard_tool._tools import Request, adispatch, dispatch, pending_call
 
 
 @tool(needs_approval=True, meta={"owner": "ops"})

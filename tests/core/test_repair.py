@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from standard_tool import Limits, Toolset, as_schema, standard_tool
-from standard_tool.tools import Request, dispatch
+from standard_tool._tools import Request, dispatch
 
 
 class Line(msgspec.Struct):

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from standard_tool.tools._search import SearchIndex
+from standard_tool._tools._search import SearchIndex
 
 
 def parameters(**properties):

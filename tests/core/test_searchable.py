@@ -5,7 +5,7 @@ from typing import Annotated
 import pytest
 
 from standard_tool import FromContext, Limits, ToolError, Toolset, tool
-from standard_tool.tools import Request, pending_call
+from standard_tool._tools import Request, pending_call
 
 
 @tool

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from standard_tool import Bridge, Success, Toolset, standard_tool
-from standard_tool.tools import _threads
+from standard_tool._tools import _threads
 from tests.core.support import running
 
 

@@ -4,9 +4,9 @@ import pytest
 
 pytest.importorskip("jsonschema")
 
+from standard_tool._schemas._types import _reader
 from standard_tool.bridging import TypeBridge
 from standard_tool.conformance import CASES, Suite
-from standard_tool.schemas._types import _reader
 from tests.reference.dataclass_models import suite
 
 # A suite keeps the schemas that it makes, so each route needs its own.

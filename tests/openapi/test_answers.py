@@ -12,9 +12,9 @@ from mcp import Client
 from starlette.testclient import TestClient
 
 from standard_tool import Limits, Media, Toolset
+from standard_tool._tools import data_to_serve
 from standard_tool.integrations import http, mcp
 from standard_tool.integrations.openapi import tools_from
-from standard_tool.tools import data_to_serve
 from tests.openapi.mock import Server, document, parameter
 
 JSON = {"content-type": "application/json"}

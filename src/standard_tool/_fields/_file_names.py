@@ -4,7 +4,7 @@ import mimetypes
 import re
 from pathlib import PurePosixPath
 
-from standard_tool.schemas import Media
+from standard_tool._schemas import Media
 
 _MAX_STEM = 50
 _is_device = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)").match

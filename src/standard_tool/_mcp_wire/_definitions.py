@@ -3,9 +3,9 @@
 from typing import Any
 
 from standard_tool._jsonschema import Schema, as_dict, with_items, wrap
+from standard_tool._schemas import advertised
+from standard_tool._tools import ToolDescription, Tools, as_toolset, describe_tools
 from standard_tool.errors import SchemaError
-from standard_tool.schemas import advertised
-from standard_tool.tools import ToolDescription, Tools, as_toolset, describe_tools
 
 WRAPPED = "standard-tool/wrapped"
 """The `_meta` key of a tool or a result whose value is under `result` in the structured content."""

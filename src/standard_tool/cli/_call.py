@@ -12,12 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from standard_tool._check.messages import unknown_tool
-from standard_tool.cli._console import stdout_to_stderr, summarize
-from standard_tool.cli._flags import Flags, HelpWanted
-from standard_tool.cli._media import prepare_folder, save
-from standard_tool.cli._targets import UsageError, add_target, load_tools
-from standard_tool.errors import _format_issues
-from standard_tool.tools import (
+from standard_tool._tools import (
     Request,
     ToolDescription,
     ToolResult,
@@ -27,6 +22,11 @@ from standard_tool.tools import (
     max_bytes,
     pending_call,
 )
+from standard_tool.cli._console import stdout_to_stderr, summarize
+from standard_tool.cli._flags import Flags, HelpWanted
+from standard_tool.cli._media import prepare_folder, save
+from standard_tool.cli._targets import UsageError, add_target, load_tools
+from standard_tool.errors import _format_issues
 
 _ARGUMENTS = "[JSON | @FILE | - | FLAG...]"
 _OPTIONS = "[--yes] [--save-media FOLDER]"

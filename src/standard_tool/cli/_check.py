@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from standard_tool._schemas import as_schema
+from standard_tool._tools import Toolset
 from standard_tool.cli._console import stdout_to_stderr
 from standard_tool.cli._targets import UsageError, load
 from standard_tool.conformance import Finding, Suite, audit_schema, audit_tool, run_all
 from standard_tool.errors import SchemaError
-from standard_tool.schemas import as_schema
-from standard_tool.tools import Toolset
 
 _STATUSES = {"pass": "passed", "fail": "failed", "deviation": "deviations", "note": "notes"}
 

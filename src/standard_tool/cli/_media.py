@@ -5,8 +5,8 @@ from itertools import count
 from pathlib import Path
 
 from standard_tool._fields import file_name
+from standard_tool._schemas import Media
 from standard_tool.cli._targets import UsageError
-from standard_tool.schemas import Media
 
 
 def prepare_folder(name: str) -> Path:

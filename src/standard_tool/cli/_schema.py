@@ -6,9 +6,9 @@ from importlib import import_module
 from typing import Any
 
 from standard_tool._jsonschema import convert
+from standard_tool._tools import ToolDescription, describe_tools
 from standard_tool.cli._targets import UsageError, add_target, load_tools
 from standard_tool.errors import SchemaError
-from standard_tool.tools import ToolDescription, describe_tools
 
 _WITH_STRICT = ("openai-chat", "openai-responses", "anthropic", "bedrock")
 _WITHOUT_STRICT = ("gemini", "gemini-interactions", "ollama", "mcp")

@@ -12,8 +12,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from standard_tool._tools import Toolset, as_toolset
 from standard_tool.cli._console import stdout_to_stderr, summarize
-from standard_tool.tools import Toolset, as_toolset
 
 
 class UsageError(Exception):

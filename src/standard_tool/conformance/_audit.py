@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from standard_tool._jsonschema import localize, upgrade
+from standard_tool._schemas import Bridge, as_schema, claimant
+from standard_tool._tools import Parameters, wait
 from standard_tool.conformance._agreement import disagreements
 from standard_tool.conformance._anything import notes_on_anything
 from standard_tool.conformance._findings import Finding, Mismatch
@@ -12,9 +14,7 @@ from standard_tool.conformance._generate import generate
 from standard_tool.conformance._judge import Judge, metaschema_fault
 from standard_tool.conformance._probes import probes
 from standard_tool.conformance._render import render_error
-from standard_tool.schemas import Bridge, as_schema, claimant
 from standard_tool.spec import StandardToolV0
-from standard_tool.tools import Parameters, wait
 
 _OWN_RULE = (
     "the model's own validators refuse more than its schema says; "

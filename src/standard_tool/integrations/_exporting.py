@@ -8,7 +8,7 @@ from mimetypes import guess_extension
 from typing import Any
 
 from standard_tool import Media, Toolset
-from standard_tool.tools import (
+from standard_tool._tools import (
     Request,
     ToolDescription,
     Tools,

@@ -17,9 +17,9 @@ from standard_tool import (
     Toolset,
 )
 from standard_tool._jsonschema import Schema, transform
+from standard_tool._schemas import to_data
+from standard_tool._tools import Presented, imported
 from standard_tool.integrations._slips import despite_slips
-from standard_tool.schemas import to_data
-from standard_tool.tools import Presented, imported
 
 Adopted = Tool[Any, Any]
 _Native = TypeVar("_Native")

@@ -5,8 +5,8 @@ from typing import Any
 
 from standard_tool import Media
 from standard_tool._foreign import MediaFields
-from standard_tool.schemas import encode, media_stand_in
-from standard_tool.tools import Presented
+from standard_tool._schemas import encode, media_stand_in
+from standard_tool._tools import Presented
 
 
 def present(

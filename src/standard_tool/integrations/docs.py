@@ -7,7 +7,7 @@ from typing import Any
 
 from standard_tool._fields import Field
 from standard_tool._jsonschema import Schema, pointer
-from standard_tool.tools import ToolDescription, Tools, describe_tools
+from standard_tool._tools import ToolDescription, Tools, describe_tools
 
 __all__ = ["markdown", "prompt"]
 

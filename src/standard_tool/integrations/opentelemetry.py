@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from standard_tool._extras import needs_extra
-from standard_tool.tools import ToolCall, ToolResult
+from standard_tool._tools import ToolCall, ToolResult
 
 with needs_extra("opentelemetry"):
     from opentelemetry import trace

@@ -5,13 +5,13 @@ import re
 from typing import Any
 
 from standard_tool._jsonschema import Place, Schema, as_one_object, with_items, wrap
+from standard_tool._schemas import as_schema
+from standard_tool._tools import Tool, Toolset, describe_tools, standard_tool
 from standard_tool.errors import ReplyError, SchemaError
 from standard_tool.providers._aliases import under_own_keys
 from standard_tool.providers._definitions import Rewrite
 from standard_tool.providers._replies import FinalText, is_complete
 from standard_tool.providers._subset import Inexpressible
-from standard_tool.schemas import as_schema
-from standard_tool.tools import Tool, Toolset, describe_tools, standard_tool
 
 _WRAPPER_KEY = "result"
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from standard_tool._jsonschema import Schema, as_one_object, with_items
+from standard_tool._tools import ToolDescription, Tools, as_toolset, describe_tools
 from standard_tool.errors import SchemaError
 from standard_tool.providers._aliases import Aliases, with_key_aliases
 from standard_tool.providers._subset import Inexpressible
-from standard_tool.tools import ToolDescription, Tools, as_toolset, describe_tools
 
 Strict = bool | Literal["auto"]
 Rewrite = Callable[[Schema], Schema]

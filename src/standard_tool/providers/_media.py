@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from standard_tool._tools import ToolResult, unsent_note
 from standard_tool.providers._aliases import digest
 from standard_tool.providers._replies import Call
-from standard_tool.tools import ToolResult, unsent_note
 
 MB = 1_000_000
 IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")

@@ -6,11 +6,8 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar, overload
 
-from standard_tool.providers._aliases import Aliases, digest
-from standard_tool.providers._answers import read_answer
-from standard_tool.providers._replies import Call, FinalText, Outcome
-from standard_tool.schemas import Bridge, Loads
-from standard_tool.tools import (
+from standard_tool._schemas import Bridge, Loads
+from standard_tool._tools import (
     Request,
     ToolCall,
     ToolResult,
@@ -24,6 +21,9 @@ from standard_tool.tools import (
     refusal,
     runs_in_turn,
 )
+from standard_tool.providers._aliases import Aliases, digest
+from standard_tool.providers._answers import read_answer
+from standard_tool.providers._replies import Call, FinalText, Outcome
 
 _T = TypeVar("_T")
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse_with_repair
-from standard_tool.tools import ToolResult
+from standard_tool._tools import ToolResult
 
 CUT_OFF = (
     "the reply was cut off, maybe inside this call's JSON arguments, so it was not run; "

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from standard_tool._tools import Tools
 from standard_tool.providers import _claude
 from standard_tool.providers._aliases import under_aliases
 from standard_tool.providers._answers import strict_answer_schema
@@ -28,7 +29,6 @@ from standard_tool.providers._replies import (
     not_a_response,
     stopped,
 )
-from standard_tool.tools import Tools
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 

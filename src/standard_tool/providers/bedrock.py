@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from standard_tool._tools import Tools
 from standard_tool.providers import _claude
 from standard_tool.providers._answers import answer_name, strict_answer_schema
 from standard_tool.providers._definitions import Strict, declare
@@ -20,7 +21,6 @@ from standard_tool.providers._replies import (
     not_a_response,
     unless_finished,
 )
-from standard_tool.tools import Tools
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from standard_tool._jsonschema import Schema, transform
+from standard_tool._tools import ToolResult, Tools, for_model
 from standard_tool.errors import SchemaError
 from standard_tool.providers import _google
 from standard_tool.providers._aliases import with_key_aliases
@@ -27,7 +28,6 @@ from standard_tool.providers._replies import (
     stopped,
 )
 from standard_tool.providers._subset import Dialect, Inexpressible, rewrite
-from standard_tool.tools import ToolResult, Tools, for_model
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from standard_tool._tools import Tools
 from standard_tool.providers import _google
 from standard_tool.providers._definitions import declare
 from standard_tool.providers._media import (
@@ -25,7 +26,6 @@ from standard_tool.providers._replies import (
     not_a_response,
     unless_finished,
 )
-from standard_tool.tools import Tools
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 

@@ -11,6 +11,7 @@ from standard_tool._jsonschema import (
     transform,
     used_definitions,
 )
+from standard_tool._tools import Tools
 from standard_tool.providers._answers import answer_schema
 from standard_tool.providers._definitions import Declaration, declare
 from standard_tool.providers._describe import also_satisfying, annotated, described, labelled
@@ -24,7 +25,6 @@ from standard_tool.providers._replies import (
     not_a_response,
     stopped,
 )
-from standard_tool.tools import Tools
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 

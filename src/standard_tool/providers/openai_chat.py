@@ -3,6 +3,7 @@
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
+from standard_tool._tools import Tools
 from standard_tool.providers import _openai
 from standard_tool.providers._aliases import digest
 from standard_tool.providers._definitions import Strict, warn_if_too_many
@@ -20,7 +21,6 @@ from standard_tool.providers._replies import (
     not_a_response,
     stopped,
 )
-from standard_tool.tools import Tools
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 

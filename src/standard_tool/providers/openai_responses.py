@@ -5,6 +5,7 @@ from dataclasses import replace
 from types import EllipsisType
 from typing import Any
 
+from standard_tool._tools import ToolCall, Tools
 from standard_tool.providers import _openai
 from standard_tool.providers._definitions import Strict
 from standard_tool.providers._media import (
@@ -28,7 +29,6 @@ from standard_tool.providers._replies import (
     items,
     stopped,
 )
-from standard_tool.tools import ToolCall, Tools
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 

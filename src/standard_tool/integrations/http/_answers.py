@@ -8,10 +8,10 @@ from typing import Any
 from starlette.responses import Response
 
 from standard_tool._json import Limits, too_large
+from standard_tool._schemas import Media
+from standard_tool._tools import ToolResult, data_to_serve
 from standard_tool.errors import StandardToolValidationError
-from standard_tool.schemas import Media
 from standard_tool.spec import Issue
-from standard_tool.tools import ToolResult, data_to_serve
 
 WITH_MEDIA = "application/vnd.standard-tool.media+json"
 """What a program accepts in order to get a result's media with it."""

@@ -10,12 +10,12 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
+from standard_tool._tools import Tools, as_toolset, one_context
 from standard_tool.integrations.http._answers import Answer
 from standard_tool.integrations.http._forms import Forms
 from standard_tool.integrations.http._guard import Guard
 from standard_tool.integrations.http._openapi import document
 from standard_tool.integrations.http._site import Site, mount_path
-from standard_tool.tools import Tools, as_toolset, one_context
 
 _FORM_TYPE = "application/x-www-form-urlencoded"
 # `curl -d` labels JSON as a form too. In JSON, a quote comes before any equals sign.

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from standard_tool._jsonschema import Schema, embed
+from standard_tool._tools import ToolDescription
 from standard_tool.integrations.http._answers import WITH_MEDIA
 from standard_tool.integrations.http._site import tool_path
-from standard_tool.tools import ToolDescription
 
 _ERROR: Schema = {
     "type": "object",

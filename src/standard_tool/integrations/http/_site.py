@@ -7,14 +7,14 @@ from urllib.parse import quote
 from starlette.requests import Request
 
 from standard_tool._check.messages import unknown_tool
-from standard_tool.integrations.http._answers import Answer
-from standard_tool.tools import (
+from standard_tool._tools import (
     Request as CallRequest,
     Toolset,
     adispatch,
     describe_tools,
     max_bytes,
 )
+from standard_tool.integrations.http._answers import Answer
 
 
 class Site:

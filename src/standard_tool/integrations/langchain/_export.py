@@ -11,9 +11,7 @@ from langchain_core.tools import BaseTool, ToolException
 from pydantic import Field
 
 from standard_tool import Media, StandardToolV0, ToolCall, ToolResult
-from standard_tool.integrations._claims import Claims
-from standard_tool.integrations._exporting import COMMON_IMAGES, DECLINED, exports, file_name
-from standard_tool.tools import (
+from standard_tool._tools import (
     Request,
     adispatch,
     apending_call,
@@ -21,6 +19,8 @@ from standard_tool.tools import (
     pending_call,
     unsent_note,
 )
+from standard_tool.integrations._claims import Claims
+from standard_tool.integrations._exporting import COMMON_IMAGES, DECLINED, exports, file_name
 
 _Content = str | list[dict[str, Any]]
 

@@ -11,11 +11,11 @@ from mcp import ClientSession, types
 from standard_tool import Tool, Toolset, standard_tool
 from standard_tool._jsonschema import Schema, as_dict, embed, localize, transform
 from standard_tool._mcp_wire import WRAPPED
+from standard_tool._tools import imported
 from standard_tool.integrations._slips import ImportedSchema, despite_slips
 from standard_tool.integrations.mcp._content import split
 from standard_tool.integrations.mcp._listing import list_all
 from standard_tool.integrations.mcp._remote import RemoteTool
-from standard_tool.tools import imported
 
 _log = logging.getLogger("standard_tool")
 

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 
 from standard_tool import Issue, StandardToolValidationError, ToolError
 from standard_tool._mcp_wire import WRAPPED
+from standard_tool._tools import Presented
 from standard_tool.integrations._presenting import present
 from standard_tool.integrations._slips import without_slips
 from standard_tool.integrations.mcp._content import (
@@ -25,7 +26,6 @@ from standard_tool.integrations.mcp._content import (
     repeats,
     text_of,
 )
-from standard_tool.tools import Presented
 
 _REPLY: TypeAdapter[types.CallToolResult | types.InputRequiredResult] = TypeAdapter(
     types.CallToolResult | types.InputRequiredResult

@@ -6,9 +6,9 @@ from mcp import types
 
 from standard_tool import ToolResult
 from standard_tool._mcp_wire import WRAPPED
+from standard_tool._tools import data_to_serve, for_model, native_of
 from standard_tool.integrations.mcp._content import block_of, split
 from standard_tool.integrations.mcp._remote import RemoteError, RemoteReply
-from standard_tool.tools import data_to_serve, for_model, native_of
 
 
 def error_reply(text: str) -> types.CallToolResult:

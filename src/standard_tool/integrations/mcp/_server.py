@@ -12,11 +12,7 @@ from starlette.applications import Starlette
 
 from standard_tool import Limits, ToolError, Toolset
 from standard_tool._mcp_wire import definitions
-from standard_tool.integrations._exporting import DECLINED, settled
-from standard_tool.integrations.mcp._approval import ask
-from standard_tool.integrations.mcp._remote import is_remote
-from standard_tool.integrations.mcp._replies import error_reply, reply_to
-from standard_tool.tools import (
+from standard_tool._tools import (
     Request,
     Tools,
     adispatch,
@@ -26,6 +22,10 @@ from standard_tool.tools import (
     max_bytes,
     one_context,
 )
+from standard_tool.integrations._exporting import DECLINED, settled
+from standard_tool.integrations.mcp._approval import ask
+from standard_tool.integrations.mcp._remote import is_remote
+from standard_tool.integrations.mcp._replies import error_reply, reply_to
 
 _Choose = Callable[[ServerRequestContext[Any]], Tools | Awaitable[Tools]]
 

@@ -19,6 +19,7 @@ from agents.tool import ValidToolOutputPydanticModels
 from agents.tool_context import ToolContext
 
 from standard_tool import Media, StandardToolV0
+from standard_tool._tools import adispatch, apending_call, unsent_note
 from standard_tool.integrations._exporting import (
     COMMON_IMAGES,
     Export,
@@ -26,7 +27,6 @@ from standard_tool.integrations._exporting import (
     exports,
     file_name,
 )
-from standard_tool.tools import adispatch, apending_call, unsent_note
 
 
 def export(

@@ -24,10 +24,10 @@ from pydantic import ValidationError
 from standard_tool import SchemaError, ToolCall, ToolError, Toolset, standard_tool
 from standard_tool._foreign import media_fields
 from standard_tool._jsonschema import Schema
+from standard_tool._schemas import media_stand_in
 from standard_tool.integrations import _importing
 from standard_tool.integrations._exporting import settled
 from standard_tool.integrations._presenting import media_or, present
-from standard_tool.schemas import media_stand_in
 
 
 def tools_from(tools: FunctionTool | Iterable[Tool], *, approval: bool = False) -> Toolset:

@@ -9,12 +9,12 @@ from typing import Any
 from standard_tool import Media, ToolError
 from standard_tool._extras import needs_extra
 from standard_tool._json import OUTPUT_LIMITS, InvalidData, parse
+from standard_tool._tools import Presented
 from standard_tool.integrations.openapi._document import Operation
 from standard_tool.integrations.openapi._media_types import BYTES, is_json, is_text, media_type
 from standard_tool.integrations.openapi._secrets import Secrets
 from standard_tool.integrations.openapi._styles import plain_text
 from standard_tool.integrations.openapi._transport import Incoming, UnreadBodyError
-from standard_tool.tools import Presented
 
 with needs_extra("openapi"):
     import httpx

@@ -8,9 +8,9 @@ from pydantic_ai.tools import ToolAnnotations
 from pydantic_core import SchemaValidator, from_json
 
 from standard_tool import Media, StandardToolV0
+from standard_tool._tools import adispatch, apending_call, for_model, unsent_note
 from standard_tool.integrations._exporting import Export, exports
 from standard_tool.integrations.pydantic_ai._hints import HINTS
-from standard_tool.tools import adispatch, apending_call, for_model, unsent_note
 
 
 def export(

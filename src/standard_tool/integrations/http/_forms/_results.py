@@ -8,8 +8,8 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from standard_tool._fields import Field, as_json, file_name
+from standard_tool._schemas import Media
 from standard_tool.integrations.http._forms._labels import label_of, option_label
-from standard_tool.schemas import Media
 
 # These hold pixels alone. An SVG can hold a script, so it is a download as HTML is.
 _IMAGE_TYPES = {"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"}

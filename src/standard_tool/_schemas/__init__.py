@@ -1,0 +1,59 @@
+"""Standard Schemas from the libraries' own. Private: users import from `standard_tool`."""
+
+from standard_tool._schemas._annotations import (
+    Mention as Mention,
+    extra_items as extra_items,
+    is_alias as is_alias,
+    is_record as is_record,
+    is_typed_dict as is_typed_dict,
+    mentions as mentions,
+)
+from standard_tool._schemas._as_schema import (
+    Loads as Loads,
+    as_result_schema as as_result_schema,
+    as_schema as as_schema,
+)
+from standard_tool._schemas._bridge import Bridge as Bridge
+from standard_tool._schemas._discovery import (
+    claimant as claimant,
+    constrainer as constrainer,
+)
+from standard_tool._schemas._foreign import (
+    Chained as Chained,
+    DataPort as DataPort,
+    advertised as advertised,
+    port_of as port_of,
+)
+from standard_tool._schemas._loaders import loader_of as loader_of
+from standard_tool._schemas._media import (
+    Media as Media,
+    claim_media as claim_media,
+    dumped_media as dumped_media,
+    media_stand_in as media_stand_in,
+    unsent_note as unsent_note,
+)
+from standard_tool._schemas._output import (
+    encode as encode,
+)
+from standard_tool._schemas._ports import (
+    BridgePort as BridgePort,
+    Mode as Mode,
+    Result as Result,
+    SchemaPort as SchemaPort,
+    verdict_of as verdict_of,
+)
+from standard_tool._schemas._type_bridge import TypeBridge as TypeBridge
+from standard_tool._schemas._types import (
+    Field as Field,
+    Form as Form,
+    Property as Property,
+    Scope as Scope,
+    TypeReader as TypeReader,
+    convert_entries as convert_entries,
+    descriptions as descriptions,
+    field_scopes as field_scopes,
+    fields_of as fields_of,
+    hidden_fields as hidden_fields,
+    wire_annotation as wire_annotation,
+)
+from standard_tool._schemas._untyped import dump_untyped as dump_untyped, to_data as to_data

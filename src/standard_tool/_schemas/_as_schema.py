@@ -1,0 +1,136 @@
+"""`as_schema`: the bridge for a model, a type or a JSON Schema."""
+
+from collections.abc import Mapping
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_origin, overload
+
+from standard_tool._schemas._annotations import mentions
+from standard_tool._schemas._bridge import Bridge
+from standard_tool._schemas._constrained import ConstrainedType
+from standard_tool._schemas._discovery import (
+    Unknown,
+    attached_schema,
+    bridge_for_mappings,
+    bridge_for_plain_types,
+    bridges_in,
+    claimant,
+    for_results,
+    has_constraints,
+    is_plain_record,
+    is_schema,
+    reads_annotations,
+)
+from standard_tool._schemas._media import Media, is_media_type
+from standard_tool._schemas._type_bridge import TypeBridge
+from standard_tool._schemas._types import Form, TypeReader
+from standard_tool._schemas._untyped import dump_untyped
+from standard_tool.errors import SchemaError
+from standard_tool.spec import StandardSchemaV1
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeForm
+
+_T = TypeVar("_T")
+_S = TypeVar("_S", bound=StandardSchemaV1)
+_SCALARS: tuple[type, ...] = (str, int, float, bool, type(None))
+
+
+class Loads(Protocol):
+    """A schema object that loads plain data, not instances of itself."""
+
+    def load(self, data: Any, /) -> Any: ...
+    def dump(self, obj: Any, /) -> Any: ...
+
+
+@overload
+def as_schema(
+    native: "type[Loads] | Loads | Mapping[str, Any]",
+    *,
+    unknown: Unknown | None = None,
+    precheck: bool = True,
+) -> Bridge[Any]: ...
+@overload
+def as_schema(
+    native: type[_T], *, unknown: Unknown | None = None, precheck: bool = True
+) -> Bridge[_T]: ...
+@overload
+def as_schema(native: _S) -> _S: ...  # type: ignore[overload-overlap]
+@overload
+def as_schema(
+    native: "TypeForm[_T]", *, unknown: Unknown | None = None, precheck: bool = True
+) -> Bridge[_T]: ...
+@overload
+def as_schema(
+    native: object, *, unknown: Unknown | None = None, precheck: bool = True
+) -> Bridge[Any]: ...
+def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = True) -> Any:
+    """Make a Standard Schema of a model, a type or a JSON Schema.
+
+    Args:
+        native: A library's model or schema, any annotation, or a JSON Schema as a mapping. An
+            annotation may mix libraries. A Standard Schema is returned as it is.
+        unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
+        precheck: False leaves the verdict on input to the library, for schemas whose hooks accept
+            more than they advertise.
+
+    Returns:
+        The schema, with `validate`, `dump` and `to_json_schema`.
+
+    Raises:
+        SchemaError: Some part of `native` has no JSON form, or its library cannot honour it.
+    """
+    if any(native is scalar for scalar in _SCALARS) and unknown is None and precheck:
+        return _scalar_schema(native)
+    native = attached_schema(native)
+    if is_schema(native):
+        if unknown is not None or not precheck:
+            raise SchemaError("a ready schema takes no options; give them where it is made")
+        return native
+    if isinstance(native, Mapping):  # A JSON Schema, unless it is a library's dict of fields.
+        bridge = claimant(native) or bridge_for_mappings()
+        return bridge(native, unknown=unknown, precheck=precheck)
+    return _schema_of_type(native, {"unknown": unknown, "precheck": precheck})
+
+
+@cache
+def _scalar_schema(scalar: Any) -> Any:
+    return bridge_for_plain_types()(scalar)
+
+
+def as_result_schema(native: Any) -> Any:
+    """As `as_schema`, for a tool's result, which may hold what no model could send."""
+    classes = [m.thing for m in mentions(native, is_plain_record) if isinstance(m.thing, type)]
+    has_media = any(map(is_media_type, classes))
+    return for_results(partial(_MediaResult if has_media else as_schema, native))
+
+
+class _MediaResult(TypeBridge[Any]):
+    """A result with frameworks' media objects in it, which are often some library's models too."""
+
+    def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
+        is_class = isinstance(annotation, type) and annotation is not Media
+        if reader.mode == "output" and is_class and is_media_type(annotation):
+            return Form({}, dump_untyped, annotation)  # A link to a file is dumped as it is.
+        return None
+
+
+def _schema_of_type(native: Any, options: dict[str, Any]) -> Any:
+    """A type that mentions one library goes whole to its bridge, if that reads whole types."""
+    library, *others = bridges_in(native) or [
+        ConstrainedType if has_constraints(native) else bridge_for_plain_types()
+    ]
+    if others:
+        return TypeBridge(native, **options)
+    if library._composes or library.claims(get_origin(native) or native):
+        return library(native, **options)
+    # Each of the two may know a type that the other does not.
+    first, second = (library, TypeBridge) if reads_annotations(library) else (TypeBridge, library)
+    try:
+        schema: Any = first(native, **options)
+    except SchemaError as error:
+        try:
+            schema = second(native, **options)
+        except Exception:
+            raise error from None
+    schema.vendor = library.vendor
+    return schema

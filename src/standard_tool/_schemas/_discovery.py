@@ -1,0 +1,244 @@
+"""Find the bridge for a native schema. No bridge is loaded before its library is."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import import_module
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+from standard_tool._schemas._annotations import Mention, is_constraint, is_record, mentions
+from standard_tool._schemas._unbridged import unbridged_library
+from standard_tool.errors import SchemaError
+
+Unknown = Literal["ignore", "forbid"]
+BridgeClass = Any
+"""A subclass of `Bridge`, which is built on this module."""
+
+# A library's top-level module, and the bridge that its presence calls for.
+_BUILT_IN = {
+    "pydantic": "pydantic",
+    "attr": "attrs",
+    "marshmallow": "marshmallow",
+    "msgspec": "msgspec",
+    "rest_framework": "drf",
+    "mashumaro": "mashumaro",
+}
+_WHOLE_SCHEMA = frozenset(
+    {"type", "properties", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
+)
+
+
+@cache
+def _built_in(name: str) -> BridgeClass:
+    module = import_module(f"standard_tool_bridges.{name}")
+    return getattr(module, module.__all__[0])
+
+
+def bridge_for_plain_types() -> BridgeClass:
+    return _built_in("msgspec")
+
+
+def bridge_for_mappings() -> BridgeClass:
+    return _built_in("json_schema")
+
+
+only_dumping: ContextVar[bool] = ContextVar("only_dumping", default=False)
+"""Set while a schema is made for results alone, which then needs no input form."""
+
+
+def for_results(make: Callable[[], Any]) -> Any:
+    """Make a schema that may hold what no model could send, such as `Media` or a DataFrame."""
+    token = only_dumping.set(True)
+    try:
+        return make()
+    finally:
+        only_dumping.reset(token)
+
+
+def reads_annotations(bridge: BridgeClass) -> bool:
+    """Whether a bridge takes a whole type such as `list[S]`, and not only what it claims."""
+    return bool(bridge._composes or bridge.vendor == "pydantic")
+
+
+@dataclass(frozen=True)
+class _Library:
+    module: str
+    load: Callable[[], BridgeClass]
+
+    @cached_property
+    def _bridge(self) -> BridgeClass:
+        # A bridge that cannot be loaded must not get in the way of the other libraries' types.
+        try:
+            return self.load()
+        except Exception as error:
+            return error
+
+    def defines(self, cls: type) -> bool:
+        return any(base.__module__.partition(".")[0] == self.module for base in cls.__mro__)
+
+    def claimant(self, thing: Any) -> BridgeClass:
+        if not isinstance(bridge := self._bridge, Exception):
+            return bridge if bridge.claims(thing) else None
+        if self.defines(thing if isinstance(thing, type) else type(thing)):
+            raise SchemaError(f"{_name(thing)} needs a bridge that failed to load: {bridge}")
+        return None
+
+
+@cache
+def _libraries() -> list[_Library]:
+    from importlib.metadata import entry_points
+
+    found = sorted(entry_points(group="standard_tool.bridges"), key=lambda point: point.value)
+    return [
+        *(_Library(module, lambda n=name: _built_in(n)) for module, name in _BUILT_IN.items()),  # type: ignore[misc]
+        *(_Library(point.name, point.load) for point in found),
+    ]
+
+
+def _loaded() -> Iterator[_Library]:
+    return (library for library in _libraries() if sys.modules.get(library.module))
+
+
+def claimant(thing: Any) -> BridgeClass:
+    """Find the library that a class, an instance or an `Annotated` marker belongs to.
+
+    Args:
+        thing: The class, instance or marker. Only libraries that are imported are asked.
+
+    Returns:
+        The subclass of `Bridge` that claims it, or None.
+
+    Raises:
+        SchemaError: Two bridges claim it, or its library's bridge cannot be loaded.
+    """
+    if type(thing) is type and thing.__module__ == "builtins":
+        return None
+    found = {bridge for library in _loaded() if (bridge := library.claimant(thing))}
+    if len(found) > 1:
+        names = " and ".join(sorted(bridge.__name__ for bridge in found))
+        raise SchemaError(f"{names} both claim {_name(thing)}; pass it to one of them")
+    return found.pop() if found else unbridged_library(thing)
+
+
+def constrainer(mention: Mention) -> BridgeClass:
+    """The bridge whose library a mention belongs to. A default that is only a value has none."""
+    kind = type(mention.thing)
+    if mention.role == "marker" and is_constraint(mention.thing):
+        return None
+    if mention.role == "default" and not any(
+        kind.__module__.partition(".")[0] == library.module for library in _loaded()
+    ):
+        return None
+    return claimant(mention.thing)
+
+
+def is_schema(thing: Any) -> bool:
+    if isinstance(thing, type) or get_origin(thing) is not None:
+        return False
+    return all(callable(getattr(thing, name, None)) for name in ("validate", "to_json_schema"))
+
+
+def _name(thing: Any) -> str:
+    return thing.__name__ if isinstance(thing, type) else type(thing).__name__
+
+
+def _where(mention: Mention) -> str:
+    return _name(mention.thing) + (f" at {mention.field}" if mention.field else "")
+
+
+def _vendor_of(mention: Mention) -> str | None:
+    """The name of the library that a marker or a default belongs to."""
+    if _constrains(mention.thing):
+        return "annotated_types"
+    return bridge.vendor if (bridge := constrainer(mention)) else None
+
+
+def _constrains(marker: Any) -> bool:
+    return is_constraint(marker) and not hasattr(marker, "documentation")
+
+
+def has_constraints(native: Any) -> bool:
+    """Whether a type has annotated_types' markers, outside the libraries' own classes."""
+    markers = (m.thing for m in mentions(native, is_plain_record) if m.role == "marker")
+    return "annotated_types" in sys.modules and any(map(_constrains, markers))
+
+
+def is_plain_record(cls: type) -> bool:
+    return is_record(cls) and not claimant(cls)
+
+
+def refuse_foreign_markers(bridge: Any) -> None:
+    """A library ignores the others' constraints, and a constraint is never dropped in silence."""
+
+    def enter(cls: type) -> bool:
+        return bridge.claims(cls) or is_plain_record(cls)
+
+    whole = bridge.native
+    if bridge._composes:  # Outside the library's own classes, the reader sees to every marker.
+        outside = mentions(whole, is_plain_record)
+        own = [m.thing for m in outside if m.role != "marker" and bridge.claims(m.thing)]
+        whole = tuple[*own]  # type: ignore[valid-type]
+    for mention in mentions(whole, enter):
+        if mention.role == "type" or bridge.claims(mention.thing):
+            continue
+        if mention.role == "marker" and is_schema(mention.thing):
+            raise SchemaError(
+                f"the schema {_where(mention)} would be ignored inside a larger type; "
+                "make it the schema of a whole parameter"
+            )
+        if other := _vendor_of(mention):
+            raise SchemaError(
+                f"{_where(mention)} belongs to {other}, and {bridge.vendor} would ignore it; "
+                f"state the constraint with {bridge.vendor}, or put the field in a plain dataclass "
+                f"that is outside {bridge.vendor}'s classes"
+            )
+
+
+def _library_mentions(native: Any) -> Iterator[tuple[Mention, BridgeClass]]:
+    for mention in mentions(native, is_plain_record):
+        if bridge := constrainer(mention):
+            yield mention, bridge
+
+
+def bridges_in(native: Any) -> list[BridgeClass]:
+    """The bridges of the libraries that a type mentions, outside those libraries' own classes."""
+    return list(dict.fromkeys(bridge for _, bridge in _library_mentions(native)))
+
+
+def marker_claimant(markers: Sequence[Any]) -> BridgeClass:
+    """The bridge, if any, of the markers on one value. Only pydantic shares annotated_types'."""
+    found = {vendor: m for m in markers if (vendor := _vendor_of(Mention(m, "marker", "")))}
+    if len(found) > 1 and found.keys() != {"pydantic", "annotated_types"}:
+        uses = " and ".join(f"{vendor} ({_name(marker)})" for vendor, marker in found.items())
+        raise SchemaError(f"one type mixes {uses}; state a value's constraints with one library")
+    return next((claimant(m) for m in found.values() if not is_constraint(m)), None)
+
+
+def dumping_bridge(cls: type) -> BridgeClass:
+    """The bridge, if any, with a say in how an instance is dumped where no type is declared."""
+    if (bridge := claimant(cls)) or not is_record(cls):
+        return bridge
+    # A plain dataclass may hide a field with a marker, or give it a schema that does.
+    for mention, bridge in _library_mentions(cls):
+        is_model = mention.role == "type" and not hasattr(mention.thing, "load")
+        if not is_model and bridge is not bridge_for_plain_types():
+            return bridge if reads_annotations(bridge) else bridge_for_plain_types()
+    return None
+
+
+def _is_json_schema(marker: Any) -> bool:
+    has_keywords = isinstance(marker, Mapping) and not _WHOLE_SCHEMA.isdisjoint(marker)
+    return has_keywords and not claimant(marker)
+
+
+def attached_schema(native: Any) -> Any:
+    """The schema in `Annotated[T, schema]`, which stands for the whole type."""
+    if get_origin(native) is not Annotated:
+        return native
+    markers = get_args(native)[1:]
+    whole = [m for m in markers if is_schema(m) or _is_json_schema(m)]
+    if whole and (whole[1:] or any(claimant(m) for m in markers if m is not whole[0])):
+        raise SchemaError("a schema in Annotated takes no constraint beside it; move it inside")
+    return whole[0] if whole else native

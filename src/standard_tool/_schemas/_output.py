@@ -1,0 +1,146 @@
+"""A handler's result in, checked JSON text out."""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from standard_tool._check import Check
+from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, decoder, encoder
+from standard_tool._jsonschema import Schema, type_list, walk
+from standard_tool._schemas._untyped import attributes_of, is_plain, issues_of_nan, to_data
+from standard_tool.errors import StandardToolValidationError
+
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+# JSON encoding turns the infinities into null, like NaN. MessagePack keeps them, as these bytes.
+_holds_infinity = re.compile(rb"\xcb[\x7f\xff]\xf0\0{6}").search
+
+
+def encode(data: Any) -> bytes:
+    """Write plain JSON data."""
+    text: bytes = encoder()(data)
+    return text
+
+
+def leaves_nothing_untyped(serialize: _F) -> _F:
+    """Mark a `serialize` that uses `dump_untyped` wherever its schema is open."""
+    vars(serialize)["leaves_nothing_untyped"] = True
+    return serialize
+
+
+def serializer(bridge: Any, schema: Schema | None = None) -> Convert:
+    """A bridge's `serialize`, and then `dump_untyped` if objects could be left in open places.
+
+    Without that, msgspec would write every field of any dataclass or attrs class that it met.
+    """
+    serialize: Convert = bridge.serialize
+    if hasattr(serialize, "leaves_nothing_untyped"):
+        return serialize
+    nodes = (node for _, node in walk(schema or bridge.describe("output")))
+    if not any(_is_open(node, bridge.verbatim) for node in nodes):
+        return serialize
+    as_left = _as_left_by(bridge)
+
+    def serialize_whole(value: Any) -> Any:
+        data = serialize(value)
+        return data if is_plain(data) else to_data(data, as_left)
+
+    return serialize_whole
+
+
+def _as_left_by(bridge: Any) -> Convert:
+    """A bridge may leave its own dataclass for msgspec to write. Asking it again would not end."""
+    return lambda value: attributes_of(value) if type(value) is bridge.native else value
+
+
+def _is_open(node: Schema, verbatim: bool) -> bool:
+    """Whether an object with any fields at all could pass at this place, or directly inside it."""
+    kinds = type_list(node)
+    # The canonical form closes what has `properties`, but a user's own schema stays as written.
+    others = node.get("additionalProperties", verbatim or "properties" not in node)
+    if ("object" in kinds and others is not False) or _has_free_part(node):
+        return True
+    if "array" in kinds and "items" not in node:
+        return verbatim or "prefixItems" not in node
+    telling = (
+        "type",
+        "enum",
+        "const",
+        "anyOf",
+        "$ref",
+        *(() if verbatim else ("format", "pattern")),
+    )
+    return node.keys().isdisjoint(telling)
+
+
+def _has_free_part(node: Schema) -> bool:
+    """Whether a subschema is `true`, which no walk visits."""
+    parts = [node.get("items"), *node.get("anyOf", ()), *node.get("prefixItems", ())]
+    for keyword in ("properties", "patternProperties", "$defs"):
+        parts += node.get(keyword, {}).values()
+    return True in parts
+
+
+def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
+    """Compile the writing of a result, which must satisfy `check` once serialized and tidied."""
+    import msgspec
+
+    to_json, from_json, to_msgpack = encoder(), decoder(), msgspec.msgpack.Encoder().encode
+    to_sorted_msgpack = msgspec.msgpack.Encoder(order="deterministic").encode
+    serialize, as_left = serializer(bridge, check.schema), _as_left_by(bridge)
+    nodes = [node for _, node in walk(check.schema)]
+    has_maps = any(map(_is_typed_map, nodes))
+    # Where it takes none, the check itself catches an infinity, which saves searching the text.
+    takes_null = bridge.verbatim or not all(map(_refuses_null, nodes))
+
+    def repeats_a_key(value: Any, text: bytes) -> bool:
+        """The encoder writes both keys of {1: ..., "1": ...}, and a reader keeps only one."""
+        try:
+            to_sorted_msgpack(value)  # It takes only strings as keys, and saves decoding the text.
+        except (OverflowError, TypeError):
+            return len(to_json(from_json(text))) != len(text)
+        return False
+
+    def write(value: Any) -> bytes:
+        try:
+            value = serialize(value)
+        except RecursionError:
+            raise StandardToolValidationError("output", [STACK_EXHAUSTED]) from None
+        try:
+            text: bytes = to_json(value)
+            has_null = takes_null and text.find(b"null") >= 0
+            has_infinity = has_null and _holds_infinity(to_msgpack(value))
+            is_lossy = has_infinity or (has_maps and repeats_a_key(value, text))
+            if not is_lossy and (settled := check.output_text(text)):
+                return settled
+        except Exception:  # The slow way converts more, and says what is wrong and where.
+            pass
+        return _write_slowly(value, check, as_left)
+
+    return write
+
+
+def _is_typed_map(node: Schema) -> bool:
+    return "propertyNames" in node or isinstance(node.get("additionalProperties"), dict)
+
+
+def _refuses_null(node: Schema) -> bool:
+    """Whether null is surely refused here, and at each place inside that has no node of its own."""
+    kinds = type_list(node)
+    if "object" in kinds and node.get("additionalProperties", True) is True:
+        return False
+    if "null" in kinds or ("array" in kinds and "items" not in node) or _has_free_part(node):
+        return False
+    return bool(kinds) or "anyOf" in node or "$ref" in node
+
+
+def _write_slowly(value: Any, check: Check, as_left: Convert) -> bytes:
+    try:
+        data = check.tidy(to_data(value, as_left), output=True)
+    except InvalidData as error:
+        raise StandardToolValidationError("output", error.issues) from None
+    if not (issues := check.issues(data)):
+        return encode(data)
+    # Where null is refused, say so of the NaN that the handler gave, not of its stand-in.
+    non_finite = {issue.path: issue for issue in issues_of_nan(value, as_left)}
+    raise StandardToolValidationError("output", [non_finite.get(i.path, i) for i in issues])

@@ -1,0 +1,99 @@
+"""The base class of bridges that take any annotation, and leave its composition to the reader."""
+
+from functools import cached_property
+from typing import Any, TypeVar
+
+from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, in_order
+from standard_tool._jsonschema import Schema, transform
+from standard_tool._schemas._bridge import Bridge
+from standard_tool._schemas._output import leaves_nothing_untyped
+from standard_tool._schemas._ports import BridgePort, Mode
+from standard_tool._schemas._types import Form, TypeReader
+from standard_tool.errors import SchemaError, StandardToolValidationError
+from standard_tool.spec import Failure, Success
+
+_T = TypeVar("_T")
+
+
+class _TypePort(BridgePort):
+    _bridge: "TypeBridge[Any]"
+
+    @cached_property
+    def load(self) -> Convert:
+        """The reader's own loader, which saves a `Success` and two calls."""
+        if type(self._bridge).build is not TypeBridge.build:
+            return super().load
+        convert = self._bridge._input_side[1] or (lambda data: data)
+
+        def load(data: Any) -> Any:
+            try:
+                return convert(data)
+            except StandardToolValidationError as error:
+                raise InvalidData(*in_order(error.issues)) from None
+            except RecursionError:
+                raise InvalidData(STACK_EXHAUSTED) from None
+
+        return load
+
+
+class TypeBridge(Bridge[_T]):
+    """A bridge whose `native` is any annotation, such as `list[Order] | None`.
+
+    A subclass gives `vendor`, `claims` and `read`. The reader supplies `describe`, `build` and
+    `serialize` from the forms that `read` gives.
+    """
+
+    vendor = "standard-tool"
+    _composes = True
+    _plain_first = False
+    """Whether `str | date` leaves a date's text as it is, as some libraries do."""
+    _port_class = _TypePort
+
+    def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
+        """Give the form of one part of the type, or None to leave the part to the reader.
+
+        Args:
+            annotation: The part. Every part is offered, the whole first.
+            reader: The reader at work, which has the direction and reads the part's own parts.
+
+        Raises:
+            SchemaError: The part is this library's, and cannot work.
+        """
+        return None
+
+    def describe(self, mode: Mode) -> dict[str, Any]:
+        schema, _ = self._input_side if mode == "input" else self._output_side
+        return transform(schema, lambda node: node)  # A copy, since forms share their parts.
+
+    def build(self, data: Any) -> Success[_T] | Failure:
+        try:
+            return Success(load(data) if (load := self._input_side[1]) else data)
+        except StandardToolValidationError as error:
+            return Failure(error.issues)
+
+    @leaves_nothing_untyped
+    def serialize(self, value: Any) -> Any:
+        try:
+            return dump(value) if (dump := self._output_side[1]) else value
+        except StandardToolValidationError as error:
+            raise StandardToolValidationError("output", error.issues) from None
+
+    @cached_property
+    def _input_side(self) -> tuple[Schema, Convert | None]:
+        return self._read_side("input")
+
+    @cached_property
+    def _output_side(self) -> tuple[Schema, Convert | None]:
+        return self._read_side("output")
+
+    def _read_side(self, mode: Mode) -> tuple[Schema, Convert | None]:
+        reader = TypeReader(mode, self.read, unknown=self.unknown, precheck=self.precheck)
+        reader._plain_first = self._plain_first
+        try:
+            form = reader.read(self.native)
+        except RecursionError:
+            raise SchemaError(
+                f"{self.native!r} contains itself by way of two libraries; use one for that cycle"
+            ) from None
+        self.blocking = self.blocking or reader.blocking
+        return reader.document(form), form.convert

@@ -1,0 +1,196 @@
+"""The forms of arrays, tuples and maps."""
+
+import builtins
+from collections import ChainMap, Counter, OrderedDict, abc, defaultdict, deque
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, repeat
+from math import isfinite
+from types import MappingProxyType
+from typing import Any
+
+from standard_tool._json import Convert
+from standard_tool._jsonschema import Schema, hints
+from standard_tool._schemas._discovery import claimant
+from standard_tool._schemas._types._forms import (
+    Form,
+    all_native,
+    convert_entries,
+    convert_items,
+    expecting,
+    refusal,
+    refusing,
+)
+from standard_tool._schemas._untyped import dump_untyped
+from standard_tool._schemas._values import simpler_value
+from standard_tool.errors import SchemaError
+
+_LISTS = (abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence, abc.Reversible)
+_ITERATORS = (abc.Iterator, abc.Generator)
+# For each annotation, the class that is built.
+ARRAYS: dict[type, type] = {
+    **{cls: cls for cls in (list, tuple, set, frozenset, deque, *_ITERATORS)},
+    **dict.fromkeys((*_LISTS, abc.KeysView, abc.ValuesView), list),
+    **dict.fromkeys((abc.Set, abc.MutableSet), set),
+}
+MAPS: dict[type, type] = {
+    **{cls: cls for cls in (dict, OrderedDict, Counter, defaultdict, ChainMap, MappingProxyType)},
+    **dict.fromkeys((abc.Mapping, abc.MutableMapping), dict),
+    **{cls: cls for name, cls in vars(builtins).items() if name == "frozendict"},  # Python 3.15.
+}
+_MSGSPECS = {list, tuple, set, frozenset, dict, abc.Collection, abc.Sequence, abc.MutableSequence}
+_MSGSPECS |= {abc.Set, abc.MutableSet, abc.Mapping, abc.MutableMapping}
+_ITERATED = (list, tuple, set, frozenset, deque)
+
+
+def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
+    """The form of any number of one kind of item."""
+    built, convert_item = ARRAYS[cls], item.convert
+    schema: Schema = {"type": "array", "items": item.schema}
+    make: Convert | None = None if built is list else built
+    if issubclass(built, abc.Set):
+        if not all(_is_hashable(member.cls) for member in item.members or (item,)):
+            raise SchemaError(
+                "a set cannot hold items that have no hash; freeze them, or use a list"
+            )
+        schema |= {"uniqueItems": True, hints.UNORDERED: True}
+        make = refusing(built)
+    elif built in _ITERATORS:
+        make = _generator
+
+    def load(data: Any) -> Any:
+        items = convert_items(data, convert_item) if convert_item else data
+        return make(items) if make else items
+
+    def dump(value: Any) -> Any:
+        if not isinstance(value, _ITERATED):
+            value = simpler_value(value)
+            if not _is_collection(value):
+                return value
+        return convert_items(value, convert_item) if convert_item else list(value)
+
+    native = cls in _MSGSPECS and bool(item.native)
+    if not loading:
+        is_untyped = cls is list and convert_item is dump_untyped and item.cls in (object, dict)
+        return Form(schema, dump_untyped if is_untyped else dump, built, native=native)
+    convert = (load if convert_item else make) if checked else expecting(list, load)
+    return Form(schema, convert, built, native=native)
+
+
+def _generator(items: list[Any]) -> abc.Generator[Any, None, None]:
+    yield from items
+
+
+def _is_collection(value: Any) -> bool:
+    """Whether a value only holds items, as a query's rows do. A model may be iterable too."""
+    is_iterable = isinstance(value, abc.Sized) and isinstance(value, abc.Iterable)
+    is_whole = isinstance(value, str | bytes | bytearray | memoryview | abc.Mapping)
+    return is_iterable and not (is_whole or claimant(type(value)))
+
+
+def _is_hashable(cls: Any) -> bool:
+    import msgspec
+
+    if cls.__hash__ is msgspec.Struct.__hash__ and issubclass(cls, msgspec.Struct):
+        return cls.__struct_config__.frozen or not cls.__struct_config__.eq
+    return cls.__hash__ is not None
+
+
+def row_form(
+    cls: type, items: Sequence[Form], required: int, *, loading: bool, checked: bool
+) -> Form:
+    """The form of a tuple with a type for each place. A named tuple may end before its defaults."""
+    sizes = {"minItems": required, "maxItems": len(items)}
+    schema = {"type": "array", "prefixItems": [item.schema for item in items], **sizes}
+    converters = [item.convert for item in items]
+    make = tuple if cls is tuple else refusing(lambda values: cls(*values))
+
+    def convert_row(row: Any) -> Any:
+        if not any(converters):
+            return row
+        pairs = zip(chain(converters, repeat(None)), row, strict=False)
+        return convert_items(pairs, lambda pair: pair[0](pair[1]) if pair[0] else pair[1])
+
+    def load(data: Any) -> Any:
+        if not required <= len(data) <= len(items):
+            raise refusal(f"expected {len(items)} items")
+        return make(convert_row(data))
+
+    def dump(value: Any) -> Any:
+        return convert_row(value) if isinstance(value, list | tuple) else value
+
+    convert = dump if not loading else load if checked else expecting(list, load)
+    return Form(schema, convert, cls, native=all_native(items))
+
+
+def key_form(key: Form, kinds: frozenset[str], is_text: Callable[[str], bool]) -> Form:
+    """The form that loads a key from its text. `kinds` are the JSON types that it stands for."""
+    if kinds == {"string"}:
+        return key
+
+    def load(text: str) -> Any:
+        data = text if "string" in kinds and is_text(text) else _spelt(text)
+        return key.convert(data) if key.convert else data
+
+    # msgspec reads the text of a number, but takes no other kind beside it.
+    is_native = kinds <= {"integer", "number"} or (key.cls is not object and "boolean" not in kinds)
+    return replace(key, convert=refusing(load), native=is_native and key.native)
+
+
+def _spelt(text: str) -> Any:
+    if text in ("true", "false") or text.lstrip("-").isdigit():
+        return text == "true" if text.isalpha() else int(text)
+    if not isfinite(number := float(text)):
+        raise ValueError("expected a finite number that a float can hold")
+    return number
+
+
+def map_form(cls: type, key: Form, value: Form, *, loading: bool, checked: bool) -> Form:
+    """The form of a map. On input, `key` converts the text of a key."""
+    make: Any = MAPS[cls]
+    if cls is defaultdict:
+        has_empty_value = value.cls in (
+            *_ITERATED,
+            dict,
+            OrderedDict,
+            Counter,
+            str,
+            int,
+            float,
+            bool,
+        )
+        make = partial(defaultdict, value.cls if has_empty_value else None)
+    schema = {"type": "object", "propertyNames": key.schema, "additionalProperties": value.schema}
+    convert_key, convert_value = key.convert, value.convert
+
+    def convert_map(mapping: Any) -> Any:
+        entries = dict(mapping)
+        if convert_value:
+            convert_entries(entries, zip(mapping, repeat(convert_value)))
+        if convert_key:
+            keys = convert_entries(
+                {name: name for name in entries}, zip(entries, repeat(convert_key))
+            )
+            entries = dict(zip(keys.values(), entries.values(), strict=True))
+            if len(entries) < len(keys):
+                raise refusal("two keys stand for the same value")
+        return entries
+
+    def load(data: Any) -> Any:
+        return convert_map(data) if make is dict else make(convert_map(data))
+
+    def dump(mapping: Any) -> Any:
+        if not isinstance(mapping, abc.Mapping):
+            return dump_untyped(mapping)  # Or msgspec would write any object's fields as entries.
+        if type(mapping) is not dict or convert_key or convert_value:
+            return convert_map(mapping)
+        return mapping
+
+    if not loading:
+        is_untyped = convert_key is None and convert_value is dump_untyped
+        return Form(schema, dump_untyped if is_untyped else dump, MAPS[cls])
+    native = cls in _MSGSPECS and all_native((key, value))
+    is_as_parsed = make is dict and not (convert_key or convert_value)
+    convert = (None if is_as_parsed else load) if checked else expecting(dict, load)
+    return Form(schema, convert, MAPS[cls], native=native)

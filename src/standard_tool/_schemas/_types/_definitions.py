@@ -1,0 +1,170 @@
+"""The `$defs` of one document, and what can be settled only once they are all there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from standard_tool._check import Part, tag_of
+from standard_tool._json import Convert
+from standard_tool._jsonschema import (
+    Place,
+    Schema,
+    canonical,
+    embed,
+    fresh_name,
+    localize,
+    with_unknown,
+)
+from standard_tool._schemas._types._forms import Form
+from standard_tool._schemas._types._screening import screened
+from standard_tool._schemas._types._unions import Parts
+from standard_tool.errors import SchemaError
+
+_MAX_NESTING = 50
+
+
+@dataclass
+class _Definition:
+    name: str
+    form: Form
+    """A reference to it. While it is being read, this converts through `convert`."""
+    convert: Convert | None = None
+    is_recursive: bool = False
+
+
+class Definitions:
+    def __init__(self, mode: str, unknown: str | None) -> None:
+        self._mode = mode
+        self._unknown = unknown
+        self._schemas: Schema = {}
+        self._known: dict[Any, _Definition] = {}
+        self._open: list[_Definition] = []
+        self._unions: list[list[Schema]] = []
+        self._parts: list[list[Part]] = []
+        self._never_required: dict[int, Schema] = {}
+        self._misjudged = False
+
+    def define(
+        self,
+        key: Any,
+        name: str,
+        cls: type,
+        make: Callable[[], Form],
+        *,
+        only_if_recursive: bool = False,
+    ) -> Form:
+        """Give a reference to what `make` reads, which it is asked for once."""
+        key = _hashable(key)
+        if known := self._known.get(key):
+            known.is_recursive |= any(known is each for each in self._open)
+            return known.form
+        if sum(each.name == name for each in self._open) > _MAX_NESTING:
+            raise SchemaError("its type arguments grow without end; use a plainly recursive type")
+
+        def convert(value: Any) -> Any:
+            return definition.convert(value) if definition.convert else value
+
+        place = fresh_name(name, self._schemas)
+        reference = Form({"$ref": f"#/$defs/{place}"}, convert, cls, native=True)
+        sizes = len(self._known), len(self._schemas), len(self._unions)
+        definition = self._known[key] = _Definition(name, reference)
+        self._schemas[place] = {"type": "object"}  # A guess, for `types_of`.
+        self._open.append(definition)
+        try:
+            form = make()
+            if any(each.schema == reference.schema for each in (form, *form.members)):
+                raise SchemaError(f"{name} is defined as itself; put it inside a list or a dict")
+        except SchemaError:
+            self._forget_since(*sizes)
+            raise
+        finally:
+            self._open.pop()
+        if only_if_recursive and definition.is_recursive:
+            form = replace(form, native=False)  # msgspec cannot read an alias that names itself.
+        self._misjudged |= definition.is_recursive and not form.native
+        definition.convert = form.convert
+        self._schemas[place] = (
+            self.embed(form.schema, name) if "$defs" in form.schema else form.schema
+        )
+        if only_if_recursive and not definition.is_recursive:
+            definition.form = form
+        else:
+            definition.form = replace(form, schema=reference.schema, members=())
+        return definition.form
+
+    def _forget_since(self, known: int, schemas: int, unions: int) -> None:
+        """What was read inside a type that failed may refer to that type."""
+        self._known = dict(islice(self._known.items(), known))
+        self._schemas = dict(islice(self._schemas.items(), schemas))
+        del self._unions[unions:]
+
+    def trusts_native(self) -> bool:
+        """Whether `Form.native` is certain. A type met inside itself is only assumed to be so."""
+        return not (self._misjudged or any(each.is_recursive for each in self._open))
+
+    def embed(self, document: Schema, name: str) -> Schema:
+        return embed(localize(document), name, self._schemas)
+
+    def types_of(self, schema: Schema) -> frozenset[str]:
+        """The JSON types that a form's schema could accept."""
+        if schema.get("format") == "decimal":
+            return frozenset({"string", "integer", "number"})
+        branches = [branch for branch in schema.get("anyOf", ()) if type(branch) is dict]
+        if any(branch.get("format") == "decimal" for branch in branches):
+            return frozenset().union(*map(self.types_of, branches))
+        return Place({"$defs": self._schemas}).of(schema).types
+
+    def screened(self, schema: Schema, dump: Convert) -> Convert | None:
+        return screened(schema, self._schemas, dump)
+
+    def never_require(self, property_schema: Schema) -> None:
+        """Keep a property optional even if it is the tag of a union."""
+        self._never_required[id(property_schema)] = property_schema
+
+    def union(self, branches: list[Schema]) -> Parts:
+        """Note the branches of an `anyOf`, which `document` alters if they have a tag."""
+        index = len(self._unions)
+        self._unions.append(branches)
+
+        @cache
+        def parts() -> list[Part]:
+            if index >= len(self._parts):
+                self._parts = self._compile_unions()
+            return self._parts[index]
+
+        return parts
+
+    def _compile_unions(self) -> list[list[Part]]:
+        # Tuples keep the branches in place, where the canonical form of a union would not.
+        unions = [{"prefixItems": branches} for branches in self._unions]
+        schema = canonical(self.document({"prefixItems": unions}), self._mode)
+        if self._unknown and self._mode == "input":
+            schema = with_unknown(schema, self._unknown)
+        return [union.each("prefixItems") for union in Part(schema).each("prefixItems")]
+
+    def document(self, schema: Schema) -> Schema:
+        root = Place({"$defs": self._schemas})
+        for branches in self._unions:
+            self._require_tag(branches, root)
+        return {**schema, "$defs": self._schemas} if self._schemas else dict(schema)
+
+    def _require_tag(self, branches: list[Schema], root: Place) -> None:
+        if sum("$ref" in branch or "properties" in branch for branch in branches) < 2:
+            return
+        objects = {i: p for i, p in enumerate(map(root.of, branches)) if p.types == {"object"}}
+        if isinstance(tag := tag_of(list(objects.values())), str):
+            for i, place in objects.items():
+                is_optional = id(place.slots[tag].schema) in self._never_required
+                if not (is_optional or tag in place.required):
+                    required = [*branches[i].get("required", ()), tag]
+                    branches[i] = {**branches[i], "required": required}
+
+
+def _hashable(key: Any) -> Any:
+    try:
+        hash(key)
+    except TypeError:  # Annotated takes any object.
+        return repr(key)
+    return key

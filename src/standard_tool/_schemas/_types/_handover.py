@@ -1,0 +1,129 @@
+"""The parts of a type that the reader hands to a library's bridge, or for speed to msgspec."""
+
+from contextlib import suppress
+from functools import cache, partial
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from standard_tool._json import Convert
+from standard_tool._jsonschema import Schema, transform
+from standard_tool._schemas._annotations import is_typed_dict
+from standard_tool._schemas._bridge import Bridge
+from standard_tool._schemas._discovery import (
+    attached_schema,
+    bridge_for_mappings,
+    bridges_in,
+    claimant,
+    for_results,
+    is_schema,
+    marker_claimant,
+    reads_annotations,
+)
+from standard_tool._schemas._output import serializer
+from standard_tool._schemas._ports import Mode
+from standard_tool._schemas._types._forms import Form, raising
+from standard_tool.errors import SchemaError
+
+
+def library_form(
+    annotation: Any, mode: Mode, options: dict[str, Any]
+) -> tuple[Form, Bridge[Any]] | None:
+    """The form of a library's own class, of a type with its markers, or of a ready schema."""
+    origin = get_origin(annotation) or annotation
+    if origin is not Annotated:
+        if is_schema(annotation):
+            return _ready_form(annotation, object, mode), annotation
+        owner = None if origin in (Union, UnionType, Literal) else claimant(origin)
+        return owner and form_by(owner, annotation, _value_class(annotation), mode, options)
+    base, *markers = get_args(annotation)
+    if (attached := attached_schema(annotation)) is not annotation:
+        ready = attached if is_schema(attached) else bridge_for_mappings()(attached)
+        return _nullable_like(base, _ready_form(ready, _value_class(base), mode)), ready
+    if not (owner := marker_claimant(markers)):
+        return None
+    claimed = [marker for marker in markers if owner.claims(marker)]
+    if not reads_annotations(owner) and len(claimed) == 1:
+        with suppress(Exception):  # The marker is then no schema, but a constraint on its type.
+            form, bridge = form_by(owner, claimed[0], _value_class(base), mode, options)
+            if form.schema.keys() != {"$defs"}:
+                return _nullable_like(base, form), bridge
+    if owner.vendor == "pydantic" and (others := set(bridges_in(base)) - {owner}):
+        raise SchemaError(
+            f"one type mixes {others.pop().vendor} and pydantic ({type(claimed[0]).__name__}); "
+            "state a value's constraints with one library"
+        )
+    return form_by(owner, annotation, _value_class(base), mode, options)
+
+
+def form_by(
+    owner: Any, native: Any, cls: type, mode: Mode, options: dict[str, Any]
+) -> tuple[Form, Bridge[Any]]:
+    """Make `owner`'s bridge for one part of a type, and give the part's form with it."""
+    make = partial(owner, native, **options)
+    bridge = make() if mode == "input" else for_results(make)
+    schema = {"$defs": {}, **bridge.describe(mode)}
+    convert = raising(bridge.build) if mode == "input" else serializer(bridge, schema)
+    return Form(schema, convert, cls), bridge
+
+
+def _value_class(annotation: Any) -> type:
+    """The class of the values, as far as an annotation tells. A schema class may load anything."""
+    cls = get_origin(annotation) or annotation
+    if not isinstance(cls, type) or cls in (UnionType, Any) or hasattr(cls, "load"):
+        return object
+    return dict if is_typed_dict(cls) else cls
+
+
+def _nullable_like(base: Any, form: Form) -> Form:
+    """`Annotated[dict | None, schema]` takes null too."""
+    if get_origin(base) not in (Union, UnionType) or type(None) not in get_args(base):
+        return form
+    convert = form.convert
+    assert convert is not None
+    # An id keeps the schema's own references pointing into itself.
+    schema = {"anyOf": [{"$id": "urn:part", **form.schema}, {"type": "null"}], "$defs": {}}
+    return Form(schema, lambda value: None if value is None else convert(value))
+
+
+def _ready_form(schema: Any, cls: type, mode: Mode) -> Form:
+    """A schema that was made already keeps its own options, so it checks its part again."""
+    if not (isinstance(schema, Bridge) and schema.precheck):
+        raise SchemaError(
+            f"{schema!r} gives its own verdict, which it cannot inside a larger type; "
+            "make it the schema of a whole parameter"
+        )
+    check = schema._port.input_check if mode == "input" else schema._port.output_check
+    document = {"$defs": {}, **transform(check.schema, _kept_open)}
+    return Form(document, raising(schema.validate) if mode == "input" else schema.dump, cls)
+
+
+def _kept_open(node: Schema) -> Schema:
+    """Say outright that an object is open, or the canonical form would close it."""
+    if "properties" in node and "unevaluatedProperties" not in node:
+        node.setdefault("additionalProperties", True)
+    return node
+
+
+def through_msgspec(annotation: Any, fallback: Convert) -> Convert:
+    """Load with msgspec. `fallback` takes what it refuses, and says what is wrong and where."""
+    import msgspec
+
+    @cache
+    def holder() -> Any:
+        # msgspec remembers what it has worked out about a Struct, but not about `list[int]`.
+        cls = msgspec.defstruct("Holder", [("value", annotation)], array_like=True)
+        try:
+            msgspec.json.Decoder(cls)
+        except (TypeError, ValueError, NameError):  # Such as a union of two kinds of string.
+            return None
+        return cls
+
+    def load(data: Any) -> Any:
+        if cls := holder():
+            try:
+                return msgspec.convert((data,), cls, str_keys=True).value
+            except (msgspec.ValidationError, TypeError):  # Old versions: an item with no hash.
+                pass
+        return fallback(data)
+
+    return load

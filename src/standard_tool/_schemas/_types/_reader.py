@@ -1,0 +1,470 @@
+"""Reads an annotation into a form, for one direction."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import InitVar, replace
+from decimal import Decimal
+from types import NoneType, UnionType
+from typing import (
+    Annotated,
+    Any,
+    ForwardRef,
+    Literal,
+    LiteralString,
+    Never,
+    NewType,
+    Self,
+    TypeVar,
+    Union,
+    Unpack,
+    get_args,
+    get_origin,
+)
+
+from standard_tool._jsonschema import Schema
+from standard_tool._schemas._annotations import extra_items, is_alias, is_typed_dict, type_name
+from standard_tool._schemas._discovery import Unknown, claimant, marker_claimant
+from standard_tool._schemas._ports import Mode
+from standard_tool._schemas._types._containers import (
+    ARRAYS,
+    MAPS,
+    array_form,
+    key_form,
+    map_form,
+    row_form,
+)
+from standard_tool._schemas._types._definitions import Definitions
+from standard_tool._schemas._types._field_markers import (
+    is_qualified,
+    marshmallow_option,
+    shaping_pydantic_field,
+)
+from standard_tool._schemas._types._fields import (
+    Field,
+    described_in_metadata,
+    fields_of,
+)
+from standard_tool._schemas._types._forms import Form, all_native, refusing
+from standard_tool._schemas._types._handover import form_by, library_form, through_msgspec
+from standard_tool._schemas._types._markers import (
+    constrained,
+    constraints_among,
+    description_among,
+    description_in,
+    without_pydantic,
+)
+from standard_tool._schemas._types._properties import Property, property_schemas, wire_name
+from standard_tool._schemas._types._records import (
+    Make,
+    checking_keys,
+    dataclass_maker,
+    is_left_out,
+    record_dumper,
+    record_loader,
+    with_other_keys,
+)
+from standard_tool._schemas._types._scalars import (
+    choice_form,
+    described,
+    result_form,
+    scalar_form,
+)
+from standard_tool._schemas._types._scopes import Scope, field_scopes
+from standard_tool._schemas._types._unions import union_converter
+from standard_tool._schemas._untyped import dump_untyped
+from standard_tool.errors import SchemaError
+
+_PART_KEYWORDS = frozenset({"$ref", "items", "prefixItems", "propertyNames"})
+
+
+class TypeReader:
+    """Reads annotations into forms, for one direction and one schema document.
+
+    It knows containers, unions, dataclasses, TypedDicts, named tuples, aliases, generics and the
+    standard library's scalars. A library's own class or marker goes to that library's bridge.
+
+    Args:
+        mode: `"input"` for forms that load, or `"output"` for forms that dump.
+        claim: Asked first about every annotation, at every depth, with this reader. It gives the
+            annotation's form, or None to leave it to the reader.
+        unknown: The bridge's `unknown` option.
+        precheck: Whether loaders get only data that has passed the check.
+
+    Attributes:
+        blocking: Whether some part has gone to a bridge whose `blocking` is true.
+    """
+
+    _plain_first = False
+    """Whether a `str` or an `int` in a union keeps its values from the members after it."""
+
+    def __init__(
+        self,
+        mode: Mode,
+        claim: "Callable[[Any, TypeReader], Form | None] | None" = None,
+        *,
+        unknown: Unknown | None = None,
+        precheck: bool = True,
+    ) -> None:
+        self.mode = mode
+        self.unknown = unknown
+        self.precheck = precheck
+        self.blocking = False
+        self._claim = claim
+        self._options = {"unknown": unknown, "precheck": precheck}
+        self._loading = mode == "input"
+        self._side = {"loading": self._loading, "checked": precheck}
+        self._definitions = Definitions(mode, unknown)
+        self._scope = Scope()
+        self._owner: Any = Any
+        self._field_scopes: dict[int, tuple[Any, dict[str, Scope]]] = {}
+
+    def read(self, annotation: Any) -> Form:
+        """Give the form of an annotation.
+
+        Raises:
+            SchemaError: It has no JSON form. The reader can still be used afterwards.
+        """
+        annotation = NoneType if annotation is None else annotation
+        if get_origin(annotation) is Annotated:
+            marker_claimant(get_args(annotation)[1:])  # Refuses two libraries' constraints.
+        if not (self._claim and (form := self._claim(annotation, self))):
+            return self.read_standard(annotation)
+        if form.native and form.native is not annotation:  # Some other type stands in for it.
+            form = replace(form, native=False)
+        return self._finished(annotation, form)
+
+    def read_standard(self, annotation: Any) -> Form:
+        """As `read`, but `claim` is asked only about the annotation's parts."""
+        annotation = NoneType if annotation is None else annotation
+        return self._finished(
+            annotation, self._of_library(annotation) or self._standard(annotation)
+        )
+
+    def document(self, form: Form) -> Schema:
+        """Give a form's schema with the definitions that it refers to, as `describe` must."""
+        return self._definitions.document(form.schema)
+
+    def define(self, annotation: Any, make: Callable[[], Form], variant: Hashable = None) -> Form:
+        """Give the form of a class, which is read once and may contain itself.
+
+        Args:
+            annotation: The class, which may be subscripted.
+            make: Reads it, the first time that it is met.
+            variant: Sets apart several wire forms of one class.
+        """
+        cls = get_origin(annotation) or annotation
+        value_class = dict if is_typed_dict(cls) else cls
+        return self._definitions.define((annotation, variant), cls.__name__, value_class, make)
+
+    @contextmanager
+    def field(self, owner: Any, name: str, annotation: Any) -> Iterator[Any]:
+        """Evaluate a field's annotation where it was written, to be read inside the block.
+
+        Args:
+            owner: The class, with its type arguments if it has any.
+            name: The field's Python name.
+            annotation: Its type as written, which may be a string or hold type variables.
+
+        Raises:
+            SchemaError: Any that is raised inside, now starting with `Class.field: `.
+        """
+        if id(owner) not in self._field_scopes:  # Holding the owner keeps its id from being reused.
+            self._field_scopes[id(owner)] = owner, field_scopes(owner)
+        outer, scope = self._scope, self._field_scopes[id(owner)][1].get(name) or Scope.of(owner)
+        outer_owner, self._owner, self._scope = self._owner, owner, scope
+        try:
+            resolved = scope.resolve(annotation)
+            yield scope.resolve(resolved.type) if isinstance(resolved, InitVar) else resolved
+        except SchemaError as error:
+            if not vars(error).get("names_field"):
+                error.args = (f"{owner.__name__}.{name}: {error}",)
+                vars(error)["names_field"] = True
+            raise
+        finally:
+            self._owner, self._scope = outer_owner, outer
+
+    def union(self, forms: Iterable[Form]) -> Form:
+        """Give the form of a value that has any of these forms.
+
+        The member is chosen by its tag, which becomes required, else by the most specific fit,
+        else as the first.
+        """
+        flat = (m for form in forms for m in (form.members if _is_bare_union(form) else (form,)))
+        members = tuple(dict.fromkeys(flat))
+        if len(members) == 1:
+            return members[0]
+        branches = [member.schema for member in members]
+        parts = self._definitions.union(branches)
+        convert = union_converter(
+            members, parts, loading=self._loading, plain_first=self._plain_first
+        )
+        return Form({"anyOf": branches}, convert, members=members, native=all_native(members))
+
+    def record(self, cls: type, properties: Sequence[Property], make: Make | None = None) -> Form:
+        """Give the form of an object with named fields.
+
+        On output it takes an instance of `cls`, or a mapping by wire or Python names.
+
+        Args:
+            cls: The class, whose docstring describes the object.
+            properties: Its fields, for this reader's direction.
+            make: On input, builds the value from a dict of the loaded fields by their Python
+                names, which it must not alter. It rejects them with `ValueError` or `TypeError`.
+                The default calls `cls`.
+
+        Raises:
+            SchemaError: Two fields have one wire name.
+        """
+        for key, count in Counter(map(wire_name, properties)).items():
+            if count > 1:
+                raise SchemaError(f"two fields of {cls.__name__} are sent as {key!r}; rename one")
+        is_dict = is_typed_dict(cls)
+        schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
+        required = [wire_name(p) for p in properties if p.required and not p.omit]
+        schema = {"type": "object", **described(cls), "properties": schemas, "required": required}
+        for p in properties:
+            if p.omit or (is_dict and not p.required):
+                self._definitions.never_require(schemas[wire_name(p)])
+        value_class = dict if is_dict else cls
+        if not self._loading:
+            return Form(schema, record_dumper(value_class, properties), value_class)
+        load = record_loader(properties, make or (lambda values: cls(**values)))
+        if not self.precheck:
+            load = checking_keys(properties, load, forbid=self.unknown == "forbid")
+        return Form(schema, load, value_class)
+
+    def _finished(self, annotation: Any, form: Form) -> Form:
+        """Merge in a whole document's definitions, and give msgspec what it can take whole."""
+        if "$defs" in form.schema:
+            form = replace(form, schema=self._definitions.embed(form.schema, type_name(annotation)))
+        has_parts = not _PART_KEYWORDS.isdisjoint(form.schema)
+        if not form.native or (form.native is annotation and not (form.convert or has_parts)):
+            return form
+        convert = form.convert
+        is_lenient = self.precheck or self.unknown != "forbid"  # msgspec lets unknown keys pass.
+        if self._definitions.trusts_native():
+            if not self._loading:
+                convert = self._definitions.screened(form.schema, convert or dump_untyped)
+            elif convert and has_parts and is_lenient:
+                convert = through_msgspec(annotation, convert)
+        return Form(form.schema, convert, form.cls, form.members, annotation)
+
+    def _of_library(self, annotation: Any) -> Form | None:
+        """The form of a part that some library claims, by that library's bridge."""
+        base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [None]
+        try:
+            found = library_form(annotation, self.mode, self._options)
+        except SchemaError:
+            # pydantic cannot take the type, but its `Field` may say nothing that needs pydantic.
+            neutral = list(without_pydantic(markers))
+            if neutral == markers:
+                raise
+            return replace(self.read(Annotated[base, *neutral]), native=False)
+        if not found:
+            return None
+        form, bridge = found
+        self.blocking |= bridge.blocking
+        return _with_description(form, description_among(markers), overriding=False)
+
+    def _standard(self, annotation: Any) -> Form:
+        origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+        if annotation is Any or annotation is object or origin is Hashable:
+            return Form({}, native=annotation is Any) if self._loading else Form({}, dump_untyped)
+        if origin is Annotated:
+            return self._annotated(arguments[0], arguments[1:])
+        if annotation is Self:
+            return replace(self.read(self._owner), native=False)
+        if is_qualified(annotation):
+            return self.read(arguments[0] if arguments else Any)
+        if origin is Literal:
+            return self._literal(arguments)
+        if origin in (Union, UnionType):
+            return self._union(annotation)
+        if isinstance(annotation, TypeVar):
+            return self.union(self.read(self._scope.resolve(t)) for t in _stand_ins(annotation))
+        if isinstance(annotation, NewType):
+            return self.read(annotation.__supertype__)
+        if annotation is LiteralString:
+            return self.read(str)
+        if is_alias(origin):
+            name, scope = origin.__name__, Scope.of(annotation)
+            return self._alias(annotation, name, scope, lambda: origin.__value__)
+        if isinstance(annotation, str | ForwardRef):  # What is left of an alias that names itself.
+            name = annotation if isinstance(annotation, str) else annotation.__forward_arg__
+            return self._alias((self._scope.module, name), name, self._scope, lambda: annotation)
+        if not isinstance(origin, type):
+            if not hasattr(annotation, "__module__"):
+                kind = type(annotation).__name__
+                raise SchemaError(f"expected a model, a type or a JSON Schema, got {kind}")
+        elif form := self._class(annotation, origin):
+            return form
+        raise SchemaError(f"{type_name(annotation)} has no JSON form; use a type that has one")
+
+    def _annotated(self, base: Any, markers: Sequence[Any]) -> Form:
+        with self._within(next((m for m in markers if isinstance(m, Scope)), self._scope)):
+            form = _with_description(self.read(base), description_among(markers))
+        for marker in constraints_among(markers):
+            members = [
+                member if member.cls is NoneType else constrained(member, marker, **self._side)
+                for member in form.members or (form,)
+            ]
+            text = form.schema.get("description") if form.members else None
+            form = _with_description(self.union(members), text)
+        return form
+
+    def _union(self, annotation: Any) -> Form:
+        members = [member for member in get_args(annotation) if not _is_unset(member)]
+        # In `str | Callable`, the function is for callers in Python.
+        sendable = [m for m in members if (get_origin(m) or m) not in (Callable, type)]
+        is_any_left = any(member is not NoneType for member in sendable)
+        forms = list(map(self.read, sendable if is_any_left else members))
+        if not (text := description_in(annotation)):
+            return self.union(forms)
+        # What is said under `| None` is said of the whole, where a model looks for it.
+        bare = [
+            replace(form, schema={k: v for k, v in form.schema.items() if k != "description"})
+            for form in forms
+        ]
+        said = next((f.schema["description"] for f in forms if "description" in f.schema), text)
+        return _with_description(self.union(bare), said)
+
+    def _literal(self, values: tuple[Any, ...]) -> Form:
+        types = [value for value in values if value is None or is_alias(value)]
+        others = [value for value in values if value not in types]
+        choices = [choice_form(others, object, **self._side)] if others else []
+        return self.union([*choices, *map(self.read, types)])
+
+    def _alias(self, key: Any, name: str, scope: Scope, value: Callable[[], Any]) -> Form:
+        def make() -> Form:
+            try:
+                with self._within(scope):
+                    return self.read(scope.resolve(value()))
+            except NameError as error:
+                raise SchemaError(f"the alias {name} cannot be evaluated ({error})") from error
+
+        return self._definitions.define(key, name, object, make, only_if_recursive=True)
+
+    @contextmanager
+    def _within(self, scope: Scope) -> Iterator[None]:
+        outer, self._scope = self._scope, scope
+        try:
+            yield
+        finally:
+            self._scope = outer
+
+    def _class(self, annotation: Any, cls: type) -> Form | None:
+        arguments = get_args(annotation)
+        if any(map(_is_unpacked, arguments)) or (cls is re.Pattern and arguments == (bytes,)):
+            return None
+        if cls is tuple and hasattr(annotation, "__args__") and ... not in arguments:
+            return row_form(tuple, list(map(self.read, arguments)), len(arguments), **self._side)
+        if cls in ARRAYS:
+            return array_form(cls, self.read(arguments[0] if arguments else Any), **self._side)
+        if cls in MAPS:
+            key, value = (*arguments, Any, Any)[:2]
+            return self._map(cls, key, int if cls is Counter else value)
+        if form := scalar_form(cls, **self._side):
+            return form
+        if (fields := fields_of(annotation)) is not None:
+            return self.define(annotation, lambda: self._plain_record(annotation, cls, fields))
+        if issubclass(cls, list | dict | set | frozenset):
+            return self._container_subclass(annotation, cls)
+        if (form := result_form(cls)) and self._loading:
+            raise SchemaError(
+                f"{cls.__name__} has no JSON form as input, only as a result; "
+                "use a type that has one"
+            )
+        return form
+
+    def _container_subclass(self, annotation: Any, cls: type) -> Form:
+        """`class Tags(list[str])`, which is sent as its base and made from that."""
+        bases = vars(cls).get("__orig_bases__", cls.__bases__)
+        base = next(
+            b for b in bases if issubclass(get_origin(b) or b, list | dict | set | frozenset)
+        )
+        form = self.read(Scope.of(annotation).resolve(base))
+        load = refusing(lambda data: cls(form.convert(data) if form.convert else data))
+        return Form(form.schema, load if self._loading else form.convert, cls)
+
+    def _map(self, cls: type, key_type: Any, value_type: Any) -> Form:
+        key, value = self.read(key_type), self.read(value_type)
+        kinds = self._definitions.types_of(key.schema) - {"null"}
+        if not key.schema:
+            key = replace(key, convert=None)
+        elif not kinds.isdisjoint(("array", "object")):
+            raise SchemaError(
+                f"the keys of a JSON object cannot be {type_name(key_type)}; "
+                "use a type that is sent as a string, a number or a boolean"
+            )
+        elif self._loading:
+            if {m.cls for m in key.members} in ({Decimal, int}, {Decimal, float}):
+                kinds -= {"string"}  # Or every key would be taken for a Decimal's text.
+            parts = self._definitions.union([key.schema])
+            key = key_form(key, kinds, lambda text: parts()[0].accepts(text))
+        return map_form(cls, key, value, **self._side)
+
+    def _plain_record(self, annotation: Any, cls: type, fields: list[Field]) -> Form:
+        """A dataclass, a TypedDict or a named tuple that belongs to no library."""
+        properties, is_whole = [], True
+        for field in fields:
+            if not (field.init if self._loading else field.stored):
+                continue
+            with self.field(annotation, field.name, field.annotation) as resolved:
+                if marker := shaping_pydantic_field(resolved):
+                    return form_by(claimant(marker), annotation, cls, self.mode, self._options)[0]
+                if is_left_out(cls, field, resolved, loading=self._loading):
+                    is_whole = False
+                    continue
+                form, key = self.read(resolved), marshmallow_option(resolved, "data_key")
+            text = described_in_metadata(field)
+            omit = _is_unset if _is_unset(field.default) else None
+            properties.append(
+                Property(field.name, form, key, field.required, field.default, text, omit)
+            )
+        native = is_whole and all_native(p.form for p in properties)
+        if issubclass(cls, tuple):
+            schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
+            items = [replace(p.form, schema=schemas[p.name]) for p in properties]
+            row = row_form(cls, items, sum(field.required for field in fields), **self._side)
+            return replace(row, schema=row.schema | described(cls))
+        make: Make = dict
+        if self._loading and not is_typed_dict(cls):
+            make = dataclass_maker(cls, fields)
+            native &= not hasattr(cls, "__post_init__") and all(f.init and f.stored for f in fields)
+        record = replace(self.record(cls, properties, make), native=native)
+        if (others := extra_items(cls)) is Never:
+            return record
+        with self.field(annotation, "extra_items", others) as resolved:
+            return with_other_keys(record, self.read(resolved))
+
+
+def _with_description(form: Form, text: str | None, *, overriding: bool = True) -> Form:
+    if not text or (form.schema.get("description") and not overriding):
+        return form
+    return replace(form, schema=form.schema | {"description": text})
+
+
+def _is_bare_union(form: Form) -> bool:
+    """Whether a form says no more than its members do."""
+    return bool(form.members) and form.schema.keys() == {"anyOf"}
+
+
+def _is_unpacked(argument: Any) -> bool:
+    """Whether a type argument is `*tuple[...]`, which must not be read as one nested tuple."""
+    return getattr(argument, "__unpacked__", False) is True or get_origin(argument) is Unpack
+
+
+def _is_unset(thing: Any) -> bool:
+    """Whether this is msgspec's marker for an absent key, or the marker's type."""
+    import msgspec
+
+    return thing is msgspec.UNSET or thing is msgspec.UnsetType
+
+
+def _stand_ins(variable: Any) -> tuple[Any, ...]:
+    """What a type variable may be when it has been given no argument."""
+    if getattr(variable, "has_default", bool)():
+        return (variable.__default__,)
+    return variable.__constraints__ or (variable.__bound__ or Any,)

@@ -1,0 +1,137 @@
+"""The converters of a union, whose member is chosen by the shared check."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import is_dataclass
+from functools import cache
+from types import NoneType
+from typing import Any
+
+from standard_tool._check import Part, member_chooser, tag_of
+from standard_tool._json import Convert, json_form
+from standard_tool._schemas._types._forms import Form, refusal
+from standard_tool._schemas._untyped import to_data
+from standard_tool._schemas._values import simpler_value
+from standard_tool.errors import StandardToolValidationError
+
+# Gives the members' compiled schemas. It is first called once the whole type has been read.
+Parts = Callable[[], Sequence[Part]]
+
+_tried: ContextVar[dict[tuple[int, int], tuple[Any, Any]] | None] = ContextVar(
+    "tried", default=None
+)
+
+
+def union_converter(
+    members: Sequence[Form], parts: Parts, *, loading: bool, plain_first: bool
+) -> Convert | None:
+    if not any(member.convert for member in members):
+        return None
+    others = [member for member in members if member.cls is not NoneType]
+    if len(others) > 1:
+        return _loader(members, parts, plain_first) if loading else _dumper(members, parts)
+    convert = others[0].convert
+    return convert and (lambda value: None if value is None else convert(value))
+
+
+def _loader(members: Sequence[Form], parts: Parts, plain_first: bool) -> Convert:
+    chooser = cache(lambda: member_chooser(parts()))
+    plain = [i for i, member in enumerate(members) if plain_first and member.cls in (str, int)]
+
+    def load(data: Any) -> Any:
+        if (index := chooser()(data)) is None:
+            raise refusal("matches no member of the union")
+        for i in plain:
+            if i < index and parts()[i].accepts(data):
+                index = i
+        try:
+            return convert(data) if (convert := members[index].convert) else data
+        except StandardToolValidationError:
+            # No schema tells a time zone's name from other text, so only loading it can.
+            for member, part in zip(members, parts(), strict=True):
+                if type(data) is str and member is not members[index] and part.accepts(data):
+                    with suppress(StandardToolValidationError):
+                        return member.convert(data) if member.convert else data
+            raise
+
+    return load
+
+
+def _dumper(members: Sequence[Form], parts: Parts) -> Convert:
+    classes = [member.cls for member in members]
+
+    @cache
+    def dumper_for(cls: type) -> Convert | None:
+        indexes = _candidates(cls, classes)
+        forms = [members[i] for i in indexes]
+        if len(forms) > 1 and any(form.convert for form in forms):
+            return _once_per_value(_trying_each(forms, [parts()[i] for i in indexes]))
+        if forms[0].native and forms[0].cls in cls.__mro__[1:-1] and is_dataclass(cls):
+            # The fields that a subclass adds must not pass for a map that is a member too.
+            declared = parts()[indexes[0]].slots
+            return lambda value: {k: v for k, v in to_data(value).items() if k in declared}
+        return forms[0].convert
+
+    def dump(value: Any) -> Any:
+        cls: type = type(value)
+        return convert(value) if (convert := dumper_for(cls)) else value
+
+    return dump
+
+
+def _candidates(cls: type, classes: list[type]) -> list[int]:
+    """The members that may dump a value of `cls`. A member of class `object` may take any value."""
+    nearest = next((base for base in cls.__mro__ if base in classes), object)
+    if nearest is object and (object not in classes or issubclass(cls, dict | list | tuple)):
+        return list(range(len(classes)))
+    allowed = (nearest, object) if nearest in (dict, list) else (nearest,)
+    return [i for i, each in enumerate(classes) if each in allowed]
+
+
+def _trying_each(forms: list[Form], parts: list[Part]) -> Convert:
+    """Dump by the member that the value's tag or keys name, else by the one that keeps the most."""
+    dumpers = [form.convert or (lambda value: value) for form in forms]
+    objects = [i for i, part in enumerate(parts) if "object" in part.types]
+    tag = tag_of([parts[i] for i in objects])
+
+    def dump(value: Any) -> Any:
+        value = simpler_value(value) if isinstance(value, Iterator) else value  # It is read once.
+        is_mapping = isinstance(value, Mapping)
+        if isinstance(tag, str):
+            sent = json_form(value.get(tag) if is_mapping else getattr(value, tag, None))
+            if type(sent) in (str, int):
+                named = (i for i in objects if sent in (parts[i].slots[tag].members or ()))
+                return next((dumpers[i](value) for i in named), value)
+        if is_mapping:
+            exact = [
+                i for i in objects if parts[i].required <= value.keys() <= parts[i].slots.keys()
+            ]
+            if len(exact) == 1 and all(parts[i].slots for i in objects):
+                return dumpers[exact[0]](value)
+        attempts = []
+        for dump_member, part in zip(dumpers, parts, strict=True):
+            with suppress(StandardToolValidationError):
+                data = to_data(dump_member(value))
+                kept = len(part.slots.keys() & data.keys()) if isinstance(data, dict) else 0
+                attempts.append(((part.accepts(data), kept), data))
+        return max(attempts, key=lambda attempt: attempt[0])[1] if attempts else dumpers[0](value)
+
+    return dump
+
+
+def _once_per_value(dump: Convert) -> Convert:
+    """Remember what is dumped under the outermost union, or each level would double the work."""
+
+    def remembering(value: Any) -> Any:
+        if (tried := _tried.get()) is None:
+            token = _tried.set({})
+            try:
+                return dump(value)
+            finally:
+                _tried.reset(token)
+        if (key := (id(dump), id(value))) not in tried:
+            tried[key] = value, dump(value)  # Holding the value keeps its id from being reused.
+        return tried[key][1]
+
+    return remembering

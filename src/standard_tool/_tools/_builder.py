@@ -1,0 +1,177 @@
+"""`standard_tool(...)`: a tool from schemas and a handler."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NotRequired, TypeVar, Unpack, overload
+
+from standard_tool._schemas import Bridge, Loads, as_result_schema, as_schema, port_of
+from standard_tool._tools._handlers import with_two_arguments
+from standard_tool._tools._hooks import NeedsApproval
+from standard_tool._tools._options import Options
+from standard_tool._tools._running import is_async
+from standard_tool._tools._tool import Tool
+from standard_tool.errors import SchemaError
+from standard_tool.spec import StandardSchemaV1
+
+_T = TypeVar("_T")
+_R = TypeVar("_R")
+
+MYPY = False
+if MYPY:
+    from types import UnionType
+    from typing import Protocol, _SpecialForm
+
+    import typing_extensions
+
+    class _Adapter(Protocol):
+        def validate_python(self, object: Any, /) -> Any: ...
+
+    # mypy infers nothing for a lambda if a class matches this too, and Never for its context
+    # without a default. pyright needs neither, and has no name for a special form.
+    _Untyped = (
+        Mapping[str, Any] | StandardSchemaV1 | Loads | _Adapter | UnionType | _SpecialForm | None
+    )
+    _M = typing_extensions.TypeVar("_M", default=object)
+else:
+    _Untyped = object
+    _M = TypeVar("_M")
+
+
+class _Options(Options):
+    name: str
+    description: str
+    output_schema: NotRequired[object]
+
+
+@overload
+def standard_tool(
+    *, input_schema: type[Loads], execute: Callable[[Any, _M], _R], **options: Unpack[_Options]
+) -> Tool[_R, _M]: ...
+@overload
+def standard_tool(
+    *, input_schema: type[Loads], execute: Callable[[Any], _R], **options: Unpack[_Options]
+) -> Tool[_R, object]: ...
+@overload
+def standard_tool(
+    *,
+    input_schema: type[_T] | Bridge[_T],
+    execute: Callable[[_T, _M], _R],
+    **options: Unpack[_Options],
+) -> Tool[_R, _M]: ...
+@overload
+def standard_tool(
+    *, input_schema: type[_T] | Bridge[_T], execute: Callable[[_T], _R], **options: Unpack[_Options]
+) -> Tool[_R, object]: ...
+@overload
+def standard_tool(
+    *, input_schema: _Untyped = None, execute: Callable[[Any, _M], _R], **options: Unpack[_Options]
+) -> Tool[_R, _M]: ...
+@overload
+def standard_tool(
+    *,
+    input_schema: _Untyped = None,
+    execute: Callable[[Any], _R] | Callable[[], _R],
+    **options: Unpack[_Options],
+) -> Tool[_R, object]: ...
+def standard_tool(
+    *,
+    name: str,
+    description: str,
+    execute: Callable[..., Any],
+    input_schema: Any = None,
+    output_schema: Any = None,
+    title: str | None = None,
+    annotations: Mapping[str, Any] | None = None,
+    timeout: float | None = None,
+    threaded: bool = True,
+    meta: Mapping[str, Any] | None = None,
+    needs_approval: NeedsApproval = False,
+    sequential: bool = False,
+) -> Tool[Any, Any]:
+    """Make a tool from schemas and a handler.
+
+    Args:
+        name: What a model calls it.
+        description: What a model reads, to decide when and how to call it.
+        execute: The handler, sync or async. It takes `()`, `(input)` or `(input, context)`.
+        input_schema: Anything that `as_schema` takes. None leaves the input unchecked.
+        output_schema: The same, for what the handler returns.
+        title: A name for people.
+        annotations: MCP's hints, such as `{"readOnlyHint": True}`.
+        meta: Static data about the tool. Under the name of a provider's module, or `"mcp"`, it
+            holds extra fields for that definition. Nothing else in it is ever sent.
+        timeout: Seconds from the handler's start, for async calls.
+        threaded: Whether an async call runs a sync handler in a thread.
+        needs_approval: True, or a function of the `ToolCall` that says whether this one does. A
+            Toolset runs such a call only with `approved=True`.
+        sequential: Whether a reply that calls this tool has its calls run in turn.
+
+    Raises:
+        SchemaError: A schema cannot work.
+    """
+    with defining(f"tool {name!r}, input_schema"):
+        input_schema = None if input_schema is None else as_schema(input_schema)
+    with defining(f"tool {name!r}, output_schema"):
+        output_schema = None if output_schema is None else as_output_schema(output_schema)
+    return Tool._new(
+        with_two_arguments(execute, name),
+        is_async=is_async(execute),
+        name=name,
+        title=title,
+        description=description,
+        input_schema=input_schema,
+        output_schema=output_schema,
+        annotations=annotations,
+        timeout=timeout,
+        meta=meta,
+        needs_approval=needs_approval,
+        sequential=sequential,
+        threaded=threaded,
+    )
+
+
+def adopt(tool: Any) -> Tool[Any, Any]:
+    """Give any Standard Tool as a `Tool`, which runs its schemas around it and hands it JSON."""
+    if isinstance(tool, Tool):
+        return tool
+    if not hasattr(tool, "name") or not callable(getattr(tool, "execute", None)):
+        fix = "decorate it with @tool" if callable(tool) else "a tool has a name and an execute"
+        raise TypeError(f"{tool!r} is not a tool: {fix}")
+    hints, meta = getattr(tool, "annotations", None), getattr(tool, "meta", None)
+    rule = getattr(tool, "needs_approval", False)
+    adopted = standard_tool(
+        name=tool.name,
+        title=getattr(tool, "title", None),
+        description=getattr(tool, "description", None) or "",
+        input_schema=getattr(tool, "input_schema", None),
+        output_schema=getattr(tool, "output_schema", None),
+        annotations=hints if isinstance(hints, Mapping) else None,
+        meta=meta if isinstance(meta, Mapping) else None,
+        needs_approval=rule if callable(rule) else bool(rule),
+        sequential=getattr(tool, "sequential", False) is True,
+        execute=tool.execute,
+    )
+    ours = getattr(tool.execute, "__self__", None)
+    if isinstance(ours, Tool) and (ours.input_schema, ours.output_schema) == (
+        adopted.input_schema,
+        adopted.output_schema,
+    ):
+        # Running the schemas around an `execute` of ours would run the user's validators twice.
+        labels = {k: v for k, v in adopted._options().items() if k not in ("timeout", "threaded")}
+        labels["needs_approval"] = adopted.needs_approval or ours.needs_approval
+        return ours._replace(_recipe=(adopt, (tool,)), **labels)
+    return adopted._replace(_takes_json=True, _is_foreign=True)
+
+
+@contextmanager
+def defining(place: str) -> Iterator[None]:
+    try:
+        yield
+    except SchemaError as error:
+        raise SchemaError(f"{place}: {error}") from error.__cause__
+
+
+def as_output_schema(native: Any) -> StandardSchemaV1:
+    schema: StandardSchemaV1 = as_result_schema(native)
+    _ = port_of(schema).output_check  # Compiled now, so that it cannot fail first on a call.
+    return schema
