@@ -1,4 +1,4 @@
-"""A tool that was written to the released protocol, and imports nothing of ours."""
+"""A tool that is written to the protocol, and imports nothing of ours."""
 
 import pytest
 
@@ -10,7 +10,7 @@ class Foreign:
     description = "Answer."
     input_schema = None
 
-    def execute(self, input, meta=None):
+    def execute(self, input, context=None):
         return "answered"
 
 
