@@ -1,5 +1,6 @@
-"""`nox` runs the sessions that need just one Python. `nox --list` shows the rest."""
+"""`nox` runs lint, typing, the conformance matrix and the tests. `.ci/run` runs the rest too."""
 
+import os
 import re
 from pathlib import Path
 
@@ -7,10 +8,13 @@ import nox
 
 nox.options.default_venv_backend = "uv|virtualenv"
 
+# The tests start hundreds of processes, and each would compile the SDKs again without a cache.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 PROJECT = nox.project.load_toml("pyproject.toml")
 EXTRAS = PROJECT["project"]["optional-dependencies"]
 BRIDGES = ["pydantic", "msgspec", "attrs", "marshmallow", "drf", "mashumaro", "json_schema"]
-PYTHONS = ["3.11", "3.12", "3.13", "3.14", "3.15"]
+PYTHONS = ["3.12", "3.13", "3.14", "3.15"]
 REAL_PACKAGES = {
     "lsprotocol": ["lsprotocol==2025.0.0"],
     "aiotgbot": ["aiotgbot==0.18.6"],
@@ -25,7 +29,9 @@ VALIDATORS = {
     "drf": "rest_framework",
     "mashumaro": "mashumaro",
 }
+MATRIX = "tests/conformance/test_bridges.py"
 CORE_TESTS = ["tests/core", "tests/bridges", "tests/conformance", "tests/test_mixing.py"]
+IN_PARALLEL = ["-n", "auto", "--maxprocesses=8", "--dist=loadfile"]
 
 
 def install(session, *extras, groups=("test",), also=()):
@@ -40,67 +46,9 @@ def assert_no_validator_but(session, bridge):
     session.run("python", "-c", absent)
 
 
-def check_bridge(session, bridge, pins=()):
+def install_bridge(session, bridge, pins=()):
     install(session, "conformance", *([bridge] if bridge in EXTRAS else []), also=pins)
     assert_no_validator_but(session, bridge)
-    session.run("pytest", "-q", "tests/conformance/test_bridges.py", "-k", bridge)
-    if own := sorted(Path("tests/bridges").glob(f"test_{bridge}*.py")):
-        session.run("pytest", "-q", *own)
-
-
-@nox.session
-@nox.parametrize("bridge", BRIDGES, ids=BRIDGES)
-def conformance(session, bridge):
-    """The conformance suite on one bridge, with no other optional validator installed."""
-    check_bridge(session, bridge)
-
-
-@nox.session
-@nox.parametrize("bridge", BRIDGES, ids=BRIDGES)
-def lowest(session, bridge):
-    """The same, at the lowest versions that pyproject.toml declares."""
-    declared = PROJECT["project"]["dependencies"] + EXTRAS.get(bridge, []) + EXTRAS["conformance"]
-    check_bridge(session, bridge, [re.sub(r">=([\d.]+).*", r"==\1", need) for need in declared])
-
-
-@nox.session
-def reader(session):
-    """The conformance suite on the reader of plain types, with no optional validator installed."""
-    install(session, "conformance", also=["annotated-types"])
-    assert_no_validator_but(session, None)
-    names = "types_conformance", "types", "results"
-    session.run("pytest", "-q", *(f"tests/core/test_{name}.py" for name in names))
-
-
-@nox.session
-def tests(session):
-    """All bridges together, with the providers, the integrations and the manual's examples."""
-    install(session, "all", groups=("test", "peers"))
-    session.run("pytest", "-q", *session.posargs)
-
-
-@nox.session
-def no_extras(session):
-    """The core, from a wheel with only its required dependencies."""
-    session.install(".", *nox.project.dependency_groups(PROJECT, "test"))
-    session.run("pytest", "-q", "tests/core", "tests/bridges/test_msgspec.py")
-
-
-@nox.session
-def plugin(session):
-    """A third party's bridge, installed as its own package and found by its entry point."""
-    install(session, "conformance")
-    session.install("--no-deps", "examples/voluptuous_bridge", "voluptuous")
-    session.run("pytest", "-q", "examples/voluptuous_bridge")
-
-
-@nox.session
-@nox.parametrize("also", [[], ["dataclasses-json>=0.6.7"]], ids=["marshmallow-4", "marshmallow-3"])
-def addons(session, also):
-    """marshmallow's add-ons and SQLModel, on SQLite. dataclasses-json holds marshmallow at 3."""
-    install(session, "bridges", "conformance", groups=("test", "addons"), also=also)
-    session.run("pytest", "-q", "tests/addons", "tests/bridges/test_pydantic_values.py")
-    session.run("pytest", "-q", "tests/test_mixing.py", "-k", "no_bridge")
 
 
 @nox.session
@@ -116,19 +64,77 @@ def lint(session):
 def typing(session):
     """Strict mypy on the source; mypy and pyright on what users' code infers."""
     install(session, "all", groups=("test", "typing", "peers"))
-    session.run("mypy")
-    session.run("mypy", "tests/typing")
+    session.run("mypy", "src", "tests/typing")
     session.run("pyright", "tests/typing", env={"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"})
 
 
-@nox.session(python=PYTHONS, default=False)
+@nox.session
+@nox.parametrize("bridge", BRIDGES, ids=BRIDGES)
+def conformance(session, bridge):
+    """The conformance suite on one bridge, with no other optional validator installed."""
+    install_bridge(session, bridge)
+    session.run("pytest", "-q", MATRIX, "-k", bridge)
+
+
+@nox.session
+def tests(session):
+    """All bridges together, with the providers, the integrations and the manual's examples."""
+    install(session, "all", groups=("test", "peers"))
+    session.run("pytest", "-q", *(session.posargs or [*IN_PARALLEL, f"--ignore={MATRIX}"]))
+
+
+@nox.session(default=False, tags=["ci"])
+@nox.parametrize("bridge", BRIDGES, ids=BRIDGES)
+def lowest(session, bridge):
+    """The suite and a bridge's own tests, at the lowest versions that pyproject.toml declares."""
+    declared = PROJECT["project"]["dependencies"] + EXTRAS.get(bridge, []) + EXTRAS["conformance"]
+    install_bridge(session, bridge, [re.sub(r">=([\d.]+).*", r"==\1", need) for need in declared])
+    session.run("pytest", "-q", MATRIX, "-k", bridge)
+    if own := sorted(Path("tests/bridges").glob(f"test_{bridge}*.py")):
+        session.run("pytest", "-q", *own)
+
+
+@nox.session(default=False, tags=["ci"])
+def reader(session):
+    """The conformance suite on the reader of plain types, with no optional validator installed."""
+    install(session, "conformance", also=["annotated-types"])
+    assert_no_validator_but(session, None)
+    names = "types_conformance", "types", "results"
+    session.run("pytest", "-q", *(f"tests/core/test_{name}.py" for name in names))
+
+
+@nox.session(default=False, tags=["ci"])
+def no_extras(session):
+    """The core, from a wheel with only its required dependencies."""
+    session.install(".", *nox.project.dependency_groups(PROJECT, "test"))
+    session.run("pytest", "-q", "tests/core", "tests/bridges/test_msgspec.py")
+
+
+@nox.session(default=False, tags=["ci"])
+def plugin(session):
+    """A third party's bridge, installed as its own package and found by its entry point."""
+    install(session, "conformance")
+    session.install("--no-deps", "examples/voluptuous_bridge", "voluptuous")
+    session.run("pytest", "-q", "examples/voluptuous_bridge")
+
+
+@nox.session(default=False, tags=["ci"])
+@nox.parametrize("also", [[], ["dataclasses-json>=0.6.7"]], ids=["marshmallow-4", "marshmallow-3"])
+def addons(session, also):
+    """marshmallow's add-ons and SQLModel, on SQLite. dataclasses-json holds marshmallow at 3."""
+    install(session, "bridges", "conformance", groups=("test", "addons"), also=also)
+    session.run("pytest", "-q", "tests/addons", "tests/bridges/test_pydantic_values.py")
+    session.run("pytest", "-q", "tests/test_mixing.py", "-k", "no_bridge")
+
+
+@nox.session(python=PYTHONS, default=False, tags=["ci"])
 def pythons(session):
-    """The core and every bridge on each Python."""
+    """The core and every bridge on each newer Python."""
     install(session, "bridges", "drf", "mashumaro", "conformance")
-    session.run("pytest", "-q", *CORE_TESTS)
+    session.run("pytest", "-q", *IN_PARALLEL, *CORE_TESTS)
 
 
-@nox.session(default=False)
+@nox.session(default=False, tags=["ci"])
 @nox.parametrize("package", list(REAL_PACKAGES), ids=list(REAL_PACKAGES))
 def real_schemas(session, package):
     """Every model of a published package, at the library versions that it allows."""
@@ -156,14 +162,14 @@ def public_data(session):
     session.run(*pytest, "tests/public_data/test_openapi.py", env=env)
 
 
-@nox.session(default=False)
+@nox.session(default=False, tags=["ci"])
 def browser(session):
     """The forms in Chromium, which must be on PATH."""
     install(session, "bridges", "http", also=["playwright"])
     session.run("pytest", "-q", "tests/browser")
 
 
-@nox.session(default=False)
+@nox.session(default=False, tags=["ci"])
 def interop(session):
     """MCP's conformance tool, and the Vercel AI SDK's and Mastra's clients. Needs Node 22.13."""
     install(session, "bridges", "mcp")
