@@ -1,20 +1,28 @@
 """The bridge for marshmallow 3 and 4."""
 
-from typing import Any, Literal, TypeVar, get_origin
+import copy
+from dataclasses import replace
+from datetime import timedelta
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
+from standard_tool import SchemaError
 from standard_tool.bridging import Form, TypeBridge, TypeReader
 
 try:
-    from marshmallow import RAISE
+    from marshmallow import RAISE, Schema, fields, validate
 except ImportError as error:
     raise ImportError("marshmallow is missing: install standard-tool[marshmallow]") from error
 
-from standard_tool_bridges.marshmallow._build import loader
-from standard_tool_bridges.marshmallow._copies import PrivateCopy
-from standard_tool_bridges.marshmallow._dataclasses import uses_dataclasses_json
-from standard_tool_bridges.marshmallow._describe import describe
+from standard_tool_bridges.marshmallow._dataclasses import (
+    schema_of,
+    uses_dataclasses_json,
+    uses_marshmallow_dataclass,
+)
+from standard_tool_bridges.marshmallow._describe import constrain, describe, describe_fields
 from standard_tool_bridges.marshmallow._dump import dumper
-from standard_tool_bridges.marshmallow._markers import field_for, is_marshmallows, validated
+from standard_tool_bridges.marshmallow._internals import Field, resolve
+from standard_tool_bridges.marshmallow._load import PrivateCopy, loader
 
 __all__ = ["MarshmallowSchema"]
 
@@ -64,7 +72,9 @@ class MarshmallowSchema(TypeBridge[_T]):
         forbids = reader.unknown == "forbid" and not reader.precheck
         copy = PrivateCopy(field, RAISE if forbids else None)
         schema = describe(copy.root, reader.mode, is_root=annotation is self.native)
-        convert = loader(copy.root) if reader.mode == "input" else dumper(copy, _check)
+        convert = (
+            loader(copy.root) if reader.mode == "input" else dumper(copy, _check, describe_fields)
+        )
         return Form(schema, convert, cls)
 
     def serialize(self, value: Any) -> Any:
@@ -76,3 +86,104 @@ class MarshmallowSchema(TypeBridge[_T]):
 def _check(schema: dict[str, Any]) -> Any:
     """Give a function that refuses the dumped data that does not fit `schema`."""
     return MarshmallowSchema(Form(schema)).dump
+
+
+# The types that marshmallow writes as the shared reader does.
+_SCALARS: dict[Any, type[Field]] = {
+    cls: kind
+    for cls, kind in Schema.TYPE_MAPPING.items()
+    if kind is not fields.Raw and cls not in (bytes, timedelta)
+}
+
+
+def is_marshmallows(obj: object) -> bool:
+    return _describes(obj) or _is(obj, validate.Validator) or uses_dataclasses_json(obj)
+
+
+def _describes(obj: object) -> bool:
+    """Whether `obj` is a schema or a field, or stands for a schema."""
+    if type(obj) is dict:  # As webargs and `Nested` take them.
+        return bool(obj) and all(_is(value, Field) for value in obj.values())
+    return _is(get_origin(obj) or obj, Schema, Field) or uses_marshmallow_dataclass(obj)
+
+
+def _is(obj: object, *classes: type) -> bool:
+    # Not issubclass: with an ABC it caches, and can raise on classes that cannot be hashed.
+    return not {*map(id, classes)}.isdisjoint(
+        map(id, (obj if isinstance(obj, type) else type(obj)).__mro__)
+    )
+
+
+def _split(annotation: Any) -> tuple[Any, list[Any], list[Any]]:
+    """Give the type, the schemas and fields that it is annotated with, and the validators."""
+    base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
+    described = list(filter(_describes, (base, *markers)))
+    return base, described, [marker for marker in markers if isinstance(marker, validate.Validator)]
+
+
+def field_for(annotation: Any, *, coerces: bool) -> tuple[Field | None, type]:
+    """Give the field that stands for the whole annotation, if any, and the class that it loads.
+
+    With `coerces`, a plain scalar gets a field too, so that marshmallow has the verdict on it.
+    """
+    base, described, validators = _split(annotation)
+    if not described and coerces and isinstance(base, type) and base in _SCALARS:
+        described = [_SCALARS[base]]
+    if not described:
+        return None, object
+    if len(described) > 1 + (described[0] is base):
+        raise SchemaError(f"{base!r} is annotated with more than one Schema or Field: keep one")
+    field = _field(described[-1])
+    members = get_args(base) if get_origin(base) in (Union, UnionType) else (base,)
+    classes = [get_origin(member) or member for member in members if member is not NoneType]
+    if list in classes and not _is(described[-1], Field) and not vars(field)["many"]:
+        raise SchemaError(f"the Schema on {base!r} loads one object: give it many=True")
+    field.allow_none = field.allow_none or NoneType in members
+    field.validators = [*field.validators, *validators]
+    is_known = (
+        members == (base,)
+        and base is not Any
+        and not _is(base, Schema, Field)
+        and isinstance(classes[0], type)
+    )
+    return field, classes[0] if is_known else object
+
+
+def _field(native: Any) -> Field:
+    """Give a field that the caller may set attributes on. Its parts may still be the user's."""
+    native = get_origin(native) or native
+    if isinstance(native, dict):
+        native = Schema.from_dict({name: _field(field) for name, field in native.items()})
+    elif uses_marshmallow_dataclass(native):
+        native = schema_of(native)
+    try:
+        instance = native() if isinstance(native, type) else native
+    except (KeyError, TypeError, ValueError) as error:
+        raise SchemaError(f"{native.__name__}() fails ({error}): pass an instance") from error
+    if isinstance(instance, Schema):
+        resolve(nested := fields.Nested(instance, many=instance.many), instance)
+        return nested
+    if isinstance(instance, fields.Method) and instance.parent is None:
+        raise SchemaError("a Method field needs the Schema that has its method: use Function")
+    field: Field = copy.copy(instance)
+    return field
+
+
+def validated(annotation: Any, reader: TypeReader) -> Form | None:
+    """Read a type that is annotated with marshmallow's validators, but not with a field."""
+    base, _, validators = _split(annotation)
+    if not validators:
+        return None
+    others = [marker for marker in get_args(annotation)[1:] if marker not in validators]
+    whole = reader.read(Annotated[base, *others] if others else base)
+    check = loader(fields.Raw(validate=validators, allow_none=True))
+
+    def constrained(form: Form) -> Form:
+        if form.cls is NoneType:
+            return form
+        schema, build = copy.deepcopy(form.schema), form.convert or (lambda data: data)
+        constrain(schema, _SCALARS.get(form.cls, fields.Raw)(validate=validators), reader.mode)
+        convert = (lambda data: check(build(data))) if reader.mode == "input" else form.convert
+        return replace(form, schema=schema, convert=convert, native=False)
+
+    return reader.union([constrained(form) for form in whole.members or [whole]])

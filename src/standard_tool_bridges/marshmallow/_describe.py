@@ -1,16 +1,22 @@
-"""Describe fields and schemas in JSON Schema 2020-12, for one direction."""
+"""Describes marshmallow's fields and schemas in JSON Schema 2020-12, for input or for output."""
 
+import copy
 import inspect
+import re
 from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+from functools import cache
 from typing import Any
 
-from marshmallow import RAISE, Schema, fields, missing
+from marshmallow import RAISE, Schema, fields, missing, validate
 
 from standard_tool import SchemaError
-from standard_tool.bridging import claimant, descriptions, free_name, tighten
-from standard_tool_bridges.marshmallow._addons import ADDON_SCHEMAS
+from standard_tool.bridging import claimant, descriptions, free_name, search_pattern, tighten
 from standard_tool_bridges.marshmallow._dataclasses import uses_dataclasses_json
+from standard_tool_bridges.marshmallow._dump import as_json
 from standard_tool_bridges.marshmallow._internals import (
     VERSION_3,
     Field,
@@ -29,11 +35,8 @@ from standard_tool_bridges.marshmallow._internals import (
     reshapes_dump,
     wire_name,
 )
-from standard_tool_bridges.marshmallow._leaves import JsonSchema, leaf, registered
-from standard_tool_bridges.marshmallow._metadata import SHAPE, declared
-from standard_tool_bridges.marshmallow._validators import constrain
-from standard_tool_bridges.marshmallow._values import as_json
 
+JsonSchema = dict[str, Any]
 # marshmallow's `partial`: every field, some fields by dotted name, or no word on it.
 _Partial = bool | tuple[str, ...] | None
 _ANNOTATIONS = ("title", "description", "default", "examples", "deprecated")
@@ -236,3 +239,382 @@ def _heading(schema: Schema) -> JsonSchema:
         "description": getattr(schema.Meta, "description", docstring),
     }
     return {keyword: str(text) for keyword, text in heading.items() if text}
+
+
+_ISO = ("iso", "iso8601")
+_ISO_FORMATS = {fields.DateTime: "date-time", fields.Date: "date", fields.Time: "time"}
+_EXAMPLE = datetime(2026, 3, 21, 14, 30, 45, tzinfo=UTC)
+_LAST_SECOND = 253402300799  # Of the year 9999.
+_RFC_822 = (
+    r"^(\w{3}, )?[0-9]{1,2} \w{3} [0-9]{4} [0-9]{2}:[0-9]{2}(:[0-9]{2})? ([A-Z]+|[+-][0-9]{4})$"
+)
+_SIXTY = "[0-5]?[0-9]"
+_DIRECTIVES = {
+    "%Y": "[0-9]{4}",
+    "%y": "[0-9]{2}",
+    "%m": "(0?[1-9]|1[0-2])",
+    "%d": "(0?[1-9]|[12][0-9]|3[01])",
+    "%H": "([01]?[0-9]|2[0-3])",
+    "%I": "(0?[1-9]|1[0-2])",
+    "%M": _SIXTY,
+    "%S": _SIXTY,
+    "%f": "[0-9]{1,6}",
+    "%j": "[0-9]{1,3}",
+    "%z": "(Z|[+-][0-9]{2}:?[0-9]{2})",
+    "%%": "%",
+}
+
+
+@cache
+def apispec() -> Any:
+    """Its converter for single fields, which needs no document and keeps no state."""
+    try:
+        from apispec.ext.marshmallow.field_converter import FieldConverterMixin
+    except ImportError as error:
+        raise SchemaError("apispec is missing: install standard-tool[marshmallow]") from error
+    return FieldConverterMixin()
+
+
+def registered(field: Field) -> JsonSchema | None:
+    """What the author told apispec's `map_to_openapi_type` about a custom class."""
+    classes = type(field).__mro__
+    if any(cls in apispec().field_mapping for cls in classes[: classes.index(kind_of(field))]):
+        return dict(apispec().field2type_and_format(field))
+    return None
+
+
+def leaf(field: Any, mode: str) -> JsonSchema:
+    for kind in kind_of(field).__mro__:
+        if kind in _ISO_FORMATS:
+            return registered(field) or _temporal(field, _ISO_FORMATS[kind], mode)
+        if kind in _CORRECTIONS:
+            return registered(field) or _CORRECTIONS[kind](field, mode)
+    return dict(apispec().field2type_and_format(field))
+
+
+def _temporal(field: Any, name: str, mode: str) -> JsonSchema:
+    form = field.format or field.DEFAULT_FORMAT
+    if form in _ISO:
+        schema: JsonSchema = {"type": "string", "format": name}
+        if isinstance(field, fields.AwareDateTime) and field.default_timezone is None:
+            schema["x-offset"] = True
+        elif isinstance(field, fields.NaiveDateTime) and field.timezone is None:
+            schema["x-offset"] = False
+        return schema
+    if form not in field.SERIALIZATION_FUNCS:
+        return {"type": "string", "pattern": _strftime_pattern(form), **_format_note(form)}
+    if form in ("rfc", "rfc822"):
+        note = "An RFC 822 date, as in Sat, 21 Mar 2026 14:30:45 +0000."
+        return {"type": "string", "pattern": _RFC_822, "description": note}
+    if form in ("timestamp", "timestamp_ms"):
+        unit, scale = ("seconds", 1) if form == "timestamp" else ("milliseconds", 1000)
+        bounds = {"minimum": 0, "maximum": _LAST_SECOND * scale} if mode == "input" else {}
+        return {"type": "number", **bounds, "description": f"Unix time in {unit}."}
+    return {}
+
+
+def _strftime_pattern(form: str) -> str:
+    def spell(match: re.Match[str]) -> str:
+        if match[0].startswith("%"):
+            return _DIRECTIVES.get(match[0], ".*")  # The others depend on the locale or platform.
+        return f"\\{match[0]}"
+
+    return "^" + re.sub(r"%[-:]?.|[\\^$.*+?()\[\]{}|]", spell, form) + "$"
+
+
+def _format_note(form: str) -> JsonSchema:
+    return {"description": f"In the format {form}, as in {_EXAMPLE.strftime(form)}."}
+
+
+def _timedelta(field: Any, mode: str) -> JsonSchema:
+    # marshmallow 3 counts whole units unless it is told otherwise.
+    whole = getattr(field, "serialization_type", int if VERSION_3 else float) is int
+    longest = timedelta(days=timedelta.max.days) // timedelta(**{field.precision: 1})
+    return {
+        "type": "integer" if whole else "number",
+        **({"minimum": -longest, "maximum": longest} if mode == "input" else {}),
+        "description": f"A duration in {field.precision}.",
+    }
+
+
+def _number(field: Any, mode: str) -> JsonSchema:
+    if not field.as_string:
+        return dict(apispec().field2type_and_format(field))
+    if not isinstance(field, fields.Integer):
+        return {"format": "decimal"}
+    # It loads either form, and dumps the string.
+    kinds = ["string", "integer"] if mode == "input" else ["string"]
+    kinds = ["integer"] if field.strict and mode == "input" else kinds
+    return {"type": kinds, "pattern": "^-?[0-9]+$"}
+
+
+def _boolean(field: Any, mode: str) -> JsonSchema:
+    if mode == "output" or not field.truthy or (True in field.truthy and False in field.falsy):
+        return {"type": "boolean"}
+    words = field.truthy | field.falsy
+    return {"enum": [*words, *(flag for flag in (True, False) if flag in words)]}
+
+
+def enum_leaf(field: Any, mode: str) -> JsonSchema:
+    if not field.by_value:
+        return {"enum": list(field.enum.__members__)}
+    try:
+        values = [as_json(field, member) for member in field.enum]
+    except ValueError:
+        values = []
+    if not values or (field.by_value is True and values != [m.value for m in field.enum]):
+        raise SchemaError(
+            f"{label(field)}: the values of {field.enum.__name__} are not JSON; "
+            "leave by_value out, or set it to the field that loads them"
+        )
+    return {"enum": [value for value in values if value is not None]}
+
+
+def _constant(field: Any, mode: str) -> JsonSchema:
+    with suppress(ValueError):
+        return {"const": as_json(field, field.constant)}
+    return {}
+
+
+def _ip(field: Any, mode: str) -> JsonSchema:
+    version_6 = {"type": "string", "format": "ipv6", "x-loose-format": True}  # It may name a zone.
+    if kind_of(field) is fields.IP:
+        return {"anyOf": [{"type": "string", "format": "ipv4"}, version_6]}
+    if kind_of(field) is fields.IPv6:
+        return version_6
+    return dict(apispec().field2type_and_format(field), type="string")
+
+
+_CORRECTIONS: dict[type, Callable[[Any, str], JsonSchema]] = {
+    fields.Decimal: lambda field, mode: {"format": "decimal"},
+    fields.Number: _number,
+    fields.Boolean: _boolean,
+    fields.TimeDelta: _timedelta,
+    fields.Enum: enum_leaf,
+    fields.Constant: _constant,
+    fields.IP: _ip,
+    fields.IPInterface: _ip,
+}
+
+
+_TEXT = (fields.String, fields.Email, fields.Url)
+# Each value of these has one spelling on the wire, so a list of spellings can stand for a list
+# of values. A Decimal, a date-time or a Nested object has several.
+_ONE_SPELLING = (
+    *_TEXT, fields.Integer, fields.Float, fields.Boolean, fields.Enum, fields.Date, fields.UUID,
+    fields.Raw, Field,
+)  # fmt: skip
+_LIBRARY = (validate.__name__, "builtins")
+
+
+def constrain(schema: JsonSchema, field: Field, mode: str) -> None:
+    for validator in _flat(field.validators):
+        kind = next(c for c in type(validator).__mro__ if c.__module__ in _LIBRARY)
+        if overrides(validator, kind, "__call__"):
+            continue
+        if kind in _RULES:
+            _RULES[kind](schema, field, validator)
+        elif kind in (validate.Email, validate.URL) and kind_of(field) in _TEXT:
+            _address(schema, validator, mode)
+
+
+def _flat(validators: Iterable[Any]) -> Iterator[Any]:
+    for validator in validators:
+        if type(validator) is validate.And:
+            yield from _flat(validator.validators)
+        else:
+            yield validator
+
+
+def _range(schema: JsonSchema, field: Any, rule: validate.Range) -> None:
+    for keyword, bound in (
+        ("minimum" if rule.min_inclusive else "exclusiveMinimum", rule.min),
+        ("maximum" if rule.max_inclusive else "exclusiveMaximum", rule.max),
+    ):
+        if isinstance(field, fields.TimeDelta) and isinstance(bound, timedelta):
+            tighten(schema, keyword, bound / timedelta(**{field.precision: 1}))
+        elif isinstance(field, fields.Number) and isinstance(bound, int | float | Decimal):
+            tighten(schema, keyword, bound)
+
+
+def _length(schema: JsonSchema, field: Field, rule: validate.Length) -> None:
+    counted = {"array": "Items", "object": "Properties"}.get(str(schema.get("type")))
+    if counted := "Length" if kind_of(field) in _TEXT else counted:
+        tighten(schema, f"min{counted}", rule.min if rule.equal is None else rule.equal)
+        tighten(schema, f"max{counted}", rule.max if rule.equal is None else rule.equal)
+
+
+def _regexp(schema: JsonSchema, field: Field, rule: validate.Regexp) -> None:
+    if kind_of(field) in _TEXT and isinstance(rule.regex.pattern, str):
+        tighten(schema, "pattern", search_pattern(rule.regex, "match"))
+
+
+def _address(schema: JsonSchema, rule: validate.Email | validate.URL, mode: str) -> None:
+    # marshmallow takes more than the formats do, such as letters beyond ASCII.
+    schema["x-loose-format"] = True
+    if isinstance(rule, validate.Email):
+        schema["format"] = "email" if mode == "input" else "idn-email"
+        return
+    schema["format"] = ("uri" if mode == "input" else "iri") + "-reference" * rule.relative
+    if mode == "input" and not rule.relative:
+        schemes = "|".join(re.sub("[.+]", r"\\\g<0>", scheme) for scheme in sorted(rule.schemes))
+        tighten(schema, "pattern", f"^({schemes})://")
+
+
+def _choose(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
+    if kind_of(field) not in _ONE_SPELLING or loads_its_own_way(field):
+        return
+    if getattr(field, "as_string", False):
+        return
+    with suppress(ValueError):
+        members = [as_json(field, value) for value in values]
+        if allowed:
+            tighten(schema, "enum", members)
+        elif members:
+            tighten(schema, "not", {"enum": members})
+
+
+def _one_of(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
+    # Validators never see None: `allow_none` alone decides on it.
+    _choose(schema, field, [value for value in values if value is not None], allowed=allowed)
+
+
+def _contains(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
+    if schema.get("type") == "array" and not isinstance(field, fields.Nested | fields.Tuple):
+        inner = field.inner if isinstance(field, fields.List) else fields.Raw()
+        _choose(schema.setdefault("items", {}), inner, values, allowed=allowed)
+
+
+_RULES: dict[type, Callable[[JsonSchema, Any, Any], None]] = {
+    validate.Range: _range,
+    validate.Length: _length,
+    validate.Regexp: _regexp,
+    validate.Equal: lambda s, f, rule: _one_of(s, f, [rule.comparable], allowed=True),
+    validate.OneOf: lambda s, f, rule: _one_of(s, f, rule.choices, allowed=True),
+    validate.NoneOf: lambda s, f, rule: _one_of(s, f, rule.iterable, allowed=False),
+    validate.ContainsOnly: lambda s, f, rule: _contains(s, f, rule.choices, allowed=True),
+    validate.ContainsNoneOf: lambda s, f, rule: _contains(s, f, rule.iterable, allowed=False),
+}
+
+
+SHAPE = frozenset({"type", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"})
+_TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
+_OPENAPI_ONLY = ("readOnly", "writeOnly", "xml", "externalDocs")
+
+
+def declared(field: Field) -> JsonSchema:
+    """apispec's keywords, and over them those under `json_schema`."""
+    own = field.metadata.get("json_schema", {})
+    if not isinstance(own, dict):
+        raise SchemaError(f"{label(field)}: metadata['json_schema'] must be a dict")
+    schema = {**_from_openapi(apispec().metadata2properties(field)), **copy.deepcopy(own)}
+    return {key: _with_text_patterns(value) for key, value in schema.items()}
+
+
+def _with_text_patterns(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_text_patterns(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_text_patterns(item) for item in value]
+    return search_pattern(value) if isinstance(value, re.Pattern) else value
+
+
+def _from_openapi(node: Any) -> Any:
+    """Respell what OpenAPI 2 and 3.0 wrote differently, and drop what only they know."""
+    if not isinstance(node, dict):
+        return node
+    node = {k: v for k, v in node.items() if k not in _OPENAPI_ONLY and v is not None}
+    if isinstance(node.get("examples"), dict):
+        named = node["examples"].values()
+        node["examples"] = [e.get("value", e) if isinstance(e, dict) else e for e in named]
+    if "example" in node:
+        node.setdefault("examples", [node.pop("example")])
+    for keyword, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if isinstance(node.get(keyword), bool) and node.pop(keyword) and bound in node:
+            node[keyword] = node.pop(bound)
+    if isinstance(node.get("required"), bool):
+        del node["required"]
+    if isinstance(node.get("type"), str) and node["type"] not in _TYPES:
+        del node["type"]
+    for keyword in node.keys() & {"title", "description"}:
+        node[keyword] = str(node[keyword])  # Often a lazy translation.
+    for keyword in node.keys() & {"items", "additionalProperties", "not"}:
+        node[keyword] = _inner(node[keyword])
+    for keyword in node.keys() & {"allOf", "anyOf", "oneOf"}:
+        node[keyword] = [_inner(branch) for branch in node[keyword]]
+    if "properties" in node:
+        node["properties"] = {name: _inner(sub) for name, sub in node["properties"].items()}
+    return node
+
+
+def _inner(node: Any) -> Any:
+    node = _from_openapi(node)
+    if isinstance(node, dict) and node.pop("nullable", False):
+        return {"anyOf": [node, {"type": "null"}]}
+    return node
+
+
+# Describes a field that the add-on's field holds.
+_Describe = Callable[[Field], JsonSchema]
+
+
+def _addon_enum(field: Any, mode: str, describe: _Describe) -> JsonSchema:
+    """marshmallow-enum, which may load by name and dump by value."""
+    way = field.load_by if mode == "input" else field.dump_by
+    like = fields.Enum(field.enum, by_value=way is field.VALUE)
+    like.root, like.name = field.root, field.name  # For an error to name.
+    return enum_leaf(like, mode)
+
+
+def _addon_union(field: Any, mode: str, describe: _Describe) -> JsonSchema:
+    """marshmallow-dataclass's field for `A | B`."""
+    return {"anyOf": [describe(member) for _, member in field.union_fields]}
+
+
+def _addon_set(field: Any, mode: str, describe: _Describe) -> JsonSchema:
+    """marshmallow-dataclass's field for a set."""
+    items = describe(field.inner)
+    return {"type": "array", "items": items, "uniqueItems": True, "x-unordered": True}
+
+
+def _addon_related(field: Any, mode: str, describe: _Describe) -> JsonSchema:
+    """marshmallow-sqlalchemy's relationship: the other row's key, or an object of its keys."""
+    from marshmallow_sqlalchemy import property2field
+
+    columns: dict[str, Any] = {key.key: property2field(key) for key in field.related_keys}
+    for column in columns.values():
+        column.metadata = {}
+        # With no row, it dumps an object whose keys are all null.
+        column.allow_none = mode == "output" and field.allow_none and len(columns) > 1
+    keys = {name: describe(column) for name, column in columns.items()}
+    if len(keys) > 1:
+        return {"type": "object", "properties": keys, "required": list(keys)}
+    [(name, key)] = keys.items()
+    return key | {"description": f"The {name} of the {field.related_model.__name__}."}
+
+
+def _addon_delimited(field: Any, mode: str, describe: _Describe) -> JsonSchema:
+    """webargs' list or tuple in one string."""
+    if isinstance(field, fields.Tuple):
+        parts = ", then ".join(_in_words(describe(item)) for item in field.tuple_fields)
+    else:
+        parts = f"each {_in_words(describe(field.inner))}"
+    return {"type": "string", "description": f'Values joined by "{field.delimiter}": {parts}.'}
+
+
+def _in_words(schema: JsonSchema) -> str:
+    if "enum" in schema:
+        return "one of " + ", ".join(map(str, schema["enum"]))
+    kind = schema.get("format") or schema.get("type")
+    return f"of type {kind}" if isinstance(kind, str) else "of type string"
+
+
+# By the name that `addon_of` gives. The other add-on fields have the form of their base class.
+ADDON_SCHEMAS: dict[str, Callable[[Any, str, _Describe], JsonSchema]] = {
+    "DelimitedList": _addon_delimited,
+    "DelimitedTuple": _addon_delimited,
+    "EnumField": _addon_enum,
+    "Related": _addon_related,
+    "Set": _addon_set,
+    "Union": _addon_union,
+}

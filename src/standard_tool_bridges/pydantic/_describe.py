@@ -1,34 +1,47 @@
 """Pydantic's JSON Schema generator, corrected so that the schema can be enforced."""
 
 import enum
+import re
 import weakref
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from copy import deepcopy
+from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 from pydantic import PydanticInvalidForJsonSchema, PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
-from pydantic_core import PydanticOmit
+from pydantic_core import (
+    PydanticOmit,
+    SchemaValidator,
+    ValidationError,
+    to_json,
+    to_jsonable_python,
+)
 
 from standard_tool import SchemaError
-from standard_tool.bridging import TypeReader, claimant, descriptions, tighten
-from standard_tool_bridges.pydantic import _faults, _leaves
+from standard_tool.bridging import TypeReader, claimant, descriptions, search_pattern, tighten
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
     CONVERTERS,
+    MAPS,
+    SEQUENCES,
     CoreTree,
     Node,
+    Path,
     choices,
     fields,
+    input_path,
     is_authors,
     is_parsed,
+    output_key,
     secret_mask,
     split_loose_constraints,
     without_type_descriptions,
 )
-from standard_tool_bridges.pydantic._leaves import Schema
-from standard_tool_bridges.pydantic._objects import tag_key, with_wire_names
+
+Schema = dict[str, Any]
 
 _NULL = {"type": "null"}
 
@@ -92,18 +105,18 @@ class _Generator(GenerateJsonSchema):
             self._ancestors.pop()
         if schema["type"] == "enum" or schema["type"] in CLASSES:
             self._drop_generated_title(result, schema)
-        _leaves.mend_format(result)
+        mend_format(result)
         if result.get("format") in ("email", "ipv6", "uri") and is_parsed(schema):
             result["x-loose-format"] = True  # Pydantic takes more than the format does.
         if self._output and result.get("format") == "email":
             result["format"] = "idn-email"  # EmailStr holds addresses that are not ASCII too.
         if loose and not (self._output and _is_rewritten(schema)):
-            _leaves.constrain(result, loose)
+            constrain(result, loose)
         return result
 
     def sort(self, value: Schema, parent_key: str | None = None) -> Schema:
         """Finish the schema. Pydantic calls this last."""
-        finished: Schema = _leaves.join_notes(value)
+        finished: Schema = join_notes(value)
         return finished
 
     def field_title_should_be_set(self, schema: Any) -> bool:
@@ -150,26 +163,22 @@ class _Generator(GenerateJsonSchema):
 
     def _refusal(self, reason: str, name: str | None = None) -> PydanticInvalidForJsonSchema:
         """Make an error that names the field. Pydantic skips a union member that raises it."""
-        where = _faults.location(self._ancestors) + (f".{name}" if name else "")
+        where = location(self._ancestors) + (f".{name}" if name else "")
         return PydanticInvalidForJsonSchema(f"{where}: {reason}" if where else reason)
 
     def _refuse_faults(self, node: Node, constraints: Node) -> None:
-        if owner := _faults.other_owner(node):
+        if owner := other_owner(node):
             # Not a refusal that a union may skip, since pydantic would still dump such a member.
             raise SchemaError(
-                f"{_faults.location(self._ancestors[:-1])}: {node['cls'].__name__} belongs to "
+                f"{location(self._ancestors[:-1])}: {node['cls'].__name__} belongs to "
                 f"{owner}, and pydantic would take it for a plain dataclass: hold it in a plain "
                 "dataclass, or give it a parameter of its own".removeprefix(": ")
             )
-        if (
-            constraints
-            and "schema" in node
-            and (reason := _faults.misapplied(constraints, node["schema"]))
-        ):
+        if constraints and "schema" in node and (reason := misapplied(constraints, node["schema"])):
             raise self._refusal(reason)
         if (
             not self._output
-            and (reason := _faults.unreadable(self._tree, node, self._ancestors))
+            and (reason := unreadable(self._tree, node, self._ancestors))
             and not self._is_converted()
         ):
             raise self._refusal(reason)
@@ -177,16 +186,16 @@ class _Generator(GenerateJsonSchema):
     # Leaves
 
     def str_schema(self, schema: Any) -> Schema:
-        return _leaves.string(schema, self._settings, self._output)
+        return string(schema, self._settings, self._output)
 
     def bytes_schema(self, schema: Any) -> Schema:
-        return _leaves.binary(schema, self._settings, self._output)
+        return binary(schema, self._settings, self._output)
 
     def decimal_schema(self, schema: Any) -> Schema:
-        return _leaves.decimal(schema)
+        return decimal(schema)
 
     def date_schema(self, schema: Any) -> Schema:
-        return _leaves.temporal(schema, self._settings, self._output)
+        return temporal(schema, self._settings, self._output)
 
     datetime_schema = time_schema = timedelta_schema = date_schema
 
@@ -215,9 +224,9 @@ class _Generator(GenerateJsonSchema):
         values = self.generate_inner(schema.get("values_schema", {"type": "any"}))
         result: Schema = {"type": "object", "additionalProperties": values or True}
         keys = schema.get("keys_schema")
-        if keys and not _faults.is_compound(self._tree.unwrap(keys)):
+        if keys and not is_compound(self._tree.unwrap(keys)):
             result["propertyNames"] = self.generate_inner(keys)
-        _leaves.constrain(result, schema)
+        constrain(result, schema)
         return result
 
     counter_schema = frozendict_schema = ordered_dict_schema = dict_schema
@@ -261,7 +270,7 @@ class _Generator(GenerateJsonSchema):
         result = self.generate_inner(first)
         for step in later:
             if pattern := self.generate_inner(step).get("pattern"):
-                if reason := _faults.misapplied({"pattern": pattern}, first):
+                if reason := misapplied({"pattern": pattern}, first):
                     raise self._refusal(reason)
                 tighten(result, "pattern", pattern)
         return result
@@ -336,3 +345,337 @@ def _is_rewritten(node: Node) -> bool:
     if secret_mask(node) or is_authors(node.get("serialization", {})):
         return True
     return "schema" in node and _is_rewritten(node["schema"])
+
+
+# Holds sentences on what JSON Schema cannot say, until they can be joined to the description.
+NOTES = "\0notes"
+
+_BOUNDS = {
+    "gt": ("exclusiveMinimum", "after"),
+    "ge": ("minimum", "no earlier than"),
+    "lt": ("exclusiveMaximum", "before"),
+    "le": ("maximum", "no later than"),
+}
+_DURATION_WORDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
+_COUNTED = {"string": "Length", "array": "Items", "object": "Properties"}
+_BASE64_URL = "^(?:[A-Za-z0-9_-]{4})*(?:[A-Za-z0-9_-]{2}==|[A-Za-z0-9_-]{3}=)?$"
+_ENCODINGS: dict[str, Schema] = {
+    "base64": {"contentEncoding": "base64"},
+    "base64url": {"format": "base64url", "pattern": _BASE64_URL},
+    "hex": {"pattern": "^(?:[0-9A-Fa-f]{2})*$"},
+}
+_TEMPORAL = {"date": "date", "datetime": "date-time", "time": "time", "timedelta": "duration"}
+
+
+def string(node: Node, config: Node, output: bool) -> Schema:
+    settings = {key.removeprefix("str_"): value for key, value in config.items()} | node
+    schema: Schema = {"type": "string"}
+    for setting, keyword in (("min_length", "minLength"), ("max_length", "maxLength")):
+        tighten(schema, keyword, settings.get(setting))
+    # The pattern is matched before the case is changed.
+    if "pattern" in node and not (
+        output and (settings.get("to_lower") or settings.get("to_upper"))
+    ):
+        tighten(schema, "pattern", search_pattern(node["pattern"]))
+    if node.get("ascii_only"):
+        tighten(schema, "pattern", r"^[\x00-\x7f]*$")
+    return schema
+
+
+def binary(node: Node, config: Node, output: bool) -> Schema:
+    encoding = config.get("ser_json_bytes" if output else "val_json_bytes", "utf8")
+    if output and encoding == "base64":
+        encoding = "base64url"  # Pydantic reads both alphabets, and writes this one.
+    schema: Schema = {"type": "string", **_ENCODINGS.get(encoding, {})}
+    for bound in ("min", "max"):
+        if (length := node.get(f"{bound}_length")) is None:
+            continue
+        if encoding != "utf8":
+            _note_size(schema, bound, length)
+        elif bound == "max" or not output:  # A character may take several bytes.
+            schema[f"{bound}Length"] = length
+    return schema
+
+
+def decimal(node: Node) -> Schema:
+    schema: Schema = {"format": "decimal"}
+    constrain(schema, node)
+    return schema
+
+
+def temporal(node: Node, config: Node, output: bool) -> Schema:
+    unit = config.get("ser_json_temporal", "iso8601")
+    is_duration = node["type"] == "timedelta"
+    if is_duration and "ser_json_temporal" not in config:
+        unit = "seconds" if config.get("ser_json_timedelta") == "float" else unit
+    if output and unit != "iso8601":
+        return {"type": "number"}
+
+    schema: Schema = {"type": "string", "format": _TEMPORAL[node["type"]]}
+    if "tz_constraint" in node:
+        schema["x-offset"] = node["tz_constraint"] != "naive"
+    if "now_op" in node:
+        _note(schema, f"Must be in the {node['now_op']}.")
+    constrain(schema, node)
+    if is_duration and unit == "seconds":
+        seconds: Schema = {"type": "number"}
+        constrain(seconds, {key: node[key].total_seconds() for key in _BOUNDS if key in node})
+        return {"anyOf": [seconds, schema]}
+    return schema
+
+
+def mend_format(schema: Schema) -> None:
+    """Replace a format of pydantic's own, which no checker knows, with what it stands for."""
+    name = schema.get("format")
+    if name in ("base64", "base64url"):
+        del schema["format"]
+        schema.update(_ENCODINGS[name])
+    elif isinstance(name, str) and re.fullmatch(r"uuid\d", name):
+        schema["format"] = "uuid"
+        tighten(schema, "pattern", f"^.{{14}}{name[-1]}.{{4}}[89ABab]")
+
+
+def constrain(schema: Schema, constraints: Node) -> None:
+    """State pydantic's `constraints` in the keywords that suit the type of `schema`."""
+    for branch in schema.get("anyOf", ()):
+        constrain(branch, constraints)
+    if "anyOf" in schema or schema.get("type") == "null":
+        return
+    if schema.get("format") in _TEMPORAL.values():
+        for name in filter(constraints.__contains__, _BOUNDS):
+            words = _DURATION_WORDS[name] if schema["format"] == "duration" else _BOUNDS[name][1]
+            _note(schema, f"Must be {words} {to_jsonable_python(constraints[name])}.")
+    elif schema.get("type") not in _COUNTED:
+        _constrain_number(schema, constraints)
+
+    for bound in ("min", "max"):
+        if f"{bound}_length" not in constraints:
+            continue
+        length: int = constraints[f"{bound}_length"]
+        if "contentEncoding" in schema or schema.get("format") == "base64url":
+            _note_size(schema, bound, length)
+            continue
+        for kind, noun in _COUNTED.items():
+            if schema.get("type", kind) == kind:
+                tighten(schema, bound + noun, length)
+
+
+def _constrain_number(schema: Schema, constraints: Node) -> None:
+    bounds = [(name, constraints[name]) for name in _BOUNDS if name in constraints]
+    digits, places = constraints.get("max_digits"), constraints.get("decimal_places")
+    if digits is not None:
+        limit = 10 ** max(digits - (places or 0), 0)
+        bounds += [("gt", -limit), ("lt", limit)]
+        if places is None:
+            _note(schema, f"At most {digits} digits.")
+    for name, value in bounds:
+        # Pydantic has turned a Decimal into text by the time it is a loose constraint.
+        bound = Decimal(value) if isinstance(value, str) and _is_number(value) else value
+        if isinstance(bound, int | float | Decimal) and Decimal(bound).is_finite():
+            tighten(schema, _BOUNDS[name][0], bound)
+    if "multiple_of" in constraints:
+        step = constraints["multiple_of"]
+        schema["multipleOf"] = Decimal(step) if isinstance(step, str) else step
+    elif places is not None:
+        schema.setdefault("multipleOf", Decimal(10) ** -places)
+
+
+def _is_number(text: str) -> bool:
+    return re.fullmatch(r"-?[0-9.]+(E[+-]?[0-9]+)?", text) is not None
+
+
+def _note_size(schema: Schema, bound: str, length: int) -> None:
+    _note(schema, f"At {'least' if bound == 'min' else 'most'} {length} bytes once decoded.")
+
+
+def _note(schema: Schema, sentence: str) -> None:
+    schema[NOTES] = [*schema.get(NOTES, ()), sentence]
+
+
+def join_notes(value: Any) -> Any:
+    """Move every note into the description beside it."""
+    if isinstance(value, list):
+        return [join_notes(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    result = {key: join_notes(item) for key, item in value.items() if key != NOTES}
+    if NOTES in value:
+        result["description"] = " ".join([value.get("description", ""), *value[NOTES]]).lstrip()
+    return result
+
+
+def with_wire_names(
+    schema: Schema, body: Node, config: Node, output: bool, refusal: Callable[[str, str], Exception]
+) -> Schema:
+    """Rebuild an object schema that is keyed by Python names, and say whether it is open."""
+    declared = fields(body) | {f["property_name"]: f for f in body.get("computed_fields", ())}
+    is_open = config.get("extra_fields_behavior") in (("allow",) if output else ("allow", "ignore"))
+    result: Schema = schema | {"properties": {}}
+    required = result.pop("required", ())
+    if is_open:
+        result.setdefault("additionalProperties", True)
+
+    placed: list[Path] = []
+    for name, member in schema["properties"].items():
+        path = _wire_path(name, declared[name], config, output)
+        if any(isinstance(step, int) and step < 0 for step in path):
+            raise refusal("JSON Schema cannot count from the end: use an index from 0", name)
+        if any(_collide(path, other) for other in placed):
+            raise refusal("its alias overlaps another field's: give each a key of its own", name)
+        placed.append(path)
+        if len(path) == 1 and path[0] != name:
+            member = member | {"x-attribute": name}
+        _place(result, path, member, name in required, is_open)
+    return result
+
+
+def _wire_path(name: str, field: Node, config: Node, output: bool) -> Path:
+    return (output_key(name, field),) if output else input_path(name, field, config)
+
+
+def _collide(path: Path, other: Path) -> bool:
+    """Tell whether one path lies within the other, or they disagree on what holds them."""
+    for step, other_step in zip(path, other, strict=False):
+        if step != other_step:
+            return type(step) is not type(other_step)
+    return path != other
+
+
+def _place(holder: Schema, path: Path, member: Schema, required: bool, is_open: bool) -> None:
+    """Put `member` at `path`, making the objects and arrays that an `AliasPath` goes through."""
+    step, rest = path[0], path[1:]
+    if isinstance(step, str):
+        holder.setdefault("type", "object")
+        slots = holder.setdefault("properties", {})
+        slots.setdefault(step, {})
+        if is_open:
+            holder.setdefault("additionalProperties", True)
+        if required and step not in holder.setdefault("required", []):
+            holder["required"].append(step)
+    else:
+        holder.setdefault("type", "array")
+        slots = holder.setdefault("prefixItems", [])
+        slots.extend({} for _ in range(len(slots), step + 1))
+        if required:
+            holder["minItems"] = max(step + 1, holder.get("minItems", 0))
+    if rest:
+        _place(slots[step], rest, member, required, is_open)
+    elif slots[step] and slots[step] != member:  # Two fields read the same key.
+        slots[step] = {"allOf": [slots[step], member]}
+    else:
+        slots[step] = member
+
+
+def tag_key(tree: CoreTree, union: Node, output: bool) -> str | None:
+    """Give the key that tells the members of a tagged union apart, if one key does."""
+    discriminator = union["discriminator"]
+    if callable(discriminator):
+        return None
+    while isinstance(discriminator, list):  # The Python name comes first, then the alias.
+        discriminator = discriminator[0]
+
+    paths: set[Path] = set()
+    pending = choices(union)
+    for choice in pending:
+        node = tree.unwrap(choice)
+        if "choices" in node or node.get("root_model"):
+            pending += choices(node) if "choices" in node else [node["schema"]]
+            continue
+        field = fields(tree.body(node)).get(discriminator) if node["type"] in CLASSES else None
+        if field is None or (output and field.get("serialization_exclude")):
+            return None
+        paths.add(_wire_path(discriminator, field, node.get("config", {}), output))
+    path = paths.pop()
+    return None if paths or len(path) > 1 else str(path[0])
+
+
+_NUMBERS = frozenset({"bool", "date", "datetime", "decimal", "float", "int", "time", "timedelta"})
+_CONTAINERS = MAPS | SEQUENCES | {"tuple"}
+_UNFIT = {
+    "min_length": _NUMBERS,
+    "max_length": _NUMBERS,
+    "pattern": _NUMBERS | _CONTAINERS,
+} | dict.fromkeys(("gt", "ge", "lt", "le", "multiple_of"), _CONTAINERS | {"str"})
+
+
+def location(ancestors: list[Node]) -> str:
+    """Name the innermost class on the way down to a node, and the field of it."""
+    where = ""
+    for parent, child in zip(ancestors, [*ancestors[1:], {}], strict=True):
+        if parent["type"] in CLASSES and "cls" in parent:
+            where = parent["cls"].__name__
+        if parent["type"] not in ("dataclass", "model"):
+            names = (k for k, f in fields(parent).items() if f["schema"] is child.get("schema"))
+            where += "".join(f".{name}" for name in names)
+        if "property_name" in parent:
+            where += f".{parent['property_name']}"
+    return where
+
+
+def other_owner(node: Node) -> str | None:
+    """Name the library, other than pydantic, whose dataclass `node` stands for."""
+    bridge = claimant(node["cls"]) if node["type"] == "dataclass" else None
+    return bridge.vendor if bridge and bridge.vendor != "pydantic" else None
+
+
+def misapplied(constraints: Node, node: Node) -> str | None:
+    """Say what is wrong if one of `constraints` has no meaning for the type of `node`."""
+    for name, value in constraints.items():
+        # Pydantic does compare two strings, or two lists.
+        if node["type"] in _UNFIT.get(name, ()) and (
+            name == "pattern" or type(value) in (int, float)
+        ):
+            return f"{name} does not apply to {node['type']}: remove it, or put it on the items"
+    return None
+
+
+def unreadable(tree: CoreTree, node: Node, ancestors: list[Node]) -> str | None:
+    """Say what is wrong if pydantic would refuse the JSON that describes `node`."""
+    kind = node["type"]
+    if kind == "literal" and not _reads(node, _unmended(node["expected"], ancestors)):
+        return "pydantic cannot read this Literal from JSON: use members of a StrEnum or IntEnum"
+    if kind == "enum" and not _reads(node, _exotic([member.value for member in node["members"]])):
+        name = node["cls"].__name__
+        return f"pydantic cannot read {name} from JSON: give it strings or numbers as values"
+    if kind in MAPS and "keys_schema" in node and not _reads_keys(tree, node["keys_schema"]):
+        return "pydantic cannot read these keys from JSON: use str, int, a StrEnum or an IntEnum"
+    if kind in ("frozenset", "set") and "items_schema" in node:
+        item = node["items_schema"]
+        shape = tree.unwrap(item)
+        cls = shape.get("cls") or {"dict": dict, "list": list, "set": set}.get(shape["type"])
+        if cls and cls.__hash__ is None and not item["type"].startswith("function"):
+            return f"a set cannot hold {cls.__name__}, which has no hash: freeze it, or use a list"
+    return None
+
+
+def is_compound(node: Node) -> bool:
+    """Tell whether an unwrapped node is an array or object, and so no JSON key."""
+    return node["type"] in CLASSES | _CONTAINERS | {"named-tuple"} and not node.get("root_model")
+
+
+def _exotic(values: list[Any]) -> list[Any]:
+    return [value for value in values if not isinstance(value, str | int)]
+
+
+def _unmended(values: list[Any], ancestors: list[Node]) -> list[Any]:
+    """The bridge reads an Enum's member in a Literal, but leaves a model as pydantic made it."""
+    in_model = any(node["type"] in ("dataclass", "model") for node in ancestors)
+    return [value for value in _exotic(values) if in_model or not isinstance(value, Enum)]
+
+
+def _reads_keys(tree: CoreTree, keys: Node) -> bool:
+    if keys["type"] in CONVERTERS:
+        return True
+    shape = tree.unwrap(keys)
+    if listed := shape.get("expected") or shape.get("members"):
+        return _reads({"type": "dict", "keys_schema": shape}, [dict.fromkeys(listed)])
+    return not is_compound(shape)
+
+
+def _reads(node: Node, values: list[Any]) -> bool:
+    try:
+        for value in values:
+            SchemaValidator(node).validate_json(to_json(value), strict=False)
+    except ValidationError:
+        return False
+    return True

@@ -1,18 +1,90 @@
-"""A serializer's fields as JSON Schema."""
+"""The bridge for Django REST Framework's serializers."""
 
 import inspect
 import re
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from copy import deepcopy
 from decimal import Decimal
 from typing import Any, Literal
 
-from django.core import validators
-from django.core.exceptions import FieldDoesNotExist
-from rest_framework import ISO_8601, serializers as drf
-from rest_framework.settings import api_settings
-
-from standard_tool import SchemaError
+from standard_tool import Bridge, Failure, Issue, SchemaError, Success
 from standard_tool.bridging import Form, TypeReader, search_pattern, tighten, wire_annotation
+
+try:
+    from django.core import validators
+    from django.core.exceptions import FieldDoesNotExist
+    from django.db.models import QuerySet
+    from django.utils.functional import Promise
+    from rest_framework import ISO_8601, serializers as drf
+    from rest_framework.exceptions import APIException
+    from rest_framework.relations import PKOnlyObject
+    from rest_framework.settings import api_settings
+    from rest_framework.status import is_client_error
+    from rest_framework.utils.serializer_helpers import ReturnDict, ReturnList
+except ImportError as error:
+    raise ImportError("DRFSchema needs the extra: pip install 'standard-tool[drf]'") from error
+
+__all__ = ["DRFSchema"]
+
+
+class DRFSchema(Bridge[Any]):
+    """A schema for a Django REST Framework serializer.
+
+    The value is the serializer's `validated_data`, on which `.serializer.save()` writes it.
+
+    Args:
+        native: A serializer class, or an instance whose options, such as `many`, `partial` and
+            `context`, every call gets.
+        unknown: "ignore" or "forbid", for undeclared keys at every level.
+        precheck: False leaves the verdict on input to the serializer.
+
+    Raises:
+        SchemaError: If `native` is not a serializer, or its fields cannot be listed.
+    """
+
+    vendor = "drf"
+    blocking = True  # Validators and relations query the database.
+
+    @classmethod
+    def claims(cls, obj: Any) -> bool:
+        return issubclass(obj if isinstance(obj, type) else type(obj), drf.BaseSerializer)
+
+    def describe(self, mode: Literal["input", "output"]) -> dict[str, Any]:
+        if not self.claims(self.native):
+            raise SchemaError(f"{self.native!r} is not a serializer; give it to as_schema")
+        if mode == "output" and getattr(self.native, "child", True) is None:
+            return {}  # The class of a `many=True` serializer, which a handler has returned.
+        try:
+            return describe(self._serializer(), mode)
+        except SchemaError:
+            raise
+        except Exception as error:
+            raise SchemaError(
+                f"the fields of {getattr(self.native, '__name__', 'the serializer')} cannot be "
+                f"listed ({error!r}); if it needs options such as a context, pass an instance"
+            ) from error
+
+    def build(self, data: Any) -> Success[Any] | Failure:
+        return build(self._serializer(data=data))
+
+    def serialize(self, value: Any) -> Any:
+        return dump(self._serializer, value)
+
+    def _serializer(self, **data: Any) -> Any:
+        """A serializer keeps the data and errors of its one use, so each use has its own."""
+        if isinstance(native := self.native, type):
+            fresh = native(**data)
+        else:
+            kept = {id(native.context): dict(native.context), id(native.instance): native.instance}
+            fresh = deepcopy(native, kept)
+            fresh.instance = native.instance
+            if data:
+                fresh.initial_data = data["data"]
+        # With a request of None, hyperlinks are relative. With no such key, they fail.
+        fresh.context.setdefault("request", None)
+        return fresh
+
 
 Schema = dict[str, Any]
 
@@ -248,3 +320,85 @@ def _model_field(model: Any, name: str) -> Any:
     with suppress(AttributeError, FieldDoesNotExist):
         return model._meta.pk if name == "pk" else model._meta.get_field(name)
     return None
+
+
+class Validated:
+    """Marks `validated_data`. Like DRF's own `.data`, it leads back to its serializer."""
+
+    serializer: Any
+
+
+class _ValidatedDict(Validated, dict[str, Any]):
+    pass
+
+
+class _ValidatedList(Validated, list[Any]):
+    pass
+
+
+def build(serializer: Any) -> Success[Any] | Failure:
+    try:
+        if not serializer.is_valid():
+            return Failure(tuple(_issues(serializer.errors, ())))
+    except APIException as error:  # Such as PermissionDenied, whose detail DRF shows the client.
+        if not is_client_error(error.status_code):
+            raise
+        return Failure(tuple(_issues(error.detail, ())))
+    value = serializer.validated_data
+    if isinstance(value, dict | list):
+        value = _ValidatedDict(value) if isinstance(value, dict) else _ValidatedList(value)
+        value.serializer = serializer
+    return Success(value)
+
+
+def _issues(errors: Any, path: tuple[str | int, ...]) -> Iterator[Issue]:
+    if isinstance(errors, dict):
+        for key, inner in errors.items():
+            is_own = key == api_settings.NON_FIELD_ERRORS_KEY
+            yield from _issues(inner, path if is_own else (*path, key))
+    elif isinstance(errors, list):  # Of messages, or of each item's errors.
+        for index, inner in enumerate(errors):
+            yield from _issues(inner, path if isinstance(inner, str) else (*path, index))
+    else:
+        yield Issue(str.__str__(errors), path)
+
+
+def dump(make_serializer: Callable[[], Any], value: Any) -> Any:
+    if isinstance(value, drf.BaseSerializer):
+        value = value.data
+    elif not isinstance(value, ReturnDict | ReturnList | str | int | float | None):
+        serializer = make_serializer()
+        value = serializer.to_representation(_as_source(serializer, value))
+    return _evaluated(value)
+
+
+def _evaluated(value: Any) -> Any:
+    """DRF leaves lazy text, querysets and encoded text for its renderer."""
+    if isinstance(value, dict):
+        return {key: _evaluated(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | QuerySet | Iterator):
+        return list(map(_evaluated, value))
+    if isinstance(value, bytes):
+        with suppress(UnicodeError):
+            return value.decode()
+    return str(value) if isinstance(value, Promise) else value
+
+
+def _as_source(field: Any, value: Any) -> Any:
+    """Put a mapping that has wire names, or keys for related objects, as DRF would read it."""
+    child = getattr(field, "child", None) or getattr(field, "child_relation", None)
+    if child is not None and isinstance(value, list):
+        return [_as_source(child, item) for item in value]
+    if isinstance(field, drf.PrimaryKeyRelatedField) and isinstance(value, int | str):
+        return PKOnlyObject(value)
+    if not (isinstance(field, drf.Serializer) and isinstance(value, Mapping)):
+        return value
+    data = dict(value)
+    for name, part in field.fields.items():
+        part.required = False  # So that the output check names a missing key, and not a KeyError.
+        source = part.source_attrs[0] if part.source_attrs else None
+        if source in value and len(part.source_attrs) == 1:
+            data[source] = _as_source(part, value[source])
+        elif source and source not in value and name in value:
+            field.set_value(data, part.source_attrs, _as_source(part, value[name]))
+    return data
