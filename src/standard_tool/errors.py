@@ -1,17 +1,12 @@
 """The exceptions that standard-tool raises, and the one that handlers raise."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Literal
 
+from standard_tool._issues import format_issues
 from standard_tool.spec import Issue
 
 __all__ = ["ReplyError", "SchemaError", "StandardToolValidationError", "ToolError"]
-
-# An error's text goes to a model, while keys and validators' messages can be of any length.
-_MAX_KEY = 80
-_MAX_PATH = 600
-_MAX_MESSAGE = 800
-_MAX_TEXT_BYTES = 3500
 
 
 class SchemaError(TypeError, ValueError):
@@ -54,32 +49,7 @@ class StandardToolValidationError(ValueError):
     def __init__(self, target: Literal["input", "output"], issues: Iterable[Issue]) -> None:
         self.target = target
         self.issues = tuple(issues)
-        super().__init__(f"{target} validation failed: {_format_issues(self.issues)}")
+        super().__init__(f"{target} validation failed: {format_issues(self.issues)}")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.target, self.issues), self.__dict__
-
-
-def _shorten(text: str, length: int) -> str:
-    """Cut out the middle of a long text, and escape what UTF-8 cannot hold."""
-    if len(text) > length:
-        text = f"{text[: length // 2]}...{text[-(length // 2) :]}"
-    return text.encode(errors="backslashreplace").decode()
-
-
-def _format_path(path: Sequence[str | int]) -> str:
-    return _shorten(".".join(_shorten(str(key), _MAX_KEY) for key in path), _MAX_PATH)
-
-
-def _format_issues(issues: Sequence[Issue]) -> str:
-    lines: list[str] = []
-    room = _MAX_TEXT_BYTES
-    for issue in issues:
-        message = _shorten(issue.message, _MAX_MESSAGE)
-        line = f"{_format_path(issue.path)}: {message}" if issue.path else message
-        room -= len(line.encode())
-        if room < 0 and lines:
-            lines.append(f"and {len(issues) - len(lines)} more")
-            break
-        lines.append(line)
-    return "; ".join(lines)

@@ -16,6 +16,7 @@ from standard_tool._check._matching import (
     compiled_pattern,
     ran_out,
 )
+from standard_tool._issues import format_path, shorten
 from standard_tool._json import Path
 from standard_tool._jsonschema import (
     Schema,
@@ -28,7 +29,7 @@ from standard_tool._jsonschema import (
     subschemas,
     transform,
 )
-from standard_tool.errors import SchemaError, _format_path, _shorten
+from standard_tool.errors import SchemaError
 
 Test = Callable[[Any], bool]
 
@@ -153,12 +154,12 @@ def compile_schema(schema: Schema, *, text: bool = False) -> Test:
         else:
             test = jsonschema_rs.Draft202012Validator(schema, **_options()).is_valid
     except jsonschema_rs.ValidationError as error:
-        place = f" at {_format_path(error.instance_path)}" if error.instance_path else ""
+        place = f" at {format_path(error.instance_path)}" if error.instance_path else ""
         is_remote = "Retrieval is disabled" in error.message
         fix = "; references are never fetched, so copy the target into $defs" if is_remote else ""
-        raise SchemaError(f"invalid schema{place}: {_shorten(error.message, 400)}{fix}") from None
+        raise SchemaError(f"invalid schema{place}: {shorten(error.message, 400)}{fix}") from None
     except (ValueError, jsonschema_rs.ReferencingError) as error:
-        raise SchemaError(f"invalid schema: {_shorten(str(error), 400)}") from None
+        raise SchemaError(f"invalid schema: {shorten(str(error), 400)}") from None
     return _refusing_if_undecided(test) if _may_negate_a_search(schema) else test
 
 

@@ -5,8 +5,9 @@ from contextvars import ContextVar
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
+from standard_tool._issues import shorten
 from standard_tool._jsonschema import Regex
-from standard_tool.errors import SchemaError, _shorten
+from standard_tool.errors import SchemaError
 
 MAX_BACKTRACKS = 200_000
 MAX_SIZE = 2**24
@@ -144,4 +145,4 @@ def _validator(text: str, size_limit: int, backtrack_limit: int | None) -> Any:
 
 
 def _too_costly(source: str, cause: str) -> SchemaError:
-    return SchemaError(f"the pattern {_shorten(source, 80)} {cause}; simplify it")
+    return SchemaError(f"the pattern {shorten(source, 80)} {cause}; simplify it")

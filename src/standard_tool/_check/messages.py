@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from standard_tool._issues import shorten
 from standard_tool._jsonschema import Schema, formats, hints, json_type, type_list
-from standard_tool.errors import _shorten
 
 MISSING = "required key is missing"
 NOT_ALLOWED = "no value is allowed here"
@@ -73,7 +73,7 @@ def broken(schema: Schema, keyword: str) -> str:
         return f"expected exactly {value} item{'s' * (value != 1)}"
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    expected = _EXPECTED[keyword].format(_shorten(str(value), _MAX_LIST), s="s" * (value != 1))
+    expected = _EXPECTED[keyword].format(shorten(str(value), _MAX_LIST), s="s" * (value != 1))
     return f"expected {expected}"
 
 
@@ -100,7 +100,7 @@ def unknown_key(key: str, allowed: list[str], unused: list[str]) -> str:
 
 
 def unknown_tool(name: str, names: list[str], likely: str | None = None) -> str:
-    start = f"unknown tool {_listed([_shorten(name, 80)])}"
+    start = f"unknown tool {_listed([shorten(name, 80)])}"
     if nearest := _nearest(likely or name, names):
         return f"{start}; did you mean {nearest}?"
     return f"{start}; available tools: {_listed(names) or 'none'}"
@@ -145,7 +145,7 @@ def _listed(values: list[Any]) -> str:
     shown, room = [], _MAX_LIST
     for value in distinct.values():
         text = json.dumps(value, ensure_ascii=False)
-        shown.append(_shorten(text, _MAX_LIST))
+        shown.append(shorten(text, _MAX_LIST))
         if (room := room - len(text)) < 0:
             break
     more = len(distinct) - len(shown)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
+from standard_tool._issues import format_issues
 from standard_tool._json import (
     OUTPUT_LIMITS,
     InvalidData,
@@ -28,7 +29,7 @@ from standard_tool._jsonschema._walk import (
     type_list,
     walk,
 )
-from standard_tool.errors import SchemaError, _format_issues
+from standard_tool.errors import SchemaError
 
 _OUTER = ANNOTATIONS | {"$defs", hints.ATTRIBUTE}
 _NULL = {"type": "null"}
@@ -65,7 +66,7 @@ def plain(schema: Any, limits: Limits = OUTPUT_LIMITS) -> Schema:
         copied: Schema = copy_json(schema, limits, json_form)
     except InvalidData as error:
         raise SchemaError(
-            f"the schema is too large or not JSON: {_format_issues(error.issues)}"
+            f"the schema is too large or not JSON: {format_issues(error.issues)}"
         ) from None
     return copied
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from standard_tool._issues import format_issues
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, copy_json, json_form
 from standard_tool._jsonschema import Schema, as_one_object, follow, localize, with_items
 from standard_tool._schemas import Mode, advertised
@@ -12,7 +13,7 @@ from standard_tool._tools._builder import defining
 from standard_tool._tools._formatting import Formatted
 from standard_tool._tools._tool import Tool
 from standard_tool._tools._toolset import Tools, as_toolset
-from standard_tool.errors import SchemaError, _format_issues
+from standard_tool.errors import SchemaError
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class ToolDescription:
         try:
             copied: dict[str, Any] = copy_json(fields, PROGRAM_LIMITS, json_form)
         except InvalidData as error:
-            problem = _format_issues(error.issues)
+            problem = format_issues(error.issues)
             raise SchemaError(f"tool {self.name!r}: meta[{key!r}] is not JSON: {problem}") from None
         return copied
 

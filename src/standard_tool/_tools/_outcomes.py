@@ -4,12 +4,13 @@ import logging
 from typing import cast
 
 from standard_tool._check import without_map_keys
+from standard_tool._issues import shorten
 from standard_tool._json import InvalidData
 from standard_tool._schemas import claim_media, encode
 from standard_tool._tools._result import Kind, ToolResult
 from standard_tool._tools._running import TimedOut
 from standard_tool._tools._stages import Run
-from standard_tool.errors import StandardToolValidationError, ToolError, _shorten
+from standard_tool.errors import StandardToolValidationError, ToolError
 from standard_tool.spec import Issue
 
 _log = logging.getLogger("standard_tool")
@@ -55,7 +56,7 @@ def failure(run: Run, error: Exception, *, has_run: bool | None = None) -> ToolR
         port = run.output_port
         check = (port.output_check or port.input_check) if port else None
         shown = StandardToolValidationError("output", without_map_keys(issues, check))
-    text = _shorten(str(shown), _MAX_TOOL_ERROR) if kind != "crash" else ""
+    text = shorten(str(shown), _MAX_TOOL_ERROR) if kind != "crash" else ""
     text = text or f"tool {name!r} failed with an internal error"
     if has_run is None:
         has_run = kind == "invalid_output" or (run.stage == "output" and kind != "timeout")

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from standard_tool._check.messages import unknown_tool
+from standard_tool._issues import format_issues
 from standard_tool._tools import (
     Request,
     ToolDescription,
@@ -26,7 +27,6 @@ from standard_tool.cli._console import stdout_to_stderr, summarize
 from standard_tool.cli._flags import Flags, HelpWanted
 from standard_tool.cli._media import prepare_folder, save
 from standard_tool.cli._targets import UsageError, add_target, load_tools
-from standard_tool.errors import _format_issues
 
 _ARGUMENTS = "[JSON | @FILE | - | FLAG...]"
 _OPTIONS = "[--yes] [--save-media FOLDER]"
@@ -153,7 +153,7 @@ def _asked_and_approved(tools: Toolset, request: Request) -> bool:
 
 def _report(result: ToolResult, request: Request) -> None:
     if request.arguments is not None and result.repairs:
-        print(f"repaired: {_format_issues(result.repairs)}", file=sys.stderr)
+        print(f"repaired: {format_issues(result.repairs)}", file=sys.stderr)
     print(result.text, file=sys.stderr if result.is_error else sys.stdout)
     if result.kind == "crash" and result.exception:
         print(summarize(result.exception), file=sys.stderr)

@@ -14,8 +14,8 @@ from functools import lru_cache, partial
 from typing import Any
 
 from standard_tool._extras import needs_extra
+from standard_tool._issues import format_path, shorten
 from standard_tool._jsonschema import Schema
-from standard_tool.errors import _format_path, _shorten
 
 with needs_extra("conformance"):
     from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators
@@ -78,7 +78,7 @@ def metaschema_fault(schema: Any, target: str = "draft-2020-12") -> str | None:
         return f"not JSON: {error}"
     draft = _DRAFTS[target]
     fault = next(draft(draft.META_SCHEMA).iter_errors(schema), None)
-    return fault and f"at {_format_path(fault.absolute_path) or 'the root'}: {fault.message}"
+    return fault and f"at {format_path(fault.absolute_path) or 'the root'}: {fault.message}"
 
 
 class Judge:
@@ -108,7 +108,7 @@ class Judge:
     def objection(self, data: Any) -> str:
         self._is_lenient = True
         error = next(self._validator.iter_errors(data))
-        return f"{_format_path(error.absolute_path) or '(root)'}: {_shorten(error.message, 200)}"
+        return f"{format_path(error.absolute_path) or '(root)'}: {shorten(error.message, 200)}"
 
     def _decide(self, data: Any) -> bool | None:
         self._is_lenient, self._met_moot = True, False

@@ -9,8 +9,8 @@ from enum import Enum
 from typing import Any
 from uuid import UUID
 
+from standard_tool._issues import format_path, shorten
 from standard_tool.conformance._models import FIELDS
-from standard_tool.errors import _format_path, _shorten
 
 
 def render(value: Any) -> str:
@@ -37,19 +37,19 @@ def render_issues(issues: Iterable[Any]) -> str:
 
 
 def render_error(error: BaseException) -> str:
-    return f"{type(error).__name__}: {_shorten(str(error), 600)}"
+    return f"{type(error).__name__}: {shorten(str(error), 600)}"
 
 
 def plain_issues(issues: Iterable[Any]) -> str:
-    return "; ".join(f"{_format_path(i.path or ()) or '(root)'}: {i.message}" for i in issues)
+    return "; ".join(f"{format_path(i.path or ()) or '(root)'}: {i.message}" for i in issues)
 
 
 def show(data: Any, length: int = 600) -> str:
     """An input for people to read, however deep, long or far from JSON it is."""
     try:
-        return _shorten(json.dumps(data), length)
+        return shorten(json.dumps(data), length)
     except (TypeError, ValueError, RecursionError):
-        return _shorten(_SHORT.repr(data), length)
+        return shorten(_SHORT.repr(data), length)
 
 
 _SHORT = reprlib.Repr()

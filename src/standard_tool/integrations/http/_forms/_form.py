@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from standard_tool._check import Check, messages
+from standard_tool._issues import format_path
 from standard_tool._json import MAX_ISSUES, Path
 from standard_tool._jsonschema import Schema
-from standard_tool.errors import SchemaError, _format_path
+from standard_tool.errors import SchemaError
 from standard_tool.integrations.http._forms._building import Builder
 from standard_tool.integrations.http._forms._containers import Group, Pair, repeated_keys
 from standard_tool.integrations.http._forms._control import ABSENT, Control
@@ -70,7 +71,7 @@ class Form:
         for control in repeated_keys(controls):
             control.problems.append("This key is already used.")
         for name in self._entries.unasked()[:1]:
-            self.root.problems.append(f"The form has no field {_format_path([name])}.")
+            self.root.problems.append(f"The form has no field {format_path([name])}.")
         if not self.faulty:
             return False
         if self._schema is not None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from standard_tool._check import messages
 from standard_tool._fields import as_json
+from standard_tool._issues import format_path
 from standard_tool._json import Path
-from standard_tool.errors import _format_path
 from standard_tool.integrations.http._forms._containers import Rows
 from standard_tool.integrations.http._forms._control import Control
 from standard_tool.integrations.http._forms._durations import duration_in_words
@@ -49,9 +49,9 @@ _SENTENCES = {
 def word_issue(control: Control, message: str, rest: Path = ()) -> str:
     """An issue as it reads beside a control. `rest` is what is left of its path there."""
     if rest and not message.startswith(messages.MISSING):
-        return f"At {_format_path(rest)}: {message}"
+        return f"At {format_path(rest)}: {message}"
     if rest:
-        return f"Add {_format_path(rest)}."
+        return f"Add {format_path(rest)}."
     if message.startswith(messages.MISSING) or (control.is_blank and message.endswith("got null")):
         return control.when_blank
     if message in _SENTENCES:
