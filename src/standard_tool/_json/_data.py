@@ -120,7 +120,7 @@ class _Copier:
     def converted(self, value: Any) -> Any:
         try:
             return self.convert(value) if self.convert else value
-        except (InvalidData, StandardToolValidationError) as error:
+        except StandardToolValidationError as error:
             raise InvalidData(*error.issues).under(*self.path) from None
 
     def text(self, value: str) -> str:

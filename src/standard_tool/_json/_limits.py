@@ -1,5 +1,8 @@
 from dataclasses import dataclass
+from typing import Any, Literal
 
+from standard_tool._issues import format_issues
+from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import Issue
 
 MAX_ISSUES = 20
@@ -39,12 +42,35 @@ PROGRAM_LIMITS = Limits(max_bytes=2**30)
 OUTPUT_LIMITS = Limits(max_bytes=2**30, max_depth=DEEPEST)
 
 
-class InvalidData(Exception):
-    """The value is not JSON within the limits, so no schema can be asked about it."""
+class InvalidData(StandardToolValidationError):
+    """A validation error inside the package. Its message is formatted only if it is read.
+
+    A bridge's converters raise and catch the public class, so this one passes through them as it
+    is. Ports raise only this one, which tells it from an error that a user's code lets escape.
+
+    Attributes:
+        kind: The `kind` of the `ToolResult` that reports it.
+    """
 
     def __init__(self, *issues: Issue, kind: str = "invalid_input") -> None:
         self.issues = issues
         self.kind = kind
+
+    @property
+    def target(self) -> Literal["input", "output"]:  # type: ignore[override]
+        return "output" if self.kind == "invalid_output" else "input"
+
+    def __str__(self) -> str:
+        return f"{self.target} validation failed: {format_issues(self.issues)}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.public().__reduce__()
+
+    def public(self) -> StandardToolValidationError:
+        """The same error, for a user to catch."""
+        error = StandardToolValidationError(self.target, self.issues)
+        error.__cause__ = self.__cause__
+        return error
 
     def under(self, *keys: str | int) -> "InvalidData":
         """The same fault, as seen from the value that holds this one at `keys`."""

@@ -6,7 +6,6 @@ to finish it, so text that was cut off stays an error.
 
 import json
 import re
-from contextlib import suppress
 from typing import Any
 
 from standard_tool._json._limits import InvalidData, Limits
@@ -49,12 +48,10 @@ def parse_with_repair(text: str | bytes | bytearray, limits: Limits) -> tuple[An
             raise
         complaint = error
     try:
-        with suppress(ValueError):
-            respeller = _Respeller(text if isinstance(text, str) else text.decode())
-            data = respeller.sole_value(limits)
-            return data, [Issue(slip) for slip in respeller.slips]
-    except InvalidData as error:
-        if error.kind != "invalid_json":
+        respeller = _Respeller(text if isinstance(text, str) else text.decode())
+        return respeller.sole_value(limits), [Issue(slip) for slip in respeller.slips]
+    except ValueError as error:
+        if isinstance(error, InvalidData) and error.kind != "invalid_json":
             raise
     raise complaint
 

@@ -34,13 +34,15 @@ from standard_tool._schemas._media import (
 )
 from standard_tool._schemas._output import (
     encode as encode,
+    write_untyped as write_untyped,
 )
 from standard_tool._schemas._ports import (
+    UNBUILT as UNBUILT,
     BridgePort as BridgePort,
     Mode as Mode,
     Result as Result,
     SchemaPort as SchemaPort,
-    verdict_of as verdict_of,
+    as_result as as_result,
 )
 from standard_tool._schemas._type_bridge import TypeBridge as TypeBridge
 from standard_tool._schemas._types import (

@@ -104,7 +104,7 @@ class Bridge(ABC, Generic[_T]):
             A `Success` with the value, or a `Failure` with up to 20 issues, sorted by path.
         """
         try:
-            return self._port.accept(copy_json(value, PROGRAM_LIMITS))
+            return Success(self._port.check_and_load(copy_json(value, PROGRAM_LIMITS)))
         except InvalidData as error:
             return Failure(error.issues)
 
@@ -117,7 +117,10 @@ class Bridge(ABC, Generic[_T]):
         Raises:
             StandardToolValidationError: It does not fit.
         """
-        return decoder()(self._port.dump(value))
+        try:
+            return decoder()(self._port.dump(value))
+        except InvalidData as error:
+            raise error.public() from error.__cause__
 
     def to_json_schema(
         self, *, target: _Target = "draft-2020-12", mode: Mode = "input"

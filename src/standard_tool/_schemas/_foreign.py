@@ -11,7 +11,7 @@ from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, InvalidData, copy_jso
 from standard_tool._jsonschema import Schema, adopt
 from standard_tool._schemas._bridge import Bridge
 from standard_tool._schemas._output import encode
-from standard_tool._schemas._ports import Mode, SchemaPort
+from standard_tool._schemas._ports import UNBUILT, Mode, SchemaPort
 from standard_tool._schemas._untyped import to_data
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue
@@ -95,17 +95,20 @@ class ForeignPort:
         # The schema may alter what it is given, and repair still needs the original.
         return _then(self._schema.validate(copy_json(data, OUTPUT_LIMITS)), value_in)
 
-    def keep(self, value: Any, /) -> None:
-        return None
+    def keep(self, value: Any, /) -> Any:
+        return UNBUILT
 
     def dump(self, value: Any, /) -> bytes | Awaitable[bytes]:
         check = self.output_check
-        data = to_data(self._schema.dump(value) if check else value)
+        try:
+            data = to_data(self._schema.dump(value) if check else value)
+        except StandardToolValidationError as error:
+            raise InvalidData(*error.issues, kind="invalid_output") from error.__cause__
         text = encode(data)
 
         def finish(issues: Any) -> bytes:
             if issues is not None:
-                raise StandardToolValidationError("output", _issues(issues))
+                raise InvalidData(*_issues(issues), kind="invalid_output")
             return text
 
         if check:
@@ -134,8 +137,8 @@ class DataPort:
         value = self._port.load(copy_json(data, OUTPUT_LIMITS))
         return _then(value, lambda _: data) if type(value) is Chained else data
 
-    def keep(self, value: Any, /) -> None:
-        return None
+    def keep(self, value: Any, /) -> Any:
+        return UNBUILT
 
 
 def _issues(foreign: Any) -> tuple[Issue, ...]:

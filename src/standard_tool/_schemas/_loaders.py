@@ -1,16 +1,14 @@
 """A schema's `build` as a bare converter, for a schema that is one part of a larger one."""
 
 from contextlib import suppress
-from functools import partial
 from typing import Annotated, Any, get_args, get_origin
 
 from standard_tool._json import Convert
 from standard_tool._schemas._bridge import Bridge
 from standard_tool._schemas._discovery import bridges_in
 from standard_tool._schemas._foreign import port_of
-from standard_tool._schemas._ports import verdict_of
 from standard_tool._schemas._type_bridge import TypeBridge
-from standard_tool._schemas._types import TypeReader, raising, without_pydantic
+from standard_tool._schemas._types import TypeReader, without_pydantic
 from standard_tool.errors import SchemaError
 
 
@@ -20,9 +18,9 @@ def loader_of(schema: Any) -> Convert | None:
     It refuses as a form's converter does. None means that the data is the value already.
     """
     if not isinstance(schema, Bridge):
-        return raising(partial(verdict_of, port_of(schema).load))
+        return port_of(schema).load
     if not schema.precheck:
-        return raising(schema._port.accept)
+        return schema._port.check_and_load
     if isinstance(schema, TypeBridge) and type(schema).build is TypeBridge.build:
         return schema._input_side[1]
     if schema.vendor == "pydantic" and get_origin(schema.native) is Annotated:
@@ -34,4 +32,4 @@ def loader_of(schema: Any) -> Convert | None:
                 load = TypeReader("input").read(neutral).convert
                 if load is None or load is float:
                     return load
-    return raising(schema.build)
+    return schema._port.load

@@ -22,6 +22,11 @@ def encode(data: Any) -> bytes:
     return text
 
 
+def write_untyped(value: Any) -> bytes:
+    """Write a result that has no schema, as a port's `dump` would."""
+    return encode(to_data(value))
+
+
 def leaves_nothing_untyped(serialize: _F) -> _F:
     """Mark a `serialize` that uses `dump_untyped` wherever its schema is open."""
     vars(serialize)["leaves_nothing_untyped"] = True
@@ -105,7 +110,9 @@ def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
         try:
             value = serialize(value)
         except RecursionError:
-            raise StandardToolValidationError("output", [STACK_EXHAUSTED]) from None
+            raise InvalidData(STACK_EXHAUSTED, kind="invalid_output") from None
+        except StandardToolValidationError as error:
+            raise InvalidData(*error.issues, kind="invalid_output") from error.__cause__
         try:
             text: bytes = to_json(value)
             has_null = takes_null and text.find(b"null") >= 0
@@ -138,9 +145,9 @@ def _write_slowly(value: Any, check: Check, as_left: Convert) -> bytes:
     try:
         data = check.tidy(to_data(value, as_left), output=True)
     except InvalidData as error:
-        raise StandardToolValidationError("output", error.issues) from None
+        raise InvalidData(*error.issues, kind="invalid_output") from None
     if not (issues := check.issues(data)):
         return encode(data)
     # Where null is refused, say so of the NaN that the handler gave, not of its stand-in.
     non_finite = {issue.path: issue for issue in issues_of_nan(value, as_left)}
-    raise StandardToolValidationError("output", [non_finite.get(i.path, i) for i in issues])
+    raise InvalidData(*[non_finite.get(i.path, i) for i in issues], kind="invalid_output")

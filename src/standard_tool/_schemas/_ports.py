@@ -14,9 +14,16 @@ from standard_tool.spec import Failure, Success
 Mode = Literal["input", "output"]
 Result = Success[Any] | Failure
 
+UNBUILT: Any = object()
+"""Stands for a value that has yet to be loaded."""
+
 
 class SchemaPort(Protocol):
-    """A schema as the call pipeline uses it. Data is a private copy of JSON within the limits."""
+    """A schema as the call pipeline uses it.
+
+    Data is a private copy of JSON within the limits. Each method rejects a value by raising
+    `InvalidData`. Any other exception comes from the user's code.
+    """
 
     @property
     def precheck(self) -> bool:
@@ -31,19 +38,19 @@ class SchemaPort(Protocol):
         """The advertised output schema, compiled. None if results go through `validate`."""
 
     def check(self, data: Any, /) -> Any:
-        """Give `data` in the form that `load` takes, or raise `InvalidData`. No user code runs."""
+        """Return `data` in the form that `load` takes. No user code runs."""
 
     def load(self, data: Any, /) -> Any:
-        """Make the handler's value from what `check` gave, or raise `InvalidData`.
+        """Build the handler's value from what `check` returned.
 
-        The user's validators run. If they are async, what is given is a `Chained` of the value.
+        The user's validators run. If they are async, a `Chained` of the value is returned.
         """
 
-    def keep(self, value: Any, /) -> Result | None:
-        """The verdict on a value that a program has built already, or None for wire data."""
+    def keep(self, value: Any, /) -> Any:
+        """Accept an instance that a program has built already. Return `UNBUILT` for wire data."""
 
     def dump(self, value: Any, /) -> bytes | Awaitable[bytes]:
-        """Give a result as checked JSON text, or raise `StandardToolValidationError`."""
+        """Return a result as checked JSON text. An error's kind is `"invalid_output"`."""
 
 
 class _Library(Protocol):
@@ -85,30 +92,29 @@ class BridgePort:
             return result.value
         raise InvalidData(*in_order(result.issues))
 
-    def accept(self, data: Any, /) -> Result:
-        """The verdict of `check`, then `load`."""
-        return verdict_of(lambda data: self.load(self.check(data)), data)
+    def check_and_load(self, data: Any, /) -> Any:
+        return self.load(self.check(data))
 
-    def keep(self, value: Any, /) -> Result | None:
+    def keep(self, value: Any, /) -> Any:
         if isinstance(value, Mapping | list | str | int | float) or json_form(value) is not value:
-            return None
+            return UNBUILT
         ancestors = type(value).__mro__[:-1]
         if not any(m.thing in ancestors for m in mentions(self._bridge.native, lambda _: False)):
-            return None
+            return UNBUILT
         try:
             self.dump(value)  # Building the instance again would run its validators twice.
-        except StandardToolValidationError as error:
-            return Failure(error.issues)
-        return Success(value)
+        except InvalidData as error:
+            raise InvalidData(*error.issues) from None
+        return value
 
     @cached_property
     def dump(self) -> Callable[[Any], bytes]:
         return writer(self._bridge, self.output_check)
 
 
-def verdict_of(load: Convert, data: Any) -> Result:
-    """What `load` gives, or the `InvalidData` that it raises, as the result of a `validate`."""
+def as_result(load: Convert, data: Any) -> Result:
+    """Call `load` for a public `validate` or `build`, which return errors and do not raise."""
     try:
         return Success(load(data))
-    except InvalidData as error:
+    except StandardToolValidationError as error:
         return Failure(error.issues)

@@ -23,7 +23,7 @@ from standard_tool._json import (
 from standard_tool._schemas._discovery import dumping_bridge, for_results
 from standard_tool._schemas._media import is_media_type, media_stand_in
 from standard_tool._schemas._values import simpler_value
-from standard_tool.errors import SchemaError, StandardToolValidationError
+from standard_tool.errors import SchemaError
 from standard_tool.spec import Issue
 
 _LEAVES = frozenset(
@@ -106,7 +106,7 @@ def _stand_in(first: Convert | None, value: Any) -> Any:
         if dump := _own_dump(cls):
             return dump(value)
     except SchemaError as error:
-        raise StandardToolValidationError("output", [Issue(str(error))]) from error
+        raise InvalidData(Issue(str(error))) from error
     if (converted := simpler_value(value)) is not value:
         return converted
     if (converted := json_form(value)) is not value:
@@ -160,7 +160,7 @@ def to_data(value: Any, convert: Convert | None = None) -> Any:
     try:
         return copy_json(value, OUTPUT_LIMITS, partial(_stand_in, convert))
     except InvalidData as error:
-        raise StandardToolValidationError("output", error.issues) from None
+        raise InvalidData(*error.issues, kind="invalid_output") from None
 
 
 def issues_of_nan(value: Any, convert: Convert | None) -> tuple[Issue, ...]:

@@ -4,10 +4,9 @@ from collections.abc import Awaitable
 from typing import Any
 
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, copy_json, json_form
-from standard_tool._schemas import SchemaPort
+from standard_tool._schemas import UNBUILT, SchemaPort
 from standard_tool._tools._running import Driver
 from standard_tool._tools._stages import Escaped, Run, Runnable
-from standard_tool.errors import StandardToolValidationError
 
 
 class _NoInput:
@@ -27,13 +26,10 @@ def admit(tool: Runnable, input: Any, context: Any, driver: Driver) -> Run:
     try:
         if input is NO_INPUT or (input is None and _takes_only_objects(port)):
             input = {}
-        if not (kept := port.keep(input)):
+        run.value = port.keep(input)
+        if run.value is UNBUILT:
             run.data = copy_json(input, PROGRAM_LIMITS, json_form)
             run.check()
-        elif kept.issues is None:
-            run.value = kept.value
-        else:
-            run.error = InvalidData(*kept.issues)
     except InvalidData as error:
         run.error = error
     return run
@@ -48,7 +44,7 @@ def _takes_only_objects(port: SchemaPort) -> bool:
 def output_of(run: Run) -> Any:
     """Give what the handler returned, or raise what ended the run."""
     if isinstance(run.error, InvalidData):
-        raise StandardToolValidationError("input", run.error.issues)
+        raise run.error.public()
     if isinstance(run.error, Escaped) and run.error.__cause__:
         raise run.error.__cause__
     if run.error is not None:

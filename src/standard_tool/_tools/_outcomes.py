@@ -40,7 +40,7 @@ def failure(run: Run, error: Exception, *, has_run: bool | None = None) -> ToolR
     issues: tuple[Issue, ...] = ()
     if isinstance(error, InvalidData):
         kind, issues = error.kind, error.issues
-        error = StandardToolValidationError("input", issues)
+        error = error.public()
     elif isinstance(error, StandardToolValidationError) and (
         run.stage == "output" or (run.stage == "handler" and run.tool._is_foreign)
     ):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NoReturn
 
 from standard_tool._check import Check
@@ -17,18 +17,19 @@ from standard_tool._json import (
 )
 from standard_tool._jsonschema import Schema, embed, localize
 from standard_tool._schemas import (
+    UNBUILT,
     Bridge,
     BridgePort,
     Mode,
     Result,
     advertised,
+    as_result,
     convert_entries,
     loader_of,
     port_of,
-    verdict_of,
 )
 from standard_tool.errors import StandardToolValidationError
-from standard_tool.spec import Failure, Issue, StandardSchemaV1, Success
+from standard_tool.spec import Issue, StandardSchemaV1, Success
 
 Arguments = dict[str, Any]
 
@@ -59,7 +60,7 @@ class _ParametersPort(BridgePort):
     def load(self) -> Convert:
         return self._bridge._load  # Saves a `Success`, and the calls around it.
 
-    def keep(self, value: Any, /) -> Result | None:
+    def keep(self, value: Any, /) -> Any:
         return self._bridge._keep(value)
 
 
@@ -125,7 +126,7 @@ class Parameters(Bridge[Arguments]):
         return self._partial_checks[ready]
 
     def build(self, data: Any, /) -> Result:
-        return verdict_of(self._load, data)
+        return as_result(self._load, data)
 
     def _load(self, data: Any, ready: Arguments | None = None) -> Arguments:
         """Make the arguments, of which a program may have some `ready`, or raise `InvalidData`."""
@@ -146,21 +147,22 @@ class Parameters(Bridge[Arguments]):
         loaders = {name: _refuse if name in self._hidden else self._load_other for name in others}
         return [(name, load) for name, load in loaders.items() if load]
 
-    def _keep(self, input: Any) -> Result | None:
+    def _keep(self, input: Any) -> Any:
         """Take JSON-like data in which a parameter may be given as an instance of its class."""
         ready, issues = {}, []
         for name, value in input.items() if isinstance(input, Mapping) else ():
-            if name in self._parameters and (
-                kept := port_of(self._parameters[name].schema).keep(value)
-            ):
-                ready[name] = value
-                issues += [Issue(issue.message, (name, *issue.path)) for issue in kept.issues or ()]
+            try:
+                known = self._parameters.get(name)
+                if known and port_of(known.schema).keep(value) is not UNBUILT:
+                    ready[name] = value
+            except InvalidData as error:
+                issues += error.under(name).issues
         if issues:
-            return Failure(in_order(issues))
+            raise InvalidData(*in_order(issues))
         if not ready:
-            return None
+            return UNBUILT
         data = copy_json({**input, **dict.fromkeys(ready)}, PROGRAM_LIMITS, json_form)
-        return verdict_of(partial(self._load, ready=ready), data)
+        return self._load(data, ready)
 
     def serialize(self, value: Any, /) -> Any:
         if not isinstance(value, Mapping):
@@ -217,7 +219,7 @@ class OptionalModel(Bridge[Any]):
     def build(self, data: Any, /) -> Result:
         if data == {}:
             return Success(self._make_default({}) if self._make_default else self._default)
-        return self._model._port.accept(data)
+        return as_result(self._model._port.check_and_load, data)
 
     def serialize(self, value: Any, /) -> Any:
         return self._model.serialize(value)

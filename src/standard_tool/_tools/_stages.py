@@ -13,7 +13,15 @@ from typing import Any, Literal, Protocol
 
 from standard_tool._check import NO_ARGUMENTS, Mended, repair_data
 from standard_tool._json import InvalidData, Limits
-from standard_tool._schemas import Chained, Media, SchemaPort, dumped_media, encode, to_data
+from standard_tool._schemas import (
+    UNBUILT,
+    Chained,
+    Media,
+    SchemaPort,
+    dumped_media,
+    encode,
+    to_data,
+)
 from standard_tool._tools._result import Presented, ToolResult
 from standard_tool._tools._running import (
     BLOCKING,
@@ -29,8 +37,6 @@ from standard_tool.spec import Issue
 Repair = Literal["all", "strict", "none"]
 """What may be mended: all that repair knows, only strict mode's encodings, or nothing."""
 Stage = Literal["input", "handler", "output"]
-
-UNBUILT: Any = object()
 
 
 class Runnable(Protocol):
