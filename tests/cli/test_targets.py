@@ -33,7 +33,7 @@ def test_tools_count_once_and_only_if_public(cli, write):
 
         class Foreign:
             name, description = "foreign", "Imports nothing."
-            def execute(self, input, meta=None): return 1
+            def execute(self, input, context=None): return 1
 
         class Proxy:
             def __getattr__(self, name): raise RuntimeError("outside a request")

@@ -165,14 +165,12 @@ def test_handlers_get_the_run_context_unless_a_function_maps_it(loop):
         return loop.user_context(context).user
 
     session = SimpleNamespace(user="ada")
-    for options in ({}, {"context": loop.user_context}, {"context": look_up}, {"meta": look_up}):
+    for options in ({}, {"context": loop.user_context}, {"context": look_up}):
         loop.run(loop.export([whoami], **options), [("whoami", {})], session)
 
     assert isinstance(contexts[0], loop.context_type)
     assert contexts[1] is session
-    assert contexts[2:] == ["ada", "ada"]
-    with pytest.raises(TypeError, match="context"):
-        loop.export([whoami], context=look_up, meta=look_up)
+    assert contexts[2:] == ["ada"]
 
 
 def test_hooks_see_the_call_and_its_id_and_can_stop_it(loop):
@@ -299,7 +297,7 @@ def test_a_foreign_tool_is_validated(loop):
         name="double",
         description="Double.",
         input_schema=as_schema(RAW),
-        execute=lambda input, meta=None: input["config"] * 2,
+        execute=lambda input, context=None: input["config"] * 2,
     )
     calls = [("double", {"self": "", "config": n}) for n in (0, 4)]
     seen = loop.run(loop.export([foreign]), calls)

@@ -170,16 +170,10 @@ async def user_of(request):
     return request.headers["x-user"]
 
 
-@pytest.mark.parametrize("option", ["context", "meta"])
 @pytest.mark.parametrize("context", ["ada", lambda request: request.headers["x-user"], user_of])
-def test_context(option, context):
-    whoami = client(make(lambda _, context: context), **{option: context})
+def test_context(context):
+    whoami = client(make(lambda _, context: context), context=context)
     assert whoami.post("/tools/t", headers={"x-user": "ada"}).json() == "ada"
-
-
-def test_the_context_is_given_under_one_name():
-    with pytest.raises(TypeError, match="context"):
-        app(TOOLS, context=1, meta=2)
 
 
 def test_the_context_can_turn_a_caller_away():

@@ -8,19 +8,21 @@ from mcp.server.auth.provider import AccessToken
 from mcp.server.auth.settings import AuthSettings
 from starlette.routing import Mount
 
-from standard_tool import ToolMeta, tool
+from standard_tool import FromContext, tool
 from standard_tool.integrations import http, mcp
 from tests.mcp.shop import refund, wait
 
 
 @tool
-def whoami(user: Annotated[str, ToolMeta]) -> dict[str, Any]:
+def whoami(user: Annotated[str, FromContext]) -> dict[str, Any]:
     """Name the caller and the process."""
     return {"user": user, "pid": os.getpid()}
 
 
-both = mcp.server(whoami, meta=lambda call: call.request.headers["x-user"]).streamable_http_app()
-both.routes.append(Mount("/web", http.app(whoami, meta=lambda request: request.headers["x-user"])))
+both = mcp.server(whoami, context=lambda call: call.request.headers["x-user"]).streamable_http_app()
+both.routes.append(
+    Mount("/web", http.app(whoami, context=lambda request: request.headers["x-user"]))
+)
 with_sessions = mcp.server(wait).streamable_http_app(stateless_http=False)
 with_json = mcp.server(wait).streamable_http_app(json_response=True)
 

@@ -153,10 +153,9 @@ async def test_the_context_is_derived_from_each_request(hook):
         assert [reply.content[0].text for reply in await asyncio.gather(*calls)] == users
 
 
-@pytest.mark.parametrize("keyword", ["context", "meta"])
 @in_loop
-async def test_a_context_that_is_not_callable_is_passed_as_it_is(keyword):
-    async with Client(server(echo_context, **{keyword: "fixed"})) as client:
+async def test_a_context_that_is_not_callable_is_passed_as_it_is():
+    async with Client(server(echo_context, context="fixed")) as client:
         assert (await client.call_tool("echo_context")).content[0].text == "fixed"
 
 

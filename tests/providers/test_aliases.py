@@ -34,7 +34,7 @@ class Named:
     def __init__(self, name):
         self.name = name
 
-    def execute(self, input, meta=None):
+    def execute(self, input, context=None):
         return self.name
 
 

@@ -66,8 +66,7 @@ def test_no_call_gives_no_message(provider, run):
 
 @every_provider
 @both_ways
-@pytest.mark.parametrize("spelling", ["context", "meta"])
-def test_the_context_reaches_the_handler(provider, run, spelling):
+def test_the_context_reaches_the_handler(provider, run):
     context = []
 
     @tool
@@ -76,10 +75,8 @@ def test_the_context_reaches_the_handler(provider, run, spelling):
         log.append(text)
 
     response = provider.response([("note", {"text": "hi"})])
-    run(provider.module, [note], response, **{spelling: context})
+    run(provider.module, [note], response, context=context)
     assert context == ["hi"]
-    with pytest.raises(TypeError, match="context"):
-        run(provider.module, [note], response, context=context, meta=context)
 
 
 @every_provider

@@ -14,7 +14,6 @@ from standard_tool._tools import (
     Tools,
     as_toolset,
     describe_tools,
-    one_context,
     wait,
 )
 
@@ -50,14 +49,14 @@ class Export:
         return self.to_context(run_context) if self.to_context else run_context
 
 
-def exports(tools: Tools, context: ToContext | None, meta: ToContext | None) -> list[Export]:
-    toolset, to_context = as_toolset(tools), one_context(context, meta)
-    if not (to_context is None or callable(to_context)):
+def exports(tools: Tools, context: ToContext | None) -> list[Export]:
+    toolset = as_toolset(tools)
+    if not (context is None or callable(context)):
         raise TypeError(
             "context must be a function of the framework's run context; "
             "for a fixed value, pass context=lambda _: value"
         )
-    return [Export(toolset, tool, to_context) for tool in describe_tools(toolset)]
+    return [Export(toolset, tool, context) for tool in describe_tools(toolset)]
 
 
 async def settled(value: Any) -> Any:

@@ -16,7 +16,6 @@ from standard_tool._tools import (
     apending_call,
     as_toolset,
     dispatch,
-    one_context,
     pending_call,
     refusal,
     runs_in_turn,
@@ -52,7 +51,6 @@ class Provider:
         *,
         context: object = None,
         approved: Collection[str | None] = (),
-        meta: object = None,
     ) -> list[Any]:
         """Run a response's function calls in turn, and write their results for the model.
 
@@ -64,7 +62,6 @@ class Provider:
             response: The SDK's response, or its dict.
             context: What handlers and hooks receive as the call's context.
             approved: The ids, from `pending`, of the calls that a person has approved.
-            meta: The earlier name of `context`.
 
         Returns:
             What to append to the conversation after the model's own turn. It is empty when the
@@ -73,7 +70,7 @@ class Provider:
         Raises:
             TypeError: `response` is not a whole response of this API.
         """
-        turn = _Turn(self, tools, response, one_context(context, meta), approved)
+        turn = _Turn(self, tools, response, context, approved)
         return turn.messages([turn.run(step) for step in turn.steps])
 
     async def arun(
@@ -83,7 +80,6 @@ class Provider:
         *,
         context: object = None,
         approved: Collection[str | None] = (),
-        meta: object = None,
     ) -> list[Any]:
         """Do as `run` does, with the calls running concurrently.
 
@@ -94,7 +90,6 @@ class Provider:
             response: The SDK's response, or its dict.
             context: What handlers and hooks receive as the call's context.
             approved: The ids, from `pending`, of the calls that a person has approved.
-            meta: The earlier name of `context`.
 
         Returns:
             What to append to the conversation after the model's own turn, in the calls' order.
@@ -102,23 +97,20 @@ class Provider:
         Raises:
             TypeError: `response` is not a whole response of this API.
         """
-        turn = _Turn(self, tools, response, one_context(context, meta), approved)
+        turn = _Turn(self, tools, response, context, approved)
         if any(runs_in_turn(turn.toolset, step.request) for step in turn.steps):
             return turn.messages([await turn.arun(step) for step in turn.steps])
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(turn.arun(step)) for step in turn.steps]
         return turn.messages([task.result() for task in tasks])
 
-    def pending(
-        self, tools: Tools, response: object, *, context: object = None, meta: object = None
-    ) -> list[ToolCall]:
+    def pending(self, tools: Tools, response: object, *, context: object = None) -> list[ToolCall]:
         """List the response's calls that would stop for approval. No hook or handler runs.
 
         Args:
             tools: A toolset, a list of tools, or one tool.
             response: The SDK's response, or its dict.
             context: What a `needs_approval` predicate finds as `call.context`.
-            meta: The earlier name of `context`.
 
         Returns:
             The calls, with checked arguments and an `id` to pass in `run(approved=...)`. Where
@@ -127,12 +119,12 @@ class Provider:
         Raises:
             TypeError: `response` is not a whole response of this API.
         """
-        turn = _Turn(self, tools, response, one_context(context, meta))
+        turn = _Turn(self, tools, response, context)
         found = (pending_call(turn.toolset, request) for request in turn.to_ask_about())
         return [call for call in found if call is not None]
 
     async def apending(
-        self, tools: Tools, response: object, *, context: object = None, meta: object = None
+        self, tools: Tools, response: object, *, context: object = None
     ) -> list[ToolCall]:
         """Do as `pending` does, in async code, where a predicate or a validator may be async.
 
@@ -140,7 +132,6 @@ class Provider:
             tools: A toolset, a list of tools, or one tool.
             response: The SDK's response, or its dict.
             context: What a `needs_approval` predicate finds as `call.context`.
-            meta: The earlier name of `context`.
 
         Returns:
             The calls, with checked arguments and an `id` to pass in `arun(approved=...)`.
@@ -148,7 +139,7 @@ class Provider:
         Raises:
             TypeError: `response` is not a whole response of this API.
         """
-        turn = _Turn(self, tools, response, one_context(context, meta))
+        turn = _Turn(self, tools, response, context)
         found = [await apending_call(turn.toolset, request) for request in turn.to_ask_about()]
         return [call for call in found if call is not None]
 

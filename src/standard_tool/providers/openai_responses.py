@@ -60,7 +60,6 @@ def run(
     context: object = None,
     approved: Collection[str | None] = (),
     namespace: _Namespace = ...,
-    meta: object = None,
 ) -> list[Any]:
     """Run a response's function calls in turn, and write their results for the model.
 
@@ -74,7 +73,6 @@ def run(
         approved: The ids, from `pending`, of the calls that a person has approved.
         namespace: Answer only the calls in this namespace, or with None those at the top level.
             By default, every call is answered.
-        meta: The earlier name of `context`.
 
     Returns:
         A `function_call_output` item for each call.
@@ -82,7 +80,7 @@ def run(
     Raises:
         TypeError: `response` is not a whole response of this API.
     """
-    return _within(namespace).run(tools, response, context=context, approved=approved, meta=meta)
+    return _within(namespace).run(tools, response, context=context, approved=approved)
 
 
 async def arun(
@@ -92,14 +90,13 @@ async def arun(
     context: object = None,
     approved: Collection[str | None] = (),
     namespace: _Namespace = ...,
-    meta: object = None,
 ) -> list[Any]:
     """Do as `run` does, with the calls running concurrently unless a tool is `sequential`.
 
     Its arguments, result and errors are those of `run`.
     """
     api = _within(namespace)
-    return await api.arun(tools, response, context=context, approved=approved, meta=meta)
+    return await api.arun(tools, response, context=context, approved=approved)
 
 
 def pending(
@@ -108,7 +105,6 @@ def pending(
     *,
     context: object = None,
     namespace: _Namespace = ...,
-    meta: object = None,
 ) -> list[ToolCall]:
     """List the response's calls that would stop for approval. No hook or handler runs.
 
@@ -117,7 +113,6 @@ def pending(
         response: The SDK's response, or its dict.
         context: What a `needs_approval` predicate finds as `call.context`.
         namespace: Look only at the calls in this namespace, as `run` does.
-        meta: The earlier name of `context`.
 
     Returns:
         The calls, with checked arguments and an `id` to pass in `run(approved=...)`.
@@ -125,7 +120,7 @@ def pending(
     Raises:
         TypeError: `response` is not a whole response of this API.
     """
-    return _within(namespace).pending(tools, response, context=context, meta=meta)
+    return _within(namespace).pending(tools, response, context=context)
 
 
 async def apending(
@@ -134,13 +129,12 @@ async def apending(
     *,
     context: object = None,
     namespace: _Namespace = ...,
-    meta: object = None,
 ) -> list[ToolCall]:
     """Do as `pending` does, in async code, where a predicate or a validator may be async.
 
     Its arguments, result and errors are those of `pending`.
     """
-    return await _within(namespace).apending(tools, response, context=context, meta=meta)
+    return await _within(namespace).apending(tools, response, context=context)
 
 
 def answer_format(schema: object, *, strict: Strict = "auto") -> dict[str, Any]:

@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from standard_tool._tools import Tools, as_toolset, one_context
+from standard_tool._tools import Tools, as_toolset
 from standard_tool.integrations.http._answers import Answer
 from standard_tool.integrations.http._forms import Forms
 from standard_tool.integrations.http._guard import Guard
@@ -22,9 +22,7 @@ _FORM_TYPE = "application/x-www-form-urlencoded"
 _is_form_body = re.compile(rb'[^"=]*+=|\Z').match
 
 
-def app(
-    tools: Tools, *, context: Any = None, meta: Any = None, allowed_hosts: Iterable[str] = ()
-) -> Starlette:
+def app(tools: Tools, *, context: Any = None, allowed_hosts: Iterable[str] = ()) -> Starlette:
     """Make an ASGI app with a JSON endpoint and a form for each tool.
 
     Args:
@@ -32,7 +30,6 @@ def app(
         context: What handlers and hooks get as the context. If it is callable, it is called with
             the `Request` of each post and of each look at a form's result, and what it gives is
             the context. It may be async, and may raise `HTTPException` to turn the caller away.
-        meta: The earlier name of `context`.
         allowed_hosts: The names, besides loopback ones, that the Host header may have on a
             loopback connection.
 
@@ -40,11 +37,11 @@ def app(
         A Starlette app, which may be mounted at any path.
 
     Raises:
-        TypeError: Both `context` and `meta` are given, or `allowed_hosts` is one string.
+        TypeError: `allowed_hosts` is one string.
     """
     if isinstance(allowed_hosts, str):
         raise TypeError(f"allowed_hosts takes a list of names: write [{allowed_hosts!r}]")
-    endpoints = _Endpoints(Site(as_toolset(tools), one_context(context, meta)))
+    endpoints = _Endpoints(Site(as_toolset(tools), context))
     return Starlette(
         routes=[
             Route("/", endpoints.forms.index),

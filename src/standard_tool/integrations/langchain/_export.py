@@ -35,7 +35,6 @@ def export(
     tools: StandardToolV0 | Iterable[StandardToolV0],
     *,
     context: Callable[[RunnableConfig], Any] | None = None,
-    meta: Callable[[RunnableConfig], Any] | None = None,
 ) -> list[BaseTool]:
     """Give tools as LangChain's own, whose every call goes through the Toolset.
 
@@ -45,14 +44,13 @@ def export(
         tools: A Toolset, a list of tools or one tool.
         context: A function, sync or async, from the run's `RunnableConfig` to what handlers and
             hooks get. By default they get the `RunnableConfig` itself.
-        meta: The earlier name of `context`.
 
     Returns:
         Tools for `create_agent`, a `ToolNode` or `bind_tools`.
 
     Raises:
         SchemaError: A tool's input is not an object.
-        TypeError: Both `context` and `meta` are given, or something is not a tool.
+        TypeError: Something is not a tool.
     """
     return [
         _Exported(
@@ -63,7 +61,7 @@ def export(
             handle_tool_error=True,
             source=each,
         )
-        for each in exports(tools, context, meta)
+        for each in exports(tools, context)
     ]
 
 

@@ -20,7 +20,6 @@ from standard_tool._tools import (
     as_toolset,
     describe_tools,
     max_bytes,
-    one_context,
 )
 from standard_tool.integrations._exporting import DECLINED, settled
 from standard_tool.integrations.mcp._approval import ask
@@ -41,7 +40,6 @@ def server(
     *,
     name: str = "standard-tool",
     context: Any = None,
-    meta: Any = None,
     request_state_security: RequestStateSecurity | None = None,
     **options: Any,
 ) -> Server[Any]:
@@ -55,7 +53,6 @@ def server(
         name: The name that clients see.
         context: What handlers and hooks get in place of the `ServerRequestContext`. If it is
             callable, it gets that on each call, may be async, and its result is passed instead.
-        meta: The earlier name of `context`.
         request_state_security: The SDK's keys that seal a question about approval. Processes that
             serve one address must share them. By default each server makes its own.
         **options: For the SDK's `Server`, such as `version`, `instructions` and `lifespan`.
@@ -65,14 +62,14 @@ def server(
 
     Raises:
         SchemaError: A tool's input is not an object.
-        TypeError: Both `context` and `meta` are given, or something is not a tool.
+        TypeError: Something is not a tool.
     """
     source: _FixedTools | _ChosenTools
     if _is_chooser(tools):
         source = _ChosenTools(tools)
     else:
         source = _FixedTools(as_toolset(cast(Tools, tools)))
-    served = _ToolServer(source, name, one_context(context, meta), options)
+    served = _ToolServer(source, name, context, options)
     security = request_state_security or RequestStateSecurity.ephemeral()
     served.middleware.append(RequestStateBoundary(security, default_audience=name))
     return served

@@ -33,7 +33,6 @@ def export(
     tools: StandardToolV0 | Iterable[StandardToolV0],
     *,
     context: Callable[[ToolContext[Any]], Any] | None = None,
-    meta: Callable[[ToolContext[Any]], Any] | None = None,
 ) -> list[Tool]:
     """Give tools as `FunctionTool`s, whose every call goes through the Toolset.
 
@@ -43,16 +42,15 @@ def export(
         tools: A Toolset, a list of tools or one tool.
         context: A function, sync or async, from the run's `ToolContext` to what handlers and
             hooks get. By default they get the `ToolContext` itself.
-        meta: The earlier name of `context`.
 
     Returns:
         Tools for an `Agent`. They are not strict, so maps and optional keys work.
 
     Raises:
         SchemaError: A tool's input is not an object.
-        TypeError: Both `context` and `meta` are given, or something is not a tool.
+        TypeError: Something is not a tool.
     """
-    return [_export(each) for each in exports(tools, context, meta)]
+    return [_export(each) for each in exports(tools, context)]
 
 
 def _export(source: Export) -> FunctionTool:

@@ -17,7 +17,6 @@ def export(
     tools: StandardToolV0 | Iterable[StandardToolV0],
     *,
     context: Callable[[RunContext[Any]], Any] | None = None,
-    meta: Callable[[RunContext[Any]], Any] | None = None,
 ) -> list[Tool[Any]]:
     """Give tools as pydantic-ai's own, whose every call goes through the Toolset.
 
@@ -27,16 +26,15 @@ def export(
         tools: A Toolset, a list of tools or one tool.
         context: A function, sync or async, from the run's `RunContext` to what handlers and
             hooks get. By default they get the `RunContext` itself.
-        meta: The earlier name of `context`.
 
     Returns:
         Tools for an `Agent` or a `FunctionToolset`.
 
     Raises:
         SchemaError: A tool's input is not an object.
-        TypeError: Both `context` and `meta` are given, or something is not a tool.
+        TypeError: Something is not a tool.
     """
-    return [_export(each) for each in exports(tools, context, meta)]
+    return [_export(each) for each in exports(tools, context)]
 
 
 def _export(source: Export) -> Tool[Any]:
