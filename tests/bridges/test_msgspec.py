@@ -13,7 +13,8 @@ import pytest
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from standard_tool import SchemaError, StandardToolValidationError, as_schema
-from standard_tool_bridges.msgspec import MsgspecSchema, _internals
+from standard_tool_bridges import msgspec as bridge
+from standard_tool_bridges.msgspec import MsgspecSchema
 
 T = TypeVar("T")
 
@@ -232,9 +233,9 @@ def test_what_msgspec_cannot_decode_names_the_field(native, words):
 
 
 def test_a_change_in_the_wording_of_msgspecs_errors_is_loud(monkeypatch):
-    monkeypatch.setattr(_internals, "_PLACE", re.compile("(never) (matches)"))
+    monkeypatch.setattr(bridge, "_PLACE", re.compile("(never) (matches)"))
     with pytest.raises(RuntimeError, match="cannot read the errors of msgspec"):
-        _internals.self_check.__wrapped__()
+        bridge.self_check.__wrapped__()
 
 
 class Queue(Struct):

@@ -13,9 +13,9 @@ from cattrs.fns import raise_error
 from standard_tool import SchemaError
 from standard_tool.bridging import Form, TypeReader, wire_annotation
 from standard_tool_bridges.attrs import _internals
-from standard_tool_bridges.attrs._build import by_hook
 from standard_tool_bridges.attrs._dump import Dumper
 from standard_tool_bridges.attrs._internals import Hook, Mode
+from standard_tool_bridges.attrs._load import by_hook
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ from cattrs import Converter
 
 from standard_tool import StandardToolValidationError
 from standard_tool.bridging import claimant, dump_untyped, hidden_fields
-from standard_tool_bridges.attrs._build import Convert
 from standard_tool_bridges.attrs._internals import Hook, is_custom, key_in, strategy_members
+from standard_tool_bridges.attrs._load import Convert
 
 _hidden_fields = lru_cache(maxsize=256)(hidden_fields)
 

@@ -1,24 +1,29 @@
-"""Gives the reader of types the wire forms that mashumaro has for the parts of a class."""
+"""The bridge for mashumaro's dataclasses."""
 
 import dataclasses
 from collections import ChainMap
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
+from decimal import InvalidOperation
 from enum import Enum, Flag
+from functools import cache, cached_property
+from traceback import walk_tb
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin, get_type_hints
-
-from mashumaro import pass_through
-from mashumaro.types import (
-    Alias,
-    Discriminator,
-    GenericSerializableType,
-    SerializableType,
-    SerializationStrategy,
+from typing import (
+    Annotated,
+    Any,
+    Literal,
+    Self,
+    TypeVar,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
 )
 
-from standard_tool import SchemaError
+from standard_tool import Bridge, Failure, Issue, SchemaError, Success
 from standard_tool.bridging import (
     Field,
     Form,
@@ -29,7 +34,72 @@ from standard_tool.bridging import (
     tighten,
     wire_annotation,
 )
-from standard_tool_bridges.mashumaro._dump import by_function, by_mashumaro, has_hook
+
+try:
+    from mashumaro import DataClassDictMixin, exceptions, pass_through
+    from mashumaro.codecs import BasicDecoder, BasicEncoder
+    from mashumaro.types import (
+        Alias,
+        Discriminator,
+        GenericSerializableType,
+        SerializableType,
+        SerializationStrategy,
+    )
+except ImportError as error:
+    raise ImportError("MashumaroSchema needs: pip install 'standard-tool[mashumaro]'") from error
+
+
+__all__ = ["MashumaroSchema"]
+
+_T = TypeVar("_T")
+_FIELD_OPTIONS = {"serialize", "deserialize", "serialization_strategy"}
+
+
+class MashumaroSchema(Bridge[_T]):
+    """A schema for a dataclass that mashumaro's `from_dict` builds and its `to_dict` dumps.
+
+    Args:
+        native: The class, or any annotation that mashumaro's codecs take.
+        unknown: As for `as_schema`.
+        precheck: As for `as_schema`.
+
+    Raises:
+        SchemaError: mashumaro cannot convert some part of it.
+    """
+
+    vendor = "mashumaro"
+
+    def __init__(self, native: type[_T] | Any, **options: Any) -> None:
+        self._decode = decoder(native)
+        super().__init__(native, **options)
+
+    @classmethod
+    def claims(cls, obj: Any) -> bool:
+        if not isinstance(obj, type):
+            return is_mashumaros(type(obj))
+        if not dataclasses.is_dataclass(obj):
+            return False
+        # One that is used through a codec has no mixin, but its options still show whose it is.
+        marks = [m for f in dataclasses.fields(obj) for m in getattr(f.type, "__metadata__", ())]
+        return (
+            issubclass(obj, DataClassDictMixin)
+            or any(map(is_mashumaros, [getattr(obj, "Config", None), *map(type, marks)]))
+            or any(f.metadata.keys() & _FIELD_OPTIONS for f in dataclasses.fields(obj))
+        )
+
+    def describe(self, mode: Literal["input", "output"]) -> dict[str, Any]:
+        return Describer(mode).read_root(self.native).schema
+
+    def build(self, data: Any) -> Success[_T] | Failure:
+        return build(self._decode, data)
+
+    def serialize(self, value: Any) -> Any:
+        return self._dump(value) if self._dump else value
+
+    @cached_property
+    def _dump(self) -> Any:
+        return Describer("output").read_root(self.native).convert
+
 
 _SENT_AS: dict[type, Any] = {timedelta: float, timezone: str, Flag: int}
 _VENDOR = "mashumaro"
@@ -221,3 +291,99 @@ class Describer:
 
 def _subclasses(cls: Any) -> list[type]:
     return [each for sub in cls.__subclasses__() for each in (sub, *_subclasses(sub))]
+
+
+_Path = tuple[str | int, ...]
+_MISSING = (exceptions.MissingField, exceptions.MissingDiscriminatorError)
+
+
+def decoder(native: Any) -> Callable[[Any], Any]:
+    if isinstance(native, type) and issubclass(native, DataClassDictMixin):
+        return native.from_dict
+    try:
+        return BasicDecoder(native).decode
+    except (TypeError, NameError, AttributeError) as error:
+        name = getattr(get_origin(native) or native, "__name__", native)
+        raise SchemaError(f"mashumaro cannot decode {name}: {error}") from error
+
+
+def build(decode: Callable[[Any], Any], data: Any) -> Success[Any] | Failure:
+    try:
+        return Success(decode(data))
+    except Exception as error:
+        caught = error
+    # Outside the except block, so that a bug is raised without mashumaro's error as its context.
+    return Failure(_issues(caught, data))
+
+
+def _issues(error: Any, data: Any) -> tuple[Issue, ...]:
+    """mashumaro wraps whatever is raised once for each field on the way, and gives no index."""
+    paths = dict(_containers(data, ()))
+    path: _Path = ()
+    while True:
+        # The part that was being built is the innermost that the failing code held.
+        frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+        held = (paths.get(id(frame.f_locals.get("d")), ()) for frame in frames)
+        path = max([path, *held], key=len)
+        if isinstance(error, exceptions.InvalidFieldValue | exceptions.MissingField):
+            path += (alias_of(error.holder_class, error.field_name),)
+        if not isinstance(error, exceptions.InvalidFieldValue):
+            break
+        error, outer = error.__context__, error
+        # A union raises one more for the same field, and keeps its members' reasons to itself.
+        if error is None or getattr(error, "field_value", outer) is outer.field_value:
+            return (Issue("invalid value", path),)
+    if isinstance(error, _MISSING):
+        return (Issue("required key is missing", path),)
+    if isinstance(error, exceptions.ExtraKeysError):
+        return tuple(Issue("unknown key", (*path, key)) for key in error.extra_keys)
+    if isinstance(error, InvalidOperation | OverflowError):
+        return (Issue("invalid value", path),)
+    if isinstance(error, ValueError | TypeError):
+        return (Issue(str(error) or "invalid value", path),)
+    raise error
+
+
+def _containers(data: Any, path: _Path) -> Iterator[tuple[int, _Path]]:
+    if isinstance(data, dict | list):
+        yield id(data), path
+        for key, part in data.items() if isinstance(data, dict) else enumerate(data):
+            yield from _containers(part, (*path, key))
+
+
+Convert = Callable[[Any], Any]
+
+
+def has_hook(cls: Any, name: str) -> bool:
+    return getattr(cls, name, None) not in (None, getattr(DataClassDictMixin, name))
+
+
+def by_mashumaro(tp: Any, record: Form | None) -> Convert:
+    """`record` is the form of its fields, if `tp` is a dataclass."""
+    cls = get_origin(tp) or tp
+    encoder = cache(lambda: BasicEncoder(tp).encode)
+
+    def by_field(value: Any) -> Any:
+        if record and record.convert and isinstance(data := record.convert(value), Mapping):
+            return {key: item for key, item in data.items() if key in record.schema["properties"]}
+        return value
+
+    def dump(value: Any) -> Any:
+        if not isinstance(value, cls):
+            return by_field(value)
+        try:
+            is_mixin = tp is cls and isinstance(value, DataClassDictMixin)
+            return value.to_dict() if is_mixin else encoder()(value)
+        except (AttributeError, TypeError, ValueError):
+            if has_hook(cls, "__pre_serialize__") or has_hook(cls, "__post_serialize__"):
+                raise  # The hook may mask something, so nothing leaves without it.
+            return by_field(value)  # A corrupt instance, in which the check finds the fault.
+
+    return dump
+
+
+def by_function(tp: Any, function: Convert) -> Convert:
+    """Apply a field's own function in a mapping, unless the value is in its wire form already."""
+    types = [getattr(each, "__supertype__", each) for each in (tp, *get_args(tp))]
+    classes = tuple(cls for each in types if isinstance(cls := get_origin(each) or each, type))
+    return lambda value: function(value) if tp is Any or isinstance(value, classes) else value

@@ -1,0 +1,412 @@
+"""The bridge for msgspec Structs, and for every type that mentions no library."""
+
+import copy
+import dataclasses
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import MISSING, replace
+from decimal import Decimal
+from functools import cache
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+
+import msgspec
+from msgspec import inspect as info
+
+from standard_tool import Issue, SchemaError, StandardToolValidationError
+from standard_tool.bridging import (
+    Form,
+    Property,
+    TypeBridge,
+    TypeReader,
+    claimant,
+    dump_untyped,
+    tighten,
+)
+
+__all__ = ["MsgspecSchema"]
+
+_T = TypeVar("_T")
+_MARKERS = (msgspec.Meta, type(msgspec.field()))
+_OUTLINES: dict[Any, type] = {"array": list, "object": dict}
+
+
+class MsgspecSchema(TypeBridge[_T]):
+    """A schema for a Struct, for a type built on Structs or `Meta`, or for a plain type.
+
+    Args:
+        native: The Struct or annotation.
+        dec_hook: msgspec's hook, which then builds every type that msgspec does not know.
+        enc_hook: msgspec's hook, which then dumps every such type.
+        schema_hook: Gives the JSON Schema of such a type. Without it, the type takes any JSON.
+        unknown: As for `as_schema`.
+        precheck: As for `as_schema`.
+
+    Raises:
+        SchemaError: Some part has no JSON form, or a Struct holds what msgspec cannot decode.
+    """
+
+    vendor = "msgspec"
+
+    def __init__(
+        self,
+        native: type[_T] | Any,
+        *,
+        dec_hook: Callable[[type, Any], Any] | None = None,
+        enc_hook: Callable[[Any], Any] | None = None,
+        schema_hook: Callable[[type], dict[str, Any]] | None = None,
+        unknown: Literal["ignore", "forbid"] | None = None,
+        precheck: bool = True,
+    ) -> None:
+        self._dec_hook = dec_hook
+        self._enc_hook = enc_hook
+        self._schema_hook = schema_hook
+        super().__init__(native, unknown=unknown, precheck=precheck)
+
+    @classmethod
+    def claims(cls, obj: Any, /) -> bool:
+        return isinstance(obj, _MARKERS) or _is_struct(obj)
+
+    def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
+        origin, loading = get_origin(annotation) or annotation, reader.mode == "input"
+        if _is_struct(origin):
+            form = reader.define(annotation, lambda: self._struct(annotation, origin, reader))
+            return replace(form, native=form.native and annotation)
+        if loading and origin is list and any(map(_is_struct, get_args(annotation))):
+            form = reader.read_standard(annotation)  # One call builds it, even with validators.
+            return form if form.native else replace(form, convert=self._loader(annotation, reader))
+        if origin is Annotated:
+            return self._with_meta(annotation, reader)
+        if annotation is msgspec.Raw:
+            return Form(
+                {}, _as_raw if loading else None, msgspec.Raw, native=not loading and origin
+            )
+        if (self._dec_hook if loading else self._enc_hook) and _is_custom(annotation):
+            return self._hooked(annotation, loading)
+        return None
+
+    def _hooked(self, annotation: Any, loading: bool) -> Form | None:
+        if annotation in (Any, object):
+            return None if loading else Form({}, hook_dumper(self._enc_hook))
+        schema = {}
+        with suppress(NotImplementedError):
+            if self._schema_hook:
+                schema = dict(self._schema_hook(annotation) or {})
+        convert = loader(annotation, self._dec_hook) if loading else hook_dumper(self._enc_hook)
+        return Form(schema, convert, get_origin(annotation) or annotation)
+
+    def _with_meta(self, annotation: Any, reader: TypeReader) -> Form | None:
+        base, *markers = get_args(annotation)
+        if not (metas := [marker for marker in markers if isinstance(marker, msgspec.Meta)]):
+            return None
+        others = [marker for marker in markers if not isinstance(marker, msgspec.Meta)]
+        form = reader.read(Annotated[base, *others] if others else base)
+        # The constraints are about the value itself, whatever its items are.
+        kind = Any if "$ref" in form.schema else _OUTLINES.get(form.schema.get("type"), form.cls)
+        outline = Annotated[kind, *metas]  # type: ignore[valid-type]
+        if error := refusal_of(outline):
+            raise SchemaError(f"msgspec cannot apply this Meta to {base!r} ({error})")
+        convert = form.convert
+        is_left_to_msgspec = not reader.precheck or "contentEncoding" in form.schema
+        if reader.mode == "input" and is_left_to_msgspec and not refusal_of(annotation):
+            convert = after(loader(outline, None), convert)
+        schema = with_meta(form.schema, metas)
+        return replace(form, schema=schema, convert=convert, native=form.native and annotation)
+
+    def _struct(self, annotation: Any, cls: Any, reader: TypeReader) -> Form:
+        try:
+            fields = msgspec.structs.fields(annotation)
+        except NameError as error:
+            raise SchemaError(f"{cls.__name__}: {error}; define it at module level") from error
+        properties = []
+        for field in fields:
+            with reader.field(annotation, field.name, field.type):
+                form = reader.read(field.type)
+            default = MISSING if field.default is msgspec.NODEFAULT else field.default
+            properties.append(
+                Property(field.name, form, field.encode_name, field.required, default)
+            )
+        record = reader.record(cls, properties)
+        schema = struct_schema(cls, record.schema)
+        native = all(p.form.native for p in properties)
+        if reader.mode == "output":
+            # The core finds the records in a result by way of the garbage collector.
+            native &= cls.__struct_config__.gc or not any(p.form.convert for p in properties)
+            return Form(schema, struct_dumper(cls, properties, record), cls, native=native)
+        if refusal := refusal_of(annotation):
+            suspects = [field for field in fields if refusal_of(field.type)]
+            # A field that only leads back to this Struct is not itself at fault.
+            culprit = min(suspects, key=lambda field: cls.__name__ in repr(field.type))
+            with reader.field(annotation, culprit.name, Any):
+                raise SchemaError(
+                    f"msgspec cannot decode this ({refusal}); change the type, give the members of "
+                    "a union distinct JSON types or Struct tags, or use a dataclass"
+                )
+        convert = loader(annotation, None) if native else self._loader(annotation, reader)
+        return Form(schema, convert, cls, native=native and not hasattr(cls, "__post_init__"))
+
+    def _loader(self, annotation: Any, reader: TypeReader) -> Callable[[Any], Any]:
+        """Load with msgspec, whose hook is the user's, or else the reader's own loaders."""
+        has_raw = survey(annotation, reader)
+
+        @cache
+        def loader_of(part: Any) -> Callable[[Any], Any] | None:
+            # Only the hook is told a part's type arguments, so it is read on first use.
+            own = TypeReader("input", self.read, unknown=self.unknown, precheck=self.precheck)
+            return own.read(part).convert
+
+        def load_custom(part: Any, data: Any) -> Any:
+            return load(data) if (load := loader_of(part)) else data
+
+        return loader(annotation, self._dec_hook or load_custom, from_text=has_raw)
+
+
+def _is_struct(obj: Any) -> bool:
+    return isinstance(obj, type) and issubclass(obj, msgspec.Struct)
+
+
+def _is_custom(annotation: Any) -> bool:
+    """Whether msgspec would ask its hooks about a value of this type."""
+    if not isinstance(get_origin(annotation) or annotation, type) or refusal_of(annotation):
+        return False
+    kind = msgspec.inspect.type_info(annotation)
+    return isinstance(kind, msgspec.inspect.CustomType | msgspec.inspect.AnyType)
+
+
+def _as_raw(data: Any) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(data))
+
+
+Schema = dict[str, Any]
+
+_CONSTRAINTS = {
+    "ge": "minimum",
+    "gt": "exclusiveMinimum",
+    "le": "maximum",
+    "lt": "exclusiveMaximum",
+    "multiple_of": "multipleOf",
+    "pattern": "pattern",
+    "tz": "x-offset",
+}
+_UNITS = {"string": "Length", "array": "Items", "object": "Properties"}
+
+
+def with_meta(schema: Schema, metas: list[msgspec.Meta]) -> Schema:
+    schema = dict(schema)
+    for meta in metas:
+        step = meta.multiple_of
+        if step and schema.get("type") == "number" and Decimal(step) != Decimal(str(step)):
+            raise SchemaError(
+                f"msgspec tests multiple_of={step} in binary, and so refuses most true multiples; "
+                f"write Meta(extra_json_schema={{'multipleOf': {step}}}), which is enforced exactly"
+            )
+        for name, keyword in _CONSTRAINTS.items():
+            tighten(schema, keyword, getattr(meta, name))
+        for bound, size in (("min", meta.min_length), ("max", meta.max_length)):
+            if size is not None:
+                # Padding makes base64 up to two bytes looser than msgspec, which has the last word.
+                size = 4 * -(-size // 3) if "contentEncoding" in schema else size
+                tighten(schema, bound + _UNITS[schema["type"]], size)
+        notes = {name: getattr(meta, name) for name in ("title", "description", "examples")}
+        schema |= {name: note for name, note in notes.items() if note is not None}
+        schema |= meta.extra_json_schema or {}
+    return schema
+
+
+def struct_schema(cls: type[msgspec.Struct], record: Schema) -> Schema:
+    """Add a Struct's tag to the schema of its fields, and lay them out as it does."""
+    config, properties = cls.__struct_config__, record["properties"]
+    if config.tag_field is not None:
+        properties = {config.tag_field: {"const": config.tag}, **properties}
+    if not config.array_like:
+        return record | {"properties": properties}
+    needed = (config.tag_field, *record["required"])
+    return {
+        "type": "array",
+        "description": record.get("description"),
+        "prefixItems": list(properties.values()),
+        "minItems": max((i for i, key in enumerate(properties, 1) if key in needed), default=0),
+        "maxItems": len(properties),
+    }
+
+
+Load = Callable[[Any], Any]
+_NOT_KEYS = (info.BoolType, info.CollectionType, info.TupleType, info.DictType)
+
+
+def loader(
+    annotation: Any, hook: Callable[[type, Any], Any] | None, *, from_text: bool = False
+) -> Load:
+    """`from_text` is for a type that holds `Raw`, which msgspec makes only from text."""
+    self_check()
+    decode = msgspec.json.Decoder(annotation, dec_hook=hook).decode
+
+    def load(data: Any) -> Any:
+        try:
+            if from_text:
+                return decode(msgspec.json.encode(data))
+            return msgspec.convert(data, annotation, str_keys=True, dec_hook=hook)
+        except msgspec.ValidationError as error:
+            raise StandardToolValidationError("input", issues_from(error, data)) from None
+
+    return load
+
+
+def after(test: Load, load: Load | None) -> Load:
+    """Load data once `test` has not refused it."""
+
+    def load_tested(data: Any) -> Any:
+        test(data)
+        return load(data) if load else data
+
+    return load_tested
+
+
+def refusal_of(annotation: Any) -> Exception | None:
+    """Why msgspec cannot decode a type, if it cannot."""
+    try:
+        msgspec.json.Decoder(annotation)
+    except (TypeError, ValueError, NameError, RecursionError) as error:
+        return error
+    return None
+
+
+def survey(struct: Any, reader: TypeReader) -> bool:
+    """Refuse a Struct that msgspec would build wrongly, and tell whether it holds `Raw`."""
+    has_raw, seen = False, set()
+    pending: list[tuple[Any, Any, str]] = [(info.type_info(struct), struct, "")]
+    for part, owner, name in pending:
+        if id(part) in seen:
+            continue
+        seen.add(id(part))
+        if problem := _problem(part):
+            with reader.field(owner, name, Any):
+                raise SchemaError(problem)
+        has_raw |= isinstance(part, info.RawType)
+        pending += [(field.type, part.cls, field.name) for field in getattr(part, "fields", ())]
+        pending += [(inner, owner, name) for inner in _inside(part)]
+    return has_raw
+
+
+def _inside(part: Any) -> list[Any]:
+    single = (getattr(part, name, None) for name in ("type", "item_type", "key_type", "value_type"))
+    return [*filter(None, single), *getattr(part, "types", ()), *getattr(part, "item_types", ())]
+
+
+def _problem(part: Any) -> str | None:
+    """Say what is wrong if msgspec takes a type, yet would not build it as it is described."""
+    if isinstance(part, info.DataclassType):
+        cls = get_origin(part.cls) or part.cls
+        if owner := claimant(cls):
+            return (
+                f"msgspec would build {cls.__name__} without {owner.vendor}; "
+                "make it a Struct, or hold both in a dataclass"
+            )
+    keys = (part.key_type, *_inside(part.key_type)) if hasattr(part, "key_type") else ()
+    if any(isinstance(key, _NOT_KEYS) or hasattr(key, "fields") for key in keys):
+        return "msgspec cannot read these keys from JSON; use str, int or an Enum"
+    return None
+
+
+Dump = Callable[[Any], Any]
+
+
+def struct_dumper(
+    cls: type[msgspec.Struct], properties: Sequence[Property], record: Form
+) -> Dump | None:
+    """Dump the fields that msgspec must not, into a copy of the Struct. `record` takes mappings."""
+    dumpers = [(p, p.form.convert) for p in properties if p.form.convert]
+
+    def dump(value: Any) -> Any:
+        if not isinstance(value, cls):
+            return record.convert(value) if record.convert else value
+        result = value
+        for field, dump_field in dumpers:
+            item = getattr(value, field.name, msgspec.UNSET)
+            if item is msgspec.UNSET or _is_omitted(value, field, item):
+                continue
+            try:
+                data = dump_field(item)
+            except StandardToolValidationError as error:
+                issues = [Issue(i.message, (str(field.key), *i.path)) for i in error.issues]
+                raise StandardToolValidationError("output", issues) from None
+            if data is not item:
+                result = copy.copy(value) if result is value else result
+                msgspec.structs.force_setattr(result, field.name, data)
+        return result
+
+    return dump if dumpers else None
+
+
+def _is_omitted(struct: Any, field: Property, item: Any) -> bool:
+    """`omit_defaults` knows a default by its identity or, from a factory, as an empty container."""
+    config = struct.__struct_config__
+    is_empty = type(item) in (list, set, dict) and not item
+    return config.omit_defaults and not config.array_like and (item is field.default or is_empty)
+
+
+def hook_dumper(enc_hook: Any) -> Dump:
+    """Dump with the user's hook, which msgspec asks about each object that it cannot write."""
+
+    def convert(value: Any) -> Any:
+        is_known = isinstance(value, set | frozenset | msgspec.Raw) or dataclasses.is_dataclass(
+            value
+        )
+        if is_known or claimant(type(value)):
+            return value
+        with suppress(NotImplementedError):
+            return msgspec.to_builtins(value, enc_hook=enc_hook, str_keys=True)
+        return value
+
+    return lambda value: dump_untyped(value, convert)
+
+
+_PLACE = re.compile(r"(.*) - at (?:`key` in )?`\$(.*)`", re.DOTALL)
+_INDEX = re.compile(r"\[(\d+)\]")
+
+
+@cache
+def self_check() -> None:
+    """Fail loudly if msgspec words the place of an error differently."""
+    data = {"rows": [{"cell": ""}]}
+    probe = msgspec.defstruct("Probe", [("rows", list[dict[str, int]])])
+    try:
+        msgspec.convert(data, probe)
+    except msgspec.ValidationError as error:
+        if issues_from(error, data)[0].path == ("rows", 0, "cell"):
+            return
+    raise RuntimeError(
+        f"standard-tool cannot read the errors of msgspec {msgspec.__version__}; "
+        "upgrade standard-tool, or install an older msgspec"
+    )
+
+
+def issues_from(error: msgspec.ValidationError, data: Any) -> list[Issue]:
+    match = _PLACE.fullmatch(str(error))
+    message, place = match.groups() if match else (str(error), "")
+    if (cause := error.__cause__) is not None:  # The user's own words, which may look like a place.
+        message = str(cause)
+        place = place if str(error) != message else ""
+    path = _path(place, data)
+    if isinstance(cause, StandardToolValidationError):
+        return [Issue(issue.message, (*path, *issue.path)) for issue in cause.issues]
+    return [Issue(message or "invalid value", path)]
+
+
+def _path(place: str, data: Any) -> tuple[str | int, ...]:
+    """Read `.lines[0].qty` along the data. A map's key is shown as `[...]`, and ends the path."""
+    path: list[str | int] = []
+    while place:
+        steps: dict[Any, str] = {}
+        if isinstance(data, list) and (index := _INDEX.match(place)):
+            steps = {int(index[1]): index[0]}
+        elif isinstance(data, dict) and place.startswith("[...]"):
+            steps = dict.fromkeys(data, "[...]") if len(data) == 1 else {}
+        elif isinstance(data, dict):
+            steps = {key: f".{key}" for key in data if place.startswith(f".{key}")}
+        if not steps:
+            break
+        key = max(steps, key=lambda key: len(steps[key]))
+        path.append(key)
+        place, data = place[len(steps[key]) :], data[key]
+    return tuple(path)
