@@ -6,7 +6,7 @@ from jsonschema import Draft7Validator, Draft202012Validator
 from openapi_schema_validator import OAS30Validator
 
 from standard_tool._jsonschema._dialects import convert
-from standard_tool._jsonschema._drafts import upgrade
+from standard_tool._jsonschema._external import upgrade
 from standard_tool.errors import SchemaError
 
 TYPES = ["null", "boolean", "integer", "number", "string", "array", "object"]

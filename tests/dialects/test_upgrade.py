@@ -3,7 +3,7 @@ import copy
 import pytest
 from jsonschema import Draft202012Validator, validators
 
-from standard_tool._jsonschema._drafts import upgrade
+from standard_tool._jsonschema._external import upgrade
 
 D4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
 D6 = {"$schema": "http://json-schema.org/draft-06/schema#"}

@@ -1,9 +1,12 @@
 """The shared check: whether data fits a schema, why not, and what a model meant by it."""
 
-from standard_tool._check._branches import member_chooser as member_chooser, tag_of as tag_of
 from standard_tool._check._check import Check as Check, without_map_keys as without_map_keys
 from standard_tool._check._engine import compile_schema as compile_schema
-from standard_tool._check._parts import Part as Part
+from standard_tool._check._parts import (
+    Part as Part,
+    member_chooser as member_chooser,
+    tag_of as tag_of,
+)
 from standard_tool._check._repair import (
     NO_ARGUMENTS as NO_ARGUMENTS,
     Mended as Mended,

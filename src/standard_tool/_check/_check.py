@@ -1,4 +1,4 @@
-"""The shared check: one compiled JSON Schema, its quick tests and the walks behind them."""
+"""The shared check: validates data against one JSON Schema, and normalizes it."""
 
 import json
 from collections.abc import Callable, Iterable
@@ -6,11 +6,10 @@ from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
-from standard_tool._check._engine import Test, compile_schema
+from standard_tool._check._engine import NEGATING, WHOLE, Test, compile_schema
 from standard_tool._check._explain import explain
+from standard_tool._check._normalize import Tidier
 from standard_tool._check._parts import Part
-from standard_tool._check._tidy import Tidier
-from standard_tool._check._tighten import compile_tidy_test
 from standard_tool._json import (
     MAX_ISSUES,
     STACK_EXHAUSTED,
@@ -20,7 +19,18 @@ from standard_tool._json import (
     encoder,
     in_order,
 )
-from standard_tool._jsonschema import IDENTIFIERS, Schema, hints, keywords_in, localize
+from standard_tool._jsonschema import (
+    IDENTIFIERS,
+    Place,
+    Schema,
+    demand,
+    formats,
+    hints,
+    keywords_in,
+    localize,
+    transform,
+    type_list,
+)
 from standard_tool.spec import Issue
 
 
@@ -146,3 +156,51 @@ def without_map_keys(issues: Iterable[Issue], check: Check | None) -> tuple[Issu
         return Issue(issue.message, tuple(path))
 
     return tuple(dict.fromkeys(map(masked, issues)))
+
+
+def compile_tidy_test(schema: Schema, *, text: bool = False, integers_only: bool = False) -> Test:
+    tightened = transform(schema, _tighten_integers)
+    step = _with_patterns if integers_only else partial(_tighten_hinted, Place(schema))
+    tightened = transform(tightened, step)
+    tight = compile_schema(tightened, text=text)
+    if keywords_in(schema).isdisjoint(NEGATING):  # Else a tighter part can loosen the whole.
+        return tight
+    exact = compile_schema(schema, text=text)
+    return lambda data: exact(data) and tight(data)
+
+
+def _tighten_integers(node: Schema) -> Schema:
+    kinds = type_list(node)
+    members = node.get("enum", [node.get("const")])
+    if kinds == ["integer"] and "$ref" not in node:
+        del node["type"]
+        node["$ref"] = WHOLE
+    elif "number" not in kinds and ("integer" in kinds or int in map(type, members)):
+        demand(node, {"if": {"type": "integer"}, "then": {"$ref": WHOLE}})
+    return node
+
+
+def _with_patterns(node: Schema) -> Schema:
+    """The engine runs a pattern itself, where it would call Python for each format."""
+    if node.get("format") in formats.VALID and hints.LOOSE_FORMAT not in node:
+        demand(node, {"pattern": formats.VALID[node.pop("format")]})
+    return node
+
+
+def _tighten_hinted(root: Place, node: Schema) -> Schema:
+    if hints.PARSED in node and node.get("format") in formats.SETTLED:
+        demand(node, {"pattern": formats.SETTLED[node.pop("format")]})
+    node = _with_patterns(node)
+    if hints.STRIP in node:
+        node["additionalProperties"] = False
+
+    def is_parsed(keyword: str) -> bool:
+        places = root.of(node.get(keyword, True)).alternatives
+        return any(hints.PARSED in place.schema for place in places)
+
+    # No keyword can tell that two strings are the same once parsed.
+    if "propertyNames" in node and is_parsed("propertyNames"):
+        demand(node, {"maxProperties": 1})
+    if hints.UNORDERED in node and is_parsed("items"):
+        demand(node, {"maxItems": 1})
+    return node

@@ -1,21 +1,13 @@
-"""Schemas, compiled by jsonschema-rs. Only yes or no is ever asked of it.
+"""Compiles schemas with jsonschema-rs, which is only ever asked whether data is valid.
 
 Its own error listing is eager, exponential on recursive unions, and quotes the value.
 """
 
 from collections.abc import Callable
+from decimal import Decimal
 from functools import cache, partial
 from typing import Any
 
-from standard_tool._check._keywords import KEYWORDS, NUMERAL_BOUNDS, SHARED_PATTERN, UNIQUE_ITEMS
-from standard_tool._check._matching import (
-    MAX_BACKTRACKS,
-    MAX_RESCANNED_KEY,
-    MAX_SIZE,
-    Pattern,
-    compiled_pattern,
-    ran_out,
-)
 from standard_tool._issues import format_path, shorten
 from standard_tool._json import Path
 from standard_tool._jsonschema import (
@@ -24,12 +16,76 @@ from standard_tool._jsonschema import (
     formats,
     hints,
     keywords_in,
+    patterns,
     pointer,
     resolve,
     subschemas,
     transform,
 )
 from standard_tool.errors import SchemaError
+
+NUMERAL_BOUNDS = "x-numeral-bounds"
+SHARED_PATTERN = "x-shared-pattern"
+UNIQUE_ITEMS = "x-unique-items"
+
+
+class _NumeralBounds:
+    """The bounds beside it hold for a number that is written as a string."""
+
+    def __init__(self, parent_schema: Schema, value: Any, schema_path: list[str | int]) -> None:
+        self._schema = parent_schema
+
+    def validate(self, instance: Any) -> None:
+        if isinstance(instance, str) and formats.broken_bounds(self._schema, instance):
+            raise ValueError
+
+
+class _SharedPattern:
+    """A pattern that is too large to compile for each schema, or that may backtrack."""
+
+    def __init__(self, parent_schema: Schema, value: Any, schema_path: list[str | int]) -> None:
+        pattern = patterns.compiled_pattern(*value)
+        assert pattern is not None
+        self._search = pattern.search
+        self._longest = parent_schema.get("maxLength")
+
+    def validate(self, instance: Any) -> None:
+        if isinstance(instance, str):
+            is_too_long = self._longest is not None and len(instance) > self._longest
+            if is_too_long or not self._search(instance):
+                raise ValueError
+
+
+class _UniqueItems:
+    """The engine hashes a number as a float, so it compares large integers pair by pair."""
+
+    def __init__(self, parent_schema: Schema, value: Any, schema_path: list[str | int]) -> None:
+        pass
+
+    def validate(self, instance: Any) -> None:
+        if isinstance(instance, list):
+            identity = repr if set(map(type, instance)) <= {int, str} else _identity
+            if len(set(map(identity, instance))) < len(instance):
+                raise ValueError
+
+
+def _identity(data: Any) -> str:
+    """Text that is equal for equal JSON values. Unlike a number's, its hash cannot be foreseen."""
+    if isinstance(data, dict):
+        return f"{{{','.join(sorted(f'{key!r}:{_identity(item)}' for key, item in data.items()))}}}"
+    if isinstance(data, list):
+        return f"[{','.join(map(_identity, data))}]"
+    if isinstance(data, float | Decimal):
+        data = int(data) if float(data).is_integer() else float(data)
+    return repr(data)
+
+
+KEYWORDS = {
+    NUMERAL_BOUNDS: _NumeralBounds,
+    SHARED_PATTERN: _SharedPattern,
+    UNIQUE_ITEMS: _UniqueItems,
+}
+
 
 Test = Callable[[Any], bool]
 
@@ -60,7 +116,7 @@ def _options() -> dict[str, Any]:
         "formats": formats.CHECKS,
         "keywords": KEYWORDS,
         "pattern_options": jsonschema_rs.FancyRegexOptions(
-            syntax="engine", backtrack_limit=MAX_BACKTRACKS, size_limit=MAX_SIZE
+            syntax="engine", backtrack_limit=patterns.MAX_BACKTRACKS, size_limit=patterns.MAX_SIZE
         ),
         "registry": jsonschema_rs.Registry([(WHOLE, _WHOLE_SCHEMA)]),
     }
@@ -68,13 +124,15 @@ def _options() -> dict[str, Any]:
 
 def _for_engine(schema: Schema) -> Schema:
     """Restate a schema in the keywords that the engine runs well, and in our own."""
-    patterns: set[Pattern] = set()
+    seen: set[patterns.Pattern] = set()
     room = _MAX_PATTERN_BYTES
 
-    def pattern_of(node: Schema, source: str) -> Pattern | None:
+    def pattern_of(node: Schema, source: str) -> patterns.Pattern | None:
         nonlocal room
-        if (pattern := compiled_pattern(source, hints.ECMA in node)) and pattern not in patterns:
-            patterns.add(pattern)
+        if (
+            pattern := patterns.compiled_pattern(source, hints.ECMA in node)
+        ) and pattern not in seen:
+            seen.add(pattern)
             if (room := room - pattern.size) < 0:
                 raise SchemaError(
                     f"the schema's patterns take over {_MAX_PATTERN_BYTES >> 20} MiB when "
@@ -105,7 +163,7 @@ def _for_engine(schema: Schema) -> Schema:
     return transform(schema, restate)
 
 
-def _restate_patterns(node: Schema, pattern_of: Callable[[str], Pattern | None]) -> None:
+def _restate_patterns(node: Schema, pattern_of: Callable[[str], patterns.Pattern | None]) -> None:
     """A malformed pattern is left as it is, for the engine to report with its place."""
     source = node.get("pattern")
     if isinstance(source, str) and source not in _OURS and (pattern := pattern_of(source)):
@@ -119,7 +177,7 @@ def _restate_patterns(node: Schema, pattern_of: Callable[[str], Pattern | None])
             pattern = pattern_of(source)
             node["patternProperties"][pattern.key_text if pattern else source] = subschema
             if pattern and pattern.may_be_quadratic:
-                demand(node, {"propertyNames": {"maxLength": MAX_RESCANNED_KEY}})
+                demand(node, {"propertyNames": {"maxLength": patterns.MAX_RESCANNED_KEY}})
             if pattern and pattern.decided_key_text:
                 demand(node, {"propertyNames": {"pattern": pattern.decided_key_text}})
 
@@ -133,11 +191,11 @@ def _refusing_if_undecided(test: Test) -> Test:
     """A pattern that runs out of steps does not match, which `not` would take for a pass."""
 
     def decided(data: Any) -> bool:
-        token = ran_out.set(False)
+        token = patterns.ran_out.set(False)
         try:
-            return test(data) and not ran_out.get()
+            return test(data) and not patterns.ran_out.get()
         finally:
-            ran_out.reset(token)
+            patterns.ran_out.reset(token)
 
     return decided
 
@@ -208,7 +266,7 @@ def _restated_path(schema: Schema, path: Path) -> Path:
     for i in range(1, len(path)):
         if path[i - 1] == "patternProperties":
             node = resolve(schema, pointer(path[: i - 1]))
-            pattern = compiled_pattern(str(path[i]), hints.ECMA in node)
+            pattern = patterns.compiled_pattern(str(path[i]), hints.ECMA in node)
             keys[i] = pattern.key_text if pattern else path[i]
     return tuple(keys)
 

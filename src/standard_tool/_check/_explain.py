@@ -4,8 +4,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from standard_tool._check import messages
-from standard_tool._check._branches import has, ranked, tag_of
-from standard_tool._check._parts import Part, accepted, inside, parts_of, refused_keys
+from standard_tool._check._parts import (
+    Part,
+    accepted,
+    has,
+    inside,
+    parts_of,
+    ranked,
+    refused_keys,
+    tag_of,
+)
 from standard_tool._json import Path
 from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue

@@ -7,9 +7,16 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from standard_tool._check._branches import ranked
 from standard_tool._check._check import Check
-from standard_tool._check._parts import Part, accepted, inside, parts_of, plainly, refused_keys
+from standard_tool._check._parts import (
+    Part,
+    accepted,
+    inside,
+    parts_of,
+    plainly,
+    ranked,
+    refused_keys,
+)
 from standard_tool._json import (
     LARGEST,
     MAX_ISSUES,

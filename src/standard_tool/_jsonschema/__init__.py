@@ -1,26 +1,33 @@
 """JSON Schema documents: walking, references, the view, the canonical form and the dialects."""
 
-from standard_tool._jsonschema._canonical import canonical as canonical, plain as plain
-from standard_tool._jsonschema._dialects import convert as convert
-from standard_tool._jsonschema._drafts import upgrade as upgrade, upgrade_bounds as upgrade_bounds
-from standard_tool._jsonschema._embed import embed as embed, fresh_name as fresh_name, wrap as wrap
-from standard_tool._jsonschema._loosen import (
+from standard_tool._jsonschema._canonical import (
+    canonical as canonical,
+    plain as plain,
+    with_unknown as with_unknown,
+)
+from standard_tool._jsonschema._dialects import (
     as_one_object as as_one_object,
+    convert as convert,
     used_definitions as used_definitions,
     with_items as with_items,
 )
+from standard_tool._jsonschema._external import (
+    adopt as adopt,
+    upgrade as upgrade,
+    upgrade_bounds as upgrade_bounds,
+)
 from standard_tool._jsonschema._merge import both as both, merge as merge
-from standard_tool._jsonschema._outside import adopt as adopt
-from standard_tool._jsonschema._patterns import Regex as Regex
 from standard_tool._jsonschema._refs import (
     IDENTIFIERS as IDENTIFIERS,
+    embed as embed,
     follow as follow,
+    fresh_name as fresh_name,
     keys_of as keys_of,
     localize as localize,
     pointer as pointer,
     resolve as resolve,
+    wrap as wrap,
 )
-from standard_tool._jsonschema._unknown import with_unknown as with_unknown
 from standard_tool._jsonschema._view import Place as Place, reachable as reachable
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS as ANNOTATIONS,

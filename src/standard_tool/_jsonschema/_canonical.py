@@ -1,4 +1,4 @@
-"""One spelling for schemas that mean the same, so that every library gives the same issues."""
+"""The canonical form: equivalent schemas look alike, whichever library made them."""
 
 from collections import Counter
 from contextlib import suppress
@@ -10,6 +10,7 @@ from standard_tool._json import (
     OUTPUT_LIMITS,
     InvalidData,
     Limits,
+    Path,
     copy_json,
     json_form,
     member_order,
@@ -277,4 +278,27 @@ def _key_schema(node: Schema | bool) -> Schema | bool:
         node["pattern"] = formats.UNSIGNED_INTEGER_KEY if _unsigned(node) else formats.INTEGER_KEY
     elif kind == "number":
         node.update({"format": "decimal", "pattern": formats.DECIMAL, hints.PARSED: True})
+    return node
+
+
+# These describe the same object as their parent does, and list only some of its keys.
+_PARTIAL = frozenset({"if", "then", "else", "not", "dependentSchemas", "allOf"})
+
+
+def with_unknown(schema: Schema, unknown: str, keys: Path = ()) -> Schema:
+    """Make every object with properties refuse (`"forbid"`) or drop (`"ignore"`) other keys."""
+    node = map_subschemas(schema, lambda sub, keys: with_unknown(sub, unknown, keys))
+    parts = [part for part in node.get("allOf", ()) if isinstance(part, dict)]
+    if any("properties" in part or "$ref" in part for part in parts):
+        raise SchemaError(
+            f"unknown={unknown!r} cannot be applied to an object composed with allOf; "
+            "say it in the schema, with unevaluatedProperties"
+        )
+    others = node.get("additionalProperties")
+    if "properties" not in node or (keys and keys[0] in _PARTIAL):
+        return node
+    if unknown == "forbid":
+        node["additionalProperties"] = False
+    elif others is None or others is False:
+        node.update({"additionalProperties": True, hints.STRIP: True})
     return node

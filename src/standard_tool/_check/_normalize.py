@@ -1,7 +1,7 @@
-"""Settle what JSON Schema leaves open, so that no library has to: 5.0 or 5, `z` or `Z`.
+"""Normalizes what JSON Schema leaves open, so that no library has to: 5.0 or 5, `z` or `Z`.
 
-Most places in a schema can never need this. So the walk is compiled, as it is first needed, into
-steps that go only to the places that can.
+Most places in a schema never need this, so the schema is lazily compiled into steps that visit only
+the places that can.
 """
 
 from collections import defaultdict
@@ -12,8 +12,7 @@ from itertools import chain, compress, count, islice, repeat
 from typing import Any
 
 from standard_tool._check import messages
-from standard_tool._check._branches import first_fit_chooser
-from standard_tool._check._parts import Part, inside, parts_of
+from standard_tool._check._parts import Part, first_fit_chooser, inside, parts_of
 from standard_tool._json import INEXACT, STACK_EXHAUSTED, InvalidData, member_order
 from standard_tool._jsonschema import formats, hints, reachable, subschemas
 from standard_tool.spec import Issue
