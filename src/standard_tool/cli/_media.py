@@ -4,7 +4,7 @@ import os
 from itertools import count
 from pathlib import Path
 
-from standard_tool._fields import file_name
+from standard_tool._attachments import safe_file_name
 from standard_tool._schemas import Media
 from standard_tool.cli._targets import UsageError
 
@@ -23,7 +23,7 @@ def prepare_folder(name: str) -> Path:
 
 def save(media: Media, folder: Path) -> Path:
     """Write a new file, with a number in its name if that name is taken."""
-    wanted = path = folder / file_name(media)
+    wanted = path = folder / safe_file_name(media)
     numbers = count(2)
     while True:
         try:

@@ -1,13 +1,11 @@
 """What is the same wherever a framework or an MCP client calls our tools."""
 
 import inspect
-from base64 import b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
-from mimetypes import guess_extension
 from typing import Any
 
-from standard_tool import Media, Toolset
+from standard_tool import Toolset
 from standard_tool._tools import (
     Request,
     ToolDescription,
@@ -20,9 +18,6 @@ from standard_tool._tools import (
 ToContext = Callable[[Any], Any]
 
 DECLINED = "The user declined this call, so it did not run."
-
-# What every provider takes as an image. Any other, such as SVG, goes as a file.
-COMMON_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 @dataclass(frozen=True)
@@ -62,12 +57,3 @@ def exports(tools: Tools, context: ToContext | None) -> list[Export]:
 async def settled(value: Any) -> Any:
     """The result of a user's function that may be async."""
     return await value if inspect.isawaitable(value) else value
-
-
-def data_url(media: Media) -> str:
-    return f"data:{media.media_type};base64,{b64encode(media.data).decode()}"
-
-
-def file_name(media: Media) -> str:
-    """OpenAI refuses a file with no name."""
-    return media.name or f"file{guess_extension(media.media_type) or ''}"

@@ -1,19 +1,17 @@
 """Fitting the media in a reply's results into what a provider takes."""
 
-import base64
-import mimetypes
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
+from standard_tool import Media
 from standard_tool._tools import ToolResult, unsent_note
 from standard_tool.providers._aliases import digest
 from standard_tool.providers._replies import Call
 
 MB = 1_000_000
-IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 PDF = "application/pdf"
 TEXTS = ("text/*", "application/json", "application/xml", "application/yaml")
 OFFICE = {
@@ -37,26 +35,10 @@ _USUAL_TYPE = {
 class Attachment:
     """One `Media` on its way out."""
 
-    data: bytes
-    media_type: str
-    """In lower case, with no parameters."""
-    name: str | None
+    media: Media
+    """Its media type is in lower case, with no parameters."""
     tag: str
     """A few letters and digits that tell it from the conversation's other attachments."""
-
-    @property
-    def base64(self) -> str:
-        return base64.b64encode(self.data).decode()
-
-    @property
-    def data_url(self) -> str:
-        return f"data:{self.media_type};base64,{self.base64}"
-
-    @property
-    def filename(self) -> str:
-        """The name, with an extension if it has none: OpenAI tells a file's type by that."""
-        name = self.name or self.tag
-        return name if "." in name else name + (mimetypes.guess_extension(self.media_type) or "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +67,7 @@ class Attacher:
         for place, media in enumerate(result.media):
             media_type = media.media_type.partition(";")[0].strip().lower()
             media_type = _USUAL_TYPE.get(media_type, media_type)
-            item = Attachment(media.data, media_type, media.name, digest(call.id, place))
+            item = Attachment(Media(media.data, media_type, media.name), digest(call.id, place))
             try:
                 if result.is_error:
                     raise _Unsendable("an error goes as text only")
@@ -95,8 +77,8 @@ class Attacher:
         return "\n".join(filter(None, lines)), parts
 
     def _part(self, item: Attachment) -> Any:
-        kind = self._kind_of(item.media_type)
-        size = len(item.data)
+        kind = self._kind_of(item.media.media_type)
+        size = len(item.media.data)
         if size == 0:
             raise _Unsendable("it is empty")
         if size > kind.max_bytes:

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from standard_tool._attachments import COMMON_IMAGES, to_base64
 from standard_tool._tools import Tools
 from standard_tool.providers import _claude
 from standard_tool.providers._aliases import under_aliases
 from standard_tool.providers._answers import strict_answer_schema
 from standard_tool.providers._definitions import Strict, declare
 from standard_tool.providers._media import (
-    IMAGES,
     MB,
     PDF,
     TEXTS,
@@ -119,22 +119,30 @@ def _final_text(response: object) -> FinalText:
 
 
 def _image(item: Attachment) -> dict[str, Any]:
-    source = {"type": "base64", "media_type": item.media_type, "data": item.base64}
+    source = {"type": "base64", "media_type": item.media.media_type, "data": to_base64(item.media)}
     return {"type": "image", "source": source}
 
 
 def _document(item: Attachment) -> dict[str, Any]:
-    if item.media_type == PDF:
-        source = {"type": "base64", "media_type": PDF, "data": item.base64}
+    if item.media.media_type == PDF:
+        source = {"type": "base64", "media_type": PDF, "data": to_base64(item.media)}
     else:
-        source = {"type": "text", "media_type": "text/plain", "data": item.data.decode("utf-8-sig")}
-    return {"type": "document", "source": source, **({"title": item.name} if item.name else {})}
+        source = {
+            "type": "text",
+            "media_type": "text/plain",
+            "data": item.media.data.decode("utf-8-sig"),
+        }
+    return {
+        "type": "document",
+        "source": source,
+        **({"title": item.media.name} if item.media.name else {}),
+    }
 
 
 # Anthropic counts base64: 10 MB for an image, and 32 MB for a request.
 _MAX_MEDIA = 23 * MB
 _MEDIA = (
-    MediaKind(IMAGES, _image, 7_500_000, 600),
+    MediaKind(COMMON_IMAGES, _image, 7_500_000, 600),
     MediaKind((PDF, *TEXTS), _document, _MAX_MEDIA),
 )
 

@@ -5,11 +5,12 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from standard_tool._attachments import COMMON_IMAGES
 from standard_tool._tools import Tools
 from standard_tool.providers import _claude
 from standard_tool.providers._answers import answer_name, strict_answer_schema
 from standard_tool.providers._definitions import Strict, declare
-from standard_tool.providers._media import IMAGES, MB, OFFICE, PDF, Attacher, Attachment, MediaKind
+from standard_tool.providers._media import MB, OFFICE, PDF, Attacher, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     MALFORMED,
@@ -115,27 +116,34 @@ def _final_text(response: object) -> FinalText:
 
 
 def _image(item: Attachment) -> dict[str, Any]:
-    return {"image": {"format": item.media_type.partition("/")[2], "source": {"bytes": item.data}}}
+    return {
+        "image": {
+            "format": item.media.media_type.partition("/")[2],
+            "source": {"bytes": item.media.data},
+        }
+    }
 
 
 def _document(item: Attachment) -> dict[str, Any]:
     # Bedrock takes few characters in a name, and no two documents of one name in a conversation.
-    words = re.findall(r"[A-Za-z0-9-]+", (item.name or "document")[:100])
+    words = re.findall(r"[A-Za-z0-9-]+", (item.media.name or "document")[:100])
     document = {
-        "format": _DOCUMENTS.get(item.media_type, "txt"),
+        "format": _DOCUMENTS.get(item.media.media_type, "txt"),
         "name": " ".join([*words, f"({item.tag})"]),
-        "source": {"bytes": item.data},
+        "source": {"bytes": item.media.data},
     }
     return {"document": document}
 
 
 def _video(item: Attachment) -> dict[str, Any]:
-    return {"video": {"format": _VIDEOS[item.media_type], "source": {"bytes": item.data}}}
+    return {
+        "video": {"format": _VIDEOS[item.media.media_type], "source": {"bytes": item.media.data}}
+    }
 
 
 _MAX_MEDIA = 18 * MB  # A request holds 25 MB, as base64.
 _MEDIA = (
-    MediaKind(IMAGES, _image, 3_750_000, 20),
+    MediaKind(COMMON_IMAGES, _image, 3_750_000, 20),
     MediaKind((*_DOCUMENTS, "text/*", "application/json"), _document, 4_500_000, 5),
     MediaKind(_VIDEOS, _video, _MAX_MEDIA),
 )

@@ -182,8 +182,10 @@ def _final_text(response: object) -> FinalText:
 
 
 def _inline(item: Attachment) -> dict[str, Any]:
-    media_type = "text/plain" if item.media_type.startswith("text/") else item.media_type
-    return {"inline_data": {"mime_type": media_type, "data": item.data}}
+    media_type = (
+        "text/plain" if item.media.media_type.startswith("text/") else item.media.media_type
+    )
+    return {"inline_data": {"mime_type": media_type, "data": item.media.data}}
 
 
 _MEDIA = (

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from standard_tool._attachments import COMMON_IMAGES, to_base64
 from standard_tool._tools import Tools
 from standard_tool.providers import _google
 from standard_tool.providers._definitions import declare
 from standard_tool.providers._media import (
-    IMAGES,
     OFFICE,
     PDF,
     Attacher,
@@ -30,7 +30,7 @@ from standard_tool.providers._replies import (
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
 _FINISHED = ("requires_action", "completed", None)
-_IMAGES = (*IMAGES, "image/heic", "image/heif", "image/bmp", "image/tiff")
+_IMAGES = (*COMMON_IMAGES, "image/heic", "image/heif", "image/bmp", "image/tiff")
 _AUDIO = ("audio/wav", "audio/mpeg", "audio/aac", "audio/ogg", "audio/flac", "audio/webm")
 _VIDEOS = ("video/mp4", "video/mpeg", "video/webm", "video/x-flv", "video/3gpp")
 
@@ -113,9 +113,9 @@ def _final_text(response: object) -> FinalText:
 
 
 def _part(item: Attachment) -> dict[str, Any]:
-    kind = item.media_type.partition("/")[0]
+    kind = item.media.media_type.partition("/")[0]
     kind = kind if kind in ("image", "audio", "video") else "document"
-    return {"type": kind, "mime_type": item.media_type, "data": item.base64}
+    return {"type": kind, "mime_type": item.media.media_type, "data": to_base64(item.media)}
 
 
 _MEDIA = (

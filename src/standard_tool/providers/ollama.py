@@ -151,7 +151,9 @@ def _final_text(response: object) -> FinalText:
 
 _MAX_MEDIA = 100 * MB
 # Images go as bytes. Given text, the client would send the file at that path, if there were one.
-_MEDIA = (MediaKind(("image/png", "image/jpeg", "image/webp"), lambda item: item.data, _MAX_MEDIA),)
+_MEDIA = (
+    MediaKind(("image/png", "image/jpeg", "image/webp"), lambda item: item.media.data, _MAX_MEDIA),
+)
 
 
 def _messages(outcomes: list[Outcome]) -> list[Any]:

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
+from standard_tool._attachments import COMMON_IMAGES, data_url, file_name, to_base64
 from standard_tool._tools import Tools
 from standard_tool.providers import _openai
 from standard_tool.providers._aliases import digest
 from standard_tool.providers._definitions import Strict, warn_if_too_many
-from standard_tool.providers._media import IMAGES, PDF, Attacher, Attachment, MediaKind
+from standard_tool.providers._media import PDF, Attacher, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     CUT_OFF,
@@ -127,20 +128,23 @@ def _final_text(response: object) -> FinalText:
 
 
 def _image(item: Attachment) -> dict[str, Any]:
-    return {"type": "image_url", "image_url": {"url": item.data_url}}
+    return {"type": "image_url", "image_url": {"url": data_url(item.media)}}
 
 
 def _audio(item: Attachment) -> dict[str, Any]:
-    audio = {"data": item.base64, "format": _AUDIO[item.media_type]}
+    audio = {"data": to_base64(item.media), "format": _AUDIO[item.media.media_type]}
     return {"type": "input_audio", "input_audio": audio}
 
 
 def _file(item: Attachment) -> dict[str, Any]:
-    return {"type": "file", "file": {"filename": item.filename, "file_data": item.data_url}}
+    return {
+        "type": "file",
+        "file": {"filename": file_name(item.media, item.tag), "file_data": data_url(item.media)},
+    }
 
 
 _MEDIA = (
-    MediaKind(IMAGES, _image, _openai.MAX_MEDIA, 1500),
+    MediaKind(COMMON_IMAGES, _image, _openai.MAX_MEDIA, 1500),
     MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA),
     MediaKind((PDF,), _file, _openai.MAX_MEDIA),
 )

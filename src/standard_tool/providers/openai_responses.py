@@ -5,11 +5,11 @@ from dataclasses import replace
 from types import EllipsisType
 from typing import Any
 
+from standard_tool._attachments import COMMON_IMAGES, data_url, file_name
 from standard_tool._tools import ToolCall, Tools
 from standard_tool.providers import _openai
 from standard_tool.providers._definitions import Strict
 from standard_tool.providers._media import (
-    IMAGES,
     OFFICE,
     PDF,
     TEXTS,
@@ -216,19 +216,23 @@ def _final_text(response: object) -> FinalText:
 
 
 def _image(item: Attachment) -> dict[str, Any]:
-    return {"type": "input_image", "image_url": item.data_url}
+    return {"type": "input_image", "image_url": data_url(item.media)}
 
 
 def _audio(item: Attachment) -> dict[str, Any]:
-    return {"type": "input_audio", "audio_url": item.data_url}
+    return {"type": "input_audio", "audio_url": data_url(item.media)}
 
 
 def _file(item: Attachment) -> dict[str, Any]:
-    return {"type": "input_file", "filename": item.filename, "file_data": item.data_url}
+    return {
+        "type": "input_file",
+        "filename": file_name(item.media, item.tag),
+        "file_data": data_url(item.media),
+    }
 
 
 _MEDIA = (
-    MediaKind(IMAGES, _image, _openai.MAX_MEDIA, 1500),
+    MediaKind(COMMON_IMAGES, _image, _openai.MAX_MEDIA, 1500),
     MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA),
     MediaKind((PDF, *OFFICE, *TEXTS), _file, _openai.MAX_MEDIA),
 )

@@ -6,8 +6,9 @@ from typing import Any
 from genkit import Interrupt, Part, Tool, ToolRunContext, response, tool as genkit_tool
 
 from standard_tool import StandardToolV0
+from standard_tool._attachments import data_url
 from standard_tool._tools import adispatch, apending_call, for_model
-from standard_tool.integrations._exporting import DECLINED, Export, data_url, exports
+from standard_tool.integrations._exporting import DECLINED, Export, exports
 
 # A restart is a yes, unless its metadata says no under one of these keys.
 _VERDICT_KEYS = ("tool_approved", "toolApproved", "approved")

@@ -1,12 +1,12 @@
 """What came of a call, fit to be shown to whoever asked for it."""
 
 import json
-from base64 import b64encode
 from dataclasses import dataclass
 from typing import Any
 
 from starlette.responses import Response
 
+from standard_tool._attachments import to_base64
 from standard_tool._json import Limits, too_large
 from standard_tool._schemas import Media
 from standard_tool._tools import ToolResult, data_to_serve
@@ -77,4 +77,4 @@ def compact_json(data: Any) -> str:
 
 def _with_data(media: Media) -> dict[str, Any]:
     facts = {"media_type": media.media_type, "name": media.name, "size": len(media.data)}
-    return {**facts, "data": b64encode(media.data).decode()}
+    return {**facts, "data": to_base64(media)}

@@ -1,7 +1,6 @@
 """Standard tools in LangChain."""
 
 import json
-from base64 import b64encode
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -11,6 +10,7 @@ from langchain_core.tools import BaseTool, ToolException
 from pydantic import Field
 
 from standard_tool import Media, StandardToolV0, ToolCall, ToolResult
+from standard_tool._attachments import COMMON_IMAGES, file_name, to_base64
 from standard_tool._tools import (
     Request,
     adispatch,
@@ -20,7 +20,7 @@ from standard_tool._tools import (
     unsent_note,
 )
 from standard_tool.integrations._claims import Claims
-from standard_tool.integrations._exporting import COMMON_IMAGES, DECLINED, exports, file_name
+from standard_tool.integrations._exporting import DECLINED, exports
 
 _Content = str | list[dict[str, Any]]
 
@@ -135,7 +135,7 @@ def _block(media: Media) -> dict[str, Any]:
     if media.media_type.startswith(("audio/", "video/")):
         # One such block would make LangChain send the whole list as text.
         return {"type": "text", "text": unsent_note(media, "LangChain takes only images and files")}
-    block = {"base64": b64encode(media.data).decode(), "mime_type": media.media_type}
+    block = {"base64": to_base64(media), "mime_type": media.media_type}
     if media.media_type in COMMON_IMAGES:
         return {"type": "image", **block}
     return {"type": "file", **block, "extras": {"filename": file_name(media)}}

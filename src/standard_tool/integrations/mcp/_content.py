@@ -1,7 +1,6 @@
 """MCP's content blocks: as JSON data, as what a model may read, and made from `Media`."""
 
 import json
-from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
@@ -10,6 +9,7 @@ from mcp import types
 from pydantic import TypeAdapter, ValidationError
 
 from standard_tool import Media
+from standard_tool._attachments import to_base64
 from standard_tool._foreign import media_fields
 from standard_tool.integrations._presenting import media_or
 
@@ -84,7 +84,7 @@ def repeats(block: types.ContentBlock, structured: Any) -> bool:
 
 
 def block_of(media: Media) -> types.ContentBlock:
-    encoded = b64encode(media.data).decode()
+    encoded = to_base64(media)
     if media.media_type.startswith("image/"):
         return types.ImageContent(data=encoded, mime_type=media.media_type)
     if media.media_type.startswith("audio/"):

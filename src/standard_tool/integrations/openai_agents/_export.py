@@ -19,13 +19,11 @@ from agents.tool import ValidToolOutputPydanticModels
 from agents.tool_context import ToolContext
 
 from standard_tool import Media, StandardToolV0
+from standard_tool._attachments import COMMON_IMAGES, data_url, file_name
 from standard_tool._tools import adispatch, apending_call, unsent_note
 from standard_tool.integrations._exporting import (
-    COMMON_IMAGES,
     Export,
-    data_url,
     exports,
-    file_name,
 )
 
 

@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
-from standard_tool._fields import file_name
+from standard_tool._attachments import safe_file_name
 from standard_tool.integrations.http._forms import _labels, _results, _wording
 from standard_tool.integrations.http._forms._entries import MAX_ENTRIES
 from standard_tool.integrations.http._site import mount_path, tool_path
@@ -38,7 +38,7 @@ _templates.globals.update(
     script=_SCRIPT,
     max_entries=MAX_ENTRIES,
     tool_path=tool_path,
-    file_name=file_name,
+    file_name=safe_file_name,
     is_image=_results.is_image,
     option_label=_labels.option_label,
     rules=_wording.rules,

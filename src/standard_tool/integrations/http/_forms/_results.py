@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from standard_tool._fields import Field, as_json, file_name
+from standard_tool._attachments import safe_file_name
+from standard_tool._fields import Field, as_json
 from standard_tool._schemas import Media
 from standard_tool.integrations.http._forms._labels import label_of, option_label
 
@@ -109,8 +110,9 @@ def is_image(media: Media) -> bool:
 
 def download(media: Media) -> Response:
     """A response that an `<img>` can show, and that a browser otherwise only saves."""
+    name = quote(safe_file_name(media), safe="")
     headers = {
-        "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file_name(media), safe='')}",
+        "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
         "Content-Security-Policy": "default-src 'none'; sandbox",
         "X-Content-Type-Options": "nosniff",
         "Cross-Origin-Resource-Policy": "same-origin",
