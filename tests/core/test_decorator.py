@@ -9,9 +9,9 @@ import msgspec
 import pytest
 
 from standard_tool import (
+    FromContext,
     SchemaError,
     StandardToolValidationError,
-    ToolMeta,
     Toolset,
     as_schema,
     tool,
@@ -87,7 +87,7 @@ def test_a_tool_with_no_parameters_refuses_keys():
 
 def test_the_type_of_meta_need_not_exist():
     @tool
-    def query(sql: str, db: Annotated[sqlite3.Connection | None, ToolMeta]):
+    def query(sql: str, db: Annotated[sqlite3.Connection | None, FromContext]):
         return db
 
     db = object()

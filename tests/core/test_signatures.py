@@ -19,7 +19,7 @@ from typing import (
 import msgspec
 import pytest
 
-from standard_tool import FromContext, SchemaError, ToolMeta, Toolset, standard_tool, tool
+from standard_tool import FromContext, SchemaError, Toolset, standard_tool, tool
 
 T = TypeVar("T")
 
@@ -53,9 +53,9 @@ def aliases():
         "annotated alias": Annotated[current, "Who asks."],
         "generic alias": generic[User],
         "argument of an alias": maybe[current],
-        "alias of text": TypeAliasType("Late", "Annotated[User, ToolMeta]"),
+        "alias of text": TypeAliasType("Late", "Annotated[User, FromContext]"),
         "type for checkers": TypeAliasType("Unseen", Annotated["Absent", FromContext]),  # noqa: F821
-        "new type": NewType("Caller", Annotated[User, ToolMeta]),
+        "new type": NewType("Caller", Annotated[User, FromContext]),
     }
 
 
@@ -99,13 +99,15 @@ def test_a_key_or_an_attribute_of_the_context(caplog):
     assert "needs the context's 'user'" in caplog.text
 
 
-def test_context_and_meta_are_one_thing():
+def test_a_handler_may_take_the_context_by_keyword():
     made = standard_tool(name="t", description="", execute=lambda _, *, context: context)
-    assert made.execute(context=1) == made.execute(meta=1) == run(made, meta=1).data == 1
-    assert asyncio.run(made.aexecute(context=1)) == run(made, context=1).data == 1
-    for both in made.execute, functools.partial(run, made):
-        with pytest.raises(TypeError, match="only context"):
-            both(meta=1, context=1)
+    assert made.execute(context=1) == run(made, context=1).data == 1
+    assert asyncio.run(made.aexecute(context=1)) == 1
+
+
+def test_a_handlers_parameter_named_meta_is_its_own():
+    made = standard_tool(name="t", description="", execute=lambda _, meta="own": meta)
+    assert made.execute(context=1) == "own"
 
 
 class Options(TypedDict):

@@ -72,7 +72,7 @@ def test_the_error_is_worded_with_paths():
         (lambda value: value, "in"),
         (lambda value, context: context, "meta"),
         (lambda value, context=None: context, "meta"),
-        (lambda value, *, meta: meta, "meta"),
+        (lambda value, *, context: context, "meta"),
         (lambda value, unit="C": unit, "C"),
         (str, "in"),
     ],

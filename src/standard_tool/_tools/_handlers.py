@@ -44,8 +44,8 @@ def with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any,
     is_second = takes(signature, None, None) and (not later or _may_be_context(later[0]))
     if is_second and all(each.key is None and each.name == later[0].name for each in marked):
         return handler
-    named = [p.name for p in later if p.name in ("context", "meta") and _may_be_context(p)]
-    contexts = marked or [ContextParameter(each, None, Parameter.empty) for each in named[:1]]
+    named = [p.name for p in later if p.name == "context" and _may_be_context(p)]
+    contexts = marked or [ContextParameter(each, None, Parameter.empty) for each in named]
     if contexts and takes(signature, None, **{each.name: None for each in contexts}):
         return _Passing(handler, tuple(contexts)).input_and_keywords
     if takes(signature, None):
@@ -59,8 +59,7 @@ def with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any,
 
 
 def _may_be_context(parameter: Parameter) -> bool:
-    default = parameter.default
-    return parameter.name == "meta" or default is None or default is Parameter.empty
+    return parameter.default is None or parameter.default is Parameter.empty
 
 
 def _marked(handler: Callable[..., Any], parameters: list[Parameter]) -> list[ContextParameter]:

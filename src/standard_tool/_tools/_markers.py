@@ -11,7 +11,7 @@ from typing import Annotated, Any, NewType, Union, get_args, get_origin
 
 from standard_tool._foreign import injected_by, look_up
 from standard_tool._schemas import Scope, is_alias, is_record, mentions
-from standard_tool._tools._context import ContextParameter, FromContext, ToolMeta
+from standard_tool._tools._context import ContextParameter, FromContext
 from standard_tool.errors import SchemaError
 
 _FIX = "mark a parameter as Annotated[..., FromContext], and pass the value as the call's context"
@@ -42,7 +42,7 @@ def _outer_parts(annotation: Any, seen: tuple[Any, ...] = ()) -> Iterator[tuple[
 
 
 def _as_context_marker(thing: Any) -> FromContext | None:
-    if thing is FromContext or thing is ToolMeta or isinstance(thing, ToolMeta):
+    if thing is FromContext:
         return FromContext()
     return thing if isinstance(thing, FromContext) else None
 
