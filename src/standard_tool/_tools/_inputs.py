@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from inspect import Parameter as Declared
 from typing import Any, Never, ParamSpecArgs, ParamSpecKwargs, TypeVarTuple, get_args, get_origin
 
+from standard_tool._annotations import unwrap, without_aliases
 from standard_tool._docstrings import Docstring
 from standard_tool._jsonschema import Schema, walk
 from standard_tool._schemas import (
@@ -30,8 +31,6 @@ from standard_tool._tools._markers import (
     description_in,
     is_skipped,
     refuse_injected,
-    without_aliases,
-    without_qualifiers,
 )
 from standard_tool._tools._parameters import Arguments, OptionalModel, Parameter, Parameters
 from standard_tool._tools._running import is_async
@@ -150,7 +149,7 @@ class Inputs:
         scopes, docstring = field_scopes(keywords), Docstring(cls.__doc__)
         for key in fields_of(keywords) or ():
             with defining(f"key {key.name!r}"):
-                annotation = without_qualifiers(scopes[key.name].resolve(key.annotation))
+                annotation = unwrap(scopes[key.name].resolve(key.annotation)).annotated
                 if context := context_parameter(key.name, annotation):
                     self._contexts.append(context)
                     self.documented.add(key.name)
@@ -158,7 +157,7 @@ class Inputs:
                     declared = declaration(annotation, Declared.empty)
                     self._add(key.name, declared, key.required, docstring.description_of(key.name))
         if (others := extra_items(cls)) is not Never:
-            others = without_qualifiers(Scope.of(keywords).resolve(others))
+            others = unwrap(Scope.of(keywords).resolve(others)).annotated
             self._others = self._parameter("", Declaration(others), required=False)
 
     def _add(

@@ -3,42 +3,18 @@
 import copy
 import dataclasses
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import Parameter
-from types import UnionType
-from typing import Annotated, Any, NewType, Union, get_args, get_origin
+from typing import Annotated, Any, get_args, get_origin
 
+from standard_tool._annotations import is_record, mentions, outer_markers, without_aliases
 from standard_tool._foreign import injected_by, look_up
-from standard_tool._schemas import Scope, is_alias, is_record, mentions
 from standard_tool._tools._context import ContextParameter, FromContext
 from standard_tool.errors import SchemaError
 
 _FIX = "mark a parameter as Annotated[..., FromContext], and pass the value as the call's context"
 _OF_THE_TYPE = ("title", "description", "examples", "json_schema_extra", "discriminator")
-
-
-def _outer_parts(annotation: Any, seen: tuple[Any, ...] = ()) -> Iterator[tuple[Any, bool]]:
-    """Yield the markers (True) and types (False) behind any aliases and unions, outermost first."""
-    if type(annotation) is type:
-        yield annotation, False
-        return
-    origin, args = get_origin(annotation), get_args(annotation)
-    alias = annotation if origin is None else origin
-    inner: tuple[Any, ...] = ()
-    if origin is Annotated:
-        yield from ((marker, True) for marker in args[1:])
-        inner = args[:1]
-    elif origin in (Union, UnionType):
-        inner = args
-    elif isinstance(annotation, NewType):
-        inner = (annotation.__supertype__,)
-    elif is_alias(alias) and alias not in seen:
-        yield from _outer_parts(_value_of(annotation), (*seen, alias))
-    else:
-        yield annotation, False
-    for part in inner:
-        yield from _outer_parts(part, seen)
 
 
 def _as_context_marker(thing: Any) -> FromContext | None:
@@ -49,8 +25,8 @@ def _as_context_marker(thing: Any) -> FromContext | None:
 
 def context_marker(annotation: Any) -> FromContext | None:
     """The marker by which an annotation asks for the context, behind whatever alias."""
-    markers = (_as_context_marker(part) for part, _ in _outer_parts(annotation))
-    return next(filter(None, markers), None)
+    parts = (annotation, *reversed(outer_markers(annotation)))
+    return next(filter(None, map(_as_context_marker, parts)), None)
 
 
 def context_parameter(
@@ -61,40 +37,6 @@ def context_parameter(
     if not (marker := context_marker(annotation) or in_default):
         return None
     return ContextParameter(name, marker.key, Parameter.empty if in_default else default)
-
-
-def without_aliases(annotation: Any) -> Any:
-    """What a `type` alias stands for. Any other annotation is given back."""
-    seen = []
-    while is_alias(alias := get_origin(annotation) or annotation) and alias not in seen:
-        seen.append(alias)
-        annotation = _value_of(annotation)
-    return annotation
-
-
-def _value_of(annotation: Any) -> Any:
-    """The value of an alias, which may be subscripted."""
-    alias = get_origin(annotation) or annotation
-    try:
-        value = _as_written(alias)
-    except NameError as error:
-        raise SchemaError(
-            f"cannot resolve the alias {alias.__name__}: {error}; import it outside "
-            "TYPE_CHECKING, or if it is the type of a context, put it in quotes"
-        ) from None
-    try:
-        return Scope.of(annotation).resolve(value)
-    except SchemaError:  # The context's type need not exist. Any other is refused when it is read.
-        return value
-
-
-def _as_written(alias: Any) -> Any:
-    if sys.version_info >= (3, 14) and hasattr(alias, "evaluate_value"):
-        import annotationlib
-
-        lenient = annotationlib.Format.FORWARDREF
-        return annotationlib.call_evaluate_function(alias.evaluate_value, lenient, owner=alias)
-    return alias.__value__
 
 
 def refuse_injected(annotation: Any, default: Any) -> None:
@@ -119,20 +61,11 @@ def is_skipped(annotation: Any, default: Any) -> bool:
     return any(look_up({"pydantic.SkipJsonSchema": True}, type(marker)) for marker in markers)
 
 
-def without_qualifiers(annotation: Any) -> Any:
-    """A TypedDict key's annotation, less `Required`, `NotRequired` and `ReadOnly`."""
-    origin, args = get_origin(annotation), get_args(annotation)
-    if origin is Annotated:
-        return Annotated[(without_qualifiers(args[0]), *args[1:])]
-    is_qualifier = getattr(origin, "_name", None) in ("Required", "NotRequired", "ReadOnly")
-    return without_qualifiers(args[0]) if is_qualifier else annotation
-
-
 def description_in(annotation: Any) -> str | None:
     """The text in `Annotated[T, "text"]` or `Annotated[T, Doc("text")]`."""
-    for part, is_marker in _outer_parts(annotation):
+    for part in reversed(outer_markers(annotation)):
         text = getattr(part, "documentation", part)
-        if is_marker and isinstance(text, str):
+        if isinstance(text, str):
             return text
     return None
 

@@ -16,8 +16,8 @@ from contextlib import aclosing, closing
 from dataclasses import dataclass
 from typing import Any, Never, NoReturn, get_args, get_origin
 
+from standard_tool._annotations import without_aliases
 from standard_tool._tools._builder import as_output_schema, defining
-from standard_tool._tools._markers import without_aliases
 from standard_tool._tools._signature import Source
 from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardSchemaV1

@@ -1,24 +1,19 @@
 """Read a callable: its parameters, their annotations, and its docstring."""
 
 import inspect
-import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from types import FrameType, NoneType, SimpleNamespace
-from typing import Any, get_type_hints
+from types import FrameType, NoneType
+from typing import Any
 
-from standard_tool._schemas import Scope
+from standard_tool._annotations import (
+    Scope,
+    evaluate,
+    has_forward_reference,
+    signature_of as signature_of,
+)
 from standard_tool._tools._markers import context_marker
 from standard_tool.errors import SchemaError
-
-
-def signature_of(function: Callable[..., Any]) -> inspect.Signature:
-    if sys.version_info >= (3, 14):
-        from annotationlib import Format
-
-        return inspect.signature(function, annotation_format=Format.FORWARDREF)
-    return inspect.signature(function)
 
 
 def takes(signature: inspect.Signature, /, *args: Any, **kwargs: Any) -> bool:
@@ -28,18 +23,6 @@ def takes(signature: inspect.Signature, /, *args: Any, **kwargs: Any) -> bool:
     except TypeError:
         return False
     return True
-
-
-class _Missing(type):
-    """Stands in for a name that exists only for type checkers."""
-
-    def __getattr__(cls, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return cls
-
-    def __getitem__(cls, item: Any) -> Any:
-        return cls
 
 
 @dataclass(frozen=True)
@@ -88,24 +71,10 @@ class Source:
         """Evaluate one annotation. The type of the context need not exist at run time."""
         if annotation is None:
             return NoneType
-        if not Scope.is_needed_by(annotation):
+        if not has_forward_reference(annotation):
             return annotation
-        holder = SimpleNamespace(__annotations__={"value": annotation})
         module = getattr(self.function, "__globals__", {})
-        names: dict[str, Any] | None = None
-        missing: list[str] = []
-        while True:
-            try:
-                scope = self._locals() if names is None else names
-                value = get_type_hints(holder, module, scope, include_extras=True)["value"]
-                break
-            except NameError as error:
-                if error.name is None or error.name in missing:
-                    raise SchemaError(f"cannot resolve the annotation: {error}") from None
-                missing.append(error.name)
-                names = {**scope, error.name: _Missing(error.name, (), {})}
-            except (AttributeError, SyntaxError, TypeError) as error:
-                raise SchemaError(f"cannot resolve the annotation: {error}") from None
+        value, missing = evaluate(annotation, module, self._locals())
         if missing and not context_marker(value):
             raise SchemaError(
                 f"the name {missing[0]!r} is not defined when the tool is; define it before the "
