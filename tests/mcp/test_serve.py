@@ -11,7 +11,7 @@ import httpx2
 import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
-from standard_tool._mcp_wire._definitions import definitions
+from standard_tool._mcp_wire import definitions
 from standard_tool.cli import main
 from tests.mcp import shop
 from tests.mcp.support import (

@@ -20,7 +20,7 @@ from standard_tool import (
     tool,
     with_formatted_output,
 )
-from standard_tool._mcp_wire._definitions import definitions
+from standard_tool._mcp_wire import definitions
 from standard_tool.integrations.mcp import server, tools_from
 from tests.mcp import shop
 from tests.mcp.support import both_revisions, in_loop
