@@ -258,6 +258,11 @@ def test_a_wrong_value_is_reported_alike_in_an_instance_and_a_mapping(annotation
     assert refusal(native, {"f": wrong}) == issues
 
 
+def test_a_mapping_that_omits_a_default_is_not_coerced_in_a_union():
+    issues = refusal(p.TypeAdapter(list[Line | Payment]), [{"unit_count": True}])
+    assert [issue.path for issue in issues] == [(0, "unitCount")]
+
+
 def test_a_secret_does_not_leave_as_plain_text():
     assert [issue.path for issue in refusal(model(p.SecretStr), {"f": "hunter2"})] == [("f",)]
 

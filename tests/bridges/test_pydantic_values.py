@@ -191,6 +191,7 @@ def test_numpy_and_pandas_values_have_their_json_form():
         (Any, {np.int64(1): pd.Timedelta(days=1)}, {"1": "P1D"}),
         (Any, pd.DataFrame({"x": [1.5, None]}), [{"x": 1.5}, {"x": None}]),
         (datetime | None, pd.NaT, None),
+        (datetime | int | None, pd.NaT, None),
         (list[timedelta | None], [pd.Timedelta(days=1), pd.NaT], ["P1D", None]),
         (list[int | None], [np.int64(3), pd.NA, np.nan], [3, None, None]),
         (list[float | None], np.array([1.5, np.nan]), [1.5, None]),
@@ -198,6 +199,8 @@ def test_numpy_and_pandas_values_have_their_json_form():
         native = model(annotation)
         assert as_schema(native).dump(native.model_construct(f=value)) == {"f": data}
     assert refused_at(model(datetime), {"f": pd.NaT}) == [("f",)]
+    rows = as_schema(p.TypeAdapter(list[model(datetime | None) | int]))
+    assert rows.dump([{"f": pd.NaT}]) == [{"f": None}]
 
 
 class Report(BaseModel, arbitrary_types_allowed=True):

@@ -186,16 +186,63 @@ class _Generator(GenerateJsonSchema):
     # Leaves
 
     def str_schema(self, schema: Any) -> Schema:
-        return string(schema, self._settings, self._output)
+        settings = {
+            key.removeprefix("str_"): value for key, value in self._settings.items()
+        } | schema
+        result: Schema = {"type": "string"}
+        for setting, keyword in (("min_length", "minLength"), ("max_length", "maxLength")):
+            tighten(result, keyword, settings.get(setting))
+        # The pattern is matched before the case is changed.
+        if "pattern" in schema and not (
+            self._output and (settings.get("to_lower") or settings.get("to_upper"))
+        ):
+            tighten(result, "pattern", search_pattern(schema["pattern"]))
+        if schema.get("ascii_only"):
+            tighten(result, "pattern", r"^[\x00-\x7f]*$")
+        return result
 
     def bytes_schema(self, schema: Any) -> Schema:
-        return binary(schema, self._settings, self._output)
+        encoding = self._settings.get(
+            "ser_json_bytes" if self._output else "val_json_bytes", "utf8"
+        )
+        if self._output and encoding == "base64":
+            encoding = "base64url"  # Pydantic reads both alphabets, and writes this one.
+        result: Schema = {"type": "string", **_ENCODINGS.get(encoding, {})}
+        for bound in ("min", "max"):
+            if (length := schema.get(f"{bound}_length")) is None:
+                continue
+            if encoding != "utf8":
+                _note_size(result, bound, length)
+            elif bound == "max" or not self._output:  # A character may take several bytes.
+                result[f"{bound}Length"] = length
+        return result
 
     def decimal_schema(self, schema: Any) -> Schema:
-        return decimal(schema)
+        result: Schema = {"format": "decimal"}
+        constrain(result, schema)
+        return result
 
     def date_schema(self, schema: Any) -> Schema:
-        return temporal(schema, self._settings, self._output)
+        unit = self._settings.get("ser_json_temporal", "iso8601")
+        is_duration = schema["type"] == "timedelta"
+        if is_duration and "ser_json_temporal" not in self._settings:
+            unit = "seconds" if self._settings.get("ser_json_timedelta") == "float" else unit
+        if self._output and unit != "iso8601":
+            return {"type": "number"}
+
+        result: Schema = {"type": "string", "format": _TEMPORAL[schema["type"]]}
+        if "tz_constraint" in schema:
+            result["x-offset"] = schema["tz_constraint"] != "naive"
+        if "now_op" in schema:
+            _note(result, f"Must be in the {schema['now_op']}.")
+        constrain(result, schema)
+        if is_duration and unit == "seconds":
+            seconds: Schema = {"type": "number"}
+            constrain(
+                seconds, {key: schema[key].total_seconds() for key in _BOUNDS if key in schema}
+            )
+            return {"anyOf": [seconds, result]}
+        return result
 
     datetime_schema = time_schema = timedelta_schema = date_schema
 
@@ -365,63 +412,6 @@ _ENCODINGS: dict[str, Schema] = {
     "hex": {"pattern": "^(?:[0-9A-Fa-f]{2})*$"},
 }
 _TEMPORAL = {"date": "date", "datetime": "date-time", "time": "time", "timedelta": "duration"}
-
-
-def string(node: Node, config: Node, output: bool) -> Schema:
-    settings = {key.removeprefix("str_"): value for key, value in config.items()} | node
-    schema: Schema = {"type": "string"}
-    for setting, keyword in (("min_length", "minLength"), ("max_length", "maxLength")):
-        tighten(schema, keyword, settings.get(setting))
-    # The pattern is matched before the case is changed.
-    if "pattern" in node and not (
-        output and (settings.get("to_lower") or settings.get("to_upper"))
-    ):
-        tighten(schema, "pattern", search_pattern(node["pattern"]))
-    if node.get("ascii_only"):
-        tighten(schema, "pattern", r"^[\x00-\x7f]*$")
-    return schema
-
-
-def binary(node: Node, config: Node, output: bool) -> Schema:
-    encoding = config.get("ser_json_bytes" if output else "val_json_bytes", "utf8")
-    if output and encoding == "base64":
-        encoding = "base64url"  # Pydantic reads both alphabets, and writes this one.
-    schema: Schema = {"type": "string", **_ENCODINGS.get(encoding, {})}
-    for bound in ("min", "max"):
-        if (length := node.get(f"{bound}_length")) is None:
-            continue
-        if encoding != "utf8":
-            _note_size(schema, bound, length)
-        elif bound == "max" or not output:  # A character may take several bytes.
-            schema[f"{bound}Length"] = length
-    return schema
-
-
-def decimal(node: Node) -> Schema:
-    schema: Schema = {"format": "decimal"}
-    constrain(schema, node)
-    return schema
-
-
-def temporal(node: Node, config: Node, output: bool) -> Schema:
-    unit = config.get("ser_json_temporal", "iso8601")
-    is_duration = node["type"] == "timedelta"
-    if is_duration and "ser_json_temporal" not in config:
-        unit = "seconds" if config.get("ser_json_timedelta") == "float" else unit
-    if output and unit != "iso8601":
-        return {"type": "number"}
-
-    schema: Schema = {"type": "string", "format": _TEMPORAL[node["type"]]}
-    if "tz_constraint" in node:
-        schema["x-offset"] = node["tz_constraint"] != "naive"
-    if "now_op" in node:
-        _note(schema, f"Must be in the {node['now_op']}.")
-    constrain(schema, node)
-    if is_duration and unit == "seconds":
-        seconds: Schema = {"type": "number"}
-        constrain(seconds, {key: node[key].total_seconds() for key in _BOUNDS if key in node})
-        return {"anyOf": [seconds, schema]}
-    return schema
 
 
 def mend_format(schema: Schema) -> None:

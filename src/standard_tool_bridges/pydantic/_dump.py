@@ -1,11 +1,10 @@
 """Dumps a result with pydantic's serializer, without letting it coerce or drop a wrong value."""
 
-import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import is_dataclass
 from datetime import date
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
@@ -45,40 +44,30 @@ _DETACHED = (
 
 class Dumper:
     def __init__(self, tree: CoreTree) -> None:
-        self._tree = tree
-        self._to_python = self._compile(expects_nat=False)
-        self._lift = lifter(tree, _dump_any)
-        self._is_plain = not shapes_the_dump({"config": tree.config}) and not any(
-            shapes_the_dump(node) or node["type"] == "bytes" for node in tree.nodes
-        )
-
-    def _compile(self, *, expects_nat: bool) -> Any:
-        root = exact(self._tree.root, _dump_any, expects_nat=expects_nat)
         # By default a NaN or an infinity in a field of type Any would become null.
-        config = self._tree.config | {"ser_json_inf_nan": "constants"}
-        return compile_anew(SchemaSerializer, root, config).to_python
-
-    @cached_property
-    def _to_python_with_nat(self) -> Any:
-        return self._compile(expects_nat=True)
+        config = tree.config | {"ser_json_inf_nan": "constants"}
+        self._to_python = compile_anew(SchemaSerializer, _exact(tree.root), config).to_python
+        self._lift = _Lifters(tree).of(tree.root)
+        self._is_plain = not any(map(shapes_the_dump, [{"config": tree.config}, *tree.nodes]))
 
     def dump(self, value: Any) -> Any:
         if self._is_plain and type(value) is dict:
-            # Pydantic is slow on a dict in a model's place, and has nothing to add to this one.
+            # No serializer or setting changes this dict, and lifting it is ten times slower.
             try:
                 return msgspec.to_builtins(value)
             except (AttributeError, TypeError):  # There is an instance inside.
                 pass
-        if self._lift and (lifted := self._lift(value)) is not value:
+        if self._lift:
             try:
-                return self._serialize(lifted)
+                if (lifted := self._lift(value)) is not value:
+                    return self._serialize(lifted)
             except (AttributeError, TypeError, PydanticSerializationError):
                 # A serializer or computed field cannot work on this mapping, which may be in its
                 # wire form already. The output check decides.
                 value = _dump_any(value) if isinstance(value, Mapping) else value
         return self._serialize(value)
 
-    def _serialize(self, value: Any, to_python: Any = None) -> Any:
+    def _serialize(self, value: Any) -> Any:
         """Leave in place what pydantic cannot dump. The core dumps it, or names its path."""
         kept: dict[str, Any] = {}
 
@@ -89,7 +78,7 @@ class Dumper:
             return token
 
         try:
-            data = (to_python or self._to_python)(
+            data = self._to_python(
                 value, mode="json", by_alias=True, warnings=False, fallback=stand_in
             )
         except UnicodeDecodeError:
@@ -100,15 +89,8 @@ class Dumper:
                 raise RecursionError from error
             if type(error.__cause__).__name__ == "DetachedInstanceError":
                 raise StandardToolValidationError("output", [Issue(_DETACHED)]) from error
-            if to_python or not _may_be_nat(error):
-                raise
-            return self._serialize(value, self._to_python_with_nat)
+            raise
         return _restore(data, kept) if kept else data
-
-
-def _may_be_nat(error: Exception) -> bool:
-    """Tell whether pydantic failed as it does on pandas' NaT, a datetime whose year is NaN."""
-    return "pandas" in sys.modules and "cannot be interpreted as an integer" in str(error)
 
 
 def _restore(data: Any, kept: dict[str, Any]) -> Any:
@@ -159,7 +141,6 @@ def _dumper_of(model: type) -> Dumper:
     return Dumper(CoreTree(TypeAdapter(model)))
 
 
-_TEMPORAL = ("date", "datetime", "time", "timedelta")
 _TEXT = frozenset({str})
 
 
@@ -174,50 +155,35 @@ class Shielded:
 _SAME_KEYS = Shielded({1: None, "1": None})
 
 
-def exact(root: Node, dump_any: Callable[[Any], Any], *, expects_nat: bool) -> Node:
-    """Give the rewritten tree.
-
-    Args:
-        root: The core schema.
-        dump_any: Prepares each value that has no declared type.
-        expects_nat: Whether to look for pandas' NaT in every date and duration, which is slow.
-    """
-    untyped = _through("plain", dump_any)
-
-    def dump_mapping(value: Any) -> Any:
-        return dump_any(value) if isinstance(value, dict) else value
-
-    def rewrite(original: Node) -> Node:
-        node = map_children(original, rewrite)
-        kind = node["type"]
-        if keeps_extras(node) and kind != "dataclass":
-            body = next((n for n in walk(node) if n["type"] in ("model-fields", "typed-dict")), {})
-            body.setdefault("extras_schema", untyped)
-        if callable(node.get("function")):  # It is a serializer, which may return anything.
-            return {"return_schema": untyped} | node if is_authors(node) else node
-        if node.get("serialization", {}).get("type") == "any":
-            return node | {"serialization": untyped["serialization"]}
-        if "serialization" in node:
-            return node
-        name = {"ref": node.pop("ref")} if "ref" in node else {}
-        if kind in ("any", "function-plain", "is-instance") or other_owner(node):
-            node = untyped
-        elif kind in ("float", "int"):  # True in a number's place would be dumped as 1.
-            node = {"type": "union", "choices": [node, {"type": "bool"}]}
-        elif kind in MAPS:
-            node = _guarded_map(node, original.get("keys_schema", {"type": "any"}))
-        elif kind in _TEMPORAL and expects_nat:
-            node = _through("plain", _shield_nat, return_schema=node)
-        elif is_sqlmodel(node):
-            refresh = partial(_refreshed, tuple(node["cls"].model_fields))
-            node = _through("plain", refresh, return_schema=_anew(node))
-        elif kind in ("dataclass", "model"):
-            node = _anew(node)
-            if expects_nat:  # Pydantic guesses its way through a mapping in a model's place.
-                node = _through("plain", dump_mapping, return_schema=node)
-        return node | name
-
-    return rewrite(root)
+def _exact(original: Node) -> Node:
+    """Rewrite a core schema, so that its serializer does not coerce, guess or drop data."""
+    node = map_children(original, _exact)
+    kind = node["type"]
+    untyped = _through("plain", _dump_any)
+    if keeps_extras(node) and kind != "dataclass":
+        body = next((n for n in walk(node) if n["type"] in ("model-fields", "typed-dict")), {})
+        body.setdefault("extras_schema", untyped)
+    if callable(node.get("function")):  # It is a serializer, which may return anything.
+        return {"return_schema": untyped} | node if is_authors(node) else node
+    if node.get("serialization", {}).get("type") == "any":
+        return node | {"serialization": untyped["serialization"]}
+    if "serialization" in node:
+        return node
+    name = {"ref": node.pop("ref")} if "ref" in node else {}
+    if kind in ("any", "function-plain", "is-instance") or other_owner(node):
+        node = untyped
+    elif kind in ("float", "int"):  # True in a number's place would be dumped as 1.
+        node = {"type": "union", "choices": [node, {"type": "bool"}]}
+    elif kind in MAPS:
+        node = _guarded_map(node, original.get("keys_schema", {"type": "any"}))
+    elif kind in ("date", "datetime", "time", "timedelta"):
+        node = _through("plain", _none_for_nat, return_schema={"type": "nullable", "schema": node})
+    elif is_sqlmodel(node):
+        refresh = partial(_refreshed, tuple(node["cls"].model_fields))
+        node = _through("plain", refresh, return_schema=_anew(node))
+    elif kind in ("dataclass", "model"):
+        node = _anew(node)
+    return node | name
 
 
 def _anew(node: Node) -> Node:
@@ -252,8 +218,9 @@ def _dump_every_entry(value: Any, dump: Callable[[Any], Any]) -> Any:
     return _SAME_KEYS if isinstance(value, dict) and len(data) < len(value) else data
 
 
-def _shield_nat(value: Any) -> Any:
-    return Shielded(value) if isinstance(value, date) and value != value else value
+def _none_for_nat(value: Any) -> Any:
+    """Pydantic fails on pandas' NaT, a datetime that is unequal to itself."""
+    return None if isinstance(value, date) and value != value else value
 
 
 def _refreshed(names: tuple[str, ...], row: Any) -> Any:
@@ -267,18 +234,9 @@ def _refreshed(names: tuple[str, ...], row: Any) -> Any:
 _Lift = Callable[[Any], Any]
 
 
-def lifter(tree: CoreTree, untyped: _Lift) -> _Lift | None:
-    """Give the function that lifts the mappings in a value, or None if none could need it.
-
-    A mapping that cannot be lifted goes to `untyped`.
-    """
-    return _Lifters(tree, untyped).of(tree.root)
-
-
 class _Lifters:
-    def __init__(self, tree: CoreTree, untyped: _Lift) -> None:
+    def __init__(self, tree: CoreTree) -> None:
         self._tree = tree
-        self.untyped = untyped
         self._made: dict[int, _Lift | None] = {}
 
     def of(self, node: Node) -> _Lift | None:
@@ -295,11 +253,11 @@ class _Lifters:
         if node.get("root_model"):
             return partial(_lift_root, node["cls"], self.of(node["schema"]) or _same)
         if kind in CLASSES:
-            return None if self._is_plain(node) else _Class(node, self._tree.body(node), self)
+            return _Class(node, self._tree.body(node), self)
         if kind in ("union", "tagged-union"):
             members = [self._tree.unwrap(choice) for choice in choices(node)]
             lifts = [lift for lift in dict.fromkeys(map(self.of, members)) if lift]
-            return partial(_lift_union, lifts, self.untyped) if lifts else None
+            return partial(_lift_union, lifts) if lifts else None
         if kind in MAPS and "values_schema" in node:
             lift = self.of(node["values_schema"])
             return lift and partial(_lift_values, lift)
@@ -311,26 +269,11 @@ class _Lifters:
             return lift and partial(_lift_items, lift)
         return None
 
-    def _is_plain(self, node: Node) -> bool:
-        """Tell whether a mapping would be dumped just as an instance would, as most are."""
-        return not any(
-            shapes_the_dump(part)
-            or (node["type"] == "typed-dict" and "serialization_alias" in part)
-            or (part is not node and self._holds_a_class(part))
-            for part in walk(node)
-        )
-
-    def _holds_a_class(self, node: Node) -> bool:
-        if node["type"] == "definition-ref":
-            return bool(self._tree.unwrap(node)["type"] != "enum")
-        return node["type"] in CLASSES
-
 
 class _Class:
     """Lifts a mapping, keyed by Python or wire names, to one model, dataclass or TypedDict."""
 
     def __init__(self, node: Node, body: Node, lifters: _Lifters) -> None:
-        self._untyped = lifters.untyped
         self._kind, self._cls = node["type"], node.get("cls", object)
         self._is_open = keeps_extras(node)
         self._fields = fields(body)
@@ -366,7 +309,7 @@ class _Class:
         if self._kind == "model":
             return bare_model(self._cls, attributes, extra if self._is_open else None)
         if len(attributes) < len(self._fields):
-            return self._untyped(value)  # A dataclass cannot be dumped with a field absent.
+            return _dump_any(value)  # A dataclass cannot be dumped with a field absent.
         instance = object.__new__(self._cls)
         for name, item in attributes.items():
             object.__setattr__(instance, name, item)
@@ -381,11 +324,13 @@ def _lift_root(cls: type, lift: _Lift, value: Any) -> Any:
     return value if isinstance(value, cls) else bare_model(cls, {"root": lift(value)}, None)
 
 
-def _lift_union(lifts: list[_Lift], untyped: _Lift, value: Any) -> Any:
+def _lift_union(lifts: list[_Lift], value: Any) -> Any:
     fitting = [lift for lift in lifts if not isinstance(lift, _Class) or lift.fits(value)]
     if len(fitting) == 1:
-        return fitting[0](value)
-    return untyped(value) if fitting and isinstance(value, Mapping) else value
+        lifted = fitting[0](value)
+        # A union matches no model that lacks a field, and pydantic would then coerce its values.
+        return _dump_any(lifted) if lifted is not value and _is_model(lifted) else lifted
+    return _dump_any(value) if fitting and isinstance(value, Mapping) else value
 
 
 def _lift_values(lift: _Lift, value: Any) -> Any:

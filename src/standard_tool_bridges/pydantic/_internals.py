@@ -164,10 +164,10 @@ def output_key(name: str, field: Node) -> str:
 def shapes_the_dump(node: Node) -> bool:
     """Tell whether data dumps differently as this node than as plain data.
 
-    It does with a serializer, an exclusion, a computed field, a dump setting or an open place.
+    It does with a serializer, an exclusion, a computed field, a dump setting, bytes or `Any`.
     """
     keys = ("computed_fields", "serialization", "serialization_exclude", "serialization_exclude_if")
-    is_open = node.get("type") == "any" or keeps_extras(node)
+    is_open = node.get("type") in ("any", "bytes") or keeps_extras(node)
     has_setting = any(key.startswith("ser_json") for key in node.get("config", ()))
     return is_open or has_setting or any(map(node.get, keys))
 
@@ -207,18 +207,13 @@ def table_of(node: Node) -> Any:
     ref = node.get("ref", "")
     while node["type"].startswith("function") and "schema" in node:
         node = node["schema"]
-    cls: Any = node.get("cls")
-    return (
-        cls if is_table(node) and ref.startswith(f"{cls.__module__}.{cls.__qualname__}") else None
-    )
+    if not (is_sqlmodel(node) and hasattr(cls := node["cls"], "__mapper__")):
+        return None
+    return cls if ref.startswith(f"{cls.__module__}.{cls.__qualname__}") else None
 
 
 def is_sqlmodel(node: Node) -> bool:
     return node["type"] == "model" and hasattr(node["cls"], "__sqlmodel_relationships__")
-
-
-def is_table(node: Node) -> bool:
-    return is_sqlmodel(node) and hasattr(node["cls"], "__mapper__")
 
 
 def without_type_descriptions(node: Node) -> Node:

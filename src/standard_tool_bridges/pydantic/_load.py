@@ -23,7 +23,6 @@ from standard_tool_bridges.pydantic._internals import (
     input_path,
     input_paths,
     is_misapplied,
-    is_table,
     map_children,
     split_loose_constraints,
     table_of,
@@ -52,7 +51,7 @@ class _Mender:
         return (
             id(node) in self._closed
             or node["type"] == "generator"
-            or is_table(node)
+            or bool(table_of(node))
             or bool(_members_by_value(node))
             or self._may_lose_keys(node)
             or self._constrains_text(node)
