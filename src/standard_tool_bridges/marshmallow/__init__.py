@@ -20,13 +20,19 @@ from standard_tool_bridges.marshmallow._dataclasses import (
     uses_marshmallow_dataclass,
 )
 from standard_tool_bridges.marshmallow._describe import constrain, describe, describe_fields
-from standard_tool_bridges.marshmallow._dump import dumper
+from standard_tool_bridges.marshmallow._dump import Check, dumper
 from standard_tool_bridges.marshmallow._internals import Field, resolve
 from standard_tool_bridges.marshmallow._load import PrivateCopy, loader
 
 __all__ = ["MarshmallowSchema"]
 
 _T = TypeVar("_T")
+# The types that marshmallow writes as the shared reader does.
+_SCALARS: dict[Any, type[Field]] = {
+    cls: kind
+    for cls, kind in Schema.TYPE_MAPPING.items()
+    if kind is not fields.Raw and cls not in (bytes, timedelta)
+}
 
 
 class MarshmallowSchema(TypeBridge[_T]):
@@ -60,7 +66,7 @@ class MarshmallowSchema(TypeBridge[_T]):
         return is_marshmallows(obj)
 
     def read(self, annotation: Any, reader: TypeReader) -> Form | None:
-        if isinstance(annotation, Form):  # From `_check`.
+        if isinstance(annotation, Form):  # From `_checker`.
             return annotation
         field, cls = field_for(annotation, coerces=not reader.precheck)
         if field is None and uses_dataclasses_json(get_origin(annotation) or annotation):
@@ -72,28 +78,25 @@ class MarshmallowSchema(TypeBridge[_T]):
         forbids = reader.unknown == "forbid" and not reader.precheck
         copy = PrivateCopy(field, RAISE if forbids else None)
         schema = describe(copy.root, reader.mode, is_root=annotation is self.native)
-        convert = (
-            loader(copy.root) if reader.mode == "input" else dumper(copy, _check, describe_fields)
-        )
+        convert = loader(copy.root) if reader.mode == "input" else dumper(copy, _checker)
         return Form(schema, convert, cls)
 
-    def serialize(self, value: Any) -> Any:
-        # Raw fields and hooks may leave any object. The core dumps those after a bridge's own
-        # `serialize`, but trusts the inherited one to leave none.
-        return super().serialize(value)
 
+def _checker(schema: Schema, partial: bool) -> Check:
+    """Make the check of the fields that `schema` dumps, before its hooks run."""
+    described = describe_fields(schema, partial)
+    required, dump = (
+        set(described.get("required", ())),
+        MarshmallowSchema[Any](Form(described)).dump,
+    )
 
-def _check(schema: dict[str, Any]) -> Any:
-    """Give a function that refuses the dumped data that does not fit `schema`."""
-    return MarshmallowSchema(Form(schema)).dump
+    def check(data: Any) -> Any:
+        # Removing the None of optional fields is the commonest job of a hook.
+        is_dict = isinstance(data, dict)
+        dump({k: v for k, v in data.items() if v is not None or k in required} if is_dict else data)
+        return data
 
-
-# The types that marshmallow writes as the shared reader does.
-_SCALARS: dict[Any, type[Field]] = {
-    cls: kind
-    for cls, kind in Schema.TYPE_MAPPING.items()
-    if kind is not fields.Raw and cls not in (bytes, timedelta)
-}
+    return check
 
 
 def is_marshmallows(obj: object) -> bool:
@@ -184,6 +187,6 @@ def validated(annotation: Any, reader: TypeReader) -> Form | None:
         schema, build = copy.deepcopy(form.schema), form.convert or (lambda data: data)
         constrain(schema, _SCALARS.get(form.cls, fields.Raw)(validate=validators), reader.mode)
         convert = (lambda data: check(build(data))) if reader.mode == "input" else form.convert
-        return replace(form, schema=schema, convert=convert, native=False)
+        return replace(form, schema=schema, convert=convert)
 
     return reader.union([constrained(form) for form in whole.members or [whole]])

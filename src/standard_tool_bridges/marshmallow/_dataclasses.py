@@ -2,10 +2,7 @@
 
 import dataclasses
 import sys
-from traceback import walk_tb
 from typing import Any
-
-from marshmallow import ValidationError
 
 from standard_tool import SchemaError
 from standard_tool_bridges.marshmallow._internals import package_of
@@ -39,35 +36,24 @@ def _decorated_base(cls: type) -> Any:
 
 
 def uses_marshmallow_dataclass(obj: Any) -> bool:
-    if not (_is_dataclass(obj) and "marshmallow_dataclass" in sys.modules):
+    if not _is_dataclass(obj):
         return False
     options = _metadata_keys(obj).union(dir(getattr(obj, "Meta", None)))
     return bool(_decorated_base(obj) or _OPTIONS & options)
 
 
-def report_post_init(schema: Any) -> None:
-    """Have a private schema take what `__post_init__` raises for a refusal, as in any dataclass."""
-    own_load = schema.load
-
-    def load(*args: Any, **kwargs: Any) -> Any:
-        try:
-            return own_load(*args, **kwargs)
-        except (ValueError, TypeError) as error:
-            if any(f.f_code.co_name == "__post_init__" for f, _ in walk_tb(error.__traceback__)):
-                raise ValidationError(str(error)) from error
-            raise
-
-    schema.load = load
-
-
 def schema_of(cls: Any) -> Any:
     """The schema that marshmallow-dataclass has, or makes, for a class."""
-    from marshmallow_dataclass import class_schema
-
     try:
+        from marshmallow_dataclass import class_schema
+
         if (decorated := _decorated_base(cls)) is cls:
             return cls.Schema
         # An inherited schema would load the parent class. Its `base_schema` still applies.
         return class_schema(cls, decorated and decorated.Schema.__base__.__base__, localns={})
+    except ImportError as error:
+        raise SchemaError(
+            f"{cls.__name__} has marshmallow's options on its fields: install marshmallow-dataclass"
+        ) from error
     except (NameError, TypeError, ValueError) as error:
         raise SchemaError(f"marshmallow-dataclass cannot read {cls.__name__}: {error}") from error

@@ -21,6 +21,7 @@ import msgspec
 from marshmallow import Schema, ValidationError, fields, missing
 
 from standard_tool import StandardToolValidationError
+from standard_tool.bridging import dump_untyped
 from standard_tool_bridges.marshmallow._internals import (
     SAME_KEYS,
     Field,
@@ -40,31 +41,35 @@ from standard_tool_bridges.marshmallow._load import PrivateCopy, issues_of
 
 # Takes the value and the object that holds it, which custom fields may look at.
 Converter = Callable[[Any, Any], Any]
+# Returns the data that it is given, or raises `StandardToolValidationError`.
+Check = Callable[[Any], Any]
 
 _NOT_OBJECTS = frozenset(
     {type(None), str, bytes, int, float, bool, Decimal, list, tuple, set, frozenset}
 )
 
 
-# Given a JSON Schema, makes a function that raises on data that does not fit it.
-_CheckOf = Callable[[dict[str, Any]], Callable[[Any], Any]]
+def dumper(copy: PrivateCopy, checker: Callable[[Schema, bool], Check]) -> Callable[[Any], Any]:
+    """Make the function that dumps a value, or raises `StandardToolValidationError`.
 
-
-def dumper(copy: PrivateCopy, check_of: _CheckOf, describe_fields: Any) -> Callable[[Any], Any]:
-    """Make the function that dumps a value, or raises `StandardToolValidationError`."""
+    `checker(schema, partial)` makes the check of a schema's dumped fields.
+    """
     # A parent's `partial` reaches the schemas below it, which do not know their parents.
     partial = any(schema.partial for schema in copy.schemas)
     for schema in copy.schemas:
         if one_of_class(schema):
             _read_tags_of_mappings(schema)
         else:
-            replace_field_step(schema, _step(schema, partial, check_of, describe_fields))
+            # A hook may return anything, so the fields are checked before it runs.
+            check = checker(schema, partial) if reshapes_dump(schema) else None
+            replace_field_step(schema, _field_step(_object_dumper(schema, check), check))
     # With no object around the value, a computed field is computed from the value itself.
     convert = value_dumper(copy.root) if is_computed(copy.root) else converter(copy.root)
 
     def dump(value: Any) -> Any:
         try:
-            return convert(value, value)
+            # Raw fields and hooks may leave any object, which its own library must dump.
+            return dump_untyped(convert(value, value))
         except ValidationError as error:
             raise refused(error) from None
 
@@ -85,39 +90,16 @@ def _read_tags_of_mappings(one_of: Any) -> None:
     one_of.get_obj_type = tag_of
 
 
-def _step(
-    schema: Schema, partial: bool, check_of: _CheckOf, describe_fields: Any
-) -> Callable[..., Any]:
-    one = _object_dumper(schema)
-    if is_reshaped := reshapes_dump(schema):
-        # What the author's code makes of the fields is unknown, so they are checked before it runs.
-        one = _checked(one, describe_fields(schema, partial), check_of)
-
+def _field_step(dump: Converter, check: Check | None) -> Callable[..., Any]:
     def step(obj: Any, *, many: bool = False) -> Any:
-        if not many:
-            return one(obj, None)
-        if is_collection(obj):
-            return each(one, obj, None)
-        return check_of({"type": "array"})(obj) if is_reshaped else obj
+        if many and check and not is_collection(obj):
+            raise ValidationError("expected an array")
+        return _list_of(dump)(obj, None) if many else dump(obj, None)
 
     return step
 
 
-def _checked(dump: Converter, schema: dict[str, Any], check_of: _CheckOf) -> Converter:
-    required, check = set(schema.get("required", ())), check_of(schema)
-
-    def checked(obj: Any, holder: Any) -> Any:
-        given = data = dump(obj, holder)
-        if isinstance(data, dict):
-            # Removing the None of optional fields is the commonest job of such code.
-            given = {key: item for key, item in data.items() if item is not None or key in required}
-        check(given)
-        return data
-
-    return checked
-
-
-def _object_dumper(schema: Schema) -> Converter:
+def _object_dumper(schema: Schema, check: Check | None) -> Converter:
     members = schema.dump_fields
     stored = {name: field for name, field in members.items() if not is_computed(field)}
     own_accessor = overrides(schema, Schema, "get_attribute")
@@ -126,7 +108,6 @@ def _object_dumper(schema: Schema) -> Converter:
     # A schema that only computes, or that reads in its own way, may be meant for any value.
     not_objects = () if own_accessor or (members and not stored) else _NOT_OBJECTS
     new_dict = schema.dict_class
-    keeps_none = reshapes_dump(schema)
     plan = [
         (
             wire_name(name, field),
@@ -135,8 +116,7 @@ def _object_dumper(schema: Schema) -> Converter:
             plain_type(field),
             converter(field) if name in stored else None,
             field.dump_default,
-            not (keeps_none or field.required or dumps_null(field))
-            and field.load_default is missing,
+            not (check or field.required or dumps_null(field)) and field.load_default is missing,
         )
         for name, field in members.items()
     ]
@@ -144,7 +124,7 @@ def _object_dumper(schema: Schema) -> Converter:
     def dump(obj: Any, _: Any) -> Any:
         get: Callable[[Any, str, Any], Any]
         if type(obj) in not_objects:
-            return obj
+            return check(obj) if check else obj
         if is_mapping := type(obj) is dict or isinstance(obj, Mapping):
             obj = by_attribute(obj) if by_attribute else obj
             get = dict.get if type(obj) is dict else read
@@ -165,7 +145,7 @@ def _object_dumper(schema: Schema) -> Converter:
                     data[key] = value
         except REFUSALS as error:
             raise refused(error, key) from None
-        return data
+        return check(data) if check else data
 
     return dump
 

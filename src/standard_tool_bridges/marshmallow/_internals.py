@@ -3,6 +3,7 @@
 They tell where an author has taken over from marshmallow, and let a dump be made exact.
 """
 
+import inspect
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -65,9 +66,7 @@ def dataclass_of(schema: Schema) -> type | None:
     """The class that marshmallow-dataclass made `schema` for. Only its `load` refers to it."""
     for cls in type(schema).__mro__:
         if package_of(cls) == "marshmallow_dataclass" and (load := vars(cls).get("load")):
-            made_for: type = load.__closure__[
-                load.__code__.co_freevars.index("clazz")
-            ].cell_contents
+            made_for: type = inspect.getclosurevars(load).nonlocals["clazz"]
             return made_for
     return None
 

@@ -9,13 +9,11 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
-from standard_tool_bridges.marshmallow._dataclasses import report_post_init
 from standard_tool_bridges.marshmallow._internals import (
     LINKS,
     VERSION_3,
     Field,
     addon_of,
-    dataclass_of,
     kind_of,
     label,
     loads_its_own_way,
@@ -44,13 +42,10 @@ _SCALARS = (
 
 def loader(field: Any) -> Callable[[Any], Any]:
     """Make the function that loads a value, or raises `StandardToolValidationError`."""
-    options = ("allow_none", "validators", "unknown", "pre_load", "post_load")
-    only_nests = type(field) is fields.Nested and not any(getattr(field, o, None) for o in options)
-    own_load = field.schema.load if only_nests else field.deserialize  # The first is quicker.
 
     def load(data: Any) -> Any:
         try:
-            return own_load(data)
+            return field.deserialize(data)
         except ValidationError as error:
             raise StandardToolValidationError("input", issues_of(error.messages, field)) from None
 
@@ -198,8 +193,6 @@ class PrivateCopy:
                 own.opts.index_errors = True
             if one_of_class(own):
                 self._adopt_members(own, depth)
-            if hasattr(dataclass_of(own), "__post_init__"):
-                report_post_init(own)
             self.schemas.append(own)
         resolve(field, variants[many])
         field.unknown = self._unknown or field.unknown
