@@ -16,8 +16,9 @@ MODULES = {
         "ToolResult Toolset as_schema standard_tool tool with_formatted_output"
     ),
     "standard_tool.bridging": (
-        "Field Form Property TypeBridge TypeReader claimant descriptions dump_untyped fields_of "
-        "free_name hidden_fields search_pattern tighten wire_annotation"
+        "Field FieldOptions Form Property TypeBridge TypeReader claimant descriptions dump_untyped "
+        "fields_of free_name hidden_fields is_secret search_pattern tighten tighten_length "
+        "wire_annotation"
     ),
     "standard_tool.cli": "main",
     "standard_tool.conformance": "CASES Suite check_guest",
@@ -107,8 +108,8 @@ def test_the_members():
         "output_schema replace sequential threaded timeout title"
     )
     assert members(made.input_schema) == (
-        "blocking build claims describe dump native precheck read serialize to_json_schema unknown "
-        "validate vendor verbatim"
+        "blocking build claims describe dump native precheck read read_marker reads_annotations "
+        "serialize to_json_schema unknown validate vendor verbatim"
     )
     assert members(tools) == "acall call filter prefixed search searchable with_hooks"
     assert members(tools.call("t", "1")) == "data exception is_error issues kind media repairs text"

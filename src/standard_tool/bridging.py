@@ -7,6 +7,7 @@ from typing import Any, Literal
 from standard_tool._jsonschema import fresh_name, merge
 from standard_tool._schemas import (
     Field,
+    FieldOptions,
     Form,
     Property,
     TypeBridge,
@@ -16,11 +17,14 @@ from standard_tool._schemas import (
     dump_untyped,
     fields_of,
     hidden_fields,
+    is_secret,
+    tighten_length,
     wire_annotation,
 )
 
 __all__ = [
     "Field",
+    "FieldOptions",
     "Form",
     "Property",
     "TypeBridge",
@@ -31,8 +35,10 @@ __all__ = [
     "fields_of",
     "free_name",
     "hidden_fields",
+    "is_secret",
     "search_pattern",
     "tighten",
+    "tighten_length",
     "wire_annotation",
 ]
 

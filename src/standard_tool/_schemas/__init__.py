@@ -17,6 +17,12 @@ from standard_tool._schemas._bridge import Bridge as Bridge
 from standard_tool._schemas._discovery import (
     claimant as claimant,
     constrainer as constrainer,
+    field_names as field_names,
+)
+from standard_tool._schemas._fields import (
+    FieldOptions as FieldOptions,
+    field_options as field_options,
+    is_secret as is_secret,
 )
 from standard_tool._schemas._foreign import (
     Chained as Chained,
@@ -52,10 +58,12 @@ from standard_tool._schemas._types import (
     Scope as Scope,
     TypeReader as TypeReader,
     convert_entries as convert_entries,
+    description_in as description_in,
     descriptions as descriptions,
     field_scopes as field_scopes,
     fields_of as fields_of,
     hidden_fields as hidden_fields,
+    tighten_length as tighten_length,
     wire_annotation as wire_annotation,
 )
 from standard_tool._schemas._untyped import dump_untyped as dump_untyped, to_data as to_data

@@ -19,6 +19,7 @@ from standard_tool._schemas._discovery import (
     only_dumping,
     refuse_foreign_markers,
 )
+from standard_tool._schemas._fields import FieldOptions
 from standard_tool._schemas._ports import BridgePort, Mode
 from standard_tool.errors import SchemaError
 from standard_tool.spec import Failure, Success, _Target
@@ -46,6 +47,9 @@ class Bridge(ABC, Generic[_T]):
     vendor: ClassVar[str]
     verbatim: ClassVar[bool] = False
     """Whether `describe` is the user's own JSON Schema, to be neither respelt nor closed."""
+
+    reads_annotations: ClassVar[bool] = False
+    """Whether `native` may be a whole annotation, such as `list[S]` or `Annotated[int, marker]`."""
 
     blocking: bool = False
     """Whether `build` and `serialize` may wait, as on a database, and so must not run in a loop."""
@@ -81,6 +85,11 @@ class Bridge(ABC, Generic[_T]):
     def claims(cls, obj: Any, /) -> bool:
         """Whether a class, an instance or an `Annotated` marker is this library's."""
         return False
+
+    @classmethod
+    def read_marker(cls, marker: Any, annotation: Any, /) -> FieldOptions | None:
+        """What a claimed marker on `annotation` says about its field or parameter, if anything."""
+        return None
 
     @abstractmethod
     def describe(self, mode: Mode, /) -> dict[str, Any]:

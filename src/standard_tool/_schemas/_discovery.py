@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from functools import cache, cached_property
 from importlib import import_module
+from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from standard_tool._schemas._annotations import Mention, is_constraint, is_record, mentions
@@ -25,6 +26,7 @@ _BUILT_IN = {
     "rest_framework": "drf",
     "mashumaro": "mashumaro",
 }
+_SCALARS = (str, int, float, bool, NoneType)
 _WHOLE_SCHEMA = frozenset(
     {"type", "properties", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
 )
@@ -113,7 +115,7 @@ def claimant(thing: Any) -> BridgeClass:
     Raises:
         SchemaError: Two bridges claim it, or its library's bridge cannot be loaded.
     """
-    if type(thing) is type and thing.__module__ == "builtins":
+    if type(thing) in _SCALARS or (type(thing) is type and thing.__module__ == "builtins"):
         return None
     found = {bridge for library in _loaded() if (bridge := library.claimant(thing))}
     if len(found) > 1:
@@ -167,6 +169,16 @@ def has_constraints(native: Any) -> bool:
 
 def is_plain_record(cls: type) -> bool:
     return is_record(cls) and not claimant(cls)
+
+
+def field_names(cls: Any) -> tuple[str, ...]:
+    """The attributes in which a dataclass, an attrs class, a Struct or a model keeps its fields."""
+    if hasattr(cls, "__attrs_attrs__"):
+        return tuple(field.name for field in cls.__attrs_attrs__)
+    if is_dataclass(cls):
+        return tuple(field.name for field in fields(cls))
+    tables = ("__struct_fields__", "__pydantic_fields__", "__pydantic_computed_fields__")
+    return tuple(name for table in tables for name in getattr(cls, table, ()))
 
 
 def refuse_foreign_markers(bridge: Any) -> None:

@@ -44,6 +44,7 @@ class TypeBridge(Bridge[_T]):
     """
 
     vendor = "standard-tool"
+    reads_annotations = True
     _composes = True
     _plain_first = False
     """Whether `str | date` leaves a date's text as it is, as some libraries do."""

@@ -7,7 +7,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from standard_tool import SchemaError
-from standard_tool.bridging import Form, TypeBridge, TypeReader
+from standard_tool.bridging import FieldOptions, Form, TypeBridge, TypeReader
 
 try:
     from marshmallow import RAISE, Schema, fields, validate
@@ -64,6 +64,18 @@ class MarshmallowSchema(TypeBridge[_T]):
     @classmethod
     def claims(cls, obj: object) -> bool:
         return is_marshmallows(obj)
+
+    @classmethod
+    def read_marker(cls, marker: Any, annotation: Any, /) -> FieldOptions | None:
+        if not isinstance(marker, Field):
+            return None
+        return FieldOptions(
+            input_key=marker.data_key,
+            output_key=marker.data_key,
+            settable=not marker.dump_only,
+            hidden=marker.load_only,
+            markers=(marker,),
+        )
 
     def read(self, annotation: Any, reader: TypeReader) -> Form | None:
         if isinstance(annotation, Form):  # From `_checker`.

@@ -32,6 +32,7 @@ from standard_tool_bridges.pydantic._describe import describe
 from standard_tool_bridges.pydantic._dump import Dumper
 from standard_tool_bridges.pydantic._internals import CLASSES, CoreTree
 from standard_tool_bridges.pydantic._load import to_issues, validator_for
+from standard_tool_bridges.pydantic._markers import read_marker
 
 __all__ = ["PydanticSchema"]
 
@@ -52,6 +53,7 @@ class PydanticSchema(Bridge[_T]):
     """
 
     vendor = "pydantic"
+    reads_annotations = True
 
     @overload
     def __init__(
@@ -78,6 +80,8 @@ class PydanticSchema(Bridge[_T]):
     @classmethod
     def claims(cls, obj: Any) -> bool:
         return is_pydantic(obj)
+
+    read_marker = staticmethod(read_marker)
 
     def describe(self, mode: Literal["input", "output"]) -> dict[str, Any]:
         return describe(self._tree, output=mode == "output")

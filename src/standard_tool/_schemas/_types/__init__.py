@@ -11,7 +11,11 @@ from standard_tool._schemas._types._forms import (
     convert_entries as convert_entries,
     raising as raising,
 )
-from standard_tool._schemas._types._markers import without_pydantic as without_pydantic
+from standard_tool._schemas._types._markers import (
+    description_in as description_in,
+    tighten_length as tighten_length,
+    without_pydantic as without_pydantic,
+)
 from standard_tool._schemas._types._properties import Property as Property
 from standard_tool._schemas._types._reader import TypeReader as TypeReader
 from standard_tool._schemas._types._scopes import (

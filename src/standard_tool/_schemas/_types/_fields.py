@@ -2,16 +2,18 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, dataclass
+from functools import cached_property
 from typing import Annotated, Any, ClassVar, NotRequired, Required, get_args, get_origin
 
 from standard_tool._docstrings import Docstring
 from standard_tool._schemas._annotations import is_record, is_typed_dict, own_annotations
+from standard_tool._schemas._fields import FieldOptions, field_options
 from standard_tool._schemas._types._field_markers import is_hidden, is_read_only
 from standard_tool._schemas._types._markers import description_in
-from standard_tool._schemas._types._scopes import field_scopes
+from standard_tool._schemas._types._scopes import Scope, field_scopes
 from standard_tool.errors import SchemaError
 
 _LIBRARIES_OF_BASES = ("builtins", "typing", "abc", "pydantic", "msgspec", "marshmallow")
@@ -29,6 +31,7 @@ class Field:
         init: Whether the constructor takes it.
         stored: Whether an instance keeps it. An `InitVar` is not kept.
         metadata: A dataclass field's metadata.
+        default_factory: A dataclass field's factory, or None.
     """
 
     name: str
@@ -38,6 +41,18 @@ class Field:
     init: bool = True
     stored: bool = True
     metadata: Mapping[Any, Any] = dataclasses.field(default_factory=dict)
+    default_factory: Callable[[], Any] | None = None
+    _owner: Any = dataclasses.field(default=None, repr=False, compare=False, kw_only=True)
+
+    @cached_property
+    def options(self) -> FieldOptions:
+        """What its markers say: whether it is hidden, renamed, not settable or filled in.
+
+        Raises:
+            SchemaError: Its annotation cannot be evaluated.
+        """
+        scope = field_scopes(self._owner).get(self.name) or Scope.of(self._owner)
+        return field_options(scope.resolve(self.annotation, lenient=True), self.default)[1]
 
 
 def fields_of(annotation: Any) -> list[Field] | None:
@@ -53,8 +68,10 @@ def fields_of(annotation: Any) -> list[Field] | None:
     if not (isinstance(cls, type) and is_record(cls)):
         return None
     if is_typed_dict(cls):
-        return list(_typed_dict_fields(cls))
-    return list(_dataclass_fields(cls) if dataclasses.is_dataclass(cls) else _tuple_fields(cls))
+        found = _typed_dict_fields(cls)
+    else:
+        found = _dataclass_fields(cls) if dataclasses.is_dataclass(cls) else _tuple_fields(cls)
+    return [dataclasses.replace(field, _owner=annotation) for field in found]
 
 
 def _dataclass_fields(cls: Any) -> Iterator[Field]:
@@ -70,6 +87,7 @@ def _dataclass_fields(cls: Any) -> Iterator[Field]:
                 field.init,
                 name in stored,
                 field.metadata,
+                None if field.default_factory is MISSING else field.default_factory,
             )
 
 

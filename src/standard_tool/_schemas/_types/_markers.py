@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, time
 from decimal import Decimal
-from types import NoneType, UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from types import NoneType
+from typing import Any, get_args
 
+from standard_tool._annotations import is_union, outer_markers, unwrap
 from standard_tool._json import json_form
 from standard_tool._jsonschema import Schema, hints, merge
-from standard_tool._schemas._annotations import is_alias, is_constraint, is_grouped
+from standard_tool._schemas._annotations import is_constraint, is_grouped
 from standard_tool._schemas._types._field_markers import is_pydantic_field, renames_or_hides
 from standard_tool._schemas._types._forms import Form, refusal, refusing
 from standard_tool.errors import SchemaError
@@ -35,17 +36,9 @@ def description_among(markers: Iterable[Any]) -> str | None:
 
 def description_in(annotation: Any) -> str | None:
     """What an annotation says of its value, also from under `| None`, a qualifier or an alias."""
-    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
-    if origin is Annotated:
-        return description_among(arguments[1:]) or description_in(arguments[0])
-    if is_alias(origin):
-        try:
-            return description_in(origin.__value__)
-        except (NameError, RecursionError):
-            return None
-    others = [member for member in arguments if member is not NoneType]
-    is_wrapper = origin in (Union, UnionType) or type(origin).__name__.endswith("SpecialForm")
-    return description_in(others[0]) if is_wrapper and len(others) == 1 else None
+    members = get_args(base) if is_union(base := unwrap(annotation).type) else ()
+    is_choice = sum(member is not NoneType for member in members) > 1  # Each describes only itself.
+    return description_among(unwrap(annotation).markers if is_choice else outer_markers(annotation))
 
 
 def without_pydantic(markers: Iterable[Any]) -> Iterator[Any]:
@@ -56,6 +49,25 @@ def without_pydantic(markers: Iterable[Any]) -> Iterator[Any]:
             yield from (*marker.metadata, marker.description)
         else:
             yield marker
+
+
+def tighten_length(schema: Schema, minimum: int | None = None, maximum: int | None = None) -> None:
+    """Bound the length of a string, an array or an object, with the keywords for its `type`.
+
+    For base64 the bounds count bytes. Padding then makes the keywords up to two bytes looser.
+
+    Args:
+        schema: The schema, which is altered. One of any other type is left as it is.
+        minimum: The least length, or None.
+        maximum: The greatest length, or None.
+    """
+    if not (unit := _UNITS.get(str(schema.get("type")))):
+        return
+    for side, size in (("min", minimum), ("max", maximum)):
+        if size is not None:
+            size = 4 * -(-size // 3) if schema.get("contentEncoding") == "base64" else size
+            pick = max if side == "min" else min
+            schema[side + unit] = pick(size, schema.get(side + unit, size))
 
 
 def constraints_among(markers: Iterable[Any]) -> Iterator[Any]:

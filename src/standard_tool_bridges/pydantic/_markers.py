@@ -1,0 +1,68 @@
+"""Reads a `Field` that is on a parameter, or on a field of a class that is not pydantic's."""
+
+from dataclasses import MISSING
+from functools import partial
+from typing import Annotated, Any, get_args, get_origin
+
+from pydantic import Field, TypeAdapter
+from pydantic.fields import FieldInfo
+from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import to_jsonable_python
+
+from standard_tool import SchemaError
+from standard_tool.bridging import FieldOptions
+
+
+def read_marker(marker: Any, annotation: Any) -> FieldOptions | None:
+    if type(marker) is SkipJsonSchema:
+        return FieldOptions(skipped=True, markers=(marker,))
+    if not isinstance(marker, FieldInfo):
+        return None
+    is_required = marker.is_required()
+    return FieldOptions(
+        input_key=_first_name(marker.validation_alias) if marker.validation_alias else None,
+        output_key=marker.serialization_alias,
+        hidden=bool(marker.exclude),
+        omit=getattr(marker, "exclude_if", None),  # From pydantic 2.12.
+        default=MISSING if is_required or marker.default_factory else marker.default,
+        make_default=None if is_required else partial(_default, marker, annotation),
+        keywords=_keywords(marker),
+        markers=_value_markers(marker),
+    )
+
+
+def _first_name(alias: Any) -> str:
+    choices = getattr(alias, "choices", [alias])
+    if not (names := [choice for choice in choices if isinstance(choice, str)]):
+        raise SchemaError("an alias that is a path works only in a pydantic model; give it a name")
+    return names[0]
+
+
+def _keywords(field: FieldInfo) -> dict[str, Any]:
+    keywords = {
+        "title": field.title,
+        "description": field.description,
+        "examples": field.examples,
+        "deprecated": bool(field.deprecated) or None,
+    }
+    extra = field.json_schema_extra if isinstance(field.json_schema_extra, dict) else {}
+    stated = {name: value for name, value in keywords.items() if value is not None} | extra
+    return dict(to_jsonable_python(stated))
+
+
+def _value_markers(field: FieldInfo) -> tuple[Any, ...]:
+    """A `Field` without its default and its alias, of which pydantic warns outside a model."""
+    extra = field.json_schema_extra if callable(field.json_schema_extra) else None
+    if not (extra or field.discriminator):
+        return tuple(field.metadata)
+    return (*field.metadata, Field(discriminator=field.discriminator, json_schema_extra=extra))
+
+
+def _default(field: FieldInfo, annotation: Any, others: dict[str, Any]) -> Any:
+    value = field.get_default(call_default_factory=True, validated_data=others)
+    if not field.validate_default:
+        return value
+    base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
+    parts = [_value_markers(m) if isinstance(m, FieldInfo) else (m,) for m in markers]
+    validated_as: Any = Annotated[base, None, *(marker for part in parts for marker in part)]
+    return TypeAdapter(validated_as).validate_python(value)
