@@ -10,7 +10,6 @@ from standard_tool._tools._context import (
     ToolMeta as ToolMeta,
     one_context as one_context,
 )
-from standard_tool._tools._decorator import tool as tool
 from standard_tool._tools._descriptions import (
     ToolDescription as ToolDescription,
     describe_tools as describe_tools,
@@ -24,6 +23,7 @@ from standard_tool._tools._dispatch import (
     runs_in_turn as runs_in_turn,
 )
 from standard_tool._tools._formatting import with_formatted_output as with_formatted_output
+from standard_tool._tools._function import tool as tool
 from standard_tool._tools._hooks import (
     Hook as Hook,
     NeedsApproval as NeedsApproval,

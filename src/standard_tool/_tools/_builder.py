@@ -1,16 +1,14 @@
 """`standard_tool(...)`: a tool from schemas and a handler."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any, NotRequired, TypeVar, Unpack, overload
 
 from standard_tool._schemas import Bridge, Loads, as_result_schema, as_schema, port_of
-from standard_tool._tools._handlers import with_two_arguments
 from standard_tool._tools._hooks import NeedsApproval
 from standard_tool._tools._options import Options
+from standard_tool._tools._parameters import defining, with_two_arguments
 from standard_tool._tools._running import is_async
 from standard_tool._tools._tool import Tool
-from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardSchemaV1
 
 _T = TypeVar("_T")
@@ -161,14 +159,6 @@ def adopt(tool: Any) -> Tool[Any, Any]:
         labels["needs_approval"] = adopted.needs_approval or ours.needs_approval
         return ours._replace(_recipe=(adopt, (tool,)), **labels)
     return adopted._replace(_takes_json=True, _is_foreign=True)
-
-
-@contextmanager
-def defining(place: str) -> Iterator[None]:
-    try:
-        yield
-    except SchemaError as error:
-        raise SchemaError(f"{place}: {error}") from error.__cause__
 
 
 def as_output_schema(native: Any) -> StandardSchemaV1:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from standard_tool._tools._calling import PLAIN, Terms
-from standard_tool._tools._signature import signature_of, takes
+from standard_tool._tools._parameters import signature_of, takes
 
 _handed_down: ContextVar[tuple[object, str, Terms] | None] = ContextVar("terms", default=None)
 """The toolset, the tool's name and the terms of the call that is passing through."""
