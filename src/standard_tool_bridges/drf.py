@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from decimal import Decimal
@@ -37,7 +37,7 @@ class DRFSchema(Bridge[Any]):
         native: A serializer class, or an instance whose options, such as `many`, `partial` and
             `context`, every call gets.
         unknown: "ignore" or "forbid", for undeclared keys at every level.
-        precheck: False leaves the verdict on input to the serializer.
+        precheck: False skips the JSON Schema check, and lets the serializer validate alone.
 
     Raises:
         SchemaError: If `native` is not a serializer, or its fields cannot be listed.
@@ -56,7 +56,8 @@ class DRFSchema(Bridge[Any]):
         if mode == "output" and getattr(self.native, "child", True) is None:
             return {}  # The class of a `many=True` serializer, which a handler has returned.
         try:
-            return describe(self._serializer(), mode)
+            describer = _Describer(mode)
+            return describer.reader.document(Form(describer.field(self._serializer())))
         except SchemaError:
             raise
         except Exception as error:
@@ -66,10 +67,27 @@ class DRFSchema(Bridge[Any]):
             ) from error
 
     def build(self, data: Any) -> Success[Any] | Failure:
-        return build(self._serializer(data=data))
+        serializer = self._serializer(data=data)
+        try:
+            if not serializer.is_valid():
+                return Failure(tuple(_issues(serializer.errors, ())))
+        except APIException as error:  # Such as PermissionDenied, whose detail DRF shows clients.
+            if not is_client_error(error.status_code):
+                raise
+            return Failure(tuple(_issues(error.detail, ())))
+        value = serializer.validated_data
+        if isinstance(value, dict | list):
+            value = _ValidatedDict(value) if isinstance(value, dict) else _ValidatedList(value)
+            value.serializer = serializer
+        return Success(value)
 
     def serialize(self, value: Any) -> Any:
-        return dump(self._serializer, value)
+        if isinstance(value, drf.BaseSerializer):
+            value = value.data
+        elif not isinstance(value, ReturnDict | ReturnList | str | int | float | None):
+            serializer = self._serializer()
+            value = serializer.to_representation(_as_source(serializer, value))
+        return _evaluated(value)
 
     def _serializer(self, **data: Any) -> Any:
         """A serializer keeps the data and errors of its one use, so each use has its own."""
@@ -113,11 +131,6 @@ _LIMITS = {
     validators.MaxLengthValidator: "maxLength",
 }
 _UNITS = {"array": "Items", "object": "Properties"}
-
-
-def describe(serializer: Any, mode: Literal["input", "output"]) -> Schema:
-    describer = _Describer(mode)
-    return describer.reader.document(Form(describer.field(serializer)))
 
 
 class _Describer:
@@ -322,33 +335,14 @@ def _model_field(model: Any, name: str) -> Any:
     return None
 
 
-class Validated:
-    """Marks `validated_data`. Like DRF's own `.data`, it leads back to its serializer."""
+class _ValidatedDict(dict[str, Any]):
+    """`validated_data` that, like DRF's own `.data`, leads back to its serializer."""
 
     serializer: Any
 
 
-class _ValidatedDict(Validated, dict[str, Any]):
-    pass
-
-
-class _ValidatedList(Validated, list[Any]):
-    pass
-
-
-def build(serializer: Any) -> Success[Any] | Failure:
-    try:
-        if not serializer.is_valid():
-            return Failure(tuple(_issues(serializer.errors, ())))
-    except APIException as error:  # Such as PermissionDenied, whose detail DRF shows the client.
-        if not is_client_error(error.status_code):
-            raise
-        return Failure(tuple(_issues(error.detail, ())))
-    value = serializer.validated_data
-    if isinstance(value, dict | list):
-        value = _ValidatedDict(value) if isinstance(value, dict) else _ValidatedList(value)
-        value.serializer = serializer
-    return Success(value)
+class _ValidatedList(list[Any]):
+    serializer: Any
 
 
 def _issues(errors: Any, path: tuple[str | int, ...]) -> Iterator[Issue]:
@@ -361,15 +355,6 @@ def _issues(errors: Any, path: tuple[str | int, ...]) -> Iterator[Issue]:
             yield from _issues(inner, path if isinstance(inner, str) else (*path, index))
     else:
         yield Issue(str.__str__(errors), path)
-
-
-def dump(make_serializer: Callable[[], Any], value: Any) -> Any:
-    if isinstance(value, drf.BaseSerializer):
-        value = value.data
-    elif not isinstance(value, ReturnDict | ReturnList | str | int | float | None):
-        serializer = make_serializer()
-        value = serializer.to_representation(_as_source(serializer, value))
-    return _evaluated(value)
 
 
 def _evaluated(value: Any) -> Any:
@@ -385,7 +370,7 @@ def _evaluated(value: Any) -> Any:
 
 
 def _as_source(field: Any, value: Any) -> Any:
-    """Put a mapping that has wire names, or keys for related objects, as DRF would read it."""
+    """Rewrite a mapping with wire names, or keys of related objects, so that DRF can read it."""
     child = getattr(field, "child", None) or getattr(field, "child_relation", None)
     if child is not None and isinstance(value, list):
         return [_as_source(child, item) for item in value]

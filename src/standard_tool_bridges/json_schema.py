@@ -11,7 +11,7 @@ __all__ = ["JsonSchema"]
 class JsonSchema(Bridge[Any]):
     """The schema means what it says: objects stay open, and defaults are not filled in.
 
-    There is no library to leave the verdict to, so `precheck=False` changes nothing.
+    The JSON Schema check is the only validation, so `precheck=False` changes nothing.
     """
 
     vendor = "json-schema"

@@ -7,7 +7,7 @@ from typing import Any
 from standard_tool import SchemaError
 from standard_tool_bridges.marshmallow._internals import package_of
 
-# On a field or in `Meta`, they make a plain dataclass one for `class_schema`, lest they be lost.
+# On a field or in `Meta`, these send a plain dataclass to `class_schema`, which honours them.
 _OPTIONS = frozenset({"data_key", "dump_only", "load_only", "marshmallow_field", "validate"})
 
 

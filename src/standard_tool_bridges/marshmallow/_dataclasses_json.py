@@ -44,7 +44,7 @@ def form_of(annotation: Any, reader: TypeReader) -> Form:
             raise StandardToolValidationError("input", [Issue(str(error))]) from error
 
     def dump(value: Any) -> Any:
-        data = to_dict(_protected(value)) if isinstance(value, cls) else value
+        data = to_dict(_with_others_dumped(value)) if isinstance(value, cls) else value
         return dump_untyped(data, lambda obj: obj.timestamp() if isinstance(obj, datetime) else obj)
 
     if reader.mode == "input":
@@ -69,7 +69,7 @@ def _read(annotation: Any, reader: TypeReader) -> Form | None:
 
 
 def _converted(function: Any, mm_field: Any, reader: TypeReader) -> Form:
-    """The author's function may take or give anything, unless it is known or `mm_field` says."""
+    """The user's function may take or return anything, unless it is known or `mm_field` says."""
     for cls in () if mm_field else (datetime, date, time):
         if function in (cls.isoformat, cls.fromisoformat):
             return reader.read_standard(cls)
@@ -104,18 +104,18 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
     return Form(schema | {"additionalProperties": is_open}, cls=cls)
 
 
-def _protected(value: Any) -> Any:
+def _with_others_dumped(value: Any) -> Any:
     """Copy `value` with other libraries' dataclasses dumped, or `to_dict` would list them whole."""
     cls: Any = type(value)
     if cls is dict:
-        return {key: _protected(item) for key, item in value.items()}
+        return {key: _with_others_dumped(item) for key, item in value.items()}
     if cls in (list, tuple):
-        return cls(map(_protected, value))
+        return cls(map(_with_others_dumped, value))
     if not dataclasses.is_dataclass(cls):
         return value
     if claimant(cls) and not uses_dataclasses_json(cls):
         return dump_untyped(value)
-    twin = copy.copy(value)
+    copied = copy.copy(value)
     for field in dataclasses.fields(cls):
-        object.__setattr__(twin, field.name, _protected(getattr(value, field.name)))
-    return twin
+        object.__setattr__(copied, field.name, _with_others_dumped(getattr(value, field.name)))
+    return copied

@@ -22,22 +22,22 @@ from standard_tool_bridges.marshmallow._internals import (
     Field,
     addon_of,
     dataclass_of,
-    dumps_its_own_way,
     dumps_null,
-    hands_data_on,
+    has_custom_dump,
+    has_custom_load,
     is_computed,
     kind_of,
     label,
-    loads_its_own_way,
     one_of_class,
     overrides,
+    overrides_load_or_dump,
     reshapes_collection,
     reshapes_dump,
     wire_name,
 )
 
 JsonSchema = dict[str, Any]
-# marshmallow's `partial`: every field, some fields by dotted name, or no word on it.
+# marshmallow's `partial`: every field, some fields by dotted name, or not set.
 _Partial = bool | tuple[str, ...] | None
 _ANNOTATIONS = ("title", "description", "default", "examples", "deprecated")
 
@@ -46,7 +46,7 @@ def describe(field: Field, mode: str, *, is_root: bool) -> JsonSchema:
     describer = _Describer(mode)
     schema = describer.field(field)
     is_object = type(field) is fields.Nested and not field.schema.many
-    if is_root and is_object and not SHAPE & schema.keys():
+    if is_root and is_object and not _SHAPE & schema.keys():
         # Below the root a hook may well turn an object into a string. A tool's result stays one.
         schema["type"] = "object"
     return describer.document(schema)
@@ -75,39 +75,39 @@ class _Describer:
         return {**root, "$defs": self._definitions}
 
     def field(self, field: Field, partial: _Partial = None) -> JsonSchema:
-        own = declared(field)
-        self._adopt(own.pop("$defs", {}), field)
+        own = _declared(field)
+        self._add_definitions(own.pop("$defs", {}), field)
         nullable = own.pop("nullable", False) and not self._loading
         nullable |= field.allow_none if self._loading else dumps_null(field)
         schema = self._value(field, partial)
         notes = [note for note in (own.get("description"), schema.get("description")) if note]
-        if SHAPE & own.keys() and not _refines(own, schema):
+        if _SHAPE & own.keys() and not _refines(own, schema):
             schema, notes = {}, [own.get("description")]
         schema |= own | ({"description": " ".join(notes)} if any(notes) else {})
         if nullable:
             outer = {key: schema.pop(key) for key in _ANNOTATIONS if key in schema}
             return {"anyOf": [schema, {"type": "null"}], **outer}
-        if self._loading and not SHAPE & schema.keys() and schema.get("format") != "decimal":
+        if self._loading and not _SHAPE & schema.keys() and schema.get("format") != "decimal":
             tighten(schema, "not", {"type": "null"})
         return schema
 
-    def _adopt(self, definitions: dict[str, JsonSchema], field: Field) -> None:
+    def _add_definitions(self, definitions: dict[str, JsonSchema], field: Field) -> None:
         for name, definition in definitions.items():
             if self._definitions.setdefault(name, definition) != definition:
                 raise SchemaError(f"{label(field)}: $defs has another {name!r}; rename this one")
 
     def _value(self, field: Any, partial: _Partial) -> JsonSchema:
         """Describe the values other than null."""
-        if loads_its_own_way(field) if self._loading else dumps_its_own_way(field):
-            return registered(field) or {}
+        if has_custom_load(field) if self._loading else has_custom_dump(field):
+            return _registered(field) or {}
         schema = self._structure(field, partial)
         # Validators see the loaded value, which a custom field may have changed.
-        if not loads_its_own_way(field) and (self._loading or not is_computed(field)):
+        if not has_custom_load(field) and (self._loading or not is_computed(field)):
             constrain(schema, field, self._mode)
         return schema
 
     def _structure(self, field: Any, partial: _Partial) -> JsonSchema:
-        if addon := ADDON_SCHEMAS.get(addon_of(field)):
+        if addon := _ADDON_SCHEMAS.get(addon_of(field)):
             return addon(field, self._mode, lambda inner: self.field(inner, partial))
         if isinstance(field, fields.Nested):
             return self._nested(field, field.schema.partial if partial is None else partial)
@@ -119,13 +119,13 @@ class _Describer:
         if isinstance(field, fields.Mapping):
             schema: JsonSchema = {"type": "object"}
             if field.key_field:
-                schema["propertyNames"] = self._value(field.key_field, None) | declared(
+                schema["propertyNames"] = self._value(field.key_field, None) | _declared(
                     field.key_field
                 )
             if field.value_field:
                 schema["additionalProperties"] = self.field(field.value_field, partial)
             return schema
-        return leaf(field, self._mode)
+        return _scalar(field, self._mode)
 
     def _nested(self, field: fields.Nested, partial: Any) -> JsonSchema:
         schema = field.schema
@@ -139,7 +139,7 @@ class _Describer:
             one = {}
         elif isinstance(field, fields.Pluck):
             plucked = schema.fields[field.field_name]
-            one = self.field(plucked, _below(partial, field.field_name, plucked))
+            one = self.field(plucked, _nested_partial(partial, field.field_name, plucked))
             if not schema.many and one.get("anyOf", [None])[-1] == {"type": "null"}:
                 one = {**one, "anyOf": one["anyOf"][:-1]}  # The Pluck field decides on null.
         else:
@@ -148,19 +148,19 @@ class _Describer:
 
     def _reference(self, schema: Schema, partial: _Partial, unknown: str) -> JsonSchema:
         is_open = self._loading and unknown != RAISE
-        key = (vars(schema)["_model"], partial or None, is_open)
+        key = (vars(schema)["_definition_key"], partial or None, is_open)
         if key not in self._names:
             stem = type(schema).__name__.removesuffix("Schema") or "Schema"
             _refuse_foreign_dataclass(schema)
             name = self._names[key] = free_name(stem, self._definitions)
-            self._definitions[name] = definition = _heading(schema)
+            self._definitions[name] = definition = _title_and_description(schema)
             self._pending.append((definition, schema, partial, is_open))
         return {"$ref": f"#/$defs/{self._names[key]}"}
 
     def _one_of(self, schema: Any, partial: _Partial, is_open: bool) -> JsonSchema:
         """A OneOfSchema: each member's fields, and the tag that chooses it."""
         key, branches = schema.type_field, []
-        # An author's own `get_data_type` may read any key, or none.
+        # A user's own `get_data_type` may read any key, or none.
         has_tag = not (self._loading and overrides(schema, one_of_class(schema), "get_data_type"))
         for tag, member in schema.type_schemas.items():
             branch: JsonSchema
@@ -172,19 +172,19 @@ class _Describer:
             if has_tag:
                 others = {k: v for k, v in branch.get("properties", {}).items() if k != key}
                 branch["properties"] = {key: {"const": tag}, **others}
-            branches.append(_heading(member) | branch)
+            branches.append(_title_and_description(member) | branch)
         tagged = {"discriminator": {"propertyName": key}} if has_tag else {}
         return {"type": "object", "anyOf": branches, **tagged}
 
     def fields_of(self, schema: Schema, partial: _Partial, is_open: bool) -> JsonSchema:
         members = schema.load_fields if self._loading else schema.dump_fields
-        if not members and hands_data_on(schema) and not dataclass_of(schema):
+        if not members and overrides_load_or_dump(schema) and not dataclass_of(schema):
             return {"type": "object", "additionalProperties": True}  # As a polymorphic schema does.
         properties, required = {}, []
         documented = descriptions(dataclass_of(schema) or type(schema))
         for name, field in members.items():
             key = wire_name(name, field)
-            properties[key] = self.field(field, _below(partial, name, field))
+            properties[key] = self.field(field, _nested_partial(partial, name, field))
             if name in documented:
                 properties[key].setdefault("description", documented[name])
             if partial is True or (partial and name in partial):
@@ -215,7 +215,7 @@ def _refines(own: JsonSchema, schema: JsonSchema) -> bool:
     return not own.keys() & {"anyOf", "oneOf", "$ref"}
 
 
-def _below(partial: _Partial, name: str, field: Field) -> _Partial:
+def _nested_partial(partial: _Partial, name: str, field: Field) -> _Partial:
     if not isinstance(partial, tuple):
         return partial
     prefix = f"{wire_name(name, field) if VERSION_3 else name}."
@@ -229,7 +229,7 @@ def _default(field: Field) -> JsonSchema:
     return {}
 
 
-def _heading(schema: Schema) -> JsonSchema:
+def _title_and_description(schema: Schema) -> JsonSchema:
     cls = dataclass_of(schema) or type(schema)
     docstring = inspect.cleandoc(vars(cls).get("__doc__") or "")
     if docstring.startswith(f"{cls.__name__}("):  # A dataclass with none gets its signature.
@@ -240,6 +240,8 @@ def _heading(schema: Schema) -> JsonSchema:
     }
     return {keyword: str(text) for keyword, text in heading.items() if text}
 
+
+# Scalar fields: apispec's schema, corrected where it is wrong
 
 _ISO = ("iso", "iso8601")
 _ISO_FORMATS = {fields.DateTime: "date-time", fields.Date: "date", fields.Time: "time"}
@@ -266,7 +268,7 @@ _DIRECTIVES = {
 
 
 @cache
-def apispec() -> Any:
+def _apispec() -> Any:
     """Its converter for single fields, which needs no document and keeps no state."""
     try:
         from apispec.ext.marshmallow.field_converter import FieldConverterMixin
@@ -275,21 +277,21 @@ def apispec() -> Any:
     return FieldConverterMixin()
 
 
-def registered(field: Field) -> JsonSchema | None:
-    """What the author told apispec's `map_to_openapi_type` about a custom class."""
+def _registered(field: Field) -> JsonSchema | None:
+    """What the user told apispec's `map_to_openapi_type` about a custom class."""
     classes = type(field).__mro__
-    if any(cls in apispec().field_mapping for cls in classes[: classes.index(kind_of(field))]):
-        return dict(apispec().field2type_and_format(field))
+    if any(cls in _apispec().field_mapping for cls in classes[: classes.index(kind_of(field))]):
+        return dict(_apispec().field2type_and_format(field))
     return None
 
 
-def leaf(field: Any, mode: str) -> JsonSchema:
+def _scalar(field: Any, mode: str) -> JsonSchema:
     for kind in kind_of(field).__mro__:
         if kind in _ISO_FORMATS:
-            return registered(field) or _temporal(field, _ISO_FORMATS[kind], mode)
+            return _registered(field) or _temporal(field, _ISO_FORMATS[kind], mode)
         if kind in _CORRECTIONS:
-            return registered(field) or _CORRECTIONS[kind](field, mode)
-    return dict(apispec().field2type_and_format(field))
+            return _registered(field) or _CORRECTIONS[kind](field, mode)
+    return dict(_apispec().field2type_and_format(field))
 
 
 def _temporal(field: Any, name: str, mode: str) -> JsonSchema:
@@ -302,7 +304,8 @@ def _temporal(field: Any, name: str, mode: str) -> JsonSchema:
             schema["x-offset"] = False
         return schema
     if form not in field.SERIALIZATION_FUNCS:
-        return {"type": "string", "pattern": _strftime_pattern(form), **_format_note(form)}
+        note = f"In the format {form}, as in {_EXAMPLE.strftime(form)}."
+        return {"type": "string", "pattern": _strftime_pattern(form), "description": note}
     if form in ("rfc", "rfc822"):
         note = "An RFC 822 date, as in Sat, 21 Mar 2026 14:30:45 +0000."
         return {"type": "string", "pattern": _RFC_822, "description": note}
@@ -314,16 +317,12 @@ def _temporal(field: Any, name: str, mode: str) -> JsonSchema:
 
 
 def _strftime_pattern(form: str) -> str:
-    def spell(match: re.Match[str]) -> str:
+    def translate(match: re.Match[str]) -> str:
         if match[0].startswith("%"):
             return _DIRECTIVES.get(match[0], ".*")  # The others depend on the locale or platform.
         return f"\\{match[0]}"
 
-    return "^" + re.sub(r"%[-:]?.|[\\^$.*+?()\[\]{}|]", spell, form) + "$"
-
-
-def _format_note(form: str) -> JsonSchema:
-    return {"description": f"In the format {form}, as in {_EXAMPLE.strftime(form)}."}
+    return "^" + re.sub(r"%[-:]?.|[\\^$.*+?()\[\]{}|]", translate, form) + "$"
 
 
 def _timedelta(field: Any, mode: str) -> JsonSchema:
@@ -339,7 +338,7 @@ def _timedelta(field: Any, mode: str) -> JsonSchema:
 
 def _number(field: Any, mode: str) -> JsonSchema:
     if not field.as_string:
-        return dict(apispec().field2type_and_format(field))
+        return dict(_apispec().field2type_and_format(field))
     if not isinstance(field, fields.Integer):
         return {"format": "decimal"}
     # It loads either form, and dumps the string.
@@ -355,7 +354,7 @@ def _boolean(field: Any, mode: str) -> JsonSchema:
     return {"enum": [*words, *(flag for flag in (True, False) if flag in words)]}
 
 
-def enum_leaf(field: Any, mode: str) -> JsonSchema:
+def _enum(field: Any, mode: str) -> JsonSchema:
     if not field.by_value:
         return {"enum": list(field.enum.__members__)}
     try:
@@ -382,7 +381,7 @@ def _ip(field: Any, mode: str) -> JsonSchema:
         return {"anyOf": [{"type": "string", "format": "ipv4"}, version_6]}
     if kind_of(field) is fields.IPv6:
         return version_6
-    return dict(apispec().field2type_and_format(field), type="string")
+    return dict(_apispec().field2type_and_format(field), type="string")
 
 
 _CORRECTIONS: dict[type, Callable[[Any, str], JsonSchema]] = {
@@ -390,17 +389,19 @@ _CORRECTIONS: dict[type, Callable[[Any, str], JsonSchema]] = {
     fields.Number: _number,
     fields.Boolean: _boolean,
     fields.TimeDelta: _timedelta,
-    fields.Enum: enum_leaf,
+    fields.Enum: _enum,
     fields.Constant: _constant,
     fields.IP: _ip,
     fields.IPInterface: _ip,
 }
 
 
+# Validators as keywords. marshmallow runs them all, so one with no keyword is enforced too.
+
 _TEXT = (fields.String, fields.Email, fields.Url)
-# Each value of these has one spelling on the wire, so a list of spellings can stand for a list
-# of values. A Decimal, a date-time or a Nested object has several.
-_ONE_SPELLING = (
+# Each value of these has one form on the wire, so `enum` can list the allowed values.
+# A Decimal, a date-time or a Nested object has several.
+_ONE_WIRE_FORM = (
     *_TEXT, fields.Integer, fields.Float, fields.Boolean, fields.Enum, fields.Date, fields.UUID,
     fields.Raw, Field,
 )  # fmt: skip
@@ -462,7 +463,7 @@ def _address(schema: JsonSchema, rule: validate.Email | validate.URL, mode: str)
 
 
 def _choose(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
-    if kind_of(field) not in _ONE_SPELLING or loads_its_own_way(field):
+    if kind_of(field) not in _ONE_WIRE_FORM or has_custom_load(field):
         return
     if getattr(field, "as_string", False):
         return
@@ -497,17 +498,19 @@ _RULES: dict[type, Callable[[JsonSchema, Any, Any], None]] = {
 }
 
 
-SHAPE = frozenset({"type", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"})
+# What the user declares in a field's `metadata`
+
+_SHAPE = frozenset({"type", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"})
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 _OPENAPI_ONLY = ("readOnly", "writeOnly", "xml", "externalDocs")
 
 
-def declared(field: Field) -> JsonSchema:
+def _declared(field: Field) -> JsonSchema:
     """apispec's keywords, and over them those under `json_schema`."""
     own = field.metadata.get("json_schema", {})
     if not isinstance(own, dict):
         raise SchemaError(f"{label(field)}: metadata['json_schema'] must be a dict")
-    schema = {**_from_openapi(apispec().metadata2properties(field)), **copy.deepcopy(own)}
+    schema = {**_from_openapi(_apispec().metadata2properties(field)), **copy.deepcopy(own)}
     return {key: _with_text_patterns(value) for key, value in schema.items()}
 
 
@@ -520,7 +523,7 @@ def _with_text_patterns(value: Any) -> Any:
 
 
 def _from_openapi(node: Any) -> Any:
-    """Respell what OpenAPI 2 and 3.0 wrote differently, and drop what only they know."""
+    """Convert the keywords of OpenAPI 2 and 3.0, and drop those that JSON Schema lacks."""
     if not isinstance(node, dict):
         return node
     node = {k: v for k, v in node.items() if k not in _OPENAPI_ONLY and v is not None}
@@ -539,20 +542,24 @@ def _from_openapi(node: Any) -> Any:
     for keyword in node.keys() & {"title", "description"}:
         node[keyword] = str(node[keyword])  # Often a lazy translation.
     for keyword in node.keys() & {"items", "additionalProperties", "not"}:
-        node[keyword] = _inner(node[keyword])
+        node[keyword] = _subschema_from_openapi(node[keyword])
     for keyword in node.keys() & {"allOf", "anyOf", "oneOf"}:
-        node[keyword] = [_inner(branch) for branch in node[keyword]]
+        node[keyword] = [_subschema_from_openapi(branch) for branch in node[keyword]]
     if "properties" in node:
-        node["properties"] = {name: _inner(sub) for name, sub in node["properties"].items()}
+        node["properties"] = {
+            name: _subschema_from_openapi(sub) for name, sub in node["properties"].items()
+        }
     return node
 
 
-def _inner(node: Any) -> Any:
+def _subschema_from_openapi(node: Any) -> Any:
     node = _from_openapi(node)
     if isinstance(node, dict) and node.pop("nullable", False):
         return {"anyOf": [node, {"type": "null"}]}
     return node
 
+
+# The fields of add-ons. An add-on is imported only if one of its fields is used.
 
 # Describes a field that the add-on's field holds.
 _Describe = Callable[[Field], JsonSchema]
@@ -563,7 +570,7 @@ def _addon_enum(field: Any, mode: str, describe: _Describe) -> JsonSchema:
     way = field.load_by if mode == "input" else field.dump_by
     like = fields.Enum(field.enum, by_value=way is field.VALUE)
     like.root, like.name = field.root, field.name  # For an error to name.
-    return enum_leaf(like, mode)
+    return _enum(like, mode)
 
 
 def _addon_union(field: Any, mode: str, describe: _Describe) -> JsonSchema:
@@ -596,13 +603,13 @@ def _addon_related(field: Any, mode: str, describe: _Describe) -> JsonSchema:
 def _addon_delimited(field: Any, mode: str, describe: _Describe) -> JsonSchema:
     """webargs' list or tuple in one string."""
     if isinstance(field, fields.Tuple):
-        parts = ", then ".join(_in_words(describe(item)) for item in field.tuple_fields)
+        parts = ", then ".join(_item_description(describe(item)) for item in field.tuple_fields)
     else:
-        parts = f"each {_in_words(describe(field.inner))}"
+        parts = f"each {_item_description(describe(field.inner))}"
     return {"type": "string", "description": f'Values joined by "{field.delimiter}": {parts}.'}
 
 
-def _in_words(schema: JsonSchema) -> str:
+def _item_description(schema: JsonSchema) -> str:
     if "enum" in schema:
         return "one of " + ", ".join(map(str, schema["enum"]))
     kind = schema.get("format") or schema.get("type")
@@ -610,7 +617,7 @@ def _in_words(schema: JsonSchema) -> str:
 
 
 # By the name that `addon_of` gives. The other add-on fields have the form of their base class.
-ADDON_SCHEMAS: dict[str, Callable[[Any, str, _Describe], JsonSchema]] = {
+_ADDON_SCHEMAS: dict[str, Callable[[Any, str, _Describe], JsonSchema]] = {
     "DelimitedList": _addon_delimited,
     "DelimitedTuple": _addon_delimited,
     "EnumField": _addon_enum,

@@ -26,8 +26,8 @@ from standard_tool_bridges.marshmallow._internals import (
     SAME_KEYS,
     Field,
     addon_of,
-    dumps_its_own_way,
     dumps_null,
+    has_custom_dump,
     is_computed,
     kind_of,
     one_of_class,
@@ -47,6 +47,16 @@ Check = Callable[[Any], Any]
 _NOT_OBJECTS = frozenset(
     {type(None), str, bytes, int, float, bool, Decimal, list, tuple, set, frozenset}
 )
+_ERRORS = (StandardToolValidationError, ValidationError)
+_ADDRESSES = (ipaddress.IPv4Address, ipaddress.IPv6Address)
+_PLAIN: dict[type, type] = {
+    fields.String: str,
+    fields.Email: str,
+    fields.Url: str,
+    fields.Integer: int,
+    fields.Float: float,
+    fields.Boolean: bool,
+}
 
 
 def dumper(copy: PrivateCopy, checker: Callable[[Schema, bool], Check]) -> Callable[[Any], Any]:
@@ -64,14 +74,14 @@ def dumper(copy: PrivateCopy, checker: Callable[[Schema, bool], Check]) -> Calla
             check = checker(schema, partial) if reshapes_dump(schema) else None
             replace_field_step(schema, _field_step(_object_dumper(schema, check), check))
     # With no object around the value, a computed field is computed from the value itself.
-    convert = value_dumper(copy.root) if is_computed(copy.root) else converter(copy.root)
+    convert = value_dumper(copy.root) if is_computed(copy.root) else _converter(copy.root)
 
     def dump(value: Any) -> Any:
         try:
             # Raw fields and hooks may leave any object, which its own library must dump.
             return dump_untyped(convert(value, value))
         except ValidationError as error:
-            raise refused(error) from None
+            raise _error_at(error) from None
 
     return dump
 
@@ -92,7 +102,7 @@ def _read_tags_of_mappings(one_of: Any) -> None:
 
 def _field_step(dump: Converter, check: Check | None) -> Callable[..., Any]:
     def step(obj: Any, *, many: bool = False) -> Any:
-        if many and check and not is_collection(obj):
+        if many and check and not _is_collection(obj):
             raise ValidationError("expected an array")
         return _list_of(dump)(obj, None) if many else dump(obj, None)
 
@@ -105,7 +115,7 @@ def _object_dumper(schema: Schema, check: Check | None) -> Converter:
     own_accessor = overrides(schema, Schema, "get_attribute")
     read = _accessor(schema)
     by_attribute = _renamer(stored)
-    # A schema that only computes, or that reads in its own way, may be meant for any value.
+    # A schema with only computed fields, or its own accessor, may be meant for any value.
     not_objects = () if own_accessor or (members and not stored) else _NOT_OBJECTS
     new_dict = schema.dict_class
     plan = [
@@ -113,8 +123,8 @@ def _object_dumper(schema: Schema, check: Check | None) -> Converter:
             wire_name(name, field),
             field.attribute or name,
             _reader(name, field, read, own_accessor),
-            plain_type(field),
-            converter(field) if name in stored else None,
+            _plain_type(field),
+            _converter(field) if name in stored else None,
             field.dump_default,
             not (check or field.required or dumps_null(field)) and field.load_default is missing,
         )
@@ -143,8 +153,8 @@ def _object_dumper(schema: Schema, check: Check | None) -> Converter:
                     value = convert(value, obj)
                 if value is not missing:
                     data[key] = value
-        except REFUSALS as error:
-            raise refused(error, key) from None
+        except _ERRORS as error:
+            raise _error_at(error, key) from None
         return check(data) if check else data
 
     return dump
@@ -166,7 +176,7 @@ def _reader(
 
 
 def _accessor(schema: Schema) -> Callable[[Any, str, Any], Any]:
-    """The schema's own lookup, except that it never takes a method or a made-up entry for data."""
+    """The schema's own lookup, except that a method or a defaultdict's default is no value."""
 
     def read(obj: Any, attribute: str, default: Any) -> Any:
         if type(obj) is dict and "." in attribute and attribute in obj:
@@ -196,33 +206,24 @@ def _renamer(stored: dict[str, Field]) -> Callable[[Any], Any] | None:
     return by_attribute if wire_only else None
 
 
-REFUSALS = (StandardToolValidationError, ValidationError)
-_ADDRESSES = (ipaddress.IPv4Address, ipaddress.IPv6Address)
-_PLAIN: dict[type, type] = {
-    fields.String: str,
-    fields.Email: str,
-    fields.Url: str,
-    fields.Integer: int,
-    fields.Float: float,
-    fields.Boolean: bool,
-}
+# Converters of single values
 
 
-def plain_type(field: Field) -> type | None:
-    """The type, if any, whose values the field's converter would give back unchanged."""
-    if dumps_its_own_way(field) or getattr(field, "as_string", False):
+def _plain_type(field: Field) -> type | None:
+    """The type, if any, whose values the field's converter would return unchanged."""
+    if has_custom_dump(field) or getattr(field, "as_string", False):
         return None
     return _PLAIN.get(kind_of(field))
 
 
-def refused(error: StandardToolValidationError | ValidationError, *keys: str | int) -> Exception:
-    """A refusal to dump, as seen from the container that holds the value at `keys`."""
+def _error_at(error: StandardToolValidationError | ValidationError, *keys: str | int) -> Exception:
+    """Return the error with `keys` in front of each issue's path."""
     found = error.messages if isinstance(error, ValidationError) else error.issues
     return StandardToolValidationError("output", issues_of(found, None, keys))
 
 
-def converter(field: Any) -> Converter:
-    if not dumps_its_own_way(field):
+def _converter(field: Any) -> Converter:
+    if not has_custom_dump(field):
         for kind in (addon_of(field), *kind_of(field).__mro__):
             if kind in _FACTORIES:
                 return _FACTORIES[kind](field)
@@ -232,7 +233,7 @@ def converter(field: Any) -> Converter:
 def as_json(field: Field, value: Any) -> Any:
     """The wire form of a value from the field's definition. Raises ValueError if it has none."""
     try:
-        data = converter(field)(value, None)
+        data = _converter(field)(value, None)
         encoded = msgspec.json.decode(msgspec.json.encode(data))
     except Exception as error:  # A custom field may do anything when it gets no object.
         raise ValueError(value) from error
@@ -241,17 +242,17 @@ def as_json(field: Field, value: Any) -> Any:
     return encoded
 
 
-def is_collection(value: Any) -> bool:
+def _is_collection(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | bytearray | Mapping)
 
 
-def each(convert: Converter, values: Iterable[Any], obj: Any) -> list[Any]:
+def _each(convert: Converter, values: Iterable[Any], obj: Any) -> list[Any]:
     items: list[Any] = []
     try:
         for value in values:
             items.append(convert(value, obj))
-    except REFUSALS as error:
-        raise refused(error, len(items)) from None
+    except _ERRORS as error:
+        raise _error_at(error, len(items)) from None
     if isinstance(values, set | frozenset):
         # Hash order changes from run to run.
         items.sort(key=lambda item: (0, item) if type(item) in (int, float) else (1, str(item)))
@@ -334,25 +335,28 @@ def _pluck(field: Any) -> Converter:
 
 def _list_of(convert: Converter) -> Converter:
     return lambda value, obj: (
-        each(convert, value, obj) if type(value) is list or is_collection(value) else value
+        _each(convert, value, obj) if type(value) is list or _is_collection(value) else value
     )
 
 
 def _tuple(field: Any) -> Converter:
-    converters = [converter(item) for item in field.tuple_fields]
+    converters = [_converter(item) for item in field.tuple_fields]
 
     def convert(value: Any, obj: Any) -> Any:
         if not isinstance(value, list | tuple):
             return value
         pairs = zip(converters, value, strict=False)
-        return [*each(lambda pair, _: pair[0](pair[1], obj), pairs, obj), *value[len(converters) :]]
+        return [
+            *_each(lambda pair, _: pair[0](pair[1], obj), pairs, obj),
+            *value[len(converters) :],
+        ]
 
     return convert
 
 
 def _mapping(field: Any) -> Converter:
-    convert_key = converter(field.key_field or fields.Raw())
-    convert_value = converter(field.value_field or fields.Raw())
+    convert_key = _converter(field.key_field or fields.Raw())
+    convert_value = _converter(field.value_field or fields.Raw())
 
     def convert(value: Any, obj: Any) -> Any:
         if not isinstance(value, Mapping):
@@ -363,8 +367,8 @@ def _mapping(field: Any) -> Converter:
                 if (wire := convert_key(key, obj)) in data:
                     raise ValidationError(SAME_KEYS)
                 data[wire] = convert_value(item, obj)
-            except REFUSALS as error:
-                raise refused(error, str(key)) from None
+            except _ERRORS as error:
+                raise _error_at(error, str(key)) from None
         return data
 
     return convert
@@ -412,10 +416,10 @@ _FACTORIES: dict[type | str, Callable[[Any], Converter]] = {
     fields.Enum: lambda field: _of(field.enum)(field),
     fields.Nested: _nested,
     fields.Pluck: _pluck,
-    fields.List: lambda field: _list_of(converter(field.inner)),
+    fields.List: lambda field: _list_of(_converter(field.inner)),
     fields.Tuple: _tuple,
     fields.Mapping: _mapping,
-    "DelimitedList": _when(is_collection),
+    "DelimitedList": _when(_is_collection),
     "DelimitedTuple": _of(list, tuple),
     "EnumField": lambda field: _of(field.enum)(field),
     "Related": _when(_is_row),

@@ -1,6 +1,6 @@
-"""All that this bridge knows of marshmallow's private names, with a self-check that runs on import.
+"""marshmallow's private names, with a self-check that runs on import.
 
-They tell where an author has taken over from marshmallow, and let a dump be made exact.
+They show which steps the user has overridden, and let the bridge dump without coercion.
 """
 
 import inspect
@@ -23,7 +23,7 @@ _LOADING = (
     "DESERIALIZATION_FUNCS",
 )  # fmt: skip
 _DUMPING = (*_BOTH_WAYS, "serialize", "_serialize", "_to_string", "SERIALIZATION_FUNCS")
-# A field's attributes that lead up, out or round in circles, and say nothing of how it is set up.
+# A field's attributes that link it to other objects, and are no part of its configuration.
 LINKS = frozenset({"parent", "root", "_schema", "_creation_index"})
 # The add-ons' field classes whose wire form is known, by package. None of them is imported.
 _ADDONS = {
@@ -85,11 +85,11 @@ def overrides(instance: object, base: type | None, *names: str) -> bool:
     )
 
 
-def loads_its_own_way(field: Field) -> bool:
+def has_custom_load(field: Field) -> bool:
     return overrides(field, kind_of(field), *_LOADING)
 
 
-def dumps_its_own_way(field: Field) -> bool:
+def has_custom_dump(field: Field) -> bool:
     return overrides(field, kind_of(field), *_DUMPING)
 
 
@@ -99,7 +99,7 @@ def is_computed(field: Field) -> bool:
 
 
 def dumps_null(field: Field) -> bool:
-    """Whether the author gave None as a value of this field."""
+    """Whether the user gave None as a value of this field."""
     return field.allow_none or field.load_default is None or field.dump_default is None
 
 
@@ -111,13 +111,13 @@ def label(field: Field) -> str:
     return f"{type(field.root).__name__}.{field.name}" if field.root else "the schema"
 
 
-def hands_data_on(schema: Schema) -> bool:
-    """Whether the author's code may load and dump in the place of the schema's fields."""
+def overrides_load_or_dump(schema: Schema) -> bool:
+    """Whether the user's code may load and dump in the place of the schema's fields."""
     return overrides(schema, Schema, "load", "_deserialize", "dump")
 
 
 def reshapes_dump(schema: Schema) -> bool:
-    """Whether the author's code gets the dumped fields, and can make anything of them."""
+    """Whether the user's code gets the dumped fields, and may return anything."""
     return bool(schema._hooks.get("post_dump")) or reshapes_collection(schema)
 
 
@@ -136,7 +136,7 @@ def value_dumper(field: Field) -> Callable[[Any, Any], Any]:
 
 
 def replace_field_step(schema: Schema, step: Callable[..., Any]) -> None:
-    """Have `dump` run `step(obj, many=...)` between its hooks, unless the author has a step."""
+    """Have `dump` run `step(obj, many=...)` between its hooks, unless the user has a step."""
     if not overrides(schema, Schema, "_serialize"):
         vars(schema)["_serialize"] = step
 
@@ -164,7 +164,7 @@ def resolve(field: fields.Nested, schema: Schema) -> None:
 
 
 def _self_check() -> None:
-    """Try on a small schema each fact above whose change would otherwise pass in silence."""
+    """Test on a small schema each assumption above that could otherwise break unnoticed."""
 
     class Probe(Schema):
         class Meta:

@@ -14,9 +14,9 @@ from standard_tool_bridges.marshmallow._internals import (
     VERSION_3,
     Field,
     addon_of,
+    has_custom_load,
     kind_of,
     label,
-    loads_its_own_way,
     one_of_class,
     refuse_lost_keys,
     resolve,
@@ -53,7 +53,7 @@ def loader(field: Any) -> Callable[[Any], Any]:
 
 
 def issues_of(messages: Any, field: Field | None, path: _Path = ()) -> Iterator[Issue]:
-    """Read `messages` beside the field that gave them, as only it tells labels from keys."""
+    """Turn nested error messages into issues. Only `field` can tell their labels from keys."""
     if isinstance(messages, Issue):
         yield Issue(messages.message, path + messages.path)
     elif (
@@ -62,19 +62,19 @@ def issues_of(messages: Any, field: Field | None, path: _Path = ()) -> Iterator[
         and isinstance(messages, list)
         and isinstance(messages[0], Exception)
     ):
-        yield from _nearest_member(messages, field, path)
+        yield from _best_member(messages, field, path)
     elif isinstance(messages, list | tuple) and messages:
         for message in messages:
             yield from issues_of(message, field, path)
     elif isinstance(messages, Mapping) and messages:
         for key, inner in messages.items():
-            yield from _below(key, inner, field, path)
+            yield from _issues_at_key(key, inner, field, path)
     else:
         yield Issue(str(messages or "Invalid value."), path)
 
 
-def _nearest_member(errors: list[Exception], union: Any, path: _Path) -> list[Issue]:
-    """Of the errors from each member of a union, give those of the one that the value is for."""
+def _best_member(errors: list[Exception], union: Any, path: _Path) -> list[Issue]:
+    """Return the issues of the union member that matched best."""
     found = [
         list(issues_of(error.messages, member, path))
         for error, (_, member) in zip(errors, union.union_fields, strict=True)
@@ -88,14 +88,14 @@ def _nearest_member(errors: list[Exception], union: Any, path: _Path) -> list[Is
     )
 
 
-def _below(key: Any, messages: Any, field: Field | None, path: _Path) -> Iterator[Issue]:
+def _issues_at_key(key: Any, messages: Any, field: Field | None, path: _Path) -> Iterator[Issue]:
     step = key if isinstance(key, str | int) else str(key)
     if isinstance(field, fields.Mapping) and isinstance(messages, Mapping):
         for part, inner in messages.items():
             if part in ("key", "value"):
                 yield from issues_of(inner, getattr(field, f"{part}_field"), (*path, step))
             else:
-                yield from _below(part, inner, None, (*path, step))
+                yield from _issues_at_key(part, inner, None, (*path, step))
     elif key == "_schema":
         yield from issues_of(messages, field, path)
     elif isinstance(field, fields.Nested) and isinstance(key, str):
@@ -131,7 +131,7 @@ def _member(members: Mapping[str, Field], key: str) -> tuple[str, Field | None]:
 def _has_parts(field: Field) -> bool:
     if addon_of(field).startswith("Delimited"):
         return False
-    return not isinstance(field, _SCALARS) or loads_its_own_way(field)
+    return not isinstance(field, _SCALARS) or has_custom_load(field)
 
 
 def _item(field: Field | None, key: Any) -> Field | None:
@@ -147,6 +147,12 @@ _NOT_SCHEMA_STATE = {"many", "only", "exclude", "declared_fields", "fields"}
 
 
 class PrivateCopy:
+    """A copy of the user's fields and schemas, with every Nested field resolved.
+
+    marshmallow resolves a Nested field on first use. That writes to the user's objects, is not safe
+    across threads, and makes a new schema for each level of a recursive model.
+    """
+
     def __init__(self, field: Field, unknown: Any = None) -> None:
         """`unknown`, if given, overrides that option at every level."""
         self._unknown = unknown
@@ -154,18 +160,18 @@ class PrivateCopy:
         self._seen: dict[type, list[tuple[Any, dict[bool, Schema]]]] = {}
         self._unresolved: list[tuple[fields.Nested, int]] = []
         self._members: list[tuple[dict[Any, Schema], Any, fields.Nested]] = []
-        self.root: Any = self._adopt(field, depth=0)
+        self.root: Any = self._copy_and_patch(field, depth=0)
         while self._unresolved:
             self._resolve(*self._unresolved.pop())
         for type_schemas, tag, member in self._members:
             type_schemas[tag] = member.schema
 
-    def _adopt(self, original: Any, depth: int) -> Any:
-        twins: dict[int, Any] = {}
-        own = _twin(original, twins)
-        for field in twins.values():
+    def _copy_and_patch(self, original: Any, depth: int) -> Any:
+        copies: dict[int, Any] = {}
+        own = _copy(original, copies)
+        for field in copies.values():
             if isinstance(field, fields.Field):
-                _mend(field)
+                _patch(field)
                 if isinstance(field, fields.Nested):
                     self._unresolved.append((field, depth + 1))
         return own
@@ -178,27 +184,29 @@ class PrivateCopy:
             )
         schema = _nested_schema(field)
         many = bool(schema.many or field.many)
-        state = _state({k: v for k, v in vars(schema).items() if k not in _NOT_SCHEMA_STATE})
+        state = _configuration(
+            {k: v for k, v in vars(schema).items() if k not in _NOT_SCHEMA_STATE}
+        )
         seen = self._seen.setdefault(type(schema), [])
         variants = next((variants for other, variants in seen if other == state), None)
         if variants is None:
             seen.append((state, variants := {}))
         if many not in variants:
-            own = variants[many] = self._adopt(schema, depth)
+            own = variants[many] = self._copy_and_patch(schema, depth)
             own.many = many
-            # The same model whether it comes alone or in a list; its definition is keyed by this.
-            own._model = id(variants)
+            # A schema has one JSON Schema definition, with or without `many`.
+            own._definition_key = id(variants)
             if not own.opts.index_errors:
                 own.opts = copy.copy(own.opts)
                 own.opts.index_errors = True
             if one_of_class(own):
-                self._adopt_members(own, depth)
+                self._copy_members(own, depth)
             self.schemas.append(own)
         resolve(field, variants[many])
         field.unknown = self._unknown or field.unknown
 
-    def _adopt_members(self, one_of: Any, depth: int) -> None:
-        """Give a OneOfSchema private instances. It would make one of a class for each call."""
+    def _copy_members(self, one_of: Any, depth: int) -> None:
+        """Return a OneOfSchema private instances. It would make one of a class for each call."""
         declared, one_of.type_schemas = one_of.type_schemas, {}
         for tag, schema in declared.items():
             member = fields.Nested(schema)
@@ -215,7 +223,7 @@ def _nested_schema(field: Any) -> Schema:
             field.nested = field.nested()
         if isinstance(field.nested, Schema):
             # marshmallow is about to bind its fields again and, in version 3, add to its context.
-            field.nested = _twin(field.nested, {})
+            field.nested = _copy(field.nested, {})
             if VERSION_3:
                 field.nested.context = dict(field.nested.context)
         schema: Schema = field.schema
@@ -227,26 +235,26 @@ def _nested_schema(field: Any) -> Schema:
     return schema
 
 
-def _twin(original: Any, twins: dict[int, Any]) -> Any:
+def _copy(original: Any, copies: dict[int, Any]) -> Any:
     """Copy a schema or field with the fields that it holds, so that they refer to each other."""
-    twin = twins[id(original)] = copy.copy(original)
-    vars(twin).update(
-        {name: _copy_part(name, value, twins) for name, value in vars(original).items()}
+    copied = copies[id(original)] = copy.copy(original)
+    vars(copied).update(
+        {name: _copy_part(name, value, copies) for name, value in vars(original).items()}
     )
-    return twin
+    return copied
 
 
-def _copy_part(name: str, value: Any, twins: dict[int, Any]) -> Any:
-    if id(value) in twins:
-        return twins[id(value)]
+def _copy_part(name: str, value: Any, copies: dict[int, Any]) -> Any:
+    if id(value) in copies:
+        return copies[id(value)]
     if isinstance(value, fields.Field) and name != "parent":
-        return _twin(value, twins)
-    if isinstance(value, MethodType) and id(value.__self__) in twins:
-        return MethodType(value.__func__, twins[id(value.__self__)])
+        return _copy(value, copies)
+    if isinstance(value, MethodType) and id(value.__self__) in copies:
+        return MethodType(value.__func__, copies[id(value.__self__)])
     if isinstance(value, dict) or type(value) in (list, tuple):
         old = list(value.values() if isinstance(value, dict) else value)
-        new = [_copy_part(name, item, twins) for item in old]
-        # A container with no field in it is the author's own state, and stays shared.
+        new = [_copy_part(name, item, copies) for item in old]
+        # A container with no field in it is the user's own state, and stays shared.
         if any(a is not b for a, b in zip(old, new, strict=True)):
             return (
                 dict(zip(value, new, strict=True)) if isinstance(value, dict) else type(value)(new)
@@ -254,24 +262,25 @@ def _copy_part(name: str, value: Any, twins: dict[int, Any]) -> Any:
     return value
 
 
-def _state(value: Any) -> Any:
+def _configuration(value: Any) -> Any:
     """Something that compares equal for two schemas that were set up alike."""
     if isinstance(value, (fields.Field, validate.Validator)):
-        return type(value), _state({k: v for k, v in vars(value).items() if k not in LINKS})
+        return type(value), _configuration({k: v for k, v in vars(value).items() if k not in LINKS})
     if isinstance(value, dict):
-        return [(key, _state(item)) for key, item in value.items()]
+        return [(key, _configuration(item)) for key, item in value.items()]
     if type(value) in (list, tuple):
-        return [_state(item) for item in value]
+        return [_configuration(item) for item in value]
     if isinstance(value, MethodType) and isinstance(value.__self__, Schema):
         return value.__func__
     if isinstance(value, FunctionType):
+        # A lambda in a schema's `__init__` is a new object each time, with the same code.
         return id(value.__code__), value.__closure__, value.__defaults__, value.__kwdefaults__
     return type(value), value
 
 
-def _mend(field: Any) -> None:
+def _patch(field: Any) -> None:
     """Make a field load what its JSON Schema promises."""
-    if VERSION_3 and kind_of(field) is fields.Time and not loads_its_own_way(field):
+    if VERSION_3 and kind_of(field) is fields.Time and not has_custom_load(field):
         # Its own parser drops the offset.
         field.DESERIALIZATION_FUNCS = dict.fromkeys(("iso", "iso8601"), time.fromisoformat)
     # The keys of a map arrive as text.
@@ -280,5 +289,5 @@ def _mend(field: Any) -> None:
         key.strict = False
     elif isinstance(key, fields.Enum) and key.by_value is True:
         key.field = fields.Integer() if all(type(m.value) is int for m in key.enum) else key.field
-    if key and not loads_its_own_way(field):
+    if key and not has_custom_load(field):
         refuse_lost_keys(field)

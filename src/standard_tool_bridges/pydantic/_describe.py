@@ -24,8 +24,8 @@ from standard_tool import SchemaError
 from standard_tool.bridging import TypeReader, claimant, descriptions, search_pattern, tighten
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
-    CONVERTERS,
     MAPS,
+    PREPROCESSORS,
     SEQUENCES,
     CoreTree,
     Node,
@@ -33,21 +33,46 @@ from standard_tool_bridges.pydantic._internals import (
     choices,
     fields,
     input_path,
-    is_authors,
     is_parsed,
+    is_user_serializer,
     output_key,
     secret_mask,
-    split_loose_constraints,
+    split_late_constraints,
     without_type_descriptions,
 )
 
 Schema = dict[str, Any]
 
 _NULL = {"type": "null"}
+# A temporary key for sentences about constraints that have no keyword. They join the description.
+_NOTES = "\0notes"
+
+_BOUNDS = {
+    "gt": ("exclusiveMinimum", "after"),
+    "ge": ("minimum", "no earlier than"),
+    "lt": ("exclusiveMaximum", "before"),
+    "le": ("maximum", "no later than"),
+}
+_DURATION_WORDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
+_COUNTED = {"string": "Length", "array": "Items", "object": "Properties"}
+_BASE64_URL = "^(?:[A-Za-z0-9_-]{4})*(?:[A-Za-z0-9_-]{2}==|[A-Za-z0-9_-]{3}=)?$"
+_ENCODINGS: dict[str, Schema] = {
+    "base64": {"contentEncoding": "base64"},
+    "base64url": {"format": "base64url", "pattern": _BASE64_URL},
+    "hex": {"pattern": "^(?:[0-9A-Fa-f]{2})*$"},
+}
+_TEMPORAL = {"date": "date", "datetime": "date-time", "time": "time", "timedelta": "duration"}
+_NUMBERS = frozenset({"bool", "date", "datetime", "decimal", "float", "int", "time", "timedelta"})
+_CONTAINERS = MAPS | SEQUENCES | {"tuple"}
+_UNFIT = {
+    "min_length": _NUMBERS,
+    "max_length": _NUMBERS,
+    "pattern": _NUMBERS | _CONTAINERS,
+} | dict.fromkeys(("gt", "ge", "lt", "le", "multiple_of"), _CONTAINERS | {"str"})
 
 
 def describe(tree: CoreTree, *, output: bool) -> Schema:
-    """Give the JSON Schema of one side, or raise a `SchemaError` that names the field."""
+    """Return the JSON Schema of input or output, or raise a `SchemaError` that names the field."""
     generator = _Generator(tree, output)
     # A root that anything refers to is in a "definitions" node. Naming any other is wasted work.
     root = {key: value for key, value in tree.root.items() if key != "ref"}
@@ -60,7 +85,7 @@ def describe(tree: CoreTree, *, output: bool) -> Schema:
 
 
 class _Methods(dict[Any, Any]):
-    """Finds the method for a type of node when asked. Pydantic binds all sixty for each schema."""
+    """Looks up the method for a type of node lazily. Pydantic would bind all sixty per schema."""
 
     def __init__(self, generator: GenerateJsonSchema) -> None:
         self._generator = weakref.proxy(generator)
@@ -73,7 +98,7 @@ class _Generator(GenerateJsonSchema):
     # Nodes are typed as Any because pydantic's own names for them differ between its versions.
 
     def __init__(self, tree: CoreTree, output: bool) -> None:
-        super().__init__(by_alias=False)  # `with_wire_names` applies the aliases.
+        super().__init__(by_alias=False)  # `_with_wire_names` applies the aliases.
         self._tree = tree
         self._output = output
         self._ancestors: list[Node] = []
@@ -94,36 +119,36 @@ class _Generator(GenerateJsonSchema):
     def generate_inner(self, schema: Any) -> Schema:
         if self._output and (mask := secret_mask(schema)):
             return mask
-        if self._output and is_authors(schema.get("serialization", {})):
+        if self._output and is_user_serializer(schema.get("serialization", {})):
             schema = without_type_descriptions(schema)  # A masked address is no address.
-        schema, loose = split_loose_constraints(schema)
+        schema, late = split_late_constraints(schema)
         self._ancestors.append(schema)
         try:
-            self._refuse_faults(schema, loose)
+            self._check_supported(schema, late)
             result = super().generate_inner(schema)
         finally:
             self._ancestors.pop()
         if schema["type"] == "enum" or schema["type"] in CLASSES:
             self._drop_generated_title(result, schema)
-        mend_format(result)
+        _replace_private_format(result)
         if result.get("format") in ("email", "ipv6", "uri") and is_parsed(schema):
             result["x-loose-format"] = True  # Pydantic takes more than the format does.
         if self._output and result.get("format") == "email":
             result["format"] = "idn-email"  # EmailStr holds addresses that are not ASCII too.
-        if loose and not (self._output and _is_rewritten(schema)):
-            constrain(result, loose)
+        if late and not (self._output and _is_rewritten(schema)):
+            _constrain(result, late)
         return result
 
     def sort(self, value: Schema, parent_key: str | None = None) -> Schema:
         """Finish the schema. Pydantic calls this last."""
-        finished: Schema = join_notes(value)
+        finished: Schema = _join_notes(value)
         return finished
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
     def emit_warning(self, kind: Any, detail: str) -> None:
-        """Say nothing: each warning is of a default or a union member that JSON cannot hold."""
+        """Ignore it: each warning is about a default or a union member that JSON cannot hold."""
 
     def encode_default(self, dft: Any) -> Any:
         self.by_alias = True
@@ -136,11 +161,11 @@ class _Generator(GenerateJsonSchema):
 
     def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> Schema:
         is_open = schema["type"] == "function-plain" or schema.get("cls") is Hashable
-        if is_open or self._is_converted():
+        if is_open or self._is_preprocessed():
             return {}
         name = getattr(schema.get("cls"), "__name__", schema["type"])
         hook = "a PlainSerializer" if self._output else "a PlainValidator"
-        raise self._refusal(
+        raise self._error(
             f"pydantic has no JSON form for {name}: use a pydantic model or a plain type, "
             f"or annotate it with {hook} and WithJsonSchema"
         )
@@ -157,33 +182,37 @@ class _Generator(GenerateJsonSchema):
     def is_subclass_schema(self, schema: Any) -> Schema:
         return self.handle_invalid_for_json_schema({"type": "a class"}, "")
 
-    def _is_converted(self) -> bool:
-        """Tell whether an author's validator gets the input first, and so may make anything."""
-        return not self._output and any(node["type"] in CONVERTERS for node in self._ancestors)
+    def _is_preprocessed(self) -> bool:
+        """Whether a user's validator gets the input first, and so may accept anything."""
+        return not self._output and any(node["type"] in PREPROCESSORS for node in self._ancestors)
 
-    def _refusal(self, reason: str, name: str | None = None) -> PydanticInvalidForJsonSchema:
+    def _error(self, reason: str, name: str | None = None) -> PydanticInvalidForJsonSchema:
         """Make an error that names the field. Pydantic skips a union member that raises it."""
-        where = location(self._ancestors) + (f".{name}" if name else "")
+        where = _location(self._ancestors) + (f".{name}" if name else "")
         return PydanticInvalidForJsonSchema(f"{where}: {reason}" if where else reason)
 
-    def _refuse_faults(self, node: Node, constraints: Node) -> None:
-        if owner := other_owner(node):
-            # Not a refusal that a union may skip, since pydantic would still dump such a member.
+    def _check_supported(self, node: Node, constraints: Node) -> None:
+        if owner := other_library(node):
+            # Not an error that a union may skip, since pydantic would still dump such a member.
             raise SchemaError(
-                f"{location(self._ancestors[:-1])}: {node['cls'].__name__} belongs to "
+                f"{_location(self._ancestors[:-1])}: {node['cls'].__name__} belongs to "
                 f"{owner}, and pydantic would take it for a plain dataclass: hold it in a plain "
                 "dataclass, or give it a parameter of its own".removeprefix(": ")
             )
-        if constraints and "schema" in node and (reason := misapplied(constraints, node["schema"])):
-            raise self._refusal(reason)
+        if (
+            constraints
+            and "schema" in node
+            and (reason := _misapplied(constraints, node["schema"]))
+        ):
+            raise self._error(reason)
         if (
             not self._output
-            and (reason := unreadable(self._tree, node, self._ancestors))
-            and not self._is_converted()
+            and (reason := _unreadable(self._tree, node, self._ancestors))
+            and not self._is_preprocessed()
         ):
-            raise self._refusal(reason)
+            raise self._error(reason)
 
-    # Leaves
+    # Scalars
 
     def str_schema(self, schema: Any) -> Schema:
         settings = {
@@ -219,7 +248,7 @@ class _Generator(GenerateJsonSchema):
 
     def decimal_schema(self, schema: Any) -> Schema:
         result: Schema = {"format": "decimal"}
-        constrain(result, schema)
+        _constrain(result, schema)
         return result
 
     def date_schema(self, schema: Any) -> Schema:
@@ -235,10 +264,10 @@ class _Generator(GenerateJsonSchema):
             result["x-offset"] = schema["tz_constraint"] != "naive"
         if "now_op" in schema:
             _note(result, f"Must be in the {schema['now_op']}.")
-        constrain(result, schema)
+        _constrain(result, schema)
         if is_duration and unit == "seconds":
             seconds: Schema = {"type": "number"}
-            constrain(
+            _constrain(
                 seconds, {key: schema[key].total_seconds() for key in _BOUNDS if key in schema}
             )
             return {"anyOf": [seconds, result]}
@@ -271,9 +300,9 @@ class _Generator(GenerateJsonSchema):
         values = self.generate_inner(schema.get("values_schema", {"type": "any"}))
         result: Schema = {"type": "object", "additionalProperties": values or True}
         keys = schema.get("keys_schema")
-        if keys and not is_compound(self._tree.unwrap(keys)):
+        if keys and not _is_compound(self._tree.unwrap(keys)):
             result["propertyNames"] = self.generate_inner(keys)
-        constrain(result, schema)
+        _constrain(result, schema)
         return result
 
     counter_schema = frozendict_schema = ordered_dict_schema = dict_schema
@@ -296,7 +325,7 @@ class _Generator(GenerateJsonSchema):
         return result
 
     def _holds_secret(self, node: Node, default: Any) -> bool:
-        """Tell whether a default may be secret. Given as plain text, it would not be masked."""
+        """Whether a default may be secret. Given as plain text, it would not be masked."""
         if hasattr(node.get("default"), "get_secret_value") or "**********" in repr(default):
             return True
         return bool(default) and any(map(secret_mask, self._tree.reachable([node])))
@@ -317,37 +346,37 @@ class _Generator(GenerateJsonSchema):
         result = self.generate_inner(first)
         for step in later:
             if pattern := self.generate_inner(step).get("pattern"):
-                if reason := misapplied({"pattern": pattern}, first):
-                    raise self._refusal(reason)
+                if reason := _misapplied({"pattern": pattern}, first):
+                    raise self._error(reason)
                 tighten(result, "pattern", pattern)
         return result
 
     def union_schema(self, schema: Any) -> Schema:
         branches: list[Schema] = []
-        refusals = []
+        errors = []
         for choice in choices(schema):
             try:
                 branches.append(self.generate_inner(choice))
-            except PydanticInvalidForJsonSchema as refusal:
-                refusals.append(refusal)
+            except PydanticInvalidForJsonSchema as error:
+                errors.append(error)
             except PydanticOmit:
                 if self._output and choice["type"] == "none":  # SkipJsonSchema[None] is dumped.
                     branches.append(dict(_NULL))
         if not branches:
-            raise refusals[0] if refusals else PydanticOmit
+            raise errors[0] if errors else PydanticOmit
         return self.get_flattened_anyof(branches)
 
     def tagged_union_schema(self, schema: Any) -> Schema:
         # Not `oneOf`: the members that a function tells apart may overlap.
         result = self.union_schema(schema)
-        if "anyOf" in result and (key := tag_key(self._tree, schema, self._output)):
+        if "anyOf" in result and (key := _tag_key(self._tree, schema, self._output)):
             result["discriminator"] = {"propertyName": key}
         return result
 
     def ser_schema(self, schema: Any) -> Schema | None:
         result = super().ser_schema(schema)
         # Pydantic would guess that an unannotated serializer keeps the type.
-        if result is None and is_authors(schema):
+        if result is None and is_user_serializer(schema):
             return {}
         return result
 
@@ -372,50 +401,33 @@ class _Generator(GenerateJsonSchema):
         return bool(taken) and super().field_is_present(field)
 
     def _object(self, result: Schema, body: Node) -> Schema:
-        if not self._output and not self._is_converted():
+        if not self._output and not self._is_preprocessed():
             declared: dict[str, Any] = fields(body)
             for name, field in declared.items():
                 needed = self.field_is_present(field) and self.field_is_required(field, True)
                 if needed and name not in result["properties"]:
-                    raise self._refusal(
+                    raise self._error(
                         "SkipJsonSchema hides a required field: give it a default", name
                     )
         owner = next(node for node in reversed(self._ancestors) if node["type"] in CLASSES)
         for name, text in descriptions(owner["cls"]).items() if "cls" in owner else ():
             if name in result["properties"]:
                 result["properties"][name].setdefault("description", text)
-        return with_wire_names(result, body, self._settings, self._output, self._refusal)
+        return _with_wire_names(result, body, self._settings, self._output, self._error)
 
 
 def _is_rewritten(node: Node) -> bool:
-    """Tell whether the dump is something other than the value that the constraints apply to."""
-    if secret_mask(node) or is_authors(node.get("serialization", {})):
+    """Whether the dump is something other than the value that the constraints apply to."""
+    if secret_mask(node) or is_user_serializer(node.get("serialization", {})):
         return True
     return "schema" in node and _is_rewritten(node["schema"])
 
 
-# Holds sentences on what JSON Schema cannot say, until they can be joined to the description.
-NOTES = "\0notes"
-
-_BOUNDS = {
-    "gt": ("exclusiveMinimum", "after"),
-    "ge": ("minimum", "no earlier than"),
-    "lt": ("exclusiveMaximum", "before"),
-    "le": ("maximum", "no later than"),
-}
-_DURATION_WORDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
-_COUNTED = {"string": "Length", "array": "Items", "object": "Properties"}
-_BASE64_URL = "^(?:[A-Za-z0-9_-]{4})*(?:[A-Za-z0-9_-]{2}==|[A-Za-z0-9_-]{3}=)?$"
-_ENCODINGS: dict[str, Schema] = {
-    "base64": {"contentEncoding": "base64"},
-    "base64url": {"format": "base64url", "pattern": _BASE64_URL},
-    "hex": {"pattern": "^(?:[0-9A-Fa-f]{2})*$"},
-}
-_TEMPORAL = {"date": "date", "datetime": "date-time", "time": "time", "timedelta": "duration"}
+# Constraints that pydantic's own JSON Schema omits or gets wrong
 
 
-def mend_format(schema: Schema) -> None:
-    """Replace a format of pydantic's own, which no checker knows, with what it stands for."""
+def _replace_private_format(schema: Schema) -> None:
+    """Replace a format that only pydantic knows with standard keywords."""
     name = schema.get("format")
     if name in ("base64", "base64url"):
         del schema["format"]
@@ -425,10 +437,10 @@ def mend_format(schema: Schema) -> None:
         tighten(schema, "pattern", f"^.{{14}}{name[-1]}.{{4}}[89ABab]")
 
 
-def constrain(schema: Schema, constraints: Node) -> None:
+def _constrain(schema: Schema, constraints: Node) -> None:
     """State pydantic's `constraints` in the keywords that suit the type of `schema`."""
     for branch in schema.get("anyOf", ()):
-        constrain(branch, constraints)
+        _constrain(branch, constraints)
     if "anyOf" in schema or schema.get("type") == "null":
         return
     if schema.get("format") in _TEMPORAL.values():
@@ -459,7 +471,7 @@ def _constrain_number(schema: Schema, constraints: Node) -> None:
         if places is None:
             _note(schema, f"At most {digits} digits.")
     for name, value in bounds:
-        # Pydantic has turned a Decimal into text by the time it is a loose constraint.
+        # Pydantic has turned a Decimal into text by the time it is a late constraint.
         bound = Decimal(value) if isinstance(value, str) and _is_number(value) else value
         if isinstance(bound, int | float | Decimal) and Decimal(bound).is_finite():
             tighten(schema, _BOUNDS[name][0], bound)
@@ -479,23 +491,26 @@ def _note_size(schema: Schema, bound: str, length: int) -> None:
 
 
 def _note(schema: Schema, sentence: str) -> None:
-    schema[NOTES] = [*schema.get(NOTES, ()), sentence]
+    schema[_NOTES] = [*schema.get(_NOTES, ()), sentence]
 
 
-def join_notes(value: Any) -> Any:
+def _join_notes(value: Any) -> Any:
     """Move every note into the description beside it."""
     if isinstance(value, list):
-        return [join_notes(item) for item in value]
+        return [_join_notes(item) for item in value]
     if not isinstance(value, dict):
         return value
-    result = {key: join_notes(item) for key, item in value.items() if key != NOTES}
-    if NOTES in value:
-        result["description"] = " ".join([value.get("description", ""), *value[NOTES]]).lstrip()
+    result = {key: _join_notes(item) for key, item in value.items() if key != _NOTES}
+    if _NOTES in value:
+        result["description"] = " ".join([value.get("description", ""), *value[_NOTES]]).lstrip()
     return result
 
 
-def with_wire_names(
-    schema: Schema, body: Node, config: Node, output: bool, refusal: Callable[[str, str], Exception]
+# Aliases
+
+
+def _with_wire_names(
+    schema: Schema, body: Node, config: Node, output: bool, error: Callable[[str, str], Exception]
 ) -> Schema:
     """Rebuild an object schema that is keyed by Python names, and say whether it is open."""
     declared = fields(body) | {f["property_name"]: f for f in body.get("computed_fields", ())}
@@ -509,9 +524,9 @@ def with_wire_names(
     for name, member in schema["properties"].items():
         path = _wire_path(name, declared[name], config, output)
         if any(isinstance(step, int) and step < 0 for step in path):
-            raise refusal("JSON Schema cannot count from the end: use an index from 0", name)
+            raise error("JSON Schema cannot count from the end: use an index from 0", name)
         if any(_collide(path, other) for other in placed):
-            raise refusal("its alias overlaps another field's: give each a key of its own", name)
+            raise error("its alias overlaps another field's: give each a key of its own", name)
         placed.append(path)
         if len(path) == 1 and path[0] != name:
             member = member | {"x-attribute": name}
@@ -524,7 +539,7 @@ def _wire_path(name: str, field: Node, config: Node, output: bool) -> Path:
 
 
 def _collide(path: Path, other: Path) -> bool:
-    """Tell whether one path lies within the other, or they disagree on what holds them."""
+    """Whether one path lies within the other, or they disagree on what holds them."""
     for step, other_step in zip(path, other, strict=False):
         if step != other_step:
             return type(step) is not type(other_step)
@@ -556,8 +571,8 @@ def _place(holder: Schema, path: Path, member: Schema, required: bool, is_open: 
         slots[step] = member
 
 
-def tag_key(tree: CoreTree, union: Node, output: bool) -> str | None:
-    """Give the key that tells the members of a tagged union apart, if one key does."""
+def _tag_key(tree: CoreTree, union: Node, output: bool) -> str | None:
+    """Return the key that tells the members of a tagged union apart, if one key does."""
     discriminator = union["discriminator"]
     if callable(discriminator):
         return None
@@ -579,16 +594,10 @@ def tag_key(tree: CoreTree, union: Node, output: bool) -> str | None:
     return None if paths or len(path) > 1 else str(path[0])
 
 
-_NUMBERS = frozenset({"bool", "date", "datetime", "decimal", "float", "int", "time", "timedelta"})
-_CONTAINERS = MAPS | SEQUENCES | {"tuple"}
-_UNFIT = {
-    "min_length": _NUMBERS,
-    "max_length": _NUMBERS,
-    "pattern": _NUMBERS | _CONTAINERS,
-} | dict.fromkeys(("gt", "ge", "lt", "le", "multiple_of"), _CONTAINERS | {"str"})
+# Fields that pydantic lets one define, but that would fail on every call
 
 
-def location(ancestors: list[Node]) -> str:
+def _location(ancestors: list[Node]) -> str:
     """Name the innermost class on the way down to a node, and the field of it."""
     where = ""
     for parent, child in zip(ancestors, [*ancestors[1:], {}], strict=True):
@@ -602,14 +611,14 @@ def location(ancestors: list[Node]) -> str:
     return where
 
 
-def other_owner(node: Node) -> str | None:
-    """Name the library, other than pydantic, whose dataclass `node` stands for."""
+def other_library(node: Node) -> str | None:
+    """Name the library, other than pydantic, that owns the dataclass of `node`."""
     bridge = claimant(node["cls"]) if node["type"] == "dataclass" else None
     return bridge.vendor if bridge and bridge.vendor != "pydantic" else None
 
 
-def misapplied(constraints: Node, node: Node) -> str | None:
-    """Say what is wrong if one of `constraints` has no meaning for the type of `node`."""
+def _misapplied(constraints: Node, node: Node) -> str | None:
+    """Return the reason if one of `constraints` has no meaning for the type of `node`."""
     for name, value in constraints.items():
         # Pydantic does compare two strings, or two lists.
         if node["type"] in _UNFIT.get(name, ()) and (
@@ -619,15 +628,17 @@ def misapplied(constraints: Node, node: Node) -> str | None:
     return None
 
 
-def unreadable(tree: CoreTree, node: Node, ancestors: list[Node]) -> str | None:
-    """Say what is wrong if pydantic would refuse the JSON that describes `node`."""
+def _unreadable(tree: CoreTree, node: Node, ancestors: list[Node]) -> str | None:
+    """Return the reason if pydantic would refuse the JSON that describes `node`."""
     kind = node["type"]
-    if kind == "literal" and not _reads(node, _unmended(node["expected"], ancestors)):
+    if kind == "literal" and not _loads(node, _unpatched(node["expected"], ancestors)):
         return "pydantic cannot read this Literal from JSON: use members of a StrEnum or IntEnum"
-    if kind == "enum" and not _reads(node, _exotic([member.value for member in node["members"]])):
+    if kind == "enum" and not _loads(
+        node, _not_str_or_int([member.value for member in node["members"]])
+    ):
         name = node["cls"].__name__
         return f"pydantic cannot read {name} from JSON: give it strings or numbers as values"
-    if kind in MAPS and "keys_schema" in node and not _reads_keys(tree, node["keys_schema"]):
+    if kind in MAPS and "keys_schema" in node and not _loads_keys(tree, node["keys_schema"]):
         return "pydantic cannot read these keys from JSON: use str, int, a StrEnum or an IntEnum"
     if kind in ("frozenset", "set") and "items_schema" in node:
         item = node["items_schema"]
@@ -638,31 +649,31 @@ def unreadable(tree: CoreTree, node: Node, ancestors: list[Node]) -> str | None:
     return None
 
 
-def is_compound(node: Node) -> bool:
-    """Tell whether an unwrapped node is an array or object, and so no JSON key."""
+def _is_compound(node: Node) -> bool:
+    """Whether an unwrapped node is an array or object, and so no JSON key."""
     return node["type"] in CLASSES | _CONTAINERS | {"named-tuple"} and not node.get("root_model")
 
 
-def _exotic(values: list[Any]) -> list[Any]:
+def _not_str_or_int(values: list[Any]) -> list[Any]:
     return [value for value in values if not isinstance(value, str | int)]
 
 
-def _unmended(values: list[Any], ancestors: list[Node]) -> list[Any]:
-    """The bridge reads an Enum's member in a Literal, but leaves a model as pydantic made it."""
+def _unpatched(values: list[Any], ancestors: list[Node]) -> list[Any]:
+    """The Literal values that may not load. The bridge patches Enum members outside models."""
     in_model = any(node["type"] in ("dataclass", "model") for node in ancestors)
-    return [value for value in _exotic(values) if in_model or not isinstance(value, Enum)]
+    return [value for value in _not_str_or_int(values) if in_model or not isinstance(value, Enum)]
 
 
-def _reads_keys(tree: CoreTree, keys: Node) -> bool:
-    if keys["type"] in CONVERTERS:
+def _loads_keys(tree: CoreTree, keys: Node) -> bool:
+    if keys["type"] in PREPROCESSORS:
         return True
     shape = tree.unwrap(keys)
     if listed := shape.get("expected") or shape.get("members"):
-        return _reads({"type": "dict", "keys_schema": shape}, [dict.fromkeys(listed)])
-    return not is_compound(shape)
+        return _loads({"type": "dict", "keys_schema": shape}, [dict.fromkeys(listed)])
+    return not _is_compound(shape)
 
 
-def _reads(node: Node, values: list[Any]) -> bool:
+def _loads(node: Node, values: list[Any]) -> bool:
     try:
         for value in values:
             SchemaValidator(node).validate_json(to_json(value), strict=False)

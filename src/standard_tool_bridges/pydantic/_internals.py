@@ -1,4 +1,4 @@
-"""All that this bridge knows of pydantic's insides, with a self-check that runs on import.
+"""Pydantic's private names and structures, with a self-check that runs on import.
 
 Most of it is the core schema: the tree from which pydantic makes its validator and serializer. No
 other place holds every constraint and alias of a type.
@@ -14,7 +14,8 @@ Node = dict[str, Any]
 Path = tuple[str | int, ...]
 
 CLASSES = frozenset({"dataclass", "model", "typed-dict"})
-CONVERTERS = frozenset({"function-before", "function-wrap"})
+# The validators that get the input before the type does.
+PREPROCESSORS = frozenset({"function-before", "function-wrap"})
 SEQUENCES = frozenset({"deque", "frozenset", "generator", "list", "set"})
 MAPS = frozenset({"counter", "dict", "frozendict", "ordered-dict"})
 
@@ -38,15 +39,15 @@ _WRAPPERS = {
     "schema",
 )  # fmt: skip
 # A constraint that follows a validator or a union is left in the node's metadata, by these names.
-_LOOSE = {
+_LATE = {
     **{name: name for name in ("gt", "ge", "lt", "le", "multiple_of")},
     **{name: name for name in ("decimal_places", "max_digits")},
     **dict.fromkeys(("minItems", "minLength"), "min_length"),
     **dict.fromkeys(("maxItems", "maxLength"), "max_length"),
 }
-# Pydantic skips the node of a class, and reuses the class's own compiled form. From 2.13 it can be
-# told not to.
-_ANEW = {"_use_prebuilt": False} if tuple(map(int, VERSION.split(".")[:2])) >= (2, 13) else {}
+# Pydantic ignores changes to a class's node, and reuses the class's compiled validator and
+# serializer. From 2.13 that can be switched off.
+_NO_REUSE = {"_use_prebuilt": False} if tuple(map(int, VERSION.split(".")[:2])) >= (2, 13) else {}
 
 
 class CoreTree:
@@ -60,7 +61,7 @@ class CoreTree:
         self.config: Node = adapter.serializer.__reduce__()[1][1] or {}  # type: ignore[assignment]
 
     def unwrap(self, node: Node) -> Node:
-        """Go down through references, defaults and validators to the node that gives the shape."""
+        """Follow references, defaults and validators down to the node of the type itself."""
         while True:
             if node["type"] == "definition-ref":
                 node = self._definitions[node["schema_ref"]]
@@ -72,7 +73,7 @@ class CoreTree:
                 return node
 
     def body(self, node: Node) -> Node:
-        """Give the node that holds a class's fields, or a root model's type."""
+        """Return the node that holds a class's fields, or a root model's type."""
         return node if node["type"] == "typed-dict" else self.unwrap(node["schema"])
 
     def reachable(self, starts: list[Node]) -> list[Node]:
@@ -86,7 +87,7 @@ class CoreTree:
         return nodes
 
     def tells_json_from_python(self) -> bool:
-        """Tell whether pydantic's JSON mode could build another value than its faster Python mode.
+        """Whether pydantic's JSON mode could build another value than its faster Python mode.
 
         From Python data, `datetime | date` makes a datetime of "2026-03-01".
         """
@@ -97,9 +98,9 @@ class CoreTree:
         )
 
 
-def compile_anew(kind: Any, node: Node, config: Node) -> Any:
+def recompile(kind: Any, node: Node, config: Node) -> Any:
     """Make a validator or serializer of a rewritten tree."""
-    return kind(node, config, **_ANEW)
+    return kind(node, config, **_NO_REUSE)
 
 
 def walk(node: Node) -> list[Node]:
@@ -135,7 +136,7 @@ def choices(union: Node) -> list[Node]:
 
 
 def fields(body: Node) -> dict[str, Node]:
-    """Give the fields of a class by their Python names."""
+    """Return the fields of a class by their Python names."""
     declared = body.get("fields", {})
     return declared if isinstance(declared, dict) else {field["name"]: field for field in declared}
 
@@ -152,17 +153,17 @@ def input_paths(name: str, field: Node, config: Node) -> Iterator[Path]:
 
 
 def input_path(name: str, field: Node, config: Node) -> Path:
-    """Give the place that the schema advertises: the first plain key, or else the first path."""
+    """Return the place that the schema advertises: the first plain key, or else the first path."""
     return min(input_paths(name, field, config), key=lambda path: len(path) > 1)
 
 
 def output_key(name: str, field: Node) -> str:
-    """Give the key under which a field, or a computed field, is dumped."""
+    """Return the key under which a field, or a computed field, is dumped."""
     return str(field.get("serialization_alias") or field.get("alias") or name)
 
 
-def shapes_the_dump(node: Node) -> bool:
-    """Tell whether data dumps differently as this node than as plain data.
+def affects_dump(node: Node) -> bool:
+    """Whether this node dumps a value differently from plain data.
 
     It does with a serializer, an exclusion, a computed field, a dump setting, bytes or `Any`.
     """
@@ -173,12 +174,12 @@ def shapes_the_dump(node: Node) -> bool:
 
 
 def keeps_extras(node: Node) -> bool:
-    """Tell whether a class keeps, and dumps, the keys that it does not declare."""
+    """Whether a class keeps, and dumps, the keys that it does not declare."""
     return bool(node.get("config", {}).get("extra_fields_behavior") == "allow")
 
 
-def is_authors(serializer: Node) -> bool:
-    """Tell whether the model's author chose this serializer, so that it may give anything."""
+def is_user_serializer(serializer: Node) -> bool:
+    """Whether the user chose this serializer, so that it may return anything."""
     if (function := serializer.get("function")) is None:
         return serializer.get("type") == "any"
     name = getattr(function, "__qualname__", "")
@@ -186,24 +187,24 @@ def is_authors(serializer: Node) -> bool:
     return not module.startswith("pydantic.") or name.startswith("SerializeAsAny.")
 
 
-def split_loose_constraints(node: Node) -> tuple[Node, Node]:
-    """Give `node` without the constraints that are only in its metadata, and those constraints."""
+def split_late_constraints(node: Node) -> tuple[Node, Node]:
+    """Split off the constraints that are only in the metadata of `node`."""
     updates = node.get("metadata", {}).get("pydantic_js_updates", {})
-    loose = {_LOOSE[key]: value for key, value in updates.items() if key in _LOOSE}
-    if loose:
-        kept = {key: value for key, value in updates.items() if key not in _LOOSE}
+    late = {_LATE[key]: value for key, value in updates.items() if key in _LATE}
+    if late:
+        kept = {key: value for key, value in updates.items() if key not in _LATE}
         node = node | {"metadata": node["metadata"] | {"pydantic_js_updates": kept}}
-    return node, loose
+    return node, late
 
 
 def is_parsed(node: Node) -> bool:
-    """Tell whether `node` is a type that pydantic both describes and parses, as `EmailStr` is."""
+    """Whether `node` is a type that pydantic both describes and parses, as `EmailStr` is."""
     functions = node.get("metadata", {}).get("pydantic_js_functions", ())
     return any(getattr(f, "__module__", "").startswith("pydantic.") for f in functions)
 
 
 def table_of(node: Node) -> Any:
-    """Give the SQLModel table that `node` stands for, with the validators of that class."""
+    """Return the SQLModel table class, if `node` is one or wraps one in its own validators."""
     ref = node.get("ref", "")
     while node["type"].startswith("function") and "schema" in node:
         node = node["schema"]
@@ -225,7 +226,7 @@ def without_type_descriptions(node: Node) -> Node:
 
 
 def is_misapplied(error: TypeError) -> bool:
-    """Tell whether a constraint failed on a value that it has no meaning for."""
+    """Whether a constraint failed on a value that it has no meaning for."""
     return str(error).startswith("Unable to apply constraint")
 
 
@@ -239,11 +240,11 @@ def secret_mask(node: Node) -> dict[str, Any] | None:
 
 
 def is_cycle(error: Exception) -> bool:
-    """Tell whether a serializer failed on a value that holds itself."""
+    """Whether a serializer failed on a value that contains itself."""
     return "Circular reference detected" in str(error) or str(error).endswith("RecursionError")
 
 
-def bare_model(cls: Any, attributes: dict[str, Any], extra: dict[str, Any] | None) -> Any:
+def unvalidated_model(cls: Any, attributes: dict[str, Any], extra: dict[str, Any] | None) -> Any:
     """Make an instance. `model_construct` would fill in defaults and run `model_post_init`."""
     instance = object.__new__(cls)
     object.__setattr__(instance, "__dict__", attributes)
@@ -254,7 +255,7 @@ def bare_model(cls: Any, attributes: dict[str, Any], extra: dict[str, Any] | Non
 
 
 def _self_check() -> None:
-    """Try on a small model each fact above whose change would otherwise pass in silence."""
+    """Test on a small model each assumption above that could otherwise break unnoticed."""
 
     class Probe(BaseModel, extra="allow"):
         word: SecretStr = Field(exclude=True)
@@ -263,14 +264,14 @@ def _self_check() -> None:
 
     tree = CoreTree(TypeAdapter(Probe))
     word, pin, size = fields(tree.body(tree.unwrap(tree.root))).values()
-    dump = compile_anew(SchemaSerializer, tree.root, tree.config).to_python
+    dump = recompile(SchemaSerializer, tree.root, tree.config).to_python
     facts = {
         "secrets": secret_mask(word["schema"]) and secret_mask(pin["schema"]),
-        "excluded fields": shapes_the_dump(word),
+        "excluded fields": affects_dump(word),
         "aliases": (input_path("pin", pin, {}), output_key("pin", pin)) == (("in",), "out"),
-        "constraints": split_loose_constraints(size["schema"])[1] == {"gt": 1},
+        "constraints": split_late_constraints(size["schema"])[1] == {"gt": 1},
         "settings": keeps_extras(tree.root) and keeps_extras({"config": tree.config}),
-        "instances": dump(bare_model(Probe, {"size": 2}, {"a": 1}), warnings=False)
+        "instances": dump(unvalidated_model(Probe, {"size": 2}, {"a": 1}), warnings=False)
         == {"size": 2, "a": 1},
     }
     if changed := [name for name, holds in facts.items() if not holds]:

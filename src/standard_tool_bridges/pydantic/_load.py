@@ -11,37 +11,40 @@ from pydantic_core import ErrorDetails, PydanticKnownError, SchemaValidator, cor
 from standard_tool import Issue
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
-    CONVERTERS,
     MAPS,
+    PREPROCESSORS,
     SEQUENCES,
     CoreTree,
     Node,
     Path,
     choices,
-    compile_anew,
     fields,
     input_path,
     input_paths,
     is_misapplied,
     map_children,
-    split_loose_constraints,
+    recompile,
+    split_late_constraints,
     table_of,
 )
 
-# Keys of these kinds are the same once built only if the shared check can see that they are.
+# Two different JSON keys of these types never load as the same key.
 _DISTINCT_KEYS = frozenset({"any", "bool", "date", "enum", "int", "literal", "str"})
-_RESPELLINGS = ("strip_whitespace", "to_lower", "to_upper")
+_STRING_CHANGES = ("strip_whitespace", "to_lower", "to_upper")
 
 
 def validator_for(adapter: TypeAdapter[Any], tree: CoreTree, *, checked: bool) -> Any:
-    """Give the validator. `checked` says that the data will have passed the check."""
-    mender = _Mender(tree, checked)
-    if not any(map(mender.is_needed, tree.nodes)):
+    """Return pydantic's own validator, or a patched one where that would lose or refuse data.
+
+    `checked` says that the data will have passed the JSON Schema check.
+    """
+    patcher = _Patcher(tree, checked)
+    if not any(map(patcher.is_needed, tree.nodes)):
         return adapter.validator
-    return compile_anew(SchemaValidator, mender.mend(tree.root), tree.config)
+    return recompile(SchemaValidator, patcher.patch(tree.root), tree.config)
 
 
-class _Mender:
+class _Patcher:
     def __init__(self, tree: CoreTree, checked: bool) -> None:
         self._tree = tree
         self._checked = checked
@@ -57,35 +60,35 @@ class _Mender:
             or self._constrains_text(node)
         )
 
-    def mend(self, node: Node) -> Node:
+    def patch(self, node: Node) -> Node:
         if table := table_of(node):
             return self._table(table, node)
-        result = map_children(node, self.mend)
+        result = map_children(node, self.patch)
         if id(node) in self._closed:
             result["config"] = node.get("config", {}) | {"extra_fields_behavior": "forbid"}
             if result.get("extra_behavior") == "ignore":  # A TypedDict repeats the default here.
                 result["extra_behavior"] = "forbid"
         elif node["type"] == "generator":
             # Pydantic would take any string for an Iterable, and refuse its items in the handler.
-            return _around("after", iter, result | {"type": "list"})
+            return _with_validator("after", iter, result | {"type": "list"})
         elif self._may_lose_keys(node):
-            result["keys_schema"] = _around("after", _Key, result["keys_schema"])
-            return _around("after", _unboxed, result)
+            result["keys_schema"] = _with_validator("after", _Key, result["keys_schema"])
+            return _with_validator("after", _unboxed, result)
         elif members := _members_by_value(node):
-            return _around("before", partial(_look_up, members), result)
+            return _with_validator("before", partial(_look_up, members), result)
         elif self._constrains_text(node):
             function = result["function"]
             result["function"] = function | {"function": _if_it_applies(function["function"])}
         return result
 
     def _constrains_text(self, node: Node) -> bool:
-        """Tell whether `node` may hold, say, a Path to a length or pattern, on which it would fail.
+        """Whether `node` may apply a length or pattern to a value, such as a Path, that has none.
 
-        The check has held the text to that constraint already.
+        Pydantic would crash, and the check has already applied the constraint to the JSON text.
         """
         if not (self._checked and isinstance(node.get("function"), dict) and "schema" in node):
             return False
-        lengths = split_loose_constraints(node)[1].keys() & {"min_length", "max_length"}
+        lengths = split_late_constraints(node)[1].keys() & {"min_length", "max_length"}
         return bool(lengths) or (node["type"] == "function-wrap" and "pattern" in node["schema"])
 
     def _may_lose_keys(self, node: Node) -> bool:
@@ -96,7 +99,7 @@ class _Mender:
         configs = [self._tree.config, *(each.get("config", {}) for each in self._tree.nodes)]
         return any(
             keys.get(name) or config.get(f"str_{name}")
-            for name in _RESPELLINGS
+            for name in _STRING_CHANGES
             for config in configs
         )
 
@@ -123,8 +126,8 @@ def _classes_to_close(tree: CoreTree) -> set[int]:
     """
     members = [c for node in tree.nodes if node["type"] == "union" for c in choices(node)]
     classes = [node for node in tree.reachable(members) if node["type"] in CLASSES]
-    # What a before or wrap validator hands on may well have keys for a model to ignore.
-    converters = [node for node in tree.nodes if classes and node["type"] in CONVERTERS]
+    # What a before or wrap validator returns may well have keys for a model to ignore.
+    converters = [node for node in tree.nodes if classes and node["type"] in PREPROCESSORS]
     converted = set(map(id, tree.reachable(converters)))
     return {
         id(node)
@@ -135,7 +138,7 @@ def _classes_to_close(tree: CoreTree) -> set[int]:
 
 
 def _members_by_value(node: Node) -> dict[Any, Enum]:
-    """Give the members of a plain Enum in a Literal. Pydantic reads none of them from JSON."""
+    """Return the members of a plain Enum in a Literal. Pydantic reads none of them from JSON."""
     members = (member for member in node.get("expected", ()) if isinstance(member, Enum))
     return {
         m.value: m
@@ -160,8 +163,8 @@ def _if_it_applies(constraint: Any) -> Any:
     return apply
 
 
-def _around(kind: str, function: Any, node: Node) -> Node:
-    """Put `node` inside a validator of this kind, which takes over its name."""
+def _with_validator(kind: str, function: Any, node: Node) -> Node:
+    """Wrap `node` in a validator of this kind, which takes over its `ref`."""
     inner = dict(node)
     name = {"ref": inner.pop("ref")} if "ref" in inner else {}
     call = {"type": "no-info", "function": function}
@@ -169,7 +172,7 @@ def _around(kind: str, function: Any, node: Node) -> Node:
 
 
 class _Key:
-    """Holds a built key, and is equal to no other, so that no entry is overwritten."""
+    """Holds a loaded key, and is equal to no other, so that no entry is overwritten."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -190,8 +193,8 @@ _MISMATCHES = (
 )  # fmt: skip
 
 
-class _Reading(NamedTuple):
-    """One way to read the start of a `loc`, in which union labels are mixed with keys."""
+class _Position(NamedTuple):
+    """A node that the start of a `loc` may lead to. A `loc` mixes keys and union labels."""
 
     node: Node
     used: int = 0
@@ -199,7 +202,7 @@ class _Reading(NamedTuple):
     labels: tuple[int, ...] = ()  # Where in the `loc` the members of untagged unions are named.
 
 
-class _Found(NamedTuple):
+class _Error(NamedTuple):
     issue: Issue
     members: tuple[Path, ...]  # The `loc` up to each such label, outermost first.
     mismatch: bool
@@ -209,11 +212,13 @@ def to_issues(error: ValidationError, tree: CoreTree, data: Any) -> tuple[Issue,
     found = []
     for detail in error.errors(include_url=False, include_input=False):
         loc = detail["loc"]
-        reading = _read(tree, loc)
+        position = _locate(tree, loc)
         found.append(
-            _Found(
-                Issue(_message(detail), _nearest(reading.path + loc[reading.used :], data)),
-                tuple(loc[: position + 1] for position in reading.labels),
+            _Error(
+                Issue(
+                    _message(detail), _existing_prefix(position.path + loc[position.used :], data)
+                ),
+                tuple(loc[: index + 1] for index in position.labels),
                 detail["type"].endswith(_MISMATCHES),
             )
         )
@@ -227,10 +232,10 @@ def _message(detail: ErrorDetails) -> str:
     return detail["msg"]
 
 
-def _best_members(found: list[_Found], depth: int) -> list[_Found]:
-    """Keep, of each union, the errors of the member that came nearest to taking the value."""
+def _best_members(found: list[_Error], depth: int) -> list[_Error]:
+    """For each union, keep only the errors of the member that matched best."""
     kept = []
-    unions: dict[Path, dict[str | int, list[_Found]]] = {}
+    unions: dict[Path, dict[str | int, list[_Error]]] = {}
     for item in found:
         if len(item.members) == depth:
             kept.append(item)
@@ -242,33 +247,33 @@ def _best_members(found: list[_Found], depth: int) -> list[_Found]:
     return kept
 
 
-def _distance(items: list[_Found]) -> tuple[bool, int, int]:
+def _distance(items: list[_Error]) -> tuple[bool, int, int]:
     depth = max(len(item.issue.path) for item in items)
     return any(item.mismatch for item in items), -depth, len(items)
 
 
-def _read(tree: CoreTree, loc: Path) -> _Reading:
+def _locate(tree: CoreTree, loc: Path) -> _Position:
     """Follow `loc` down the core schema, as far as any member of each union allows."""
-    readings = [_Reading(tree.root)]
+    positions = [_Position(tree.root)]
     seen = set()
-    for reading in readings:
-        if reading.used == len(loc):
-            return reading
-        for following in _steps(tree, reading, loc[reading.used :]):
+    for position in positions:
+        if position.used == len(loc):
+            return position
+        for following in _steps(tree, position, loc[position.used :]):
             if (key := (id(following.node), following.used)) not in seen:
                 seen.add(key)
-                readings.append(following)
-    return max(readings, key=lambda reading: reading.used)
+                positions.append(following)
+    return max(positions, key=lambda position: position.used)
 
 
-def _steps(tree: CoreTree, reading: _Reading, loc: Path) -> Iterator[_Reading]:
-    def then(node: Node, used: int, path: Path = ()) -> _Reading:
-        return _Reading(node, reading.used + used, reading.path + path, reading.labels)
+def _steps(tree: CoreTree, position: _Position, loc: Path) -> Iterator[_Position]:
+    def then(node: Node, used: int, path: Path = ()) -> _Position:
+        return _Position(node, position.used + used, position.path + path, position.labels)
 
-    node = tree.unwrap(reading.node)
+    node = tree.unwrap(position.node)
     kind = node["type"]
     if kind == "union":
-        labels = (*reading.labels, reading.used)
+        labels = (*position.labels, position.used)
         yield from (then(choice, 1)._replace(labels=labels) for choice in choices(node))
     elif kind == "tagged-union":
         yield from (then(choice, 1) for choice in choices(node))
@@ -297,13 +302,13 @@ def _steps(tree: CoreTree, reading: _Reading, loc: Path) -> Iterator[_Reading]:
         yield from (then(member["schema"], 1, loc[:1]) for member in members)
 
 
-def _nearest(path: Path, data: Any) -> Path:
+def _existing_prefix(path: Path, data: Any) -> Path:
     """Cut `path` where it leaves the data, as it does when a validator has reshaped that."""
-    for position, step in enumerate(path):
+    for index, step in enumerate(path):
         if isinstance(data, dict) and step not in data:
-            return path[: position + isinstance(step, str)]
+            return path[: index + isinstance(step, str)]
         in_list = isinstance(data, list) and isinstance(step, int) and step < len(data)
         if not in_list and not isinstance(data, dict):
-            return path[:position]
+            return path[:index]
         data = data[step]
     return path
