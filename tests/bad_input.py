@@ -117,7 +117,7 @@ CASES = {
         "key0: unknown key",
     ),
     "a huge key": (lambda: {"k" * 5 * MILLION: 1}, "unknown key"),
-    "a million digits": (lambda: '{"ids":[' + "9" * MILLION + "]}", "ids.0: expected a finite"),
+    "a million digits": (lambda: '{"ids":[' + "9" * MILLION + "]}", "number out of range"),
     "a million digits in a string": (lambda: {"ids": ["9" * MILLION]}, "ids.0: expected an int"),
     "not UTF-8": (lambda: b'{"word":"\xff\xfe"}', "not UTF-8"),
     "cut-off JSON": (lambda: '{"ids":[' + "1," * MILLION, "invalid JSON"),

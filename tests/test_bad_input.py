@@ -63,11 +63,11 @@ def test_every_library_builds_the_deepest_input_and_is_spared_deeper(bridge):
         schema = as_schema(TREES[bridge], precheck=precheck)
         assert schema.dump(schema.validate(tree(31)).value)["children"]
         assert "max_depth=64" in schema.validate(tree(32)).issues[0].message
-    result = accepting(TREES[bridge], max_depth=1000).call("t", tree(490))
+    result = accepting(TREES[bridge], max_depth=200).call("t", tree(99))
     assert result.text == "ran" or result.issues
 
 
-@pytest.mark.parametrize("limits", [{"max_depth": 0}, {"max_depth": 10**5}, {"max_bytes": -1}])
+@pytest.mark.parametrize("limits", [{"max_depth": 0}, {"max_depth": 201}, {"max_bytes": -1}])
 def test_impossible_limits(limits):
     with pytest.raises(ValueError, match=next(iter(limits))):
         Limits(**limits)

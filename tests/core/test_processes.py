@@ -99,7 +99,7 @@ def run(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
 
 
-def test_importing_loads_nothing_third_party():
+def test_importing_loads_only_the_required_packages():
     code = """
 import sys
 before = set(sys.modules)
@@ -108,7 +108,8 @@ new = {name.partition(".")[0] for name in set(sys.modules) - before}
 generated = ("_sysconfig", "_missing_stdlib")  # Parts of Python that are written when it is built.
 print(sorted(name for name in new - sys.stdlib_module_names if not name.startswith(generated)))
 """
-    assert run(code).stdout.strip() == "['standard_tool']"
+    required = ["jiter", "msgspec", "standard_tool", "typing_extensions", "typing_inspection"]
+    assert run(code).stdout.strip() == repr(required)
 
 
 def test_a_plain_tool_loads_no_other_validator():

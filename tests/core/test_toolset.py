@@ -80,10 +80,11 @@ def test_a_result_with_no_schema_is_still_json(call):
     [
         ("ad", "{}", 'unknown tool "ad"; did you mean "add"?'),
         (None, "{}", 'unknown tool ""; available tools: "add"'),
-        ("add", '{"a": 1', "invalid JSON: Expecting ',' delimiter: line 1 column 8 (char 7)"),
+        ("add", '{"a": 1', "invalid JSON: EOF while parsing an object at line 1 column 7"),
         ("add", '{"a": NaN}', "a: expected a finite number that a float can hold"),
         ("add", '{"a": 1e999}', "a: expected a finite number that a float can hold"),
-        ("add", '{"\\ud800": 1}', "\\ud800: expected Unicode text, got a lone surrogate"),
+        ("add", '{"\\ud800": 1}', "invalid JSON: lone surrogate at line 1 column 9"),
+        ("add", {"\ud800": 1}, "\\ud800: expected Unicode text, got a lone surrogate"),
         ("add", "[1]", "expected an object, got an array"),
         ("add", {"a": None}, "a: expected an integer, got null"),
     ],

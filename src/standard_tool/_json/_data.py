@@ -1,45 +1,119 @@
-"""Python data in, a private copy of plain JSON data out, within the limits."""
+"""JSON text and data: parsing, copying and encoding, within limits."""
 
 import datetime
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
-from typing import Any
+from itertools import accumulate
+from math import inf, isfinite, nextafter
+from typing import Any, Literal
 from uuid import UUID
 
-from standard_tool._json._limits import (
-    MAX_ISSUES,
-    STACK_EXHAUSTED,
-    InvalidData,
-    Limits,
-    too_deep,
-    too_large,
-)
-from standard_tool._json._plain import copy_if_plain
+import jiter
+import msgspec
+
+from standard_tool._issues import format_issues, shorten
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import Issue
 
 Path = tuple[str | int, ...]
 Convert = Callable[[Any], Any]
-"""Gives the stand-in for an object that is not JSON, or the object itself if it has none."""
+"""Returns a replacement for an object that is not JSON, or the object itself if it has none."""
 
+MAX_ISSUES = 20
+DEEPEST = 200
+"""jiter parses no deeper."""
 LARGEST = sys.float_info.max
-
-_SCALARS = (datetime.date, datetime.time, datetime.timedelta, UUID, Decimal)
-_JSON_CLASSES = (str, int, float, bool, list, dict)
-_NOT_JSON = "expected a JSON value"
-_NOT_FINITE = "expected a finite number that a float can hold"
-_NOT_UNICODE = "expected Unicode text, got a lone surrogate"
+INEXACT = 2**53
+"""From here on, several integers are read as the same float."""
+STACK_EXHAUSTED = Issue("nested deeper than the depth that Python's recursion limit allows")
 
 
-def path_order(path: Path) -> list[tuple[bool, str | int]]:
-    return [(isinstance(key, str), key) for key in path]
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """The bounds on one call through a Toolset.
+
+    Args:
+        max_bytes: How large the arguments may be, as JSON text.
+        max_depth: How deeply their arrays and objects may nest. At most 200.
+        max_text: How many characters of a result's `text` a model reads. The rest is cut, with a
+            note that says so, and `data` stays whole. None cuts nothing.
+    """
+
+    max_bytes: int = 10 * 2**20
+    max_depth: int = 64
+    max_text: int | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.max_bytes, int) or self.max_bytes < 1:
+            raise ValueError(f"max_bytes must be a positive integer, not {self.max_bytes!r}")
+        if self.max_text is not None and (not isinstance(self.max_text, int) or self.max_text < 1):
+            raise ValueError(f"max_text must be a positive integer or None, not {self.max_text!r}")
+        if not isinstance(self.max_depth, int) or not 1 <= self.max_depth <= DEEPEST:
+            raise ValueError(
+                f"max_depth must be an integer from 1 to {DEEPEST}, not {self.max_depth!r}"
+            )
 
 
-def in_order(issues: Any) -> tuple[Issue, ...]:
+# Data from the program itself is held to the depth alone. The size here only stops a list that
+# holds itself twice at each of many levels, which is small in memory and endless to check.
+PROGRAM_LIMITS = Limits(max_bytes=2**30)
+OUTPUT_LIMITS = Limits(max_bytes=2**30, max_depth=DEEPEST)
+
+
+class InvalidData(StandardToolValidationError):
+    """A validation error inside the package. Its message is formatted only if it is read.
+
+    A bridge's converters raise and catch the public class, so this one passes through them as it
+    is. Ports raise only this one, which tells it from an error that a user's code lets escape.
+
+    Attributes:
+        kind: The `kind` of the `ToolResult` that reports it.
+    """
+
+    def __init__(self, *issues: Issue, kind: str = "invalid_input") -> None:
+        self.issues = issues
+        self.kind = kind
+
+    @property
+    def target(self) -> Literal["input", "output"]:  # type: ignore[override]
+        return "output" if self.kind == "invalid_output" else "input"
+
+    def __str__(self) -> str:
+        return f"{self.target} validation failed: {format_issues(self.issues)}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.public().__reduce__()
+
+    def public(self) -> StandardToolValidationError:
+        """The same error, for a user to catch."""
+        error = StandardToolValidationError(self.target, self.issues)
+        error.__cause__ = self.__cause__
+        return error
+
+    def under(self, *keys: str | int) -> "InvalidData":
+        """The same error, with `keys` in front of each path."""
+        moved = [Issue(issue.message, (*keys, *issue.path)) for issue in self.issues]
+        return InvalidData(*moved, kind=self.kind)
+
+
+def too_large(limits: Limits) -> InvalidData:
+    issue = Issue(f"larger than the size limit (max_bytes={limits.max_bytes})")
+    return InvalidData(issue, kind="too_large")
+
+
+def too_deep(limits: Limits, *, cycle: bool = False) -> InvalidData:
+    cause = "contains itself (a cycle), so it is" if cycle else "nested"
+    return InvalidData(Issue(f"{cause} deeper than the depth limit (max_depth={limits.max_depth})"))
+
+
+def in_order(issues: Iterable[Issue]) -> tuple[Issue, ...]:
     """The first issues by path, each once."""
-    ordered = sorted(dict.fromkeys(issues), key=lambda issue: path_order(issue.path))
+    ordered = sorted(
+        dict.fromkeys(issues), key=lambda issue: [(isinstance(k, str), k) for k in issue.path]
+    )
     return tuple(ordered[:MAX_ISSUES])
 
 
@@ -60,20 +134,22 @@ def json_form(value: Any) -> Any:
         return sorted(map(json_form, value), key=member_order)
     if isinstance(value, datetime.date | datetime.time) and type(value).__module__ != "datetime":
         return value.isoformat()
-    if isinstance(value, _SCALARS):
-        import msgspec
-
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta | UUID | Decimal):
         return msgspec.to_builtins(value, enc_hook=str)
     return value
 
 
 def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any:
     """Copy `value` as plain JSON data, or raise `InvalidData`."""
-    if (data := copy_if_plain(value, limits)) is not None:
-        return data
+    if type(value) is dict or type(value) is list:
+        try:  # Plain JSON, as an SDK passes it, is copied natively in a third of the time.
+            _measure(value, limits.max_depth, min(limits.max_bytes, _MEASURED_SIZE))
+            return msgspec.to_builtins(value)
+        except (TypeError, ValueError, OverflowError, RecursionError):
+            pass
     copier = _Copier(limits, convert)
     try:
-        data = copier.copy(value)
+        data = copier.copy(value, (), 0)
     except RecursionError:
         raise InvalidData(STACK_EXHAUSTED) from None
     if copier.size > limits.max_bytes:
@@ -83,108 +159,243 @@ def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any
     return data
 
 
+# Anything larger may be a few containers that are shared, which only `_Copier` can tell.
+_MEASURED_SIZE = 2**20
+
+
+def _measure(container: Any, depth: int, room: int) -> int:
+    """Return what is left of `room`. Raise if it runs out, or if anything is not plain JSON."""
+    room -= 1 + 2 * len(container)
+    if type(container) is dict:
+        room -= len("".join(container).encode()) + 3 * len(container)
+        container = container.values()
+    for item in container:
+        kind = type(item)
+        if kind is str:
+            room -= 2 + len(item.encode())
+        elif kind is int or kind is float:
+            if not isfinite(item):
+                raise ValueError
+        elif (kind is dict or kind is list) and depth > 1:
+            room = _measure(item, depth - 1, room)
+        elif kind is not bool and item is not None:
+            raise TypeError
+        if room < 0:
+            raise ValueError
+    return room
+
+
+_Trail = tuple[Any, ...]
+"""Where a value is: its container's trail, that container, and its key. Empty for the root."""
+
+_JSON_CLASSES = (str, int, float, bool, list, dict)
+_REMEMBERED_SIZE = 1000
+
+
+def _steps(trail: _Trail) -> list[tuple[Any, str | int]]:
+    """Each container and key on the way down from the root."""
+    steps = []
+    while trail:
+        trail, container, key = trail
+        steps.append((container, key))
+    return steps[::-1]
+
+
 class _Copier:
     def __init__(self, limits: Limits, convert: Convert | None) -> None:
         self.limits = limits
         self.convert = convert
         self.size = 0  # Never more than the length of the JSON text.
-        self.path: list[str | int] = []
         self.issues: list[Issue] = []
-        self.open: set[int] = set()
-        # A container met again is not walked again. Holding it keeps its id from being reused.
-        self.done: dict[int, tuple[Any, Any, int, int]] = {}
+        # A large container is walked once, however often it is shared. Holding on to it keeps
+        # its id from being reused.
+        self.copied: dict[int, tuple[Any, Any, int, int]] = {}
 
-    def copy(self, value: Any) -> Any:
+    def copy(self, value: Any, trail: _Trail, depth: int) -> Any:
         kind = type(value)
         if kind is dict or kind is list:
-            return self.container(value)
-        if kind is str:
-            return self.text(value)
+            return self.container(value, trail, depth)
         if value is None or kind is bool:
             return value
-        if kind is int or kind is float:
-            return value if -LARGEST <= value <= LARGEST else self.stand_in(value, _NOT_FINITE)
-        if isinstance(value, Mapping | list) or (self.convert and isinstance(value, tuple)):
-            return self.container(value)
         if isinstance(value, str):
-            return self.text(str.__str__(value))
-        if isinstance(value, int | float):
-            return self.copy(int(value) if isinstance(value, int) else float(value))
-        return self.stand_in(value, f"{_NOT_JSON}, got {kind.__name__}")
+            return self.text(value, trail)
+        if kind is int or kind is float:
+            if -LARGEST <= value <= LARGEST:
+                return value
+            problem = "expected a finite number that a float can hold"
+        elif isinstance(value, list | Mapping) or (self.convert and isinstance(value, tuple)):
+            return self.container(value, trail, depth)
+        elif isinstance(value, int | float):
+            return self.copy(int(value) if isinstance(value, int) else float(value), trail, depth)
+        else:
+            problem = f"expected a JSON value, got {kind.__name__}"
+        if (converted := self.converted(value, trail)) is value:
+            return self.report(problem, trail)
+        return self.copy(converted, trail, depth)
 
-    def stand_in(self, value: Any, otherwise: str) -> Any:
-        """Copy what `convert` puts in the place of `value`, or refuse it in these words."""
-        converted = self.converted(value)
-        return self.refuse(otherwise) if converted is value else self.copy(converted)
-
-    def converted(self, value: Any) -> Any:
-        try:
-            return self.convert(value) if self.convert else value
-        except StandardToolValidationError as error:
-            raise InvalidData(*error.issues).under(*self.path) from None
-
-    def text(self, value: str) -> str:
-        try:
-            self.size += 2 + len(value if value.isascii() else value.encode())
-        except UnicodeEncodeError:
-            self.refuse(_NOT_UNICODE)
-        return value
-
-    def container(self, value: Any) -> Any:
-        identity, path = id(value), self.path
-        depth, before = len(path), self.size
-        if (done := self.done.get(identity)) and depth <= done[2]:
-            self.size += done[3]
-            return done[1]
-        if depth >= self.limits.max_depth or identity in self.open:
-            raise too_deep(self.limits, cycle=identity in self.open)
-        self.size += 1 + len(value)
-        if self.size > self.limits.max_bytes:
-            raise too_large(self.limits)
-        self.open.add(identity)
-        is_array = isinstance(value, list | tuple)
-        result: Any = list(value) if is_array else self.with_text_keys(value)
-        for key, item in enumerate(result) if is_array else result.items():
+    def container(self, value: Any, trail: _Trail, depth: int) -> Any:
+        """Copy an array or an object. The usual members are handled in line, to save calls."""
+        if self.copied and (known := self.copied.get(id(value))) and depth <= known[2]:
+            self.size += known[3]
+            return known[1]
+        if depth >= self.limits.max_depth:
+            raise too_deep(self.limits, cycle=any(value is outer for outer, _ in _steps(trail)))
+        before, size = self.size, 1 + len(value)
+        result: Any
+        if isinstance(value, list | tuple):
+            result = list(value)
+            members = enumerate(result)
+        else:
+            result = dict(value.items())
+            for key in result:
+                if type(key) is not str or not key.isascii():
+                    result, size = self.with_text_keys(result, trail), 1
+                    break
+                size += len(key) + 3
+            members = result.items()
+        for key, item in members:
             kind = type(item)
             if kind is str and item.isascii():
-                self.size += 2 + len(item)
+                size += len(item) + 2
             elif (kind is int or kind is float) and -LARGEST <= item <= LARGEST:
-                self.size += 1
+                size += 1
             else:
-                path.append(key)
-                result[key] = self.copy(item)
-                path.pop()
-        self.open.remove(identity)
-        self.done[identity] = (value, result, depth, self.size - before)
+                result[key] = self.copy(item, (trail, value, key), depth + 1)
+        self.size = size = self.size + size
+        if size > self.limits.max_bytes:
+            raise too_large(self.limits)
+        if size - before > _REMEMBERED_SIZE:
+            self.copied[id(value)] = (value, result, depth, size - before)
         return result
 
-    def with_text_keys(self, value: Mapping[Any, Any]) -> dict[str, Any]:
+    def with_text_keys(self, value: dict[Any, Any], trail: _Trail) -> dict[str, Any]:
         result = {}
         for key, item in value.items():
-            if type(key) is str and key.isascii():
-                self.size += 3 + len(key)
-            elif (key := self.key(key)) is None:
+            while type(key) not in _JSON_CLASSES and (new := self.converted(key, trail)) is not key:
+                key = new
+            if self.convert and type(key) in (int, float, bool) and -LARGEST <= key <= LARGEST:
+                key = str(key).lower()
+            if not isinstance(key, str):
+                self.report(f"expected strings as keys, got {type(key).__name__}", trail)
                 continue
-            if key in result:
-                self.refuse("two keys are the same as text")
+            if (key := self.text(key, (trail, value, str.__str__(key)))) in result:
+                self.report("two keys are the same as text", trail)
             result[key] = item
         return result
 
-    def key(self, key: Any) -> str | None:
-        if self.convert:
-            while type(key) not in _JSON_CLASSES and (converted := self.converted(key)) is not key:
-                key = converted
-            if type(key) in (int, float, bool) and -LARGEST <= key <= LARGEST:
-                key = str(key).lower()
-        if not isinstance(key, str):
-            self.refuse(f"expected strings as keys, got {type(key).__name__}")
-            return None
-        self.path.append(key := str.__str__(key))
-        self.text(key)
-        self.path.pop()
-        return str(key)
+    def text(self, value: str, trail: _Trail) -> str:
+        value = str.__str__(value)  # A plain string, also of an enum's member.
+        try:
+            self.size += 2 + len(value.encode())
+        except UnicodeEncodeError:
+            self.report("expected Unicode text, got a lone surrogate", trail)
+        if self.size > self.limits.max_bytes:
+            raise too_large(self.limits)
+        return value
 
-    def refuse(self, message: str) -> Any:
-        self.issues.append(Issue(message, tuple(self.path)))
+    def converted(self, value: Any, trail: _Trail) -> Any:
+        try:
+            return self.convert(value) if self.convert else value
+        except StandardToolValidationError as error:
+            raise InvalidData(*error.issues).under(*(key for _, key in _steps(trail))) from None
+
+    def report(self, message: str, trail: _Trail) -> Any:
+        self.issues.append(Issue(message, tuple(key for _, key in _steps(trail))))
         if len(self.issues) >= MAX_ISSUES:
             raise InvalidData(*in_order(self.issues))
+
+
+# In a text's outline, a number is a run of zeros with perhaps an `e`, and every opener is `{`.
+_OUTLINE = bytes.maketrans(b"123456789.-+E[", b"000000000000e{")
+# A float holds any number of up to 15 digits whose exponent has up to two.
+_LONG_NUMBER, _LONG_EXPONENT = b"0" * 16, b"0e000"
+# Openers become 1 and closers -1, as signed bytes. Only quotes are kept besides.
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
+
+
+def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
+    """Parse JSON text from outside, or raise `InvalidData`. A repeated key is an error."""
+    if len(text) > limits.max_bytes:
+        raise too_large(limits)
+    raw = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else bytes(text)
+    size, deepest = len(raw), limits.max_depth
+    if size > limits.max_bytes:
+        raise too_large(limits)
+    raw = raw.removeprefix(b"\xef\xbb\xbf")
+    outline = raw.translate(_OUTLINE)
+    # Each level takes an opener and a closer, so most texts are cleared by a length or a count.
+    if size > 2 * deepest and outline.count(b"{") > deepest and _depth(raw) > deepest:
+        raise too_deep(limits)
+    # Most texts have no number that a float would alter, which saves a walk over the data.
+    if outline.find(_LONG_NUMBER) < 0 and outline.find(_LONG_EXPONENT) < 0:
+        try:
+            return jiter.from_json(raw, catch_duplicate_keys=True, allow_inf_nan=False)
+        except ValueError:
+            pass  # If the cause is a NaN, the walk says where it is.
+    try:
+        data = jiter.from_json(raw, catch_duplicate_keys=True, float_mode="lossless-float")
+    except ValueError as error:
+        issue = Issue(f"invalid JSON: {_syntax_error(raw, str(error))}")
+        raise InvalidData(issue, kind="invalid_json") from None
+    return copy_json(data, limits, _read_number)
+
+
+def _syntax_error(raw: bytes, message: str) -> str:
+    """jiter's message, with the two causes that it does not name."""
+    try:
+        raw.decode()
+    except UnicodeDecodeError as error:
+        return f"not UTF-8 at byte {error.start}"
+    return shorten(message, 200).replace("unexpected end of hex escape", "lone surrogate")
+
+
+def _read_number(value: Any) -> Any:
+    return exact_number(bytes(value).decode()) if type(value) is jiter.LosslessFloat else value
+
+
+def exact_number(literal: str) -> int | float:
+    """Read a number with a fraction or an exponent, so that it passes for no other integer.
+
+    A whole one that a float would round is returned as an integer. One whose fraction the nearest
+    float would lose is returned as the float on its other side.
+    """
+    number = float(literal)
+    if not number or not number.is_integer():
+        return number
+    written = Decimal(literal)
+    if written == written.to_integral_value():
+        return number if written == Decimal(repr(number)) else int(written)
+    beside = nextafter(number, inf if written > int(number) else -inf)
+    return number if beside.is_integer() else beside
+
+
+def _depth(raw: bytes) -> int:
+    if b"\\" in raw:
+        raw = raw.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = raw.translate(_STEPS, _OTHER_BYTES).replace(b'""', b"")
+    outside_strings = b"".join(marks.split(b'"')[::2])
+    return max(accumulate(memoryview(outside_strings).cast("b")), default=0)
+
+
+encode: Callable[[Any], bytes] = msgspec.json.Encoder().encode
+"""Write JSON text. msgspec also writes records and times, and NaN or an infinity as null."""
+
+decode: Callable[[bytes], Any] = jiter.from_json
+"""Read back what `encode` wrote."""
+
+_split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+def decode_at(text: bytes, keys: list[str]) -> dict[str, Any]:
+    """Decode an object's values at `keys`. The others stay text, which `encode` copies."""
+    members = _split_object(text)
+    return members | {key: decode(bytes(members[key])) for key in keys if key in members}
+
+
+def decoder() -> Any:
+    return decode
+
+
+def encoder() -> Callable[[Any], bytes]:
+    return encode

@@ -8,8 +8,7 @@ import json
 import re
 from typing import Any
 
-from standard_tool._json._limits import InvalidData, Limits
-from standard_tool._json._text import parse
+from standard_tool._json._data import InvalidData, Limits, parse
 from standard_tool.spec import Issue
 
 # More than any model's reply can hold. Respelling runs in Python, at about a megabyte a second.
@@ -27,7 +26,7 @@ _TOKEN = re.compile(
     )""",
     re.DOTALL | re.VERBOSE,
 )
-_IN_STRING = re.compile(r'\\x[0-9a-fA-F]{2}|\\U[0-9a-fA-F]{8}|\\.|"', re.DOTALL)
+_IN_STRING = re.compile(r'\\x[0-9a-fA-F]{2}|\\U[0-9a-fA-F]{8}|\\.|["\0-\x1f]', re.DOTALL)
 _CONSTANTS = {"True": "true", "False": "false", "None": "null"}
 _CLOSERS = {"{": "}", "[": "]", "(": ")"}
 
@@ -139,14 +138,15 @@ class _Respeller:
             # In double quotes, `\x86` may as well be part of a path whose backslash is not doubled.
             if len(match[0]) > 2 and token[0] == "'":
                 return json.dumps(match[0].encode().decode("unicode_escape"))[1:-1]
+            if match[0] < " ":
+                return json.dumps(match[0])[1:-1]
             return {'"': '\\"', "\\'": "'"}.get(match[0], match[0])
 
         text = f'"{_IN_STRING.sub(escape, token[1:-1])}"'
         if token[0] != '"':
             self._note("a string in other quotes, taken as a string")
-        elif text != token:
+        elif "\\'" in _IN_STRING.findall(token):
             self._note("an escaped apostrophe, taken as an apostrophe")
-        if not text.isprintable() and min(text) < " ":
+        if not token.isprintable() and min(token) < " ":
             self._note("a line break or control character in a string, taken as itself")
-            return json.dumps(json.loads(text, strict=False))
         return text

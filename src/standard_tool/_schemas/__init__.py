@@ -1,5 +1,6 @@
 """Standard Schemas from the libraries' own. Private: users import from `standard_tool`."""
 
+from standard_tool._json import encode as encode
 from standard_tool._schemas._annotations import (
     Mention as Mention,
     extra_items as extra_items,
@@ -39,7 +40,6 @@ from standard_tool._schemas._media import (
     unsent_note as unsent_note,
 )
 from standard_tool._schemas._output import (
-    encode as encode,
     write_untyped as write_untyped,
 )
 from standard_tool._schemas._ports import (

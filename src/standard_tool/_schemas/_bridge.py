@@ -10,7 +10,7 @@ from standard_tool._json import (
     PROGRAM_LIMITS,
     InvalidData,
     copy_json,
-    decoder,
+    decode,
 )
 from standard_tool._jsonschema import Schema, adopt, canonical, with_unknown
 from standard_tool._schemas._discovery import (
@@ -127,7 +127,7 @@ class Bridge(ABC, Generic[_T]):
             StandardToolValidationError: It does not fit.
         """
         try:
-            return decoder()(self._port.dump(value))
+            return decode(self._port.dump(value))
         except InvalidData as error:
             raise error.public() from error.__cause__
 

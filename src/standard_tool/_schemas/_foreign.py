@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from standard_tool._check import Check, compile_schema
-from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, InvalidData, copy_json
+from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, InvalidData, copy_json, encode
 from standard_tool._jsonschema import Schema, adopt
 from standard_tool._schemas._bridge import Bridge
-from standard_tool._schemas._output import encode
 from standard_tool._schemas._ports import UNBUILT, Mode, SchemaPort
 from standard_tool._schemas._untyped import to_data
 from standard_tool.errors import SchemaError, StandardToolValidationError

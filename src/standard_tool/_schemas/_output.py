@@ -1,25 +1,31 @@
 """A handler's result in, checked JSON text out."""
 
-import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import jiter
+import msgspec
+
 from standard_tool._check import Check
-from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, decoder, encoder
+from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, encode
 from standard_tool._jsonschema import Schema, type_list, walk
 from standard_tool._schemas._untyped import attributes_of, is_plain, issues_of_nan, to_data
 from standard_tool.errors import StandardToolValidationError
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 
-# JSON encoding turns the infinities into null, like NaN. MessagePack keeps them, as these bytes.
-_holds_infinity = re.compile(rb"\xcb[\x7f\xff]\xf0\0{6}").search
+
+_ENCODING_ERRORS = (
+    TypeError,
+    ValueError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+    msgspec.EncodeError,
+)
 
 
-def encode(data: Any) -> bytes:
-    """Write plain JSON data."""
-    text: bytes = encoder()(data)
-    return text
+_encode_sorted = msgspec.json.Encoder(order="deterministic").encode
 
 
 def write_untyped(value: Any) -> bytes:
@@ -88,23 +94,11 @@ def _has_free_part(node: Schema) -> bool:
 
 def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
     """Compile the writing of a result, which must satisfy `check` once serialized and tidied."""
-    import msgspec
-
-    to_json, from_json, to_msgpack = encoder(), decoder(), msgspec.msgpack.Encoder().encode
-    to_sorted_msgpack = msgspec.msgpack.Encoder(order="deterministic").encode
     serialize, as_left = serializer(bridge, check.schema), _as_left_by(bridge)
     nodes = [node for _, node in walk(check.schema)]
     has_maps = any(map(_is_typed_map, nodes))
     # Where it takes none, the check itself catches an infinity, which saves searching the text.
     takes_null = bridge.verbatim or not all(map(_refuses_null, nodes))
-
-    def repeats_a_key(value: Any, text: bytes) -> bool:
-        """The encoder writes both keys of {1: ..., "1": ...}, and a reader keeps only one."""
-        try:
-            to_sorted_msgpack(value)  # It takes only strings as keys, and saves decoding the text.
-        except (OverflowError, TypeError):
-            return len(to_json(from_json(text))) != len(text)
-        return False
 
     def write(value: Any) -> bytes:
         try:
@@ -114,17 +108,24 @@ def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
         except StandardToolValidationError as error:
             raise InvalidData(*error.issues, kind="invalid_output") from error.__cause__
         try:
-            text: bytes = to_json(value)
-            has_null = takes_null and text.find(b"null") >= 0
-            has_infinity = has_null and _holds_infinity(to_msgpack(value))
-            is_lossy = has_infinity or (has_maps and repeats_a_key(value, text))
-            if not is_lossy and (settled := check.output_text(text)):
-                return settled
-        except Exception:  # The slow way converts more, and says what is wrong and where.
-            pass
-        return _write_slowly(value, check, as_left)
+            text = encode(value)
+            if takes_null and text.find(b"null") >= 0:  # An infinity is written as null too.
+                jiter.to_json(value, allow_inf_nan=False, fallback=msgspec.to_builtins)
+            if has_maps:
+                _refuse_repeated_keys(value, text)
+        except _ENCODING_ERRORS:
+            return _write_slowly(value, check, as_left)
+        return check.output_text(text) or _write_slowly(value, check, as_left)
 
     return write
+
+
+def _refuse_repeated_keys(value: Any, text: bytes) -> None:
+    """The encoder writes both keys of {1: ..., "1": ...}, and a reader keeps only one."""
+    try:
+        _encode_sorted(value)  # It takes only strings as keys, which saves parsing the text.
+    except TypeError:
+        jiter.from_json(text, catch_duplicate_keys=True)
 
 
 def _is_typed_map(node: Schema) -> bool:

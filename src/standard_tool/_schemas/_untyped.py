@@ -6,18 +6,20 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache, partial
-from gc import get_referents
+from itertools import chain
 from math import isnan
 from types import NoneType
 from typing import Any
 from uuid import UUID
+
+import msgspec
 
 from standard_tool._json import (
     OUTPUT_LIMITS,
     Convert,
     InvalidData,
     copy_json,
-    decoder,
+    decode,
     json_form,
 )
 from standard_tool._schemas._discovery import dumping_bridge, for_results
@@ -29,6 +31,7 @@ from standard_tool.spec import Issue
 _LEAVES = frozenset(
     {str, int, float, bool, NoneType, date, datetime, time, timedelta, UUID, Decimal}
 )
+_TEXT = frozenset({str})
 _ROWS = frozenset({dict})
 _PLAIN_DEPTH = 16
 
@@ -59,10 +62,9 @@ def is_plain(value: Any, depth: int = _PLAIN_DEPTH) -> bool:
     """Whether msgspec can write `value` as it is. A deep one is left to the guarded copy."""
     kind: type = type(value)
     if kind is dict:
-        # The collector is shown a dict's keys as well as its values, unless all are exactly str.
-        size, value = len(value), get_referents(value)
-        if len(value) != size:
+        if not _TEXT.issuperset(map(type, value)):
             return False
+        value = value.values()
     elif kind is not list and kind is not tuple:
         if (names := _plain_fields(kind)) is None:
             return kind in _LEAVES or (isinstance(value, Enum) and type(value.value) in _LEAVES)
@@ -70,8 +72,9 @@ def is_plain(value: Any, depth: int = _PLAIN_DEPTH) -> bool:
     if _LEAVES.issuperset(map(type, value)):
         return True
     if depth > 0 and _ROWS.issuperset(map(type, value)):  # Taken together, with no loop in Python.
-        cells = get_referents(*value)
-        return len(cells) == sum(map(len, value)) and is_plain(cells, depth - 1)
+        cells = list(chain.from_iterable(map(dict.values, value)))
+        has_text_keys = _TEXT.issuperset(map(type, chain.from_iterable(value)))
+        return has_text_keys and is_plain(cells, depth - 1)
     return depth > 0 and all(type(v) in _LEAVES or is_plain(v, depth - 1) for v in value)
 
 
@@ -91,8 +94,6 @@ def _own_dump(cls: type) -> Convert | None:
 
 def _stand_in(first: Convert | None, value: Any) -> Any:
     """One step towards JSON for an object that is not JSON, or the object if it has no form."""
-    import msgspec
-
     cls: type = type(value)
     if cls is float:  # NaN stands for a missing value, but an infinity for a number.
         return None if isnan(value) else value
@@ -112,7 +113,7 @@ def _stand_in(first: Convert | None, value: Any) -> Any:
     if (converted := json_form(value)) is not value:
         return converted
     if isinstance(value, msgspec.Raw):
-        return decoder()(value)
+        return decode(bytes(value))
     if isinstance(value, bytes | bytearray | memoryview):
         return msgspec.to_builtins(value)
     return _struct_data(value) if isinstance(value, msgspec.Struct) else attributes_of(value)
@@ -120,8 +121,6 @@ def _stand_in(first: Convert | None, value: Any) -> Any:
 
 def attributes_of(value: Any) -> Any:
     """The fields of a dataclass or an attrs class, which msgspec would write."""
-    import msgspec
-
     cls = type(value)
     fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else None
     if (fields := getattr(cls, "__attrs_attrs__", fields)) is None:
@@ -132,8 +131,6 @@ def attributes_of(value: Any) -> Any:
 
 def _struct_data(struct: Any) -> Any:
     """A Struct as msgspec writes it, but with the objects in its fields still to be dumped."""
-    import msgspec
-
     defaults = zip(
         reversed(struct.__struct_fields__), reversed(struct.__struct_defaults__), strict=False
     )

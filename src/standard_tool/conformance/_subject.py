@@ -139,6 +139,7 @@ class Subject:
             yield self.call(data, **options)
         try:
             text = json.dumps(data)
+            json.dumps(data, ensure_ascii=False).encode()  # A lone surrogate is a syntax error.
         except (TypeError, ValueError, RecursionError):
             return
         yield self.call(text, **options)
