@@ -15,7 +15,7 @@ from starlette.testclient import TestClient
 from standard_tool import ToolError, Toolset, cli, integrations, providers, standard_tool
 from standard_tool.integrations import http, mcp
 from tests.frameworks.loops import LOOPS
-from tests.http.pages import post
+from tests.http.pages import Page, post
 from tests.providers import wire
 
 SERVED = None
@@ -50,7 +50,8 @@ def form(tools, name, arguments):
     if name == "call_tool":  # Its second kind of arguments is JSON text.
         text = json.dumps(arguments["arguments"])
         arguments = {"name": arguments["name"], "arguments..kind": "1", "arguments..1": text}
-    return post(TestClient(http.app(tools)), arguments, name).text
+    client = TestClient(http.app(tools))
+    return post(client, Page(client, name).entries | arguments, name).text
 
 
 def command(tools, name, arguments):

@@ -15,6 +15,7 @@ from standard_tool import Limits, Toolset, standard_tool, with_formatted_output
 from standard_tool.integrations.http import app
 from tests.cli import shop
 from tests.http.desk import PNG, SVG, Desk
+from tests.http.pages import Page
 
 TOOLS = Toolset([shop.place_order, shop.forecast, shop.ping])
 OSLO = {"city": "Oslo"}
@@ -32,13 +33,6 @@ def test_the_body_is_the_result():
     assert client().post("/tools/forecast", json=OSLO).json() == {"city": "Oslo", "days": 3}
     assert client().post("/tools/ping").json() == "ouvert ✓"
     assert client(make(lambda: None)).post("/tools/t").text == "null"
-
-
-@pytest.mark.parametrize("text", ['{"a": "b=c"}', '\ufeff{"a": 1}\r\n', " [1]", '"a=b"', "5"])
-def test_json_labelled_as_a_form_as_curl_does(text):
-    headers = {"content-type": "application/x-www-form-urlencoded"}
-    response = client(make(lambda value: value)).post("/tools/t", content=text, headers=headers)
-    assert response.json() == json.loads(text.encode())
 
 
 def test_bad_input_gives_every_issue():
@@ -79,9 +73,11 @@ def leak():
         make(lambda: {"hunter2": "x"}, output_schema=dict[str, int]),
     ],
 )
-@pytest.mark.parametrize("content_type", ["application/json", "application/x-www-form-urlencoded"])
-def test_a_failure_is_masked_and_logged(tool, content_type, caplog):
-    response = client(tool).post("/tools/t", headers={"content-type": content_type})
+@pytest.mark.parametrize(
+    "send", [lambda site: site.post("/tools/t"), lambda site: Page(site).send().response]
+)
+def test_a_failure_is_masked_and_logged(tool, send, caplog):
+    response = send(client(tool))
     assert response.status_code == 500
     assert "hunter2" not in response.text
     assert "hunter2" in caplog.text
@@ -140,7 +136,7 @@ def test_the_size_limit_is_the_tools_own():
     assert small.post("/tools/forecast", content=body.ljust(21)).status_code == 413
     assert small.post("/tools/forecast", content=body.rjust(90)).status_code == 413
     assert small.post("/tools/ping", content=" " * 21).status_code == 413
-    assert small.post("/tools/forecast", data={"city": "x" * 20}).status_code == 413
+    assert Page(small, "forecast").send({"city": "x" * 20}).status == 413
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.http.pages import BOOLEAN, INTEGER, NULL, STRING, Page, array, post, record, site
+from tests.http.pages import BOOLEAN, INTEGER, NULL, STRING, Page, array, record, site
 
 DECIMAL = {"type": ["number", "string"], "format": "decimal"}
 GROUP = record("on", on=BOOLEAN, zip=STRING)
@@ -276,15 +276,6 @@ def test_changing_part_of_a_default_keeps_the_rest(schema, steps, expected):
 )
 def test_odd_keys_and_roots(schema, changes, expected):
     assert sent(schema, changes) == json.dumps(expected)
-
-
-def test_a_program_may_post_any_part_as_json_and_gets_the_page_at_once():
-    got = []
-    client = site(record(x=array(LINE), g=GROUP), got.append)
-    entries = {"x": '[{"sku": "a"}]', "g.on": "false"}
-    assert post(client, entries, follow_redirects=False).status_code == 200
-    assert post(client, entries).status_code == 200
-    assert got == [{"x": [{"sku": "a"}], "g": {"on": False}}] * 2
 
 
 def test_recursion_unfolds_on_request():

@@ -144,7 +144,8 @@ def test_a_validator_of_the_author_keeps_its_words():
 
 def test_an_unknown_entry_runs_nothing():
     got = []
-    response = post(site(record(x={}), got.append), {"y": "1"})
+    client = site(record(x={}), got.append)
+    response = post(client, Page(client).entries | {"y": "1"})
     assert (response.status_code, got) == (422, [])
     assert "has no field y" in response.text
 

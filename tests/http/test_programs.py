@@ -1,41 +1,42 @@
-"""Forms that a program posts: with no token or cookie, and with only the entries that it needs."""
-
-import json
+"""The forms take posts from their own pages only. A program uses the JSON API."""
 
 import pytest
+from starlette.testclient import TestClient
 
-from tests.http.pages import BOOLEAN, INTEGER, NULL, STRING, array, post, record, site
-
-MAIL = record("to", to=STRING, track={**BOOLEAN, "default": True})
-OPTIONS = record(dry={**BOOLEAN, "default": False}, batch=INTEGER, skip=array(STRING))
-CAREFUL = {**OPTIONS, "default": {"dry": True, "batch": 5, "skip": ["a"]}}
-ONE_OR_MANY = {"anyOf": [STRING, INTEGER, array(STRING), NULL]}
+from standard_tool import tool
+from standard_tool.integrations.http import app
+from tests.http.pages import Page, post
 
 
-@pytest.mark.parametrize(
-    ("schema", "entries", "expected"),
-    [
-        (MAIL, {"x.to": "", "x.track": ""}, {}),
-        (MAIL, {"x.to": "jo"}, {"x": {"to": "jo", "track": True}}),
-        (MAIL, {"x.to": "jo", "x.track": "false"}, {"x": {"to": "jo", "track": False}}),
-        (CAREFUL, {"x.dry": "", "x.batch": "", "x.skip": ""}, {}),
-        (CAREFUL, {"x.batch": "7"}, {"x": {"dry": True, "batch": 7, "skip": ["a"]}}),
-        (
-            CAREFUL,
-            {"x.dry": "false", "x.skip": "[]"},
-            {"x": {"dry": False, "batch": 5, "skip": []}},
-        ),
-        (record(options=CAREFUL), {"x.options.dry": ""}, {}),
-        (STRING, {"x": "a line\n"}, {"x": "a line\n"}),
-        (STRING, {"x": "\n"}, {"x": "\n"}),
-        (ONE_OR_MANY, {"x": "null"}, {"x": None}),
-        (ONE_OR_MANY, {"x": "5"}, {"x": 5}),
-        (ONE_OR_MANY, {"x": '"5"'}, {"x": "5"}),
-        (ONE_OR_MANY, {"x": '["a"]'}, {"x": ["a"]}),
-    ],
-)
-def test_what_the_handler_gets(schema, entries, expected):
-    got = []
-    response = post(site(record(x=schema), got.append), entries, follow_redirects=False)
-    assert response.status_code == 200
-    assert json.dumps(got) == json.dumps([expected])
+@pytest.fixture
+def calls():
+    return []
+
+
+@pytest.fixture
+def client(calls):
+    @tool(name="t")
+    def purge(table: str, dry_run: bool = True) -> None:
+        """Empty a table."""
+        calls.append((table, dry_run))
+
+    return TestClient(app(purge))
+
+
+@pytest.mark.parametrize("body", ["table=logs", "table=logs&..token=", '{"table": "logs"}', ""])
+def test_a_form_post_with_no_token_runs_nothing(client, calls, body):
+    headers = {"content-type": "application/x-www-form-urlencoded"}
+    response = client.post("/tools/t", content=body, headers=headers)
+    assert (response.status_code, calls) == (415, [])
+    assert "Content-Type: application/json" in response.json()["error"]
+
+
+def test_an_omitted_flag_keeps_its_default(client, calls):
+    client.post("/tools/t", json={"table": "a"})
+    post(client, {"table": "b", "..token": Page(client).entries["..token"]})
+    assert calls == [("a", True), ("b", True)]
+
+
+def test_a_box_that_is_unticked_on_the_page_is_false(client, calls):
+    Page(client).send({"table": "logs", "dry_run": []})
+    assert calls == [("logs", False)]

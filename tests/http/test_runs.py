@@ -116,8 +116,9 @@ def test_a_no_is_final_and_keeps_the_entries(desk, client):
 
 
 def test_no_entry_of_the_form_itself_approves(desk, client):
-    post(client, {"amount": "5", "pin": "1", "..approve": "yes"}, "pay")
-    post(client, {"amount": "5", "pin": "1", "..approve": "yes", "..run": "0"}, "pay")
+    entries = Page(client, "pay").entries | {"amount": "5", "pin": "1", "..approve": "yes"}
+    assert "Approve this call?" in post(client, entries, "pay").text
+    assert post(client, entries | {"..run": "0"}, "pay").status_code == 410
     assert desk.calls == []
 
 

@@ -22,6 +22,7 @@ _STATUSES = {
     "needs_approval": 403,
     "unknown_tool": 404,
     "too_large": 413,
+    "foreign_form": 415,
     "invalid_json": 422,
     "invalid_input": 422,
     "tool_error": 422,
@@ -33,7 +34,7 @@ class Answer:
     """A `ToolResult` without its exception, or anything else that tells of the server."""
 
     kind: str
-    """The result's kind, or `declined` where a person did not approve the call."""
+    """The result's kind; `declined` if a person said no; or `foreign_form`."""
     text: str = ""
     """The result as JSON, or what went wrong."""
     issues: tuple[Issue, ...] = ()

@@ -1,6 +1,5 @@
 """The ASGI app: its routes, and the JSON API."""
 
-import re
 from collections.abc import AsyncIterator, Iterable
 from typing import Any
 
@@ -18,8 +17,6 @@ from standard_tool.integrations.http._openapi import document
 from standard_tool.integrations.http._site import Site, mount_path
 
 _FORM_TYPE = "application/x-www-form-urlencoded"
-# `curl -d` labels JSON as a form too. In JSON, a quote comes before any equals sign.
-_is_form_body = re.compile(rb'[^"=]*+=|\Z').match
 
 
 def app(tools: Tools, *, context: Any = None, allowed_hosts: Iterable[str] = ()) -> Starlette:
@@ -64,7 +61,7 @@ class _Endpoints:
         return JSONResponse({**document(self._site.tools.values()), "servers": servers})
 
     async def tool(self, request: Request) -> Response:
-        """A tool's form and its JSON endpoint have one address, and the body tells them apart."""
+        """A tool's form and its JSON endpoint share an address. The content type decides."""
         site, name = self._site, request.path_params["name"]
         if request.method != "POST":
             return await self.forms.get(request, name)
@@ -72,12 +69,10 @@ class _Endpoints:
             return site.unknown(name).as_json()
         # First, so that a caller whom it turns away gets no further.
         context = await site.context_for(request)
+        if request.headers.get("content-type", "").lower().startswith(_FORM_TYPE):
+            return await self.forms.post(request, name, context)
         limit = site.max_bytes(name)
-        rest = request.stream()
-        body = await _read(rest, limit)
-        label = request.headers.get("content-type", "").lower()
-        if label.startswith(_FORM_TYPE) and _is_form_body(body):
-            return await self.forms.post(request, name, _joined(body, rest), context)
+        body = await _read(request.stream(), limit)
         if len(body) > limit:
             return Answer.over_limit(limit).as_json()
         answer = await site.call(name, body, context)
@@ -92,9 +87,3 @@ async def _read(chunks: AsyncIterator[bytes], limit: int) -> bytes:
         if len(body) > limit:
             break
     return bytes(body)
-
-
-async def _joined(first: bytes, rest: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    yield first
-    async for chunk in rest:
-        yield chunk

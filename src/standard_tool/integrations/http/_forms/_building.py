@@ -50,8 +50,7 @@ class Builder:
         self._new_controls = 0
 
     def root(self, field: FormField, *, is_posted: bool) -> Control:
-        is_from_program = is_posted and "..token" not in self._entries
-        slot = Slot(field, "", is_posted=is_posted, is_from_program=is_from_program)
+        slot = Slot(field, "", is_posted=is_posted)
         if field.is_record and not field.kinds and "object" in field.types:
             return self._group(replace(slot, field=field.as_given(required=True)))
         return self.build(replace(slot, name="arguments", trail=("Input",)))
@@ -77,15 +76,18 @@ class Builder:
         if field.types == {"boolean"} and not field.choices:
             # A checkbox has no third state for "not given".
             has_two = not field.nullable and (field.required or field.default in ("true", "false"))
-            return (Checkbox if has_two and not slot.must_show_use else Select)(slot, entry)
+            if not has_two or slot.must_show_use:
+                return Select(slot, entry)
+            # A browser posts nothing for an unticked box, so the page notes that it showed one.
+            was_shown = bool(entry or self._entries.text(f"{slot.name}..shown"))
+            return Checkbox(replace(slot, is_posted=was_shown), entry)
         if field.choices:
             return Select(slot, entry)
         return TextBox(slot, entry) if field.is_scalar else JsonBox(slot, entry)
 
     def _container(self, slot: Slot) -> Control:
         entries, name = self._entries, slot.name
-        # A program that posts the form may give any part as JSON.
-        if slot.depth > MAX_DEPTH or (slot.is_posted and name in entries):
+        if slot.depth > MAX_DEPTH:
             holds_secret = slot.is_secret or slot.field.may_hold_secret
             return JsonBox(replace(slot, is_secret=holds_secret), entries.text(name))
         was_folded = slot.is_posted and entries.text(f"{name}..state") == "folded"
@@ -101,8 +103,6 @@ class Builder:
         slot = replace(slot, field=slot.field.unfolded())
         default = slot.field.schema.get("default")
         at_default = replace(slot, is_posted=False, start=default)
-        if slot.is_from_program and slot.is_posted and slot.start is ABSENT:
-            slot = replace(slot, start=default)
         is_at_default = not slot.is_posted and slot.start is ABSENT
         control = self._unfolded(at_default if is_at_default else slot)
         if default not in (None, [], {}) and not slot.field.required:
@@ -135,15 +135,11 @@ class Builder:
         start = slot.start if isinstance(slot.start, dict) else {}
         parts = {part.path[-1]: part for part in field.all_properties}
         inside = _inside(slot, list(parts.values()))
-        # What a program leaves out of an optional group is as the page shows it, and not unticked.
-        keeps_blanks = slot.is_from_program and (inside.in_optional or bool(start))
         named = {}
         for key, part in parts.items():
             if key not in field.tags:
                 name = inner_name(slot.name, key)
                 inner = inside.inner(part, name, label_of(part), start.get(key, ABSENT))
-                if keeps_blanks and not self._entries.gives(name):
-                    inner = replace(inner, is_posted=False)
                 named[key] = self.build(inner)
         others = {key: value for key, value in start.items() if key not in parts}
         rows = self._map(_for_others(inside, others)) if field.takes_other_keys else None

@@ -23,8 +23,6 @@ class Slot:
     depth: int = 0
     is_posted: bool = False
     """Whether it was on the page that was posted, and so shows its entry."""
-    is_from_program: bool = False
-    """Whether the post was made without our page, so that it may leave out any control."""
     start: Any = ABSENT
     """What it shows otherwise: its share of the default of a control around it."""
     in_optional: bool = False

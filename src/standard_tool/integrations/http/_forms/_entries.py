@@ -38,19 +38,12 @@ class Entries:
         self.is_cut = is_cut
         """Whether something was left out, because the post was too large."""
 
-    def __contains__(self, name: str) -> bool:
-        return name in self._texts
-
     def texts(self, name: str) -> list[str]:
         self._asked.add(name)
         return self._texts.get(name, [])
 
     def text(self, name: str) -> str:
         return "".join(self.texts(name)[-1:])
-
-    def gives(self, name: str) -> bool:
-        """Whether this control has an entry that is not blank, or anything within it was posted."""
-        return bool(self.text(name)) or self.any_within(name)
 
     def any_within(self, name: str) -> bool:
         """Whether a part of this control, or a note about it, was posted."""

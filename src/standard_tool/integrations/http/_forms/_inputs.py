@@ -121,7 +121,7 @@ class TextBox(Input):
         # The ending of one line in a box for one line came from the Enter key, or with a paste.
         line = self.text.rstrip("\n")
         is_stray = not line or not (self.is_long or "\n" in line)
-        return line if is_stray and not self.slot.is_from_program else self.text
+        return line if is_stray else self.text
 
     def _read(self) -> Any:
         text = self._meant

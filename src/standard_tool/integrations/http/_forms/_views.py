@@ -6,7 +6,6 @@ going back to it posts nothing. A post that runs nothing gets its form back at o
 
 import json
 import secrets
-from collections.abc import AsyncIterable
 from typing import Any
 
 from starlette.requests import Request
@@ -20,6 +19,11 @@ from standard_tool.integrations.http._forms._pages import browser_of, page
 from standard_tool.integrations.http._forms._results import Layout, download
 from standard_tool.integrations.http._forms._runs import Run, Runs, Start
 from standard_tool.integrations.http._site import Site, mount_path, tool_path
+
+_USE_JSON = (
+    "a form is accepted only from its own page; "
+    "send the arguments as JSON, with Content-Type: application/json"
+)
 
 
 class Forms:
@@ -50,15 +54,14 @@ class Forms:
         media = {str(i): each for i, each in enumerate(run.answer.media)}
         return download(media[number]) if number in media else self._gone(request, name)
 
-    async def post(
-        self, request: Request, name: str, body: AsyncIterable[bytes], context: Any
-    ) -> Response:
+    async def post(self, request: Request, name: str, context: Any) -> Response:
         """A form that was sent, or the answer to a question about approval."""
-        entries = await read_entries(body, self._site.max_bytes(name))
+        entries = await read_entries(request.stream(), self._site.max_bytes(name))
         if id := entries.text("..run"):
             is_approved = entries.text("..approve") == "yes"
             return await self._decide(request, name, id, context, is_approved=is_approved)
-        token = entries.text("..token")
+        if not (token := entries.text("..token")):
+            return Answer("foreign_form", _USE_JSON).as_json()
         form = self._form(name, entries)
         if entries.is_cut:
             return self._form_page(request, name, form, 413)
@@ -79,9 +82,8 @@ class Forms:
             return Run(name, browser, form.entries_to_keep, answer, waiting)
 
         # With the arguments in the id, going back and changing an entry makes a new call.
-        id = self._runs.id_of(name, token or secrets.token_hex(), browser, arguments)
-        # A program that posts the form has no token, and may follow no redirect.
-        return await self._once(request, name, id, start, may_redirect=bool(token))
+        id = self._runs.id_of(name, token, browser, arguments)
+        return await self._once(request, name, id, start)
 
     async def _decide(
         self, request: Request, name: str, id: str, context: Any, *, is_approved: bool
@@ -97,15 +99,13 @@ class Forms:
                 answer = await self._site.call(name, asked.arguments, context, approved=True)
             return Run(name, asked.browser, asked.entries, answer)
 
-        return await self._once(request, name, self._decision_id(id), start, may_redirect=True)
+        return await self._once(request, name, self._decision_id(id), start)
 
-    async def _once(
-        self, request: Request, name: str, id: str, start: Start, *, may_redirect: bool
-    ) -> Response:
+    async def _once(self, request: Request, name: str, id: str, start: Start) -> Response:
         """Start a run unless it has been started, and send the browser to what came of it."""
         repeat = "&repeat" if id in self._runs else ""
         run = await self._runs.once(id, start)
-        if run and (run.was_refused or not may_redirect):
+        if run and run.was_refused:
             return self._run_page(request, id, run)
         return RedirectResponse(f"{mount_path(request)}{tool_path(name)}?run={id}{repeat}", 303)
 
