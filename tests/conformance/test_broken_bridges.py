@@ -271,13 +271,17 @@ def test_a_limit_of_the_librarys_own_is_canonical():
         assert list(failures(Suite(sound.models, bridge=changing_sku(**keywords)), [case]))
 
 
-def test_a_suite_from_before_the_later_rules_still_passes():
-    later = [case for case in CASES if case.startswith(("directions/", "composition/"))]
-    suite = Suite(sound.models, deviations={"*/Tree*": "It cannot describe recursion."})
-    assert "Account" not in suite.models
-    assert list(failures(suite, later)) == []
-    named = Suite(sound.models, deviations={"composition/Tree*": "It cannot be nested."})
-    assert len(list(failures(named, later))) == 3
+def test_the_cases_of_a_missing_optional_model_are_skipped():
+    assert "Account" not in sound.models
+    cases = [case for case in CASES if case.startswith("directions/")]
+    assert list(failures(Suite(sound.models), cases)) == []
+
+
+@pytest.mark.parametrize("pattern", ["*/Tree*", "composition/Tree*"])
+def test_a_deviation_that_passes_fails_however_it_is_named(pattern):
+    cases = [case for case in CASES if case.startswith("composition/")]
+    suite = Suite(sound.models, deviations={pattern: "It cannot be nested."})
+    assert len(list(failures(suite, cases))) == 3
 
 
 @pytest.mark.parametrize(

@@ -18,8 +18,6 @@ RULES = {
     "directions": "a write-only field never leaves, and a read-only field is never taken",
     "composition": "a model behaves the same inside a larger type, and claims takes only its own",
 }
-LATER_RULES = ("directions", "composition")
-"""Suites were published before these, so a deviation's `*` may cover them by accident."""
 
 
 @dataclass

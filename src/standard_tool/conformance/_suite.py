@@ -6,7 +6,7 @@ from typing import Any
 
 from standard_tool._schemas import as_schema
 from standard_tool.conformance._cases import BY_NAME, CASES
-from standard_tool.conformance._findings import LATER_RULES, Finding, Mismatch, Tolerated
+from standard_tool.conformance._findings import Finding, Mismatch, Tolerated
 from standard_tool.conformance._models import OPTIONAL_MODELS, SAMPLES
 from standard_tool.conformance._render import render_error
 from standard_tool.conformance._subject import Subject
@@ -36,8 +36,8 @@ class Suite:
             raise ValueError(f"{strangers[0]!r} is not a reference model; use {', '.join(SAMPLES)}")
         self.models = dict(models)
         self.deviations = dict(deviations or {})
-        self._patterns = {
-            case: pattern
+        self._reasons = {
+            case: reason
             for pattern, reason in self.deviations.items()
             for case in _deviating(pattern, reason)
         }
@@ -62,8 +62,7 @@ class Suite:
             pytest.xfail(str(finding.reason))
 
     def _run(self, name: str) -> Finding:
-        case, pattern = BY_NAME[name], self._patterns.get(name, "")
-        reason = self.deviations.get(pattern)
+        case, reason = BY_NAME[name], self._reasons.get(name)
         if case.model in OPTIONAL_MODELS and case.model not in self.models:
             return Finding(name, case.rule, "skip", reason=f"The suite has no {case.model} model.")
         try:
@@ -77,7 +76,7 @@ class Suite:
             mismatch = Mismatch(f"the model {case.model}", None, "no error", render_error(error))
             mismatch.__cause__ = error
         else:
-            if reason is None or (case.rule in LATER_RULES and pattern.startswith("*")):
+            if reason is None:
                 return Finding(name, case.rule, "pass")
             stale = f"passes, so take it out of the deviations ({reason})"
             return Finding(name, case.rule, "fail", reason=stale)
