@@ -1,6 +1,5 @@
 """Turns a response into a tool's result, or into the error that a model may read."""
 
-import json
 import re
 from contextlib import suppress
 from email.message import Message
@@ -8,7 +7,7 @@ from typing import Any
 
 from standard_tool import Media, ToolError
 from standard_tool._extras import needs_extra
-from standard_tool._json import OUTPUT_LIMITS, InvalidData, parse
+from standard_tool._json import OUTPUT_LIMITS, copy_json
 from standard_tool._tools import Presented
 from standard_tool.integrations.openapi._document import Operation
 from standard_tool.integrations.openapi._media_types import BYTES, is_json, is_text, media_type
@@ -83,9 +82,8 @@ def _value(response: Any, secrets: Secrets) -> Any:
         return _media(response, media_type(content_type), secrets)
     if is_json(content_type):
         # A body such as `Created` is then given as the text it is.
-        with suppress(InvalidData, UnicodeError):
-            text = response.content.decode(json.detect_encoding(response.content))
-            return parse(text, OUTPUT_LIMITS)
+        with suppress(ValueError, RecursionError):
+            return copy_json(response.json(), OUTPUT_LIMITS)
     # A file may come with no type, or with the JSON type that its server puts on everything.
     errors = "strict" if not content_type or is_json(content_type) else "replace"
     try:
