@@ -3,7 +3,7 @@
 from typing import Any
 
 from standard_tool._jsonschema import Schema, as_dict, with_items, wrap
-from standard_tool._schemas import advertised
+from standard_tool._schemas import advertised, as_schema
 from standard_tool._tools import ToolDescription, Tools, as_toolset, describe_tools
 from standard_tool.errors import SchemaError
 
@@ -17,14 +17,14 @@ def definitions(tools: Tools) -> list[dict[str, Any]]:
     """The `tools` of a `tools/list` result, the same for every protocol revision."""
     toolset = as_toolset(tools)
     return [
-        _definition(tool, _input(tool, entry.tool.input_schema))
-        for tool, entry in zip(describe_tools(toolset), toolset._entries.values(), strict=True)
+        _definition(tool, _input(tool, getattr(source, "input_schema", None)))
+        for tool, source in zip(describe_tools(toolset), toolset, strict=True)
     ]
 
 
 def _input(tool: ToolDescription, schema: Any) -> Schema:
     """The schema as written if MCP allows that, since `parameters()` would drop its anchors."""
-    written = {} if schema is None else advertised(schema, "input")
+    written = {} if schema is None else advertised(as_schema(schema), "input")
     fits = written.get("type") == "object" and "properties" in written and "$ref" not in written
     return written if fits else tool.parameters()
 
