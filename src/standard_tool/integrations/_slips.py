@@ -9,7 +9,7 @@ import logging
 from functools import lru_cache
 from typing import Any
 
-from standard_tool import Bridge, SchemaError, Success
+from standard_tool import SchemaError
 from standard_tool._json import Path
 from standard_tool._jsonschema import (
     Schema,
@@ -20,6 +20,7 @@ from standard_tool._jsonschema import (
     pointer,
     resolve,
 )
+from standard_tool_bridges.json_schema import JsonSchema
 
 _log = logging.getLogger("standard_tool")
 
@@ -34,24 +35,13 @@ _RELYING_ON = {
 }
 
 
-class ImportedSchema(Bridge[Any]):
+class ImportedSchema(JsonSchema):
     """A JSON Schema whose patterns keep Python's meaning, in which `\\w` takes any letter.
 
     Many are written by pydantic, and we must not refuse what their own server would take.
     """
 
-    vendor = "json-schema"
-    verbatim = True
     _ecma_patterns = False
-
-    def describe(self, mode: str, /) -> Schema:
-        return dict(self.native) if mode == "input" else self.to_json_schema()
-
-    def build(self, data: Any, /) -> Success[Any]:
-        return Success(data)
-
-    def serialize(self, value: Any, /) -> Any:
-        return value
 
 
 def despite_slips(schema: Schema, owner: str) -> ImportedSchema:
