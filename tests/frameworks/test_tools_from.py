@@ -9,6 +9,7 @@ import json
 import agents
 import attrs
 import genkit
+import msgspec
 import pydantic
 import pydantic_ai
 import pytest
@@ -208,10 +209,24 @@ class Account(pydantic.BaseModel):
         return "an account"
 
 
+class Envelope(pydantic.BaseModel, extra="allow"):
+    size: int = 1
+
+
+class Derived(pydantic.BaseModel):
+    size: int = 1
+
+    @pydantic.computed_field(repr=False)
+    def token(self) -> str:
+        return "secret"
+
+
+WITH_HIDDEN_FIELDS = [User(), [Login()], {"key": Key()}, collections.deque([Card()]), Account()]
+WITH_HIDDEN_FIELDS += [Envelope(user=User()), Derived()]
+
+
 @pytest.mark.parametrize("name", ["langchain", "openai-agents"])
-@pytest.mark.parametrize(
-    "output", [User(), [Login()], {"key": Key()}, collections.deque([Card()]), Account()], ids=str
-)
+@pytest.mark.parametrize("output", WITH_HIDDEN_FIELDS, ids=str)
 def test_a_field_that_the_model_never_sees_at_home_stays_out_of_the_text(name, output):
     result = giving(name, output).call("give")
     assert result.text == str(output)
@@ -226,6 +241,13 @@ def test_an_object_that_hides_nothing_is_read_as_json(name):
 
     visit = Visit(on=datetime.date(2026, 3, 1))
     assert giving(name, [visit]).call("give").text == '[{"on":"2026-03-01"}]'
+    assert giving(name, Envelope(to="Ada")).call("give").text == '{"size":1,"to":"Ada"}'
+    for record in (
+        dataclasses.make_dataclass("Point", ["x", "y"]),
+        attrs.make_class("Point", ["x", "y"]),
+        msgspec.defstruct("Point", ["x", "y"]),
+    ):
+        assert giving(name, record(1, 2)).call("give").text == '{"x":1,"y":2}'
 
 
 def test_an_image_that_is_served_again_is_not_repeated_as_base64():

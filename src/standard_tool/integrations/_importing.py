@@ -2,7 +2,6 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
-from dataclasses import fields, is_dataclass
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
@@ -17,7 +16,7 @@ from standard_tool import (
     Toolset,
 )
 from standard_tool._jsonschema import Schema, transform
-from standard_tool._schemas import to_data
+from standard_tool._schemas import field_names, to_data
 from standard_tool._tools import Presented, imported
 from standard_tool.integrations._slips import despite_slips
 
@@ -96,23 +95,20 @@ def json_or_text(output: Any) -> Any:
     return output
 
 
-def _hides_a_field(value: Any, spell: Callable[[Any], str] = repr) -> bool:
-    """Whether `value` holds an object whose text leaves out a field, or masks its value.
+def _hides_a_field(value: Any, to_text: Callable[[Any], str] = repr) -> bool:
+    """Whether `value` holds a record whose text is anything but all its fields, in full.
 
-    That is the work of `repr=False`, or of the author's own `__repr__` or `__str__`.
+    `repr=False`, or the author's own `__repr__` or `__str__`, may be keeping a secret.
     """
     if isinstance(value, Mapping | list | tuple | Set | deque):
         return any(map(_hides_a_field, value.values() if isinstance(value, Mapping) else value))
-    held = {name: getattr(value, name, None) for name in _field_names(type(value))}
-    text = spell(value) if held else ""
-    return any(
-        f"{name}={item!r}" not in text or _hides_a_field(item) for name, item in held.items()
-    )
-
-
-def _field_names(cls: type) -> Iterable[str]:
-    """The fields of a pydantic model, a dataclass, an attrs class or a Struct."""
-    if issubclass(cls, BaseModel):
-        return [*cls.model_fields, *cls.model_computed_fields]
-    declared = fields(cls) if is_dataclass(cls) else getattr(cls, "__attrs_attrs__", ())
-    return [field.name for field in declared] or getattr(cls, "__struct_fields__", [])
+    fields = {name: getattr(value, name, None) for name in field_names(type(value))}
+    if isinstance(value, BaseModel):
+        fields |= value.model_extra or {}
+    if not fields:
+        return False
+    pairs = [f"{name}={item!r}" for name, item in fields.items()]
+    text = to_text(value)
+    # pydantic's `str` has no class name and no commas.
+    is_complete = text.endswith(f"({', '.join(pairs)})") or text == " ".join(pairs)
+    return not is_complete or any(map(_hides_a_field, fields.values()))
