@@ -12,7 +12,7 @@ FRAMEWORK = "export tools_from"
 MODULES = {
     "standard_tool": (
         "Bridge Failure FromContext Issue Limits Media ReplyError SchemaError StandardSchemaV1 "
-        "StandardToolV0 StandardToolValidationError Success Tool ToolCall ToolError ToolMeta "
+        "StandardToolV0 StandardToolValidationError Success Tool ToolCall ToolError "
         "ToolResult Toolset as_schema standard_tool tool with_formatted_output"
     ),
     "standard_tool.bridging": (

@@ -10,10 +10,10 @@ import msgspec
 import pytest
 
 from standard_tool import (
+    FromContext,
     SchemaError,
     StandardToolValidationError,
     ToolError,
-    ToolMeta,
     Toolset,
     standard_tool,
     tool,
@@ -32,7 +32,7 @@ class Awkward(Exception):
 
 
 @tool
-async def whoami(n: int, user: Annotated[int, ToolMeta]) -> tuple[int, int]:
+async def whoami(n: int, user: Annotated[int, FromContext]) -> tuple[int, int]:
     await asyncio.sleep(0)
     return n, user
 

@@ -7,9 +7,9 @@ from typing import Annotated
 import pytest
 
 from standard_tool import (
+    FromContext,
     Limits,
     ToolError,
-    ToolMeta,
     Toolset,
     tool,
     with_formatted_output,
@@ -170,7 +170,7 @@ def test_the_callers_data_is_never_changed(call):
 
 def test_meta_is_passed_by_identity(call):
     @tool
-    def note(seen: Annotated[list, ToolMeta]) -> None:
+    def note(seen: Annotated[list, FromContext]) -> None:
         seen.append(1)
 
     seen = []

@@ -17,7 +17,6 @@ from standard_tool import (
     StandardToolV0,
     Tool,
     ToolCall,
-    ToolMeta,
     ToolResult,
     Toolset,
     as_schema,
@@ -97,7 +96,7 @@ def add(a: int, b: int = 1) -> int:
 
 
 @tool(timeout=1)
-async def greet(name: str, session: Annotated[Session, ToolMeta]) -> str:
+async def greet(name: str, session: Annotated[Session, FromContext]) -> str:
     return name
 
 

@@ -7,7 +7,6 @@ from standard_tool._tools._builder import (
 )
 from standard_tool._tools._context import (
     FromContext as FromContext,
-    ToolMeta as ToolMeta,
     one_context as one_context,
 )
 from standard_tool._tools._descriptions import (

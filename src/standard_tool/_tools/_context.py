@@ -27,10 +27,6 @@ class FromContext:
             )
 
 
-class ToolMeta:
-    """Another name for a bare `FromContext`: `session: Annotated[Session, ToolMeta]`."""
-
-
 @dataclass(frozen=True, slots=True)
 class ContextParameter:
     """A function's parameter that is marked `FromContext`."""
