@@ -5,8 +5,8 @@ import random
 from copy import deepcopy
 
 from standard_tool import Toolset, as_schema, standard_tool
+from standard_tool.conformance._findings import render
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._render import render
 from tests.reference import attrs_models, marshmallow_models, msgspec_models, pydantic_models
 
 MODULES = (pydantic_models, msgspec_models, attrs_models, marshmallow_models)

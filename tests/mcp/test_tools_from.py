@@ -81,7 +81,7 @@ async def test_pages_that_go_in_a_circle_are_an_error():
 
 @in_loop
 async def test_pages_with_ever_new_cursors_end_at_the_limit(monkeypatch):
-    monkeypatch.setattr("standard_tool.integrations.mcp._listing._MAX_PAGES", 5)
+    monkeypatch.setattr("standard_tool.integrations.mcp._client._MAX_PAGES", 5)
     pages = {str(n) if n else None: ([], str(n + 1)) for n in range(9)}
     async with Client(scripted(pages)) as client:
         with pytest.raises(RuntimeError, match="the limit is 5 pages"):

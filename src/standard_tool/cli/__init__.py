@@ -11,8 +11,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from standard_tool.cli._console import summarize
-from standard_tool.cli._targets import UsageError
+from standard_tool.cli._targets import UsageError, summarize
 from standard_tool.errors import SchemaError
 
 __all__ = ["main"]

@@ -8,11 +8,14 @@ import re
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any
 
+from standard_tool._attachments import safe_file_name
 from standard_tool._check.messages import unknown_tool
 from standard_tool._issues import format_issues
+from standard_tool._schemas import Media
 from standard_tool._tools import (
     Request,
     ToolDescription,
@@ -23,10 +26,14 @@ from standard_tool._tools import (
     max_bytes,
     pending_call,
 )
-from standard_tool.cli._console import stdout_to_stderr, summarize
 from standard_tool.cli._flags import Flags, HelpWanted
-from standard_tool.cli._media import prepare_folder, save
-from standard_tool.cli._targets import UsageError, add_target, load_tools
+from standard_tool.cli._targets import (
+    UsageError,
+    add_target,
+    load_tools,
+    stdout_to_stderr,
+    summarize,
+)
 
 _ARGUMENTS = "[JSON | @FILE | - | FLAG...]"
 _OPTIONS = "[--yes] [--save-media FOLDER]"
@@ -161,3 +168,29 @@ def _report(result: ToolResult, request: Request) -> None:
         print(_JSON_HINT, file=sys.stderr)
     if result.kind == "needs_approval":
         print(_APPROVAL_HINT, file=sys.stderr)
+
+
+def prepare_folder(name: str) -> Path:
+    """Make the folder before the tool runs, so that a mistake in its name loses no result."""
+    folder = Path(os.path.expanduser(name))
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(f"cannot save media in the folder {name!r}: {error.strerror}") from None
+    if not os.access(folder, os.W_OK):
+        raise UsageError(f"cannot save media in the folder {name!r}: it is not writable")
+    return folder
+
+
+def save(media: Media, folder: Path) -> Path:
+    """Write a new file, with a number in its name if that name is taken."""
+    wanted = path = folder / safe_file_name(media)
+    numbers = count(2)
+    while True:
+        try:
+            with path.open("xb") as file:
+                file.write(media.data)
+        except FileExistsError:
+            path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+        else:
+            return path

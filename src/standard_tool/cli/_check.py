@@ -8,8 +8,7 @@ from typing import Any
 
 from standard_tool._schemas import as_schema
 from standard_tool._tools import Toolset
-from standard_tool.cli._console import stdout_to_stderr
-from standard_tool.cli._targets import UsageError, load
+from standard_tool.cli._targets import UsageError, load, stdout_to_stderr
 from standard_tool.conformance import Finding, Suite, audit_schema, audit_tool, run_all
 from standard_tool.errors import SchemaError
 

@@ -1,10 +1,16 @@
-"""Find what TARGET names: `module`, `file.py`, or either with `:attr`."""
+"""Loads the user's code that TARGET names: `module`, `file.py`, or either with `:attr`.
+
+What that code prints goes to stderr, and its exceptions are shown in one line.
+"""
 
 import argparse
 import inspect
 import os
 import sys
-from collections.abc import Iterable
+import sysconfig
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from difflib import get_close_matches
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
@@ -13,7 +19,13 @@ from types import ModuleType
 from typing import Any
 
 from standard_tool._tools import Toolset, as_toolset
-from standard_tool.cli._console import stdout_to_stderr, summarize
+
+_LIBRARIES = (
+    "<",
+    str(Path(__file__).parent.parent),
+    sysconfig.get_path("stdlib"),
+    sysconfig.get_path("purelib"),
+)
 
 
 class UsageError(Exception):
@@ -120,3 +132,33 @@ def _is_tool(value: object) -> bool:
         return False
     texts = (getattr(value, member, None) for member in ("name", "description"))
     return not isinstance(value, type) and all(isinstance(text, str) for text in texts)
+
+
+@contextmanager
+def stdout_to_stderr() -> Iterator[None]:
+    """Divert what the user's code prints, and what its child processes print."""
+    sys.stdout.flush()
+    saved = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(saved, 1)
+        os.close(saved)
+
+
+def summarize(error: BaseException) -> str:
+    """An exception in one line, with the last place in the user's code that it passed.
+
+    Python's development mode gives the whole traceback instead.
+    """
+    if sys.flags.dev_mode:
+        return "".join(traceback.format_exception(error)).rstrip()
+    frames = traceback.extract_tb(error.__traceback__)
+    places = [
+        f" ({f.filename}:{f.lineno})" for f in frames if not f.filename.startswith(_LIBRARIES)
+    ]
+    cause = f"{type(error).__name__}: {error}".removesuffix(": ")
+    return cause + "".join(places[-1:])

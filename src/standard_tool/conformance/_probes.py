@@ -1,13 +1,17 @@
-"""Inputs at the edges of a schema, made by changing one place in a valid input."""
+"""Boundary inputs for a schema, and the smallest on which it and `validate` disagree."""
 
+import json
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import Any
+from copy import deepcopy
+from itertools import islice
+from typing import Any, Literal
 
 from standard_tool._jsonschema import Schema, resolve
-from standard_tool.conformance._judge import EXAMPLES
+from standard_tool.conformance._findings import Mismatch, plain_issues, render_error
+from standard_tool.conformance._judge import EXAMPLES, Judge
 
 _EVERY_TYPE: list[Any] = [
     None, True, False, 0, 1, -1, 1.0, 0.5, 2**31, 2**63, -(2**63) - 1, "", " ", "a", "0", "1",
@@ -22,6 +26,10 @@ NEAR_FORMATS = {
     "decimal": ["1e3", "-0.10", "NaN", "1_0"],
 }  # fmt: skip
 _LONGEST = 10_000
+
+Kind = Literal["accepts more", "accepts less", "own rule", "raises"]
+
+_SHRINKING_STEPS = 2000
 
 
 def probes(schema: Schema, samples: Iterable[Any]) -> Iterator[Any]:
@@ -154,3 +162,80 @@ def _neighbours(data: Any) -> list[Any]:
     if type(data) is int and abs(data) < 2**53:
         return [float(data), data + 0.5, str(data), data + 1, data - 1]
     return [str(data), [data]]
+
+
+def disagreements(
+    validate: Callable[[Any], Any],
+    judge: Judge,
+    inputs: Iterable[Any],
+    passed_check: Callable[[Any], bool] | None = None,
+) -> dict[Kind, Mismatch]:
+    """The smallest example of each kind of disagreement that `inputs` hold.
+
+    The refusal of an input for which `passed_check` holds is put down to a rule of the user's own.
+    """
+
+    def compare(data: Any) -> tuple[Kind, str, str] | None:
+        try:
+            issues = validate(deepcopy(data)).issues
+        except Exception as error:
+            return "raises", "a result", f"raised {render_error(error)}"
+        verdict = judge.verdict(data)
+        if issues is None and verdict is False:
+            return (
+                "accepts more",
+                f"refused, as the schema says ({judge.objection(data)})",
+                "accepted",
+            )
+        if issues is not None and verdict:
+            kind: Kind = "own rule" if passed_check and passed_check(data) else "accepts less"
+            return kind, "accepted, as the schema says", f"refused: {plain_issues(issues)}"
+        return None
+
+    found: dict[Kind, Mismatch] = {}
+    for data in sorted(inputs, key=_size):
+        if (outcome := compare(data)) and (kind := outcome[0]) not in found:
+            steps = _SHRINKING_STEPS
+            while steps > 0:
+                for smaller in islice(_smaller(data), steps):
+                    steps -= 1
+                    if (same := compare(smaller)) and same[0] == kind:
+                        data, outcome = smaller, same
+                        break
+                else:
+                    break
+            found[kind] = Mismatch("validate", json.dumps(data), *outcome[1:])
+    return found
+
+
+def _size(data: Any) -> int:
+    return len(json.dumps(data))
+
+
+def _smaller(data: Any) -> Iterator[Any]:
+    """Values one step simpler than `data`, the boldest steps first."""
+    if isinstance(data, dict):
+        for key in data:
+            yield {other: value for other, value in data.items() if other != key}
+        for key, value in data.items():
+            yield from ({**data, key: smaller} for smaller in _smaller(value))
+    elif isinstance(data, list | str):
+        for width in _halves(len(data)):
+            for start in range(0, len(data), width):
+                yield data[:start] + data[start + width :]  # type: ignore[operator]
+        for i, item in enumerate(data):
+            if isinstance(data, list):
+                yield from ([*data[:i], smaller, *data[i + 1 :]] for smaller in _smaller(item))
+            elif not (item.isascii() and item.isalnum()):
+                yield f"{data[:i]}a{data[i + 1 :]}"
+    elif type(data) is int:
+        yield from (data - step if data > 0 else data + step for step in _halves(abs(data)))
+    elif type(data) is float:
+        yield int(data)
+        yield from (short for short in (0.5, round(data, 1)) if _size(short) < _size(data))
+
+
+def _halves(count: int) -> Iterator[int]:
+    while count:
+        yield count
+        count //= 2

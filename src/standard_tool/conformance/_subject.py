@@ -11,9 +11,8 @@ from typing import Annotated, Any
 from standard_tool._json import Limits
 from standard_tool._schemas import as_schema
 from standard_tool._tools import Toolset, standard_tool
-from standard_tool.conformance._findings import Mismatch
+from standard_tool.conformance._findings import Mismatch, render_error, render_issues, show
 from standard_tool.conformance._judge import Judge, judge_of
-from standard_tool.conformance._render import render_error, render_issues, show
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import Issue
 

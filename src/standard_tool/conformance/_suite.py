@@ -6,9 +6,8 @@ from typing import Any
 
 from standard_tool._schemas import as_schema
 from standard_tool.conformance._cases import BY_NAME, CASES
-from standard_tool.conformance._findings import Finding, Mismatch, Tolerated
+from standard_tool.conformance._findings import Finding, Mismatch, Tolerated, render_error
 from standard_tool.conformance._models import OPTIONAL_MODELS, SAMPLES
-from standard_tool.conformance._render import render_error
 from standard_tool.conformance._subject import Subject
 
 

@@ -1,8 +1,9 @@
-"""What is the same wherever a framework or an MCP client calls our tools."""
+"""What the exports to frameworks and to MCP share."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from threading import Lock
 from typing import Any
 
 from standard_tool import Toolset
@@ -18,6 +19,8 @@ from standard_tool._tools import (
 ToContext = Callable[[Any], Any]
 
 DECLINED = "The user declined this call, so it did not run."
+
+_MAX_KEPT = 10_000
 
 
 @dataclass(frozen=True)
@@ -57,3 +60,19 @@ def exports(tools: Tools, context: ToContext | None) -> list[Export]:
 async def settled(value: Any) -> Any:
     """The result of a user's function that may be async."""
     return await value if inspect.isawaitable(value) else value
+
+
+class Claims:
+    """Who first claimed each key in this process. Beyond a limit, the oldest are forgotten."""
+
+    def __init__(self) -> None:
+        self._owners: dict[str, Hashable] = {}
+        self._lock = Lock()
+
+    def claim(self, key: str, claimant: Hashable) -> bool:
+        """Give `key` to `claimant` unless another has it, and tell whether it is theirs."""
+        with self._lock:
+            owner = self._owners.setdefault(key, claimant)
+            if len(self._owners) > _MAX_KEPT:
+                del self._owners[next(iter(self._owners))]
+        return owner == claimant

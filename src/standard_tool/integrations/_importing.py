@@ -1,4 +1,4 @@
-"""What importing a tool is like in all four frameworks, which are all built on pydantic."""
+"""What the imports from frameworks and from MCP share. All of them are built on pydantic."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from standard_tool import (
     Issue,
+    Media,
     SchemaError,
     StandardSchemaV1,
     StandardToolValidationError,
@@ -15,8 +16,9 @@ from standard_tool import (
     ToolError,
     Toolset,
 )
+from standard_tool._foreign import MediaFields
 from standard_tool._jsonschema import Schema, transform
-from standard_tool._schemas import field_names, to_data
+from standard_tool._schemas import encode, field_names, media_stand_in, to_data
 from standard_tool._tools import Presented, imported
 from standard_tool.integrations._slips import despite_slips
 
@@ -112,3 +114,34 @@ def _hides_a_field(value: Any, to_text: Callable[[Any], str] = repr) -> bool:
     # pydantic's `str` has no class name and no commas.
     is_complete = text.endswith(f"({', '.join(pairs)})") or text == " ".join(pairs)
     return not is_complete or any(map(_hides_a_field, fields.values()))
+
+
+def present(
+    value: Any, parts: list[Any], native: Any = None, *, withholds: bool = False
+) -> Presented:
+    """Keep `value` for the program, and give the model `parts`, a line each.
+
+    A part is text, JSON data or `Media`, which is sent beside the text and only named at its end.
+    """
+    if parts == [value]:
+        return Presented(value, native=native)
+    media = tuple(part for part in parts if isinstance(part, Media))
+    words = "\n".join(_line(part) for part in parts if not isinstance(part, Media))
+    # A server built on this package has put the stand-ins in its own text already.
+    unnamed = [each for each in media if f'"size":{len(each.data)}}}' not in words]
+    lines = [words, *(_line(media_stand_in(each)) for each in unnamed)]
+    return Presented(value, "\n".join(filter(None, lines)), media, native, withholds)
+
+
+def media_or(data: Any, read: Callable[[Any], MediaFields | None], block: Any) -> Any:
+    """The `Media` that `read` finds in `block`, or else `data`, as for a link."""
+    try:
+        fields = read(block)
+        return data if fields is None else Media(*fields)
+    except ValueError:
+        # The tool has run, so its other parts must still arrive.
+        return "[A file was left out here, because its data or its media type is malformed.]"
+
+
+def _line(part: Any) -> str:
+    return part if isinstance(part, str) else encode(part).decode()

@@ -11,9 +11,8 @@ from json import dumps, loads
 from typing import Any
 
 from standard_tool._json import Path
-from standard_tool.conformance._findings import Mismatch
+from standard_tool.conformance._findings import Mismatch, render, render_issues, show
 from standard_tool.conformance._models import ATTRIBUTES, SAMPLES
-from standard_tool.conformance._render import render, render_issues, show
 from standard_tool.conformance._subject import Subject
 from standard_tool.spec import Issue
 

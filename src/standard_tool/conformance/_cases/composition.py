@@ -6,8 +6,8 @@ from functools import partial
 from typing import Annotated, Any
 
 from standard_tool.conformance._cases.case import Case, expect, list_of, sample_with
+from standard_tool.conformance._findings import render
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._render import render
 from standard_tool.conformance._subject import Subject
 from standard_tool.spec import Issue
 

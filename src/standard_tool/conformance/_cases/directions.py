@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from standard_tool.conformance._cases.case import Case, accepts, expect, list_of, refuses
+from standard_tool.conformance._findings import render
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._render import render
 from standard_tool.conformance._subject import Subject
 
 _DUMPED = {"name": "Ada", "initial": "A"}

@@ -19,8 +19,8 @@ from standard_tool.conformance._cases.case import (
     sample_with,
     value_at,
 )
+from standard_tool.conformance._findings import render
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._render import render
 from standard_tool.conformance._subject import Subject
 
 _ITEM, _EVENT = SAMPLES["Item"], SAMPLES["Event"]

@@ -14,8 +14,8 @@ from standard_tool.conformance._cases.case import (
     label_of,
     sample_with,
 )
+from standard_tool.conformance._findings import render, render_issues
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._render import render, render_issues
 from standard_tool.conformance._subject import Answer, Subject
 
 _NUMBER = "a string, taken as a number"

@@ -6,13 +6,11 @@ from functools import partial
 from typing import Any
 
 from standard_tool._jsonschema import Schema, walk
-from standard_tool.conformance._agreement import disagreements
 from standard_tool.conformance._cases.case import Case, expect
-from standard_tool.conformance._findings import Mismatch, Tolerated
+from standard_tool.conformance._findings import Mismatch, Tolerated, render_error
 from standard_tool.conformance._judge import judge_of, metaschema_fault
 from standard_tool.conformance._models import CANONICAL, EXTRAS, SAMPLES
-from standard_tool.conformance._probes import probes
-from standard_tool.conformance._render import render_error
+from standard_tool.conformance._probes import disagreements, probes
 from standard_tool.conformance._subject import Subject
 from standard_tool.errors import SchemaError
 

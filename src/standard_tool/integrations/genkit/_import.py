@@ -10,7 +10,7 @@ from standard_tool import SchemaError, ToolError, Toolset, standard_tool
 from standard_tool._foreign import media_fields
 from standard_tool._jsonschema import Schema, follow, wrap
 from standard_tool.integrations import _importing
-from standard_tool.integrations._presenting import media_or, present
+from standard_tool.integrations._importing import media_or, present
 
 
 def tools_from(tools: Tool | Iterable[Tool], *, approval: bool = False) -> Toolset:

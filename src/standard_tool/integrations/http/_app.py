@@ -10,11 +10,10 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from standard_tool._tools import Tools, as_toolset
-from standard_tool.integrations.http._answers import Answer
 from standard_tool.integrations.http._forms import Forms
 from standard_tool.integrations.http._guard import Guard
 from standard_tool.integrations.http._openapi import document
-from standard_tool.integrations.http._site import Site, mount_path
+from standard_tool.integrations.http._site import Answer, Site, mount_path
 
 _FORM_TYPE = "application/x-www-form-urlencoded"
 

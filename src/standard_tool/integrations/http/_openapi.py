@@ -5,8 +5,7 @@ from typing import Any
 
 from standard_tool._jsonschema import Schema, embed
 from standard_tool._tools import ToolDescription
-from standard_tool.integrations.http._answers import WITH_MEDIA
-from standard_tool.integrations.http._site import tool_path
+from standard_tool.integrations.http._site import WITH_MEDIA, tool_path
 
 _ERROR: Schema = {
     "type": "object",

@@ -1,20 +1,96 @@
-"""The tools that an app serves, and how a request calls one."""
+"""What the JSON API and the forms share: the tools, calling one, and the answer to a call."""
 
 import inspect
+import json
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
 from starlette.requests import Request
+from starlette.responses import Response
 
+from standard_tool._attachments import to_base64
 from standard_tool._check.messages import unknown_tool
+from standard_tool._json import Limits, too_large
+from standard_tool._schemas import Media
 from standard_tool._tools import (
     Request as CallRequest,
+    ToolResult,
     Toolset,
     adispatch,
+    data_to_serve,
     describe_tools,
     max_bytes,
 )
-from standard_tool.integrations.http._answers import Answer
+from standard_tool.errors import StandardToolValidationError
+from standard_tool.spec import Issue
+
+WITH_MEDIA = "application/vnd.standard-tool.media+json"
+"""What a program accepts in order to get a result's media with it."""
+
+_STATUSES = {
+    "ok": 200,
+    "declined": 200,
+    "needs_approval": 403,
+    "unknown_tool": 404,
+    "too_large": 413,
+    "foreign_form": 415,
+    "invalid_json": 422,
+    "invalid_input": 422,
+    "tool_error": 422,
+}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A `ToolResult` without its exception, or anything else that tells of the server."""
+
+    kind: str
+    """The result's kind; `declined` if a person said no; or `foreign_form`."""
+    text: str = ""
+    """The result as JSON, or what went wrong."""
+    issues: tuple[Issue, ...] = ()
+    media: tuple[Media, ...] = ()
+
+    @classmethod
+    def of(cls, result: ToolResult, name: str) -> "Answer":
+        if result.kind == "ok":
+            return cls("ok", compact_json(data_to_serve(result)), media=result.media)
+        if result.kind in _STATUSES or result.kind == "timeout":
+            return cls(result.kind, result.text, result.issues)
+        # Not the result's text: output issues and a formatter's wording can reveal the cause.
+        return cls(result.kind, f"tool {name!r} failed with an internal error")
+
+    @classmethod
+    def over_limit(cls, max_bytes: int) -> "Answer":
+        error = StandardToolValidationError("input", too_large(Limits(max_bytes=max_bytes)).issues)
+        return cls("too_large", str(error), error.issues)
+
+    @property
+    def status(self) -> int:
+        return _STATUSES.get(self.kind, 500)
+
+    def as_json(self, accept: str = "") -> Response:
+        """The JSON API's response to a request with this `Accept` header."""
+        if self.kind != "ok":
+            issues = [{"message": issue.message, "path": issue.path} for issue in self.issues]
+            # As ASCII, because a path may hold the lone surrogate that its issue is about.
+            body = json.dumps({"error": self.text, "issues": issues})
+            return Response(body, self.status, media_type="application/json")
+        # A client made from the OpenAPI document may list both, and expects the plain result.
+        if WITH_MEDIA not in accept.lower() or "application/json" in accept.lower():
+            return Response(self.text, media_type="application/json")
+        media = json.dumps(list(map(_with_data, self.media)))
+        return Response(f'{{"result":{self.text},"media":{media}}}', media_type=WITH_MEDIA)
+
+
+def compact_json(data: Any) -> str:
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
+
+
+def _with_data(media: Media) -> dict[str, Any]:
+    facts = {"media_type": media.media_type, "name": media.name, "size": len(media.data)}
+    return {**facts, "data": to_base64(media)}
 
 
 class Site:

@@ -19,8 +19,7 @@ from standard_tool._tools import (
     pending_call,
     unsent_note,
 )
-from standard_tool.integrations._claims import Claims
-from standard_tool.integrations._exporting import DECLINED, exports
+from standard_tool.integrations._exporting import DECLINED, Claims, exports
 
 _Content = str | list[dict[str, Any]]
 

@@ -16,7 +16,7 @@ from standard_tool import SchemaError, ToolError, Toolset, standard_tool
 from standard_tool._foreign import block_fields
 from standard_tool._jsonschema import Schema
 from standard_tool.integrations import _importing
-from standard_tool.integrations._presenting import media_or, present
+from standard_tool.integrations._importing import media_or, present
 
 
 def tools_from(tools: BaseTool | Iterable[BaseTool], *, approval: bool = False) -> Toolset:

@@ -1,23 +1,52 @@
-"""A server's list of tools, as a Toolset."""
+"""Another server's tools as a Toolset: listing them, calling them and reading the replies."""
 
 import asyncio
+import json
 import logging
+import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
-from mcp import ClientSession, types
+from jsonschema import SchemaError
+from jsonschema.validators import validator_for
+from mcp import ClientSession, InputRequiredRoundsExceededError, MCPError, types
+from pydantic import TypeAdapter, ValidationError
 
-from standard_tool import Tool, Toolset, standard_tool
+from standard_tool import (
+    Issue,
+    StandardToolValidationError,
+    Tool,
+    ToolError,
+    Toolset,
+    standard_tool,
+)
 from standard_tool._jsonschema import Schema, as_dict, embed, localize, transform
 from standard_tool._mcp_wire import WRAPPED
-from standard_tool._tools import imported
-from standard_tool.integrations._slips import ImportedSchema, despite_slips
-from standard_tool.integrations.mcp._content import split
-from standard_tool.integrations.mcp._listing import list_all
-from standard_tool.integrations.mcp._remote import RemoteTool
+from standard_tool._tools import Presented, imported
+from standard_tool.integrations._importing import present
+from standard_tool.integrations._slips import ImportedSchema, despite_slips, without_slips
+from standard_tool.integrations.mcp._content import (
+    Blocks,
+    as_data,
+    as_part,
+    join,
+    meant_for_model,
+    repeats,
+    split,
+    text_of,
+)
 
 _log = logging.getLogger("standard_tool")
+
+_MAX_PAGES = 1000
+
+_REPLY: TypeAdapter[types.CallToolResult | types.InputRequiredResult] = TypeAdapter(
+    types.CallToolResult | types.InputRequiredResult
+)
+# The SDK's client has no exception class for these.
+_REFUSED_RESULT = re.compile("Invalid structured content|did not return structured content")
 
 
 class _Client(Protocol):
@@ -130,3 +159,193 @@ class _RemoteOutput:
             self.to_json_schema(), lambda node: {k: v for k, v in node.items() if k != "format"}
         )
         return ImportedSchema(schema)
+
+
+async def list_all(session: ClientSession) -> list[types.Tool]:
+    # By name, since a listing that changes between pages can show a tool twice.
+    tools: dict[str, types.Tool] = {}
+    cursor: str | None = None
+    seen = set()
+    for _ in range(_MAX_PAGES):
+        page = await _page(session, types.PaginatedRequestParams(cursor=cursor))
+        tools.update((tool.name, tool) for tool in page.tools)
+        cursor = page.next_cursor
+        if cursor is None:  # An empty string is a cursor like any other.
+            return list(tools.values())
+        if cursor in seen:
+            raise RuntimeError(f"the server's list of tools never ends: it repeats {cursor=}")
+        seen.add(cursor)
+    raise RuntimeError(f"the server's list of tools never ends: the limit is {_MAX_PAGES:,} pages")
+
+
+async def _page(
+    session: ClientSession, params: types.PaginatedRequestParams
+) -> types.ListToolsResult:
+    """The SDK refuses a whole page for a slip at one schema's root, so it is read again, mended."""
+    try:
+        return await session.list_tools(params=params)
+    except ValidationError:
+        # Only middleware sees a page before that check, and no public name adds any to a session.
+        layers = getattr(session, "_layers", None)
+        if not isinstance(layers, list):
+            raise
+    layer = _mending_roots, session
+    layers.insert(0, layer)
+    try:
+        return await session.list_tools(params=params)
+    finally:
+        layers.remove(layer)
+
+
+async def _mending_roots(message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]]) -> Any:
+    page = await send(message)
+    if message.method != "tools/list" or not isinstance(page.get("tools"), list):
+        return page
+    return {**page, "tools": [_mended(tool) for tool in page["tools"] if isinstance(tool, dict)]}
+
+
+def _mended(tool: dict[str, Any]) -> dict[str, Any]:
+    tool, owner = dict(tool), f"the MCP tool {tool.get('name')!r}"
+    if tool.get("outputSchema") is not None and not _has_valid_root(tool["outputSchema"]):
+        _log.warning("the output schema of %s is ignored: MCP does not allow its root", owner)
+        del tool["outputSchema"]
+    if not _has_valid_root(schema := tool.get("inputSchema")):
+        _log.warning("the input schema of %s is mended: MCP does not allow its root", owner)
+        schema = {**(schema if isinstance(schema, dict) else {}), "type": "object"}
+        tool["inputSchema"] = despite_slips(schema, f"the input schema of {owner}").to_json_schema()
+    return tool
+
+
+def _has_valid_root(schema: Any) -> bool:
+    if not isinstance(schema, dict) or schema.get("type") != "object":
+        return False
+    properties, required = schema.get("properties", {}), schema.get("required", [])
+    return (
+        isinstance(properties, dict)
+        and all(isinstance(part, dict | bool) for part in properties.values())
+        and isinstance(required, list)
+        and all(isinstance(key, str) for key in required)
+    )
+
+
+@dataclass(frozen=True)
+class RemoteReply:
+    """What a server needs to pass a remote tool's reply on as it came."""
+
+    output: Any
+    is_structured: bool
+    blocks: Blocks
+    meta: dict[str, Any]
+
+
+class RemoteError(ToolError):
+    content: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class RemoteTool:
+    client: Any
+    loop: asyncio.AbstractEventLoop
+    listed: types.Tool
+    wrapped: bool
+
+    async def call(self, arguments: dict[str, Any], context: object) -> Presented:
+        if asyncio.get_running_loop() is self.loop:
+            reply = await self._send(arguments)
+        elif self.loop.is_running():
+            # `Toolset.call` in a worker thread has its own loop, where the client cannot run.
+            handed = asyncio.run_coroutine_threadsafe(self._send(arguments), self.loop)
+            reply = await asyncio.wrap_future(handed)
+        else:
+            raise RuntimeError("the MCP client is closed; call its tools inside its `async with`")
+        if reply.is_error:
+            raise self._failure(reply)
+        return self._present(reply)
+
+    async def _send(self, arguments: dict[str, Any]) -> types.CallToolResult:
+        try:
+            if isinstance(self.client, ClientSession) or not self._client_can_check_results:
+                return await self._send_unchecked(arguments)
+            # FastMCP's `call_tool` raises on an error, and gives a result of its own kind.
+            send = getattr(self.client, "call_tool_mcp", self.client.call_tool)
+            reply: types.CallToolResult = await send(self.listed.name, arguments)
+        except MCPError as error:
+            raise ToolError(error.message) from error
+        except InputRequiredRoundsExceededError as error:
+            raise ToolError(f"tool {self.listed.name!r} kept asking for more input") from error
+        except RuntimeError as error:
+            if not _REFUSED_RESULT.search(str(error)):
+                raise
+            issue = Issue("the server's result does not fit its own output schema")
+            raise StandardToolValidationError("output", (issue,)) from error
+        return reply
+
+    @cached_property
+    def _client_can_check_results(self) -> bool:
+        """The SDK's client raises on a faulty output schema, but only once the tool has run."""
+        if (schema := self.listed.output_schema) is None:
+            return True
+        if without_slips(schema)[1]:
+            return False
+        try:
+            validator_for(schema).check_schema(schema)
+        except SchemaError:
+            return False
+        return True
+
+    async def _send_unchecked(self, arguments: dict[str, Any]) -> types.CallToolResult:
+        session: ClientSession = getattr(self.client, "session", self.client)
+        params = types.CallToolRequestParams(name=self.listed.name, arguments=arguments)
+        reply = await session.send_request(types.CallToolRequest(params=params), _REPLY)
+        if isinstance(reply, types.CallToolResult):
+            return reply
+        cause = "it is a bare ClientSession, not a Client"
+        if session is not self.client:
+            cause = "the tool's output schema is faulty"
+        raise ToolError(
+            f"tool {self.listed.name!r} requires more input from the user, "
+            f"which this connection cannot ask for: {cause}"
+        )
+
+    def _failure(self, reply: types.CallToolResult) -> RemoteError:
+        data = reply.structured_content
+        detail = "the server gave no reason" if data is None else json.dumps(data)
+        words = text_of(meant_for_model(reply.content))
+        failure = RemoteError(words or f"tool {self.listed.name!r} failed: {detail}")
+        failure.content = as_data(reply.content)
+        return failure
+
+    def _present(self, reply: types.CallToolResult) -> Presented:
+        output = structured = reply.structured_content
+        shown = meant_for_model(reply.content)
+        is_structured = structured is not None or self.listed.output_schema is not None
+        if is_structured:
+            if isinstance(output, dict) and "result" in output and (self.wrapped or _marked(reply)):
+                output = output["result"]
+            parts = [output, *(as_part(b) for b in shown if not repeats(b, structured))]
+        else:
+            output, parts = text_of(reply.content), [as_part(block) for block in shown]
+        native = RemoteReply(output, is_structured, reply.content, _authors_meta(reply))
+        data = join(output, reply.content)
+        holds_the_blocks = data is not output or not is_structured
+        withholds = holds_the_blocks and len(shown) < len(reply.content)
+        return present(data, parts, native, withholds=withholds)
+
+
+def is_remote(tool: object) -> bool:
+    return isinstance(getattr(getattr(tool, "_handler", None), "__self__", None), RemoteTool)
+
+
+def _marked(reply: types.CallToolResult) -> bool:
+    """A tool with no output schema says in each result whether that one is wrapped."""
+    marks = reply.meta or {}
+    return bool(marks.get(WRAPPED)) or marks.get("fastmcp") == {"wrap_result": True}
+
+
+def _authors_meta(reply: types.CallToolResult) -> dict[str, Any]:
+    """A reply's `_meta`, less what is true of this connection only."""
+    return {
+        key: value
+        for key, value in (reply.meta or {}).items()
+        if key not in (WRAPPED, "fastmcp") and not key.startswith("io.modelcontextprotocol/")
+    }

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from standard_tool import Media
 from standard_tool._attachments import to_base64
 from standard_tool._foreign import media_fields
-from standard_tool.integrations._presenting import media_or
+from standard_tool.integrations._importing import media_or
 
 Blocks = Sequence[types.ContentBlock]
 

@@ -1,30 +1,35 @@
-"""A Toolset behind the SDK's low-level server."""
+"""A Toolset behind the SDK's low-level server, with approval by elicitation."""
 
 import inspect
+import json
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import Any, TypeGuard, cast
+from typing import Any, Literal, TypeGuard, cast
+from uuid import uuid4
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.applications import Starlette
 
-from standard_tool import Limits, ToolError, Toolset
-from standard_tool._mcp_wire import definitions
+from standard_tool import Limits, ToolCall, ToolError, ToolResult, Toolset
+from standard_tool._mcp_wire import WRAPPED, definitions
 from standard_tool._tools import (
     Request,
     Tools,
     adispatch,
     apending_call,
     as_toolset,
+    data_to_serve,
     describe_tools,
+    for_model,
     max_bytes,
+    native_of,
 )
-from standard_tool.integrations._exporting import DECLINED, settled
-from standard_tool.integrations.mcp._approval import ask
-from standard_tool.integrations.mcp._remote import is_remote
-from standard_tool.integrations.mcp._replies import error_reply, reply_to
+from standard_tool.integrations._exporting import DECLINED, Claims, settled
+from standard_tool.integrations.mcp._client import RemoteError, RemoteReply, is_remote
+from standard_tool.integrations.mcp._content import block_of, split
 
 _Choose = Callable[[ServerRequestContext[Any]], Tools | Awaitable[Tools]]
 
@@ -33,6 +38,14 @@ _UNAPPROVED = {
     "no": DECLINED,
     "cannot ask": "This call needs approval, which this client cannot ask for, so it did not run.",
 }
+
+Answer = Literal["yes", "no", "cannot ask"]
+
+_KEY = "approval"
+# Accepting is the yes, so there is nothing to fill in.
+_NO_FIELDS = {"type": "object", "properties": {}}
+# A sealed question stays valid for minutes, in which a retried request must not run a call again.
+_answered = Claims()
 
 
 def server(
@@ -191,3 +204,78 @@ class _ToolServer(Server[Any]):
         if callable(self._context):
             return await settled(self._context(request))
         return request if self._context is None else self._context
+
+
+async def ask(
+    call: ToolCall, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+) -> Answer | types.InputRequiredResult:
+    """Give the user's answer, or the question that the client must repeat its call to answer."""
+    if not _takes_forms(context.session.client_capabilities):
+        return "cannot ask"
+    arguments = json.dumps(call.arguments, ensure_ascii=False, indent=2)
+    message = f"Allow {call.name} to run with these arguments?\n{arguments}"
+
+    if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
+        try:
+            reply = await context.session.elicit_form(message, _NO_FIELDS, context.request_id)
+        except MCPError:
+            return "cannot ask"
+        return _answer(reply)
+
+    # The SDK has unsealed the state, which proves that we asked about this very call.
+    question_id, response = params.request_state, (params.input_responses or {}).get(_KEY)
+    if question_id and response and _answered.claim(question_id, object()):
+        return _answer(response)
+    form = types.ElicitRequestFormParams(message=message, requested_schema=_NO_FIELDS)
+    questions: types.InputRequests = {_KEY: types.ElicitRequest(params=form)}
+    return types.InputRequiredResult(input_requests=questions, request_state=uuid4().hex)
+
+
+def _takes_forms(capabilities: types.ClientCapabilities | None) -> bool:
+    modes = capabilities.elicitation if capabilities else None
+    # A client that names no mode takes forms.
+    return modes is not None and (modes.form is not None or modes.url is None)
+
+
+def _answer(reply: object) -> Answer:
+    return "yes" if isinstance(reply, types.ElicitResult) and reply.action == "accept" else "no"
+
+
+def error_reply(text: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+
+
+def reply_to(
+    result: ToolResult, listed: types.Tool | None, is_remote: bool
+) -> types.CallToolResult:
+    """Give the result of the tool that was `listed`. A remote tool's reply goes on as it came."""
+    if isinstance(remote := native_of(result), RemoteReply):
+        reply = types.CallToolResult(content=list(remote.blocks), _meta=remote.meta or None)
+        return _structured(reply, remote.output, listed) if remote.is_structured else reply
+    if result.is_error:
+        failure = result.exception
+        if isinstance(failure, RemoteError) and failure.content and result.text == str(failure):
+            return types.CallToolResult.model_validate(
+                {"content": failure.content, "isError": True}
+            )
+        return error_reply(result.text)
+
+    has_schema = listed is not None and listed.output_schema is not None
+    # An imported tool's data may hold its media as base64, which a model would get as text.
+    data = for_model(result) if result.media and not has_schema else data_to_serve(result)
+    blocks = [types.TextContent(text=result.text), *map(block_of, result.media)]
+    # A hook has answered for the remote tool, or a limit has cut its text.
+    if is_remote and (parts := split(result.data)):
+        data, blocks = parts if for_model(result) is result.data else (parts[0], blocks)
+    reply = types.CallToolResult(content=blocks)
+    is_prose = isinstance(data, str) and not has_schema
+    return reply if is_prose else _structured(reply, data, listed)
+
+
+def _structured(
+    reply: types.CallToolResult, data: Any, listed: types.Tool | None
+) -> types.CallToolResult:
+    if not isinstance(data, dict) or (listed and listed.meta and WRAPPED in listed.meta):
+        data, reply.meta = {"result": data}, {**(reply.meta or {}), WRAPPED: True}
+    reply.structured_content = data
+    return reply

@@ -27,7 +27,7 @@ from standard_tool._jsonschema import Schema
 from standard_tool._schemas import media_stand_in
 from standard_tool.integrations import _importing
 from standard_tool.integrations._exporting import settled
-from standard_tool.integrations._presenting import media_or, present
+from standard_tool.integrations._importing import media_or, present
 
 
 def tools_from(tools: FunctionTool | Iterable[Tool], *, approval: bool = False) -> Toolset:

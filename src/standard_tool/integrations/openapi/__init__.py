@@ -6,8 +6,8 @@ from typing import Any
 
 from standard_tool import SchemaError, StandardToolV0, Toolset, standard_tool
 from standard_tool._tools import imported
-from standard_tool.integrations.openapi._api import Api
 from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation, reason
+from standard_tool.integrations.openapi._endpoint import Api
 from standard_tool.integrations.openapi._transport import Client, Transport
 
 __all__ = ["tools_from"]

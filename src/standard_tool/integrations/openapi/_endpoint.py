@@ -1,17 +1,37 @@
-"""One operation as a handler: from a tool's input to a request, and from its answer to a result."""
+"""Builds the handler for each operation, and warns where the client cannot serve it."""
 
+import re
 import warnings
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
-from standard_tool.integrations.openapi._answers import read_answer
-from standard_tool.integrations.openapi._cautions import not_sent
-from standard_tool.integrations.openapi._document import Operation
+from standard_tool import SchemaError
+from standard_tool._extras import needs_extra
+from standard_tool.integrations.openapi._content import is_endless, is_json
+from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation
 from standard_tool.integrations.openapi._input import Input
-from standard_tool.integrations.openapi._paths import PathTemplate
-from standard_tool.integrations.openapi._secrets import Secrets
-from standard_tool.integrations.openapi._transport import Incoming, Outgoing, Transport
+from standard_tool.integrations.openapi._paths import VARIABLE, PathTemplate, Route, split_key
+from standard_tool.integrations.openapi._responses import Secrets, read_answer
+from standard_tool.integrations.openapi._schemas import LazySchema, Schemas
+from standard_tool.integrations.openapi._transport import Client, Incoming, Outgoing, Transport
+
+with needs_extra("openapi"):
+    import httpx
+
+Declared = dict[tuple[str, str], dict[str, Any]]
+"""An operation's parameters, by location and name."""
+
+_LOCATIONS = ("path", "query", "querystring", "header", "cookie", "formData")
+_CREDENTIAL_HEADERS = frozenset({"authorization", "proxy-authorization", "cookie"})
+_HEADERS_OF_HTTP = frozenset({
+    "accept-encoding", "connection", "content-encoding", "content-length", "content-type", "host",
+    "transfer-encoding", "upgrade",
+})  # fmt: skip
+
+HEADER_FIX = "set that on the client, or name it in offer_headers="
 
 
 @dataclass(frozen=True)
@@ -56,3 +76,210 @@ class Endpoint:
         ours = {*parse_qsl(outgoing.query, keep_blank_values=True), *outgoing.headers.items()}
         secrets = Secrets(incoming.response, ours, self.api_keys)
         return read_answer(incoming, self.operation, secrets, etag=self.shows_etag)
+
+
+class Api:
+    """A document with the user's client and options. It collects the `cautions` for the user."""
+
+    def __init__(
+        self,
+        document: Document,
+        chosen: list[Operation],
+        transport: Transport,
+        offer_headers: Collection[str],
+        multi_segment: Collection[str],
+    ) -> None:
+        self.cautions: list[str] = []
+        self._document = document
+        self._schemas = Schemas(document)
+        self._transport = transport
+        self._offered_headers = {name.lower() for name in offer_headers}
+        for name in offer_headers:
+            self._check_offered(name)
+        for name in multi_segment:
+            if not any(f"{{{name}}}" in operation.path for operation in document.operations):
+                raise ValueError(f"multi_segment: no path has the variable {name}")
+
+        # The routes that were not chosen are the ones that a path's value must least reach.
+        tools = {operation.name for operation in chosen}
+        self._routes: dict[str, dict[str, Route]] = {}
+        for operation in document.operations:
+            marked = [p["name"] for p in self._readable(operation) if p.get("x-multi-segment")]
+            self._routes.setdefault(operation.method, {})[operation.name] = Route(
+                split_key(operation.path)[0],
+                multi_segment={*multi_segment, *marked},
+                tool=operation.name if operation.name in tools else None,
+            )
+
+    def prepare(self, operation: Operation) -> tuple[Endpoint, LazySchema]:
+        """Raises SchemaError, or another of `MALFORMED`, if the operation cannot be a tool."""
+        document, client = self._document, self._transport.client
+        routes = self._routes[operation.method]
+        route = routes[operation.name]
+        _check_route(operation.method, route)
+        declared = document.parameters(operation)
+        fixed_query = _take_query_of_key(operation.path, declared)
+        reserved = document.api_keys["query"] | {name.lower() for name in fixed_query}
+        offered = list(self._offered_parameters(route, declared, reserved))
+        input = Input(document, self._schemas, operation, offered)
+        needed = self._needed_headers(declared)
+        missing = missing_headers(operation, needed, client)
+        endpoint = Endpoint(
+            # The rest of the document's object is not kept in memory.
+            operation=Operation(operation.name, operation.method, operation.path, {}),
+            transport=self._transport,
+            input=input,
+            path=PathTemplate(route, input.parameters.values(), routes.values()),
+            fixed_query="&".join(fixed_query.values()),
+            reserved_query=reserved,
+            api_keys=frozenset().union(*document.api_keys.values()),
+            accept=self._accept(operation),
+            unconfirmed_headers=[] if missing else needed,
+            shows_etag=any(name.startswith("if-") for name in self._offered_headers),
+        )
+        self.cautions += filter(None, [other_server(document, operation, client), missing])
+        owner = f"the input schema of {operation}"
+        return endpoint, LazySchema(input.schema, self._schemas.definitions, owner)
+
+    def _readable(self, operation: Operation) -> list[dict[str, Any]]:
+        """An operation's parameters, or none if they are malformed, which `prepare` reports."""
+        try:
+            return list(self._document.parameters(operation).values())
+        except MALFORMED:
+            return []
+
+    def _never_offered(self) -> frozenset[str]:
+        return _CREDENTIAL_HEADERS | _HEADERS_OF_HTTP | self._document.api_keys["header"]
+
+    def _check_offered(self, header: str) -> None:
+        if header.lower() in self._never_offered():
+            raise ValueError(f"offer_headers: {header} is a credential, or belongs to HTTP itself")
+        if self._transport.sets_header(header):
+            raise ValueError(f"offer_headers: the client sets {header}, so a model may not")
+        declared = (p for o in self._document.operations for p in self._readable(o))
+        if not any(p["in"] == "header" and p["name"].lower() == header.lower() for p in declared):
+            raise ValueError(f"offer_headers: no operation has the header parameter {header}")
+
+    def _offered_parameters(
+        self, route: Route, declared: Declared, reserved: frozenset[str]
+    ) -> Iterator[dict[str, Any]]:
+        """Yield the parameters that the model may set: the path's, the query's, then headers."""
+        for location, name in declared:
+            if location not in _LOCATIONS:
+                raise SchemaError(f"the parameter {name} has the unknown location {location}")
+        for name in dict.fromkeys(VARIABLE.findall(route.template)):
+            undeclared = {"in": "path", "name": name, "schema": {"type": "string"}}
+            yield declared.get(("path", name), undeclared) | {"required": True}
+        reserved |= self._transport.own_query_names()
+        for (location, name), parameter in declared.items():
+            if location == "querystring" or (location == "query" and name.lower() not in reserved):
+                yield parameter
+        for (location, name), parameter in declared.items():
+            if location == "header" and name.lower() in self._offered_headers:
+                yield parameter
+
+    def _needed_headers(self, declared: Declared) -> list[str]:
+        """The required headers that neither the model nor the client's `headers` supply."""
+        # Missing credentials are the server's to refuse.
+        exempt = self._never_offered() | self._offered_headers
+        return [
+            name
+            for (location, name), parameter in declared.items()
+            if location == "header" and parameter.get("required")
+            if name.lower() not in exempt and name not in self._transport.client.headers
+        ]
+
+    def _accept(self, operation: Operation) -> str | None:
+        """Give the JSON type to ask for, if there is one. Refuse answers that may never end."""
+        offered: list[str] = []
+        for status, response in operation.fields.get("responses", {}).items():
+            if str(status).startswith("2"):
+                with suppress(*MALFORMED):  # A tool can do without knowing its answers.
+                    offered += self._document.follow(response).get("content", ())
+        if offered and all(map(is_endless, offered)):
+            raise SchemaError("it answers with a stream of events, which may never end")
+        return next((f"{t}, */*;q=0.5" for t in offered if is_json(t)), None)
+
+
+def _check_route(method: str, route: Route) -> None:
+    if method in ("TRACE", "TRACK"):
+        raise SchemaError("its answer would show the client's credentials")
+    if method == "CONNECT" or not re.fullmatch(r"[A-Z_-]+", method):
+        raise SchemaError("its method does not ask the server for an answer")
+    if not re.match(r"/(?!/)", route.template):
+        raise SchemaError("its path must start with one slash")
+
+
+def _take_query_of_key(key: str, declared: Declared) -> dict[str, str]:
+    """Give, by name, the fixed parts of the query in a key of `paths`, as in `/search?v=2&q={q}`.
+
+    A part with a variable is added to `declared` as an ordinary query parameter.
+    """
+    fixed = {}
+    for part in filter(None, split_key(key)[1].split("&")):
+        name, _, value = part.partition("=")
+        if variable := VARIABLE.fullmatch(value):
+            known = (declared.pop((at, variable[1]), None) for at in ("query", "path"))
+            parameter = next(filter(None, known), {"schema": {"type": "string"}})
+            declared["query", name] = parameter | {"in": "query", "name": name, "style": "form"}
+        else:
+            fixed[name] = part
+    return fixed
+
+
+def other_server(document: Document, operation: Operation, client: Client) -> str | None:
+    """A caution for an operation that has servers of its own, none of which is the client's."""
+    own = _urls(operation.fields)
+    if not own or not set(own).isdisjoint(_urls(document.root)):
+        return None
+    base = client.base_url.copy_with(query=None, userinfo=b"")
+    for url in own:
+        pattern = ".*".join(map(re.escape, VARIABLE.split(url)[::2]))
+        if any(re.fullmatch(pattern, ours.rstrip("/")) for ours in (str(base), base.path)):
+            return None
+    return (
+        f"{operation} is served by {own[0] or '/'}, but is sent to the client's base_url; "
+        "import it apart, with a client for that server"
+    )
+
+
+def _urls(owner: dict[str, Any]) -> list[str]:
+    servers = (server for server in owner.get("servers", ()) if isinstance(server, dict))
+    return [server.get("url", "").rstrip("/") for server in servers]
+
+
+def missing_headers(operation: Operation, needed: Collection[str], client: Client) -> str | None:
+    """A caution for the `needed` headers that the client's `auth` is seen not to add.
+
+    Raises SchemaError if the client has nothing that could add them.
+    """
+    if not needed or client.event_hooks["request"]:
+        return None
+    if not client.auth:
+        raise SchemaError(f"it requires the header {' and '.join(needed)}; {HEADER_FIX}")
+    if (supplied := _headers_from_auth(operation, client)) is None:
+        return None
+    return not_sent(operation, [name for name in needed if name not in supplied])
+
+
+def not_sent(operation: Operation, headers: list[str]) -> str | None:
+    if not headers:
+        return None
+    names = " and ".join(headers)
+    return f"{operation} requires the header {names}, which the client does not send; {HEADER_FIX}"
+
+
+def _headers_from_auth(operation: Operation, client: Client) -> Any:
+    """The headers of a trial request, which is not sent. None if only a real one can tell."""
+    auth = type(client.auth)
+    # By httpx's contract `auth_flow` does no I/O. An auth that needs any overrides one of these.
+    if not all(
+        getattr(auth, flow).__qualname__.startswith("Auth.")
+        for flow in ("sync_auth_flow", "async_auth_flow")
+    ):
+        return None
+    trial = httpx.Request(operation.method, str(client.base_url))
+    with suppress(Exception):  # Its failures are for a real call to report.
+        if next(client.auth.auth_flow(trial)) is trial:
+            return trial.headers
+    return None

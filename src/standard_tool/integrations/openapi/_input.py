@@ -9,14 +9,13 @@ from standard_tool._jsonschema import Schema
 from standard_tool.integrations.openapi._bodies import (
     Body,
     Content,
+    Form,
     read_body,
     with_form_parameters,
 )
+from standard_tool.integrations.openapi._content import FORM, is_json, media_type
 from standard_tool.integrations.openapi._document import Document, Operation
-from standard_tool.integrations.openapi._flatten import Fields
-from standard_tool.integrations.openapi._forms import Form
-from standard_tool.integrations.openapi._media_types import FORM, is_json, media_type
-from standard_tool.integrations.openapi._schemas import Schemas, with_notes
+from standard_tool.integrations.openapi._schemas import Fields, Schemas, with_notes
 from standard_tool.integrations.openapi._styles import (
     Parameter,
     json_text,

@@ -1,4 +1,4 @@
-"""Turns a document's schemas into JSON Schema 2020-12 that describes a request."""
+"""Converts a document's schemas to JSON Schema 2020-12 that describes a request."""
 
 import re
 from collections.abc import Callable
@@ -12,15 +12,18 @@ from standard_tool._jsonschema import (
     Place,
     Schema,
     as_dict,
+    both,
     fresh_name,
     map_subschemas,
     reachable,
     resolve,
+    type_list,
     upgrade_bounds,
     walk,
 )
+from standard_tool.integrations._slips import despite_slips
+from standard_tool.integrations.openapi._content import FILE, describes_bytes
 from standard_tool.integrations.openapi._document import Document, numbered
-from standard_tool.integrations.openapi._files import FILE, describes_bytes
 
 _DEFS = "#/$defs/"
 _ANCHORS = ("$anchor", "$dynamicAnchor")
@@ -31,6 +34,8 @@ _DROPPED = frozenset({
 })  # fmt: skip
 _UNIONS = ("oneOf", "anyOf")
 _MAX_DEPTH = 100
+
+_PLAIN_OBJECT = ANNOTATIONS | {"type", "properties", "required", "additionalProperties"}
 
 
 class Family(NamedTuple):
@@ -251,3 +256,87 @@ def _from_3_0(node: Schema) -> Schema:
         notes = {key: node.pop(key) for key in list(node) if key in ANNOTATIONS}
         return {"anyOf": [node, {"type": "null"}], **notes}
     return node
+
+
+class Fields(NamedTuple):
+    properties: Schema
+    required: list[str]
+    others: Schema | bool | None = None
+    """The schema's `additionalProperties`, if it has any."""
+    tagged: tuple[str, dict[str, "Fields"]] | None = None
+    """The name of a discriminator, and what more each of its values demands."""
+
+
+def flatten(schemas: Schemas, schema: Any) -> Fields | None:
+    """Give the fields of a converted schema, or None if it says more than they can."""
+    place = schemas.view.of(schema)
+    flat, refs, _ = place.merged_without_null
+    if family := next(filter(None, map(schemas.families.get, refs)), None):
+        return _flatten_family(schemas, flat, family)
+    if flat.keys() - _PLAIN_OBJECT or set(type_list(flat)) - {"object", "null"}:
+        return None
+    # Documents extend closed objects with `allOf`, where an exact merge forbids the new keys.
+    properties: Schema = dict.fromkeys(flat.get("properties", ()), True)
+    for part in place.alternatives:
+        for name, value in part.schema.get("properties", {}).items():
+            properties[name] = both(properties[name], value)
+    return Fields(properties, flat.get("required", []), flat.get("additionalProperties"))
+
+
+def _flatten_family(schemas: Schemas, flat: Schema, family: Family) -> Fields | None:
+    """Offer the fields of every child, and hold the input to the child that its tag names."""
+    beside = {keyword: value for keyword, value in flat.items() if keyword != "anyOf"}
+    parent = flatten(schemas, {"allOf": [beside, family.parent]})
+    children = {v: f for v, child in family.children.items() if (f := flatten(schemas, child))}
+    if parent is None or len(children) < len(family.children):
+        return None
+    forms: dict[str, list[Any]] = {}
+    for child in children.values():
+        for name, schema in child.properties.items():
+            if schema not in forms.setdefault(name, []):
+                forms[name].append(schema)
+    own = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in forms.items()}
+    properties = {family.tag: {"type": "string"}} | own | parent.properties
+    properties[family.tag] = {"examples": list(children), **as_dict(properties[family.tag])}
+    variants = {
+        value: Fields(
+            {n: s for n, s in child.properties.items() if n != family.tag and s != properties[n]},
+            [name for name in child.required if name not in parent.required],
+        )
+        for value, child in children.items()
+    }
+    return Fields(properties, parent.required, parent.others, (family.tag, variants))
+
+
+class LazySchema:
+    """A Standard Schema that gathers its definitions and compiles on first use."""
+
+    def __init__(self, root: Schema, definitions: dict[str, Any], owner: str) -> None:
+        """`definitions` are those of the whole document. A warning calls the schema `owner`."""
+        self._root = root
+        self._definitions = definitions
+        self._owner = owner
+
+    def validate(self, value: Any, /) -> Any:
+        return self._compiled.validate(value)
+
+    def to_json_schema(self, **options: Any) -> Schema:
+        """Give a fresh copy of the schema. The options are those of `Bridge.to_json_schema`."""
+        schema: Schema = self._compiled.to_json_schema(**options)
+        return schema
+
+    def outline(self) -> Schema:
+        """The root and the definitions that it uses itself, for a search to read."""
+        return self._with(used_by(self._root))
+
+    @cached_property
+    def _compiled(self) -> Any:
+        names = reachable(used_by(self._root), lambda name: used_by(self._definitions[name]))
+        return despite_slips(self._with(names), self._owner)
+
+    def _with(self, names: list[str]) -> Schema:
+        definitions = {name: self._definitions[name] for name in names}
+        return self._root | {"$defs": definitions} if definitions else self._root
+
+    def __repr__(self) -> str:
+        return f"<{self._owner}>"

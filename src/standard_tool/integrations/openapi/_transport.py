@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import parse_qsl, urlencode
 
-from standard_tool.integrations.openapi._media_types import is_endless
+from standard_tool.integrations.openapi._content import is_endless
 
 # httpx inflates whatever it is handed in one go, so it is handed little at a time.
 _COMPRESSED_STEP = 128

@@ -10,7 +10,13 @@ from pydantic_core import SchemaValidator, from_json
 from standard_tool import Media, StandardToolV0
 from standard_tool._tools import adispatch, apending_call, for_model, unsent_note
 from standard_tool.integrations._exporting import Export, exports
-from standard_tool.integrations.pydantic_ai._hints import HINTS
+
+HINTS = {
+    "readOnlyHint": "read_only",
+    "destructiveHint": "destructive",
+    "idempotentHint": "idempotent",
+    "openWorldHint": "open_world",
+}
 
 
 def export(

@@ -20,7 +20,7 @@ from pydantic_core import ValidationError
 
 from standard_tool import SchemaError, ToolError, Toolset, standard_tool
 from standard_tool.integrations import _importing
-from standard_tool.integrations.pydantic_ai._hints import HINTS
+from standard_tool.integrations.pydantic_ai._export import HINTS
 
 
 def tools_from(

@@ -10,7 +10,7 @@ from starlette.responses import Response
 from standard_tool._attachments import safe_file_name
 from standard_tool._fields import Field, as_json
 from standard_tool._schemas import Media
-from standard_tool.integrations.http._forms._labels import label_of, option_label
+from standard_tool.integrations.http._forms._field import label_of, option_label
 
 # These hold pixels alone. An SVG can hold a script, so it is a download as HTML is.
 _IMAGE_TYPES = {"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"}

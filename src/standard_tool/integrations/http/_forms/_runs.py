@@ -16,8 +16,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from standard_tool.integrations.http._answers import Answer
 from standard_tool.integrations.http._forms._entries import Entries
+from standard_tool.integrations.http._site import Answer
 
 MAX_KEPT = 500
 MAX_KEPT_BYTES = 64 * 2**20

@@ -1,28 +1,78 @@
-"""Which page answers each request from a browser.
+"""The HTML pages, and which one answers each request from a browser.
 
 A post that runs a tool is redirected to the page of its result, so that reloading that page or
 going back to it posts nothing. A post that runs nothing gets its form back at once.
 """
 
 import json
+import re
 import secrets
+from base64 import b64encode
+from hashlib import sha256
+from importlib.resources import files
 from typing import Any
+from urllib.parse import quote
 
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from standard_tool._attachments import safe_file_name
 from standard_tool._fields import Field
-from standard_tool.integrations.http._answers import Answer, compact_json
-from standard_tool.integrations.http._forms._entries import Entries, read_entries
+from standard_tool.integrations.http._forms._entries import MAX_ENTRIES, Entries, read_entries
+from standard_tool.integrations.http._forms._field import option_label, readable
 from standard_tool.integrations.http._forms._form import Form
-from standard_tool.integrations.http._forms._pages import browser_of, page
-from standard_tool.integrations.http._forms._results import Layout, download
+from standard_tool.integrations.http._forms._results import (
+    Layout,
+    download,
+    indented,
+    is_image,
+    size_in_words,
+)
 from standard_tool.integrations.http._forms._runs import Run, Runs, Start
-from standard_tool.integrations.http._site import Site, mount_path, tool_path
+from standard_tool.integrations.http._forms._wording import default_label, rules, unworded_pattern
+from standard_tool.integrations.http._site import Answer, Site, compact_json, mount_path, tool_path
 
 _USE_JSON = (
     "a form is accepted only from its own page; "
     "send the arguments as JSON, with Content-Type: application/json"
+)
+
+_PACKAGE = "standard_tool.integrations.http._forms"
+_COOKIE = "standard_tool_browser"
+_SCRIPT = files(_PACKAGE).joinpath("templates/form.js").read_text("utf-8")
+# The pages run our one script and load only their own images, and no other site may frame them.
+_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src 'self' data:; connect-src 'self'; "
+    f"script-src 'sha256-{b64encode(sha256(_SCRIPT.encode()).digest()).decode()}'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'self'"
+)
+
+_templates = Environment(
+    loader=PackageLoader(_PACKAGE),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(
+    script=_SCRIPT,
+    max_entries=MAX_ENTRIES,
+    tool_path=tool_path,
+    file_name=safe_file_name,
+    is_image=is_image,
+    option_label=option_label,
+    rules=rules,
+    default_label=default_label,
+    unworded_pattern=unworded_pattern,
+)
+_templates.filters.update(
+    segment=lambda text: quote(text, safe=""),
+    # A docstring's lines end where its editor's did. Those of paragraphs and lists are kept.
+    unwrapped=lambda text: re.sub(r"(?<=\S)\n(?![\s*-]|\d+\. )", " ", text),
+    readable=readable,
+    indented=indented,
+    size_in_words=size_in_words,
 )
 
 
@@ -157,3 +207,20 @@ class Forms:
             "answer": None,
         }
         return page(request, "tool.html", status, **values | outcome)
+
+
+def browser_of(request: Request) -> str | None:
+    """The random name that an earlier page gave to this browser, unless it refuses cookies."""
+    return request.cookies.get(_COOKIE)
+
+
+def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+    html = _templates.get_template(template).render(base=mount_path(request), **values)
+    # Going back to a posted page is a browser's error unless it may keep that page. Results are
+    # fetched again, so they stay out of its cache.
+    caching = "no-store" if values.get("answer") else "private, no-cache"
+    headers = {"Content-Security-Policy": _POLICY, "Cache-Control": caching}
+    response = HTMLResponse(html.encode(errors="backslashreplace"), status, headers)
+    if browser_of(request) is None:
+        response.set_cookie(_COOKIE, secrets.token_urlsafe(16), httponly=True)
+    return response

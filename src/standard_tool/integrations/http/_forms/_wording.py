@@ -8,12 +8,15 @@ from standard_tool._check import messages
 from standard_tool._fields import as_json
 from standard_tool._issues import format_path
 from standard_tool._json import Path
-from standard_tool.integrations.http._forms._containers import Rows
-from standard_tool.integrations.http._forms._control import Control
-from standard_tool.integrations.http._forms._durations import duration_in_words
-from standard_tool.integrations.http._forms._field import FormField
-from standard_tool.integrations.http._forms._inputs import JsonBox, TextBox, TickBoxes
-from standard_tool.integrations.http._forms._labels import option_label
+from standard_tool.integrations.http._forms._controls import (
+    Control,
+    JsonBox,
+    Rows,
+    TextBox,
+    TickBoxes,
+    duration_in_words,
+)
+from standard_tool.integrations.http._forms._field import FormField, option_label
 from standard_tool.integrations.http._forms._patterns import in_words
 
 _PATTERN = "expected a string matching the pattern "
