@@ -14,7 +14,15 @@ from standard_tool._schemas._as_schema import (
     as_result_schema as as_result_schema,
     as_schema as as_schema,
 )
-from standard_tool._schemas._bridge import Bridge as Bridge
+from standard_tool._schemas._bridge import (
+    UNBUILT as UNBUILT,
+    Bridge as Bridge,
+    BridgePort as BridgePort,
+    Mode as Mode,
+    Result as Result,
+    SchemaPort as SchemaPort,
+    as_result as as_result,
+)
 from standard_tool._schemas._discovery import (
     claimant as claimant,
     constrainer as constrainer,
@@ -29,26 +37,11 @@ from standard_tool._schemas._foreign import (
     Chained as Chained,
     DataPort as DataPort,
     advertised as advertised,
+    loader_of as loader_of,
     port_of as port_of,
-)
-from standard_tool._schemas._loaders import loader_of as loader_of
-from standard_tool._schemas._media import (
-    Media as Media,
-    claim_media as claim_media,
-    dumped_media as dumped_media,
-    media_stand_in as media_stand_in,
-    unsent_note as unsent_note,
 )
 from standard_tool._schemas._output import (
     write_untyped as write_untyped,
-)
-from standard_tool._schemas._ports import (
-    UNBUILT as UNBUILT,
-    BridgePort as BridgePort,
-    Mode as Mode,
-    Result as Result,
-    SchemaPort as SchemaPort,
-    as_result as as_result,
 )
 from standard_tool._schemas._type_bridge import TypeBridge as TypeBridge
 from standard_tool._schemas._types import (
@@ -67,3 +60,10 @@ from standard_tool._schemas._types import (
     wire_annotation as wire_annotation,
 )
 from standard_tool._schemas._untyped import dump_untyped as dump_untyped, to_data as to_data
+from standard_tool.media import (
+    Media as Media,
+    claim_media as claim_media,
+    dumped_media as dumped_media,
+    media_stand_in as media_stand_in,
+    unsent_note as unsent_note,
+)

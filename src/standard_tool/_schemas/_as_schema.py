@@ -20,11 +20,11 @@ from standard_tool._schemas._discovery import (
     is_schema,
     reads_annotations,
 )
-from standard_tool._schemas._media import Media, is_media_type
 from standard_tool._schemas._type_bridge import TypeBridge
 from standard_tool._schemas._types import Form, TypeReader
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool.errors import SchemaError
+from standard_tool.media import Media, is_media_type
 from standard_tool.spec import StandardSchemaV1
 
 if TYPE_CHECKING:

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from standard_tool._check import Check, compile_schema
-from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, InvalidData, copy_json, encode
+from standard_tool._json import MAX_ISSUES, OUTPUT_LIMITS, Convert, InvalidData, copy_json, encode
 from standard_tool._jsonschema import Schema, adopt
-from standard_tool._schemas._bridge import Bridge
-from standard_tool._schemas._ports import UNBUILT, Mode, SchemaPort
+from standard_tool._schemas._bridge import UNBUILT, Bridge, Mode, SchemaPort
+from standard_tool._schemas._type_bridge import TypeBridge
 from standard_tool._schemas._untyped import to_data
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue
@@ -157,3 +157,17 @@ def _key(segment: Any) -> str | int:
 def port_of(schema: Any) -> SchemaPort:
     """The port of any Standard Schema."""
     return schema._port if isinstance(schema, Bridge) else ForeignPort(schema)
+
+
+def loader_of(schema: Any) -> Convert | None:
+    """The `load` of a schema that is part of a larger one, whose check has passed.
+
+    None means that the data is the value already.
+    """
+    if not isinstance(schema, Bridge):
+        return ForeignPort(schema).load
+    if not schema.precheck:
+        return schema._port.check_and_load
+    if isinstance(schema, TypeBridge) and type(schema).build is TypeBridge.build:
+        return schema._input_side[1]
+    return schema._port.load

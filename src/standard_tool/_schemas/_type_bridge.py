@@ -5,9 +5,8 @@ from typing import Any, TypeVar
 
 from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, in_order
 from standard_tool._jsonschema import Schema, transform
-from standard_tool._schemas._bridge import Bridge
+from standard_tool._schemas._bridge import Bridge, BridgePort, Mode
 from standard_tool._schemas._output import leaves_nothing_untyped
-from standard_tool._schemas._ports import BridgePort, Mode
 from standard_tool._schemas._types import Form, TypeReader
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Failure, Success

@@ -23,9 +23,9 @@ from standard_tool._json import (
     json_form,
 )
 from standard_tool._schemas._discovery import dumping_bridge, for_results
-from standard_tool._schemas._media import is_media_type, media_stand_in
 from standard_tool._schemas._values import simpler_value
 from standard_tool.errors import SchemaError
+from standard_tool.media import is_media_type, media_stand_in
 from standard_tool.spec import Issue
 
 _LEAVES = frozenset(

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema, transform
 from standard_tool._schemas._annotations import is_typed_dict
-from standard_tool._schemas._bridge import Bridge
+from standard_tool._schemas._bridge import Bridge, Mode
 from standard_tool._schemas._discovery import (
     attached_schema,
     bridge_for_mappings,
@@ -20,7 +20,6 @@ from standard_tool._schemas._discovery import (
     reads_annotations,
 )
 from standard_tool._schemas._output import serializer
-from standard_tool._schemas._ports import Mode
 from standard_tool._schemas._types._forms import Form, raising
 from standard_tool.errors import SchemaError
 

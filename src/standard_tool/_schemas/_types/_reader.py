@@ -25,8 +25,8 @@ from typing import (
 
 from standard_tool._jsonschema import Schema
 from standard_tool._schemas._annotations import extra_items, is_alias, is_typed_dict, type_name
+from standard_tool._schemas._bridge import Mode
 from standard_tool._schemas._discovery import Unknown, claimant, marker_claimant
-from standard_tool._schemas._ports import Mode
 from standard_tool._schemas._types._containers import (
     ARRAYS,
     MAPS,
