@@ -1,7 +1,7 @@
 """`as_schema`: the bridge for a model, a type or a JSON Schema."""
 
-from collections.abc import Mapping
-from functools import cache, partial
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_origin, overload
 
 from standard_tool._schemas._annotations import mentions
@@ -14,7 +14,6 @@ from standard_tool._schemas._discovery import (
     bridge_for_plain_types,
     bridges_in,
     claimant,
-    for_results,
     has_constraints,
     is_plain_record,
     is_schema,
@@ -81,15 +80,22 @@ def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = T
     """
     if any(native is scalar for scalar in _SCALARS) and unknown is None and precheck:
         return _scalar_schema(native)
+    return _schema_of(native, unknown, precheck, for_results=False)
+
+
+def _schema_of(native: Any, unknown: Unknown | None, precheck: bool, *, for_results: bool) -> Any:
+    def make(bridge: Any) -> Any:
+        constructor = bridge._for_results if for_results else bridge
+        return constructor(native, unknown=unknown, precheck=precheck)
+
     native = attached_schema(native)
     if is_schema(native):
         if unknown is not None or not precheck:
             raise SchemaError("a ready schema takes no options; give them where it is made")
         return native
     if isinstance(native, Mapping):  # A JSON Schema, unless it is a library's dict of fields.
-        bridge = claimant(native) or bridge_for_mappings()
-        return bridge(native, unknown=unknown, precheck=precheck)
-    return _schema_of_type(native, {"unknown": unknown, "precheck": precheck})
+        return make(claimant(native) or bridge_for_mappings())
+    return _schema_of_type(native, make)
 
 
 @cache
@@ -100,8 +106,11 @@ def _scalar_schema(scalar: Any) -> Any:
 def as_result_schema(native: Any) -> Any:
     """As `as_schema`, for a tool's result, which may hold what no model could send."""
     classes = [m.thing for m in mentions(native, is_plain_record) if isinstance(m.thing, type)]
-    has_media = any(map(is_media_type, classes))
-    return for_results(partial(_MediaResult if has_media else as_schema, native))
+    if any(map(is_media_type, classes)):
+        return _MediaResult._for_results(native)
+    if any(native is scalar for scalar in _SCALARS):
+        return _scalar_schema(native)
+    return _schema_of(native, None, True, for_results=True)
 
 
 class _MediaResult(TypeBridge[Any]):
@@ -114,22 +123,22 @@ class _MediaResult(TypeBridge[Any]):
         return None
 
 
-def _schema_of_type(native: Any, options: dict[str, Any]) -> Any:
+def _schema_of_type(native: Any, make: Callable[[Any], Any]) -> Any:
     """A type that mentions one library goes whole to its bridge, if that reads whole types."""
     library, *others = bridges_in(native) or [
         ConstrainedType if has_constraints(native) else bridge_for_plain_types()
     ]
     if others:
-        return TypeBridge(native, **options)
+        return make(TypeBridge)
     if library._composes or library.claims(get_origin(native) or native):
-        return library(native, **options)
+        return make(library)
     # Each of the two may know a type that the other does not.
     first, second = (library, TypeBridge) if reads_annotations(library) else (TypeBridge, library)
     try:
-        schema: Any = first(native, **options)
+        schema: Any = make(first)
     except SchemaError as error:
         try:
-            schema = second(native, **options)
+            schema = make(second)
         except Exception:
             raise error from None
     schema.vendor = library.vendor

@@ -3,7 +3,7 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping
-from functools import cached_property, partial
+from functools import cached_property, partial, wraps
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
 from standard_tool._check import Check
@@ -21,8 +21,6 @@ from standard_tool._jsonschema import Schema, adopt, canonical, with_unknown
 from standard_tool._schemas._annotations import mentions
 from standard_tool._schemas._discovery import (
     Unknown,
-    for_results,
-    only_dumping,
     refuse_foreign_markers,
 )
 from standard_tool._schemas._fields import FieldOptions
@@ -55,7 +53,7 @@ class SchemaPort(Protocol):
 
     @property
     def input_check(self) -> Check | None:
-        """The advertised input schema, compiled. None if a foreign schema cannot give one."""
+        """The advertised input schema, compiled. None if a foreign schema has none."""
 
     @property
     def output_check(self) -> Check | None:
@@ -80,15 +78,17 @@ class SchemaPort(Protocol):
 class BridgePort:
     """The port of a bridge: the shared check on both sides of the library's own steps."""
 
-    def __init__(self, bridge: "Bridge[Any]", compile: Callable[[Mode], Check]) -> None:
+    def __init__(self, bridge: "Bridge[Any]") -> None:
         self._bridge = bridge
-        self._compile = compile
         self.precheck = bridge.precheck
-        self.input_check = compile("input")
+
+    @cached_property
+    def input_check(self) -> Check:
+        return self._bridge._compile("input")
 
     @cached_property
     def output_check(self) -> Check:
-        return self._compile("output")
+        return self._bridge._compile("output")
 
     @cached_property
     def check(self) -> Callable[[Any], Any]:
@@ -133,16 +133,27 @@ def as_result(load: Convert, data: Any) -> Result:
         return Failure(error.issues)
 
 
+def _keeping_arguments(init: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a subclass's `__init__`, so that its instances pickle whatever arguments it takes."""
+
+    @wraps(init)
+    def wrapper(self: Any, /, *args: Any, **kwargs: Any) -> None:
+        vars(self).setdefault("_recipe", partial(type(self), *args, **kwargs))
+        init(self, *args, **kwargs)
+
+    return wrapper
+
+
 class Bridge(ABC, Generic[_T]):
     """A Standard Schema backed by a validation library.
 
-    A subclass gives `vendor`, `claims`, `describe`, `build` and `serialize`. If it has an
+    A subclass defines `vendor`, `claims`, `describe`, `build` and `serialize`. If it has an
     `__init__`, that calls this one last, because this one asks for the input schema.
 
     Args:
         native: The library's own model or schema.
         unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
-        precheck: False leaves the verdict on input to the library.
+        precheck: False leaves the validation of input to the library.
 
     Raises:
         SchemaError: The schema cannot be described, or holds another library's constraint.
@@ -150,10 +161,13 @@ class Bridge(ABC, Generic[_T]):
 
     vendor: ClassVar[str]
     verbatim: ClassVar[bool] = False
-    """Whether `describe` is the user's own JSON Schema, to be neither respelt nor closed."""
+    """Whether `describe` is the user's own JSON Schema, to be neither normalised nor closed."""
 
     reads_annotations: ClassVar[bool] = False
     """Whether `native` may be a whole annotation, such as `list[S]` or `Annotated[int, marker]`."""
+
+    dumps_untyped: ClassVar[bool] = False
+    """Whether `serialize` itself calls `dump_untyped` wherever its schema is open."""
 
     blocking: bool = False
     """Whether `build` and `serialize` may wait, as on a database, and so must not run in a loop."""
@@ -164,15 +178,11 @@ class Bridge(ABC, Generic[_T]):
     _ecma_patterns: ClassVar[bool] = True
     """Whether the patterns of a verbatim schema are ECMA-262's, as JSON Schema says."""
 
-    _recipe: "partial[Self]"
-    _port_class: ClassVar[type[BridgePort]] = BridgePort
+    _is_for_results = False
+    _recipe: Callable[[], Any]
+    """Makes this schema again. It is what gets pickled, since compiled checks cannot be."""
 
-    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
-        self = super().__new__(cls)
-        self._recipe = partial(cls, *args, **kwargs)
-        if only_dumping.get():
-            self._recipe = partial(for_results, self._recipe)
-        return self
+    _port_class: ClassVar[type[BridgePort]] = BridgePort
 
     def __init__(
         self, native: Any, *, unknown: Unknown | None = None, precheck: bool = True
@@ -183,7 +193,25 @@ class Bridge(ABC, Generic[_T]):
         self.unknown = unknown
         self.precheck = precheck
         refuse_foreign_markers(self)
-        self._port = self._port_class(self, self._compile)
+        self._port = self._port_class(self)
+        # Compiled at once, so that a schema that cannot work is refused where it is defined.
+        _ = self._port.output_check if self._is_for_results else self._port.input_check
+        if not hasattr(self, "_recipe"):
+            self._recipe = partial(type(self), native, unknown=unknown, precheck=precheck)
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if init := vars(cls).get("__init__"):
+            cls.__init__ = _keeping_arguments(init)  # type: ignore[method-assign]
+
+    @classmethod
+    def _for_results(cls, native: Any, **options: Any) -> Self:
+        """Make a schema that may hold what no model could send, such as `Media` or a DataFrame."""
+        self = cls.__new__(cls)
+        self._is_for_results = True
+        self._recipe = partial(cls._for_results, native, **options)
+        cls.__init__(self, native, **options)
+        return self
 
     @classmethod
     def claims(cls, obj: Any, /) -> bool:
@@ -197,7 +225,7 @@ class Bridge(ABC, Generic[_T]):
 
     @abstractmethod
     def describe(self, mode: Mode, /) -> dict[str, Any]:
-        """The draft 2020-12 schema of what `build` takes, or of what `serialize` gives."""
+        """The draft 2020-12 schema of what `build` takes, or of what `serialize` returns."""
 
     @abstractmethod
     def build(self, data: Any, /) -> Success[_T] | Failure:
@@ -222,7 +250,7 @@ class Bridge(ABC, Generic[_T]):
             return Failure(error.issues)
 
     def dump(self, value: Any, /) -> Any:
-        """Give `value` as JSON data that fits the output schema.
+        """Return `value` as JSON data that fits the output schema.
 
         Args:
             value: The library's own object, or a mapping with wire or Python names.
@@ -238,11 +266,11 @@ class Bridge(ABC, Generic[_T]):
     def to_json_schema(
         self, *, target: _Target = "draft-2020-12", mode: Mode = "input"
     ) -> dict[str, Any]:
-        """Give a fresh copy of the schema.
+        """Return a fresh copy of the schema.
 
         Args:
             target: The dialect: `"draft-2020-12"`, `"draft-07"` or `"openapi-3.0"`.
-            mode: `"input"` for what `validate` takes, or `"output"` for what `dump` gives.
+            mode: `"input"` for what `validate` takes, or `"output"` for what `dump` returns.
 
         Raises:
             SchemaError: The target or the mode is unknown, or the dialect cannot state the schema.
@@ -269,7 +297,7 @@ class Bridge(ABC, Generic[_T]):
         try:
             described = self.describe(mode)
         except SchemaError:
-            if mode == "output" or not only_dumping.get():
+            if mode == "output" or not self._is_for_results:
                 raise
             described = self.describe("output")
         schema: Schema = (

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache, cached_property
 from importlib import import_module
@@ -44,19 +43,6 @@ def bridge_for_plain_types() -> BridgeClass:
 
 def bridge_for_mappings() -> BridgeClass:
     return _built_in("json_schema")
-
-
-only_dumping: ContextVar[bool] = ContextVar("only_dumping", default=False)
-"""Set while a schema is made for results alone, which then needs no input form."""
-
-
-def for_results(make: Callable[[], Any]) -> Any:
-    """Make a schema that may hold what no model could send, such as `Media` or a DataFrame."""
-    token = only_dumping.set(True)
-    try:
-        return make()
-    finally:
-        only_dumping.reset(token)
 
 
 def reads_annotations(bridge: BridgeClass) -> bool:

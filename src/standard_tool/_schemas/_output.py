@@ -1,7 +1,7 @@
-"""A handler's result in, checked JSON text out."""
+"""Writes a handler's result as checked JSON text."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import jiter
 import msgspec
@@ -11,9 +11,6 @@ from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, encode
 from standard_tool._jsonschema import Schema, type_list, walk
 from standard_tool._schemas._untyped import attributes_of, is_plain, issues_of_nan, to_data
 from standard_tool.errors import StandardToolValidationError
-
-_F = TypeVar("_F", bound=Callable[..., Any])
-
 
 _ENCODING_ERRORS = (
     TypeError,
@@ -33,19 +30,13 @@ def write_untyped(value: Any) -> bytes:
     return encode(to_data(value))
 
 
-def leaves_nothing_untyped(serialize: _F) -> _F:
-    """Mark a `serialize` that uses `dump_untyped` wherever its schema is open."""
-    vars(serialize)["leaves_nothing_untyped"] = True
-    return serialize
-
-
 def serializer(bridge: Any, schema: Schema | None = None) -> Convert:
     """A bridge's `serialize`, and then `dump_untyped` if objects could be left in open places.
 
     Without that, msgspec would write every field of any dataclass or attrs class that it met.
     """
     serialize: Convert = bridge.serialize
-    if hasattr(serialize, "leaves_nothing_untyped"):
+    if bridge.dumps_untyped:
         return serialize
     nodes = (node for _, node in walk(schema or bridge.describe("output")))
     if not any(_is_open(node, bridge.verbatim) for node in nodes):
@@ -60,7 +51,7 @@ def serializer(bridge: Any, schema: Schema | None = None) -> Convert:
 
 
 def _as_left_by(bridge: Any) -> Convert:
-    """A bridge may leave its own dataclass for msgspec to write. Asking it again would not end."""
+    """A bridge may leave its own dataclass to msgspec. Calling it would recurse forever."""
     return lambda value: attributes_of(value) if type(value) is bridge.native else value
 
 
@@ -93,7 +84,7 @@ def _has_free_part(node: Schema) -> bool:
 
 
 def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
-    """Compile the writing of a result, which must satisfy `check` once serialized and tidied."""
+    """Make the function that serializes a result, normalises it and holds it to `check`."""
     serialize, as_left = serializer(bridge, check.schema), _as_left_by(bridge)
     nodes = [node for _, node in walk(check.schema)]
     has_maps = any(map(_is_typed_map, nodes))
@@ -149,6 +140,6 @@ def _write_slowly(value: Any, check: Check, as_left: Convert) -> bytes:
         raise InvalidData(*error.issues, kind="invalid_output") from None
     if not (issues := check.issues(data)):
         return encode(data)
-    # Where null is refused, say so of the NaN that the handler gave, not of its stand-in.
+    # Where null is refused, say so of the NaN that the handler gave, not of its placeholder.
     non_finite = {issue.path: issue for issue in issues_of_nan(value, as_left)}
     raise InvalidData(*[non_finite.get(i.path, i) for i in issues], kind="invalid_output")

@@ -3,36 +3,14 @@
 from functools import cached_property
 from typing import Any, TypeVar
 
-from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, in_order
+from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema, transform
-from standard_tool._schemas._bridge import Bridge, BridgePort, Mode
-from standard_tool._schemas._output import leaves_nothing_untyped
+from standard_tool._schemas._bridge import Bridge, Mode, as_result
 from standard_tool._schemas._types import Form, TypeReader
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Failure, Success
 
 _T = TypeVar("_T")
-
-
-class _TypePort(BridgePort):
-    _bridge: "TypeBridge[Any]"
-
-    @cached_property
-    def load(self) -> Convert:
-        """The reader's own loader, which saves a `Success` and two calls."""
-        if type(self._bridge).build is not TypeBridge.build:
-            return super().load
-        convert = self._bridge._input_side[1] or (lambda data: data)
-
-        def load(data: Any) -> Any:
-            try:
-                return convert(data)
-            except StandardToolValidationError as error:
-                raise InvalidData(*in_order(error.issues)) from None
-            except RecursionError:
-                raise InvalidData(STACK_EXHAUSTED) from None
-
-        return load
 
 
 class TypeBridge(Bridge[_T]):
@@ -44,10 +22,15 @@ class TypeBridge(Bridge[_T]):
 
     vendor = "standard-tool"
     reads_annotations = True
+    dumps_untyped = True
     _composes = True
     _plain_first = False
     """Whether `str | date` leaves a date's text as it is, as some libraries do."""
-    _port_class = _TypePort
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if "serialize" in vars(cls) and "dumps_untyped" not in vars(cls):
+            cls.dumps_untyped = False  # What the reader promises does not hold for an override.
 
     def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
         """Give the form of one part of the type, or None to leave the part to the reader.
@@ -66,12 +49,8 @@ class TypeBridge(Bridge[_T]):
         return transform(schema, lambda node: node)  # A copy, since forms share their parts.
 
     def build(self, data: Any) -> Success[_T] | Failure:
-        try:
-            return Success(load(data) if (load := self._input_side[1]) else data)
-        except StandardToolValidationError as error:
-            return Failure(error.issues)
+        return as_result(load, data) if (load := self._input_side[1]) else Success(data)
 
-    @leaves_nothing_untyped
     def serialize(self, value: Any) -> Any:
         try:
             return dump(value) if (dump := self._output_side[1]) else value

@@ -22,7 +22,7 @@ from standard_tool._json import (
     decode,
     json_form,
 )
-from standard_tool._schemas._discovery import dumping_bridge, for_results
+from standard_tool._schemas._discovery import dumping_bridge
 from standard_tool._schemas._values import simpler_value
 from standard_tool.errors import SchemaError
 from standard_tool.media import is_media_type, media_stand_in
@@ -89,7 +89,7 @@ def _plain_fields(cls: Any) -> tuple[str, ...] | None:
 @lru_cache(maxsize=256)
 def _own_dump(cls: type) -> Convert | None:
     bridge = None if _plain_fields(cls) is not None else dumping_bridge(cls)
-    return bridge and for_results(partial(bridge, cls)).dump
+    return bridge and bridge._for_results(cls).dump
 
 
 def _stand_in(first: Convert | None, value: Any) -> Any:

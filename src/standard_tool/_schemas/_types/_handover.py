@@ -1,7 +1,7 @@
 """The parts of a type that the reader hands to a library's bridge, or for speed to msgspec."""
 
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -14,7 +14,6 @@ from standard_tool._schemas._discovery import (
     bridge_for_mappings,
     bridges_in,
     claimant,
-    for_results,
     is_schema,
     marker_claimant,
     reads_annotations,
@@ -58,10 +57,9 @@ def form_by(
     owner: Any, native: Any, cls: type, mode: Mode, options: dict[str, Any]
 ) -> tuple[Form, Bridge[Any]]:
     """Make `owner`'s bridge for one part of a type, and give the part's form with it."""
-    make = partial(owner, native, **options)
-    bridge = make() if mode == "input" else for_results(make)
+    bridge = (owner if mode == "input" else owner._for_results)(native, **options)
     schema = {"$defs": {}, **bridge.describe(mode)}
-    convert = raising(bridge.build) if mode == "input" else serializer(bridge, schema)
+    convert = bridge._port.load if mode == "input" else serializer(bridge, schema)
     return Form(schema, convert, cls), bridge
 
 
