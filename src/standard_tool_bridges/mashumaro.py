@@ -52,6 +52,10 @@ except ImportError as error:
 __all__ = ["MashumaroSchema"]
 
 _T = TypeVar("_T")
+_Convert = Callable[[Any], Any]
+_Path = tuple[str | int, ...]
+
+_SENT_AS: dict[type, Any] = {timedelta: float, timezone: str, Flag: int}
 _FIELD_OPTIONS = {"serialize", "deserialize", "serialization_strategy"}
 
 
@@ -68,69 +72,77 @@ class MashumaroSchema(Bridge[_T]):
     """
 
     vendor = "mashumaro"
+    reads_annotations = True
 
     def __init__(self, native: type[_T] | Any, **options: Any) -> None:
-        self._decode = decoder(native)
+        _self_check()
+        self._decode = _decoder(native)
         super().__init__(native, **options)
 
     @classmethod
     def claims(cls, obj: Any) -> bool:
         if not isinstance(obj, type):
-            return is_mashumaros(type(obj))
+            return _is_marker_or_config(type(obj))
         if not dataclasses.is_dataclass(obj):
             return False
-        # One that is used through a codec has no mixin, but its options still show whose it is.
+        # A class that is used through a codec has no mixin, but may have mashumaro's options.
         marks = [m for f in dataclasses.fields(obj) for m in getattr(f.type, "__metadata__", ())]
         return (
             issubclass(obj, DataClassDictMixin)
-            or any(map(is_mashumaros, [getattr(obj, "Config", None), *map(type, marks)]))
+            or any(map(_is_marker_or_config, [getattr(obj, "Config", None), *map(type, marks)]))
             or any(f.metadata.keys() & _FIELD_OPTIONS for f in dataclasses.fields(obj))
         )
 
     def describe(self, mode: Literal["input", "output"]) -> dict[str, Any]:
-        return Describer(mode).read_root(self.native).schema
+        return _Describer(mode).read_root(self.native).schema
 
     def build(self, data: Any) -> Success[_T] | Failure:
-        return build(self._decode, data)
+        try:
+            return Success(self._decode(data))
+        except Exception as error:
+            caught = error
+        # Outside the except block, so that a bug is not chained to mashumaro's wrapper.
+        return Failure(_issues(caught, data))
 
     def serialize(self, value: Any) -> Any:
         return self._dump(value) if self._dump else value
 
     @cached_property
     def _dump(self) -> Any:
-        return Describer("output").read_root(self.native).convert
+        return _Describer("output").read_root(self.native).convert
 
 
-_SENT_AS: dict[type, Any] = {timedelta: float, timezone: str, Flag: int}
-_VENDOR = "mashumaro"
+# Schemas
 
 
-def is_mashumaros(cls: Any) -> bool:
+def _is_marker_or_config(cls: Any) -> bool:
     """Whether a class is, or derives from, one of mashumaro's markers or its config."""
     modules = ("mashumaro.types", "mashumaro.jsonschema.annotations", "mashumaro.config")
     is_value = hasattr(cls, "_serialize")
     return not is_value and any(b.__module__ in modules for b in getattr(cls, "__mro__", ()))
 
 
-def option(cls: Any, name: str) -> Any:
+def _option(cls: Any, name: str) -> Any:
     """An option from a class's dialect, or else from its config. None if neither sets it."""
     config = getattr(cls, "Config", None)
     values = (getattr(source, name, None) for source in (getattr(config, "dialect", None), config))
     return next((v for v in values if v is not None and type(v).__name__ != "Sentinel"), None)
 
 
-def alias_of(cls: Any, name: str) -> str:
+def _alias_of(cls: Any, name: str) -> str:
     """The key that mashumaro first looks for a field under."""
     field = cls.__dataclass_fields__[name]
     markers: tuple[Any, ...] = ()
     with suppress(NameError):
         markers = getattr(get_type_hints(cls, include_extras=True)[name], "__metadata__", ())
     alias = field.metadata.get("alias") or [m.name for m in markers if isinstance(m, Alias)]
-    alias = alias or (option(cls, "aliases") or {}).get(name) or name
+    alias = alias or (_option(cls, "aliases") or {}).get(name) or name
     return alias if isinstance(alias, str) else alias[0]
 
 
-class Describer:
+class _Describer:
+    """Reads a type as mashumaro puts it on the wire, in one direction."""
+
     def __init__(self, mode: Literal["input", "output"]) -> None:
         self._reader = TypeReader(mode, lambda annotation, _: self._read(annotation))
         self._is_input = mode == "input"
@@ -152,11 +164,11 @@ class Describer:
             return reader.read(self._holder) if tp is Self else None
         if issubclass(cls, SerializableType | GenericSerializableType):
             return self._converted(tp, getattr(cls, f"_{self._verb}"))
-        if dataclasses.is_dataclass(cls) and getattr(claimant(cls), "vendor", _VENDOR) == _VENDOR:
+        if dataclasses.is_dataclass(cls) and claimant(cls) in (None, MashumaroSchema):
             if choice := getattr(vars(cls).get("Config"), "discriminator", None):
                 return self._variants([cls], replace(choice, include_supertypes=False))
             return self._record(tp)
-        engine = self._engine or (option(self._holder, "namedtuple_as_dict") and "as_dict")
+        engine = self._engine or (_option(self._holder, "namedtuple_as_dict") and "as_dict")
         if issubclass(cls, tuple) and fields_of(tp) and engine == "as_dict":
             return self._record(tp)
         if cls is ChainMap:
@@ -164,7 +176,7 @@ class Describer:
         # Its base64 ends with a newline, which the shared form of bytes does not.
         sent_as = _SENT_AS | ({} if self._is_input else {bytes: str, bytearray: str})
         if wire := next((sent_as[base] for base in cls.__mro__ if base in sent_as), None):
-            return Form(reader.read_standard(wire).schema, by_mashumaro(cls, None), cls)
+            return Form(reader.read_standard(wire).schema, _dumper(cls, None), cls)
         return None
 
     def _strategy_for(self, tp: Any, cls: Any) -> Any:
@@ -195,15 +207,15 @@ class Describer:
                 # mashumaro then converts the function's side too, as it would a field of that type.
                 form = self._reader.read(wire)
                 then = form.convert or (lambda data: data)
-                return Form(form.schema, by_function(tp, lambda value: then(function(value))))
+                return Form(form.schema, _function_dumper(tp, lambda value: then(function(value))))
             schema = reader.document(reader.read(wire))
-        return Form(schema, by_function(tp, function))
+        return Form(schema, _function_dumper(tp, function))
 
     def _annotated(self, tp: Any) -> Form:
         reader, (base, *markers) = self._reader, get_args(tp)
         if choice := next((m for m in markers if isinstance(m, Discriminator)), None):
             return self._discriminated(base, choice)
-        others = [marker for marker in markers if not is_mashumaros(type(marker))]
+        others = [marker for marker in markers if not _is_marker_or_config(type(marker))]
         form = reader.read_standard(Annotated[base, *others]) if others else reader.read(base)
         schema = dict(form.schema)
         # The markers for mashumaro's own JSON Schema are named after their keywords.
@@ -211,7 +223,7 @@ class Describer:
             if isinstance(value := getattr(marker, "value", None), int | float | str):
                 name = type(marker).__name__
                 tighten(schema, name[0].lower() + name[1:], value)
-        return replace(form, schema=schema, native=False)
+        return replace(form, schema=schema)
 
     def _discriminated(self, tp: Any, choice: Discriminator) -> Form:
         """A discriminator applies to every dataclass within the type that it annotates."""
@@ -229,7 +241,7 @@ class Describer:
         forms = [self._reader.read(None)] if NoneType in bases else []
         key, tagger = choice.field, choice.variant_tagger_fn
         for cls in dict.fromkeys(classes):
-            if not (key and self._is_input):  # A tag leaves only if it is a field.
+            if not (key and self._is_input):  # A tag is dumped only if it is a field.
                 forms.append(self._record(cls))
             elif tagger or key in vars(cls):
                 tag = tagger(cls) if tagger else vars(cls)[key]
@@ -256,8 +268,8 @@ class Describer:
             if self._is_input or not is_dataclass:
                 return record
             # What `__post_serialize__` makes of the keys cannot be known.
-            schema = {} if has_hook(cls, "__post_serialize__") else record.schema
-            return Form(schema, by_mashumaro(tp, record), cls)
+            schema = {} if _has_hook(cls, "__post_serialize__") else record.schema
+            return Form(schema, _dumper(tp, record), cls)
 
         return reader.define(tp, read, tag)
 
@@ -274,14 +286,14 @@ class Describer:
         may_be_none = field.default is None or NoneType in get_args(tp) or tp is Any
         if converted and may_be_none:  # The function is not given a None.
             form = reader.union([form, reader.read(None)])
-        by_alias = may_have_alias and (self._is_input or option(holder, "serialize_by_alias"))
-        may_be_omitted = may_be_none and not self._is_input and option(holder, "omit_none")
-        omits_default = not (self._is_input or field.required) and option(holder, "omit_default")
+        by_alias = may_have_alias and (self._is_input or _option(holder, "serialize_by_alias"))
+        may_be_omitted = may_be_none and not self._is_input and _option(holder, "omit_none")
+        omits_default = not (self._is_input or field.required) and _option(holder, "omit_default")
         is_plain = isinstance(field.default, str | int | float | Enum) and not converted
         return Property(
             field.name,
             form,
-            key=alias_of(holder, field.name) if by_alias else field.name,
+            key=_alias_of(holder, field.name) if by_alias else field.name,
             required=field.required and not may_be_omitted,
             default=field.default if is_plain or field.default is None else dataclasses.MISSING,
             description=field.metadata.get("description"),
@@ -293,11 +305,10 @@ def _subclasses(cls: Any) -> list[type]:
     return [each for sub in cls.__subclasses__() for each in (sub, *_subclasses(sub))]
 
 
-_Path = tuple[str | int, ...]
-_MISSING = (exceptions.MissingField, exceptions.MissingDiscriminatorError)
+# Loading
 
 
-def decoder(native: Any) -> Callable[[Any], Any]:
+def _decoder(native: Any) -> Callable[[Any], Any]:
     if isinstance(native, type) and issubclass(native, DataClassDictMixin):
         return native.from_dict
     try:
@@ -307,33 +318,21 @@ def decoder(native: Any) -> Callable[[Any], Any]:
         raise SchemaError(f"mashumaro cannot decode {name}: {error}") from error
 
 
-def build(decode: Callable[[Any], Any], data: Any) -> Success[Any] | Failure:
-    try:
-        return Success(decode(data))
-    except Exception as error:
-        caught = error
-    # Outside the except block, so that a bug is raised without mashumaro's error as its context.
-    return Failure(_issues(caught, data))
-
-
 def _issues(error: Any, data: Any) -> tuple[Issue, ...]:
     """mashumaro wraps whatever is raised once for each field on the way, and gives no index."""
     paths = dict(_containers(data, ()))
     path: _Path = ()
     while True:
-        # The part that was being built is the innermost that the failing code held.
-        frames = [frame for frame, _ in walk_tb(error.__traceback__)]
-        held = (paths.get(id(frame.f_locals.get("d")), ()) for frame in frames)
-        path = max([path, *held], key=len)
+        path = max([path, *(paths.get(id(part), ()) for part in _being_decoded(error))], key=len)
         if isinstance(error, exceptions.InvalidFieldValue | exceptions.MissingField):
-            path += (alias_of(error.holder_class, error.field_name),)
+            path += (_alias_of(error.holder_class, error.field_name),)
         if not isinstance(error, exceptions.InvalidFieldValue):
             break
         error, outer = error.__context__, error
-        # A union raises one more for the same field, and keeps its members' reasons to itself.
+        # A union raises one more for the same field, and does not say why its members failed.
         if error is None or getattr(error, "field_value", outer) is outer.field_value:
             return (Issue("invalid value", path),)
-    if isinstance(error, _MISSING):
+    if isinstance(error, exceptions.MissingField | exceptions.MissingDiscriminatorError):
         return (Issue("required key is missing", path),)
     if isinstance(error, exceptions.ExtraKeysError):
         return tuple(Issue("unknown key", (*path, key)) for key in error.extra_keys)
@@ -351,15 +350,15 @@ def _containers(data: Any, path: _Path) -> Iterator[tuple[int, _Path]]:
             yield from _containers(part, (*path, key))
 
 
-Convert = Callable[[Any], Any]
+# Dumping
 
 
-def has_hook(cls: Any, name: str) -> bool:
+def _has_hook(cls: Any, name: str) -> bool:
     return getattr(cls, name, None) not in (None, getattr(DataClassDictMixin, name))
 
 
-def by_mashumaro(tp: Any, record: Form | None) -> Convert:
-    """`record` is the form of its fields, if `tp` is a dataclass."""
+def _dumper(tp: Any, record: Form | None) -> _Convert:
+    """Dump an instance with mashumaro, and a mapping with `record`, the form of the fields."""
     cls = get_origin(tp) or tp
     encoder = cache(lambda: BasicEncoder(tp).encode)
 
@@ -375,15 +374,39 @@ def by_mashumaro(tp: Any, record: Form | None) -> Convert:
             is_mixin = tp is cls and isinstance(value, DataClassDictMixin)
             return value.to_dict() if is_mixin else encoder()(value)
         except (AttributeError, TypeError, ValueError):
-            if has_hook(cls, "__pre_serialize__") or has_hook(cls, "__post_serialize__"):
-                raise  # The hook may mask something, so nothing leaves without it.
-            return by_field(value)  # A corrupt instance, in which the check finds the fault.
+            if _has_hook(cls, "__pre_serialize__") or _has_hook(cls, "__post_serialize__"):
+                raise  # The hook may mask something, so it is never skipped.
+            return by_field(value)  # A corrupt instance, which the output check will explain.
 
     return dump
 
 
-def by_function(tp: Any, function: Convert) -> Convert:
+def _function_dumper(tp: Any, function: _Convert) -> _Convert:
     """Apply a field's own function in a mapping, unless the value is in its wire form already."""
     types = [getattr(each, "__supertype__", each) for each in (tp, *get_args(tp))]
     classes = tuple(cls for each in types if isinstance(cls := get_origin(each) or each, type))
     return lambda value: function(value) if tp is Any or isinstance(value, classes) else value
+
+
+# Internals. mashumaro's errors give no list index or map key, so these come from the traceback.
+
+
+def _being_decoded(error: Exception) -> list[Any]:
+    """The objects that mashumaro's generated functions were given, as their parameter `d`."""
+    return [frame.f_locals.get("d") for frame, _ in walk_tb(error.__traceback__)]
+
+
+@cache
+def _self_check() -> None:
+    """Fail loudly if mashumaro's generated functions have changed."""
+    data: list[Any] = [{}]
+    probe: Any = dataclasses.make_dataclass("Probe", [("x", int)])
+    try:
+        BasicDecoder(list[probe]).decode(data)
+    except exceptions.MissingField as error:
+        if _issues(error, data)[0].path == (0, "x"):
+            return
+    raise SchemaError(
+        "standard-tool cannot read the errors of this release of mashumaro; "
+        "upgrade standard-tool, or install an earlier mashumaro"
+    )

@@ -1,11 +1,10 @@
 """The bridge for msgspec Structs, and for every type that mentions no library."""
 
 import copy
-import dataclasses
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import MISSING, replace
+from dataclasses import MISSING, is_dataclass, replace
 from decimal import Decimal
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
@@ -27,8 +26,22 @@ from standard_tool.bridging import (
 __all__ = ["MsgspecSchema"]
 
 _T = TypeVar("_T")
+_Convert = Callable[[Any], Any]
+_Schema = dict[str, Any]
+
 _MARKERS = (msgspec.Meta, type(msgspec.field()))
-_OUTLINES: dict[Any, type] = {"array": list, "object": dict}
+_CONTAINERS: dict[Any, type] = {"array": list, "object": dict}
+_UNITS = {"string": "Length", "array": "Items", "object": "Properties"}
+_NOT_KEYS = (info.BoolType, info.CollectionType, info.TupleType, info.DictType)
+_CONSTRAINTS = {
+    "ge": "minimum",
+    "gt": "exclusiveMinimum",
+    "le": "maximum",
+    "lt": "exclusiveMaximum",
+    "multiple_of": "multipleOf",
+    "pattern": "pattern",
+    "tz": "x-offset",
+}
 
 
 class MsgspecSchema(TypeBridge[_T]):
@@ -70,48 +83,28 @@ class MsgspecSchema(TypeBridge[_T]):
     def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
         origin, loading = get_origin(annotation) or annotation, reader.mode == "input"
         if _is_struct(origin):
-            form = reader.define(annotation, lambda: self._struct(annotation, origin, reader))
-            return replace(form, native=form.native and annotation)
+            return reader.define(annotation, lambda: self._struct(annotation, origin, reader))
         if loading and origin is list and any(map(_is_struct, get_args(annotation))):
-            form = reader.read_standard(annotation)  # One call builds it, even with validators.
-            return form if form.native else replace(form, convert=self._loader(annotation, reader))
+            schema = reader.read_standard(annotation).schema
+            return Form(schema, self._loader(annotation, reader), list)  # One call for all items.
         if origin is Annotated:
-            return self._with_meta(annotation, reader)
+            return _annotated(annotation, reader)
         if annotation is msgspec.Raw:
-            return Form(
-                {}, _as_raw if loading else None, msgspec.Raw, native=not loading and origin
-            )
+            return Form({}, _as_raw if loading else None, msgspec.Raw)
         if (self._dec_hook if loading else self._enc_hook) and _is_custom(annotation):
-            return self._hooked(annotation, loading)
+            return self._custom(annotation, loading)
         return None
 
-    def _hooked(self, annotation: Any, loading: bool) -> Form | None:
+    def _custom(self, annotation: Any, loading: bool) -> Form | None:
+        """The form of a type that the user's hooks convert."""
         if annotation in (Any, object):
-            return None if loading else Form({}, hook_dumper(self._enc_hook))
+            return None if loading else Form({}, _hook_dumper(self._enc_hook))
         schema = {}
         with suppress(NotImplementedError):
             if self._schema_hook:
                 schema = dict(self._schema_hook(annotation) or {})
-        convert = loader(annotation, self._dec_hook) if loading else hook_dumper(self._enc_hook)
+        convert = _loader(annotation, self._dec_hook) if loading else _hook_dumper(self._enc_hook)
         return Form(schema, convert, get_origin(annotation) or annotation)
-
-    def _with_meta(self, annotation: Any, reader: TypeReader) -> Form | None:
-        base, *markers = get_args(annotation)
-        if not (metas := [marker for marker in markers if isinstance(marker, msgspec.Meta)]):
-            return None
-        others = [marker for marker in markers if not isinstance(marker, msgspec.Meta)]
-        form = reader.read(Annotated[base, *others] if others else base)
-        # The constraints are about the value itself, whatever its items are.
-        kind = Any if "$ref" in form.schema else _OUTLINES.get(form.schema.get("type"), form.cls)
-        outline = Annotated[kind, *metas]  # type: ignore[valid-type]
-        if error := refusal_of(outline):
-            raise SchemaError(f"msgspec cannot apply this Meta to {base!r} ({error})")
-        convert = form.convert
-        is_left_to_msgspec = not reader.precheck or "contentEncoding" in form.schema
-        if reader.mode == "input" and is_left_to_msgspec and not refusal_of(annotation):
-            convert = after(loader(outline, None), convert)
-        schema = with_meta(form.schema, metas)
-        return replace(form, schema=schema, convert=convert, native=form.native and annotation)
 
     def _struct(self, annotation: Any, cls: Any, reader: TypeReader) -> Form:
         try:
@@ -127,30 +120,31 @@ class MsgspecSchema(TypeBridge[_T]):
                 Property(field.name, form, field.encode_name, field.required, default)
             )
         record = reader.record(cls, properties)
-        schema = struct_schema(cls, record.schema)
-        native = all(p.form.native for p in properties)
+        schema = _struct_schema(cls, record.schema)
         if reader.mode == "output":
-            # The core finds the records in a result by way of the garbage collector.
-            native &= cls.__struct_config__.gc or not any(p.form.convert for p in properties)
-            return Form(schema, struct_dumper(cls, properties, record), cls, native=native)
-        if refusal := refusal_of(annotation):
-            suspects = [field for field in fields if refusal_of(field.type)]
-            # A field that only leads back to this Struct is not itself at fault.
-            culprit = min(suspects, key=lambda field: cls.__name__ in repr(field.type))
-            with reader.field(annotation, culprit.name, Any):
+            return Form(schema, _struct_dumper(cls, properties, record), cls)
+        if reason := _why_undecodable(annotation):
+            suspects = [field for field in fields if _why_undecodable(field.type)]
+            # A field that only leads back to this Struct is not the cause.
+            cause = min(suspects, key=lambda field: cls.__name__ in repr(field.type))
+            with reader.field(annotation, cause.name, Any):
                 raise SchemaError(
-                    f"msgspec cannot decode this ({refusal}); change the type, give the members of "
+                    f"msgspec cannot decode this ({reason}); change the type, give the members of "
                     "a union distinct JSON types or Struct tags, or use a dataclass"
                 )
-        convert = loader(annotation, None) if native else self._loader(annotation, reader)
-        return Form(schema, convert, cls, native=native and not hasattr(cls, "__post_init__"))
+        return Form(schema, self._loader(annotation, reader), cls)
 
-    def _loader(self, annotation: Any, reader: TypeReader) -> Callable[[Any], Any]:
-        """Load with msgspec, whose hook is the user's, or else the reader's own loaders."""
-        has_raw = survey(annotation, reader)
+    def _loader(self, annotation: Any, reader: TypeReader) -> _Convert:
+        """Load with msgspec. Types that it lacks go to the user's hook, or else to the reader."""
+        has_raw = False
+        for part, owner, name in _type_parts(annotation):
+            has_raw |= isinstance(part, info.RawType)
+            if problem := _problem(part):
+                with reader.field(owner, name, Any):
+                    raise SchemaError(problem)
 
         @cache
-        def loader_of(part: Any) -> Callable[[Any], Any] | None:
+        def loader_of(part: Any) -> _Convert | None:
             # Only the hook is told a part's type arguments, so it is read on first use.
             own = TypeReader("input", self.read, unknown=self.unknown, precheck=self.precheck)
             return own.read(part).convert
@@ -158,7 +152,10 @@ class MsgspecSchema(TypeBridge[_T]):
         def load_custom(part: Any, data: Any) -> Any:
             return load(data) if (load := loader_of(part)) else data
 
-        return loader(annotation, self._dec_hook or load_custom, from_text=has_raw)
+        return _loader(annotation, self._dec_hook or load_custom, from_text=has_raw)
+
+
+# Schemas. msgspec's own generator leaves out formats, key types and hooks, and has no output side.
 
 
 def _is_struct(obj: Any) -> bool:
@@ -167,31 +164,36 @@ def _is_struct(obj: Any) -> bool:
 
 def _is_custom(annotation: Any) -> bool:
     """Whether msgspec would ask its hooks about a value of this type."""
-    if not isinstance(get_origin(annotation) or annotation, type) or refusal_of(annotation):
+    if not isinstance(get_origin(annotation) or annotation, type) or _why_undecodable(annotation):
         return False
-    kind = msgspec.inspect.type_info(annotation)
-    return isinstance(kind, msgspec.inspect.CustomType | msgspec.inspect.AnyType)
+    return isinstance(info.type_info(annotation), info.CustomType | info.AnyType)
 
 
-def _as_raw(data: Any) -> msgspec.Raw:
-    return msgspec.Raw(msgspec.json.encode(data))
+def _annotated(annotation: Any, reader: TypeReader) -> Form | None:
+    base, *markers = get_args(annotation)
+    if not (metas := [marker for marker in markers if isinstance(marker, msgspec.Meta)]):
+        return None
+    others = [marker for marker in markers if not isinstance(marker, msgspec.Meta)]
+    form = reader.read(Annotated[base, *others] if others else base)
+    # The constraints are about the value itself, whatever its items are.
+    kind = Any if "$ref" in form.schema else _CONTAINERS.get(form.schema.get("type"), form.cls)
+    shallow = Annotated[kind, *metas]  # type: ignore[valid-type]
+    if reason := _why_undecodable(shallow):
+        raise SchemaError(f"msgspec cannot apply this Meta to {base!r} ({reason})")
+    schema = _with_meta(form.schema, metas)
+    is_checked = reader.precheck and "contentEncoding" not in schema
+    if reader.mode == "output" or is_checked or _why_undecodable(annotation):
+        return replace(form, schema=schema)
+    check = _loader(shallow, None)
+
+    def load(data: Any) -> Any:
+        check(data)
+        return form.convert(data) if form.convert else data
+
+    return replace(form, schema=schema, convert=load)
 
 
-Schema = dict[str, Any]
-
-_CONSTRAINTS = {
-    "ge": "minimum",
-    "gt": "exclusiveMinimum",
-    "le": "maximum",
-    "lt": "exclusiveMaximum",
-    "multiple_of": "multipleOf",
-    "pattern": "pattern",
-    "tz": "x-offset",
-}
-_UNITS = {"string": "Length", "array": "Items", "object": "Properties"}
-
-
-def with_meta(schema: Schema, metas: list[msgspec.Meta]) -> Schema:
+def _with_meta(schema: _Schema, metas: list[msgspec.Meta]) -> _Schema:
     schema = dict(schema)
     for meta in metas:
         step = meta.multiple_of
@@ -213,7 +215,7 @@ def with_meta(schema: Schema, metas: list[msgspec.Meta]) -> Schema:
     return schema
 
 
-def struct_schema(cls: type[msgspec.Struct], record: Schema) -> Schema:
+def _struct_schema(cls: type[msgspec.Struct], record: _Schema) -> _Schema:
     """Add a Struct's tag to the schema of its fields, and lay them out as it does."""
     config, properties = cls.__struct_config__, record["properties"]
     if config.tag_field is not None:
@@ -230,15 +232,14 @@ def struct_schema(cls: type[msgspec.Struct], record: Schema) -> Schema:
     }
 
 
-Load = Callable[[Any], Any]
-_NOT_KEYS = (info.BoolType, info.CollectionType, info.TupleType, info.DictType)
+# Loading
 
 
-def loader(
+def _loader(
     annotation: Any, hook: Callable[[type, Any], Any] | None, *, from_text: bool = False
-) -> Load:
+) -> _Convert:
     """`from_text` is for a type that holds `Raw`, which msgspec makes only from text."""
-    self_check()
+    _self_check()
     decode = msgspec.json.Decoder(annotation, dec_hook=hook).decode
 
     def load(data: Any) -> Any:
@@ -247,22 +248,16 @@ def loader(
                 return decode(msgspec.json.encode(data))
             return msgspec.convert(data, annotation, str_keys=True, dec_hook=hook)
         except msgspec.ValidationError as error:
-            raise StandardToolValidationError("input", issues_from(error, data)) from None
+            raise StandardToolValidationError("input", _issues_from(error, data)) from None
 
     return load
 
 
-def after(test: Load, load: Load | None) -> Load:
-    """Load data once `test` has not refused it."""
-
-    def load_tested(data: Any) -> Any:
-        test(data)
-        return load(data) if load else data
-
-    return load_tested
+def _as_raw(data: Any) -> msgspec.Raw:
+    return msgspec.Raw(msgspec.json.encode(data))
 
 
-def refusal_of(annotation: Any) -> Exception | None:
+def _why_undecodable(annotation: Any) -> Exception | None:
     """Why msgspec cannot decode a type, if it cannot."""
     try:
         msgspec.json.Decoder(annotation)
@@ -271,21 +266,16 @@ def refusal_of(annotation: Any) -> Exception | None:
     return None
 
 
-def survey(struct: Any, reader: TypeReader) -> bool:
-    """Refuse a Struct that msgspec would build wrongly, and tell whether it holds `Raw`."""
-    has_raw, seen = False, set()
-    pending: list[tuple[Any, Any, str]] = [(info.type_info(struct), struct, "")]
+def _type_parts(annotation: Any) -> Iterator[tuple[Any, Any, str]]:
+    """Each part of a type as msgspec sees it, with the class and the field that hold it."""
+    seen = set()
+    pending: list[tuple[Any, Any, str]] = [(info.type_info(annotation), annotation, "")]
     for part, owner, name in pending:
-        if id(part) in seen:
-            continue
-        seen.add(id(part))
-        if problem := _problem(part):
-            with reader.field(owner, name, Any):
-                raise SchemaError(problem)
-        has_raw |= isinstance(part, info.RawType)
-        pending += [(field.type, part.cls, field.name) for field in getattr(part, "fields", ())]
-        pending += [(inner, owner, name) for inner in _inside(part)]
-    return has_raw
+        if id(part) not in seen:
+            seen.add(id(part))
+            yield part, owner, name
+            pending += [(field.type, part.cls, field.name) for field in getattr(part, "fields", ())]
+            pending += [(inner, owner, name) for inner in _inside(part)]
 
 
 def _inside(part: Any) -> list[Any]:
@@ -294,7 +284,7 @@ def _inside(part: Any) -> list[Any]:
 
 
 def _problem(part: Any) -> str | None:
-    """Say what is wrong if msgspec takes a type, yet would not build it as it is described."""
+    """The problem with a type that msgspec accepts, but would not build as it is described."""
     if isinstance(part, info.DataclassType):
         cls = get_origin(part.cls) or part.cls
         if owner := claimant(cls):
@@ -308,13 +298,11 @@ def _problem(part: Any) -> str | None:
     return None
 
 
-Dump = Callable[[Any], Any]
+# Dumping
 
 
-def struct_dumper(
-    cls: type[msgspec.Struct], properties: Sequence[Property], record: Form
-) -> Dump | None:
-    """Dump the fields that msgspec must not, into a copy of the Struct. `record` takes mappings."""
+def _struct_dumper(cls: Any, properties: Sequence[Property], record: Form) -> _Convert:
+    """Leave a Struct to msgspec's encoder, as a copy if some field must be converted first."""
     dumpers = [(p, p.form.convert) for p in properties if p.form.convert]
 
     def dump(value: Any) -> Any:
@@ -335,23 +323,22 @@ def struct_dumper(
                 msgspec.structs.force_setattr(result, field.name, data)
         return result
 
-    return dump if dumpers else None
+    return dump
 
 
 def _is_omitted(struct: Any, field: Property, item: Any) -> bool:
     """`omit_defaults` knows a default by its identity or, from a factory, as an empty container."""
     config = struct.__struct_config__
-    is_empty = type(item) in (list, set, dict) and not item
-    return config.omit_defaults and not config.array_like and (item is field.default or is_empty)
+    if config.array_like or not config.omit_defaults:
+        return False
+    return item is field.default or (type(item) in (list, set, dict) and not item)
 
 
-def hook_dumper(enc_hook: Any) -> Dump:
+def _hook_dumper(enc_hook: Any) -> _Convert:
     """Dump with the user's hook, which msgspec asks about each object that it cannot write."""
 
     def convert(value: Any) -> Any:
-        is_known = isinstance(value, set | frozenset | msgspec.Raw) or dataclasses.is_dataclass(
-            value
-        )
+        is_known = isinstance(value, set | frozenset | msgspec.Raw) or is_dataclass(value)
         if is_known or claimant(type(value)):
             return value
         with suppress(NotImplementedError):
@@ -361,19 +348,22 @@ def hook_dumper(enc_hook: Any) -> Dump:
     return lambda value: dump_untyped(value, convert)
 
 
-_PLACE = re.compile(r"(.*) - at (?:`key` in )?`\$(.*)`", re.DOTALL)
+# Internals. msgspec reports where an error is only in its message, whose wording it does not
+# promise.
+
+_LOCATION = re.compile(r"(.*) - at (?:`key` in )?`\$(.*)`", re.DOTALL)
 _INDEX = re.compile(r"\[(\d+)\]")
 
 
 @cache
-def self_check() -> None:
-    """Fail loudly if msgspec words the place of an error differently."""
+def _self_check() -> None:
+    """Fail loudly if msgspec words the location of an error differently."""
     data = {"rows": [{"cell": ""}]}
     probe = msgspec.defstruct("Probe", [("rows", list[dict[str, int]])])
     try:
         msgspec.convert(data, probe)
     except msgspec.ValidationError as error:
-        if issues_from(error, data)[0].path == ("rows", 0, "cell"):
+        if _issues_from(error, data)[0].path == ("rows", 0, "cell"):
             return
     raise RuntimeError(
         f"standard-tool cannot read the errors of msgspec {msgspec.__version__}; "
@@ -381,32 +371,32 @@ def self_check() -> None:
     )
 
 
-def issues_from(error: msgspec.ValidationError, data: Any) -> list[Issue]:
-    match = _PLACE.fullmatch(str(error))
-    message, place = match.groups() if match else (str(error), "")
-    if (cause := error.__cause__) is not None:  # The user's own words, which may look like a place.
+def _issues_from(error: msgspec.ValidationError, data: Any) -> list[Issue]:
+    match = _LOCATION.fullmatch(str(error))
+    message, location = match.groups() if match else (str(error), "")
+    if (cause := error.__cause__) is not None:  # The user's message may look like a location.
         message = str(cause)
-        place = place if str(error) != message else ""
-    path = _path(place, data)
+        location = location if str(error) != message else ""
+    path = _path(location, data)
     if isinstance(cause, StandardToolValidationError):
         return [Issue(issue.message, (*path, *issue.path)) for issue in cause.issues]
     return [Issue(message or "invalid value", path)]
 
 
-def _path(place: str, data: Any) -> tuple[str | int, ...]:
+def _path(location: str, data: Any) -> tuple[str | int, ...]:
     """Read `.lines[0].qty` along the data. A map's key is shown as `[...]`, and ends the path."""
     path: list[str | int] = []
-    while place:
+    while location:
         steps: dict[Any, str] = {}
-        if isinstance(data, list) and (index := _INDEX.match(place)):
+        if isinstance(data, list) and (index := _INDEX.match(location)):
             steps = {int(index[1]): index[0]}
-        elif isinstance(data, dict) and place.startswith("[...]"):
+        elif isinstance(data, dict) and location.startswith("[...]"):
             steps = dict.fromkeys(data, "[...]") if len(data) == 1 else {}
         elif isinstance(data, dict):
-            steps = {key: f".{key}" for key in data if place.startswith(f".{key}")}
+            steps = {key: f".{key}" for key in data if location.startswith(f".{key}")}
         if not steps:
             break
         key = max(steps, key=lambda key: len(steps[key]))
         path.append(key)
-        place, data = place[len(steps[key]) :], data[key]
+        location, data = location[len(steps[key]) :], data[key]
     return tuple(path)

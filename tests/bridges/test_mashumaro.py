@@ -20,6 +20,7 @@ from mashumaro.mixins.json import DataClassJSONMixin
 from mashumaro.types import Alias, Discriminator, SerializableType, SerializationStrategy
 
 from standard_tool import Issue, SchemaError, Toolset, as_schema, tool
+from standard_tool_bridges import mashumaro as bridge
 from standard_tool_bridges.mashumaro import MashumaroSchema
 
 T = TypeVar("T")
@@ -292,3 +293,9 @@ def test_what_mashumaro_cannot_convert_is_refused():
 def test_a_value_under_any_and_a_pickled_schema():
     schema = pickle.loads(pickle.dumps(as_schema(Box[Any])))
     assert schema.dump(Box(Login("ada", "hush"))) == {"item": {"user_name": "ada"}}
+
+
+def test_a_change_in_mashumaros_generated_code_is_loud(monkeypatch):
+    monkeypatch.setattr(bridge, "_being_decoded", lambda error: [])
+    with pytest.raises(SchemaError, match="cannot read the errors of this release of mashumaro"):
+        bridge._self_check.__wrapped__()

@@ -233,9 +233,9 @@ def test_what_msgspec_cannot_decode_names_the_field(native, words):
 
 
 def test_a_change_in_the_wording_of_msgspecs_errors_is_loud(monkeypatch):
-    monkeypatch.setattr(bridge, "_PLACE", re.compile("(never) (matches)"))
+    monkeypatch.setattr(bridge, "_LOCATION", re.compile("(never) (matches)"))
     with pytest.raises(RuntimeError, match="cannot read the errors of msgspec"):
-        bridge.self_check.__wrapped__()
+        bridge._self_check.__wrapped__()
 
 
 class Queue(Struct):
