@@ -14,6 +14,7 @@ from msgspec import inspect as info
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
 from standard_tool.bridging import (
+    FieldOptions,
     Form,
     Property,
     TypeBridge,
@@ -21,6 +22,7 @@ from standard_tool.bridging import (
     claimant,
     dump_untyped,
     tighten,
+    tighten_length,
 )
 
 __all__ = ["MsgspecSchema"]
@@ -29,9 +31,8 @@ _T = TypeVar("_T")
 _Convert = Callable[[Any], Any]
 _Schema = dict[str, Any]
 
-_MARKERS = (msgspec.Meta, type(msgspec.field()))
+_FIELD = type(msgspec.field())
 _CONTAINERS: dict[Any, type] = {"array": list, "object": dict}
-_UNITS = {"string": "Length", "array": "Items", "object": "Properties"}
 _NOT_KEYS = (info.BoolType, info.CollectionType, info.TupleType, info.DictType)
 _CONSTRAINTS = {
     "ge": "minimum",
@@ -78,7 +79,18 @@ class MsgspecSchema(TypeBridge[_T]):
 
     @classmethod
     def claims(cls, obj: Any, /) -> bool:
-        return isinstance(obj, _MARKERS) or _is_struct(obj)
+        return isinstance(obj, (msgspec.Meta, _FIELD)) or _is_struct(obj)
+
+    @classmethod
+    def read_marker(cls, marker: Any, annotation: Any, /) -> FieldOptions | None:
+        if not isinstance(marker, _FIELD):
+            return None
+        options = FieldOptions(input_key=marker.name, output_key=marker.name)
+        if marker.default_factory is not msgspec.NODEFAULT:
+            return replace(options, make_default=lambda _: marker.default_factory())
+        if (default := marker.default) is not msgspec.NODEFAULT:
+            return replace(options, default=default, make_default=lambda _: copy.copy(default))
+        return options
 
     def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
         origin, loading = get_origin(annotation) or annotation, reader.mode == "input"
@@ -204,11 +216,7 @@ def _with_meta(schema: _Schema, metas: list[msgspec.Meta]) -> _Schema:
             )
         for name, keyword in _CONSTRAINTS.items():
             tighten(schema, keyword, getattr(meta, name))
-        for bound, size in (("min", meta.min_length), ("max", meta.max_length)):
-            if size is not None:
-                # Padding makes base64 up to two bytes looser than msgspec, which has the last word.
-                size = 4 * -(-size // 3) if "contentEncoding" in schema else size
-                tighten(schema, bound + _UNITS[schema["type"]], size)
+        tighten_length(schema, meta.min_length, meta.max_length)
         notes = {name: getattr(meta, name) for name in ("title", "description", "examples")}
         schema |= {name: note for name, note in notes.items() if note is not None}
         schema |= meta.extra_json_schema or {}
