@@ -19,7 +19,7 @@ class Issue:
     """What is wrong, or what was repaired, and where.
 
     Attributes:
-        message: In words that a model can act on.
+        message: A message that a model can act on.
         path: The wire names and list indexes that lead to the place. Empty for the whole value.
     """
 
@@ -44,7 +44,7 @@ class Success(Generic[_T_co]):
 
 @dataclass(frozen=True)
 class Failure:
-    """The result of `validate` for a refused value. Its `issues` say why."""
+    """The result of `validate` for a rejected value. Its `issues` say why."""
 
     issues: tuple[Issue, ...]
 
@@ -77,11 +77,11 @@ class StandardSchemaV1(Protocol):
     """
 
     def validate(self, value: Any, /) -> _ResultLike | Awaitable[_ResultLike]:
-        """Give a result whose `issues` is None if the value is accepted."""
+        """Return a result whose `issues` is None if the value is accepted."""
         ...
 
     def to_json_schema(self, *, target: _Target) -> dict[str, Any]:
-        """Give the JSON Schema in the `target` dialect."""
+        """Return the JSON Schema in the `target` dialect."""
         ...
 
 
@@ -117,6 +117,6 @@ class StandardToolV0(Protocol):
         """The schema of the result, or None if it is not checked."""
         ...
 
-    def execute(self, input: Any, meta: Any = None, /) -> Any:
-        """Run on wire data. The second argument is the caller's context, which no model sees."""
+    def execute(self, input: Any, context: Any = None, /) -> Any:
+        """Run on wire data. `context` is the caller's own object, which no model sees."""
         ...

@@ -50,24 +50,12 @@ def test_a_broken_rule_runs_nothing_unasked(call):
     assert pending_call(tools, Request("delete", {"id": 1}))
 
 
-class Logging(Toolset):
-    """A subclass as it had to be written before there were hooks."""
-
-    def call(self, name, arguments=None, meta=None):
-        meta.append(name)
-        return super().call(name, arguments, meta)
-
-    async def acall(self, name, arguments=None, meta=None):
-        meta.append(name)
-        return await super().acall(name, arguments, meta)
-
-
 @pytest.mark.parametrize("run", [dispatch, lambda *args: asyncio.run(adispatch(*args))])
-def test_a_subclass_is_called_and_keeps_the_calls_terms(run):
+def test_a_request_keeps_its_id_and_its_approval(run):
     log = []
-    tools = Logging([delete], hooks=[lambda call: log.append(call.id)])
+    tools = TOOLS.with_hooks(lambda call: log.append(call.id))
     assert run(tools, Request("functions.delete", {"id": 1}, log, "c1", approved=True)).kind == "ok"
-    assert log == ["delete", "c1", 1]
+    assert log == ["c1", 1]
     assert run(tools, Request("delete", {"id": 1}, log)).kind == "needs_approval"
 
 
@@ -76,7 +64,7 @@ def test_a_handlers_own_call_does_not_inherit_its_approval():
     def again(depth: int) -> str:
         return tools.call("again", {"depth": 1}, []).kind if depth == 0 else "ran"
 
-    tools = Logging([again])
+    tools = Toolset([again])
     assert (
         dispatch(tools, Request("again", {"depth": 0}, [], approved=True)).data == "needs_approval"
     )
@@ -99,30 +87,9 @@ def test_replace_gives_a_copy():
         delete.meta["owner"] = "me"
 
 
-class Distrustful(Toolset):
-    def call(self, name, arguments=None, *, context=None, approved=False):
-        approved = approved and context == "admin"
-        return super().call(name, arguments, context=context, approved=approved)
-
-
-class Forwarding(Toolset):
-    def call(self, name, arguments=None, **options):
-        return super().call(name, arguments, **options)
-
-
 @tool(needs_approval=True)
 def wipe() -> str:
     return "wiped"
-
-
-@pytest.mark.parametrize(
-    ("cls", "context", "kind"),
-    [(Distrustful, "admin", "ok"), (Distrustful, "guest", "needs_approval"),
-     (Forwarding, "guest", "ok")],
-)  # fmt: skip
-def test_an_override_decides_on_approval_if_it_takes_it_and_survives_pickling(cls, context, kind):
-    tools = pickle.loads(pickle.dumps(cls([wipe])))
-    assert dispatch(tools, Request("wipe", {}, context, approved=True)).kind == kind
 
 
 def test_an_approved_call_is_not_pending():

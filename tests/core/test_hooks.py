@@ -95,6 +95,20 @@ def test_a_handlers_failure_is_a_result_inside_the_hook(call):
     assert log == ["hook in", "hook out crash"]
 
 
+def test_a_crash_is_logged_once_and_only_if_no_hook_handled_it(call, caplog):
+    @contextmanager
+    def explain(call):
+        try:
+            yield
+        finally:
+            raise ToolError("no such key")
+
+    tools = running(lambda: {}["key"])
+    assert (call(tools.with_hooks(explain), "run").text, caplog.records) == ("no such key", [])
+    call(tools.with_hooks(lambda call: None).searchable(), "call_tool", {"name": "run"})
+    assert [record.exc_info[0] for record in caplog.records] == [KeyError]
+
+
 def undecorated(call):
     raise ToolError("not allowed")
     yield

@@ -60,6 +60,13 @@ def test_hooks_on_either_side_see_the_real_call_once(call):
     assert seen == [("after", "pin"), ("before", "pin")]
 
 
+def test_the_text_limit_of_either_side_holds(call):
+    short = Limits(max_text=6)
+    for tools in Toolset(SMALL, limits=short), Toolset(TOOLS, limits=short).searchable():
+        result = call(tools, "call_tool", {"name": "pin", "arguments": {"message": 1}})
+        assert result.text == "nobody\n[The text was cut here, after 6 of its 15 characters.]"
+
+
 def test_a_call_keeps_its_limits(call):
     tools = Toolset([pin], repair=False, limits=Limits(max_bytes=20, max_depth=1)).searchable()
     sent = [{"message": 1}, {"message": "1"}, {"message": "1" * 30}]

@@ -122,7 +122,7 @@ def test_the_clock_starts_with_the_handler(monkeypatch, release):
     monkeypatch.setattr(_threads, "MAX_RUNNING", 1)
     armed = []
     monkeypatch.setattr(
-        _threads.InThread, "_start_timer", lambda _, deadline: armed.append(deadline)
+        _threads.InThread, "_start_timer", lambda _, started, timeout: armed.append(started)
     )
 
     def validate(value):
@@ -138,7 +138,7 @@ def test_the_clock_starts_with_the_handler(monkeypatch, release):
         return await asyncio.gather(*(tools.acall("run", "1") for _ in range(3)))
 
     assert [result.kind for result in asyncio.run(main())] == ["ok"] * 3
-    assert all(deadline > at for deadline, at in zip(armed, built, strict=True))
+    assert all(started >= at for started, at in zip(armed, built, strict=True))
 
 
 def test_a_call_cancelled_while_it_waits_or_builds_never_runs(monkeypatch, release):

@@ -48,6 +48,18 @@ def test_it_is_an_ordered_immutable_collection():
         Toolset([len])
 
 
+def test_a_subclass_is_pointed_to_hooks():
+    with pytest.raises(TypeError, match="hooks"):
+        type("Logging", (Toolset,), {})
+
+
+def test_a_result_is_immutable_and_is_no_record_to_dump():
+    result = Toolset([add]).call("add", {"a": 1})
+    with pytest.raises(AttributeError):
+        result.kind = "crash"
+    assert running(lambda: result).call("run").kind == "invalid_output"
+
+
 def test_a_tool_keeps_its_toolsets_rules():
     tools = Toolset([add], repair=False, limits=Limits(max_bytes=12)).prefixed("exact_")
     tools += Toolset([add])

@@ -1,18 +1,21 @@
-"""`standard_tool(...)`: a tool from schemas and a handler."""
+"""Making a `Tool` from schemas and a handler, or from another tool."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NotRequired, TypeVar, Unpack, overload
+from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from dataclasses import replace
+from typing import Any, Never, NotRequired, TypeVar, Unpack, overload
 
 from standard_tool._schemas import Bridge, Loads, as_result_schema, as_schema, port_of
 from standard_tool._tools._hooks import NeedsApproval
-from standard_tool._tools._options import Options
 from standard_tool._tools._parameters import defining, with_two_arguments
-from standard_tool._tools._running import is_async
-from standard_tool._tools._tool import Tool
-from standard_tool.spec import StandardSchemaV1
+from standard_tool._tools._threads import is_async
+from standard_tool._tools._tool import Options, Tool
+from standard_tool.spec import StandardSchemaV1, StandardToolV0
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
+_F = TypeVar("_F")
+_C = TypeVar("_C")
+_Async = Coroutine[Any, Any, _R]
 
 MYPY = False
 if MYPY:
@@ -129,7 +132,7 @@ def standard_tool(
 
 
 def adopt(tool: Any) -> Tool[Any, Any]:
-    """Give any Standard Tool as a `Tool`, which runs its schemas around it and hands it JSON."""
+    """Return any Standard Tool as a `Tool`, which runs its schemas and passes it JSON data."""
     if isinstance(tool, Tool):
         return tool
     if not hasattr(tool, "name") or not callable(getattr(tool, "execute", None)):
@@ -158,10 +161,73 @@ def adopt(tool: Any) -> Tool[Any, Any]:
         labels = {k: v for k, v in adopted._options().items() if k not in ("timeout", "threaded")}
         labels["needs_approval"] = adopted.needs_approval or ours.needs_approval
         return ours._replace(_recipe=(adopt, (tool,)), **labels)
-    return adopted._replace(_takes_json=True, _is_foreign=True)
+    return adopted._with_handler(takes_json=True, validates=True)
+
+
+def imported(tool: Tool[Any, Any]) -> Tool[Any, Any]:
+    """Mark a tool whose handler validates its input too, so that a model may read its issues."""
+    return tool._with_handler(validates=True)
 
 
 def as_output_schema(native: Any) -> StandardSchemaV1:
     schema: StandardSchemaV1 = as_result_schema(native)
     _ = port_of(schema).output_check  # Compiled now, so that it cannot fail first on a call.
     return schema
+
+
+def _error_as_data(outcome: Any) -> Any:
+    return {"error": str(outcome)} if isinstance(outcome, Exception) else outcome
+
+
+@overload
+def with_formatted_output(  # type: ignore[overload-overlap]
+    tool: Tool[Never, _C], format: None = None
+) -> Tool[dict[str, str], _C]: ...
+@overload
+def with_formatted_output(
+    tool: Tool[Awaitable[_R], _C], format: None = None
+) -> Tool[_Async[_R | dict[str, str]], _C]: ...
+@overload
+def with_formatted_output(
+    tool: Tool[_R, _C], format: None = None
+) -> Tool[_R | dict[str, str], _C]: ...
+@overload
+def with_formatted_output(  # type: ignore[overload-overlap]
+    tool: Tool[Never, _C], format: Callable[[Exception], _F]
+) -> Tool[_F, _C]: ...
+@overload
+def with_formatted_output(
+    tool: Tool[Awaitable[_R], _C], format: Callable[[_R | Exception], Awaitable[_F]]
+) -> Tool[_Async[_F], _C]: ...
+@overload
+def with_formatted_output(
+    tool: Tool[Awaitable[_R], _C], format: Callable[[_R | Exception], _F]
+) -> Tool[_Async[_F], _C]: ...
+@overload
+def with_formatted_output(
+    tool: Tool[_R, _C], format: Callable[[_R | Exception], _F]
+) -> Tool[_F, _C]: ...
+@overload
+def with_formatted_output(
+    tool: StandardToolV0, format: Callable[[Any], Any] | None = None
+) -> Tool[Any, Any]: ...
+def with_formatted_output(tool: Any, format: Any = None) -> Any:
+    """Return `tool` with an `execute` that passes its output, or its exception, to `format`.
+
+    In a Toolset, the formatter's value is what the model reads, and no output schema is advertised.
+
+    Args:
+        tool: Any Standard Tool.
+        format: A sync or async function of the outcome. It sees every exception unmasked. The
+            default returns the output as it is, or `{"error": str(exception)}`.
+
+    Raises:
+        TypeError: The tool is formatted already.
+    """
+    inner = adopt(tool)
+    if inner._handler.formatter is not None:
+        raise TypeError(f"tool {tool.name!r} is already formatted; format the original instead")
+    # A plain Tool, since calling a decorated function directly would skip the formatter.
+    plain = Tool._of({key: getattr(inner, key) for key in Tool.__annotations__})
+    handler = replace(inner._handler, formatter=_error_as_data if format is None else format)
+    return plain._replace(_handler=handler, _recipe=(with_formatted_output, (tool, format)))

@@ -55,10 +55,3 @@ class ContextParameter:
                 f"parameter {self.name!r} needs the context's {self.key!r}, but {given}"
             )
         return value
-
-
-def one_context(context: Any, meta: Any) -> Any:
-    """The context, under whichever of its two names it was given."""
-    if context is not None and meta is not None:
-        raise TypeError("context and meta are two names for one thing; give only context")
-    return context if meta is None else meta

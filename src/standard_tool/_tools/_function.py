@@ -36,11 +36,9 @@ from standard_tool._annotations import signature_of, without_aliases
 from standard_tool._docstrings import Docstring
 from standard_tool._tools._builder import as_output_schema
 from standard_tool._tools._hooks import NeedsApproval
-from standard_tool._tools._options import Options
 from standard_tool._tools._parameters import Inputs, Source, Spread, defining
-from standard_tool._tools._pickling import calling_frame
-from standard_tool._tools._running import is_async
-from standard_tool._tools._tool import Tool
+from standard_tool._tools._threads import is_async
+from standard_tool._tools._tool import Options, Tool, calling_frame
 from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardSchemaV1
 
@@ -74,9 +72,10 @@ class FunctionTool(Tool[_R_co, object], Generic[_P, _R_co]):
             return self
         method = MethodType(self._spread.function, receiver)
         spread = replace(self._spread, function=method)
+        function = self._collector(spread.handler) if self._collector else spread.handler
         return self._replace(
             _spread=spread,
-            _handler=self._collector(spread.handler) if self._collector else spread.handler,
+            _handler=replace(self._handler, function=function),
             _receiver=None,
             __wrapped__=method,
             _recipe=(getattr, (receiver, method.__name__)),

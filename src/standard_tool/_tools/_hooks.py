@@ -1,27 +1,25 @@
-"""Hooks and approval: the stages between a call's check and its handler."""
+"""Hooks and approval, which run between a call's check and its handler."""
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from typing import Any, final
 
-from standard_tool._json import decoder
-from standard_tool._schemas import encode
-from standard_tool._tools._outcomes import failure, result_of
+from standard_tool._json import decode, encode
 from standard_tool._tools._result import ToolResult
-from standard_tool._tools._running import BLOCKING, is_stray_cancellation
-from standard_tool._tools._stages import Run
+from standard_tool._tools._steps import Run
+from standard_tool._tools._threads import BLOCKING, is_stray_cancellation
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import StandardToolV0
 
-_Around = AbstractContextManager[Any] | AbstractAsyncContextManager[Any] | None
-Hook = Callable[["ToolCall"], _Around | Awaitable[_Around]]
+_Manager = AbstractContextManager[Any] | AbstractAsyncContextManager[Any] | None
+Hook = Callable[["ToolCall"], _Manager | Awaitable[_Manager]]
 NeedsApproval = bool | Callable[["ToolCall"], bool | Awaitable[bool]]
 
 
 @final
 class ToolCall:
-    """One call, as a hook, an approval predicate or the caller of `pending` sees it."""
+    """One call, as a hook, an approval rule or the caller of `pending` sees it."""
 
     __slots__ = ("_arguments", "_id", "_response", "_result", "_run", "_tool")
 
@@ -32,7 +30,7 @@ class ToolCall:
         self._id = id
         self._arguments = encode(run.data)
         self._result: ToolResult | None = None
-        self._response: tuple[Run, Awaitable[bytes]] | None = None
+        self._response: tuple[Run, Awaitable[None]] | None = None
 
     @property
     def name(self) -> str:
@@ -48,10 +46,10 @@ class ToolCall:
     def arguments(self) -> Any:
         """The checked and repaired JSON data that the handler's input is built from.
 
-        Each read gives a fresh copy, so no hook can change what another saw. If the input was
-        refused, this is as much as could be read of it, or None.
+        Each read returns a fresh copy, so no hook can change what another saw. If the input was
+        rejected, this is as much as could be read of it, or None.
         """
-        return decoder()(self._arguments)
+        return decode(self._arguments)
 
     @property
     def context(self) -> Any:
@@ -65,7 +63,7 @@ class ToolCall:
 
     @property
     def result(self) -> ToolResult | None:
-        """None until it is known. For refused input it is known before the first hook."""
+        """None until it is known. For rejected input it is known before the first hook."""
         return self._result
 
     def respond(self, value: Any) -> None:
@@ -75,92 +73,94 @@ class ToolCall:
             value: Anything that the handler might return, or an earlier `ToolResult`. It goes
                 through the output check, and a failure becomes the result.
         """
-        run = self._run.in_place_of_output(self._result)
+        run = self._run.for_replacement()
         try:
             if isinstance(value, ToolResult):
-                self._result = self._checked(value)
-            elif checking := run.dump(value):
-                self._response = run, checking
+                _check_earlier_result(run, value)
+                self._result = value._replace(repairs=run.repairs)
+            elif pending := run.dump(value, True, self._result.media if self._result else ()):
+                self._response = run, pending
             else:
-                self._result = result_of(run)
+                self._result = run.result()
         except Exception as error:
-            self._result = failure(run, error, has_run=self._has_run)
-
-    def _checked(self, earlier: ToolResult) -> ToolResult:
-        port = self._run.in_place_of_output(None).output_port
-        check = None if port is None or earlier.is_error else port.output_check
-        if check and (issues := check.issues(decoder()(earlier._json))):
-            raise StandardToolValidationError("output", issues)
-        return earlier._replace(repairs=self._run.repairs)
+            self._result = run.failure(error, has_run=self._has_run)
 
     @property
     def _has_run(self) -> bool:
         return self._run.stage == "output"
 
-    async def _settle_response(self) -> None:
+    async def _finish_response(self) -> None:
         """Finish a `respond` whose output schema validates asynchronously."""
         assert self._response is not None
-        (run, checking), self._response = self._response, None
+        (run, pending), self._response = self._response, None
         try:
-            run.text = await run.driver.wait(checking)
-            self._result = result_of(run)
+            await run.runner.wait(pending)
+            self._result = run.result()
         except BaseException as error:
-            self._result = failure(run, run.contain(error), has_run=self._has_run)
+            self._result = run.failure(run.contain(error), has_run=self._has_run)
 
     def _fail(self, error: BaseException) -> None:
-        """Make the error of a hook or a predicate the result."""
-        run = self._run.in_place_of_output(None)
-        run.stage = "input"  # So that a validation error of the hook's own making is masked.
-        self._result = failure(run, run.contain(error), has_run=self._has_run)
+        """Make the error of a hook or an approval rule the result."""
+        run = self._run.for_replacement()
+        run.stage = "input"  # So that a validation error raised by the hook's own code is masked.
+        self._result = run.failure(run.contain(error), has_run=self._has_run)
 
     def __repr__(self) -> str:
         return f"ToolCall(name={self.name!r}, arguments={self.arguments!r}, id={self.id!r})"
 
 
-async def around(
-    hooks: Sequence[Hook], call: ToolCall, inside: Callable[[], Awaitable[ToolResult | None]]
+def _check_earlier_result(run: Run, result: ToolResult) -> None:
+    check = None if run.output_port is None or result.is_error else run.output_port.output_check
+    if check and (issues := check.issues(decode(result._json))):
+        raise StandardToolValidationError("output", issues)
+
+
+async def run_in_hooks(
+    hooks: Sequence[Hook], call: ToolCall, body: Callable[[], Awaitable[None]]
 ) -> None:
-    """Run `inside` within the hooks, the first outermost, unless the result is known by then."""
+    """Run `body` inside the hooks, the first outermost. It is skipped if the result is known."""
     if not hooks:
         if call._result is None:
-            call._result = await inside() or call._result
-        return None
-    wait = call._run.driver.wait
+            await body()
+        return
+    runner = call._run.runner
     try:
         manager: Any = hooks[0](call)
         if manager is not None and not _is_manager(manager) and inspect.isawaitable(manager):
-            manager = await wait(manager)
+            manager = await runner.wait(manager)
         is_async = _is_async_manager(manager, hooks[0], call)
         if is_async:
-            await wait(manager.__aenter__())
+            await runner.wait(manager.__aenter__())
         elif manager is not None:
             manager.__enter__()
     except BaseException as error:
-        return call._fail(error)
+        call._fail(error)
+        return
 
-    interruption: tuple[Any, Any, Any] = None, None, None
+    raised: BaseException | None = None
     try:
         if call._response:
-            await call._settle_response()
-        await around(hooks[1:], call, inside)
+            await call._finish_response()
+        await run_in_hooks(hooks[1:], call, body)
     except BaseException as error:
-        interruption = type(error), error, error.__traceback__
+        raised = error
+
+    details = (None, None, None) if raised is None else (type(raised), raised, raised.__traceback__)
     try:
         if is_async:
-            await wait(manager.__aexit__(*interruption))
+            await runner.wait(manager.__aexit__(*details))
         elif manager is not None:
-            manager.__exit__(*interruption)
+            manager.__exit__(*details)
         if call._response:
-            await call._settle_response()
+            await call._finish_response()
     except BaseException as error:
         call._fail(error)
-    if (interrupt := interruption[1]) is not None:
-        # A hook's own deadline takes its cancellation back on exit. No hook can suppress another.
-        if not is_stray_cancellation(interrupt):
-            raise interrupt
+    if raised is not None:
+        # A hook's own deadline withdraws its cancellation on exit. No hook can suppress another's.
+        if not is_stray_cancellation(raised):
+            raise raised
         if call._result is None:
-            call._fail(interrupt)
-    return None
+            call._fail(raised)
 
 
 def _is_manager(value: Any) -> bool:
@@ -174,11 +174,12 @@ def _is_async_manager(manager: Any, hook: Hook, call: ToolCall) -> bool:
             f"the hook {hook!r} gave a {type(manager).__name__}, not a context manager or None; "
             "decorate a generator with @contextmanager, and refuse a call by raising ToolError"
         )
-    prefers_sync = call._run.driver is BLOCKING and hasattr(manager, "__enter__")
+    prefers_sync = call._run.runner is BLOCKING and hasattr(manager, "__enter__")
     return hasattr(manager, "__aenter__") and not prefers_sync
 
 
-async def asks_approval(rule: NeedsApproval, call: ToolCall) -> bool:
-    """Whether a tool's `needs_approval` holds for this call."""
-    verdict = rule(call) if callable(rule) else rule
-    return bool(await call._run.driver.wait(verdict) if inspect.isawaitable(verdict) else verdict)
+async def asks_approval(call: ToolCall) -> bool:
+    """Whether the tool's `needs_approval` holds for this call."""
+    rule = call._run.tool.needs_approval
+    answer = rule(call) if callable(rule) else rule
+    return bool(await call._run.runner.wait(answer) if inspect.isawaitable(answer) else answer)

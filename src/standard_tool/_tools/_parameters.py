@@ -66,8 +66,8 @@ from standard_tool._schemas import (
     port_of,
 )
 from standard_tool._tools._context import ContextParameter, FromContext
-from standard_tool._tools._pickling import calling_frame
-from standard_tool._tools._running import is_async
+from standard_tool._tools._threads import is_async
+from standard_tool._tools._tool import calling_frame
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue, StandardSchemaV1, Success
 

@@ -1,11 +1,12 @@
-"""What comes of a call through a Toolset."""
+"""The result of a call through a Toolset."""
 
 import pickle
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, final
+from typing import Any, Literal, NoReturn, final
 
-from standard_tool._json import decoder
-from standard_tool._schemas import Media
+from standard_tool._json import decode
+from standard_tool.media import Media
 from standard_tool.spec import Issue
 
 Kind = Literal[
@@ -13,76 +14,70 @@ Kind = Literal[
     "tool_error", "timeout", "crash", "invalid_output",
 ]  # fmt: skip
 
+# A model takes an error as a reason to try again, which would repeat a write.
+HAS_RUN = "The tool did run, so do not repeat the call if it changes anything."
+STILL_RUNNING = "The tool may still finish, so check its effect before you repeat the call."
+
 
 @dataclass(frozen=True, slots=True)
 class Presented:
-    """What an imported tool's handler returns, when a model should read more or less than it.
+    """What an imported tool's handler returns when a model should read other text than its value.
 
-    `value` is what `execute` gives and `data` holds. `text` replaces the result's own, and
-    `native` is the result as its framework gave it, for serving it again unchanged.
-    `withholds` says that `text` leaves out a part of `value` that no model may read.
+    Attributes:
+        value: What `execute` returns and `ToolResult.data` holds.
+        text: Replaces the result's own text.
+        media: Added to the media found in `value`.
+        native: The result as its framework returned it, so that it can be served again unchanged.
+        withholds: Whether `text` leaves out a part of `value` that no model may read.
     """
 
     value: Any
     text: str | None = None
-    media: tuple[Media, ...] = ()
+    media: Sequence[Media] = ()
     native: Any = None
     withholds: bool = False
 
 
 @final
 class ToolResult:
-    """What came of one call through a `Toolset`. It is immutable, and it pickles."""
+    """The result of one call through a `Toolset`. It is immutable, and it pickles.
 
-    __slots__ = (
-        "_data", "_exception", "_issues", "_json", "_kind", "_media", "_native", "_repairs",
-        "_text", "_withholds",
-    )  # fmt: skip
+    Attributes:
+        kind: `"ok"`, or why the call failed: `"unknown_tool"`, `"invalid_json"`, `"too_large"`,
+            `"invalid_input"`, `"needs_approval"`, `"tool_error"`, `"timeout"`, `"crash"` or
+            `"invalid_output"`.
+        media: The result's images and files, in order. `data` and `text` hold only placeholders.
+        issues: What was wrong with the input or the output.
+        repairs: What was repaired in the arguments, and where.
+        exception: The cause of an error, for the program. It may hold secrets that `text` does not.
+    """
 
-    def __init__(
-        self,
-        json: bytes,
-        repairs: tuple[Issue, ...] = (),
-        kind: Kind = "ok",
-        text: str | None = None,
-        issues: tuple[Issue, ...] = (),
-        exception: Exception | None = None,
-        media: tuple[Media, ...] = (),
-        withholds: bool = False,
-        native: Any = None,
-        /,
-    ) -> None:
+    # Not a dataclass: a handler that returned one would have its private fields dumped.
+    kind: Kind = "ok"
+    media: tuple[Media, ...] = ()
+    issues: tuple[Issue, ...] = ()
+    repairs: tuple[Issue, ...] = ()
+    exception: Exception | None = None
+    _json: bytes
+    _text: str | None = None
+    _native: Any = None
+    _withholds = False
+
+    def __init__(self, json: bytes = b"null", /) -> None:
         """Private: results come from `Toolset.call` and `Toolset.acall`."""
-        self._json = json
-        self._repairs = repairs
-        self._kind = kind
-        self._text = text
-        self._issues = issues
-        self._exception = exception
-        self._media = media
-        self._withholds = withholds
-        self._native = native
-
-    @property
-    def kind(self) -> Kind:
-        """`"ok"`, or why the call failed.
-
-        The reasons are `"unknown_tool"`, `"invalid_json"`, `"too_large"`, `"invalid_input"`,
-        `"needs_approval"`, `"tool_error"`, `"timeout"`, `"crash"` and `"invalid_output"`.
-        """
-        return self._kind
+        self.__dict__["_json"] = json
 
     @property
     def is_error(self) -> bool:
         """Whether `kind` is anything but `"ok"`."""
-        return self._kind != "ok"
+        return self.kind != "ok"
 
     @property
     def data(self) -> Any:
         """The result as plain JSON data; None for an error."""
-        if not hasattr(self, "_data"):
-            self._data = decoder()(self._json)
-        return self._data
+        if "_data" not in self.__dict__:
+            self.__dict__["_data"] = decode(self._json)
+        return self.__dict__["_data"]
 
     @property
     def text(self) -> str:
@@ -92,57 +87,52 @@ class ToolResult:
         text = self._json.decode()
         return str(self.data) if text[0] == '"' else text
 
-    @property
-    def media(self) -> tuple[Media, ...]:
-        """The images and files in the result, in order. `data` and `text` hold only stand-ins."""
-        return self._media
-
-    @property
-    def issues(self) -> tuple[Issue, ...]:
-        """What was wrong with the input or the output."""
-        return self._issues
-
-    @property
-    def repairs(self) -> tuple[Issue, ...]:
-        """What was mended in the arguments, and where."""
-        return self._repairs
-
-    @property
-    def exception(self) -> Exception | None:
-        """The cause of an error, for the program. It may hold secrets that `text` does not."""
-        return self._exception
-
     def _replace(self, **changes: Any) -> "ToolResult":
-        names = (
-            "json", "repairs", "kind", "text", "issues", "exception", "media", "withholds",
-            "native",
-        )  # fmt: skip
-        return ToolResult(*(changes.get(name, getattr(self, f"_{name}")) for name in names))
+        copy = ToolResult()
+        copy.__dict__.update(self.__dict__, **changes)
+        copy.__dict__.pop("_data", None)
+        return copy
 
-    def _fields(self) -> tuple[Any, ...]:
-        return self._json, self._repairs, self._kind, self._text, self._issues, self._media
+    def _key(self) -> tuple[Any, ...]:
+        return self._json, self.repairs, self.kind, self._text, self.issues, self.media
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, ToolResult) and self._fields() == other._fields()
+        return isinstance(other, ToolResult) and self._key() == other._key()
 
     def __hash__(self) -> int:
-        return hash(self._fields())
+        return hash(self._key())
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        exception = self._exception
+    def __setattr__(self, name: str, value: NoReturn) -> NoReturn:
+        raise AttributeError(f"a ToolResult is immutable, so {name!r} cannot be set")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"a ToolResult is immutable, so {name!r} cannot be deleted")
+
+    def __getstate__(self) -> dict[str, Any]:
+        exception = self.exception
         try:
             pickle.loads(pickle.dumps(exception))
-        except Exception:  # One handler's exception must not lose a worker's result.
+        except Exception:  # An exception that does not pickle must not lose a worker's result.
             exception = RuntimeError(f"{type(exception).__qualname__}: {exception}")
-        return ToolResult, (*self._fields()[:-1], exception, self._media, self._withholds)
+        return vars(self._replace(exception=exception, _native=None))
 
     def __repr__(self) -> str:
         return f"ToolResult(is_error={self.is_error}, text={self.text!r})"
 
 
-def refusal(kind: Kind, text: str) -> ToolResult:
+def refusal(kind: Kind, text: str, repairs: tuple[Issue, ...] = ()) -> ToolResult:
     """The result of a call that was not run."""
-    return ToolResult(b"null", (), kind, text)
+    return ToolResult()._replace(kind=kind, _text=text, repairs=repairs)
+
+
+def truncated(result: ToolResult, length: int) -> ToolResult:
+    """Return `result` with at most `length` characters of text, and a note if it had more."""
+    text = result.text
+    if len(text) <= length:
+        return result
+    note = f"[The text was cut here, after {length:,} of its {len(text):,} characters.]"
+    warnings = [warning for warning in (HAS_RUN, STILL_RUNNING) if text.endswith(warning)]
+    return result._replace(_text="\n".join([text[:length], note, *warnings]), _native=None)
 
 
 def for_model(result: ToolResult) -> Any:
@@ -156,5 +146,5 @@ def data_to_serve(result: ToolResult) -> Any:
 
 
 def native_of(result: ToolResult) -> Any:
-    """An imported tool's result as its framework gave it. None once it was replaced or cut."""
+    """An imported tool's result as its framework returned it. None once replaced or truncated."""
     return result._native

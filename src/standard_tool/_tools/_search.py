@@ -1,16 +1,27 @@
-"""Ranks tools against a query in plain words, with the BM25 of SQLite's full-text search."""
+"""Tool search, ranked by SQLite's BM25, and the two tools that let a model search and call."""
 
 import os
 import re
 import threading
 import unicodedata
 import weakref
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, Protocol, runtime_checkable
 
+from standard_tool._json import DEEPEST, Limits
 from standard_tool._jsonschema import Schema, subschemas
+from standard_tool._schemas import advertised
+from standard_tool._tools._builder import standard_tool
+from standard_tool._tools._call import NO_OPTIONS, Entry, find, run_call
+from standard_tool._tools._result import Presented
+from standard_tool._tools._threads import ON_LOOP
+from standard_tool._tools._tool import Tool
+from standard_tool.errors import SchemaError, ToolError
 
+ToolEntry = Entry[Tool[Any, Any]]
 Described = tuple[str, str | None, str | None, Schema | None]
 """A tool's name, title, description and input schema."""
 
@@ -34,6 +45,32 @@ _STOP_WORDS = frozenset(
     )
 )
 
+_FOUND_AT_ONCE = 5
+_SEARCH_INPUT = {
+    "type": "object",
+    "properties": {
+        "query": {"type": "string", "description": "A few words on what you want to do."}
+    },
+    "required": ["query"],
+    "additionalProperties": False,
+}
+_CALL_INPUT = {
+    "type": "object",
+    "properties": {
+        "name": {"type": "string", "description": "The tool's name, as the search gave it."},
+        # Text is allowed because strict mode cannot describe an object with unknown keys.
+        "arguments": {
+            "description": "Arguments that fit its input schema: an object, or its JSON text.",
+            "anyOf": [
+                {"type": "object"},
+                {"type": "string", "contentMediaType": "application/json"},
+            ],
+        },
+    },
+    "required": ["name"],
+    "additionalProperties": False,
+}
+
 
 @runtime_checkable
 class Outlined(Protocol):
@@ -54,9 +91,9 @@ class SearchIndex:
         self._by_process: dict[int, _Database] = {}
 
     def best(self, query: str, limit: int) -> list[str]:
-        """Give the names of at most `limit` tools that share a word with `query`, best first.
+        """Return the names of at most `limit` tools that share a word with `query`, best first.
 
-        A query that is a tool's very name puts that tool first.
+        A query that is a tool's exact name puts that tool first.
         """
         if not isinstance(query, str):
             raise TypeError(f"the query must be a string, not {type(query).__name__}")
@@ -158,3 +195,78 @@ def _parameter_texts(schema: Schema) -> Iterator[str]:
         members = node.get("enum")
         texts = [node.get("description"), *(members if isinstance(members, list) else ())]
         yield from (text for text in texts if isinstance(text, str))
+
+
+def index_of(entries: Mapping[str, ToolEntry]) -> SearchIndex:
+    return SearchIndex(partial(_descriptions, list(entries.values())))
+
+
+def _descriptions(entries: list[ToolEntry]) -> Iterator[Described]:
+    for entry in entries:
+        tool = entry.tool
+        schema = tool.input_schema
+        outline = schema.outline() if isinstance(schema, Outlined) else _input_schema(tool)
+        yield tool.name, tool.title, tool.description, outline
+
+
+def _input_schema(tool: Tool[Any, Any]) -> Schema | None:
+    if tool.input_schema is None:
+        return {"type": "object", "properties": {}}
+    try:
+        return advertised(tool.input_schema, "input")
+    except SchemaError:  # One tool that cannot describe itself must not stop the search.
+        return None
+
+
+@dataclass(frozen=True)
+class _Catalogue:
+    """The handlers of the two tools."""
+
+    entries: Mapping[str, ToolEntry]
+    index: SearchIndex
+
+    def search(self, input: Any) -> list[dict[str, Any]]:
+        tools = (
+            self.entries[name].tool for name in self.index.best(input["query"], _FOUND_AT_ONCE)
+        )
+        return [
+            {"name": t.name, "description": t.description, "input_schema": _input_schema(t)}
+            for t in tools
+        ]
+
+    async def call(self, input: Any, context: Any) -> Presented:
+        """Call the named tool. Under a Toolset, `find` usually goes to that tool directly."""
+        found = find(self.entries, input["name"], input.get("arguments"))
+        result = await run_call(found, context, NO_OPTIONS, ON_LOOP, True)
+        if result.is_error:
+            raise ToolError(result.text)
+        return Presented(result.data, result._text, result.media, result._native, result._withholds)
+
+
+def search_and_call(entries: Mapping[str, ToolEntry], index: SearchIndex) -> list[ToolEntry]:
+    """The entries of `search_tools` and `call_tool`, for a toolset's entries and their index."""
+    catalogue = _Catalogue(entries, index)
+    search = standard_tool(
+        name="search_tools",
+        description=(
+            "Find tools for a task, among many that are not listed. Gives the best matches, each "
+            "with its name, description and input schema. Run one with call_tool. If none fits, "
+            "search again with other words."
+        ),
+        input_schema=_SEARCH_INPUT,
+        annotations={"readOnlyHint": True},
+        execute=catalogue.search,
+    )
+    call = standard_tool(
+        name="call_tool",
+        description="Run a tool that search_tools found, and give its result.",
+        input_schema=_CALL_INPUT,
+        sequential=any(entry.tool.sequential for entry in entries.values()),
+        execute=catalogue.call,
+    )._with_handler(forwards_to=entries)
+    # Wide enough for any tool's arguments, one level down. Each then applies its own.
+    limits = Limits(
+        max((entry.limits.max_bytes for entry in entries.values()), default=1) + 1024,
+        min(max((entry.limits.max_depth for entry in entries.values()), default=1) + 1, DEEPEST),
+    )
+    return [Entry(tool, tool, True, limits) for tool in (search, call)]

@@ -1,26 +1,46 @@
-"""The tool itself: check the input, run the handler, check the output."""
+"""`Tool`: its options, its `execute`, and how it is copied and pickled."""
 
+import sys
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import replace
 from functools import cached_property
-from types import MappingProxyType
-from typing import Any, Generic, NoReturn, Self, TypeVar, Unpack, overload
+from importlib import import_module
+from types import FrameType, MappingProxyType
+from typing import Any, Generic, NoReturn, Self, TypedDict, TypeVar, Unpack, overload
 
 from standard_tool._schemas import Bridge, DataPort, SchemaPort, port_of
-from standard_tool._tools._context import one_context
-from standard_tool._tools._executing import NO_INPUT, admit, output_after, output_of
+from standard_tool._tools._call import run_bare
 from standard_tool._tools._hooks import NeedsApproval
-from standard_tool._tools._options import OPTION_NAMES, Changes, checked_options
-from standard_tool._tools._pickling import by_name, calling_module
-from standard_tool._tools._running import BLOCKING
-from standard_tool._tools._stages import async_driver
+from standard_tool._tools._steps import NO_INPUT, Handler, Run
+from standard_tool._tools._threads import BLOCKING, ON_LOOP, is_async, run_blocking
 from standard_tool.spec import StandardSchemaV1
 
 _R_co = TypeVar("_R_co", covariant=True)
 _M_contra = TypeVar("_M_contra", contravariant=True)
 _T = TypeVar("_T")
-
-
 _MAPPINGS = ("annotations", "meta")
+
+
+class Options(TypedDict, total=False):
+    """What `standard_tool`, `@tool` and `Tool.replace` share, except name and description."""
+
+    title: str | None
+    annotations: Mapping[str, Any] | None
+    meta: Mapping[str, Any] | None
+    timeout: float | None
+    threaded: bool
+    needs_approval: NeedsApproval
+    sequential: bool
+
+
+class Changes(Options, total=False):
+    """What `Tool.replace` takes."""
+
+    name: str
+    description: str
+
+
+_OPTIONS = tuple(Changes.__annotations__)
 
 
 class Tool(Generic[_R_co, _M_contra]):
@@ -42,19 +62,14 @@ class Tool(Generic[_R_co, _M_contra]):
     needs_approval: NeedsApproval
     sequential: bool
 
-    _handler: Callable[[Any, Any], Any]
+    _handler: Handler
+    # These three are derived in `_of`.
     _is_async: bool
     _has_blocking_schema: bool
     """Whether building or dumping may wait on a database, which an event loop must not do."""
     _needs_thread: bool
+    # These two are for pickling.
     _module: str
-    _is_foreign = False
-    """Whether the handler validates for itself too, so that a model may read its issues."""
-    _takes_json = False
-    """Whether the handler is given the JSON data, rather than the value built from it."""
-    _target: Any = None
-    """For a `call_tool`, the toolset to which it passes its calls."""
-    _target_needs_approval = False
     _recipe: tuple[Any, ...] | None = None
     """How to make this tool from another, which pickle may be able to find by name."""
 
@@ -73,11 +88,10 @@ class Tool(Generic[_R_co, _M_contra]):
         **options: Any,
     ) -> Self:
         return cls._of({
-            **checked_options(options),
+            **_checked(options),
             "input_schema": input_schema,
             "output_schema": output_schema,
-            "_handler": handler,
-            "_is_async": is_async,
+            "_handler": Handler(handler, is_async),
             "_module": calling_module(),
         })  # fmt: skip
 
@@ -89,8 +103,12 @@ class Tool(Generic[_R_co, _M_contra]):
             vars(self)[name] = MappingProxyType(dict(state[name] or {}))
         schemas = self.input_schema, self.output_schema
         blocks = any(isinstance(s, Bridge) and getattr(s, "blocking", False) for s in schemas)
-        needs_thread = self.threaded and (blocks or not self._is_async)
-        vars(self).update(_has_blocking_schema=blocks, _needs_thread=needs_thread)
+        handler = self._handler
+        vars(self).update(
+            _is_async=handler.is_async or bool(handler.formatter and is_async(handler.formatter)),
+            _has_blocking_schema=blocks,
+            _needs_thread=self.threaded and (blocks or not handler.is_async),
+        )
         # So that code which asks `inspect` whether `execute` is async gets the truth.
         vars(self).pop("execute", None)
         if self._is_async:
@@ -102,7 +120,7 @@ class Tool(Generic[_R_co, _M_contra]):
         if self.input_schema is None:
             return None
         port = port_of(self.input_schema)
-        return DataPort(port) if self._takes_json else port
+        return DataPort(port) if self._handler.takes_json else port
 
     @cached_property
     def _output(self) -> SchemaPort | None:
@@ -111,27 +129,25 @@ class Tool(Generic[_R_co, _M_contra]):
     def _replace(self, **changes: Any) -> Self:
         return self._of({**vars(self), "_module": calling_module(), **changes})
 
-    @property
-    def _may_need_approval(self) -> bool:
-        return bool(self.needs_approval) or self._target_needs_approval
+    def _with_handler(self, **changes: Any) -> Self:
+        # The recipe would make the tool as it was before.
+        return self._replace(_handler=replace(self._handler, **changes), _recipe=None)
 
     def _options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in OPTION_NAMES}
+        return {name: getattr(self, name) for name in _OPTIONS}
 
     def replace(self, **changes: Unpack[Changes]) -> Self:
-        """Give a copy with another name, title, description, annotations, meta or option.
+        """Return a copy with another name, title, description, annotations, meta or option.
 
         Args:
-            **changes: Any arguments of `standard_tool`, but for the schemas and `execute`.
+            **changes: Any arguments of `standard_tool`, except the schemas and `execute`.
 
         Raises:
             TypeError: A change names something else.
         """
-        if unknown := sorted(changes.keys() - OPTION_NAMES):
-            raise TypeError(f"replace cannot change {unknown[0]!r}, only {', '.join(OPTION_NAMES)}")
-        state = checked_options({**self._options(), **changes})
-        if state["needs_approval"]:  # A call that is passed on would not stop here for approval.
-            state["_target"] = None
+        if unknown := sorted(changes.keys() - _OPTIONS):
+            raise TypeError(f"replace cannot change {unknown[0]!r}, only {', '.join(_OPTIONS)}")
+        state = _checked({**self._options(), **changes})
         kept: Any = {k: dict(v) if isinstance(v, Mapping) else v for k, v in changes.items()}
         return self._replace(**state, _recipe=(_replaced, (self, kept)))
 
@@ -153,18 +169,11 @@ class Tool(Generic[_R_co, _M_contra]):
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
 
-    def execute(
-        self,
-        input: Any = NO_INPUT,
-        meta: _M_contra | None = None,
-        *,
-        context: _M_contra | None = None,
-    ) -> _R_co:
+    def execute(self, input: Any = NO_INPUT, context: _M_contra | None = None) -> _R_co:
         """Run the bare tool, with no repair, hook or approval. It is async if the handler is.
 
         Args:
             input: JSON-like data, or an instance of the input class.
-            meta: Another name for `context`.
             context: The caller's own object, for the handler. No model sees it.
 
         Returns:
@@ -174,50 +183,70 @@ class Tool(Generic[_R_co, _M_contra]):
             StandardToolValidationError: The input or the output broke its schema. What the
                 handler raises passes through too.
         """
-        result: _R_co = self._execute(input, one_context(context, meta))
+        run = Run(self, context, BLOCKING)
+        # A handler or a formatter that returns an awaitable makes this call async too.
+        rest = run_blocking(run_bare(run, input), self.name, None, lambda: run.stage == "handler")
+        result: _R_co = run.returned() if rest is None else _returned_after(rest, run)  # type: ignore[assignment]
         return result
 
     @overload
     async def aexecute(
-        self: "Tool[Awaitable[_T], _M_contra]",
-        input: Any = ...,
-        meta: _M_contra | None = None,
-        *,
-        context: _M_contra | None = None,
+        self: "Tool[Awaitable[_T], _M_contra]", input: Any = ..., context: _M_contra | None = None
     ) -> _T: ...
     @overload
-    async def aexecute(
-        self, input: Any = ..., meta: _M_contra | None = None, *, context: _M_contra | None = None
-    ) -> _R_co: ...
-    async def aexecute(
-        self, input: Any = NO_INPUT, meta: Any = None, *, context: Any = None
-    ) -> Any:
+    async def aexecute(self, input: Any = ..., context: _M_contra | None = None) -> _R_co: ...
+    async def aexecute(self, input: Any = NO_INPUT, context: Any = None) -> Any:
         """`execute` for async code. A sync handler runs in a thread, unless `threaded=False`."""
-        return await self._aexecute(input, one_context(context, meta))
+        run = Run(self, context, ON_LOOP)
+        await run_bare(run, input)
+        return run.returned()
 
-    def _execute(self, input: Any, context: Any) -> Any:
-        run = admit(self, input, context, BLOCKING)
-        if run.error is None:
-            # A handler that turns out to be async makes this call async too.
-            flow = run.work(always_dump=False)
-            if rest := BLOCKING.run(flow, self.name, turns_async=lambda: run.stage == "handler"):
-                return output_after(rest, run)
-        return output_of(run)
 
-    async def _aexecute(self, input: Any, context: Any) -> Any:
-        run = admit(self, input, context, async_driver(self))
-        try:
-            if run.error is None:
-                await run.work(always_dump=False)
-        finally:
-            run.driver.close()
-        return output_of(run)
+async def _returned_after(rest: Awaitable[None], run: Run) -> Any:
+    await rest
+    return run.returned()
 
 
 def _replaced(tool: Tool[Any, Any], changes: Changes) -> Tool[Any, Any]:
     return tool.replace(**changes)
 
 
-def imported(tool: Tool[Any, Any]) -> Tool[Any, Any]:
-    """Mark a tool whose handler validates for itself too, so that a model may read its issues."""
-    return tool._replace(_is_foreign=True)
+def _checked(options: dict[str, Any]) -> dict[str, Any]:
+    """Return `options`, or raise for the first one that is wrong."""
+    name, timeout = options["name"], options["timeout"]
+    if not isinstance(name, str) or not name:
+        raise ValueError(f"a tool's name must be a string that is not empty, not {name!r}")
+    if not isinstance(options["description"], str) or not isinstance(options["title"], str | None):
+        raise TypeError(f"tool {name!r}: the description and the title must be strings")
+    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+        raise ValueError(f"tool {name!r}: timeout must be seconds above 0, not {timeout!r}")
+    if not isinstance(meta := options["meta"], Mapping | None):
+        raise TypeError(f"tool {name!r}: meta must be a mapping, not {meta!r}")
+    if not isinstance(rule := options["needs_approval"], bool) and not callable(rule):
+        raise TypeError(
+            f"tool {name!r}: needs_approval must be a bool or a function of the call, not {rule!r}"
+        )
+    return options
+
+
+def calling_frame() -> FrameType:
+    """The nearest frame outside this package."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("standard_tool."):
+        frame = frame.f_back
+    return frame
+
+
+def calling_module() -> str:
+    return str(calling_frame().f_globals.get("__name__"))
+
+
+def by_name(thing: object, module: str) -> tuple[Any, ...] | None:
+    """A `__reduce__` value if `thing` is a global of `module`. By value, lambdas would fail."""
+    names = getattr(sys.modules.get(module), "__dict__", {})
+    found = [name for name, value in list(names.items()) if value is thing]
+    return (_load, (module, found[0])) if found else None
+
+
+def _load(module: str, name: str) -> Any:
+    return getattr(import_module(module), name)

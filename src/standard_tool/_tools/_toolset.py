@@ -1,49 +1,61 @@
-"""`Toolset`: a collection of tools, and the boundary at which a model calls them."""
+"""`Toolset`, and what providers, integrations and commands use to describe and call its tools."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from typing import Any, NoReturn
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn, final
 
-from standard_tool._json import Limits
-from standard_tool._tools import _calling
+from standard_tool._issues import format_issues
+from standard_tool._json import PROGRAM_LIMITS, InvalidData, Limits, copy_json, json_form
+from standard_tool._jsonschema import Schema, as_one_object, follow, localize, with_items
+from standard_tool._schemas import Mode, advertised
 from standard_tool._tools._builder import adopt
-from standard_tool._tools._calling import PLAIN, Entry, Terms
-from standard_tool._tools._context import one_context
+from standard_tool._tools._call import (
+    NO_OPTIONS,
+    CallOptions,
+    Entry,
+    Found,
+    call_blocking,
+    find,
+    meant_name,
+    pending,
+    run_call,
+    unknown_tool,
+)
 from standard_tool._tools._hooks import Hook, ToolCall
-from standard_tool._tools._names import RENAMED, meant_name, unknown_tool
-from standard_tool._tools._overrides import handing_down, taking_terms
-from standard_tool._tools._pickling import by_name, calling_module
+from standard_tool._tools._parameters import defining
 from standard_tool._tools._result import ToolResult
-from standard_tool._tools._running import Driver
-from standard_tool._tools._search import SearchIndex
-from standard_tool._tools._searchable import index_of, search_and_call
-from standard_tool._tools._shortcut import Call, quickest_call
+from standard_tool._tools._search import SearchIndex, ToolEntry, index_of, search_and_call
+from standard_tool._tools._threads import BLOCKING, ON_LOOP, run_blocking
+from standard_tool._tools._tool import Tool, by_name, calling_module
+from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardToolV0
 
 _DEFAULT_LIMITS = Limits()
-_APPROVED = Terms(approved=True)
+_APPROVED = CallOptions(approved=True)
 
 
+@final
 class Toolset:
     """An immutable, ordered collection of tools, and the boundary at which a model calls them.
 
     It has a length, iterates over its tools, and finds one by name with `in` and `[]`. `+` joins
     two. In every toolset derived from this one, a tool keeps its hooks, `repair` and `limits`.
+    It cannot be subclassed: use hooks to run code around its calls.
 
     Args:
         tools: Any Standard Tools. Given a Toolset, its tools keep their hooks.
-        repair: Whether to mend the near misses that models send, such as `"5"` for `5`.
+        repair: Whether to repair the near misses that models send, such as `"5"` for `5`.
         limits: The bounds on a call's arguments, and on its result's text.
-        hooks: Functions that take each `ToolCall`, and give a context manager to run it in, or
+        hooks: Functions that take each `ToolCall`, and return a context manager to run it in, or
             None. They may be sync or async. The first is outermost.
 
     Raises:
         ValueError: Two tools have the same name.
     """
 
-    __slots__ = ("__weakref__", "_entries", "_index", "_module", "_quickest")
-    _entries: dict[str, Entry]
-    _quickest: dict[str, Call]
+    __slots__ = ("__weakref__", "_entries", "_index", "_module")
+    _entries: dict[str, ToolEntry]
     _index: SearchIndex
     _module: str
 
@@ -65,14 +77,18 @@ class Toolset:
         )
         adopted = ((given, adopt(given)) for given in tools)
         self._fill(
-            Entry(
-                given, tool, "all" if repair else "none", limits, outer + inner.get(tool.name, ())
-            )
+            Entry(given, tool, bool(repair), limits, outer + inner.get(tool.name, ()))
             for given, tool in adopted
         )
 
-    def _fill(self, entries: Iterable[Entry]) -> None:
-        by_names: dict[str, Entry] = {}
+    def __init_subclass__(cls) -> NoReturn:
+        raise TypeError(
+            "Toolset cannot be subclassed, since a derived toolset would lose the overrides; "
+            "run code around its calls with hooks, as in Toolset(tools, hooks=[...])"
+        )
+
+    def _fill(self, entries: Iterable[ToolEntry]) -> None:
+        by_names: dict[str, ToolEntry] = {}
         for entry in entries:
             name = entry.tool.name
             if name in by_names:
@@ -81,57 +97,32 @@ class Toolset:
             if getattr(entry.tool, "_receiver", None):
                 raise TypeError(f"tool {name!r} is a method; take it from an instance")
         object.__setattr__(self, "_entries", by_names)
-        object.__setattr__(self, "_quickest", {})
         object.__setattr__(self, "_index", index_of(by_names))
         object.__setattr__(self, "_module", calling_module())
 
     def call(
-        self,
-        name: str,
-        arguments: Any = None,
-        meta: Any = None,
-        *,
-        context: Any = None,
-        approved: bool = False,
+        self, name: str, arguments: Any = None, context: Any = None, *, approved: bool = False
     ) -> ToolResult:
         """Run one tool. Nothing that a model sends makes this raise.
 
         Args:
             name: The tool's name.
             arguments: JSON text, bytes or a mapping.
-            meta: Another name for `context`.
             context: The caller's own object, for hooks and `FromContext`. No model sees it.
             approved: Whether a person has agreed to this call, should the tool need that.
 
         Raises:
             RuntimeError: The tool or a hook is async, and an event loop is running. Use `acall`.
         """
-        if meta is not None:
-            context = one_context(context, meta)
-        if type(self) is Toolset:
-            return self._call(name, arguments, context, _APPROVED if approved is True else PLAIN)
-        with taking_terms(self, name, approved) as terms:
-            return self._call(name, arguments, context, terms)
+        options = _APPROVED if approved is True else NO_OPTIONS
+        return call_blocking(find(self._entries, name, arguments), context, options)
 
     async def acall(
-        self,
-        name: str,
-        arguments: Any = None,
-        meta: Any = None,
-        *,
-        context: Any = None,
-        approved: bool = False,
+        self, name: str, arguments: Any = None, context: Any = None, *, approved: bool = False
     ) -> ToolResult:
         """`call` for async code. A sync handler runs in a thread, unless `threaded=False`."""
-        if meta is not None:
-            context = one_context(context, meta)
-        if type(self) is not Toolset:
-            with taking_terms(self, name, approved) as terms:
-                return await self._acall(name, arguments, context, terms)
-        terms = _APPROVED if approved is True else PLAIN
-        if type(name) is str and (call := self._quickest.get(name)):  # Saves a coroutine.
-            return await call(arguments, context, terms)
-        return await self._acall(name, arguments, context, terms)
+        options = _APPROVED if approved is True else NO_OPTIONS
+        return await run_call(find(self._entries, name, arguments), context, options, ON_LOOP, True)
 
     def with_hooks(self, *hooks: Hook) -> "Toolset":
         """The same tools with more hooks, which go outside those that the tools already have."""
@@ -155,7 +146,7 @@ class Toolset:
 
         Args:
             query: Plain words. Nothing in it is an operator.
-            limit: The most tools to give.
+            limit: The most tools to return.
         """
         return _of(self._entries[name] for name in self._index.best(query, limit))
 
@@ -173,49 +164,9 @@ class Toolset:
         """
         names = dict.fromkeys([keep] if isinstance(keep, str) else keep)
         if unknown := [name for name in names if name not in self._entries]:
-            raise ValueError(f"keep: {unknown_tool(unknown[0], list(self._entries)).text}")
+            raise ValueError(f"keep: {unknown_tool(unknown[0], list(self._entries))}")
         kept = [self._entries[name] for name in names]
-        return _of([*kept, *search_and_call(self, self._entries, self._index)])
-
-    def _call(self, name: Any, arguments: Any, context: Any, terms: Terms) -> ToolResult:
-        if not (entry := self._find(name, may_repair=type(self).call is Toolset.call)):
-            return unknown_tool(name, list(self._entries))
-        return _noting_rename(name, entry, _calling.call(entry, arguments, context, terms))
-
-    async def _acall(self, name: Any, arguments: Any, context: Any, terms: Terms) -> ToolResult:
-        if not (entry := self._find(name, may_repair=type(self).acall is Toolset.acall)):
-            return unknown_tool(name, list(self._entries))
-        if not (call := self._quickest.get(entry.tool.name)):
-            call = self._quickest[entry.tool.name] = quickest_call(entry)
-        return _noting_rename(name, entry, await call(arguments, context, terms))
-
-    def _find(self, name: Any, *, may_repair: bool = True) -> Entry | None:
-        """A subclass's `call` may guard a tool by its name, so none is repaired behind its back."""
-        if isinstance(name, str) and (entry := self._entries.get(name)):
-            return entry
-        meant = meant_name(name, self._entries) if may_repair else None
-        return self._entries[meant] if meant and self._entries[meant].repair == "all" else None
-
-    def _dispatch(self, name: str, arguments: Any, context: Any, terms: Terms) -> ToolResult:
-        """Make a call on these terms, through a subclass's own `call` if there is one."""
-        if type(self).call is Toolset.call:
-            return self._call(name, arguments, context, terms)
-        entry = self._find(name)
-        with handing_down(self, self.call, entry.tool.name if entry else name, terms) as call:
-            return _noting_rename(name, entry, call(arguments, context))
-
-    async def _adispatch(self, name: str, arguments: Any, context: Any, terms: Terms) -> ToolResult:
-        if type(self).acall is Toolset.acall:
-            return await self._acall(name, arguments, context, terms)
-        entry = self._find(name)
-        with handing_down(self, self.acall, entry.tool.name if entry else name, terms) as acall:
-            return _noting_rename(name, entry, await acall(arguments, context))
-
-    async def _pending(
-        self, name: str, arguments: Any, context: Any, terms: Terms, driver: Driver
-    ) -> ToolCall | None:
-        entry = self._find(name)
-        return await _calling.pending(entry, arguments, context, terms, driver) if entry else None
+        return _of([*kept, *search_and_call(self._entries, self._index)])
 
     def __add__(self, other: "Toolset") -> "Toolset":
         if not isinstance(other, Toolset):
@@ -240,8 +191,7 @@ class Toolset:
         raise AttributeError(f"a Toolset is immutable, so {name!r} cannot be set")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        parts = list(self._entries.values()), type(self)
-        return by_name(self, self._module) or (_of, parts, getattr(self, "__dict__", None))
+        return by_name(self, self._module) or (_of, (list(self._entries.values()),))
 
     def __repr__(self) -> str:
         return f"<Toolset {', '.join(self._entries)}>"
@@ -250,8 +200,8 @@ class Toolset:
 Tools = Toolset | Iterable[StandardToolV0] | StandardToolV0
 
 
-def _of(entries: Iterable[Entry], cls: type[Toolset] = Toolset) -> Toolset:
-    toolset = object.__new__(cls)
+def _of(entries: Iterable[ToolEntry]) -> Toolset:
+    toolset = object.__new__(Toolset)
     toolset._fill(entries)
     return toolset
 
@@ -265,13 +215,8 @@ def _as_hooks(hooks: Iterable[Hook]) -> tuple[Hook, ...]:
     return hooks
 
 
-def _noting_rename(name: str, entry: Entry | None, result: ToolResult) -> ToolResult:
-    if entry is None or entry.tool.name == name:
-        return result
-    return result._replace(repairs=(RENAMED, *result.repairs))
-
-
 def as_toolset(tools: Tools) -> Toolset:
+    """Return a toolset, a list of tools or one tool as a Toolset."""
     if isinstance(tools, Toolset):
         return tools
     is_one = hasattr(tools, "execute") or not isinstance(tools, Iterable)
@@ -279,4 +224,119 @@ def as_toolset(tools: Tools) -> Toolset:
 
 
 def max_bytes(toolset: Toolset, name: str) -> int:
+    """The size limit on the arguments of the tool of this name."""
     return toolset._entries[name].limits.max_bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    """A call that a model or a person asked for. See `CallOptions` for the last three fields."""
+
+    name: str
+    arguments: Any
+    context: Any = None
+    id: str | None = None
+    approved: bool = False
+    undo_strict: bool = False
+
+    def _in(self, toolset: Toolset) -> tuple[Found, Any, CallOptions]:
+        options = CallOptions(self.id, self.approved is True, self.undo_strict)
+        return find(toolset._entries, self.name, self.arguments), self.context, options
+
+
+def dispatch(toolset: Toolset, request: Request) -> ToolResult:
+    """`Toolset.call`, with all of a request's options."""
+    return call_blocking(*request._in(toolset))
+
+
+async def adispatch(toolset: Toolset, request: Request) -> ToolResult:
+    return await run_call(*request._in(toolset), ON_LOOP, True)
+
+
+def pending_call(toolset: Toolset, request: Request) -> ToolCall | None:
+    """Return the call if it would stop for approval. No hook and no handler runs."""
+    call: ToolCall | None = run_blocking(pending(*request._in(toolset), BLOCKING), request.name)
+    return call
+
+
+async def apending_call(toolset: Toolset, request: Request) -> ToolCall | None:
+    return await pending(*request._in(toolset), ON_LOOP)
+
+
+def runs_in_turn(toolset: Toolset, request: Request) -> bool:
+    """Whether the call is to a tool that must not overlap with the reply's other calls."""
+    entries = toolset._entries
+    entry = entries.get(request.name) or entries.get(meant_name(request.name, entries) or "")
+    return entry is not None and entry.tool.sequential
+
+
+@dataclass(frozen=True)
+class ToolDescription:
+    """A tool as plain data, for everything that presents tools to others."""
+
+    name: str
+    title: str | None
+    description: str
+    annotations: dict[str, Any]
+    """MCP's hints, in its camelCase."""
+    input_schema: Schema | None
+    output_schema: Schema | None
+    """None for a formatted tool too, whose results are its formatter's."""
+    meta: Mapping[str, Any]
+    may_need_approval: bool
+    sequential: bool
+
+    def extra_fields(self, key: str) -> dict[str, Any]:
+        """A fresh copy of what the tool's `meta` adds to the definition for this provider."""
+        fields = self.meta.get(key, {})
+        if not isinstance(fields, Mapping):
+            raise SchemaError(
+                f"tool {self.name!r}: meta[{key!r}] must be a mapping of extra fields"
+            )
+        try:
+            copied: dict[str, Any] = copy_json(fields, PROGRAM_LIMITS, json_form)
+        except InvalidData as error:
+            problem = format_issues(error.issues)
+            raise SchemaError(f"tool {self.name!r}: meta[{key!r}] is not JSON: {problem}") from None
+        return copied
+
+    def parameters(self) -> Schema:
+        """The input as the literal object schema that providers, MCP and frameworks demand."""
+        with defining(f"tool {self.name!r}"):
+            return with_items(as_one_object(self.input_schema or {}))
+
+
+def describe_tools(tools: Tools) -> list[ToolDescription]:
+    return [_describe(entry.tool) for entry in as_toolset(tools)._entries.values()]
+
+
+def _describe(tool: Tool[Any, Any]) -> ToolDescription:
+    output_schema = tool.output_schema if tool._handler.formatter is None else None
+    with defining(f"tool {tool.name!r}"):
+        return ToolDescription(
+            name=tool.name,
+            title=tool.title,
+            description=tool.description,
+            annotations={_camel_case(key): value for key, value in tool.annotations.items()},
+            input_schema=_side(tool.input_schema, "input"),
+            output_schema=_side(output_schema, "output"),
+            meta=tool.meta,
+            may_need_approval=_may_need_approval(tool),
+            sequential=tool.sequential,
+        )
+
+
+def _may_need_approval(tool: Tool[Any, Any]) -> bool:
+    inner = (tool._handler.forwards_to or {}).values()
+    return bool(tool.needs_approval) or any(_may_need_approval(entry.tool) for entry in inner)
+
+
+def _side(schema: Any, mode: Mode) -> Schema | None:
+    if schema is None:
+        return None
+    root = localize(advertised(schema, mode))
+    return follow(root, root)
+
+
+def _camel_case(key: str) -> str:
+    return re.sub(r"(?<=[a-z])_([a-z])", lambda match: match[1].upper(), key)

@@ -1,0 +1,400 @@
+"""The state of one call, and the steps that `execute`, `aexecute`, `call` and `acall` share.
+
+    read or accept -> check -> repair -> build -> handler -> dump -> result
+
+A step does not raise an ordinary exception. It stores it as `error`, which `execute` raises and
+`call` turns into a result.
+"""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from inspect import isawaitable
+from typing import Any, Literal, Protocol
+
+from standard_tool._check import NO_ARGUMENTS, Mended, repair_data, without_map_keys
+from standard_tool._issues import shorten
+from standard_tool._json import (
+    PROGRAM_LIMITS,
+    InvalidData,
+    Limits,
+    copy_json,
+    encode,
+    json_form,
+    parse,
+    parse_with_repair,
+)
+from standard_tool._schemas import (
+    UNBUILT,
+    Chained,
+    SchemaPort,
+    write_untyped,
+)
+from standard_tool._tools._result import HAS_RUN, STILL_RUNNING, Presented, ToolResult
+from standard_tool._tools._threads import (
+    BLOCKING,
+    ON_LOOP,
+    InThread,
+    LoopIsRunning,
+    Runner,
+    TimedOut,
+    is_stray_cancellation,
+    within,
+)
+from standard_tool.errors import StandardToolValidationError, ToolError
+from standard_tool.media import Media, claim_media, dumped_media
+from standard_tool.spec import Issue
+
+_TEXT = (str, bytes, bytearray)
+_MAX_ERROR_TEXT = 4000
+
+
+class _NoInput:
+    def __repr__(self) -> str:
+        return "<no input>"
+
+
+NO_INPUT: Any = _NoInput()
+
+
+@dataclass(frozen=True, slots=True)
+class Handler:
+    """A tool's function of the input and the context, and how a call treats it."""
+
+    function: Callable[[Any, Any], Any]
+    is_async: bool
+    takes_json: bool = False
+    """Whether it gets the JSON data, rather than the value built from it."""
+    validates: bool = False
+    """Whether it validates its input too, so that a model may read the issues that it raises."""
+    formatter: Callable[[Any], Any] | None = None
+    """Turns its output or its exception into what the caller gets."""
+    forwards_to: Mapping[str, Any] | None = None
+    """For a `call_tool`, the toolset entries that it calls."""
+
+
+class Runnable(Protocol):
+    """What a call needs of a tool."""
+
+    name: str
+    timeout: float | None
+    needs_approval: Any
+    _handler: Handler
+    _is_async: bool
+    _has_blocking_schema: bool
+    _needs_thread: bool
+
+    @property
+    def _input(self) -> SchemaPort | None: ...
+    @property
+    def _output(self) -> SchemaPort | None: ...
+
+
+class Escaped(RuntimeError):
+    """Wraps a `SystemExit` or a stray `CancelledError`, so that it ends only one call."""
+
+
+class Run:
+    """One call on its way through the steps.
+
+    Attributes:
+        contains_exit: Whether `sys.exit` fails the call, rather than ending the program.
+        data: The arguments as JSON data, checked and repaired once those steps have passed.
+        value: The handler's input, if it was built before `work`.
+        output: What the handler returned.
+        dumped: The output as a result, once it has passed the output check.
+        error: The first exception that ended the call.
+    """
+
+    __slots__ = (
+        "contains_exit", "context", "data", "dumped", "error", "input_port", "output",
+        "output_port", "repairs", "runner", "stage", "tool", "value",
+    )  # fmt: skip
+    output: Any
+    dumped: ToolResult
+
+    def __init__(
+        self, tool: Runnable, context: Any, runner: Runner, contains_exit: bool = False
+    ) -> None:
+        """`runner` is `BLOCKING` for a sync caller, and `ON_LOOP` for an async one."""
+        self.tool = tool
+        self.context = context
+        self.runner = InThread(tool.name) if tool._needs_thread and runner is ON_LOOP else runner
+        self.contains_exit = contains_exit
+        self.input_port = tool._input
+        self.output_port = tool._output
+        self.stage: Literal["input", "handler", "output"] = "input"
+        self.data: Any = None
+        self.repairs: tuple[Issue, ...] = ()
+        self.value: Any = UNBUILT
+        self.error: Exception | None = None
+
+    def read(self, arguments: Any, limits: Limits, repairs_syntax: bool) -> bool:
+        """Parse and check what a model sent. Return whether it may need repair."""
+        try:
+            if type(arguments) is dict or not isinstance(arguments, _TEXT):
+                self.data = copy_json(arguments, limits, json_form)
+            elif arguments and not arguments.isspace():
+                if repairs_syntax:
+                    self.data, repairs = parse_with_repair(arguments, limits)
+                    if repairs:
+                        self.repairs += tuple(repairs)
+                else:
+                    self.data = parse(arguments, limits)
+            return self._check()
+        except Exception as error:
+            self.error = error
+            return False
+
+    def accept(self, input: Any) -> None:
+        """Check what a program passed, which may be JSON-like data or hold built instances."""
+        if (port := self.input_port) is None:
+            self.value = None if input is NO_INPUT else input
+            return
+        try:
+            if input is NO_INPUT or (input is None and _takes_only_objects(port)):
+                input = {}
+            self.value = port.keep(input)
+            if self.value is UNBUILT:
+                self.data = copy_json(input, PROGRAM_LIMITS, json_form)
+                self._check()
+        except Exception as error:
+            self.error = error
+
+    def _check(self) -> bool:
+        """Check `data`, and return whether it breaks the advertised schema."""
+        if (port := self.input_port) is None:
+            return False
+        try:
+            self.data = port.check(self.data)
+        except InvalidData as error:
+            self.error = error
+        if port.precheck:
+            return self.error is not None
+        return not port.input_check.accepts(self.data) if port.input_check else self.data is None
+
+    async def repair(
+        self, extent: Literal["all", "strict", "none"], limits: Limits, *, is_absent: bool
+    ) -> None:
+        """Repair data that the schema rejects, and check it again.
+
+        Args:
+            extent: Every kind of repair, only undoing strict mode's encodings, or none.
+            limits: The bounds on JSON text that is found inside the data.
+            is_absent: Whether the caller passed no arguments at all.
+        """
+        port = self.input_port
+        assert port is not None
+        if not port.precheck:  # The library may accept more than it advertises, so ask it first.
+            await self._build_early(port)
+        if not isinstance(self.error, InvalidData):
+            return
+        check = port.input_check
+        if is_absent and (check is None or "object" in check.root.types):
+            repaired = Mended({}, repairs=[NO_ARGUMENTS])
+        elif check is None or extent == "none":
+            return
+        else:
+            repaired = repair_data(
+                check, self.data, limits, strict_only=extent == "strict", name=self.tool.name
+            )
+        if repaired.repairs:
+            self.data, self.error = repaired.data, None
+            self._check()
+            if not port.precheck and repaired.issues:
+                await self._build_early(port)
+        if self.error is None and extent != "none":
+            self.repairs += tuple(repaired.repairs)
+        elif repaired.issues and isinstance(self.error, InvalidData):
+            self.error = InvalidData(*repaired.explained(self.error.issues))
+
+    async def _build_early(self, port: SchemaPort) -> None:
+        try:
+            value = await self.runner.run(port.load, self.data)
+            self.value = await self.runner.wait(value) if type(value) is Chained else value
+        except BaseException as error:
+            self.fail(error)
+
+    async def work(self, always_dump: bool = True) -> None:
+        """Build the input, call the handler, and dump and check its output.
+
+        Each step calls the next, so that all three are one job for a worker thread: an ORM's
+        sessions and connections belong to one thread. A step that meets an awaitable returns it
+        instead, and the next is called from here.
+        """
+        runner = self.runner
+        try:
+            if type(runner) is InThread:
+                pending = await runner.run(self._build, always_dump)
+            else:
+                pending = self._build(always_dump)
+            if pending is not None and self.stage == "input":
+                self.value = await runner.wait(pending)
+                pending = await runner.run(self._build, always_dump)
+            if pending is not None and self.stage == "handler":
+                if runner is not ON_LOOP:
+                    runner.release()  # An async handler needs no thread while it waits.
+                    pending = runner.wait(pending)
+                output = await pending
+                if self.tool._has_blocking_schema:
+                    pending = await runner.run(self.dump, output, always_dump)
+                else:
+                    pending = self.dump(output, always_dump)
+            if pending is not None:
+                await runner.wait(pending)
+        except BaseException as error:
+            self.fail(error)
+
+    def _build(self, always_dump: bool) -> Awaitable[Any] | None:
+        tool, value = self.tool, self.value
+        if value is UNBUILT:
+            value = self.data if self.input_port is None else self.input_port.load(self.data)
+            if type(value) is Chained:
+                return value
+        self.stage, handler = "handler", tool._handler
+        if type(runner := self.runner) is InThread:
+            output = runner.call_handler(
+                tool.timeout, partial(handler.function, value, self.context)
+            )
+        else:
+            output = handler.function(value, self.context)
+        if not (handler.is_async or isawaitable(output)):
+            return None if runner.is_abandoned else self.dump(output, always_dump)
+        if tool.timeout is not None:
+            return Chained(output, partial(within, tool.timeout, tool.name))
+        return output  # type: ignore[no-any-return]
+
+    def dump(
+        self, output: Any, always: bool = True, earlier_media: Sequence[Media] = ()
+    ) -> Awaitable[None] | None:
+        """Set `dumped`, or return an awaitable that will if the output schema is async.
+
+        Args:
+            output: The value to dump.
+            always: Whether to dump it even if there is no output schema to check it against.
+            earlier_media: The media of a result that this one replaces. Each is kept if the new
+                output holds its placeholder.
+        """
+        self.stage = "output"
+        self.output = value = output.value if type(output) is Presented else output
+        port = self.output_port
+        if port is None and not always:
+            return None
+        media: list[Media] = []
+        collecting = dumped_media.set(media)
+        try:
+            text = write_untyped(value) if port is None else port.dump(value)
+        finally:
+            dumped_media.reset(collecting)
+        if not isinstance(text, bytes):
+            return Chained(text, partial(self._finish_dump, output, media, earlier_media))
+        if media or earlier_media or value is not output:
+            self.dumped = _presented(text, output, media, earlier_media)
+        else:
+            self.dumped = ToolResult(text)
+        return None
+
+    async def _finish_dump(
+        self, output: Any, media: Sequence[Media], earlier: Sequence[Media], text: Awaitable[bytes]
+    ) -> None:
+        self.dumped = _presented(await text, output, media, earlier)
+
+    def for_replacement(self) -> "Run":
+        """A run that only dumps what a hook or a formatter returns in place of the output."""
+        run = Run(self.tool, self.context, self.runner, self.contains_exit)
+        run.stage, run.repairs = "output", self.repairs
+        if self.tool._handler.formatter is not None:  # No schema describes a formatter's value.
+            run.output_port = None
+        return run
+
+    def fail(self, error: BaseException) -> None:
+        """Store the first error that ends the call."""
+        error = self.contain(error)
+        if self.error is None:
+            self.error = error
+
+    def contain(self, error: BaseException) -> Exception:
+        """Return `error` as the cause of a failed call, or raise it if it must reach the caller."""
+        if isinstance(error, Exception):
+            if isinstance(error, LoopIsRunning) and self.runner is BLOCKING:
+                raise error
+            return error
+        is_exit = isinstance(error, SystemExit)
+        if not (self.contains_exit if is_exit else is_stray_cancellation(error)):
+            raise error
+        escaped = Escaped(f"{error!r} was raised")
+        escaped.__cause__ = error
+        return escaped
+
+    def returned(self) -> Any:
+        """For a program: return the output, or raise what ended the call."""
+        error = self.error
+        if error is None:
+            return self.output
+        if isinstance(error, Escaped) and error.__cause__:
+            raise error.__cause__
+        raise error.public() if isinstance(error, InvalidData) else error
+
+    def result(self) -> ToolResult:
+        """For a model: the dumped output, or what ended the call as a message."""
+        if self.error is not None:
+            return self.failure(self.error)
+        return self.dumped._replace(repairs=self.repairs) if self.repairs else self.dumped
+
+    def failure(self, error: Exception, *, has_run: bool | None = None) -> ToolResult:
+        """The result for an error. `has_run` says whether the handler had returned before it."""
+        kind = self._kind_of(error)
+        error = error.public() if isinstance(error, InvalidData) else error
+        issues: tuple[Issue, ...] = ()
+        shown = error
+        if isinstance(error, StandardToolValidationError) and kind != "crash":
+            issues = error.issues
+        if kind == "invalid_output":
+            port = self.output_port
+            check = (port.output_check or port.input_check) if port else None
+            shown = StandardToolValidationError("output", without_map_keys(issues, check))
+        text = "" if kind == "crash" else shorten(str(shown), _MAX_ERROR_TEXT)
+        text = text or f"tool {self.tool.name!r} failed with an internal error"
+        if has_run is None:
+            has_run = kind == "invalid_output" or (self.stage == "output" and kind != "timeout")
+        if self.runner.is_abandoned:
+            text = f"{text.removesuffix('.')}. {STILL_RUNNING}"
+        elif has_run:
+            text = f"{text.removesuffix('.')}. {HAS_RUN}"
+        return ToolResult()._replace(
+            kind=kind, _text=text, issues=issues, repairs=self.repairs, exception=error
+        )
+
+    def _kind_of(self, error: Exception) -> str:
+        if isinstance(error, InvalidData):
+            return error.kind
+        if isinstance(error, StandardToolValidationError) and (
+            self.stage == "output" or (self.stage == "handler" and self.tool._handler.validates)
+        ):
+            return f"invalid_{error.target}"
+        if isinstance(error, TimedOut):
+            return "timeout"
+        return "tool_error" if isinstance(error, ToolError) else "crash"
+
+
+def _takes_only_objects(port: SchemaPort) -> bool:
+    check = port.input_check
+    return port.precheck and check is not None and check.root.types == {"object"}
+
+
+def _presented(
+    text: bytes, output: Any, media: Sequence[Media], earlier_media: Sequence[Media]
+) -> ToolResult:
+    """The result for a dumped output, with its media and whatever a `Presented` adds."""
+    result = ToolResult(text)
+    if media or earlier_media:
+        claimed = claim_media(result.data, media, earlier_media)
+        result = result._replace(_json=encode(result.data), media=claimed)
+    if type(output) is not Presented:
+        return result
+    return result._replace(
+        media=(*result.media, *output.media),
+        _text=output.text,
+        _native=output.native,
+        _withholds=output.withholds,
+    )
