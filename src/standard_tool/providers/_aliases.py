@@ -29,8 +29,7 @@ from standard_tool._jsonschema import (
 )
 from standard_tool._tools import Toolset, describe_tools, meant_name
 from standard_tool.errors import SchemaError
-from standard_tool.providers._describe import described, labelled
-from standard_tool.providers._subset import beside
+from standard_tool.providers._subset import beside, described, labelled
 
 _is_taken_everywhere = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}").fullmatch
 _HASHED_KEY = re.compile(r"""_[0-9a-f]{6}\\*["']?\s*:""")  # Also in JSON text within JSON text.

@@ -5,8 +5,13 @@ from typing import Any
 
 from standard_tool._jsonschema import Schema, walk
 from standard_tool.providers._aliases import with_key_aliases
-from standard_tool.providers._describe import is_portable
-from standard_tool.providers._subset import STRICT_FORMATS, Dialect, Inexpressible, rewrite
+from standard_tool.providers._subset import (
+    STRICT_FORMATS,
+    Dialect,
+    Inexpressible,
+    is_portable,
+    rewrite,
+)
 
 KEYS = r"[A-Za-z0-9_.-]{1,64}"
 

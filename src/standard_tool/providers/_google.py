@@ -2,8 +2,8 @@
 
 from standard_tool._jsonschema import ANNOTATIONS, Schema, map_subschemas
 from standard_tool.providers._answers import answer_schema
-from standard_tool.providers._describe import also_satisfying, annotated
 from standard_tool.providers._media import MB
+from standard_tool.providers._subset import also_satisfying, annotated
 
 NAMES = r"[A-Za-z_][A-Za-z0-9_.:-]{0,127}"
 MAX_MEDIA = 74 * MB  # 100 MB, as base64.

@@ -8,9 +8,14 @@ from standard_tool._tools import Tools
 from standard_tool.providers._aliases import with_key_aliases
 from standard_tool.providers._answers import answer_name, answer_schema
 from standard_tool.providers._definitions import Strict, check_strict, declare, strict_form
-from standard_tool.providers._describe import is_portable
 from standard_tool.providers._media import MB
-from standard_tool.providers._subset import STRICT_FORMATS, Dialect, Inexpressible, rewrite
+from standard_tool.providers._subset import (
+    STRICT_FORMATS,
+    Dialect,
+    Inexpressible,
+    is_portable,
+    rewrite,
+)
 
 NAMES = r"[A-Za-z0-9_-]{1,64}"
 MAX_MEDIA = 37 * MB  # 50 MB, as base64.

@@ -15,7 +15,6 @@ from standard_tool.providers._definitions import (
     declare,
     warn_if_too_many,
 )
-from standard_tool.providers._describe import described, is_portable
 from standard_tool.providers._media import PDF, Attacher, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
@@ -27,7 +26,7 @@ from standard_tool.providers._replies import (
     items,
     stopped,
 )
-from standard_tool.providers._subset import Dialect, Inexpressible, rewrite
+from standard_tool.providers._subset import Dialect, Inexpressible, described, is_portable, rewrite
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 

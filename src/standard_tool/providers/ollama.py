@@ -14,7 +14,6 @@ from standard_tool._jsonschema import (
 from standard_tool._tools import Tools
 from standard_tool.providers._answers import answer_schema
 from standard_tool.providers._definitions import Declaration, declare
-from standard_tool.providers._describe import also_satisfying, annotated, described, labelled
 from standard_tool.providers._media import MB, Attacher, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
@@ -25,6 +24,7 @@ from standard_tool.providers._replies import (
     not_a_response,
     stopped,
 )
+from standard_tool.providers._subset import also_satisfying, annotated, described, labelled
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
