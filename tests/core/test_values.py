@@ -176,7 +176,7 @@ def test_a_key_on_which_a_pattern_runs_out_is_refused():
     assert accepts(schema, {"aaa": 1})
 
 
-def test_the_patterns_for_settled_times_agree_with_their_spelling():
+def test_the_patterns_for_normalized_times_agree_with_the_normalizers():
     years = ["0000", "0001", "0400", "1900", "2000", "2024", "2026"]
     days = [
         f"{y}-{m:02}-{d:02}" for y in years for m in range(14) for d in (0, 1, 28, 29, 30, 31, 32)
@@ -195,10 +195,10 @@ def test_the_patterns_for_settled_times_agree_with_their_spelling():
     }
     for name, texts in samples.items():
         for text in texts:
-            is_settled = (
-                formats.CHECKS[name](text) and formats.SPELLINGS.get(name, str)(text) == text
+            is_normal = (
+                formats.CHECKS[name](text) and formats.NORMALIZERS.get(name, str)(text) == text
             )
-            assert bool(re.search(formats.SETTLED[name], text)) == is_settled, text
+            assert bool(re.search(formats.NORMALIZED[name], text)) == is_normal, text
 
 
 def test_a_parent_that_lists_its_children_loads():

@@ -1,4 +1,4 @@
-"""The shared check: whether data fits a schema, why not, and what a model meant by it."""
+"""The shared check: validates data, explains its errors, and repairs a model's input."""
 
 from standard_tool._check._check import Check as Check, without_map_keys as without_map_keys
 from standard_tool._check._engine import compile_schema as compile_schema
@@ -9,6 +9,8 @@ from standard_tool._check._parts import (
 )
 from standard_tool._check._repair import (
     NO_ARGUMENTS as NO_ARGUMENTS,
-    Mended as Mended,
+    Repaired as Repaired,
     repair_data as repair_data,
 )
+
+Mended = Repaired

@@ -6,9 +6,9 @@ from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
-from standard_tool._check._engine import NEGATING, WHOLE, Test, compile_schema
+from standard_tool._check._engine import NEGATING, STRICT_INTEGER, Test, compile_schema
 from standard_tool._check._explain import explain
-from standard_tool._check._normalize import Tidier
+from standard_tool._check._normalize import Normalizer
 from standard_tool._check._parts import Part
 from standard_tool._json import (
     MAX_ISSUES,
@@ -34,8 +34,8 @@ from standard_tool._jsonschema import (
 from standard_tool.spec import Issue
 
 
-class _Refusal(InvalidData):
-    """Finds its issues only if they are read. They are not when repair mends the data."""
+class _LazyInvalidData(InvalidData):
+    """Finds its issues only when they are read, which saves the work if repair succeeds."""
 
     def __init__(self, find_issues: Callable[[], tuple[Issue, ...]]) -> None:
         self._find_issues = find_issues
@@ -59,28 +59,28 @@ class Check:
         self.schema = schema if keywords.isdisjoint(IDENTIFIERS) else localize(schema)
         self._has_sets = hints.UNORDERED in keywords
         self._parses_strings = hints.PARSED in keywords
-        self._was_tidy = True
+        self._was_normal = True
 
     @cached_property
-    def is_tidy(self) -> Test:
-        """The quick test: valid, and with nothing for `tidy` to do but sort sets."""
-        return compile_tidy_test(self.schema)
+    def _is_normal(self) -> Test:
+        """The fast test: whether data is valid and normalized, the order of sets aside."""
+        return _compile_tightened(self.schema)
 
     @cached_property
-    def _is_tidy_text(self) -> Test:
-        return compile_tidy_test(self.schema, text=True)
+    def _is_normal_text(self) -> Test:
+        return _compile_tightened(self.schema, text=True)
 
     @cached_property
-    def _has_tidy_integers(self) -> Test:
-        return compile_tidy_test(self.schema, integers_only=True)
+    def _has_normal_integers(self) -> Test:
+        return _compile_tightened(self.schema, integers_only=True)
 
     @cached_property
-    def _has_tidy_integer_text(self) -> Test:
-        return compile_tidy_test(self.schema, text=True, integers_only=True)
+    def _has_normal_integer_text(self) -> Test:
+        return _compile_tightened(self.schema, text=True, integers_only=True)
 
     @cached_property
     def advertised(self) -> str:
-        """The source without its hints, as text from which to make fresh copies."""
+        """The source without its hints, as JSON text, from which copies are quick to make."""
         return json.dumps(hints.without_hints(self.source))
 
     @cached_property
@@ -88,47 +88,49 @@ class Check:
         return Part(self.schema)
 
     @cached_property
-    def _tidier(self) -> Callable[[bool, bool], Tidier]:
+    def _normalizer(self) -> Callable[[bool, bool], Normalizer]:
         root = self.root
-        return cache(lambda output, thorough: Tidier(root, output=output, thorough=thorough))
+        return cache(lambda output, thorough: Normalizer(root, output=output, thorough=thorough))
 
     def input_data(self, data: Any) -> Any:
-        """Give valid `data` in its settled form, or raise `InvalidData`."""
-        # Whoever spells one call's times or integers otherwise does so in the next call too,
-        # which is then spared a test of the whole that would fail. The outcome is the same.
-        if self._was_tidy and self.is_tidy(data):
+        """Return valid `data` normalized, or raise `InvalidData`."""
+        # If the last input needed normalizing, skip the fast test, which would likely fail.
+        if self._was_normal and self._is_normal(data):
             return data
-        if self._parses_strings and self._has_tidy_integers(data):
-            settled = self._tidier(False, False).tidy(data)
+        if self._parses_strings and self._has_normal_integers(data):
+            normalized = self._normalizer(False, False).normalize(data)
         elif self.accepts(data):
-            settled = self._tidier(False, True).tidy(data)
+            normalized = self._normalizer(False, True).normalize(data)
         else:
-            raise _Refusal(partial(self.issues, data))
-        self._was_tidy = settled is data
-        return settled
+            raise _LazyInvalidData(partial(self.issues, data))
+        self._was_normal = normalized is data
+        return normalized
 
     def output_text(self, text: bytes) -> bytes | None:
-        """Give the JSON text of a result in its settled form, if that is valid.
+        """Return the normalized JSON text of a result, if it is valid.
 
-        None is no verdict: make data of the result, `tidy` it, and ask for its `issues`.
+        None means undecided: convert the result to data, `normalize` it, and read its `issues`.
         """
         try:
-            if not self._has_sets and self._is_tidy_text(text):
+            if not self._has_sets and self._is_normal_text(text):
                 return text
-            tidier = self._tidier(True, False)
-            keys = tidier.keys_read if text.startswith(b"{") else None
-            # One set or time beside a long list is settled without decoding that list.
+            normalizer = self._normalizer(True, False)
+            keys = normalizer.keys_read if text.startswith(b"{") else None
+            # One set or time beside a long list is normalized without decoding that list.
             data = decode_at(text, keys) if keys else decoder()(text)
-            if (settled := tidier.tidy(data)) is not data:
-                text = encoder()(settled)
+            if (normalized := normalizer.normalize(data)) is not data:
+                text = encoder()(normalized)
             # Text is tested, because the engine's parser refuses a depth that would crash it.
-            return text if self._is_tidy_text(text) or self._has_tidy_integer_text(text) else None
-        except Exception:  # Too deep, or not JSON: the slow way says which, and where.
+            is_valid = self._is_normal_text(text) or self._has_normal_integer_text(text)
+            return text if is_valid else None
+        except Exception:  # Too deep, or not JSON: the slow path says which, and where.
             return None
 
-    def tidy(self, data: Any, *, output: bool = False) -> Any:
-        """Give `data` in its settled form. Raises `InvalidData` rather than merge or round."""
-        return self._tidier(output, True).tidy(data)
+    def normalize(self, data: Any, *, output: bool = False) -> Any:
+        """Return `data` normalized. Raises `InvalidData` rather than merge or round."""
+        return self._normalizer(output, True).normalize(data)
+
+    tidy = normalize
 
     def issues(self, data: Any) -> tuple[Issue, ...]:
         try:
@@ -158,7 +160,8 @@ def without_map_keys(issues: Iterable[Issue], check: Check | None) -> tuple[Issu
     return tuple(dict.fromkeys(map(masked, issues)))
 
 
-def compile_tidy_test(schema: Schema, *, text: bool = False, integers_only: bool = False) -> Test:
+def _compile_tightened(schema: Schema, *, text: bool = False, integers_only: bool = False) -> Test:
+    """Compile the schema, tightened to refuse valid data that would need normalizing."""
     tightened = transform(schema, _tighten_integers)
     step = _with_patterns if integers_only else partial(_tighten_hinted, Place(schema))
     tightened = transform(tightened, step)
@@ -174,22 +177,22 @@ def _tighten_integers(node: Schema) -> Schema:
     members = node.get("enum", [node.get("const")])
     if kinds == ["integer"] and "$ref" not in node:
         del node["type"]
-        node["$ref"] = WHOLE
+        node["$ref"] = STRICT_INTEGER
     elif "number" not in kinds and ("integer" in kinds or int in map(type, members)):
-        demand(node, {"if": {"type": "integer"}, "then": {"$ref": WHOLE}})
+        demand(node, {"if": {"type": "integer"}, "then": {"$ref": STRICT_INTEGER}})
     return node
 
 
 def _with_patterns(node: Schema) -> Schema:
-    """The engine runs a pattern itself, where it would call Python for each format."""
+    """Replace a format by a pattern, which saves a call into Python for each string."""
     if node.get("format") in formats.VALID and hints.LOOSE_FORMAT not in node:
         demand(node, {"pattern": formats.VALID[node.pop("format")]})
     return node
 
 
 def _tighten_hinted(root: Place, node: Schema) -> Schema:
-    if hints.PARSED in node and node.get("format") in formats.SETTLED:
-        demand(node, {"pattern": formats.SETTLED[node.pop("format")]})
+    if hints.PARSED in node and node.get("format") in formats.NORMALIZED:
+        demand(node, {"pattern": formats.NORMALIZED[node.pop("format")]})
     node = _with_patterns(node)
     if hints.STRIP in node:
         node["additionalProperties"] = False

@@ -70,7 +70,7 @@ class _UniqueItems:
 
 
 def _identity(data: Any) -> str:
-    """Text that is equal for equal JSON values. Unlike a number's, its hash cannot be foreseen."""
+    """Text that is equal for equal JSON values. Unlike a number's, its hash is randomized."""
     if isinstance(data, dict):
         return f"{{{','.join(sorted(f'{key!r}:{_identity(item)}' for key, item in data.items()))}}}"
     if isinstance(data, list):
@@ -91,19 +91,20 @@ Test = Callable[[Any], bool]
 
 _DOCUMENT = "urn:standard-tool:document"
 # In draft 4, and no later one, 5.0 is not an integer.
-WHOLE = "urn:standard-tool:integer"
-_WHOLE_SCHEMA = {"$schema": "http://json-schema.org/draft-04/schema#", "type": "integer"}
+STRICT_INTEGER = "urn:standard-tool:integer"
+_STRICT_INTEGER_SCHEMA = {"$schema": "http://json-schema.org/draft-04/schema#", "type": "integer"}
 # The engine compares this many items pair by pair in no time, however badly it hashes them.
 _FEW_ITEMS = 32
 _MAX_PATTERN_BYTES = 2**26
-# More siblings than this are compiled together, since each may refer to the whole document.
+# More siblings than this are compiled together, since each may refer to the whole document,
+# which would make compiling them one by one quadratic.
 _FEW_SIBLINGS = 16
 _RESTATED = frozenset({"format", "pattern", "patternProperties", "uniqueItems", *KEYWORDS})
-# Under these, a subschema's refusal can make the whole schema accept.
+# Under these, a subschema's failure can make the whole schema pass.
 NEGATING = frozenset(
     {"not", "oneOf", "if", "maxContains", "unevaluatedItems", "unevaluatedProperties"}
 )
-_OURS = frozenset({*formats.SETTLED.values(), *formats.VALID.values()})
+_OURS = frozenset({*formats.NORMALIZED.values(), *formats.VALID.values()})
 
 
 @cache
@@ -118,12 +119,12 @@ def _options() -> dict[str, Any]:
         "pattern_options": jsonschema_rs.FancyRegexOptions(
             syntax="engine", backtrack_limit=patterns.MAX_BACKTRACKS, size_limit=patterns.MAX_SIZE
         ),
-        "registry": jsonschema_rs.Registry([(WHOLE, _WHOLE_SCHEMA)]),
+        "registry": jsonschema_rs.Registry([(STRICT_INTEGER, _STRICT_INTEGER_SCHEMA)]),
     }
 
 
 def _for_engine(schema: Schema) -> Schema:
-    """Restate a schema in the keywords that the engine runs well, and in our own."""
+    """Replace the keywords that the engine runs slowly, or not as we need, with custom ones."""
     seen: set[patterns.Pattern] = set()
     room = _MAX_PATTERN_BYTES
 
@@ -188,7 +189,7 @@ def _may_negate_a_search(restated: Schema) -> bool:
 
 
 def _refusing_if_undecided(test: Test) -> Test:
-    """A pattern that runs out of steps does not match, which `not` would take for a pass."""
+    """Refuse data on which a pattern hit its backtrack limit, which `not` would let pass."""
 
     def decided(data: Any) -> bool:
         token = patterns.ran_out.set(False)
@@ -261,7 +262,7 @@ def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
 
 
 def _restated_path(schema: Schema, path: Path) -> Path:
-    """The keys of `patternProperties` are spelt otherwise in what the engine is given."""
+    """The keys of `patternProperties` are translated in the schema that the engine gets."""
     keys = list(path)
     for i in range(1, len(path)):
         if path[i - 1] == "patternProperties":

@@ -1,4 +1,4 @@
-"""Turn a refusal into issues, lazily and in path order, so that the first few cost little."""
+"""Lists the issues of invalid data, lazily and in path order, so the first few cost little."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -24,12 +24,12 @@ _LONG = 1000
 
 def explain(nodes: list[Part], data: Any, path: Path = ()) -> Iterator[Issue]:
     """Yield at least one issue for `data`, which one of `nodes` refuses."""
-    dead_ends: list[Issue] = []
+    union_issues: list[Issue] = []
 
     def pick(node: Part, keyword: str) -> Part | None:
         outcome = _branch(node.unions[keyword], keyword, data, path)
         if isinstance(outcome, Issue):
-            dead_ends.append(outcome)
+            union_issues.append(outcome)
             return None
         return outcome
 
@@ -39,7 +39,7 @@ def explain(nodes: list[Part], data: Any, path: Path = ()) -> Iterator[Issue]:
         return
     own = dict.fromkeys(message for part in parts for message in _broken(part, data))
     found = False
-    for issues in (dead_ends, [Issue(m, path) for m in own], _within(parts, data, path)):
+    for issues in (union_issues, [Issue(m, path) for m in own], _within(parts, data, path)):
         for issue in issues:
             found = True
             yield issue
@@ -79,7 +79,7 @@ def _expected(branches: list[Part], data: Any, *, by_value: bool = False) -> str
 
 
 def _wrong_kind(node: Part, data: Any) -> str | None:
-    """A fault that makes every other remark on the value beside the point."""
+    """A wrong type or enum value, which makes other issues with the value irrelevant."""
     if node.is_false or node.own_members == []:
         return messages.NOT_ALLOWED
     if node.own_members and not node.holds("const" if "const" in node.schema else "enum", data):

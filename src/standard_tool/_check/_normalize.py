@@ -18,7 +18,7 @@ from standard_tool._jsonschema import formats, hints, reachable, subschemas
 from standard_tool.spec import Issue
 
 Step = Callable[[Any], Any]
-"""Gives a value in its settled form: the same object if it has that already, else a copy."""
+"""Returns the normalized value: the same object if nothing changes, or else a copy."""
 
 # A float counts as an integer here, since a whole one may be.
 _JSON_TYPES = {dict: "object", list: "array", str: "string", int: "integer", float: "integer"}
@@ -47,13 +47,13 @@ class _NamedValues:
         result = data
         for key, plan in self.plans:
             if step := plan[type(value := data.get(key))]:
-                try:  # As `_with_settled`, less a call.
-                    settled = step(value)
+                try:  # `_with_normalized`, inlined to save a call.
+                    normalized = step(value)
                 except InvalidData as error:
                     raise error.under(key) from None
-                if settled is not value:
+                if normalized is not value:
                     result = data.copy() if result is data else result
-                    result[key] = settled
+                    result[key] = normalized
         return result
 
 
@@ -63,24 +63,24 @@ def _named_plans(step: Step | None) -> list[tuple[str, _Plan]]:
     return owner.plans if isinstance(owner, _NamedValues) else []
 
 
-class Tidier:
-    """Tidies the input, or the output, of one schema. What is wrong is left for the check.
+class Normalizer:
+    """Normalizes the input, or the output, of one schema. Invalid values are left for the check.
 
-    A result also takes wire names, loses its undeclared keys and has its sets sorted. Where
-    tidying would merge or round values, `InvalidData` is raised.
+    Output also gets wire names, loses its undeclared keys and has its sets sorted. If normalizing
+    would merge or round values, `InvalidData` is raised.
 
-    Integers and closed objects are everywhere, and seldom need anything. A tidier that is not
-    `thorough` leaves them out, for data of which a quick test says that they are in order.
+    Integers and closed objects are everywhere, and seldom need changing. A normalizer that is not
+    `thorough` skips them, so use it only on data in which a fast test checks them.
     """
 
     def __init__(self, root: Part, *, output: bool, thorough: bool) -> None:
         self._output = output
         self._thorough = thorough
-        self._worth_a_visit = self._leading_to_work(root)
+        self._needs_visit = self._leading_to_work(root)
         self._plan_of = cache(lambda nodes: _Plan(partial(self._step, list(nodes))))
         self._root = self._plan([root])
 
-    def tidy(self, data: Any) -> Any:
+    def normalize(self, data: Any) -> Any:
         try:
             step = None if self._root is None else self._root[type(data)]
             return step(data) if step else data
@@ -107,18 +107,14 @@ class Tidier:
 
     def _has_work(self, part: Part) -> bool:
         schema = part.schema
-        if hints.PARSED in schema or self._drops_keys(part):
+        if hints.PARSED in schema or hints.STRIP in schema:
             return True
         if self._output and (hints.UNORDERED in schema or _is_decimal(part)):
             return True
-        return self._thorough and (_wants_integer(part) or hints.ATTRIBUTE in schema)
-
-    def _drops_keys(self, part: Part) -> bool:
-        is_closed = part.schema.get("additionalProperties") is False
-        return hints.STRIP in part.schema or (self._output and self._thorough and is_closed)
+        return self._thorough and (_wants_integer(part) or bool(self._declared_keys([part])))
 
     def _plan(self, nodes: list[Part]) -> _Plan | None:
-        if self._worth_a_visit.isdisjoint(nodes):
+        if self._needs_visit.isdisjoint(nodes):
             return None
         return self._plan_of(tuple(dict.fromkeys(nodes)))
 
@@ -153,12 +149,14 @@ class Tidier:
 
     def _own_step(self, parts: list[Part], kind: type) -> Step | None:
         if kind is dict:
-            return _in_turn([self._known_keys(parts), self._keys(parts), self._values(parts)])
+            return _chained(
+                [self._declared_keys(parts), self._map_keys(parts), self._values(parts)]
+            )
         if kind is list:
-            return _in_turn([self._items(parts), self._set(parts)])
+            return _chained([self._items(parts), self._set(parts)])
         if kind is str:
             names = _parsed_formats(parts)
-            return next((formats.SPELLINGS[n] for n in names if n in formats.SPELLINGS), None)
+            return next((formats.NORMALIZERS[n] for n in names if n in formats.NORMALIZERS), None)
         if self._output and any(_is_decimal(p) and "integer" not in p.types for p in parts):
             return str
         if kind is float and any(map(_wants_integer, parts)):
@@ -166,15 +164,21 @@ class Tidier:
             return _whole if self._output or is_listed else _exactly_whole
         return None
 
-    def _known_keys(self, parts: list[Part]) -> Step | None:
-        declared = {name: node for part in parts for name, node in part.own_properties.items()}
+    def _declared_keys(self, parts: list[Part]) -> Step | None:
+        """Drop undeclared keys, and rename a result's attribute names to wire names.
+
+        This is what keeps a field that the output schema leaves out from being sent.
+        """
+        drops = any(hints.STRIP in part.schema for part in parts)
+        if self._output and self._thorough:
+            drops |= any(part.schema.get("additionalProperties") is False for part in parts)
+        declared = [item for part in parts for item in part.own_properties.items()]
+        names = frozenset(name for name, _ in declared)
         wire_names = {
             node.schema[hints.ATTRIBUTE]: name
-            for part in parts
-            for name, node in part.own_properties.items()
+            for name, node in declared
             if self._output and hints.ATTRIBUTE in node.schema
         }
-        names, drops = frozenset(declared), any(map(self._drops_keys, parts))
 
         def step(data: dict[str, Any]) -> dict[str, Any]:
             if names.issuperset(data):
@@ -191,16 +195,16 @@ class Tidier:
 
         return step if drops or wire_names else None
 
-    def _keys(self, parts: list[Part]) -> Step | None:
-        """Respell the keys of a map, and refuse two that the library would take for one."""
+    def _map_keys(self, parts: list[Part]) -> Step | None:
+        """Normalize the keys of a map, and refuse two that parse to the same value."""
         nodes = [part.at("propertyNames") for part in parts if "propertyNames" in part.schema]
         if (plan := self._plan(nodes)) is None:
             return None
-        respell = plan[str] or str
+        normalize = plan[str] or str
         value_of = str if self._output else _parsed_value(nodes) or str
 
         def step(data: dict[str, Any]) -> dict[str, Any]:
-            keys = list(map(respell, data))
+            keys = list(map(normalize, data))
             if (i := _first_repeat(map(value_of, keys))) is not None:
                 raise InvalidData(Issue(messages.SAME_KEY, (list(data)[i],)))
             return dict(zip(keys, data.values(), strict=True))
@@ -227,7 +231,7 @@ class Tidier:
         return None if rest is None else _visiting_items(rest)
 
     def _set(self, parts: list[Part]) -> Step | None:
-        """Sort a set that leaves. In one that arrives, refuse two items that would be one."""
+        """Sort an output set. In an input set, refuse two items that parse to the same value."""
         if not any(hints.UNORDERED in part.schema for part in parts):
             return None
         if self._output:
@@ -242,7 +246,7 @@ class Tidier:
         return step if any(part.schema.get("uniqueItems") for part in parts) else None
 
 
-def _in_turn(steps: list[Step | None]) -> Step | None:
+def _chained(steps: list[Step | None]) -> Step | None:
     def then(first: Step, second: Step) -> Step:
         return lambda data: second(first(data))
 
@@ -251,13 +255,13 @@ def _in_turn(steps: list[Step | None]) -> Step | None:
 
 
 def _visiting(plans_of: Callable[[Any], Iterable[tuple[Any, _Plan | None]]]) -> Step:
-    """A step that settles the value at each key or index for which `plans_of` gives a plan."""
+    """A step that normalizes the value at each key or index for which `plans_of` has a plan."""
 
     def step(data: Any) -> Any:
         result = data
         for key, plan in plans_of(data):
             if plan is not None and (inner := plan[type(data[key])]):
-                result = _with_settled(result, data, key, inner)
+                result = _with_normalized(result, data, key, inner)
         return result
 
     return step
@@ -279,22 +283,22 @@ def _visiting_items(plan: _Plan) -> Step:
         result = items
         for i in indexes:
             if item_step := plan[type(items[i])]:
-                result = _with_settled(result, items, i, item_step)
+                result = _with_normalized(result, items, i, item_step)
         return result
 
     return step
 
 
-def _with_settled(result: Any, data: Any, key: str | int, step: Step) -> Any:
-    """Settle `data[key]` into `result`, which is `data` itself until something changes."""
+def _with_normalized(result: Any, data: Any, key: str | int, step: Step) -> Any:
+    """Normalize `data[key]` into `result`, which is `data` itself until something changes."""
     value = data[key]
     try:
-        settled = step(value)
+        normalized = step(value)
     except InvalidData as error:
         raise error.under(key) from None
-    if settled is not value:
+    if normalized is not value:
         result = data.copy() if result is data else result
-        result[key] = settled
+        result[key] = normalized
     return result
 
 
@@ -326,7 +330,7 @@ def _parsed_formats(parts: Iterable[Part]) -> list[str]:
 
 
 def _parsed_value(nodes: list[Part]) -> Callable[[str], Any] | None:
-    """What a library makes of a string at these places, if that is anything but the string."""
+    """How a library parses a string at these places, or None if it keeps the string."""
     names = _parsed_formats(part for node in nodes for part in node.alternatives)
     return partial(formats.parsed_value, names) if names else None
 

@@ -14,11 +14,11 @@ from standard_tool._check._engine import Test, compile_schema, subschema_compile
 from standard_tool._json import Path
 from standard_tool._jsonschema import Place, formats, hints, json_type, reachable
 
-_STEERING = frozenset({hints.ECMA, hints.LOOSE_FORMAT})
+_KEYWORD_HINTS = frozenset({hints.ECMA, hints.LOOSE_FORMAT})
 
 
 class Part(Place):
-    """A place in a schema that can also test data."""
+    """A subschema that can also test data."""
 
     @cached_property
     def _compile(self) -> Callable[[Path], Test]:
@@ -35,18 +35,18 @@ class Part(Place):
     def holds(self, keyword: str, data: Any, value: str = "") -> bool:
         """Test one keyword that has no subschemas: this node's, or one with the `value` given."""
         if (keyword, value) not in self._tests:
-            steering = {hint: self.schema[hint] for hint in _STEERING & self.schema.keys()}
-            alone = {keyword: value or self.schema[keyword], **steering}
+            own_hints = {hint: self.schema[hint] for hint in _KEYWORD_HINTS & self.schema.keys()}
+            alone = {keyword: value or self.schema[keyword], **own_hints}
             self._tests[keyword, value] = compile_schema(alone)
         return self._tests[keyword, value](data)
 
     @cached_property
-    def spellings(self) -> dict[str, set[str]]:
-        """Its own members that are strings, under what `plainly` makes of each."""
+    def members_by_folded(self) -> dict[str, set[str]]:
+        """Its own string members, grouped by their `folded` form."""
         found: dict[str, set[str]] = {}
         for member in self.own_members or ():
             if isinstance(member, str):
-                found.setdefault(plainly(member), set()).add(member)
+                found.setdefault(folded(member), set()).add(member)
         return found
 
     @cached_property
@@ -94,7 +94,7 @@ class Part(Place):
         return self.rest["items"]
 
 
-def plainly(text: str) -> str:
+def folded(text: str) -> str:
     """`text` without its case and outer spaces."""
     return text.strip().casefold()
 
@@ -150,11 +150,13 @@ def keys_in(data: Any) -> Iterable[Any]:
     return range(len(data)) if isinstance(data, list) else data if isinstance(data, dict) else ()
 
 
-# How far into a value to look for what sets apart members that all accept it.
+# How far into a value to compare union members that all accept it.
 _LEVELS_COMPARED = 3
 _ITEMS_COMPARED = 16
 # Formats that are checked, and that ordinary text does not have by chance.
-_TELLING_FORMATS = {*formats.PARSERS, "date", "email", "idn-email", "ipv4", "iri", "uri"} - {"path"}
+_DISTINCTIVE_FORMATS = {*formats.PARSERS, "date", "email", "idn-email", "ipv4", "iri", "uri"} - {
+    "path"
+}
 
 
 def member_chooser(members: Sequence[Part]) -> Callable[[Any], int | None]:
@@ -206,13 +208,13 @@ def _most_specific(members: list[Part], data: Any) -> Part:
 def _specificity(node: Part, data: Any, levels: int) -> tuple[int, int]:
     """How closely a schema that accepts `data` describes it: at its top, and then inside."""
     parts = [part for part in node.alternatives if part in node.whole or part.accepts(data)]
-    said = {keyword for part in parts for keyword in part.schema}
-    top = bool(said & {"type", "enum", "const"}) + 3 * bool(said & {"enum", "const"})
+    keywords = {keyword for part in parts for keyword in part.schema}
+    top = bool(keywords & {"type", "enum", "const"}) + 3 * bool(keywords & {"enum", "const"})
     named = {part.schema.get("format") for part in parts}
     if isinstance(data, str):
-        # Many a plain word is valid base64, so that pattern tells nothing.
-        top += bool(named & _TELLING_FORMATS) + (
-            "pattern" in said and "contentEncoding" not in said
+        # Many ordinary words are valid base64, so that pattern is no evidence.
+        top += bool(named & _DISTINCTIVE_FORMATS) + (
+            "pattern" in keywords and "contentEncoding" not in keywords
         )
     elif isinstance(data, dict):
         top += sum(any(key in part.own_properties for part in parts) for key in data)
@@ -266,7 +268,7 @@ def _distance(branch: Part, data: Any) -> tuple[int, ...]:
 
 
 def alike(member: Any, value: Any) -> bool:
-    """Equal, case and outer spaces aside."""
+    """Whether two values are equal, ignoring case and outer spaces."""
     if isinstance(member, str) and isinstance(value, str):
-        return plainly(member) == plainly(value)
+        return folded(member) == folded(value)
     return bool(member == value)

@@ -1,4 +1,4 @@
-"""Mend what a model plainly meant, only where the check failed, and never by guessing."""
+"""Repairs a model's input where the check failed, if it can have only one meaning."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,9 +11,9 @@ from standard_tool._check._check import Check
 from standard_tool._check._parts import (
     Part,
     accepted,
+    folded,
     inside,
     parts_of,
-    plainly,
     ranked,
     refused_keys,
 )
@@ -37,8 +37,8 @@ NO_ARGUMENTS = Issue("no arguments, taken as an empty object")
 # More places than any model's reply can hold. Past them, the rest is left to fail the check.
 _MAX_PLACES = 50_000
 _MAX_BRANCHES = 8
-# Recursive unions multiply the branches to try. Past this many in vain, only the likeliest is.
-_MAX_DEAD_ENDS = 500
+# Recursive unions multiply the branches. After this many failed attempts, try only the likeliest.
+_MAX_FAILED_BRANCHES = 500
 _is_number = re.compile(r"-?(0|[1-9][0-9]{0,308})(\.[0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
 _starts_container = re.compile(r"\s*[\[{`]").match
 # The keys under which the providers' own messages hold a call's arguments.
@@ -46,63 +46,63 @@ _ENVELOPES = ("arguments", "parameters", "args", "input")
 
 
 @dataclass(slots=True)
-class Mended:
+class Repaired:
     data: Any
     valid: bool = False
     repairs: list[Issue] = field(default_factory=list)
-    # Faults that only repair can see, which say more than the check's issue at the same place.
+    # Errors that only repair can see. They replace the check's issue at the same place.
     issues: list[Issue] = field(default_factory=list)
 
     def explained(self, issues: Iterable[Issue]) -> tuple[Issue, ...]:
         """The check's `issues` for data that is still wrong, with what only repair could see."""
-        covered = {fault.path[:n] for fault in self.issues for n in range(len(fault.path) + 1)}
+        covered = {issue.path[:n] for issue in self.issues for n in range(len(issue.path) + 1)}
         return in_order(self.issues + [issue for issue in issues if issue.path not in covered])
 
 
 def repair_data(
     check: Check, data: Any, limits: Limits, *, strict_only: bool = False, name: str | None = None
-) -> Mended:
-    """Mend JSON data that `check` refuses, which is not altered. Check the outcome again.
+) -> Repaired:
+    """Repair a copy of JSON data that `check` refuses. The caller must check the result again.
 
-    With `strict_only`, no more is undone than strict mode's encodings. `name` is the tool's,
+    With `strict_only`, only strict mode's encodings are undone. `name` is the tool's name,
     which a model may repeat beside the arguments.
     """
     try:
-        return _Repairer(limits, strict_only=strict_only).mend_root(check.root, data, name)
+        return _Repairer(limits, strict_only=strict_only).repair_root(check.root, data, name)
     except RecursionError:
-        return Mended(data, issues=[STACK_EXHAUSTED])
+        return Repaired(data, issues=[STACK_EXHAUSTED])
 
 
 class _Repairer:
-    """One call's repair. With `strict_only`, it undoes no more than strict mode's encodings."""
+    """One call's repair. With `strict_only`, it undoes only strict mode's encodings."""
 
     def __init__(self, limits: Limits, *, strict_only: bool) -> None:
         self._limits = limits
         self._strict_only = strict_only
         self._room = _MAX_PLACES
-        self._dead_ends = 0
+        self._failed_branches = 0
         # Branches of a union share their subtrees; without this, trying each is exponential.
-        self._seen: dict[tuple[Path, tuple[Part, ...]], tuple[Any, Mended]] = {}
+        self._seen: dict[tuple[Path, tuple[Part, ...]], tuple[Any, Repaired]] = {}
 
-    def mend_root(self, root: Part, data: Any, name: str | None = None) -> Mended:
+    def repair_root(self, root: Part, data: Any, name: str | None = None) -> Repaired:
         if root.accepts(data):
-            return Mended(data, True)
+            return Repaired(data, True)
         if self._strict_only:
-            return self._mend([root], data, ())
+            return self._repair([root], data, ())
         if data in (None, "") and "object" in root.types:
-            return Mended({}, root.accepts({}), [NO_ARGUMENTS])
-        mended = self._mend([root], data, ())
-        if mended.valid or (key := _envelope(root, mended.data, name)) is None:
-            return mended
-        inner = self.mend_root(root, mended.data[key])
+            return Repaired({}, root.accepts({}), [NO_ARGUMENTS])
+        repaired = self._repair([root], data, ())
+        if repaired.valid or (key := _envelope(root, repaired.data, name)) is None:
+            return repaired
+        inner = self.repair_root(root, repaired.data[key])
         # Any other key may be a misspelt one, unless what it holds fits.
         if not inner.valid and (key != "arguments" or not isinstance(inner.data, dict)):
-            return mended
+            return repaired
         unwrapped = Issue(f'an object around the arguments, taken as its "{key}"')
-        return replace(inner, repairs=[*mended.repairs, unwrapped, *inner.repairs])
+        return replace(inner, repairs=[*repaired.repairs, unwrapped, *inner.repairs])
 
-    def _mend(self, nodes: list[Part], data: Any, path: Path) -> Mended:
-        """Mend `data`, which `nodes` refuse."""
+    def _repair(self, nodes: list[Part], data: Any, path: Path) -> Repaired:
+        """Repair `data`, which `nodes` refuse."""
         key = (path, tuple(nodes))
         if (seen := self._seen.get(key)) and seen[0] is data:
             return seen[1]
@@ -113,10 +113,10 @@ class _Repairer:
                 first = attempt
                 break
             first = first or attempt
-        self._seen[key] = (data, first := first or Mended(data))
+        self._seen[key] = (data, first := first or Repaired(data))
         return first
 
-    def _attempts(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Mended]:
+    def _attempts(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Repaired]:
         types = nodes[0].types
         for node in nodes[1:]:
             types &= node.types
@@ -124,34 +124,34 @@ class _Repairer:
             yield from self._by_branch(nodes, data, path)
         parts = [part for node in nodes for part in node.alternatives]
         try:
-            for value, slips in self._readings(parts, types, data, len(path)):
-                repairs = [Issue(slip, path) for slip in slips]
+            for value, fixes in self._candidates(parts, types, data, len(path)):
+                repairs = [Issue(fix, path) for fix in fixes]
                 if accepted(nodes, value):
-                    yield Mended(value, True, repairs)
+                    yield Repaired(value, True, repairs)
                 elif isinstance(value, dict | list):
-                    inner = self._mend(nodes, value, path)
+                    inner = self._repair(nodes, value, path)
                     yield replace(inner, repairs=repairs + inner.repairs)
                 elif json_type(value) in types and ("string" not in types or type(value) is str):
                     # Still wrong, but now the issue can be about the value, not about its type.
-                    yield Mended(value, False, repairs)
+                    yield Repaired(value, False, repairs)
         except InvalidData as error:
-            yield Mended(data, issues=[Issue(i.message, path + i.path) for i in error.issues])
+            yield Repaired(data, issues=[Issue(i.message, path + i.path) for i in error.issues])
 
-    def _readings(
+    def _candidates(
         self, parts: list[Part], types: frozenset[str], data: Any, depth: int
     ) -> Iterator[tuple[Any, list[str]]]:
-        """What else `data` may stand for, each with the repairs that lead to it."""
+        """Yield the other values that `data` may mean, each with the repairs that lead to it."""
         if isinstance(data, list) and "object" in types and any(map(_is_map, parts)):
             if (pairs := _from_pairs(data)) is not None:
                 yield pairs, ["key and value pairs, taken as a map"]
         elif isinstance(data, str) and not self._strict_only:
             if _starts_container(data) and types & {"array", "object"}:
                 with suppress(_NotJson):
-                    value, slips = self._parse(data, depth)
+                    value, fixes = self._parse(data, depth)
                     if isinstance(value, dict | list) and json_type(value) in types:
                         taken = f"JSON text, taken as the {json_type(value)} that it holds"
-                        yield value, [taken, *(slip.message for slip in slips)]
-            yield from ((value, [what]) for value, what in _scalar_readings(parts, types, data))
+                        yield value, [taken, *(fix.message for fix in fixes)]
+            yield from ((value, [what]) for value, what in _scalar_candidates(parts, types, data))
 
     def _parse(self, text: str, depth: int) -> tuple[Any, list[Issue]]:
         if depth >= self._limits.max_depth:
@@ -166,23 +166,23 @@ class _Repairer:
                 raise too_deep(self._limits) from None
             raise
 
-    def _by_branch(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Mended]:
+    def _by_branch(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Repaired]:
         is_fixed = len(nodes) == 1 and nodes[0].is_unconditional  # Then no choice is set up.
         choices = [nodes[0].whole] if is_fixed else islice(_choices(nodes, data), _MAX_BRANCHES)
         for rank, parts in enumerate(choices):
-            if rank and self._dead_ends >= _MAX_DEAD_ENDS:
+            if rank and self._failed_branches >= _MAX_FAILED_BRANCHES:
                 return
-            mended = self._within(nodes, parts, data, path)
-            mended.valid = mended.valid and accepted(nodes, mended.data)
-            self._dead_ends += rank > 0 and not mended.valid
-            yield mended
-            if len(mended.data) < len(data) and any(part.conditionals for part in parts):
+            repaired = self._within(nodes, parts, data, path)
+            repaired.valid = repaired.valid and accepted(nodes, repaired.data)
+            self._failed_branches += rank > 0 and not repaired.valid
+            yield repaired
+            if len(repaired.data) < len(data) and any(part.conditionals for part in parts):
                 # A key that is now absent may have been the only reason to require another.
-                again = self._mend(nodes, mended.data, path)
-                yield replace(again, repairs=mended.repairs + again.repairs)
+                again = self._repair(nodes, repaired.data, path)
+                yield replace(again, repairs=repaired.repairs + again.repairs)
 
-    def _within(self, nodes: list[Part], parts: list[Part], data: Any, path: Path) -> Mended:
-        result = Mended(data.copy())
+    def _within(self, nodes: list[Part], parts: list[Part], data: Any, path: Path) -> Repaired:
+        result = Repaired(data.copy())
         failures = 0
         for key in refused_keys(parts, data):
             value = data[key]
@@ -192,7 +192,7 @@ class _Repairer:
                 what = "null" if value is None else "an empty string"
                 result.repairs.append(Issue(f"{what}, taken as absent", (*path, key)))
                 continue
-            inner = self._mend(inside(parts, key), value, (*path, key))
+            inner = self._repair(inside(parts, key), value, (*path, key))
             result.data[key] = inner.data
             result.repairs += inner.repairs
             result.issues += inner.issues
@@ -211,10 +211,10 @@ def _choices(nodes: list[Part], data: Any) -> Iterator[list[Part]]:
     """The parts that apply, for each way through the unions, the likeliest first."""
     plans: list[tuple[int, ...]] = [()]
     # In strict mode a model sends null for the keys of all the other branches.
-    said = {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+    non_null = {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
 
     def pick(node: Part, keyword: str) -> Part | None:
-        fitting = ranked(node.unions[keyword], said)
+        fitting = ranked(node.unions[keyword], non_null)
         if len(taken) < len(plan):
             taken.append(plan[len(taken)])
         else:
@@ -227,20 +227,17 @@ def _choices(nodes: list[Part], data: Any) -> Iterator[list[Part]]:
         yield parts_of(nodes, data, pick)
 
 
-def _scalar_readings(
+def _scalar_candidates(
     parts: list[Part], types: frozenset[str], text: str
 ) -> Iterator[tuple[Any, str]]:
-    if "integer" in types or "number" in types:
-        match = _is_number(text)
-        if (
-            match
-            and abs(number := exact_number(text) if match[2] or match[3] else int(text)) <= LARGEST
-        ):
+    if types & {"integer", "number"} and (match := _is_number(text)):
+        number = exact_number(text) if match[2] or match[3] else int(text)
+        if abs(number) <= LARGEST:
             yield number, "a string, taken as a number"
     if "boolean" in types and text.lower() in ("true", "false"):
         yield text.lower() == "true", "a string, taken as a boolean"
-    plain = plainly(text)
-    matches = {member for part in parts for member in part.spellings.get(plain, ())}
+    key = folded(text)
+    matches = {member for part in parts for member in part.members_by_folded.get(key, ())}
     if len(matches) == 1:
         yield matches.pop(), "taken as the allowed value that differs only in case or spaces"
     if "null" in types and text in ("null", "NULL", "None"):
@@ -285,7 +282,7 @@ def _envelope(root: Part, data: Any, name: str | None) -> str | None:
 
 
 def _is_optional(nodes: list[Part], parts: list[Part], key: str | int) -> bool:
-    """Whether `key` is known at this place, in any branch, and the `parts` chosen do without it."""
+    """Whether `key` is declared here, in any branch, and the chosen `parts` don't require it."""
     known = [*parts, *(part for node in nodes for part in node.alternatives)]
     declared = any(key in part.own_properties for part in known)
     return declared and not any(key in part.required for part in parts)

@@ -1,4 +1,4 @@
-"""The wording of the shared check. A message says what was expected, never what was sent."""
+"""The messages of the shared check. A message says what was expected, never what was sent."""
 
 import json
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ _EXPECTED = {
     "maxProperties": "at most {} key{s}",
 }
 ASSERTIONS = tuple(_EXPECTED)
-"""The keywords that `broken` can word, in the order they are reported."""
+"""The keywords that `broken` has a message for, in the order they are reported."""
 
 
 def broken(schema: Schema, keyword: str) -> str:

@@ -31,6 +31,7 @@ from standard_tool._jsonschema._refs import (
 from standard_tool._jsonschema._view import Place as Place, reachable as reachable
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS as ANNOTATIONS,
+    TYPE_KEYWORDS as TYPE_KEYWORDS,
     Schema as Schema,
     as_dict as as_dict,
     demand as demand,

@@ -20,6 +20,7 @@ from standard_tool._jsonschema._merge import merge
 from standard_tool._jsonschema._refs import IDENTIFIERS, follow, keys_of, localize, resolve
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS,
+    TYPE_KEYWORDS,
     Schema,
     as_dict,
     demand,
@@ -34,20 +35,12 @@ from standard_tool.errors import SchemaError
 
 _OUTER = ANNOTATIONS | {"$defs", hints.ATTRIBUTE}
 _NULL = {"type": "null"}
-_KEYWORDS_OF = {
-    "string": {
-        "minLength", "maxLength", "pattern", "format", "contentEncoding", hints.OFFSET,
-        hints.LOOSE_FORMAT,
-    },
-    "number": set(formats.BOUNDS),
-    "array": {"items", "prefixItems", "minItems", "maxItems", "uniqueItems", hints.UNORDERED},
-    "object": {
-        "properties", "required", "additionalProperties", "patternProperties", "propertyNames",
-        "minProperties", "maxProperties",
-    },
-}  # fmt: skip
-_TYPED = set().union(*_KEYWORDS_OF.values())
-_SAYS_NOTHING: dict[str, tuple[Any, ...]] = {
+_KEYWORDS_OF = TYPE_KEYWORDS | {
+    "string": TYPE_KEYWORDS["string"] | {hints.OFFSET, hints.LOOSE_FORMAT},
+    "array": TYPE_KEYWORDS["array"] | {hints.UNORDERED},
+}
+_TYPED = frozenset().union(*_KEYWORDS_OF.values())
+_NO_OPS: dict[str, tuple[Any, ...]] = {
     "items": ({}, True),
     "minItems": (0,),
     "minLength": (0,),
@@ -73,10 +66,11 @@ def plain(schema: Any, limits: Limits = OUTPUT_LIMITS) -> Schema:
 
 
 def canonical(schema: Schema, mode: str) -> Schema:
+    """Return a bridge's schema for "input" or "output" in the canonical form."""
     schema = plain(transform(schema, lambda node: _prepare(node, mode)))
     if not keywords_in(schema).isdisjoint(("$ref", "$defs", *IDENTIFIERS)):
         schema = _inline_definitions(localize(schema))
-    schema = transform(schema, lambda node: _respell(node, mode))
+    schema = transform(schema, lambda node: _canonical_node(node, mode))
     return follow(schema, schema)
 
 
@@ -142,11 +136,11 @@ def _has_structure(schema: Schema | bool) -> bool:
     return any("properties" in node or "$ref" in node for _, node in walk(as_dict(schema)))
 
 
-def _respell(node: Schema, mode: str) -> Schema:
+def _canonical_node(node: Schema, mode: str) -> Schema:
     if "propertyNames" in node:
         node["propertyNames"] = _key_schema(node["propertyNames"])
-    for keyword in _SAYS_NOTHING.keys() & node.keys():
-        if node[keyword] in _SAYS_NOTHING[keyword]:
+    for keyword in _NO_OPS.keys() & node.keys():
+        if node[keyword] in _NO_OPS[keyword]:
             del node[keyword]
     if len(parts := node.get("allOf", ())) == 1:
         node = merge(parts[0], {k: v for k, v in node.items() if k != "allOf"})
@@ -161,7 +155,7 @@ def _respell(node: Schema, mode: str) -> Schema:
 
 
 def _split(node: Schema) -> tuple[Schema, Schema]:
-    """Part what describes a field from what constrains its value."""
+    """Split a schema into what describes a field and what constrains its value."""
     outer = {k: v for k, v in node.items() if k in _OUTER}
     return outer, {k: v for k, v in node.items() if k not in _OUTER}
 
@@ -171,12 +165,14 @@ def _split_types(node: Schema, mode: str) -> Schema:
     kinds = inner.pop("type")
     branches = []
     if inner.get("format") == "decimal":
-        branches.append(_respell(inner.copy(), mode))
+        branches.append(_canonical_node(inner.copy(), mode))
         kinds = [kind for kind in kinds if kind == "null"]
     for kind in kinds:
-        own = _KEYWORDS_OF.get("number" if kind == "integer" else kind, set())
+        own = _KEYWORDS_OF.get(kind, ())
         kept = {k: v for k, v in inner.items() if k in own or k not in _TYPED}
-        branches.append(dict(_NULL) if kind == "null" else _respell({"type": kind, **kept}, mode))
+        branches.append(
+            dict(_NULL) if kind == "null" else _canonical_node({"type": kind, **kept}, mode)
+        )
     return {"anyOf": branches, **outer}
 
 

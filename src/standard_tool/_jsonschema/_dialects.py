@@ -15,12 +15,10 @@ from standard_tool._jsonschema._refs import embed, fresh_name, inline, keys_of, 
 from standard_tool._jsonschema._view import Place, reachable
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS,
-    IN_PLACE,
     Schema,
     as_dict,
     demand,
     map_subschemas,
-    subschemas,
     transform,
     type_list,
     walk,
@@ -29,7 +27,7 @@ from standard_tool.errors import SchemaError
 
 
 def convert(schema: Schema, target: str) -> Schema:
-    """Give a 2020-12 `schema` as `draft-07` or `openapi-3.0`. It is not altered."""
+    """Return a 2020-12 `schema` as `draft-07` or `openapi-3.0`. It is not altered."""
     if any("$dynamicRef" in node for _, node in walk(schema)):
         raise SchemaError(
             f"{target} cannot express $dynamicRef: use a plain $ref, or the draft-2020-12 target"
@@ -52,7 +50,7 @@ _DRAFT07_DROPPED = (
 
 
 def to_draft07(root: Schema) -> Schema:
-    """Convert a schema whose references are all local pointers."""
+    """Convert a localized schema to one with the same meaning, or raise `SchemaError`."""
     # Converting moves subschemas, so whatever is referred to gets a place under `definitions`.
     names: dict[str, str] = {}
     pending: list[str] = []
@@ -69,7 +67,7 @@ def to_draft07(root: Schema) -> Schema:
         node = restate_unevaluated(root, node)
         for keyword in _DRAFT07_DROPPED:
             node.pop(keyword, None)
-        _drop_idle_counts(node)
+        _drop_redundant_counts(node)
         for keyword in _DRAFT07_UNSUPPORTED:
             if keyword in node:
                 raise SchemaError(
@@ -91,7 +89,7 @@ def to_draft07(root: Schema) -> Schema:
     return _isolate_ref({"$schema": _DRAFT07_URI, **result})
 
 
-def _drop_idle_counts(node: Schema) -> None:
+def _drop_redundant_counts(node: Schema) -> None:
     """Remove the `minContains` and `maxContains` that say no more than draft 7 can."""
     if node.get("minContains") == 0 and "maxContains" not in node:
         node.pop("contains", None)
@@ -117,7 +115,7 @@ def _draft07_keywords(node: Schema) -> Schema:
 
 
 def _isolate_ref(node: Schema) -> Schema:
-    """Draft 7 ignores whatever stands beside a `$ref`."""
+    """Draft 7 ignores the siblings of a `$ref`."""
     if "$ref" in node and len(node) > 1:
         node["allOf"] = [{"$ref": node.pop("$ref")}, *node.get("allOf", ())]
     return node
@@ -143,7 +141,7 @@ _BOUNDS = (
 
 
 def to_openapi30(root: Schema) -> Schema:
-    """Convert a schema whose references are all local pointers."""
+    """Convert a localized schema to a self-contained one that is never stricter."""
     return _OpenAPIConverter().convert(inline(root))
 
 
@@ -263,7 +261,7 @@ def _add_type(names: list[str], node: Schema) -> None:
 
 
 def _fold_null(node: Schema) -> Schema:
-    """Spell a union with null as `nullable`, and a union of one as its member."""
+    """Write a union with null as `nullable`, and a union of one as its member."""
     if "anyOf" not in node:
         return node
     branches = [branch for branch in node["anyOf"] if branch != _null()]
@@ -286,7 +284,10 @@ _OTHER_ITEMS = frozenset({"items", "unevaluatedItems"})
 
 
 def restate_unevaluated(root: Schema, node: Schema) -> Schema:
-    """Copy `node`, keeping only the `unevaluated*` keywords that have no other form."""
+    """Copy `node`, keeping only the `unevaluated*` keywords that have no other form.
+
+    They have one when the keys and positions that a schema evaluates do not depend on the data.
+    """
     result = dict(node)
     for keyword, restate in (
         ("unevaluatedProperties", _restate_properties),
@@ -299,16 +300,10 @@ def restate_unevaluated(root: Schema, node: Schema) -> Schema:
             continue
         beside = Place(root).of({key: value for key, value in node.items() if key != keyword})
         always = [place.schema for place in beside.whole]
-        sometimes = [p.schema for p in reachable([beside], _in_place) if p not in beside.whole]
+        sometimes = [p.schema for p in reachable([beside], Place.in_place) if p not in beside.whole]
         restated = restate(always, sometimes, rest)
         result.update({keyword: rest} if restated is None else restated)
     return result
-
-
-def _in_place(place: Place) -> list[Place]:
-    """The schemas that may apply to the same value because of this one."""
-    held = [place.of(part) for keys, part in subschemas(place.schema) if keys[0] in IN_PLACE]
-    return place.conjuncts + held
 
 
 def _restate_properties(
@@ -347,7 +342,7 @@ _MAX_OUTLINED = 5000
 
 
 def with_items(schema: Schema) -> Schema:
-    """Give every array `items`, even a tuple or a bare list: model APIs refuse one without."""
+    """Add `items` to every array, even a tuple or a bare list: model APIs refuse one without."""
 
     def complete(node: Schema) -> Schema:
         if "array" in type_list(node):
@@ -358,7 +353,7 @@ def with_items(schema: Schema) -> Schema:
 
 
 def as_one_object(schema: Schema, also_refused: Collection[str] = ()) -> Schema:
-    """Give a localized schema a literal `type: object` root, as model APIs and MCP demand.
+    """Rewrite a localized schema with a literal `type: object` root, as model APIs and MCP demand.
 
     A root `allOf` is merged. A root union becomes one object with the keys of all its branches,
     and its description says which go together. Keywords in `also_refused` move there too.
@@ -444,7 +439,7 @@ def _properties(root: Place) -> Schema:
 
 
 def _either(schemas: list[Any]) -> Any:
-    """Give a schema that takes what any of these does. A union's tags become one `enum`."""
+    """Return a schema that takes what any of these does. A union's tags become one `enum`."""
     if len(schemas) == 1:
         return schemas[0]
     places = [Place(schema) for schema in schemas]
@@ -459,7 +454,7 @@ def _either(schemas: list[Any]) -> Any:
 
 
 def _outline(conditions: Schema, root: Place, properties: Schema) -> Schema:
-    """Write out the branches in `conditions`, less what the root's `properties` already say."""
+    """Write out the branches in `conditions`, without what the root's `properties` already say."""
     room = _MAX_OUTLINED
 
     def brief(schema: Schema | bool) -> Schema:

@@ -23,6 +23,7 @@ from standard_tool._jsonschema._refs import (
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS,
     IN_PLACE,
+    MAPS,
     Schema,
     demand,
     subschemas,
@@ -46,18 +47,18 @@ _REREAD = IN_PLACE | {"contains"}
 
 
 def adopt(schema: Schema, *, ecma: bool = True) -> Schema:
-    """Copy an outside schema of any draft as draft 2020-12, or raise `SchemaError` past a limit.
+    """Copy an external schema of any draft as draft 2020-12, or raise `SchemaError` past a limit.
 
     Nothing is compiled, and malformed keywords are left for compiling to report. With `ecma`, its
     patterns get a hint that they mean what ECMA-262 says, as the specification has it.
     """
-    _subschemas_of(schema)  # First of all, since dicts that are shared can be endless to walk.
+    _subschemas_of(schema)  # Count first: shared dicts can make a walk exponential.
     nodes = _subschemas_of(document := upgrade(plain(schema, _LIMITS)))
     keywords = set[str]().union(*nodes)
     if not keywords.isdisjoint(("$ref", "$dynamicRef")):
-        document = _with_sound_references(document, nodes, keywords)
+        document = _with_checked_references(document, nodes, keywords)
     if keywords & UNEVALUATED and _nested_unevaluated(document) > _MAX_NESTED_UNEVALUATED:
-        raise _over(
+        raise _too_costly(
             f"nests over {_MAX_NESTED_UNEVALUATED} unevaluatedProperties or unevaluatedItems"
         )
     if keywords.isdisjoint({*hints.HIDDEN, "pattern", "patternProperties", "$ref"}):
@@ -71,7 +72,7 @@ def adopt(schema: Schema, *, ecma: bool = True) -> Schema:
     return transform(document, rehint)
 
 
-def _over(cause: str) -> SchemaError:
+def _too_costly(cause: str) -> SchemaError:
     return SchemaError(f"the schema is too costly to check: it {cause}; simplify it")
 
 
@@ -80,17 +81,15 @@ def _subschemas_of(schema: Schema, room: int = _MAX_SUBSCHEMAS) -> list[Schema]:
     for node in islice(found, room + 1):
         found += [subschema for _, subschema in subschemas(node)]
         if len(found) > room:
-            raise _over(f"has over {_MAX_SUBSCHEMAS:,} subschemas")
+            raise _too_costly(f"has over {_MAX_SUBSCHEMAS:,} subschemas")
     return found
 
 
-def _with_sound_references(document: Schema, nodes: list[Schema], keywords: set[str]) -> Schema:
-    """Refuse references that cost too much. Those that lead out of the subschemas are mended."""
-    if (
-        len({str(node["$dynamicAnchor"]) for node in nodes if "$dynamicAnchor" in node})
-        > _MAX_DYNAMIC_NAMES
-    ):
-        raise _over(f"has over {_MAX_DYNAMIC_NAMES} names in $dynamicAnchor")
+def _with_checked_references(document: Schema, nodes: list[Schema], keywords: set[str]) -> Schema:
+    """Refuse costly references. Copy targets outside the subschemas into `$defs`."""
+    anchors = {str(node["$dynamicAnchor"]) for node in nodes if "$dynamicAnchor" in node}
+    if len(anchors) > _MAX_DYNAMIC_NAMES:
+        raise _too_costly(f"has over {_MAX_DYNAMIC_NAMES} names in $dynamicAnchor")
     local = document
     if not keywords.isdisjoint(IDENTIFIERS):
         with suppress(AttributeError, TypeError, ValueError):  # Malformed: compiling says how.
@@ -102,16 +101,15 @@ def _with_sound_references(document: Schema, nodes: list[Schema], keywords: set[
 
 def _as_static(node: Schema) -> Schema:
     if "$dynamicRef" in node:
-        node["allOf"] = [*node.get("allOf", ()), {"$ref": node.pop("$dynamicRef")}]
+        demand(node, {"$ref": node.pop("$dynamicRef")})
     return node
 
 
 def _target(root: Schema, node: Schema) -> Schema | None:
     with suppress(SchemaError):
-        if isinstance(ref := node.get("$ref"), str) and isinstance(
-            found := resolve(root, ref), dict
-        ):
-            return found
+        if isinstance(ref := node.get("$ref"), str):
+            found = resolve(root, ref)
+            return found if isinstance(found, dict) else None
     return None
 
 
@@ -128,7 +126,7 @@ def _gathered(root: Schema) -> Schema:
             continue
         seen.add(ref)
         if len(seen) > _MAX_TARGETS:
-            raise _over(f"refers to over {_MAX_TARGETS:,} definitions")
+            raise _too_costly(f"refers to over {_MAX_TARGETS:,} definitions")
         if (target := _target(root, node)) is not None and id(target) not in known:
             definitions[name := fresh_name(keys_of(ref)[-1], definitions)] = target
             moved[ref] = pointer(("$defs", name))
@@ -153,9 +151,8 @@ class _Chains:
 
     def refuse_long_ones(self) -> None:
         for _, node in walk(self._root):
-            if ("$ref" in node or not _SAME_VALUE.isdisjoint(node)) and id(
-                node
-            ) not in self._in_loops:
+            starts_chain = "$ref" in node or not _SAME_VALUE.isdisjoint(node)
+            if starts_chain and id(node) not in self._in_loops:
                 self._length(node)
 
     def _length(self, node: Schema) -> int:
@@ -164,16 +161,18 @@ class _Chains:
             return 0
         length = self._lengths.get(identity, 0)
         if len(self._open) + length > _MAX_CHAIN:
-            raise _over(
+            raise _too_costly(
                 f"has a chain of over {_MAX_CHAIN} $ref, allOf, anyOf or the like for one value"
             )
         if length:
             return length
         if len(self._open) == 1 and identity in self._in_loops:
-            return 1  # Just another way into a loop that has been gone round.
+            return 1  # Another entry to a loop that was already followed.
         self._room -= identity in self._in_loops
         if self._room < 0:
-            raise _over(f"has references that loop on one value for over {_MAX_LOOP_STEPS:,} steps")
+            raise _too_costly(
+                f"has references that loop on one value for over {_MAX_LOOP_STEPS:,} steps"
+            )
         if (following := self._following.get(identity)) is None:
             following = [part for keys, part in subschemas(node) if keys[0] in _SAME_VALUE]
             following += filter(None, [_target(self._root, node)])
@@ -189,7 +188,7 @@ class _Chains:
 
 
 def _nested_unevaluated(node: Schema) -> int:
-    """How many times over the engine goes again through subschemas, to see what they evaluated."""
+    """The nesting depth of `unevaluated*` keywords that make the engine revisit subschemas."""
     rereads = bool(node.keys() & UNEVALUATED and node.keys() & _REREAD)
     return rereads + max((_nested_unevaluated(part) for _, part in subschemas(node)), default=0)
 
@@ -198,7 +197,7 @@ _DRAFT_URI = re.compile(r"https?://json-schema\.org/draft(?:-0([467])|/(2019)-09
 _BOUNDS = {"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"}
 _ANCHOR = "recursive"
 
-# An older draft ignores these keywords, so an upgrade must not bring them to life.
+# An older draft ignores these keywords, so an upgrade must drop them.
 _INTRODUCED_IN = {
     6: ("$id", "const", "contains", "propertyNames"),
     7: ("else", "if", "then"),
@@ -209,15 +208,12 @@ _INTRODUCED_IN = {
     2020: ("$dynamicAnchor", "$dynamicRef", "prefixItems"),
 }  # fmt: skip
 _KEPT_BESIDE_REF = ANNOTATIONS | {"$ref", "$defs", "definitions"}
-_FOLLOWED_BY_A_NAME = frozenset(
-    {"$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"}
-)
 
 
 def upgrade(schema: Schema) -> Schema:
-    """Give the 2020-12 form of a draft 4, 6, 7 or 2019-09 schema, and any other one unchanged.
+    """Return the 2020-12 form of a draft 4, 6, 7 or 2019-09 schema, and any other one unchanged.
 
-    Where no draft is named, the spellings that 2020-12 gave up are read as the old drafts did.
+    Where no draft is named, the forms that 2020-12 dropped are read as the old drafts did.
     Malformed keywords are left for the metaschema to report.
     """
     if "$schema" in schema:
@@ -225,23 +221,23 @@ def upgrade(schema: Schema) -> Schema:
         if not named:
             return schema
         schema = transform(schema, partial(_as_read_by, int(named[1] or named[2])))
-    elif not any(_has_old_spelling(node) for _, node in walk(schema)):
+    elif not any(_has_old_syntax(node) for _, node in walk(schema)):
         return schema
 
     renames = {"additionalItems": "items", "dependencies": "dependentSchemas"}
     if not any("$defs" in node for _, node in walk(schema)):
         renames["definitions"] = "$defs"
-    return transform(schema, partial(_respell, renames, _is_extended(schema)))
+    return transform(schema, partial(_upgrade_node, renames, _is_extended(schema)))
 
 
 def upgrade_bounds(node: Schema) -> None:
-    """Respell in place the boolean exclusive bounds of draft 4 and OpenAPI 3.0."""
+    """Rewrite in place the boolean exclusive bounds of draft 4 and OpenAPI 3.0."""
     for exclusive, inclusive in _BOUNDS.items():
         if isinstance(node.get(exclusive), bool) and node.pop(exclusive) and inclusive in node:
             node[exclusive] = node.pop(inclusive)
 
 
-def _has_old_spelling(node: Schema) -> bool:
+def _has_old_syntax(node: Schema) -> bool:
     return (
         isinstance(node.get("items"), list)
         or "dependencies" in node
@@ -251,7 +247,7 @@ def _has_old_spelling(node: Schema) -> bool:
 
 
 def _is_extended(schema: Schema) -> bool:
-    """Tell whether a `$recursiveRef` may lead anywhere but to the root of its own resource."""
+    """Whether a `$recursiveRef` may lead anywhere but to the root of its own resource."""
     return sum(node.get("$recursiveAnchor") is True for _, node in walk(schema)) > 1
 
 
@@ -269,7 +265,7 @@ def _as_read_by(draft: int, node: Schema) -> Schema:
     return node
 
 
-def _respell(renames: dict[str, str], extended: bool, node: Schema) -> Schema:
+def _upgrade_node(renames: dict[str, str], extended: bool, node: Schema) -> Schema:
     if isinstance(node.get("items"), list):
         if prefix := node.pop("items"):
             node["prefixItems"] = prefix
@@ -285,10 +281,10 @@ def _respell(renames: dict[str, str], extended: bool, node: Schema) -> Schema:
 
     if "definitions" in node and "definitions" in renames:
         node["$defs"] = node.pop("definitions")
-    return _respell_references(node, renames, extended)
+    return _upgrade_references(node, renames, extended)
 
 
-def _respell_references(node: Schema, renames: dict[str, str], extended: bool) -> Schema:
+def _upgrade_references(node: Schema, renames: dict[str, str], extended: bool) -> Schema:
     if isinstance(node.get("$id"), str):
         uri, _, anchor = node.pop("$id").partition("#")
         if uri:
@@ -323,5 +319,5 @@ def _repoint(ref: str, renames: dict[str, str]) -> str:
         tokens[position] = (
             "prefixItems" if keyword == "items" and indexed else renames.get(keyword, keyword)
         )
-        position += 2 if indexed or keyword in _FOLLOWED_BY_A_NAME else 1
+        position += 2 if indexed or keyword in MAPS else 1
     return f"{uri}#/{'/'.join(tokens)}"

@@ -1,4 +1,4 @@
-"""The one merger: two schemas that apply to the same value, as one that means the same."""
+"""Merges two schemas that apply to the same value into one with the same meaning."""
 
 import json
 from typing import Any
@@ -22,8 +22,8 @@ _UPPER_BOUNDS = {"maximum", "exclusiveMaximum", *(f"max{size}" for size in _SIZE
 def merge(inner: Schema | bool, outer: Schema) -> Schema:
     """Fold `inner`, the target of a `$ref` or a member of an `allOf`, into the schema around it.
 
-    The annotations of `outer` win. What cannot be said once, such as a second pattern, goes
-    under `allOf`.
+    The annotations of `outer` win. What cannot be merged, such as a second pattern, goes under
+    `allOf`.
     """
     inner = dict(as_dict(inner))
     if inner.keys() & UNEVALUATED and outer.keys() - ANNOTATIONS - {"$defs", "required"}:
@@ -37,7 +37,7 @@ def merge(inner: Schema | bool, outer: Schema) -> Schema:
             continue
         if group is not _KEYS or "patternProperties" in used:
             apart |= {keyword: inner.pop(keyword) for keyword in sorted(group & inner.keys())}
-        elif used == {"properties"}:  # As below, but a long `allOf` is spared a visit to each key.
+        elif used == {"properties"}:  # As below, without visiting each key in a long `allOf`.
             ours, theirs = outer["properties"], inner["properties"]
             shared = {name: both(ours[name], theirs[name]) for name in theirs if name in ours}
             joined["properties"] = ours | theirs | shared
@@ -56,7 +56,7 @@ def merge(inner: Schema | bool, outer: Schema) -> Schema:
 
 
 def both(first: Schema | bool, second: Schema | bool) -> Schema | bool:
-    """Give a schema that demands both, without looking into either."""
+    """Return a schema that demands both, without looking into either."""
     if first is False or second is False:
         return False
     if first in (True, {}):

@@ -35,7 +35,7 @@ def keys_of(ref: str) -> tuple[str, ...]:
 
 
 def resolve(root: Schema, ref: str) -> Any:
-    """Give what a localized reference points at: a schema, or a boolean."""
+    """Return what a localized reference points at: a schema, or a boolean."""
     if ref != "#" and not ref.startswith("#/"):
         raise SchemaError(f"the reference {ref!r} leaves the schema; copy its target into $defs")
     target: Any = root
@@ -101,7 +101,7 @@ def follow(root: Schema, schema: Schema) -> Schema:
 
 
 def inline(schema: Schema) -> Schema:
-    """Give an equivalent schema with no references and no definitions."""
+    """Return an equivalent schema with no references and no definitions."""
     root = localize(schema)
     room = _MAX_INLINED
 
@@ -135,10 +135,10 @@ def fresh_name(wanted: str, taken: Container[str]) -> str:
 
 
 def embed(schema: Schema, name: str, definitions: Schema, home: Path = ("$defs",)) -> Schema:
-    """Give a localized schema fit to stand anywhere in another document.
+    """Rewrite a localized schema so that it can be placed anywhere in another document.
 
     What it refers to is added to `definitions`, which that document keeps at `home`. `name` is
-    for the schema itself if it is recursive, and sets its definitions apart if theirs are taken.
+    for the schema itself if it is recursive, and prefixes its definitions if their names are taken.
     """
     own = schema.get("$defs", {})
     body = {k: v for k, v in schema.items() if k not in ("$defs", "$schema")}

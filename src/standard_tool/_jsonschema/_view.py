@@ -1,4 +1,4 @@
-"""The one view of a schema: what applies at a place, with `$ref` and `allOf` followed."""
+"""A read-only view of a schema: what applies at a place, with `$ref` and `allOf` followed."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 from standard_tool._json import Path
 from standard_tool._jsonschema._merge import UNEVALUATED, common_members, merge
 from standard_tool._jsonschema._refs import keys_of, resolve
-from standard_tool._jsonschema._walk import IN_PLACE, Schema, json_type, type_list
+from standard_tool._jsonschema._walk import IN_PLACE, Schema, json_type, subschemas, type_list
 from standard_tool.errors import SchemaError
 
 _T = TypeVar("_T")
@@ -29,7 +29,7 @@ class Merged(NamedTuple):
 class Place:
     """One subschema of a document. `Place(document)` is the root, and leads to the others.
 
-    Each answer is worked out once, so definitions that are shared or recursive cost no more.
+    Each property is cached, so shared or recursive definitions are examined only once.
     """
 
     def __init__(self, schema: Schema | bool, path: Path = (), root: Self | None = None) -> None:
@@ -65,6 +65,11 @@ class Place:
                 return [self.of(resolve(self.root.schema, ref), keys_of(ref)), *self.each("allOf")]
         return self.each("allOf")
 
+    def in_place(self) -> list[Self]:
+        """The direct subschemas that may apply to the same value, conditional ones included."""
+        held = [self.at(*keys) for keys, _ in subschemas(self.schema) if keys[0] in IN_PLACE]
+        return self.conjuncts + held
+
     @cached_property
     def unions(self) -> dict[str, list[Self]]:
         """The branches of its own `anyOf` and `oneOf`."""
@@ -90,7 +95,7 @@ class Place:
 
     @cached_property
     def slots(self) -> dict[str | int, Self]:
-        """What is said of each named key and each position: by the nearest to list its values."""
+        """The schema of each named key and array position, preferring one that lists its values."""
         found: dict[str | int, Self] = {}
         for place in self.whole:
             own: dict[Any, Self] = dict(enumerate(place.each("prefixItems")))
@@ -131,12 +136,12 @@ class Place:
 
     @cached_property
     def merged(self) -> Merged:
-        """All that always applies. Only what cannot be said once is left under `allOf`."""
+        """All that always applies. Only keywords that cannot be merged stay under `allOf`."""
         return _merged([(place, {}) for place in self.whole])
 
     @cached_property
     def merged_without_null(self) -> Merged:
-        """As `merged`, with null branches taken out, and a branch that is left alone merged in."""
+        """Like `merged`, without null branches. A union's last remaining branch is merged in."""
 
         def others(place: Place) -> dict[str, list[Place]]:
             unions = place.unions.items()

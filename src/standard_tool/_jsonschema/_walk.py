@@ -1,4 +1,4 @@
-"""The one walker that knows which positions of a JSON Schema hold subschemas.
+"""Walks the subschemas of a JSON Schema.
 
 Walking by position keeps a property named `title` or `type` apart from the keyword.
 """
@@ -15,12 +15,12 @@ _ONE = frozenset({
     "not", "propertyNames", "then", "unevaluatedItems", "unevaluatedProperties",
 })  # fmt: skip
 _LISTS = frozenset({"allOf", "anyOf", "items", "oneOf", "prefixItems"})
-_MAPS = frozenset(
+MAPS = frozenset(
     {"$defs", "definitions", "dependencies", "dependentSchemas", "patternProperties", "properties"}
 )
 # These hold subschemas that apply to the same value as their parent, and may evaluate its keys.
 IN_PLACE = frozenset({"allOf", "anyOf", "dependentSchemas", "else", "if", "oneOf", "then"})
-_HOLDERS = _ONE | _LISTS | _MAPS
+_HOLDERS = _ONE | _LISTS | MAPS
 _TYPE_NAMES = {
     type(None): "null", bool: "boolean", int: "integer", str: "string", list: "array",
     dict: "object",
@@ -38,6 +38,26 @@ ANNOTATIONS = frozenset(
         "writeOnly",
     }
 )
+_NUMERIC = frozenset({"minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf"})
+TYPE_KEYWORDS: dict[str, frozenset[str]] = {
+    "null": frozenset(),
+    "boolean": frozenset(),
+    "integer": _NUMERIC,
+    "number": _NUMERIC,
+    "string": frozenset(
+        {"minLength", "maxLength", "pattern", "format", "contentEncoding", "contentMediaType"}
+    ),
+    "array": frozenset({
+        "items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains", "minContains",
+        "maxContains", "unevaluatedItems",
+    }),
+    "object": frozenset({
+        "properties", "required", "additionalProperties", "patternProperties", "propertyNames",
+        "minProperties", "maxProperties", "dependentRequired", "dependentSchemas",
+        "unevaluatedProperties",
+    }),
+}  # fmt: skip
+"""The keywords that apply only to values of each type."""
 
 
 def subschemas(schema: Schema) -> Iterator[tuple[Path, Schema]]:
@@ -47,7 +67,7 @@ def subschemas(schema: Schema) -> Iterator[tuple[Path, Schema]]:
             continue
         if isinstance(value, list) and keyword in _LISTS:
             yield from (((keyword, i), s) for i, s in enumerate(value) if isinstance(s, dict))
-        elif isinstance(value, dict) and keyword in _MAPS:
+        elif isinstance(value, dict) and keyword in MAPS:
             yield from (((keyword, k), s) for k, s in value.items() if isinstance(s, dict))
         elif isinstance(value, dict) and keyword in _ONE:
             yield (keyword,), value
@@ -56,16 +76,19 @@ def subschemas(schema: Schema) -> Iterator[tuple[Path, Schema]]:
 def map_subschemas(schema: Schema, change: Callable[[Schema, Path], Any]) -> Schema:
     """Copy `schema`, with each direct subschema replaced by `change(subschema, keys)`."""
     result = dict(schema)
-    if _HOLDERS.isdisjoint(schema):
-        return result
-    for keys, subschema in subschemas(schema):
-        keyword = str(keys[0])
-        if len(keys) == 1:
-            result[keyword] = change(subschema, keys)
+    for keyword, value in schema.items():
+        if keyword not in _HOLDERS:
             continue
-        if result[keyword] is schema[keyword]:
-            result[keyword] = schema[keyword].copy()
-        result[keyword][keys[1]] = change(subschema, keys)
+        if isinstance(value, list) and keyword in _LISTS:
+            result[keyword] = [
+                change(s, (keyword, i)) if isinstance(s, dict) else s for i, s in enumerate(value)
+            ]
+        elif isinstance(value, dict) and keyword in MAPS:
+            result[keyword] = {
+                k: change(s, (keyword, k)) if isinstance(s, dict) else s for k, s in value.items()
+            }
+        elif isinstance(value, dict) and keyword in _ONE:
+            result[keyword] = change(value, (keyword,))
     return result
 
 
@@ -79,7 +102,10 @@ def walk(schema: Schema, path: Path = ()) -> Iterator[tuple[Path, Schema]]:
 
 def keywords_in(schema: Schema) -> set[str]:
     """Every keyword that `schema` or a subschema uses."""
-    return set().union(*[node for _, node in walk(schema)])
+    keywords = set(schema)
+    for _, subschema in subschemas(schema):
+        keywords.update(subschema if _HOLDERS.isdisjoint(subschema) else keywords_in(subschema))
+    return keywords
 
 
 def transform(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
@@ -90,17 +116,17 @@ def transform(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
 
 
 def as_dict(schema: Schema | bool) -> Schema:
-    """Spell a boolean schema with keywords."""
+    """Return a boolean schema as the equivalent dict."""
     return schema if isinstance(schema, dict) else {} if schema else {"not": {}}
 
 
 def demand(node: Schema, extra: Schema) -> None:
-    """Add to a copy of a schema, in place, another that must hold as well."""
+    """Add `extra` to the `allOf` of `node`, which is changed in place."""
     node["allOf"] = [*node.get("allOf", ()), extra]
 
 
 def type_list(schema: Schema) -> list[str]:
-    """The names that a schema's own `type` gives, if it has one."""
+    """A schema's own `type` as a list, which is empty if it has none."""
     names = schema.get("type", [])
     return [names] if isinstance(names, str) else list(names)
 

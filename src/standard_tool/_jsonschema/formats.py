@@ -1,4 +1,4 @@
-"""The string formats that every bridge shares, and the spelling that each one settles on."""
+"""The string formats that every bridge shares, and how each one is normalized."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -20,7 +20,7 @@ OUTLINES = {
     **dict.fromkeys(("uri", "iri"), r"^[A-Za-z][A-Za-z0-9+.-]*:"),
     "ipv6": r"^[0-9A-Fa-f.]*:[0-9A-Fa-f:.]+(%[^%/]+)?$",
 }
-"""All that is asked of a string whose format is left to its library. Other formats ask nothing."""
+"""The only check on a format that its library validates. Unlisted formats get no check."""
 
 _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
@@ -73,17 +73,17 @@ CHECKS: dict[str, Callable[[str], bool]] = {
 }
 
 
-def _spell_time(text: str) -> str:
+def _normalize_time(text: str) -> str:
     """The libraries differ on lower case, and on rounding or cutting a long fraction."""
     if not (match := _time_parts(text)):
         return text
     start, fraction, offset = match.groups("")
     fraction = f".{fraction:0<6}" if fraction.strip("0") else ""
-    spelt = f"{start}{fraction}{'Z' if offset[1:] == '00:00' else offset}".upper()
-    return text if spelt == text else spelt
+    written = f"{start}{fraction}{'Z' if offset[1:] == '00:00' else offset}".upper()
+    return text if written == text else written
 
 
-def _spell_duration(text: str) -> str:
+def _normalize_duration(text: str) -> str:
     if (length := _duration(text)) is None:
         return text
     sign, length = "-" if length < timedelta() else "", abs(length)
@@ -95,12 +95,12 @@ def _spell_duration(text: str) -> str:
     return f"{sign}P{days}{'T' if clock else ''}{clock}" if length else "PT0S"
 
 
-SPELLINGS: dict[str, Callable[[str], str]] = {
-    "time": _spell_time,
-    "date-time": _spell_time,
-    "duration": _spell_duration,
+NORMALIZERS: dict[str, Callable[[str], str]] = {
+    "time": _normalize_time,
+    "date-time": _normalize_time,
+    "duration": _normalize_duration,
 }
-"""How to respell a string of each format. One that is not of the format is left as it is."""
+"""How to normalize a string of each format. An invalid string is returned unchanged."""
 
 _YEAR = "(?:[1-9][0-9]{3}|0[1-9][0-9]{2}|00[1-9][0-9]|000[1-9])"
 _BY_FOUR = "(?:0[48]|[2468][048]|[13579][26])"
@@ -110,21 +110,21 @@ _REAL_DAY = (
 )
 _MICROSECONDS = "|".join(f"{'0' * i}[1-9][0-9]{{{5 - i}}}" for i in range(6))
 _OFFSET = "[+-](?:(?:0[1-9]|1[0-9]|2[0-3]):[0-5][0-9]|00:(?:0[1-9]|[1-5][0-9]))"
-_SETTLED_TIME = rf"{_CLOCK}:[0-5][0-9](?:\.(?:{_MICROSECONDS}))?(?:Z|{_OFFSET})?"
+_NORMAL_TIME = rf"{_CLOCK}:[0-5][0-9](?:\.(?:{_MICROSECONDS}))?(?:Z|{_OFFSET})?"
 _DAYS, _HOURS = "[1-9][0-9]{0,7}D", "(?:[1-9]|1[0-9]|2[0-3])H"
 _MINUTES = "(?:[1-9]|[1-5][0-9])M"
 _SECONDS = r"(?:[1-9]|[1-5][0-9]|(?:[0-9]|[1-5][0-9])\.[0-9]{0,5}[1-9])S"
 _PART_OF_DAY = f"T(?:{_HOURS}(?:{_MINUTES})?(?:{_SECONDS})?|{_MINUTES}(?:{_SECONDS})?|{_SECONDS})"
 
-SETTLED = {
+NORMALIZED = {
     "date": f"^{_REAL_DAY}$",
-    "time": f"^{_SETTLED_TIME}$",
-    "date-time": f"^{_REAL_DAY}T{_SETTLED_TIME}$",
+    "time": f"^{_NORMAL_TIME}$",
+    "date-time": f"^{_REAL_DAY}T{_NORMAL_TIME}$",
     "duration": f"^(?:PT0S|-?P(?:{_DAYS}(?:{_PART_OF_DAY})?|{_PART_OF_DAY}))$",
 }
-"""Patterns that match only strings that are of each format and need no respelling."""
+"""Patterns that match only strings that are valid and already normalized."""
 
-VALID = {"date": SETTLED["date"], "time": f"^{_TIME}$", "date-time": f"^{_REAL_DAY}[Tt]{_TIME}$"}
+VALID = {"date": NORMALIZED["date"], "time": f"^{_TIME}$", "date-time": f"^{_REAL_DAY}[Tt]{_TIME}$"}
 """Patterns that match the same strings as `CHECKS` takes."""
 
 

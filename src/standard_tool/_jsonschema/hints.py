@@ -1,20 +1,20 @@
-"""Keywords that steer the shared path and are never advertised."""
+"""Private keywords that configure the shared check. They are never advertised."""
 
 from standard_tool._jsonschema._walk import Schema, transform
 
 # Written by bridges.
 ATTRIBUTE = "x-attribute"  # The Python name of a property, which a returned mapping may use.
-LOOSE_FORMAT = "x-loose-format"  # The library judges the format, so only its outline is checked.
+LOOSE_FORMAT = "x-loose-format"  # The library validates the format; we check only its outline.
 OFFSET = "x-offset"  # A time must have (True) or must not have (False) a UTC offset.
 UNORDERED = "x-unordered"  # An array is a set, so it is sorted on the way out.
 
 # Written by the canonical form.
-# A library parses this string, so it may be respelt, or equal another. The value is True, or the
+# A library parses this string, so it may be normalized, or equal another. The value is True, or the
 # name of a format that is not advertised.
 PARSED = "x-parsed"
 STRIP = "x-strip"  # Unknown keys are accepted, and dropped before the library sees them.
 
-# Written when an outside schema is adopted.
+# Written when an external schema is adopted.
 ECMA = "x-ecma"  # The patterns here are ECMA-262's, and not Python's.
 
 HIDDEN = frozenset({ATTRIBUTE, ECMA, LOOSE_FORMAT, UNORDERED, PARSED, STRIP})

@@ -59,7 +59,7 @@ class Regex:
         pieces = [m[0] for m in (_VERBOSE_PIECE if is_verbose else _PIECE).finditer(pattern)]
         if is_verbose:
             pieces = [piece for piece in pieces if not piece.isspace() and piece[0] != "#"]
-        self._pieces = list(map(self._respell, pieces))
+        self._pieces = list(map(self._translate, pieces))
 
     @cached_property
     def backtracking_parts(self) -> int:
@@ -72,7 +72,7 @@ class Regex:
 
     @cached_property
     def may_rescan(self) -> bool:
-        """Whether one step back may read the rest of the text again, which is quadratic."""
+        """Whether one backtrack may read the rest of the text again, which is quadratic."""
         pieces = self._pieces
         first = next((p for p in pieces if p != ")" and not re.fullmatch(r"\(\?[a-z]+", p)), "")
         is_anchored = first == r"\A" or (first == "^" and "m" not in self._flags)
@@ -117,21 +117,21 @@ class Regex:
 
         An empty lookahead does that, because it keeps the repetition from the linear engine.
         """
-        spelt: list[str] = []
+        written: list[str] = []
         openers: list[int] = []
         start = 0  # Of what a quantifier would repeat.
         for piece in map(_ASCII_BOUNDARIES.get, self._pieces, self._pieces):
-            if piece.startswith("{") and _quantifier(piece) and spelt:
-                spelt[start] = f"(?:{spelt[start]}"
+            if piece.startswith("{") and _quantifier(piece) and written:
+                written[start] = f"(?:{written[start]}"
                 piece = f"(?=)){piece}"
             elif _opens(piece):
-                openers.append(len(spelt))
+                openers.append(len(written))
             else:
-                start = openers.pop() if piece == ")" and openers else len(spelt)
-            spelt.append(piece)
-        return "".join(spelt)
+                start = openers.pop() if piece == ")" and openers else len(written)
+            written.append(piece)
+        return "".join(written)
 
-    def _respell(self, piece: str) -> str:
+    def _translate(self, piece: str) -> str:
         if piece in ("[]", "[^]"):
             return r"[^\s\S]" if piece == "[]" else r"[\s\S]"
         if piece.startswith("["):
@@ -143,15 +143,15 @@ class Regex:
     def _class(self, piece: str) -> str:
         opener = "[^" if piece.startswith("[^") else "["
         *members, closer = _IN_CLASS.findall(piece[len(opener) :]) or [""]
-        spelt = []
+        written = []
         for i, member in enumerate(members):
             beside_class = _CLASSES.intersection(members[max(i - 1, 0) : i + 2])
             # To the engine these nest and combine classes, and verbose mode reaches into a class.
             if member in "[]&~ #" or (member == "-" and beside_class):
-                spelt.append(_literal(member))
+                written.append(_literal(member))
             else:
-                spelt.append(_literal("\b") if member == r"\b" else self._escape(member))
-        return f"{opener}{''.join(spelt)}{closer}"
+                written.append(_literal("\b") if member == r"\b" else self._escape(member))
+        return f"{opener}{''.join(written)}{closer}"
 
     def _escape(self, piece: str) -> str:
         if not piece.startswith("\\") or not (letter := piece[1:2]):
@@ -198,12 +198,12 @@ MAX_BACKTRACKS = 200_000
 MAX_SIZE = 2**24
 # The engine's own copy of a pattern this small costs less than calling Python for each string.
 _INLINE_SIZE = 2**15
-# The linear engine writes `\w{1,255}` out as 255 copies of a class of 50 kB. Past this, we count.
+# The linear engine writes `\w{1,255}` out as 255 copies of a class of 50 kB. Past this, use a loop.
 _WRITTEN_OUT_SIZE = 2**17
 _SIZES = (_INLINE_SIZE, _WRITTEN_OUT_SIZE, 2**20, MAX_SIZE)
 _MAX_LENGTH = 200_000
 _MAX_REPEATS = 1_000_000
-# How many characters all the steps back in one string may read again.
+# The most characters that backtracking may read again in one string.
 _RESCAN_BUDGET = 2**24
 _MIN_BACKTRACKS = 64
 MAX_RESCANNED_KEY = 1000
@@ -211,7 +211,7 @@ MAX_RESCANNED_KEY = 1000
 Search = Callable[[str], bool]
 
 ran_out: ContextVar[bool] = ContextVar("ran_out", default=False)
-"""Set when a search runs out of steps back, so that its "no" is no answer."""
+"""Set when a search hits its backtrack limit, so that "no match" cannot be trusted."""
 
 
 class _Malformed(Exception):
@@ -228,7 +228,7 @@ class Pattern:
         if regex.least_repeats > _MAX_REPEATS:
             raise _too_costly(source, f"repeats one part more than {_MAX_REPEATS:,} times")
         self._within = cache(lambda steps: _validator(self.text, self._size_limit, steps))
-        # `text` is spelt for the backtracking engine, which is the one that runs whole schemas.
+        # `text` is written for the backtracking engine, which is the one that runs whole schemas.
         self.text, self._size_limit, self._linear = self._choose_engine()
         self.is_inline = (
             self._linear is not None
@@ -240,7 +240,7 @@ class Pattern:
         """An estimate of its bytes. Each part between two lookarounds is compiled by itself."""
 
     def _choose_engine(self) -> tuple[str, int, Search | None]:
-        """Give the pattern's spelling, a size it fits in, and a linear search if it has one."""
+        """Return the pattern's text, a size it fits in, and a linear search if it has one."""
         regex = self._regex
         text, counting = regex.text(), regex.counting_text()
         for size in _SIZES:
@@ -258,18 +258,18 @@ class Pattern:
 
     @property
     def may_be_quadratic(self) -> bool:
-        """Whether `text` needs the care that `search` takes over long strings."""
+        """Whether `text` is unsafe on long strings without the lower limit that `search` sets."""
         return (self._linear is None or self._regex.has_ascii_boundary) and self._regex.may_rescan
 
     @property
     def key_text(self) -> str:
-        """`text` for `patternProperties`, which the engine runs itself, without that care."""
+        """`text` for `patternProperties`. The engine runs that itself, so long keys never match."""
         is_short = rf"\A(?!(?:[\s\S](?=)){{{MAX_RESCANNED_KEY + 1}}})"
         return rf"{is_short}[\s\S]*?(?:{self.text})" if self.may_be_quadratic else self.text
 
     @property
     def decided_key_text(self) -> str | None:
-        """A pattern that takes each key on which `key_text` does not run out, if it ever could."""
+        """A pattern that fails only where `key_text` hits the backtrack limit, if it can."""
         if self._linear and not self._regex.has_ascii_boundary:
             return None
         start = "" if self.may_be_quadratic else r"[\s\S]*?"
@@ -281,7 +281,7 @@ class Pattern:
         return None if regex.backtracking_parts else _compile(regex.ascii_text(), _WRITTEN_OUT_SIZE)
 
     def search(self, text: str) -> bool:
-        """Whether the pattern is found in `text`, before its steps back run out."""
+        """Whether the pattern is found in `text`, within the backtrack limit."""
         if search := self._linear or (text.isascii() and self._linear_on_ascii):
             return search(text)
         cost = max(self._regex.least_repeats, len(text) if self._regex.may_rescan else 0)
@@ -304,7 +304,7 @@ def _runs_out(validator: Any, text: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def compiled_pattern(source: str, ecma: bool) -> Pattern | None:
-    """Give the pattern, or None if it is malformed. Raises `SchemaError` if it costs too much."""
+    """Return the pattern, or None if it is malformed. Raises `SchemaError` if it costs too much."""
     try:
         return Pattern(source, ecma)
     except _Malformed:
