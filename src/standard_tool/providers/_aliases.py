@@ -1,8 +1,8 @@
 """Aliases for the tool names and property keys that a provider would refuse.
 
-An alias is a name's letters and digits and a hash of the whole name, so every provider takes it.
-It depends on no other name unless it would equal one. So it means the same in any selection of the
-tools, and is undone without knowing how it was sent.
+An alias is a name's letters and digits plus a hash of the whole name, so every provider accepts it.
+It depends on other names only if it would collide with one. So it is the same in any subset of the
+tools, and can be mapped back without knowing which provider it was sent to.
 """
 
 import hashlib
@@ -29,15 +29,15 @@ from standard_tool._jsonschema import (
 )
 from standard_tool._tools import Toolset, describe_tools, meant_name
 from standard_tool.errors import SchemaError
-from standard_tool.providers._subset import beside, described, labelled
+from standard_tool.providers._subset import described, labelled
 
-_is_taken_everywhere = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}").fullmatch
+_is_accepted_everywhere = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}").fullmatch
 _HASHED_KEY = re.compile(r"""_[0-9a-f]{6}\\*["']?\s*:""")  # Also in JSON text within JSON text.
 _MAX_STEM = 57  # With the hash, 64 characters.
 
 
 def digest(*parts: object) -> str:
-    """Give 16 hexadecimal digits that are the same for equal JSON data, in every process."""
+    """Return 16 hexadecimal digits that are the same for equal JSON data, in every process."""
     try:
         text = json.dumps(parts, sort_keys=True, default=repr)
     except RecursionError:  # Arguments this deep never run, so they need not be told apart.
@@ -46,10 +46,10 @@ def digest(*parts: object) -> str:
 
 
 def _aliases(names: Collection[str]) -> dict[str, str]:
-    """Give an alias to each of `names` that some provider refuses."""
+    """Make an alias for each of `names` that some provider refuses."""
     taken = set(names)
     found = {}
-    for name in sorted(name for name in names if not _is_taken_everywhere(name)):
+    for name in sorted(name for name in names if not _is_accepted_everywhere(name)):
         unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
         stem = "_".join(re.findall(r"[A-Za-z0-9]+", unaccented))
         stem = f"_{stem}" if stem[:1].isdigit() else stem
@@ -72,7 +72,7 @@ class Aliases:
         return _aliases([tool.name for tool in self._toolset])
 
     def of(self, name: str, pattern: str) -> str:
-        """Give the name under which a tool goes to a provider whose names match `pattern`."""
+        """Return the name under which a tool goes to a provider whose names match `pattern`."""
         return name if re.fullmatch(pattern, name) else self._by_name[name]
 
     def in_text(self, text: str, pattern: str) -> str:
@@ -82,7 +82,7 @@ class Aliases:
         return text
 
     def undo(self, name: str, arguments: Any) -> tuple[str, Any]:
-        """Give a call's name and arguments as its tool knows them.
+        """Return a call's name and arguments as its tool knows them.
 
         A model's own decoration, as in `functions.NAME`, is kept for the toolset to repair.
         """
@@ -149,7 +149,7 @@ def _standing_for(key: str, schema: Schema | bool) -> Schema | bool:
 
 
 def _may_hold_aliases(data: Any) -> bool:
-    """A quick look, which spares most calls the work of describing their tool."""
+    """A quick test, which saves most calls from describing their tool."""
     with suppress(ValueError, TypeError, RecursionError):  # The toolset will say what is wrong.
         return bool(_HASHED_KEY.search(data if isinstance(data, str) else json.dumps(data)))
     return False
@@ -196,7 +196,7 @@ class _Renamer:
             return self._text(data, places)
         if not isinstance(data, Mapping | list | tuple):
             return data
-        parts = reachable(places, beside)
+        parts = reachable(places, Place.in_place)
         if not isinstance(data, Mapping):
             return [self._item(item, index, parts) for index, item in enumerate(data)]
         declared = {key for part in parts for key in (*part.own_properties, *part.required)}
@@ -205,7 +205,7 @@ class _Renamer:
             other = self.names.get(key, key)
             own = key if key in declared else other
             inside = [part.own_properties[own] for part in parts if own in part.own_properties]
-            # If both spellings are there, neither may replace the other unseen.
+            # If the key and its alias were both sent, neither may silently replace the other.
             name = other if own in declared and other not in data else key
             # An unknown key may be a wrapper around the object, which repair will take off.
             result[name] = self.value(value, inside or _map_values(parts) or places)
@@ -213,8 +213,8 @@ class _Renamer:
 
     def _text(self, text: str, places: list[Place]) -> str:
         """JSON text in place of a value stays text, so that only repair can make it pass."""
-        is_meant = any("string" in place.types for place in places)
-        if self.text_levels and not is_meant and _HASHED_KEY.search(text):
+        takes_text = any("string" in place.types for place in places)
+        if self.text_levels and not takes_text and _HASHED_KEY.search(text):
             with suppress(InvalidData):
                 data, _ = parse_with_repair(text, PROGRAM_LIMITS)
                 inner = _Renamer(self.names, self.text_levels - 1)

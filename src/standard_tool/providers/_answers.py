@@ -1,4 +1,4 @@
-"""Typed answers: a model's final text, read as the arguments of a tool that only keeps them."""
+"""Typed answers. A model's final text is read like the arguments of a tool call."""
 
 import json
 import re
@@ -7,37 +7,27 @@ from typing import Any
 from standard_tool._jsonschema import Place, Schema, as_one_object, with_items, wrap
 from standard_tool._schemas import as_schema
 from standard_tool._tools import Tool, Toolset, describe_tools, standard_tool
-from standard_tool.errors import ReplyError, SchemaError
+from standard_tool.errors import ReplyError
 from standard_tool.providers._aliases import under_own_keys
-from standard_tool.providers._definitions import Rewrite
 from standard_tool.providers._replies import FinalText, is_complete
-from standard_tool.providers._subset import Inexpressible
 
 _WRAPPER_KEY = "result"
 
 
 def answer_name(schema: object) -> str:
-    """Give the name of a class, which tells the model what it is writing, or else "answer"."""
+    """Return the name of a class, which tells the model what it is writing, or else "answer"."""
     name = schema.__name__ if isinstance(schema, type) else ""
     return name if re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name) else "answer"
 
 
 def answer_schema(schema: object) -> Schema:
-    """Give the JSON Schema of an answer, with the object at its root that providers demand."""
+    """Return the JSON Schema of an answer, with the object at its root that providers demand."""
     own = _own_schema(as_schema(schema))
     return with_items(wrap(own, _WRAPPER_KEY) if _is_wrapped(own) else as_one_object(own))
 
 
-def strict_answer_schema(schema: object, rewrite: Rewrite) -> Schema:
-    """Give the JSON Schema of an answer for an API in which answers are always strict."""
-    try:
-        return rewrite(answer_schema(schema))
-    except Inexpressible as error:
-        raise SchemaError(f"the answer cannot be strict, as this API demands: {error}") from None
-
-
 def read_answer(schema: object, final: FinalText) -> Any:
-    """Give the library's value for the text that ended a reply."""
+    """Return the library's value for the text that ended a reply."""
     if final.stop is not None:
         detail = f": {final.explanation}" if final.explanation else ""
         raise ReplyError(f"the reply ended with no answer ({final.stop}){detail}", final.stop)
@@ -60,7 +50,7 @@ def read_answer(schema: object, final: FinalText) -> Any:
 
 
 def _is_wrapped(schema: Schema) -> bool:
-    """Say whether the root is anything but one object with named keys: a list, a union, a map."""
+    """Whether the root is anything but one object with named keys: a list, a union, a map."""
     root = Place(schema)
     is_record = root.slots or root.merged.schema.get("additionalProperties") is False
     is_union = any(part.unions for part in root.whole)
@@ -70,22 +60,23 @@ def _is_wrapped(schema: Schema) -> bool:
     return not (is_object and is_record) or is_union or root.members is not None
 
 
-def _keeper(schema: Any, kept: list[Any]) -> Tool[Any, Any]:
-    keeper: Tool[Any, Any] = standard_tool(
+def _recorder(schema: Any, kept: list[Any]) -> Tool[Any, Any]:
+    """A tool that only appends its input to `kept`."""
+    recorder: Tool[Any, Any] = standard_tool(
         name="answer", description="", input_schema=schema, execute=lambda value: kept.append(value)
     )
-    return keeper
+    return recorder
 
 
 def _own_schema(schema: object) -> Schema:
-    [description] = describe_tools(_keeper(schema, []))
+    [description] = describe_tools(_recorder(schema, []))
     return description.input_schema or {}
 
 
 def _read(schema: object, text: str, *, repair: bool = True) -> Any:
     """Put `text` through a call's decoding and repair, and through its check if there is one."""
     kept: list[Any] = []
-    result = Toolset([_keeper(schema, kept)], repair=repair).call("answer", text)
+    result = Toolset([_recorder(schema, kept)], repair=repair).call("answer", text)
     if result.exception is not None:
         raise result.exception
     return kept[0]

@@ -1,10 +1,15 @@
-"""Claude's rules for a schema, which hold on Anthropic's own API and on Bedrock."""
+"""Claude's rules for a schema, which apply on Anthropic's own API and on Bedrock."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from standard_tool._jsonschema import Schema, walk
+from standard_tool._tools import Tools
+from standard_tool.errors import SchemaError
 from standard_tool.providers._aliases import with_key_aliases
+from standard_tool.providers._answers import answer_schema
+from standard_tool.providers._definitions import Declaration, Strict, declare
 from standard_tool.providers._subset import (
     STRICT_FORMATS,
     Dialect,
@@ -18,15 +23,27 @@ KEYS = r"[A-Za-z0-9_.-]{1,64}"
 _LIMITS = {"strict tools": 20, "optional parameters": 24, "union parameters": 16}
 
 
-class Budget:
+def declarations(tools: Tools, names: str, strict: Strict) -> Iterator[Declaration]:
+    return declare(tools, names, keys=KEYS, strict=strict, rewrite=_Budget().rewrite)
+
+
+def strict_answer_schema(schema: object) -> Schema:
+    """Return the JSON Schema of a typed answer, which for Claude is always strict."""
+    try:
+        return _Budget().rewrite(answer_schema(schema))
+    except Inexpressible as error:
+        raise SchemaError(f"the answer cannot be strict, as this API demands: {error}") from None
+
+
+class _Budget:
     """What the strict schemas of one request have used of its limits."""
 
     def __init__(self) -> None:
         self._spent: Counter[str] = Counter()
 
     def rewrite(self, root: Schema) -> Schema:
-        """Give the strict form of `root` and count its cost, or raise `Inexpressible`."""
-        dialect = Dialect(_holds, optional_keys=True, references=False)
+        """Return the strict form of `root` and count its cost, or raise `Inexpressible`."""
+        dialect = Dialect(_supports, optional_keys=True, references=False)
         schema = rewrite(with_key_aliases(root, KEYS), dialect)
         cost = Counter({"strict tools": 1})
         for _, node in walk(schema):
@@ -43,7 +60,7 @@ class Budget:
         return schema
 
 
-def _holds(keyword: str, value: Any) -> bool:
+def _supports(keyword: str, value: Any) -> bool:
     if keyword == "pattern":
         return is_portable(value)
     if keyword == "format":

@@ -13,7 +13,7 @@ from standard_tool.providers._subset import Inexpressible
 
 Strict = bool | Literal["auto"]
 Rewrite = Callable[[Schema], Schema]
-"""Gives the schema of an object in a provider's restricted dialect, or raises `Inexpressible`."""
+"""Returns the schema of an object in a provider's restricted dialect, or raises `Inexpressible`."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Declaration:
         return {"strict": True} if self.is_strict else {}
 
     def fields(self, module: str, **own: Any) -> dict[str, Any]:
-        """Give its name and description, a provider's `own` fields, and its `meta[module]`."""
-        words = {"name": self.name, "description": self.source.description}
-        return words | own | self.source.extra_fields(module)
+        """Return its name and description, a provider's `own` fields, and its `meta[module]`."""
+        common = {"name": self.name, "description": self.source.description}
+        return common | own | self.source.extra_fields(module)
 
 
 def declare(
@@ -81,7 +81,7 @@ def check_strict(strict: object) -> None:
 
 
 def strict_form(subject: str, root: Schema, strict: Strict, rewrite: Rewrite) -> Schema | None:
-    """Give the strict schema, or None if `root` is to be sent as non-strict."""
+    """Return the strict schema, or None if `root` is to be sent as non-strict."""
     if not strict:
         return None
     try:

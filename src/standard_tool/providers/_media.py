@@ -1,4 +1,4 @@
-"""Fitting the media in a reply's results into what a provider takes."""
+"""Converts the media in tool results to a provider's formats, within its limits."""
 
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -9,7 +9,7 @@ from typing import Any
 from standard_tool import Media
 from standard_tool._tools import ToolResult, unsent_note
 from standard_tool.providers._aliases import digest
-from standard_tool.providers._replies import Call
+from standard_tool.providers._replies import Call, Outcome
 
 MB = 1_000_000
 PDF = "application/pdf"
@@ -33,36 +33,35 @@ _USUAL_TYPE = {
 
 @dataclass(frozen=True)
 class Attachment:
-    """One `Media` on its way out."""
+    """One `Media` item to send."""
 
     media: Media
     """Its media type is in lower case, with no parameters."""
     tag: str
-    """A few letters and digits that tell it from the conversation's other attachments."""
+    """A short id that is unique among the conversation's attachments."""
 
 
 @dataclass(frozen=True, eq=False)
 class MediaKind:
-    """Media types that a provider takes in one form, and under one set of limits."""
+    """Media types that a provider takes in one format, and under one set of limits."""
 
     types: Collection[str]
     """Shell patterns, such as `text/*`."""
     part: Callable[[Attachment], Any]
-    """Writes the provider's form. It may raise `UnicodeDecodeError`, if that form is text."""
+    """Writes the provider's format. A text format may raise `UnicodeDecodeError`."""
     max_bytes: int
     max_count: int | None = None
 
 
 class Attacher:
-    """Spends a provider's allowance for one request on the media of one reply's results."""
+    """Attaches the media of one reply's results, until the request's limits are reached."""
 
     def __init__(self, kinds: Collection[MediaKind], max_bytes: int) -> None:
         self._kinds = kinds
         self._room = max_bytes
         self._sent: Counter[MediaKind] = Counter()
 
-    def attach(self, call: Call, result: ToolResult) -> tuple[str, list[Any]]:
-        """Give a result's text, with a note for each item that cannot go, and the others' parts."""
+    def attach(self, call: Call, result: ToolResult) -> Outcome:
         lines, parts = [result.text], []
         for place, media in enumerate(result.media):
             media_type = media.media_type.partition(";")[0].strip().lower()
@@ -74,7 +73,7 @@ class Attacher:
                 parts.append(self._part(item))
             except _Unsendable as reason:
                 lines.append(unsent_note(media, str(reason)))
-        return "\n".join(filter(None, lines)), parts
+        return Outcome(call, result, "\n".join(filter(None, lines)), parts)
 
     def _part(self, item: Attachment) -> Any:
         kind = self._kind_of(item.media.media_type)
@@ -102,10 +101,3 @@ class Attacher:
 
 class _Unsendable(Exception):
     """Its message is the reason that the model reads."""
-
-
-def content(text: str, parts: list[Any], text_type: str = "text") -> str | list[Any]:
-    """Give a result as plain text, or as a list of parts if it has media."""
-    if not parts:
-        return text
-    return [{"type": text_type, "text": text}, *parts] if text else parts

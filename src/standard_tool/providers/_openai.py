@@ -20,7 +20,7 @@ from standard_tool.providers._subset import (
 NAMES = r"[A-Za-z0-9_-]{1,64}"
 MAX_MEDIA = 37 * MB  # 50 MB, as base64.
 
-_HELD = frozenset({
+_SUPPORTED = frozenset({
     "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems",
     "maxItems",
 })  # fmt: skip
@@ -45,16 +45,16 @@ def json_schema_format(schema: object, strict: Strict) -> dict[str, Any]:
     return {"name": answer_name(schema), "schema": sent or loose, "strict": sent is not None}
 
 
-def _holds(keyword: str, value: Any) -> bool:
+def _supports(keyword: str, value: Any) -> bool:
     if keyword == "pattern":
         return is_portable(value)
     if keyword == "enum":
         return all(re.fullmatch(_LITERAL, str(member)) for member in value)
-    return value in STRICT_FORMATS if keyword == "format" else keyword in _HELD
+    return value in STRICT_FORMATS if keyword == "format" else keyword in _SUPPORTED
 
 
 def _strict(root: Schema) -> Schema:
-    dialect = Dialect(_holds, optional_keys=False, references=True)
+    dialect = Dialect(_supports, optional_keys=False, references=True)
     schema = rewrite(with_key_aliases(root, _LITERAL), dialect)
     nodes = [node for _, node in walk(schema)]
     keys = [key for node in nodes for key in node.get("properties", ())]
@@ -83,7 +83,7 @@ def _length(values: list[Any]) -> int:
 def _deepest(
     schema: Schema, definitions: dict[str, Schema], known: dict[str, tuple[str, ...]]
 ) -> tuple[str, ...]:
-    """Give the longest path through objects and arrays, going round no cycle."""
+    """Return the longest path through objects and arrays, going round no cycle."""
     if "$ref" in schema:
         name = schema["$ref"].rpartition("/")[2]
         if name not in known:

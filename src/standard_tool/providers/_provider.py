@@ -22,6 +22,7 @@ from standard_tool._tools import (
 )
 from standard_tool.providers._aliases import Aliases, digest
 from standard_tool.providers._answers import read_answer
+from standard_tool.providers._media import Attacher, MediaKind
 from standard_tool.providers._replies import Call, FinalText, Outcome
 
 _T = TypeVar("_T")
@@ -33,7 +34,7 @@ def _no_messages(response: object) -> list[Any]:
 
 @dataclass(frozen=True)
 class Provider:
-    """One API's way of writing calls and results. Its methods are its module's functions."""
+    """How one API writes calls and results. Its module exports these methods as functions."""
 
     names: str
     """The pattern of the tool names that it takes."""
@@ -41,8 +42,11 @@ class Provider:
     messages: Callable[[list[Outcome]], list[Any]]
     """Writes the results of one or more calls."""
     final_text: Callable[[object], FinalText]
+    media: Collection[MediaKind]
+    max_media_bytes: int
+    """The most media that one request may hold."""
     without_calls: Callable[[object], list[Any]] = _no_messages
-    """Gives the messages for a response in which there is no call to answer."""
+    """Returns the messages for a response in which there is no call to answer."""
 
     def run(
         self,
@@ -81,22 +85,7 @@ class Provider:
         context: object = None,
         approved: Collection[str | None] = (),
     ) -> list[Any]:
-        """Do as `run` does, with the calls running concurrently.
-
-        They run in turn if one of them is to a tool with `sequential=True`.
-
-        Args:
-            tools: A toolset, a list of tools, or one tool.
-            response: The SDK's response, or its dict.
-            context: What handlers and hooks receive as the call's context.
-            approved: The ids, from `pending`, of the calls that a person has approved.
-
-        Returns:
-            What to append to the conversation after the model's own turn, in the calls' order.
-
-        Raises:
-            TypeError: `response` is not a whole response of this API.
-        """
+        """The async version of `run`. Calls run concurrently, unless a tool is `sequential`."""
         turn = _Turn(self, tools, response, context, approved)
         if any(runs_in_turn(turn.toolset, step.request) for step in turn.steps):
             return turn.messages([await turn.arun(step) for step in turn.steps])
@@ -120,27 +109,15 @@ class Provider:
             TypeError: `response` is not a whole response of this API.
         """
         turn = _Turn(self, tools, response, context)
-        found = (pending_call(turn.toolset, request) for request in turn.to_ask_about())
+        found = (pending_call(turn.toolset, request) for request in turn.runnable())
         return [call for call in found if call is not None]
 
     async def apending(
         self, tools: Tools, response: object, *, context: object = None
     ) -> list[ToolCall]:
-        """Do as `pending` does, in async code, where a predicate or a validator may be async.
-
-        Args:
-            tools: A toolset, a list of tools, or one tool.
-            response: The SDK's response, or its dict.
-            context: What a `needs_approval` predicate finds as `call.context`.
-
-        Returns:
-            The calls, with checked arguments and an `id` to pass in `arun(approved=...)`.
-
-        Raises:
-            TypeError: `response` is not a whole response of this API.
-        """
+        """The async version of `pending`, for a predicate or a validator that is async."""
         turn = _Turn(self, tools, response, context)
-        found = [await apending_call(turn.toolset, request) for request in turn.to_ask_about()]
+        found = [await apending_call(turn.toolset, request) for request in turn.runnable()]
         return [call for call in found if call is not None]
 
     @overload
@@ -203,8 +180,8 @@ class _Turn:
             request = Request(name, arguments, context, call_id, is_approved, undo_strict=True)
             self.steps.append(_Step(call, request, approval_id))
 
-    def to_ask_about(self) -> list[Request]:
-        """Give the requests that may run, each under the id that would approve it."""
+    def runnable(self) -> list[Request]:
+        """Return the requests that are not held back, each with the id that would approve it."""
         steps = (step for step in self.steps if not step.call.held_back)
         return [replace(step.request, id=step.approval_id) for step in steps]
 
@@ -217,13 +194,18 @@ class _Turn:
     def messages(self, results: list[ToolResult]) -> list[Any]:
         if not results:
             return self.provider.without_calls(self.response)
-        return self.provider.messages(list(map(self._outcome, self.steps, results)))
+        attacher = Attacher(self.provider.media, self.provider.max_media_bytes)
+        outcomes = [
+            attacher.attach(step.call, self._with_aliases(step, result))
+            for step, result in zip(self.steps, results, strict=True)
+        ]
+        return self.provider.messages(outcomes)
 
-    def _outcome(self, step: _Step, result: ToolResult) -> Outcome:
+    def _with_aliases(self, step: _Step, result: ToolResult) -> ToolResult:
         """Suggest tools by their aliases, except to `call_tool`, which takes the real names."""
         if result.kind == "unknown_tool" and step.request.name not in self.toolset:
-            result = refusal(result.kind, self.aliases.in_text(result.text, self.provider.names))
-        return step.call, result
+            return refusal(result.kind, self.aliases.in_text(result.text, self.provider.names))
+        return result
 
 
 def _held_back(call: Call) -> ToolResult | None:
@@ -232,8 +214,8 @@ def _held_back(call: Call) -> ToolResult | None:
 
 def _as_ids(approved: Collection[str | None]) -> list[str | None]:
     # Read as a collection, the mapping `{id: False}` would approve that call.
-    holds_verdicts = isinstance(approved, Mapping) and len(approved) > 0
-    if not holds_verdicts and not isinstance(approved, str | bool):
+    is_mapping = isinstance(approved, Mapping) and len(approved) > 0
+    if not is_mapping and not isinstance(approved, str | bool):
         ids = list(approved or ())
         if all(isinstance(each, str | None) for each in ids):
             return ids
@@ -241,7 +223,7 @@ def _as_ids(approved: Collection[str | None]) -> list[str | None]:
 
 
 def _approval_ids(calls: list[Call]) -> list[str]:
-    """Give each call an id of its own, so that approving one never approves another."""
+    """Assign each call an id of its own, so that approving one never approves another."""
     uses = Counter(call.id for call in calls)
     return [
         call.id if call.id and uses[call.id] == 1 else digest(place, call.name, call.arguments)

@@ -20,12 +20,26 @@ class Call(NamedTuple):
     name: str
     arguments: Any
     held_back: str | None = None
-    """Why the call must not run, in words for the model."""
+    """Why the call must not run, as a message for the model."""
     source: Any = None
-    """The provider's own item, where the result has to repeat more of it than the id and name."""
+    """The provider's own item, if the result must repeat more of it than the id and name."""
 
 
-Outcome = tuple[Call, ToolResult]
+class Outcome(NamedTuple):
+    """A call's result, ready to be written in a provider's format."""
+
+    call: Call
+    result: ToolResult
+    text: str
+    """The result's text, with a note for each media item that cannot be sent."""
+    parts: list[Any]
+    """The other media items, in the provider's format."""
+
+    def content(self, text_type: str = "text") -> str | list[Any]:
+        """Return plain text, or a list of parts if there is media."""
+        if not self.parts:
+            return self.text
+        return [{"type": text_type, "text": self.text}, *self.parts] if self.text else self.parts
 
 
 class FinalText(NamedTuple):
@@ -33,10 +47,10 @@ class FinalText(NamedTuple):
 
     text: str
     stop: str | None = None
-    """The provider's word for why this is no answer, such as "refusal"."""
+    """The provider's stop reason, such as "refusal", if the text is not an answer."""
     explanation: str | None = None
     may_be_cut_off: bool = False
-    """Nothing says that the reply reached its end."""
+    """Whether the reply has no stop reason, so that its stream may have ended early."""
 
 
 def field(item: object, name: str) -> Any:
@@ -49,16 +63,16 @@ def has_field(item: object, name: str) -> bool:
 
 
 def items(response: object, name: str, expected: str) -> Sequence[Any]:
-    """Read a response's list. Something else must not pass for a response with no calls."""
+    """Read a list field. Raises `TypeError`, so a wrong object never looks like an empty reply."""
     found = field(response, name)
     if not has_field(response, name) or not isinstance(found, list | tuple | None):
         raise not_a_response(response, expected, f"has no list of {name!r}")
     return found or ()
 
 
-def not_a_response(response: object, expected: str, fault: str) -> TypeError:
+def not_a_response(response: object, expected: str, problem: str) -> TypeError:
     return TypeError(
-        f"expected {expected} or its dict, but this {type(response).__name__} {fault}; "
+        f"expected {expected} or its dict, but this {type(response).__name__} {problem}; "
         "pass the whole response, awaited or streamed to its end"
     )
 
@@ -72,7 +86,7 @@ def stopped(reason: object) -> str:
 
 
 def is_unclosed(response: object, holder: object, name: str) -> bool:
-    """Say whether `response` comes from a stream that ended before it gave a stop reason.
+    """Whether `response` comes from a stream that ended before it gave a stop reason.
 
     The reason is the field `name` of `holder`. A stream starts with it null, whereas a server
     that never gives one leaves it out, or sends the response in one piece.
@@ -89,10 +103,10 @@ def is_unclosed(response: object, holder: object, name: str) -> bool:
 
 
 def is_complete(arguments: object) -> bool:
-    """Say whether arguments show by themselves that all of them arrived.
+    """Whether the arguments are visibly complete.
 
-    Half of a JSON text does not parse, even with repair, and nor does none of it, which the
-    toolset would take for "no arguments".
+    Truncated JSON does not parse, even with repair. Empty text counts as truncated here, although
+    the toolset would read it as "no arguments".
     """
     if not isinstance(arguments, str):
         return isinstance(arguments, Mapping)
@@ -106,10 +120,10 @@ def is_complete(arguments: object) -> bool:
 def unless_finished(
     response: object, name: str, finished: Collection[str | None], arguments: object
 ) -> str | None:
-    """Say why a call is held back, for an API whose SDK leaves assembling a stream to its user.
+    """Return why a call must not run, if so, for an API whose users assemble streams by hand.
 
     The response's field `name` must hold one of `finished`. With no reason, a call runs only if
-    its arguments are whole and not empty, as they are when a streamed call begins.
+    its arguments are complete and not empty, because a streamed call starts with empty ones.
     """
     if (reason := field(response, name)) is not None:
         return None if reason in finished else stopped(reason)

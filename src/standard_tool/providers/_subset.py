@@ -15,6 +15,7 @@ from typing import Any
 
 from standard_tool._jsonschema import (
     ANNOTATIONS,
+    TYPE_KEYWORDS,
     Place,
     Schema,
     both,
@@ -22,7 +23,6 @@ from standard_tool._jsonschema import (
     fresh_name,
     json_type,
     reachable,
-    subschemas,
     transform,
     type_list,
 )
@@ -36,7 +36,7 @@ _PORTABLE_TOKEN = re.compile(r"\\[\W_dDsSwWfnrtvux]|\(\?:")
 
 
 def is_portable(pattern: str) -> bool:
-    """Say whether a Python pattern keeps to the syntax that the providers' engines share.
+    """Whether a Python pattern keeps to the syntax that the providers' engines share.
 
     That rules out lookaround, backreferences, flags, named groups, `\\b`, `\\A` and `\\Z`.
     """
@@ -51,7 +51,7 @@ def described(schema: Schema, before: str = "", after: str = "") -> Schema:
     """Add lines around a schema's description."""
     own = schema.get("description", "")
     text = "\n".join(line for line in (before, own if own != before else "", after) if line)
-    return _beside(schema, {"description": text} if text else {})
+    return _with_annotations(schema, {"description": text} if text else {})
 
 
 def also_satisfying(schema: Schema, constraints: Schema) -> Schema:
@@ -62,63 +62,48 @@ def also_satisfying(schema: Schema, constraints: Schema) -> Schema:
 
 
 def annotated(schema: Schema, source: Schema) -> Schema:
-    """Carry over what `source` says to the reader."""
+    """Copy the annotations of `source` into the title and description of `schema`."""
     notes = ["Deprecated."] if source.get("deprecated") else []
     if source.get("examples"):
         notes.append(labelled("Examples", source["examples"]))
     if source.get("default") is not None:
         notes.append(labelled("Default", source["default"]))
-    titled = _beside(schema, {"title": source["title"]} if "title" in source else {})
+    titled = _with_annotations(schema, {"title": source["title"]} if "title" in source else {})
     return described(titled, source.get("description", ""), "\n".join(notes))
 
 
 def union(branches: list[Schema]) -> Schema:
-    """Give one flat `anyOf` with null last, or the only branch."""
+    """Return one flat `anyOf` with null last, or the only branch."""
     values = [branch for branch in branches if branch != NULL]
     nullable = len(values) < len(branches)
-    words: Schema = {}
+    annotations: Schema = {}
     if len(values) == 1:  # A model looks for these on the property, not on its branch.
         only = dict(values[0])
-        words = {key: only.pop(key) for key in ("title", "description") if key in only}
+        annotations = {key: only.pop(key) for key in ("title", "description") if key in only}
         values = [only]
     distinct: dict[str, Schema] = {}
     for branch in [*values, NULL] if nullable else values:
         for part in branch["anyOf"] if branch.keys() == {"anyOf"} else [branch]:
             distinct.setdefault(json.dumps(part, sort_keys=True), dict(part))
     flat = sorted(distinct.values(), key=NULL.__eq__)
-    return _beside(flat[0] if len(flat) == 1 else {"anyOf": flat}, words)
+    return _with_annotations(flat[0] if len(flat) == 1 else {"anyOf": flat}, annotations)
 
 
-def _beside(schema: Schema, words: Schema) -> Schema:
+def _with_annotations(schema: Schema, annotations: Schema) -> Schema:
     # OpenAI refuses any sibling of a `$ref`.
-    return {"anyOf": [schema], **words} if words and "$ref" in schema else {**schema, **words}
+    return (
+        {"anyOf": [schema], **annotations}
+        if annotations and "$ref" in schema
+        else {**schema, **annotations}
+    )
 
 
 STRICT_FORMATS = frozenset(
     {"date", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "time", "uuid"}
 )
 
-_OF_TYPE = {
-    "null": set(),
-    "boolean": set(),
-    "integer": set(BOUNDS),
-    "number": set(BOUNDS),
-    "string": {
-        "minLength", "maxLength", "pattern", "format", "contentEncoding", "contentMediaType",
-    },
-    "array": {
-        "items", "prefixItems", "minItems", "maxItems", "uniqueItems", "contains", "minContains",
-        "maxContains", "unevaluatedItems",
-    },
-    "object": {
-        "properties", "required", "additionalProperties", "patternProperties", "propertyNames",
-        "minProperties", "maxProperties", "dependentRequired", "dependentSchemas",
-        "unevaluatedProperties",
-    },
-}  # fmt: skip
-_CONDITIONS = {"allOf", "anyOf", "oneOf", "if", "then", "else"}
-_OF_ANY_TYPE = {"enum", "not", *_CONDITIONS}
-_CONSTRAINTS = {"type", "const", "$ref", "$dynamicRef"}.union(_OF_ANY_TYPE, *_OF_TYPE.values())
+_OF_ANY_TYPE = {"enum", "not", "allOf", "anyOf", "oneOf", "if", "then", "else"}
+_CONSTRAINTS = {"type", "const", "$ref", "$dynamicRef"}.union(_OF_ANY_TYPE, *TYPE_KEYWORDS.values())
 
 # Written-out references and unions can multiply. No provider takes a schema near this size.
 _MAX_NODES = 20_000
@@ -128,23 +113,23 @@ _Path = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Dialect:
-    holds: Callable[[str, Any], bool]  # Whether a keyword with this value may be sent.
+    supports: Callable[[str, Any], bool]  # Whether a keyword with this value may be sent.
     optional_keys: bool
     references: bool
 
 
 class Inexpressible(Exception):
-    """A dialect cannot say this. The message gives the place, the cause and a fix."""
+    """A dialect cannot express the schema. The message gives the place, the cause and a fix."""
 
     def __init__(self, cause: str, path: _Path = ()) -> None:
         super().__init__(f"{'.'.join(path) or 'the input'} {cause}")
 
 
 def rewrite(root: Schema, dialect: Dialect) -> Schema:
-    """Give the schema of an object in `dialect`, or raise `Inexpressible`."""
+    """Return the schema of an object in `dialect`, or raise `Inexpressible`."""
     rewriter = _Rewriter(root, dialect)
     try:
-        result = rewriter.needed(root, (), ())
+        result = rewriter.satisfiable(root, (), ())
     except RecursionError:
         raise Inexpressible("is nested too deeply; flatten it") from None
     if result.get("type") != "object":
@@ -163,7 +148,7 @@ class _Rewriter:
         self.taken: set[str] = set()
         self.nodes = 0
 
-    def needed(self, schema: Schema | bool, path: _Path, outer: tuple[Schema, ...]) -> Schema:
+    def satisfiable(self, schema: Schema | bool, path: _Path, outer: tuple[Schema, ...]) -> Schema:
         result = self.value(schema, path, outer)
         if result is None:
             raise Inexpressible("allows no value at all; correct its schema", path)
@@ -171,7 +156,7 @@ class _Rewriter:
 
     def value(self, schema: Schema | bool, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
         """Rewrite any schema. None means that no value fits it."""
-        words = _only(schema, ANNOTATIONS) if isinstance(schema, dict) else {}
+        annotations = _only(schema, ANNOTATIONS) if isinstance(schema, dict) else {}
         rules = _only(schema, _CONSTRAINTS) if isinstance(schema, dict) else schema
         place = self.view.of(rules)
         self.count(1 + len(place.members or ()) // 20)
@@ -182,11 +167,11 @@ class _Rewriter:
         if place.members is not None:
             flat["enum"] = place.members
         if refs and self.dialect.references:
-            return annotated(self.reference(flat, refs[0], path), words)
+            return annotated(self.reference(flat, refs[0], path), annotations)
         if refs and flat in outer:
             raise Inexpressible(f"is recursive, through {refs[0]}; use a flat list with ids", path)
         result = self.choice(_only(flat, _CONSTRAINTS), path, (*outer, flat))
-        result = result and annotated(annotated(result, flat), words)
+        result = result and annotated(annotated(result, flat), annotations)
         # A tuple's description quotes those of its items, so it doubles at each level.
         self.count(len(result.get("description", "")) // 500 if result else 0)
         return result
@@ -203,7 +188,7 @@ class _Rewriter:
             wanted = "Input" if ref == "#" else ref.rpartition("/")[2]
             name = self.names[key] = fresh_name(wanted, self.taken)
             self.taken.add(name)
-            self.definitions[name] = self.needed(schema, path, ())
+            self.definitions[name] = self.satisfiable(schema, path, ())
         return {"$ref": f"#/$defs/{self.names[key]}"}
 
     def choice(self, schema: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
@@ -223,7 +208,7 @@ class _Rewriter:
         return union(branches) if branches else None
 
     def without_free_objects(self, branches: list[Any]) -> list[Any]:
-        """Leave out "any object", which no dialect can say, if its JSON text is taken instead."""
+        """Drop "any object", which no dialect can express, if JSON text is allowed instead."""
         flat = [self.view.of(branch).merged.schema for branch in branches]
         if not any(each.get("contentMediaType") == "application/json" for each in flat):
             return branches
@@ -233,7 +218,7 @@ class _Rewriter:
         self, name: str, schema: Schema, path: _Path, outer: tuple[Schema, ...]
     ) -> Schema | None:
         """Rewrite for one type. The structural methods take their keywords out of `rules`."""
-        rules = _only(schema, _OF_TYPE[name] | _OF_ANY_TYPE)
+        rules = _only(schema, TYPE_KEYWORDS[name] | _OF_ANY_TYPE)
         if "enum" in rules:
             names = (name, "integer") if name == "number" else (name,)
             members = [member for member in rules.pop("enum") if json_type(member) in names]
@@ -250,14 +235,18 @@ class _Rewriter:
             # A provider's own `time` and `date-time` demand the offset that this field forbids.
             moved["format"] = rules.pop("format")
         for keyword, value in rules.items():
-            held = self.dialect.holds(keyword, value) and not (structure and keyword == "enum")
-            (result if held else moved)[keyword] = value
+            is_supported = self.dialect.supports(keyword, value) and not (
+                structure and keyword == "enum"
+            )
+            (result if is_supported else moved)[keyword] = value
         return also_satisfying(result, transform(moved, partial(follow, self.view.schema)))
 
     def array(self, rules: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema:
         prefix = rules.pop("prefixItems", [])
         rest = rules.pop("items", True)
-        positions = [self.needed(item, (*path, str(i)), outer) for i, item in enumerate(prefix)]
+        positions = [
+            self.satisfiable(item, (*path, str(i)), outer) for i, item in enumerate(prefix)
+        ]
         is_open = rest in (True, {}) and rules.get("minItems", 0) <= len(prefix)
         if rules.get("maxItems", len(prefix) + 1) <= len(prefix) or (prefix and is_open):
             rest = False
@@ -312,14 +301,14 @@ class _Rewriter:
         pair = {
             "type": "object",
             "properties": {
-                "key": self.needed(key, path, outer),
-                "value": self.needed(value, (*path, "*"), outer),
+                "key": self.satisfiable(key, path, outer),
+                "value": self.satisfiable(value, (*path, "*"), outer),
             },
             "required": ["key", "value"],
             "additionalProperties": False,
         }
-        words = "A map, written as a list of pairs. No key may repeat."
-        return {"type": "array", "items": pair, "description": words}
+        note = "A map, written as a list of pairs. No key may repeat."
+        return {"type": "array", "items": pair, "description": note}
 
 
 def _only(schema: Schema, keywords: set[str] | frozenset[str]) -> Schema:
@@ -332,7 +321,7 @@ def _types(schema: Schema, path: _Path) -> list[str]:
     elif "enum" in schema:
         names = [json_type(member) for member in schema["enum"]]
     else:
-        names = [name for name in ("object", "array") if schema.keys() & _OF_TYPE[name]]
+        names = [name for name in ("object", "array") if schema.keys() & TYPE_KEYWORDS[name]]
     if not names:
         raise Inexpressible("may be any JSON value; give it a type", path)
     return [n for n in dict.fromkeys(names) if n != "integer" or "number" not in names]
@@ -341,13 +330,7 @@ def _types(schema: Schema, path: _Path) -> list[str]:
 def _conditional_keys(start: Place) -> list[str]:
     """List the keys that an object's conditions ask for, which closing it must not shut out."""
     keys: list[str] = []
-    for place in reachable([start], beside):
+    for place in reachable([start], Place.in_place):
         keys += [*place.own_properties, *place.schema.get("required", ())]
         keys += chain.from_iterable(place.schema.get("dependentRequired", {}).values())
     return keys
-
-
-def beside(place: Place) -> list[Place]:
-    """List the schemas that may apply to the same value as this one, conditional ones included."""
-    conditions = _only(place.schema, {*_CONDITIONS, "dependentSchemas"})
-    return place.conjuncts + [place.of(part) for _, part in subschemas(conditions)]

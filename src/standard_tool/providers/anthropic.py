@@ -6,17 +6,8 @@ from standard_tool._attachments import COMMON_IMAGES, to_base64
 from standard_tool._tools import Tools
 from standard_tool.providers import _claude
 from standard_tool.providers._aliases import under_aliases
-from standard_tool.providers._answers import strict_answer_schema
-from standard_tool.providers._definitions import Strict, declare
-from standard_tool.providers._media import (
-    MB,
-    PDF,
-    TEXTS,
-    Attacher,
-    Attachment,
-    MediaKind,
-    content,
-)
+from standard_tool.providers._definitions import Strict
+from standard_tool.providers._media import MB, PDF, TEXTS, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     CUT_OFF,
@@ -52,8 +43,7 @@ def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
         SchemaError: A tool's input is not an object, or cannot be strict with `strict=True`.
     """
     entries = []
-    budget = _claude.Budget()
-    for tool in declare(tools, _NAMES, keys=_claude.KEYS, strict=strict, rewrite=budget.rewrite):
+    for tool in _claude.declarations(tools, _NAMES, strict):
         entry = tool.fields("anthropic", input_schema=tool.schema, **tool.strict_flag)
         if examples := entry.get("input_examples"):  # Anthropic checks them against what is sent.
             own = tool.source.input_schema or {}
@@ -74,12 +64,12 @@ def answer_format(schema: object) -> dict[str, Any]:
     Raises:
         SchemaError: The schema cannot be strict, which is the only mode that Anthropic offers.
     """
-    sent = strict_answer_schema(schema, _claude.Budget().rewrite)
+    sent = _claude.strict_answer_schema(schema)
     return {"output_config": {"format": {"type": "json_schema", "schema": sent}}}
 
 
 def _blocks(response: object) -> tuple[list[Any], list[Any]]:
-    """Split the content into what a model wrote before it declined, and what stands."""
+    """Split the content into the blocks before the last model fallback, and those after it."""
     blocks = list(items(response, "content", "a Message"))
     types = [field(block, "type") for block in blocks]
     if field(response, "content") is None or None in types:
@@ -89,7 +79,7 @@ def _blocks(response: object) -> tuple[list[Any], list[Any]]:
 
 
 def _calls(response: object) -> list[Call]:
-    declined, standing = _blocks(response)
+    declined, kept = _blocks(response)
     reason = field(response, "stop_reason")
     held_back = None if reason in _FINISHED else stopped(reason)
     # The SDK closes the brackets of a streamed call that stops halfway, so it looks complete.
@@ -97,7 +87,7 @@ def _calls(response: object) -> list[Call]:
         held_back = CUT_OFF
     return [
         Call(field(block, "id"), field(block, "name") or "", field(block, "input"), why)
-        for blocks, why in ((declined, stopped("fallback")), (standing, held_back))
+        for blocks, why in ((declined, stopped("fallback")), (kept, held_back))
         for block in blocks
         # A member of one of Anthropic's own toolsets is not ours, even under the same name.
         if field(block, "type") == "tool_use" and not field(block, "toolset_name")
@@ -148,19 +138,18 @@ _MEDIA = (
 
 
 def _messages(outcomes: list[Outcome]) -> list[Any]:
-    attacher = Attacher(_MEDIA, _MAX_MEDIA)
     blocks = [
         {
             "type": "tool_result",
-            "tool_use_id": call.id,
-            "content": content(*attacher.attach(call, result)),
-            "is_error": result.is_error,
+            "tool_use_id": outcome.call.id,
+            "content": outcome.content(),
+            "is_error": outcome.result.is_error,
         }
-        for call, result in outcomes
+        for outcome in outcomes
     ]
     return [{"role": "user", "content": blocks}]
 
 
-_API = Provider(_NAMES, _calls, _messages, _final_text)
+_API = Provider(_NAMES, _calls, _messages, _final_text, _MEDIA, _MAX_MEDIA)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

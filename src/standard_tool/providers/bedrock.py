@@ -8,9 +8,9 @@ from typing import Any
 from standard_tool._attachments import COMMON_IMAGES
 from standard_tool._tools import Tools
 from standard_tool.providers import _claude
-from standard_tool.providers._answers import answer_name, strict_answer_schema
-from standard_tool.providers._definitions import Strict, declare
-from standard_tool.providers._media import MB, OFFICE, PDF, Attacher, Attachment, MediaKind
+from standard_tool.providers._answers import answer_name
+from standard_tool.providers._definitions import Strict
+from standard_tool.providers._media import MB, OFFICE, PDF, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     MALFORMED,
@@ -56,8 +56,7 @@ def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
         SchemaError: A tool's input is not an object, or cannot be strict with `strict=True`.
     """
     entries: list[Any] = []
-    budget = _claude.Budget()
-    for tool in declare(tools, _NAMES, keys=_claude.KEYS, strict=strict, rewrite=budget.rewrite):
+    for tool in _claude.declarations(tools, _NAMES, strict):
         spec = tool.fields("bedrock", inputSchema={"json": tool.schema}, **tool.strict_flag)
         if not spec["description"]:  # Bedrock refuses an empty one.
             del spec["description"]
@@ -79,7 +78,7 @@ def answer_format(schema: object) -> dict[str, Any]:
     Raises:
         SchemaError: The schema cannot be strict, which is the only mode that Bedrock offers.
     """
-    sent = strict_answer_schema(schema, _claude.Budget().rewrite)
+    sent = _claude.strict_answer_schema(schema)
     structure = {"jsonSchema": {"name": answer_name(schema), "schema": json.dumps(sent)}}
     return {"outputConfig": {"textFormat": {"type": "json_schema", "structure": structure}}}
 
@@ -150,10 +149,8 @@ _MEDIA = (
 
 
 def _messages(outcomes: list[Outcome]) -> list[Any]:
-    attacher = Attacher(_MEDIA, _MAX_MEDIA)
     blocks = []
-    for call, result in outcomes:
-        text, parts = attacher.attach(call, result)
+    for call, result, text, parts in outcomes:
         block = {
             "toolUseId": call.id,
             # Bedrock refuses blank text, so that goes in quotes.
@@ -164,6 +161,6 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     return [{"role": "user", "content": blocks}]
 
 
-_API = Provider(_NAMES, _calls, _messages, _final_text, _without_calls)
+_API = Provider(_NAMES, _calls, _messages, _final_text, _MEDIA, _MAX_MEDIA, _without_calls)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

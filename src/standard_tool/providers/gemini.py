@@ -15,7 +15,7 @@ from standard_tool.providers._definitions import (
     declare,
     warn_if_too_many,
 )
-from standard_tool.providers._media import PDF, Attacher, Attachment, MediaKind
+from standard_tool.providers._media import PDF, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     MALFORMED,
@@ -88,16 +88,16 @@ def _in_subset(tool: Declaration) -> Schema:
     if not all(re.fullmatch(_SUBSET_KEYS, key) for key in root["properties"]):
         root = with_key_aliases(root, _SUBSET_KEYS)  # The rule is only for the root's own keys.
     try:
-        schema = rewrite(root, Dialect(_holds, optional_keys=True, references=False))
+        schema = rewrite(root, Dialect(_supports, optional_keys=True, references=False))
     except Inexpressible as error:
         raise SchemaError(
             f"tool {tool.source.name!r} does not fit Gemini's OpenAPI subset: {error}, "
             "or leave out openapi_subset=True"
         ) from None
-    return transform(schema, _respell)
+    return transform(schema, _as_schema_dict)
 
 
-def _holds(keyword: str, value: Any) -> bool:
+def _supports(keyword: str, value: Any) -> bool:
     if keyword == "pattern":
         return is_portable(value)
     if keyword == "enum":
@@ -105,7 +105,7 @@ def _holds(keyword: str, value: Any) -> bool:
     return value == "date-time" if keyword == "format" else keyword in _BOUNDS
 
 
-def _respell(schema: Schema) -> Schema:
+def _as_schema_dict(schema: Schema) -> Schema:
     """Write one node as the SDK's `SchemaDict`."""
     if "anyOf" not in schema:
         schema.pop("additionalProperties", None)
@@ -142,13 +142,13 @@ def _parts(candidate: object) -> list[Any]:
 
 
 def _stop(candidate: object) -> str | None:
-    """Give the reason, if there is one, for which a candidate did not come to its natural end."""
-    reason = _word(_field(candidate, "finish_reason"))
+    """Return the reason, if any, why a candidate ended early."""
+    reason = _enum_text(_field(candidate, "finish_reason"))
     return None if reason in ("STOP", "FINISH_REASON_UNSPECIFIED") else reason
 
 
-def _word(reason: Any) -> str | None:
-    """Give the SDK's enum member as plain text."""
+def _enum_text(reason: Any) -> str | None:
+    """Return the SDK's enum member as plain text."""
     return field(reason, "value") or reason or None
 
 
@@ -174,7 +174,7 @@ def _final_text(response: object) -> FinalText:
     candidate, feedback = _candidate(response), _field(response, "prompt_feedback")
     return FinalText(
         "".join(field(p, "text") or "" for p in _parts(candidate) if not field(p, "thought")),
-        _word(_field(feedback, "block_reason")) or _stop(candidate),
+        _enum_text(_field(feedback, "block_reason")) or _stop(candidate),
         _field(feedback, "block_reason_message") or _field(candidate, "finish_message"),
         may_be_cut_off=not _field(candidate, "finish_reason"),
     )
@@ -194,10 +194,8 @@ _MEDIA = (
 
 
 def _contents(outcomes: list[Outcome]) -> list[Any]:
-    attacher = Attacher(_MEDIA, _google.MAX_MEDIA)
     parts = []
-    for call, result in outcomes:
-        text, media = attacher.attach(call, result)
+    for call, result, text, media in outcomes:
         response = {
             "name": call.name,
             **({"id": call.id} if call.id else {}),
@@ -209,7 +207,7 @@ def _contents(outcomes: list[Outcome]) -> list[Any]:
 
 
 def _output(result: ToolResult, text: str) -> Any:
-    """Give the result as data where Gemini can take it so, and else as `text`."""
+    """Return the result as data if Gemini accepts that, or else as `text`."""
     data, has_notes = for_model(result), text != result.text
     # Gemini reads a `$ref` key as a pointer to an attachment, and refuses the request.
     return text if has_notes or _has_ref(data) else data
@@ -221,6 +219,8 @@ def _has_ref(data: object) -> bool:
     return isinstance(data, list) and any(map(_has_ref, data))
 
 
-_API = Provider(_google.NAMES, _calls, _contents, _final_text, _without_calls)
+_API = Provider(
+    _google.NAMES, _calls, _contents, _final_text, _MEDIA, _google.MAX_MEDIA, _without_calls
+)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

@@ -7,14 +7,7 @@ from standard_tool._attachments import COMMON_IMAGES, to_base64
 from standard_tool._tools import Tools
 from standard_tool.providers import _google
 from standard_tool.providers._definitions import declare
-from standard_tool.providers._media import (
-    OFFICE,
-    PDF,
-    Attacher,
-    Attachment,
-    MediaKind,
-    content,
-)
+from standard_tool.providers._media import OFFICE, PDF, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     Call,
@@ -70,7 +63,7 @@ def answer_format(schema: object) -> dict[str, Any]:
 
 
 def _steps(response: object) -> Sequence[Any]:
-    """Give the steps since the user last spoke: a stored interaction lists the earlier ones too."""
+    """Return the steps since the last user input. A stored interaction has earlier ones too."""
     status = field(response, "status")
     if not has_field(response, "steps") and field(response, "object") == "interaction":
         steps: Sequence[Any] = ()
@@ -125,19 +118,18 @@ _MEDIA = (
 
 
 def _results(outcomes: list[Outcome]) -> list[Any]:
-    attacher = Attacher(_MEDIA, _google.MAX_MEDIA)
     return [
         {
             "type": "function_result",
-            "call_id": call.id,
-            "name": call.name,
-            "result": content(*attacher.attach(call, result)),
-            "is_error": result.is_error,
+            "call_id": outcome.call.id,
+            "name": outcome.call.name,
+            "result": outcome.content(),
+            "is_error": outcome.result.is_error,
         }
-        for call, result in outcomes
+        for outcome in outcomes
     ]
 
 
-_API = Provider(_google.NAMES, _calls, _results, _final_text)
+_API = Provider(_google.NAMES, _calls, _results, _final_text, _MEDIA, _google.MAX_MEDIA)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

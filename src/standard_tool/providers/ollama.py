@@ -14,7 +14,7 @@ from standard_tool._jsonschema import (
 from standard_tool._tools import Tools
 from standard_tool.providers._answers import answer_schema
 from standard_tool.providers._definitions import Declaration, declare
-from standard_tool.providers._media import MB, Attacher, MediaKind
+from standard_tool.providers._media import MB, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     Call,
@@ -84,9 +84,9 @@ def _function(tool: Declaration) -> dict[str, Any]:
     if body.get("additionalProperties") is False:  # A model assumes that much.
         del body["additionalProperties"]
     # The client drops the root's other keywords, and many models' templates leave out `$defs`.
-    words = described(_in_words({}, body), before=tool.source.description)
-    words = described(words, after=labelled("$defs", used) if used else "")
-    return tool.fields("ollama", description=words.get("description", ""), parameters=parameters)
+    notes = described(_describing({}, body), before=tool.source.description)
+    notes = described(notes, after=labelled("$defs", used) if used else "")
+    return tool.fields("ollama", description=notes.get("description", ""), parameters=parameters)
 
 
 def _parameter(place: Place) -> Schema:
@@ -103,11 +103,11 @@ def _parameter(place: Place) -> Schema:
         kept["items"] = {}
     if members := [rest.pop("const")] if "const" in rest else rest.pop("enum", None):
         kept["enum"] = [*members, None] if nullable and None not in members else members
-    return _in_words(kept, rest)
+    return _describing(kept, rest)
 
 
-def _in_words(kept: Schema, rest: Schema) -> Schema:
-    """Give `kept` a description that says all that is in `rest`."""
+def _describing(kept: Schema, rest: Schema) -> Schema:
+    """Return `kept`, with the keywords of `rest` written into its description."""
     moved = {keyword: value for keyword, value in rest.items() if keyword not in ANNOTATIONS}
     return also_satisfying(annotated(kept, rest), moved)
 
@@ -120,7 +120,7 @@ def _message(response: object) -> object:
 
 
 def _stop(response: object) -> str | None:
-    """Give the reason, if there is one, for which the reply did not come to its natural end."""
+    """Return the reason, if any, why the reply ended early."""
     if field(response, "done") is False:
         return "incomplete"
     reason: str | None = field(response, "done_reason")
@@ -139,7 +139,7 @@ def _calls(response: object) -> list[Call]:
 
 
 def _is_generated(response: object) -> bool:
-    """Say whether this comes from `generate`, which has text in place of a message."""
+    """Whether this comes from `generate`, which has text in place of a message."""
     return isinstance(field(response, "response"), str)
 
 
@@ -157,16 +157,14 @@ _MEDIA = (
 
 
 def _messages(outcomes: list[Outcome]) -> list[Any]:
-    attacher = Attacher(_MEDIA, _MAX_MEDIA)
     messages = []
-    for call, result in outcomes:
-        text, images = attacher.attach(call, result)
+    for call, _, text, images in outcomes:
         message = {"role": "tool", "tool_name": call.name, "content": text}
         identity = {"tool_call_id": call.id} if call.id else {}
         messages.append(message | identity | ({"images": images} if images else {}))
     return messages
 
 
-_API = Provider(_NAMES, _calls, _messages, _final_text)
+_API = Provider(_NAMES, _calls, _messages, _final_text, _MEDIA, _MAX_MEDIA)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

@@ -8,7 +8,7 @@ from standard_tool._tools import Tools
 from standard_tool.providers import _openai
 from standard_tool.providers._aliases import digest
 from standard_tool.providers._definitions import Strict, warn_if_too_many
-from standard_tool.providers._media import PDF, Attacher, Attachment, MediaKind
+from standard_tool.providers._media import PDF, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     CUT_OFF,
@@ -25,7 +25,7 @@ from standard_tool.providers._replies import (
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
-# OpenAI's word for a reply that ended early, then those of servers that copy its API.
+# The finish reasons of a truncated reply: OpenAI's, then those of compatible servers.
 _CUT_SHORT = ("length", "max_tokens", "model_length", "abort", "insufficient_system_resource")
 _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
@@ -75,8 +75,8 @@ def _choice(response: object) -> object:
     return choice
 
 
-def _withdrawn(choice: object) -> str | None:
-    """Give the reason, if there is one, for which nothing in this choice may be used."""
+def _rejection(choice: object) -> str | None:
+    """Return the reason, if any, why nothing in this choice may be used."""
     if field(field(choice, "message"), "refusal"):
         return "refusal"
     reason: str = field(choice, "finish_reason")
@@ -93,21 +93,21 @@ def _may_be_cut_off(response: object, choice: object, call: object) -> bool:
 
 def _calls(response: object) -> list[Call]:
     choice = _choice(response)
-    withdrawn = _withdrawn(choice)
+    rejection = _rejection(choice)
     calls = []
     for place, item in enumerate(field(field(choice, "message"), "tool_calls") or ()):
         # Some compatible servers leave `type` out.
         if field(item, "type") in ("function", None) and (function := field(item, "function")):
             name, arguments = field(function, "name") or "", field(function, "arguments")
             identity = field(response, "id"), place, name, arguments
-            call_id = field(item, "id") or _give_id(item, *identity)
+            call_id = field(item, "id") or _assign_id(item, *identity)
             is_cut_off = _may_be_cut_off(response, choice, item) and not is_complete(arguments)
-            held_back = stopped(withdrawn) if withdrawn else CUT_OFF if is_cut_off else None
+            held_back = stopped(rejection) if rejection else CUT_OFF if is_cut_off else None
             calls.append(Call(call_id, name, arguments, held_back))
     return calls
 
 
-def _give_id(item: Any, *identity: object) -> str:
+def _assign_id(item: Any, *identity: object) -> str:
     """Write an id into a call that came with none, so that its result has something to match."""
     call_id = digest(*identity)[:9]  # Mistral's servers take exactly nine letters and digits.
     if isinstance(item, MutableMapping):
@@ -123,7 +123,7 @@ def _final_text(response: object) -> FinalText:
     text = field(message, "content") or ""
     if not isinstance(text, str):  # Some compatible servers send a list of parts.
         text = "".join(field(part, "text") for part in text if field(part, "type") == "text")
-    stop = _withdrawn(choice) or (reason if reason in _CUT_SHORT else None)
+    stop = _rejection(choice) or (reason if reason in _CUT_SHORT else None)
     return FinalText(text, stop, field(message, "refusal"), may_be_cut_off=reason is None)
 
 
@@ -152,11 +152,9 @@ _MEDIA = (
 
 def _messages(outcomes: list[Outcome]) -> list[Any]:
     """A tool message holds only text, so the media follows them all in one user message."""
-    attacher = Attacher(_MEDIA, _openai.MAX_MEDIA)
     messages: list[Any] = []
     media: list[Any] = []
-    for call, result in outcomes:
-        text, parts = attacher.attach(call, result)
+    for call, _, text, parts in outcomes:
         messages.append({"role": "tool", "tool_call_id": call.id, "content": text})
         if parts:
             label = f"From the result of the tool call {call.id} ({call.name}), not from the user:"
@@ -164,6 +162,6 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     return [*messages, {"role": "user", "content": media}] if media else messages
 
 
-_API = Provider(_openai.NAMES, _calls, _messages, _final_text)
+_API = Provider(_openai.NAMES, _calls, _messages, _final_text, _MEDIA, _openai.MAX_MEDIA)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

@@ -9,15 +9,7 @@ from standard_tool._attachments import COMMON_IMAGES, data_url, file_name
 from standard_tool._tools import ToolCall, Tools
 from standard_tool.providers import _openai
 from standard_tool.providers._definitions import Strict
-from standard_tool.providers._media import (
-    OFFICE,
-    PDF,
-    TEXTS,
-    Attacher,
-    Attachment,
-    MediaKind,
-    content,
-)
+from standard_tool.providers._media import OFFICE, PDF, TEXTS, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     CUT_OFF,
@@ -61,24 +53,10 @@ def run(
     approved: Collection[str | None] = (),
     namespace: _Namespace = ...,
 ) -> list[Any]:
-    """Run a response's function calls in turn, and write their results for the model.
+    """Run a response's function calls in turn, and return a `function_call_output` for each.
 
-    A call that failed, that needs an approval it does not have, or that OpenAI did not finish, is
-    answered with an error text.
-
-    Args:
-        tools: A toolset, a list of tools, or one tool.
-        response: The SDK's response, or its dict.
-        context: What handlers and hooks receive as the call's context.
-        approved: The ids, from `pending`, of the calls that a person has approved.
-        namespace: Answer only the calls in this namespace, or with None those at the top level.
-            By default, every call is answered.
-
-    Returns:
-        A `function_call_output` item for each call.
-
-    Raises:
-        TypeError: `response` is not a whole response of this API.
+    It works like the other providers' `run`, with one more option. `namespace` answers only the
+    calls in that namespace, or with None those at the top level. By default, all are answered.
     """
     return _within(namespace).run(tools, response, context=context, approved=approved)
 
@@ -91,12 +69,8 @@ async def arun(
     approved: Collection[str | None] = (),
     namespace: _Namespace = ...,
 ) -> list[Any]:
-    """Do as `run` does, with the calls running concurrently unless a tool is `sequential`.
-
-    Its arguments, result and errors are those of `run`.
-    """
-    api = _within(namespace)
-    return await api.arun(tools, response, context=context, approved=approved)
+    """The async version of `run`. Calls run concurrently, unless a tool is `sequential`."""
+    return await _within(namespace).arun(tools, response, context=context, approved=approved)
 
 
 def pending(
@@ -106,20 +80,7 @@ def pending(
     context: object = None,
     namespace: _Namespace = ...,
 ) -> list[ToolCall]:
-    """List the response's calls that would stop for approval. No hook or handler runs.
-
-    Args:
-        tools: A toolset, a list of tools, or one tool.
-        response: The SDK's response, or its dict.
-        context: What a `needs_approval` predicate finds as `call.context`.
-        namespace: Look only at the calls in this namespace, as `run` does.
-
-    Returns:
-        The calls, with checked arguments and an `id` to pass in `run(approved=...)`.
-
-    Raises:
-        TypeError: `response` is not a whole response of this API.
-    """
+    """List the calls in `namespace` that would stop for approval. No hook or handler runs."""
     return _within(namespace).pending(tools, response, context=context)
 
 
@@ -130,10 +91,7 @@ async def apending(
     context: object = None,
     namespace: _Namespace = ...,
 ) -> list[ToolCall]:
-    """Do as `pending` does, in async code, where a predicate or a validator may be async.
-
-    Its arguments, result and errors are those of `pending`.
-    """
+    """The async version of `pending`, for a predicate or a validator that is async."""
     return await _within(namespace).apending(tools, response, context=context)
 
 
@@ -167,7 +125,7 @@ def _within(namespace: _Namespace) -> Provider:
 
 
 def _stop(response: object) -> str | None:
-    """Give the reason, if there is one, for which the response is not complete."""
+    """Return the reason, if any, why the response is not complete."""
     status: str | None = field(response, "status")
     if status in ("completed", None):
         return None
@@ -239,17 +197,16 @@ _MEDIA = (
 
 
 def _outputs(outcomes: list[Outcome]) -> list[Any]:
-    attacher = Attacher(_MEDIA, _openai.MAX_MEDIA)
     outputs = []
-    for call, result in outcomes:
-        output: dict[str, Any] = {"type": "function_call_output", "call_id": call.id}
-        output["output"] = content(*attacher.attach(call, result), "input_text")
+    for outcome in outcomes:
+        output: dict[str, Any] = {"type": "function_call_output", "call_id": outcome.call.id}
+        output["output"] = outcome.content("input_text")
         # A call made by the model's own program is answered to that program.
-        if program := field(field(call.source, "caller"), "caller_id"):
+        if program := field(field(outcome.call.source, "caller"), "caller_id"):
             output["caller"] = {"type": "program", "caller_id": program}
         outputs.append(output)
     return outputs
 
 
-_API = Provider(_openai.NAMES, _calls, _outputs, _final_text)
+_API = Provider(_openai.NAMES, _calls, _outputs, _final_text, _MEDIA, _openai.MAX_MEDIA)
 answer = _API.answer
