@@ -14,9 +14,9 @@ from standard_tool._json import (
     MAX_ISSUES,
     STACK_EXHAUSTED,
     InvalidData,
+    decode,
     decode_at,
-    decoder,
-    encoder,
+    encode,
     in_order,
 )
 from standard_tool._jsonschema import (
@@ -117,9 +117,9 @@ class Check:
             normalizer = self._normalizer(True, False)
             keys = normalizer.keys_read if text.startswith(b"{") else None
             # One set or time beside a long list is normalized without decoding that list.
-            data = decode_at(text, keys) if keys else decoder()(text)
+            data = decode_at(text, keys) if keys else decode(text)
             if (normalized := normalizer.normalize(data)) is not data:
-                text = encoder()(normalized)
+                text = encode(normalized)
             # Text is tested, because the engine's parser refuses a depth that would crash it.
             is_valid = self._is_normal_text(text) or self._has_normal_integer_text(text)
             return text if is_valid else None
