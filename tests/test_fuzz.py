@@ -225,6 +225,8 @@ def test_each_fast_path_agrees_with_the_walk_that_it_spares(limits):
             assert repr(data) == repr(copied_in_python(sent))
         if text := check.output_text(json.dumps(data).encode()):
             quick += 1
-            assert repr(json.loads(text)) == outcome(lambda d: check.normalize(d, output=True), data)
+            assert repr(json.loads(text)) == outcome(
+                lambda d: check.normalize(d, output=True), data
+            )
             assert check.accepts(json.loads(text))
     assert quick > ROUNDS / 50
