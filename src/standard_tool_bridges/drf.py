@@ -9,7 +9,14 @@ from decimal import Decimal
 from typing import Any, Literal
 
 from standard_tool import Bridge, Failure, Issue, SchemaError, Success
-from standard_tool.bridging import Form, TypeReader, search_pattern, tighten, wire_annotation
+from standard_tool.bridging import (
+    Form,
+    TypeReader,
+    search_pattern,
+    tighten,
+    tighten_length,
+    wire_annotation,
+)
 
 try:
     from django.core import validators
@@ -130,7 +137,6 @@ _LIMITS = {
     validators.MinLengthValidator: "minLength",
     validators.MaxLengthValidator: "maxLength",
 }
-_UNITS = {"array": "Items", "object": "Properties"}
 
 
 class _Describer:
@@ -276,11 +282,10 @@ class _Describer:
 
 def _add_limits(schema: Schema, field: Any) -> None:
     kind = schema.get("type", schema.get("format"))
-    if isinstance(kind, str) and kind in _UNITS:
+    if kind in ("array", "object"):
         least = getattr(field, "min_length", None)
-        may_be_empty = getattr(field, "allow_empty", True)
-        tighten(schema, f"min{_UNITS[kind]}", least or (None if may_be_empty else 1))
-        tighten(schema, f"max{_UNITS[kind]}", getattr(field, "max_length", None))
+        least = least or (None if getattr(field, "allow_empty", True) else 1)
+        tighten_length(schema, least, getattr(field, "max_length", None))
     if kind == "decimal" and getattr(field, "max_whole_digits", None) is not None:
         tighten(schema, "exclusiveMaximum", 10**field.max_whole_digits)
         tighten(schema, "exclusiveMinimum", -(10**field.max_whole_digits))

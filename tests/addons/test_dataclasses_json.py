@@ -2,10 +2,11 @@
 
 import enum
 import json
+from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any, Optional
+from typing import Annotated, Any, Optional
 from uuid import UUID
 
 import pydantic
@@ -88,6 +89,28 @@ def test_a_hidden_field_stays_hidden_in_either_librarys_any():
     result = Toolset([pack]).call("pack", {"users": [ADA]})
     assert result.data["item"][0]["held"]["bornOn"] == "1815-12-10"
     assert "hush" not in result.text
+
+
+@pytest.mark.parametrize("hold", [lambda v: [v], lambda v: deque([v]), lambda v: OrderedDict(a=v)])
+def test_a_marker_that_hides_a_field_is_honoured_or_refused(hold):
+    @dataclass
+    class Login:
+        name: str
+        password: Annotated[str, fields.Str(load_only=True)]
+
+    @dataclass
+    class Box(dj.DataClassJsonMixin):
+        item: Any
+
+    @dataclass
+    class Declared(dj.DataClassJsonMixin):
+        item: Login
+
+    text = json.dumps(as_schema(Box).dump(Box(hold(Login("ada", "hush")))))
+    assert "ada" in text
+    assert "hush" not in text
+    with pytest.raises(SchemaError, match=r"Login\.password: .*would ignore"):
+        as_schema(Declared)
 
 
 def test_unknown_keys_follow_the_class():

@@ -5,7 +5,14 @@ from typing import Annotated, Any
 
 import pytest
 
-from standard_tool import Media, StandardToolValidationError, Toolset, as_schema, standard_tool
+from standard_tool import (
+    Media,
+    SchemaError,
+    StandardToolValidationError,
+    Toolset,
+    as_schema,
+    standard_tool,
+)
 
 attrs = pytest.importorskip("attrs")
 marshmallow = pytest.importorskip("marshmallow")
@@ -106,6 +113,24 @@ def test_its_fault_is_reported_at_the_whole_path(hold):
     with pytest.raises(StandardToolValidationError) as caught:
         as_schema(native).dump(holder)
     assert [issue.path for issue in caught.value.issues] == [("it", 0, "name")]
+
+
+@pytest.mark.parametrize("hold", HOLDERS.values(), ids=HOLDERS)
+@pytest.mark.parametrize("wrap", [lambda value: value, Box, lambda value: Inner(item=[value])])
+def test_a_model_with_a_marker_that_pydantic_ignores_is_refused_as_if_declared(hold, wrap):
+    @dataclasses.dataclass
+    class User:
+        password: Annotated[str, fields.Str(load_only=True)]
+
+    class Team(p.BaseModel):
+        lead: User
+
+    for declared in (Team, p.TypeAdapter(Team)):
+        with pytest.raises(SchemaError, match=r"User\.password belongs to marshmallow"):
+            as_schema(declared)
+    native, holder = hold(wrap(Team(lead=User("hush"))))
+    with pytest.raises(StandardToolValidationError, match=r"User\.password belongs to marshmallow"):
+        as_schema(native).dump(holder)
 
 
 def test_pydantic_keeps_its_own_wire_forms_under_any():

@@ -4,7 +4,7 @@ import copy
 from dataclasses import replace
 from datetime import timedelta
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from standard_tool import SchemaError
 from standard_tool.bridging import FieldOptions, Form, TypeBridge, TypeReader
@@ -43,27 +43,20 @@ class MarshmallowSchema(TypeBridge[_T]):
             marshmallow-dataclass or dataclasses-json, or a type that is built on them, such as
             `list[UserSchema]` or `Annotated[int, validate.Range(min=1)]`.
         unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
-        precheck: False leaves the verdict on input to marshmallow.
+        precheck: False skips the JSON Schema check, and lets marshmallow validate alone.
 
     Raises:
         SchemaError: A field cannot be set up, or has no JSON form.
     """
 
     vendor = "marshmallow"
-
-    def __init__(
-        self,
-        native: Any,
-        *,
-        unknown: Literal["ignore", "forbid"] | None = None,
-        precheck: bool = True,
-    ) -> None:
-        # If this were inherited, `inspect.signature` would show `Bridge.__new__` in its place.
-        super().__init__(native, unknown=unknown, precheck=precheck)
+    dumps_untyped = False  # Raw fields and hooks may leave any object.
 
     @classmethod
     def claims(cls, obj: object) -> bool:
-        return is_marshmallows(obj)
+        return (
+            _is_schema_or_field(obj) or _is(obj, validate.Validator) or uses_dataclasses_json(obj)
+        )
 
     @classmethod
     def read_marker(cls, marker: Any, annotation: Any, /) -> FieldOptions | None:
@@ -80,17 +73,17 @@ class MarshmallowSchema(TypeBridge[_T]):
     def read(self, annotation: Any, reader: TypeReader) -> Form | None:
         if isinstance(annotation, Form):  # From `_checker`.
             return annotation
-        field, cls = field_for(annotation, coerces=not reader.precheck)
+        field, cls = _field_for(annotation, coerces=not reader.precheck)
         if field is None and uses_dataclasses_json(get_origin(annotation) or annotation):
             from standard_tool_bridges.marshmallow._dataclasses_json import form_of
 
             return form_of(annotation, reader)
         if field is None:
-            return validated(annotation, reader)
+            return _validated(annotation, reader)
         forbids = reader.unknown == "forbid" and not reader.precheck
-        copy = PrivateCopy(field, RAISE if forbids else None)
-        schema = describe(copy.root, reader.mode, is_root=annotation is self.native)
-        convert = loader(copy.root) if reader.mode == "input" else dumper(copy, _checker)
+        private = PrivateCopy(field, RAISE if forbids else None)
+        schema = describe(private.root, reader.mode, is_root=annotation is self.native)
+        convert = loader(private.root) if reader.mode == "input" else dumper(private, _checker)
         return Form(schema, convert, cls)
 
 
@@ -111,11 +104,7 @@ def _checker(schema: Schema, partial: bool) -> Check:
     return check
 
 
-def is_marshmallows(obj: object) -> bool:
-    return _describes(obj) or _is(obj, validate.Validator) or uses_dataclasses_json(obj)
-
-
-def _describes(obj: object) -> bool:
+def _is_schema_or_field(obj: object) -> bool:
     """Whether `obj` is a schema or a field, or stands for a schema."""
     if type(obj) is dict:  # As webargs and `Nested` take them.
         return bool(obj) and all(_is(value, Field) for value in obj.values())
@@ -130,16 +119,16 @@ def _is(obj: object, *classes: type) -> bool:
 
 
 def _split(annotation: Any) -> tuple[Any, list[Any], list[Any]]:
-    """Give the type, the schemas and fields that it is annotated with, and the validators."""
+    """Return the type, the schemas and fields that it is annotated with, and the validators."""
     base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
-    described = list(filter(_describes, (base, *markers)))
+    described = list(filter(_is_schema_or_field, (base, *markers)))
     return base, described, [marker for marker in markers if isinstance(marker, validate.Validator)]
 
 
-def field_for(annotation: Any, *, coerces: bool) -> tuple[Field | None, type]:
-    """Give the field that stands for the whole annotation, if any, and the class that it loads.
+def _field_for(annotation: Any, *, coerces: bool) -> tuple[Field | None, type]:
+    """Return the field that stands for the whole annotation, if any, and the class that it loads.
 
-    With `coerces`, a plain scalar gets a field too, so that marshmallow has the verdict on it.
+    With `coerces`, a plain scalar gets a field too, so that marshmallow validates it.
     """
     base, described, validators = _split(annotation)
     if not described and coerces and isinstance(base, type) and base in _SCALARS:
@@ -165,7 +154,7 @@ def field_for(annotation: Any, *, coerces: bool) -> tuple[Field | None, type]:
 
 
 def _field(native: Any) -> Field:
-    """Give a field that the caller may set attributes on. Its parts may still be the user's."""
+    """Return a field that the caller may set attributes on. Its parts may still be the user's."""
     native = get_origin(native) or native
     if isinstance(native, dict):
         native = Schema.from_dict({name: _field(field) for name, field in native.items()})
@@ -184,7 +173,7 @@ def _field(native: Any) -> Field:
     return field
 
 
-def validated(annotation: Any, reader: TypeReader) -> Form | None:
+def _validated(annotation: Any, reader: TypeReader) -> Form | None:
     """Read a type that is annotated with marshmallow's validators, but not with a field."""
     base, _, validators = _split(annotation)
     if not validators:

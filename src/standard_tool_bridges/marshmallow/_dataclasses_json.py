@@ -6,7 +6,11 @@ shared reader of types only describes them.
 
 import copy
 import dataclasses
+from collections import deque
+from collections.abc import Mapping, Set
 from datetime import date, datetime, time
+from functools import lru_cache
+from operator import is_
 from types import NoneType
 from typing import Any, get_args, get_origin
 
@@ -40,6 +44,8 @@ def form_of(annotation: Any, reader: TypeReader) -> Form:
     def load(data: Any) -> Any:
         try:
             return from_dict(data)
+        except SchemaError:
+            raise
         except (ValueError, TypeError) as error:
             raise StandardToolValidationError("input", [Issue(str(error))]) from error
 
@@ -84,6 +90,8 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
         if not own or (not field.init if loading else own.exclude is Exclude.ALWAYS):
             continue
         with reader.field(annotation, field.name, field.annotation) as resolved:
+            if field.options.shapes_field:
+                raise SchemaError("dataclasses-json would ignore its marker: use config() instead")
             if resolved == CatchAll:
                 continue
             default = field.default
@@ -107,15 +115,23 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
 def _with_others_dumped(value: Any) -> Any:
     """Copy `value` with other libraries' dataclasses dumped, or `to_dict` would list them whole."""
     cls: Any = type(value)
-    if cls is dict:
-        return {key: _with_others_dumped(item) for key, item in value.items()}
-    if cls in (list, tuple):
-        return cls(map(_with_others_dumped, value))
+    if isinstance(value, Mapping):
+        items = {key: _with_others_dumped(item) for key, item in value.items()}
+        return value if all(map(is_, items.values(), value.values())) else items
+    if isinstance(value, list | tuple | deque | Set):
+        members = list(map(_with_others_dumped, value))
+        return value if all(map(is_, members, value)) else members
     if not dataclasses.is_dataclass(cls):
         return value
-    if claimant(cls) and not uses_dataclasses_json(cls):
+    if _has_markers(cls) or (claimant(cls) and not uses_dataclasses_json(cls)):
         return dump_untyped(value)
-    copied = copy.copy(value)
+    copied = value  # A field's encoder gets the user's own objects, unless something changes.
     for field in dataclasses.fields(cls):
-        object.__setattr__(copied, field.name, _with_others_dumped(getattr(value, field.name)))
+        if (item := _with_others_dumped(old := getattr(value, field.name))) is not old:
+            object.__setattr__(copied := copy.copy(copied), field.name, item)
     return copied
+
+
+@lru_cache(maxsize=256)
+def _has_markers(cls: type) -> bool:
+    return any(field.options.shapes_field for field in fields_of(cls) or ())

@@ -14,7 +14,15 @@ from typing import Any
 from marshmallow import RAISE, Schema, fields, missing, validate
 
 from standard_tool import SchemaError
-from standard_tool.bridging import claimant, descriptions, free_name, search_pattern, tighten
+from standard_tool.bridging import (
+    claimant,
+    descriptions,
+    free_name,
+    is_secret,
+    search_pattern,
+    tighten,
+    tighten_length,
+)
 from standard_tool_bridges.marshmallow._dataclasses import uses_dataclasses_json
 from standard_tool_bridges.marshmallow._dump import as_json
 from standard_tool_bridges.marshmallow._internals import (
@@ -192,7 +200,7 @@ class _Describer:
             if field.required or (not self._loading and kind_of(field) is fields.Constant):
                 required.append(key)
             elif self._loading and field.load_default is not missing:
-                properties[key] = _default(field) | properties[key]
+                properties[key] = _default(field, properties[key]) | properties[key]
         unknown = {"additionalProperties": True} if is_open else {}
         return {"type": "object", "properties": properties, "required": required, **unknown}
 
@@ -222,8 +230,8 @@ def _nested_partial(partial: _Partial, name: str, field: Field) -> _Partial:
     return tuple(path.removeprefix(prefix) for path in partial if path.startswith(prefix))
 
 
-def _default(field: Field) -> JsonSchema:
-    if not callable(field.load_default):
+def _default(field: Field, schema: JsonSchema) -> JsonSchema:
+    if not (callable(field.load_default) or is_secret(field.load_default, schema)):
         with suppress(ValueError):
             return {"default": as_json(field, field.load_default)}
     return {}
@@ -439,10 +447,10 @@ def _range(schema: JsonSchema, field: Any, rule: validate.Range) -> None:
 
 
 def _length(schema: JsonSchema, field: Field, rule: validate.Length) -> None:
-    counted = {"array": "Items", "object": "Properties"}.get(str(schema.get("type")))
-    if counted := "Length" if kind_of(field) in _TEXT else counted:
-        tighten(schema, f"min{counted}", rule.min if rule.equal is None else rule.equal)
-        tighten(schema, f"max{counted}", rule.max if rule.equal is None else rule.equal)
+    # A string on the wire, such as a date, may load as something of another length.
+    if kind_of(field) in _TEXT or schema.get("type") != "string":
+        bounds = (rule.min, rule.max) if rule.equal is None else (rule.equal, rule.equal)
+        tighten_length(schema, *bounds)
 
 
 def _regexp(schema: JsonSchema, field: Field, rule: validate.Regexp) -> None:

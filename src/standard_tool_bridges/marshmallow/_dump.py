@@ -21,7 +21,6 @@ import msgspec
 from marshmallow import Schema, ValidationError, fields, missing
 
 from standard_tool import StandardToolValidationError
-from standard_tool.bridging import dump_untyped
 from standard_tool_bridges.marshmallow._internals import (
     SAME_KEYS,
     Field,
@@ -78,8 +77,7 @@ def dumper(copy: PrivateCopy, checker: Callable[[Schema, bool], Check]) -> Calla
 
     def dump(value: Any) -> Any:
         try:
-            # Raw fields and hooks may leave any object, which its own library must dump.
-            return dump_untyped(convert(value, value))
+            return convert(value, value)
         except ValidationError as error:
             raise _error_at(error) from None
 

@@ -1,6 +1,5 @@
 """The bridge for pydantic 2: models, dataclasses, type adapters and constrained types."""
 
-import contextlib
 import dataclasses
 import functools
 import operator
@@ -30,7 +29,7 @@ except ImportError as error:
 
 from standard_tool_bridges.pydantic._describe import describe
 from standard_tool_bridges.pydantic._dump import Dumper
-from standard_tool_bridges.pydantic._internals import CLASSES, CoreTree
+from standard_tool_bridges.pydantic._internals import CoreTree, annotation_of
 from standard_tool_bridges.pydantic._load import to_issues, validator_for
 from standard_tool_bridges.pydantic._markers import read_marker
 
@@ -38,6 +37,9 @@ __all__ = ["PydanticSchema"]
 
 _T = TypeVar("_T")
 _Unknown = Literal["ignore", "forbid"] | None
+_PACKAGES = ("pydantic", "pydantic_core")
+_HOOKS = ("__get_pydantic_core_schema__", "__get_pydantic_json_schema__", "__pydantic_config__")
+_MARKERS = (FieldInfo, annotated_types.BaseMetadata, annotated_types.Not)
 
 
 class PydanticSchema(Bridge[_T]):
@@ -46,7 +48,7 @@ class PydanticSchema(Bridge[_T]):
     Args:
         native: A model, a dataclass, a `TypeAdapter`, or any other type that pydantic validates.
         unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
-        precheck: False leaves the verdict on input to pydantic's JSON mode.
+        precheck: False skips the JSON Schema check, and lets pydantic's JSON mode validate alone.
 
     Raises:
         SchemaError: A field has no JSON form, or pydantic could not read it from JSON.
@@ -68,18 +70,19 @@ class PydanticSchema(Bridge[_T]):
         precheck: bool = True,
     ) -> None: ...
     def __init__(self, native: Any, *, unknown: _Unknown = None, precheck: bool = True) -> None:
-        adapter = adapter_for(native)
+        adapter = _adapter_for(native)
         self._tree = CoreTree(adapter)
-        refuse_ignored_markers(native, self._tree)
         self._validator = validator_for(adapter, self._tree, checked=precheck)
         # The check is exact already, and strict mode would refuse the JSON form of a date.
         self._strict = False if precheck else None
-        self._reads_text = not precheck or self._tree.tells_json_from_python()
-        super().__init__(native, unknown=unknown, precheck=precheck)
+        self._reads_text = not precheck or self._tree.needs_json_mode()
+        # The base class looks for markers that pydantic would ignore, but not inside an adapter.
+        super().__init__(annotation_of(native), unknown=unknown, precheck=precheck)
+        self.native = native
 
     @classmethod
     def claims(cls, obj: Any) -> bool:
-        return is_pydantic(obj)
+        return _is_pydantic(obj)
 
     read_marker = staticmethod(read_marker)
 
@@ -103,14 +106,18 @@ class PydanticSchema(Bridge[_T]):
         return Dumper(self._tree)
 
 
-_PACKAGES = ("pydantic", "pydantic_core")
-_HOOKS = ("__get_pydantic_core_schema__", "__get_pydantic_json_schema__", "__pydantic_config__")
-_MARKERS = (FieldInfo, annotated_types.BaseMetadata, annotated_types.Not)
+class _Undescribed(PydanticSchema[Any]):
+    """For a model under `Any`, which needs no JSON Schema and may not have one."""
+
+    def describe(self, mode: Literal["input", "output"]) -> dict[str, Any]:
+        return {}
 
 
-def is_pydantic(obj: Any) -> bool:
-    """Tell whether `obj` is a class, adapter or marker that only pydantic can honour."""
+def _is_pydantic(obj: Any) -> bool:
+    """Whether `obj` is a class, adapter or marker that only pydantic can honour."""
     cls = obj if isinstance(obj, type) else type(obj)
+    if cls is annotated_types.Timezone:  # The one constraint that pydantic ignores.
+        return False
     if _is_from_pydantic(cls) or _is_from_pydantic(type(cls)) or issubclass(cls, _MARKERS):
         return True
     if any(hasattr(cls, name) for name in (*_HOOKS, "__is_annotated_types_grouped_metadata__")):
@@ -127,8 +134,8 @@ def _is_from_pydantic(cls: type) -> bool:
     return str(cls.__module__).partition(".")[0] in _PACKAGES
 
 
-def adapter_for(native: Any) -> TypeAdapter[Any]:
-    """Give a complete adapter, or raise a `SchemaError` that says what stands in the way."""
+def _adapter_for(native: Any) -> TypeAdapter[Any]:
+    """Return a fully built adapter, or raise a `SchemaError` that says why there is none."""
     if type(native).__module__.startswith("pydantic.v1"):
         raise SchemaError(f"{_name(native)} is from pydantic 1: define it with pydantic 2")
     try:
@@ -153,27 +160,6 @@ def adapter_for(native: Any) -> TypeAdapter[Any]:
         raise SchemaError(f"pydantic cannot validate {_name(native)}: {reason}") from error
 
 
-def refuse_ignored_markers(native: Any, tree: CoreTree) -> None:
-    """Refuse `annotated_types.Timezone`, the one constraint that pydantic drops in silence."""
-    annotations = {"": [native]}
-    for cls in (node["cls"] for node in tree.nodes if node["type"] in CLASSES and "cls" in node):
-        if hasattr(cls, "__pydantic_fields__"):
-            hints = {k: [f.annotation, *f.metadata] for k, f in cls.__pydantic_fields__.items()}
-        else:
-            hints = {}
-            with contextlib.suppress(NameError):  # Pydantic sees local names that `typing` cannot.
-                hints = {k: [v] for k, v in typing.get_type_hints(cls, include_extras=True).items()}
-        annotations |= {f"{cls.__name__}.{name}": parts for name, parts in hints.items()}
-    for where, parts in annotations.items():
-        for part in parts:
-            if isinstance(part, annotated_types.Timezone):
-                raise SchemaError(
-                    f"{where or _name(native)}: pydantic ignores Timezone: "
-                    "use AwareDatetime or NaiveDatetime"
-                )
-            parts.extend(get_args(part))
-
-
 def _name(native: Any) -> str:
     return native.__name__ if isinstance(native, type) else repr(native)
 
@@ -184,14 +170,16 @@ def _complete(native: Any) -> TypeAdapter[Any]:
     return adapter
 
 
-def _with_backported_typed_dicts(annotation: Any, twins: dict[type, Any]) -> Any:
-    """Put a twin in the place of each `typing.TypedDict`, which pydantic refuses on Python 3.11."""
+def _with_backported_typed_dicts(annotation: Any, backports: dict[type, Any]) -> Any:
+    """Replace each `typing.TypedDict`, which pydantic refuses on Python 3.11, with a backport."""
     if typing.is_typeddict(annotation):
-        return twins.get(annotation) or _twin(annotation, twins)
+        return backports.get(annotation) or _backport(annotation, backports)
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is None:
         return annotation
-    origin, *changed = (_with_backported_typed_dicts(part, twins) for part in (origin, *arguments))
+    origin, *changed = (
+        _with_backported_typed_dicts(part, backports) for part in (origin, *arguments)
+    )
     if origin is get_origin(annotation) and all(map(operator.is_, changed, arguments)):
         return annotation
     if origin is types.UnionType:
@@ -199,15 +187,17 @@ def _with_backported_typed_dicts(annotation: Any, twins: dict[type, Any]) -> Any
     return origin[changed[0] if len(changed) == 1 else tuple(changed)]
 
 
-def _twin(cls: Any, twins: dict[type, Any]) -> Any:
+def _backport(cls: Any, backports: dict[type, Any]) -> Any:
     generic: Any = Generic
     parameters = getattr(cls, "__parameters__", ())
     bases = (typing_extensions.TypedDict, *([generic[parameters]] if parameters else []))
-    twin = twins[cls] = types.new_class(cls.__name__, bases)
+    backport = backports[cls] = types.new_class(cls.__name__, bases)
     for name in ("__doc__", "__module__", "__pydantic_config__", "__required_keys__"):
         if hasattr(cls, name):
-            setattr(twin, name, getattr(cls, name))
-    # The fields come last, because they may refer to the twin itself.
+            setattr(backport, name, getattr(cls, name))
+    # The fields come last, because they may refer to the backport itself.
     hints = typing.get_type_hints(cls, localns={cls.__name__: cls}, include_extras=True)
-    twin.__annotations__ = {k: _with_backported_typed_dicts(v, twins) for k, v in hints.items()}
-    return twin
+    backport.__annotations__ = {
+        k: _with_backported_typed_dicts(v, backports) for k, v in hints.items()
+    }
+    return backport

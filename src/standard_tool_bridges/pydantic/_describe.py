@@ -2,7 +2,6 @@
 
 import enum
 import re
-import weakref
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from copy import deepcopy
@@ -21,7 +20,15 @@ from pydantic_core import (
 )
 
 from standard_tool import SchemaError
-from standard_tool.bridging import TypeReader, claimant, descriptions, search_pattern, tighten
+from standard_tool.bridging import (
+    TypeReader,
+    claimant,
+    descriptions,
+    is_secret,
+    search_pattern,
+    tighten,
+    tighten_length,
+)
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
     MAPS,
@@ -54,7 +61,6 @@ _BOUNDS = {
     "le": ("maximum", "no later than"),
 }
 _DURATION_WORDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
-_COUNTED = {"string": "Length", "array": "Items", "object": "Properties"}
 _BASE64_URL = "^(?:[A-Za-z0-9_-]{4})*(?:[A-Za-z0-9_-]{2}==|[A-Za-z0-9_-]{3}=)?$"
 _ENCODINGS: dict[str, Schema] = {
     "base64": {"contentEncoding": "base64"},
@@ -84,16 +90,6 @@ def describe(tree: CoreTree, *, output: bool) -> Schema:
         raise SchemaError("SkipJsonSchema hides the whole type: put it on a field") from None
 
 
-class _Methods(dict[Any, Any]):
-    """Looks up the method for a type of node lazily. Pydantic would bind all sixty per schema."""
-
-    def __init__(self, generator: GenerateJsonSchema) -> None:
-        self._generator = weakref.proxy(generator)
-
-    def __missing__(self, kind: str) -> Any:
-        return getattr(self._generator, f"{kind.replace('-', '_')}_schema")
-
-
 class _Generator(GenerateJsonSchema):
     # Nodes are typed as Any because pydantic's own names for them differ between its versions.
 
@@ -102,9 +98,6 @@ class _Generator(GenerateJsonSchema):
         self._tree = tree
         self._output = output
         self._ancestors: list[Node] = []
-
-    def build_schema_type_to_method(self) -> _Methods:
-        return _Methods(self)
 
     @property
     def mode(self) -> JsonSchemaMode:
@@ -219,8 +212,7 @@ class _Generator(GenerateJsonSchema):
             key.removeprefix("str_"): value for key, value in self._settings.items()
         } | schema
         result: Schema = {"type": "string"}
-        for setting, keyword in (("min_length", "minLength"), ("max_length", "maxLength")):
-            tighten(result, keyword, settings.get(setting))
+        tighten_length(result, settings.get("min_length"), settings.get("max_length"))
         # The pattern is matched before the case is changed.
         if "pattern" in schema and not (
             self._output and (settings.get("to_lower") or settings.get("to_upper"))
@@ -237,13 +229,11 @@ class _Generator(GenerateJsonSchema):
         if self._output and encoding == "base64":
             encoding = "base64url"  # Pydantic reads both alphabets, and writes this one.
         result: Schema = {"type": "string", **_ENCODINGS.get(encoding, {})}
-        for bound in ("min", "max"):
-            if (length := schema.get(f"{bound}_length")) is None:
-                continue
-            if encoding != "utf8":
-                _note_size(result, bound, length)
-            elif bound == "max" or not self._output:  # A character may take several bytes.
-                result[f"{bound}Length"] = length
+        if encoding != "utf8":
+            _note_size(result, schema)
+        else:  # A character may take several bytes, so a result's text may be shorter.
+            minimum = None if self._output else schema.get("min_length")
+            tighten_length(result, minimum, schema.get("max_length"))
         return result
 
     def decimal_schema(self, schema: Any) -> Schema:
@@ -317,18 +307,13 @@ class _Generator(GenerateJsonSchema):
                 return self.get_flattened_anyof([result, dict(_NULL)])
             return result
         result = super().default_schema(schema)
-        # A secret would show, or its mask would. Pydantic would take "$ref" for a reference.
-        if "default" in result and (
-            "'$ref'" in repr(result["default"]) or self._holds_secret(schema, result["default"])
-        ):
+        dumped = result.get("default")
+        # The JSON Schema of `Secret[int]` does not say that it is secret.
+        is_masked = dumped and any(map(secret_mask, self._tree.reachable([schema])))
+        # Pydantic would take "$ref" in a default for a reference.
+        if is_masked or is_secret(schema.get("default"), result) or "'$ref'" in repr(dumped):
             result.pop("default", None)
         return result
-
-    def _holds_secret(self, node: Node, default: Any) -> bool:
-        """Whether a default may be secret. Given as plain text, it would not be masked."""
-        if hasattr(node.get("default"), "get_secret_value") or "**********" in repr(default):
-            return True
-        return bool(default) and any(map(secret_mask, self._tree.reachable([node])))
 
     def nullable_schema(self, schema: Any) -> Schema:
         try:
@@ -447,19 +432,17 @@ def _constrain(schema: Schema, constraints: Node) -> None:
         for name in filter(constraints.__contains__, _BOUNDS):
             words = _DURATION_WORDS[name] if schema["format"] == "duration" else _BOUNDS[name][1]
             _note(schema, f"Must be {words} {to_jsonable_python(constraints[name])}.")
-    elif schema.get("type") not in _COUNTED:
+    elif schema.get("type") not in ("string", "array", "object"):
         _constrain_number(schema, constraints)
 
-    for bound in ("min", "max"):
-        if f"{bound}_length" not in constraints:
-            continue
-        length: int = constraints[f"{bound}_length"]
-        if "contentEncoding" in schema or schema.get("format") == "base64url":
-            _note_size(schema, bound, length)
-            continue
-        for kind, noun in _COUNTED.items():
-            if schema.get("type", kind) == kind:
-                tighten(schema, bound + noun, length)
+    if "contentEncoding" in schema or schema.get("format") == "base64url":
+        _note_size(schema, constraints)
+        return
+    for kind in ("string", "array", "object"):
+        if schema.get("type", kind) == kind:  # A reference has no type, and may be any of them.
+            typed = schema | {"type": kind}
+            tighten_length(typed, constraints.get("min_length"), constraints.get("max_length"))
+            schema.update((key, value) for key, value in typed.items() if key != "type")
 
 
 def _constrain_number(schema: Schema, constraints: Node) -> None:
@@ -486,8 +469,10 @@ def _is_number(text: str) -> bool:
     return re.fullmatch(r"-?[0-9.]+(E[+-]?[0-9]+)?", text) is not None
 
 
-def _note_size(schema: Schema, bound: str, length: int) -> None:
-    _note(schema, f"At {'least' if bound == 'min' else 'most'} {length} bytes once decoded.")
+def _note_size(schema: Schema, constraints: Node) -> None:
+    for name, words in (("min_length", "At least"), ("max_length", "At most")):
+        if name in constraints:
+            _note(schema, f"{words} {constraints[name]} bytes once decoded.")
 
 
 def _note(schema: Schema, sentence: str) -> None:

@@ -8,11 +8,11 @@ from functools import lru_cache, partial
 from typing import Any
 
 import msgspec
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 from pydantic.dataclasses import is_pydantic_dataclass
 from pydantic_core import PydanticSerializationError, SchemaSerializer, to_jsonable_python
 
-from standard_tool import Issue, StandardToolValidationError
+from standard_tool import Issue, SchemaError, StandardToolValidationError
 from standard_tool.bridging import dump_untyped
 from standard_tool_bridges.pydantic._describe import other_library
 from standard_tool_bridges.pydantic._internals import (
@@ -40,7 +40,7 @@ _DETACHED = (
     "a commit has emptied this row, and its session is closed; "
     "call session.refresh(row) before it closes, or open it with expire_on_commit=False"
 )
-_Build = Callable[[Any], Any]
+_Convert = Callable[[Any], Any]
 _TEXT = frozenset({str})
 
 
@@ -126,7 +126,7 @@ def _dump_any(value: Any) -> Any:
     if isinstance(value, list | tuple | deque | Iterator):
         return [item if type(item) in _SCALARS else _dump_any(item) for item in value]
     if _is_model(value):
-        return _dump_any(_dumper_of(cls).dump(value))
+        return _dump_any(_dumper_of(cls)(value))
     if cls.__module__.startswith(("numpy", "pandas")):
         return _Opaque(value)
     if not (is_dataclass(cls) or isinstance(value, set | frozenset)):
@@ -144,14 +144,20 @@ def _is_model(value: Any) -> bool:
 def _dump_model_or_bytes(value: Any) -> Any:
     cls: Any = type(value)
     if _is_model(value):
-        return _dumper_of(cls).dump(value)
+        data = _dumper_of(cls)(value)
+        return value if isinstance(data, _Opaque) else data
     return value.decode() if isinstance(value, bytes) else value
 
 
 @lru_cache(maxsize=64)
-def _dumper_of(model: type) -> Dumper:
-    """Not a whole bridge, which would refuse a model that pydantic can dump but not describe."""
-    return Dumper(CoreTree(TypeAdapter(model)))
+def _dumper_of(model: Any) -> _Convert:
+    """Dump a model that is found under `Any` as if it were declared."""
+    from standard_tool_bridges.pydantic import _Undescribed  # The package imports this module.
+
+    try:
+        return _Undescribed(model).serialize
+    except SchemaError:  # Such as for a marker that hides a field, and that pydantic would ignore.
+        return _Opaque
 
 
 def _exact(original: Node) -> Node:
@@ -241,9 +247,9 @@ class _Builders:
 
     def __init__(self, tree: CoreTree) -> None:
         self._tree = tree
-        self._made: dict[int, _Build | None] = {}
+        self._made: dict[int, _Convert | None] = {}
 
-    def of(self, node: Node) -> _Build | None:
+    def of(self, node: Node) -> _Convert | None:
         node = self._tree.unwrap(node)
         key = id(node)
         if key not in self._made:
@@ -252,7 +258,7 @@ class _Builders:
             self._made[key] = self._make(node)
         return self._made[key]
 
-    def _make(self, node: Node) -> _Build | None:
+    def _make(self, node: Node) -> _Convert | None:
         kind = node["type"]
         if node.get("root_model"):
             return partial(_build_root, node["cls"], self.of(node["schema"]) or _unchanged)
@@ -324,11 +330,11 @@ def _unchanged(value: Any) -> Any:
     return value
 
 
-def _build_root(cls: type, build: _Build, value: Any) -> Any:
+def _build_root(cls: type, build: _Convert, value: Any) -> Any:
     return value if isinstance(value, cls) else unvalidated_model(cls, {"root": build(value)}, None)
 
 
-def _build_union(builds: list[_Build], value: Any) -> Any:
+def _build_union(builds: list[_Convert], value: Any) -> Any:
     fitting = [
         build for build in builds if not isinstance(build, _InstanceBuilder) or build.fits(value)
     ]
@@ -339,17 +345,17 @@ def _build_union(builds: list[_Build], value: Any) -> Any:
     return _dump_any(value) if fitting and isinstance(value, Mapping) else value
 
 
-def _build_values(build: _Build, value: Any) -> Any:
+def _build_values(build: _Convert, value: Any) -> Any:
     return (
         {key: build(item) for key, item in value.items()} if isinstance(value, Mapping) else value
     )
 
 
-def _build_items(build: _Build, value: Any) -> Any:
+def _build_items(build: _Convert, value: Any) -> Any:
     return type(value)(map(build, value)) if type(value) in (list, tuple) else value
 
 
-def _build_positions(builds: list[_Build], value: Any) -> Any:
+def _build_positions(builds: list[_Convert], value: Any) -> Any:
     if type(value) not in (list, tuple) or len(value) != len(builds):
         return value
     return tuple(build(item) for build, item in zip(builds, value, strict=True))

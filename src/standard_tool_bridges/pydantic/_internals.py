@@ -86,7 +86,7 @@ class CoreTree:
                 nodes += walk(self._definitions[ref])
         return nodes
 
-    def tells_json_from_python(self) -> bool:
+    def needs_json_mode(self) -> bool:
         """Whether pydantic's JSON mode could build another value than its faster Python mode.
 
         From Python data, `datetime | date` makes a datetime of "2026-03-01".
@@ -96,6 +96,11 @@ class CoreTree:
             or (isinstance(node.get("function"), dict) and node["function"]["type"] == "with-info")
             for node in self.nodes
         )
+
+
+def annotation_of(native: Any) -> Any:
+    """Return the type inside a `TypeAdapter`. Anything else is a type already."""
+    return native._type if isinstance(native, TypeAdapter) else native
 
 
 def recompile(kind: Any, node: Node, config: Node) -> Any:
@@ -267,6 +272,7 @@ def _self_check() -> None:
     dump = recompile(SchemaSerializer, tree.root, tree.config).to_python
     facts = {
         "secrets": secret_mask(word["schema"]) and secret_mask(pin["schema"]),
+        "adapters": annotation_of(TypeAdapter(int)) is int,
         "excluded fields": affects_dump(word),
         "aliases": (input_path("pin", pin, {}), output_key("pin", pin)) == (("in",), "out"),
         "constraints": split_late_constraints(size["schema"])[1] == {"gt": 1},
