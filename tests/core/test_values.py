@@ -176,6 +176,19 @@ def test_a_key_on_which_a_pattern_runs_out_is_refused():
     assert accepts(schema, {"aaa": 1})
 
 
+@pytest.mark.parametrize("others", [True, False])
+@pytest.mark.parametrize(
+    ("pattern", "key"), [(r"^(a+)+\1b|!$", "a" * 40 + "!"), (r"(?=.*!)", "a" * 2000 + "!")]
+)
+def test_an_undecided_key_does_not_pass_a_negation(pattern, key, others):
+    keys = {"patternProperties": {pattern: True}, "additionalProperties": others, "type": "object"}
+    for negation in {"not": keys}, {"if": keys, "then": False}, {"oneOf": [keys, {}]}:
+        schema = {"properties": {"rows": {"items": negation}}}
+        assert call(schema, {"rows": [{key: 1}]}).issues
+        assert call(schema, {"rows": [{"a!": 1}]}).issues
+        assert not call(schema, {"rows": [1]}).is_error
+
+
 def test_the_patterns_for_normalized_times_agree_with_the_normalizers():
     years = ["0000", "0001", "0400", "1900", "2000", "2024", "2026"]
     days = [

@@ -5,7 +5,7 @@ Its own error listing is eager, exponential on recursive unions, and quotes the 
 
 from collections.abc import Callable
 from decimal import Decimal
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from standard_tool._issues import format_path, shorten
@@ -22,6 +22,7 @@ from standard_tool._jsonschema import (
     subschemas,
     transform,
 )
+from standard_tool._jsonschema.patterns import Pattern
 from standard_tool.errors import SchemaError
 
 NUMERAL_BOUNDS = "x-numeral-bounds"
@@ -99,7 +100,7 @@ _MAX_PATTERN_BYTES = 2**26
 # More siblings than this are compiled together, since each may refer to the whole document,
 # which would make compiling them one by one quadratic.
 _FEW_SIBLINGS = 16
-_RESTATED = frozenset({"format", "pattern", "patternProperties", "uniqueItems", *KEYWORDS})
+_TRANSLATED = frozenset({"format", "pattern", "patternProperties", "uniqueItems", *KEYWORDS})
 # Under these, a subschema's failure can make the whole schema pass.
 NEGATING = frozenset(
     {"not", "oneOf", "if", "maxContains", "unevaluatedItems", "unevaluatedProperties"}
@@ -123,26 +124,20 @@ def _options() -> dict[str, Any]:
     }
 
 
-def _for_engine(schema: Schema) -> Schema:
-    """Replace the keywords that the engine runs slowly, or not as we need, with custom ones."""
-    seen: set[patterns.Pattern] = set()
-    room = _MAX_PATTERN_BYTES
+class _Translation:
+    """A schema, with custom keywords in place of those that the engine runs slowly or wrongly."""
 
-    def pattern_of(node: Schema, source: str) -> patterns.Pattern | None:
-        nonlocal room
-        if (
-            pattern := patterns.compiled_pattern(source, hints.ECMA in node)
-        ) and pattern not in seen:
-            seen.add(pattern)
-            if (room := room - pattern.size) < 0:
-                raise SchemaError(
-                    f"the schema's patterns take over {_MAX_PATTERN_BYTES >> 20} MiB when "
-                    "compiled; use fewer or simpler ones"
-                )
-        return pattern
+    def __init__(self, source: Schema) -> None:
+        self._patterns: set[Pattern] = set()
+        self._room = _MAX_PATTERN_BYTES
+        keywords = keywords_in(source)
+        self._negates = not keywords.isdisjoint(NEGATING)
+        self._key_limits: dict[Pattern, Schema] = {}
+        self._key_tests: dict[bool, Test] = {}
+        self.schema = source if keywords.isdisjoint(_TRANSLATED) else transform(source, self._node)
 
-    def restate(node: Schema) -> Schema:
-        if _RESTATED.isdisjoint(node):
+    def _node(self, node: Schema) -> Schema:
+        if _TRANSLATED.isdisjoint(node):
             return node
         node = {keyword: value for keyword, value in node.items() if keyword not in KEYWORDS}
         if not isinstance(node.get("allOf", []), list):
@@ -155,63 +150,80 @@ def _for_engine(schema: Schema) -> Schema:
             node["pattern"] = f"(?i){node['pattern']}"  # It lists schemes, whose case is free.
         if node.get("uniqueItems") is True:
             few = {"uniqueItems": node.pop("uniqueItems")}
-            demand(
-                node, {"if": {"maxItems": _FEW_ITEMS}, "then": few, "else": {UNIQUE_ITEMS: True}}
-            )
-        _restate_patterns(node, partial(pattern_of, node))
+            many = {UNIQUE_ITEMS: True}
+            demand(node, {"if": {"maxItems": _FEW_ITEMS}, "then": few, "else": many})
+        self._translate_patterns(node)
         return node
 
-    return transform(schema, restate)
+    def _translate_patterns(self, node: Schema) -> None:
+        """A malformed pattern is left as it is, for the engine to report with its place."""
+        source, ecma = node.get("pattern"), hints.ECMA in node
+        if isinstance(source, str) and source not in _OURS and (pattern := self._add(source, ecma)):
+            node["pattern"] = pattern.text
+            if not pattern.is_inline:
+                del node["pattern"]
+                node[SHARED_PATTERN] = [source, ecma]
+        if isinstance(by_pattern := node.get("patternProperties"), dict):
+            node["patternProperties"] = {}
+            for source, subschema in by_pattern.items():
+                pattern = self._add(source, ecma)
+                node["patternProperties"][pattern.key_text if pattern else source] = subschema
+                if pattern and (limit := pattern.decidable_keys):
+                    demand(node, {"propertyNames": limit})
+                    self._key_limits[pattern] = limit
 
+    def _add(self, source: str, ecma: bool) -> Pattern | None:
+        pattern = patterns.compiled_pattern(source, ecma)
+        if pattern and pattern not in self._patterns:
+            self._patterns.add(pattern)
+            self._room -= pattern.size
+            if self._room < 0:
+                raise SchemaError(
+                    f"the schema's patterns take over {_MAX_PATTERN_BYTES >> 20} MiB when "
+                    "compiled; use fewer or simpler ones"
+                )
+        return pattern
 
-def _restate_patterns(node: Schema, pattern_of: Callable[[str], patterns.Pattern | None]) -> None:
-    """A malformed pattern is left as it is, for the engine to report with its place."""
-    source = node.get("pattern")
-    if isinstance(source, str) and source not in _OURS and (pattern := pattern_of(source)):
-        node["pattern"] = pattern.text
-        if not pattern.is_inline:
-            del node["pattern"]
-            node[SHARED_PATTERN] = [source, hints.ECMA in node]
-    if isinstance(by_pattern := node.get("patternProperties"), dict):
-        node["patternProperties"] = {}
-        for source, subschema in by_pattern.items():
-            pattern = pattern_of(source)
-            node["patternProperties"][pattern.key_text if pattern else source] = subschema
-            if pattern and pattern.may_be_quadratic:
-                demand(node, {"propertyNames": {"maxLength": patterns.MAX_RESCANNED_KEY}})
-            if pattern and pattern.decided_key_text:
-                demand(node, {"propertyNames": {"pattern": pattern.decided_key_text}})
+    def guarded(self, test: Test, *, text: bool = False) -> Test:
+        """Make `test` refuse data on which a pattern is undecided, which `not` would let pass."""
+        if not self._negates or all(pattern.is_inline for pattern in self._patterns):
+            return test
+        has_decidable_keys = self._key_test(text) if self._key_limits else None
 
+        def decided(data: Any) -> bool:
+            token = patterns.ran_out.set(False)
+            try:
+                is_valid = test(data) and not patterns.ran_out.get()
+            finally:
+                patterns.ran_out.reset(token)
+            return is_valid and (not has_decidable_keys or has_decidable_keys(data))
 
-def _may_negate_a_search(restated: Schema) -> bool:
-    keywords = keywords_in(restated)
-    return SHARED_PATTERN in keywords and not keywords.isdisjoint(NEGATING)
+        return decided
 
-
-def _refusing_if_undecided(test: Test) -> Test:
-    """Refuse data on which a pattern hit its backtrack limit, which `not` would let pass."""
-
-    def decided(data: Any) -> bool:
-        token = patterns.ran_out.set(False)
-        try:
-            return test(data) and not patterns.ran_out.get()
-        finally:
-            patterns.ran_out.reset(token)
-
-    return decided
+    def _key_test(self, text: bool) -> Test:
+        """The engine doesn't report an undecided key, so the limits are applied to all keys."""
+        if text not in self._key_tests:
+            limits, again = {"allOf": list(self._key_limits.values())}, {"$ref": "#"}
+            schema = {"propertyNames": limits, "additionalProperties": again, "items": again}
+            self._key_tests[text] = _compile(schema, text=text)
+        return self._key_tests[text]
 
 
 def compile_schema(schema: Schema, *, text: bool = False) -> Test:
     """A test of JSON data, or of JSON text."""
+    translation = _Translation(schema)
+    return translation.guarded(_compile(translation.schema, text=text), text=text)
+
+
+def _compile(schema: Schema, *, text: bool = False, **overrides: Any) -> Test:
     import jsonschema_rs
 
-    schema = _for_engine(schema)
+    options = _options() | overrides
     try:
         if text:
             draft = jsonschema_rs.Draft202012
-            test: Test = jsonschema_rs.JsonTextValidator(schema, draft=draft, **_options()).is_valid
-        else:
-            test = jsonschema_rs.Draft202012Validator(schema, **_options()).is_valid
+            return jsonschema_rs.JsonTextValidator(schema, draft=draft, **options).is_valid
+        return jsonschema_rs.Draft202012Validator(schema, **options).is_valid
     except jsonschema_rs.ValidationError as error:
         place = f" at {format_path(error.instance_path)}" if error.instance_path else ""
         is_remote = "Retrieval is disabled" in error.message
@@ -219,23 +231,19 @@ def compile_schema(schema: Schema, *, text: bool = False) -> Test:
         raise SchemaError(f"invalid schema{place}: {shorten(error.message, 400)}{fix}") from None
     except (ValueError, jsonschema_rs.ReferencingError) as error:
         raise SchemaError(f"invalid schema: {shorten(str(error), 400)}") from None
-    return _refusing_if_undecided(test) if _may_negate_a_search(schema) else test
 
 
 def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
     """Compile parts of `schema`, each still able to refer to the rest."""
     import jsonschema_rs
 
-    restated = _for_engine(schema)
+    translation = _Translation(schema)
     registry = jsonschema_rs.Registry(
-        [(_DOCUMENT, restated)], jsonschema_rs.Draft202012, retriever=_never_fetch
+        [(_DOCUMENT, translation.schema)], jsonschema_rs.Draft202012, retriever=_never_fetch
     )
-    options = {**_options(), "registry": registry}
-    is_guarded = _may_negate_a_search(restated)
 
     def compiled(part: Schema) -> Test:
-        test = jsonschema_rs.Draft202012Validator(part, **options).is_valid
-        return _refusing_if_undecided(test) if is_guarded else test
+        return translation.guarded(_compile(part, registry=registry))
 
     def reference(path: Path) -> Schema:
         return {"$ref": _DOCUMENT + pointer(path)}
@@ -243,7 +251,7 @@ def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
     @cache
     def siblings_test(holder: Path) -> Test | None:
         """A test of `{key: data}`, for each of the many subschemas that one keyword holds."""
-        parent = resolve(restated, pointer(holder[:-1]))
+        parent = resolve(translation.schema, pointer(holder[:-1]))
         held = subschemas(parent) if isinstance(parent, dict) else ()
         keys = [str(keys[1]) for keys, _ in held if keys[:-1] == holder[-1:]]
         if len(keys) <= _FEW_SIBLINGS:
@@ -251,8 +259,8 @@ def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
         return compiled({"properties": {key: reference((*holder, key)) for key in keys}})
 
     def compile_part(path: Path) -> Test:
-        path = _restated_path(schema, path)
-        is_held = path[1:] and isinstance(resolve(restated, pointer(path)), dict)
+        path = _translated_path(schema, path)
+        is_held = path[1:] and isinstance(resolve(translation.schema, pointer(path)), dict)
         if is_held and (test := siblings_test(path[:-1])):
             key = str(path[-1])
             return lambda data: test({key: data})
@@ -261,7 +269,7 @@ def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
     return compile_part
 
 
-def _restated_path(schema: Schema, path: Path) -> Path:
+def _translated_path(schema: Schema, path: Path) -> Path:
     """The keys of `patternProperties` are translated in the schema that the engine gets."""
     keys = list(path)
     for i in range(1, len(path)):

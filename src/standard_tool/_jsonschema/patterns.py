@@ -13,6 +13,7 @@ from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from standard_tool._issues import shorten
+from standard_tool._jsonschema._walk import Schema
 from standard_tool.errors import SchemaError
 
 _ESCAPE = (
@@ -206,7 +207,7 @@ _MAX_REPEATS = 1_000_000
 # The most characters that backtracking may read again in one string.
 _RESCAN_BUDGET = 2**24
 _MIN_BACKTRACKS = 64
-MAX_RESCANNED_KEY = 1000
+_MAX_RESCANNED_KEY = 1000
 
 Search = Callable[[str], bool]
 
@@ -257,23 +258,25 @@ class Pattern:
         raise _Malformed
 
     @property
-    def may_be_quadratic(self) -> bool:
+    def _may_be_quadratic(self) -> bool:
         """Whether `text` is unsafe on long strings without the lower limit that `search` sets."""
         return (self._linear is None or self._regex.has_ascii_boundary) and self._regex.may_rescan
 
     @property
     def key_text(self) -> str:
         """`text` for `patternProperties`. The engine runs that itself, so long keys never match."""
-        is_short = rf"\A(?!(?:[\s\S](?=)){{{MAX_RESCANNED_KEY + 1}}})"
-        return rf"{is_short}[\s\S]*?(?:{self.text})" if self.may_be_quadratic else self.text
+        is_short = rf"\A(?!(?:[\s\S](?=)){{{_MAX_RESCANNED_KEY + 1}}})"
+        return rf"{is_short}[\s\S]*?(?:{self.text})" if self._may_be_quadratic else self.text
 
     @property
-    def decided_key_text(self) -> str | None:
-        """A pattern that fails only where `key_text` hits the backtrack limit, if it can."""
+    def decidable_keys(self) -> Schema | None:
+        """A schema for the keys on which `key_text` gives a true answer, or None if that is all."""
         if self._linear and not self._regex.has_ascii_boundary:
             return None
-        start = "" if self.may_be_quadratic else r"[\s\S]*?"
-        return rf"\A(?:{start}(?:{self.key_text})|)"
+        # The empty alternative always matches, unless the backtrack limit is hit first.
+        if self._may_be_quadratic:
+            return {"pattern": rf"\A(?:{self.key_text}|)", "maxLength": _MAX_RESCANNED_KEY}
+        return {"pattern": rf"\A(?:[\s\S]*?(?:{self.text})|)"}
 
     @cached_property
     def _linear_on_ascii(self) -> Search | None:
