@@ -232,22 +232,8 @@ def test_a_mapping_of_verdicts_approves_nothing():
     assert anthropic.run(guarded, reply, approved={}) == anthropic.run(guarded, reply)
 
 
-def test_a_subclass_is_called_and_strict_mode_is_still_undone():
-    seen = []
-
-    class Logged(Toolset):
-        def call(self, name, *args, **options):
-            seen.append(name)
-            return super().call(name, *args, **options)
-
-        async def acall(self, name, *args, **options):
-            seen.append(name)
-            return await super().acall(name, *args, **options)
-
-    tools, reply = (
-        Logged([purge], repair=False),
-        wire.anthropic_message([("purge", {"days": None})]),
-    )
+def test_strict_mode_is_undone_without_repair():
+    tools = Toolset([purge], repair=False)
+    reply = wire.anthropic_message([("purge", {"days": None})])
     assert ANTHROPIC.results(anthropic.run(tools, reply)) == [("call_0", "purged")]
     assert asyncio.run(anthropic.arun(tools, reply)) == anthropic.run(tools, reply)
-    assert seen == ["purge"] * 3

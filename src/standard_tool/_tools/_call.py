@@ -56,7 +56,9 @@ Found = tuple[Entry[Runnable], Any, tuple[Issue, ...]] | ToolResult
 """The entry to call, its arguments and the repairs so far; or the result for an unknown tool."""
 
 
-def find(entries: Mapping[str, Entry[Runnable]], name: Any, arguments: Any) -> Found:
+def find(
+    entries: Mapping[str, Entry[Runnable]], name: Any, arguments: Any, options: CallOptions
+) -> Found:
     """Find the tool that a call is for. For a `call_tool`, that is the one that it names."""
     repairs: tuple[Issue, ...] = ()
     entry = entries.get(name) if isinstance(name, str) else None
@@ -67,7 +69,7 @@ def find(entries: Mapping[str, Entry[Runnable]], name: Any, arguments: Any) -> F
         entry, repairs = entries[meant], (_RENAMED,)
     if entry.tool._handler.forwards_to is None:
         return entry, arguments, repairs
-    return _follow_call_tool(entry, arguments, repairs)
+    return _follow_call_tool(entry, arguments, repairs, options)
 
 
 async def run_call(
@@ -149,7 +151,7 @@ async def run_bare(run: Run, input: Any) -> None:
             outcome = run.returned()
         except Exception as error:
             outcome = error
-        run.stage, run.error = "handler", None
+        run.stage, run.error = "handler", None  # So an async formatter makes `execute` async.
         run.output = await _format(run, formatter, outcome)
 
 
@@ -214,7 +216,9 @@ def _log_failure(run: Run, result: ToolResult) -> None:
         _log.error("tool %r failed", run.tool.name, exc_info=result.exception)
 
 
-def _follow_call_tool(outer: Entry[Runnable], arguments: Any, repairs: tuple[Issue, ...]) -> Found:
+def _follow_call_tool(
+    outer: Entry[Runnable], arguments: Any, repairs: tuple[Issue, ...], options: CallOptions
+) -> Found:
     """Find the tool that a `call_tool` names. The hooks of `outer` go outside that tool's own.
 
     A `call_tool` with invalid arguments, a formatter or an approval rule runs as any tool does.
@@ -223,10 +227,10 @@ def _follow_call_tool(outer: Entry[Runnable], arguments: Any, repairs: tuple[Iss
     assert entries is not None
     run = Run(tool, None, BLOCKING)
     if run.read(arguments, outer.limits, outer.repair):
-        run_blocking(_repair(run, outer, arguments, CallOptions(undo_strict=True)), tool.name)
+        run_blocking(_repair(run, outer, arguments, options), tool.name)
     if run.error is not None or tool.needs_approval or tool._handler.formatter is not None:
         return outer, arguments, repairs
-    found = find(entries, run.data["name"], run.data.get("arguments"))
+    found = find(entries, run.data["name"], run.data.get("arguments"), options)
     if isinstance(found, ToolResult):
         return found
     inner, arguments, inner_repairs = found

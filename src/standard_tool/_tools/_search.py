@@ -236,7 +236,7 @@ class _Catalogue:
 
     async def call(self, input: Any, context: Any) -> Presented:
         """Call the named tool. Under a Toolset, `find` usually goes to that tool directly."""
-        found = find(self.entries, input["name"], input.get("arguments"))
+        found = find(self.entries, input["name"], input.get("arguments"), NO_OPTIONS)
         result = await run_call(found, context, NO_OPTIONS, ON_LOOP, True)
         if result.is_error:
             raise ToolError(result.text)

@@ -115,14 +115,15 @@ class Toolset:
             RuntimeError: The tool or a hook is async, and an event loop is running. Use `acall`.
         """
         options = _APPROVED if approved is True else NO_OPTIONS
-        return call_blocking(find(self._entries, name, arguments), context, options)
+        return call_blocking(find(self._entries, name, arguments, options), context, options)
 
     async def acall(
         self, name: str, arguments: Any = None, context: Any = None, *, approved: bool = False
     ) -> ToolResult:
         """`call` for async code. A sync handler runs in a thread, unless `threaded=False`."""
         options = _APPROVED if approved is True else NO_OPTIONS
-        return await run_call(find(self._entries, name, arguments), context, options, ON_LOOP, True)
+        found = find(self._entries, name, arguments, options)
+        return await run_call(found, context, options, ON_LOOP, True)
 
     def with_hooks(self, *hooks: Hook) -> "Toolset":
         """The same tools with more hooks, which go outside those that the tools already have."""
@@ -241,7 +242,7 @@ class Request:
 
     def _in(self, toolset: Toolset) -> tuple[Found, Any, CallOptions]:
         options = CallOptions(self.id, self.approved is True, self.undo_strict)
-        return find(toolset._entries, self.name, self.arguments), self.context, options
+        return find(toolset._entries, self.name, self.arguments, options), self.context, options
 
 
 def dispatch(toolset: Toolset, request: Request) -> ToolResult:
