@@ -141,12 +141,8 @@ def json_form(value: Any) -> Any:
 
 def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any:
     """Copy `value` as plain JSON data, or raise `InvalidData`."""
-    if type(value) is dict or type(value) is list:
-        try:  # Plain JSON, as an SDK passes it, is copied natively in a third of the time.
-            _measure(value, limits.max_depth, min(limits.max_bytes, _MEASURED_SIZE))
-            return msgspec.to_builtins(value)
-        except (TypeError, ValueError, OverflowError, RecursionError):
-            pass
+    if (type(value) is dict or type(value) is list) and _is_plain_json(value, limits):
+        return msgspec.to_builtins(value)  # A native copy, which saves two thirds of the time.
     copier = _Copier(limits, convert)
     try:
         data = copier.copy(value, (), 0)
@@ -161,27 +157,42 @@ def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any
 
 # Anything larger may be a few containers that are shared, which only `_Copier` can tell.
 _MEASURED_SIZE = 2**20
+_pack = msgspec.msgpack.Encoder().encode
 
 
-def _measure(container: Any, depth: int, room: int) -> int:
-    """Return what is left of `room`. Raise if it runs out, or if anything is not plain JSON."""
-    room -= 1 + 2 * len(container)
+def _is_plain_json(container: Any, limits: Limits) -> bool:
+    """Whether an array or object is plain JSON, as an SDK passes it, and well within the limits."""
+    try:
+        if _room_left(container, limits.max_depth, _MEASURED_SIZE) < 0:
+            return False
+        # Packing refuses lone surrogates and huge integers, and is over a third of the size.
+        return 3 * len(_pack(container)) <= limits.max_bytes
+    except (UnicodeEncodeError, OverflowError, RecursionError):
+        return False
+
+
+def _room_left(container: Any, depth: int, room: int) -> int:
+    """Take a container's length, at every level, from `room`. Negative if it is not plain JSON."""
+    room -= len(container)
+    if room < 0 or not depth:
+        return -1
     if type(container) is dict:
-        room -= len("".join(container).encode()) + 3 * len(container)
+        for key in container:
+            if type(key) is not str:
+                return -1
+            room -= len(key)
         container = container.values()
     for item in container:
         kind = type(item)
         if kind is str:
-            room -= 2 + len(item.encode())
-        elif kind is int or kind is float:
+            room -= len(item)
+        elif kind is float:
             if not isfinite(item):
-                raise ValueError
-        elif (kind is dict or kind is list) and depth > 1:
-            room = _measure(item, depth - 1, room)
-        elif kind is not bool and item is not None:
-            raise TypeError
-        if room < 0:
-            raise ValueError
+                return -1
+        elif kind is dict or kind is list:
+            room = _room_left(item, depth - 1, room)
+        elif kind is not int and kind is not bool and item is not None:
+            return -1
     return room
 
 
