@@ -219,7 +219,7 @@ def test_each_fast_path_agrees_with_the_walk_that_it_spares(limits):
             )
         except InvalidData:
             continue
-        walked = check.issues(data) or outcome(check.tidy, data)
+        walked = check.issues(data) or outcome(check.normalize, data)
         assert outcome(check.input_data, data) == walked, sent
         if isinstance(sent, dict):
             assert repr(data) == repr(copied_in_python(sent))

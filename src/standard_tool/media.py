@@ -1,4 +1,4 @@
-"""Images and files in a result. In its JSON each is a short stand-in, and the bytes go beside."""
+"""Images and files in a result. Its JSON has a placeholder for each, and the bytes go beside."""
 
 import os
 import re
@@ -24,7 +24,7 @@ dumped_media: ContextVar["list[Media] | None"] = ContextVar("dumped_media", defa
 """While a call dumps its result, the list that collects each `Media` that the dump meets."""
 
 _KEYS = tuple(MEDIA_SCHEMA["properties"])
-# While media are collected, a stand-in's name is this and its place in the list.
+# While media are collected, a placeholder's name is this and its place in the list.
 _TICKET = f"media-{os.urandom(16).hex()}-"
 
 # A media type is written into data URLs and headers, so it holds no comma or control character.
@@ -38,7 +38,7 @@ class Media:
     """An image, a sound or a file, for a handler to return alone or inside its result.
 
     Every provider and integration sends it in its own native form. In a result's `data` and
-    `text` it stands as `{"media_type": ..., "name": ..., "size": ...}`.
+    `text` it appears as `{"media_type": ..., "name": ..., "size": ...}`.
 
     Args:
         data: The content itself, not base64.
@@ -46,6 +46,7 @@ class Media:
         name: A file name, for the model and for a person who saves it.
     """
 
+    # Not a dataclass, or `asdict` and the libraries would dump its bytes as a field.
     __slots__ = ("data", "media_type", "name")
     data: bytes
     media_type: str
@@ -101,8 +102,8 @@ def is_media_type(cls: type) -> bool:
     return cls is Media or is_media_class(cls)
 
 
-def media_stand_in(value: Any) -> dict[str, Any] | None:
-    """Give what stands for `value` in JSON, and collect it. None if it holds no media."""
+def media_placeholder(value: Any) -> dict[str, Any] | None:
+    """Return the placeholder for `value` in JSON, and collect it. None if it holds no media."""
     cls: type = type(value)
     if cls is not Media:
         if not is_media_class(cls) or not (fields := media_fields(value)):
@@ -118,24 +119,24 @@ def media_stand_in(value: Any) -> dict[str, Any] | None:
 def claim_media(
     data: Any, collected: Sequence[Media], earlier: Sequence[Media]
 ) -> tuple[Media, ...]:
-    """Give the media whose stand-ins are in a result's `data`, in order, and name those stand-ins.
+    """Return the media whose placeholders are in `data`, in order, and fill in their names.
 
     A dump may meet media that it then withholds, so only the data can say which are sent.
     `earlier` are those of a result that this one replaces. Of two that look alike, neither is kept
     unless both are, since the data cannot tell which was meant.
     """
-    stand_ins = list(_stand_ins(data))
-    counts = Counter(tuple(map(stand_in.get, _KEYS)) for stand_in in stand_ins)
+    placeholders = list(_placeholders(data))
+    counts = Counter(tuple(map(placeholder.get, _KEYS)) for placeholder in placeholders)
     alike: dict[tuple[Any, ...], list[Media]] = {}
     for media in earlier:
         alike.setdefault((media.media_type, media.name, len(media.data)), []).append(media)
     kept = {label: iter(each) for label, each in alike.items() if counts[label] == len(each)}
     found = []
-    for stand_in in stand_ins:
-        if (name := str(stand_in["name"])).startswith(_TICKET):
+    for placeholder in placeholders:
+        if (name := str(placeholder["name"])).startswith(_TICKET):
             found.append(collected[int(name.removeprefix(_TICKET))])
-            stand_in["name"] = found[-1].name
-        elif (label := tuple(map(stand_in.get, _KEYS))) in kept:
+            placeholder["name"] = found[-1].name
+        elif (label := tuple(map(placeholder.get, _KEYS))) in kept:
             found.append(next(kept[label]))
     return tuple(found)
 
@@ -148,7 +149,7 @@ def unsent_note(media: Media, reason: str) -> str:
     )
 
 
-def _stand_ins(data: Any) -> Iterator[dict[str, Any]]:
+def _placeholders(data: Any) -> Iterator[dict[str, Any]]:
     pending = [data]
     while pending:
         value = pending.pop()
@@ -160,3 +161,6 @@ def _stand_ins(data: Any) -> Iterator[dict[str, Any]]:
                 yield value
             else:
                 pending += reversed(value.values())
+
+
+media_stand_in = media_placeholder

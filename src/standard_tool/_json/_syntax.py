@@ -1,6 +1,6 @@
-"""Slips of syntax that models make in JSON text, and that have only one meaning.
+"""Repairs the syntax errors that models make in JSON text, where they have only one meaning.
 
-The text is respelt token by token, and then goes through the exact parser. Nothing is ever added
+The text is rewritten token by token, and then goes through the parser. Nothing is ever added
 to finish it, so text that was cut off stays an error.
 """
 
@@ -11,7 +11,7 @@ from typing import Any
 from standard_tool._json._data import InvalidData, Limits, parse
 from standard_tool.spec import Issue
 
-# More than any model's reply can hold. Respelling runs in Python, at about a megabyte a second.
+# More than any model's reply can hold. Rewriting runs in Python, at about a megabyte a second.
 _MAX_LENGTH = 2**20
 
 _FENCED = re.compile(r"[^`\[\]{}]*+(`{3,}+|`)(?:[A-Za-z][\w-]*+)?(.*[^`])\1[^`\[\]{}]*+", re.DOTALL)
@@ -36,30 +36,30 @@ class _Unclear(ValueError):
 
 
 def parse_with_repair(text: str | bytes | bytearray, limits: Limits) -> tuple[Any, list[Issue]]:
-    """Give the data in `text`, and the slips that had to be mended to read it.
+    """Return the data in `text`, and the repairs that it needed.
 
-    Raises `InvalidData`, with the exact parser's complaint if the text cannot be mended.
+    Raises `InvalidData`, with the parser's own error if the text cannot be repaired.
     """
     try:
         return parse(text, limits), []
     except InvalidData as error:
         if error.kind != "invalid_json" or len(text) > _MAX_LENGTH:
             raise
-        complaint = error
+        original = error
     try:
-        respeller = _Respeller(text if isinstance(text, str) else text.decode())
-        return respeller.sole_value(limits), [Issue(slip) for slip in respeller.slips]
+        rewriter = _Rewriter(text if isinstance(text, str) else text.decode())
+        return rewriter.sole_value(limits), [Issue(repair) for repair in rewriter.repairs]
     except ValueError as error:
         if isinstance(error, InvalidData) and error.kind != "invalid_json":
             raise
-    raise complaint
+    raise original
 
 
-class _Respeller:
-    """Respells a text as the JSON texts of the values in it."""
+class _Rewriter:
+    """Rewrites a text as the JSON texts of the values in it."""
 
     def __init__(self, text: str) -> None:
-        self.slips: dict[str, None] = {}
+        self.repairs: dict[str, None] = {}
         self._values: list[str] = []
         self._tokens: list[str] = []
         self._open: list[str] = []  # "(," stands for a parenthesis that is known to be a tuple.
@@ -81,8 +81,8 @@ class _Respeller:
             self._note("the same object more than once, taken once")
         return first
 
-    def _note(self, slip: str) -> None:
-        self.slips[slip] = None
+    def _note(self, repair: str) -> None:
+        self.repairs[repair] = None
 
     def _take(self, kind: str, token: str) -> None:
         if kind == "comment":

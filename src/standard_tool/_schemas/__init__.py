@@ -64,6 +64,7 @@ from standard_tool.media import (
     Media as Media,
     claim_media as claim_media,
     dumped_media as dumped_media,
+    media_placeholder as media_placeholder,
     media_stand_in as media_stand_in,
     unsent_note as unsent_note,
 )

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import cached_property, partial, wraps
 from typing import Any, ClassVar, Generic, Literal, Protocol, Self, TypeVar
 
+from standard_tool._annotations import mentions
 from standard_tool._check import Check
 from standard_tool._json import (
     PROGRAM_LIMITS,
@@ -18,7 +19,6 @@ from standard_tool._json import (
     json_form,
 )
 from standard_tool._jsonschema import Schema, adopt, canonical, with_unknown
-from standard_tool._schemas._annotations import mentions
 from standard_tool._schemas._discovery import (
     Unknown,
     refuse_foreign_markers,
@@ -94,7 +94,7 @@ class BridgePort:
     def check(self) -> Callable[[Any], Any]:
         if self.precheck:
             return self.input_check.input_data
-        return self.input_check.tidy if self._bridge.unknown == "ignore" else lambda data: data
+        return self.input_check.normalize if self._bridge.unknown == "ignore" else lambda data: data
 
     def load(self, data: Any, /) -> Any:
         try:

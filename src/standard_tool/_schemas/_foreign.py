@@ -28,13 +28,13 @@ def advertised(schema: Any, mode: Mode) -> Schema:
     except Exception as error:
         raise SchemaError(f"to_json_schema raised {error!r}") from error
     if not isinstance(document, Mapping):
-        raise SchemaError(f"to_json_schema gave a {type(document).__name__}, not a dict")
+        raise SchemaError(f"to_json_schema returned a {type(document).__name__}, not a dict")
     compile_schema(adopted := adopt(dict(document), ecma=False))  # Refuses a malformed schema.
     return adopted
 
 
 class Chained(Awaitable[_T]):
-    """Stands for `finish(first)`, where `finish` is an async function that awaits `first`.
+    """An awaitable for `finish(first)`, where `finish` is an async function that awaits `first`.
 
     Unlike that coroutine, it lets whoever drops it close `first`.
     """
@@ -61,7 +61,7 @@ def _then(value: Any, step: Callable[[Any], _T]) -> _T | Chained[_T]:
 
 
 class ForeignPort:
-    """The port of a schema that is no bridge. Its own `validate` gives every verdict."""
+    """The port of a schema that is no bridge. Its own `validate` does all the validation."""
 
     precheck = False
 
@@ -116,7 +116,7 @@ class ForeignPort:
 
 
 class DataPort:
-    """Another port, whose verdict stands but whose value is dropped: a foreign tool takes JSON."""
+    """Validates with another port, but returns the data: a foreign tool takes JSON."""
 
     def __init__(self, port: SchemaPort) -> None:
         self._port = port

@@ -12,6 +12,7 @@ from standard_tool._jsonschema import Schema, type_list, walk
 from standard_tool._schemas._untyped import attributes_of, is_plain, issues_of_nan, to_data
 from standard_tool.errors import StandardToolValidationError
 
+# By these the encoders reject a value. `_write_slowly` converts more, and says what is wrong.
 _ENCODING_ERRORS = (
     TypeError,
     ValueError,
@@ -20,8 +21,6 @@ _ENCODING_ERRORS = (
     RecursionError,
     msgspec.EncodeError,
 )
-
-
 _encode_sorted = msgspec.json.Encoder(order="deterministic").encode
 
 
@@ -88,7 +87,7 @@ def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
     serialize, as_left = serializer(bridge, check.schema), _as_left_by(bridge)
     nodes = [node for _, node in walk(check.schema)]
     has_maps = any(map(_is_typed_map, nodes))
-    # Where it takes none, the check itself catches an infinity, which saves searching the text.
+    # Where it takes no null, the check itself catches an infinity, which saves a second encoding.
     takes_null = bridge.verbatim or not all(map(_refuses_null, nodes))
 
     def write(value: Any) -> bytes:
@@ -135,7 +134,7 @@ def _refuses_null(node: Schema) -> bool:
 
 def _write_slowly(value: Any, check: Check, as_left: Convert) -> bytes:
     try:
-        data = check.tidy(to_data(value, as_left), output=True)
+        data = check.normalize(to_data(value, as_left), output=True)
     except InvalidData as error:
         raise InvalidData(*error.issues, kind="invalid_output") from None
     if not (issues := check.issues(data)):

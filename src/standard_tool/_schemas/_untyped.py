@@ -22,10 +22,10 @@ from standard_tool._json import (
     decode,
     json_form,
 )
-from standard_tool._schemas._discovery import dumping_bridge
+from standard_tool._schemas._discovery import dumping_bridge, field_names
 from standard_tool._schemas._values import simpler_value
 from standard_tool.errors import SchemaError
-from standard_tool.media import is_media_type, media_stand_in
+from standard_tool.media import is_media_type, media_placeholder
 from standard_tool.spec import Issue
 
 _LEAVES = frozenset(
@@ -44,7 +44,7 @@ def dump_untyped(value: Any, convert: Convert | None = None) -> Any:
 
     Args:
         value: Anything.
-        convert: Asked first about each object that is not JSON. It gives the object's stand-in,
+        convert: Asked first about each object that is not JSON. It returns a replacement,
             or the object itself to decline.
 
     Returns:
@@ -81,9 +81,8 @@ def is_plain(value: Any, depth: int = _PLAIN_DEPTH) -> bool:
 @lru_cache(maxsize=256)
 def _plain_fields(cls: Any) -> tuple[str, ...] | None:
     """The fields of a Struct, or of a dataclass that belongs to no library."""
-    if hasattr(cls, "__dataclass_fields__") and not (is_media_type(cls) or dumping_bridge(cls)):
-        return tuple(field.name for field in dataclasses.fields(cls))
-    return getattr(cls, "__struct_fields__", None)
+    is_dataclass = dataclasses.is_dataclass(cls) and not (is_media_type(cls) or dumping_bridge(cls))
+    return field_names(cls) if is_dataclass or issubclass(cls, msgspec.Struct) else None
 
 
 @lru_cache(maxsize=256)
@@ -92,7 +91,7 @@ def _own_dump(cls: type) -> Convert | None:
     return bridge and bridge._for_results(cls).dump
 
 
-def _stand_in(first: Convert | None, value: Any) -> Any:
+def _simplify(first: Convert | None, value: Any) -> Any:
     """One step towards JSON for an object that is not JSON, or the object if it has no form."""
     cls: type = type(value)
     if cls is float:  # NaN stands for a missing value, but an infinity for a number.
@@ -101,8 +100,8 @@ def _stand_in(first: Convert | None, value: Any) -> Any:
         return converted
     if cls in _LEAVES:
         return json_form(value)
-    if stand_in := media_stand_in(value):
-        return stand_in
+    if placeholder := media_placeholder(value):
+        return placeholder
     try:
         if dump := _own_dump(cls):
             return dump(value)
@@ -121,11 +120,9 @@ def _stand_in(first: Convert | None, value: Any) -> Any:
 
 def attributes_of(value: Any) -> Any:
     """The fields of a dataclass or an attrs class, which msgspec would write."""
-    cls = type(value)
-    fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else None
-    if (fields := getattr(cls, "__attrs_attrs__", fields)) is None:
+    if not (dataclasses.is_dataclass(cls := type(value)) or hasattr(cls, "__attrs_attrs__")):
         return value
-    items = ((field.name, getattr(value, field.name, msgspec.UNSET)) for field in fields)
+    items = ((name, getattr(value, name, msgspec.UNSET)) for name in field_names(cls))
     return {name: item for name, item in items if item is not msgspec.UNSET}
 
 
@@ -153,9 +150,9 @@ def _struct_data(struct: Any) -> Any:
 
 
 def to_data(value: Any, convert: Convert | None = None) -> Any:
-    """Give a result as a copy of plain JSON data. `convert` is as for `dump_untyped`."""
+    """Return a result as a copy of plain JSON data. `convert` is as for `dump_untyped`."""
     try:
-        return copy_json(value, OUTPUT_LIMITS, partial(_stand_in, convert))
+        return copy_json(value, OUTPUT_LIMITS, partial(_simplify, convert))
     except InvalidData as error:
         raise InvalidData(*error.issues, kind="invalid_output") from None
 
@@ -163,7 +160,7 @@ def to_data(value: Any, convert: Convert | None = None) -> Any:
 def issues_of_nan(value: Any, convert: Convert | None) -> tuple[Issue, ...]:
     """An issue for each NaN that `to_data` turns into null."""
     try:
-        copy_json(value, OUTPUT_LIMITS, lambda v: v if type(v) is float else _stand_in(convert, v))
+        copy_json(value, OUTPUT_LIMITS, lambda v: v if type(v) is float else _simplify(convert, v))
     except InvalidData as error:
         return error.issues
     return ()
