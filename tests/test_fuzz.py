@@ -13,8 +13,7 @@ import pydantic
 import pytest
 
 from standard_tool import SchemaError, Toolset, as_schema, standard_tool
-from standard_tool._json import InvalidData, Limits, copy_json, json_form, parse
-from standard_tool._json._data import _Copier
+from standard_tool._json import InvalidData, Limits, _Copier, copy_json, json_form, parse
 from tests.trees import TREES
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1500"))

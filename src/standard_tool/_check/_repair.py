@@ -26,9 +26,9 @@ from standard_tool._json import (
     Path,
     exact_number,
     in_order,
-    parse_with_repair,
     too_deep,
 )
+from standard_tool._json_repair import parse_with_repair
 from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue
 

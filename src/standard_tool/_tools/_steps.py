@@ -22,8 +22,8 @@ from standard_tool._json import (
     encode,
     json_form,
     parse,
-    parse_with_repair,
 )
+from standard_tool._json_repair import parse_with_repair
 from standard_tool._schemas import (
     UNBUILT,
     Chained,

@@ -16,7 +16,8 @@ from functools import cached_property
 from itertools import count
 from typing import Any
 
-from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse, parse_with_repair
+from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse
+from standard_tool._json_repair import parse_with_repair
 from standard_tool._jsonschema import (
     Place,
     Schema,

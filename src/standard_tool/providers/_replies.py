@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse_with_repair
+from standard_tool._json import PROGRAM_LIMITS, InvalidData
+from standard_tool._json_repair import parse_with_repair
 from standard_tool._tools import ToolResult
 
 CUT_OFF = (

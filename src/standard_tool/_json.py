@@ -402,11 +402,3 @@ def decode_at(text: bytes, keys: list[str]) -> dict[str, Any]:
     """Decode an object's values at `keys`. The others stay text, which `encode` copies."""
     members = _split_object(text)
     return members | {key: decode(bytes(members[key])) for key in keys if key in members}
-
-
-def decoder() -> Any:
-    return decode
-
-
-def encoder() -> Callable[[Any], bytes]:
-    return encode

@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from standard_tool._json._data import InvalidData, Limits, parse
+from standard_tool._json import InvalidData, Limits, parse
 from standard_tool.spec import Issue
 
 # More than any model's reply can hold. Rewriting runs in Python, at about a megabyte a second.
