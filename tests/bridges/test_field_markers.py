@@ -112,9 +112,9 @@ def test_what_cannot_be_left_out_is_refused():
     class Row(NamedTuple):
         password: LoadOnly
 
-    with pytest.raises(SchemaError, match=r"Row\.password: load_only cannot leave it out"):
+    with pytest.raises(SchemaError, match=r"Row\.password: a marker cannot rename it or hide it"):
         as_schema(Row).dump(Row("hush"))
-    with pytest.raises(SchemaError, match=r"Login\.password: it is dump_only, so it needs a"):
+    with pytest.raises(SchemaError, match=r"Login\.password: .*dump_only.* needs a default"):
         as_schema(login_with(DumpOnly))
 
 

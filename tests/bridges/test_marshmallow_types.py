@@ -77,7 +77,7 @@ class DogSchema(Schema):
 )
 def test_a_type_is_checked_built_and_dumped(native, good, bad, path):
     schema = as_schema(native)
-    assert isinstance(schema, MarshmallowSchema)
+    assert schema.vendor == "marshmallow"
     result = schema.validate(good)
     assert result.issues is None
     assert schema.dump(result.value) == good

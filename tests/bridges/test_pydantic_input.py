@@ -327,7 +327,7 @@ def test_dataclasses(decorate):
             self.area = self.side**2 * scale
 
     schema = as_schema(Box)
-    assert schema.vendor == "pydantic"
+    assert (schema.vendor == "pydantic") == (decorate is not dataclasses.dataclass)
     assert schema.dump(schema.validate({"side": 2, "scale": 3}).value) == {"side": 2, "area": 12}
     assert paths(schema, {"side": 0, "scale": 1, "area": 1}) == [("area",), ("side",)]
     assert "description" not in schema.to_json_schema()

@@ -345,7 +345,7 @@ def test_annotated_types_constraints_need_no_library():
     for annotation, good, bad, message in [
         (Annotated[list[Path], at.Len(1, 2)], ["a"], [], "at least 1"),
         (Annotated[date, at.Gt(DAY)], "2026-03-02", DAY_TEXT, "must be after 2026-03-01"),
-        (Annotated[bytes, at.MaxLen(1)], "a", "ab", "at most 1"),
+        (Annotated[bytes, at.MaxLen(1)], "YQ==", "YWI=", "at most 1"),
         (Annotated[datetime, at.Timezone(...)], f"{DAY}T00:00:00Z", f"{DAY}T00:00:00", "offset"),
         (at.LowerCase[str], "a", "A", "fails a test"),
         (Annotated[str, at.Not(str.isdigit)], "a", "1", "fails a test"),
@@ -382,31 +382,19 @@ def test_a_schema_pickles():
     assert schema.validate([{"kind": "cat", "home": "a"}]).value == [Cat("cat", Path("a"))]
 
 
-@pytest.mark.parametrize(
-    ("annotation", "schema", "sent", "value"),
-    [
-        (bytes, {"type": "string"}, "é!", "é!".encode()),
-        (Path, {"type": "string", "format": "path"}, "a", Path("a")),
-        (re.Pattern[str], {"type": "string", "format": "regex"}, "a+", re.compile("a+")),
-        (abc.Set[int], None, [1], frozenset({1})),
-        (str | date, None, DAY_TEXT, DAY_TEXT),
-        (date | str, None, DAY_TEXT, DAY),
-    ],
-)
-def test_beside_annotated_types_a_type_has_pydantics_form(annotation, schema, sent, value):
-    at = pytest.importorskip("annotated_types")
-    pair = as_schema(tuple[annotation, Annotated[int, at.Gt(0)]])
-    loaded = pair.validate([sent, 1]).value
-    assert (loaded[0], type(loaded[0])) == (value, type(value))
-    assert pair.dump(loaded) == [sent, 1]
-    assert schema in (None, pair.to_json_schema()["prefixItems"][0])
-
-
-def test_a_naive_bound_applies_to_an_aware_time_by_its_clock():
+def test_a_time_must_have_an_offset_just_if_its_bound_has():
     at = pytest.importorskip("annotated_types")
     schema = as_schema(Annotated[datetime, at.Gt(datetime(2026, 3, 1, 12))])
-    assert schema.validate("2026-03-01T13:00:00+05:00").value.hour == 13
-    assert "must be after" in schema.validate("2026-03-01T11:00:00Z").issues[0].message
+    assert schema.validate("2026-03-01T13:00:00").value.hour == 13
+    assert "must be after" in schema.validate("2026-03-01T11:00:00").issues[0].message
+    assert "offset" in schema.validate("2026-03-01T13:00:00Z").issues[0].message
+
+
+def test_a_constraint_that_no_value_could_meet_is_refused():
+    at = pytest.importorskip("annotated_types")
+    for annotation in (Annotated[list[int], at.Gt(0)], Annotated[int, at.MaxLen(2)]):
+        with pytest.raises(SchemaError, match="does not apply"):
+            as_schema(annotation)
 
 
 def test_a_literal_may_hold_an_alias():
@@ -473,4 +461,4 @@ def test_a_tally_keeps_its_values_even_if_they_are_integers():
 
 def test_a_key_may_be_a_union_with_a_decimal():
     loaded = as_schema(dict[int | Decimal, str]).validate({"1.5": "a", "2": "b"}).value
-    assert list(map(repr, loaded)) == ["Decimal('1.5')", "2"]
+    assert list(map(repr, loaded)) == ["Decimal('1.5')", "Decimal('2')"]

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_origin, overload
+from types import NoneType
+from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeVar, get_args, get_origin, overload
 
-from standard_tool._schemas._annotations import mentions
+from standard_tool._annotations import is_union, mentions
 from standard_tool._schemas._bridge import Bridge
-from standard_tool._schemas._constrained import ConstrainedType
 from standard_tool._schemas._discovery import (
     Unknown,
     attached_schema,
@@ -14,11 +14,11 @@ from standard_tool._schemas._discovery import (
     bridge_for_plain_types,
     bridges_in,
     claimant,
-    has_constraints,
     is_plain_record,
     is_schema,
-    reads_annotations,
+    marker_claimant,
 )
+from standard_tool._schemas._fields import value_markers
 from standard_tool._schemas._type_bridge import TypeBridge
 from standard_tool._schemas._types import Form, TypeReader
 from standard_tool._schemas._untyped import dump_untyped
@@ -124,22 +124,25 @@ class _MediaResult(TypeBridge[Any]):
 
 
 def _schema_of_type(native: Any, make: Callable[[Any], Any]) -> Any:
-    """A type that mentions one library goes whole to its bridge, if that reads whole types."""
-    library, *others = bridges_in(native) or [
-        ConstrainedType if has_constraints(native) else bridge_for_plain_types()
-    ]
-    if others:
-        return make(TypeBridge)
-    if library._composes or library.claims(get_origin(native) or native):
+    """A library gets only its own part of a type, so that the plain parts keep their one form."""
+    library, *others = bridges_in(native) or [bridge_for_plain_types()]
+    if not others and (library is bridge_for_plain_types() or _belongs_to(library, native)):
         return make(library)
-    # Each of the two may know a type that the other does not.
-    first, second = (library, TypeBridge) if reads_annotations(library) else (TypeBridge, library)
-    try:
-        schema: Any = make(first)
-    except SchemaError as error:
-        try:
-            schema = make(second)
-        except Exception:
-            raise error from None
-    schema.vendor = library.vendor
+    schema: Any = make(TypeBridge)
+    if not others:
+        schema.vendor = library.vendor
     return schema
+
+
+def _belongs_to(library: Any, annotation: Any) -> bool:
+    """Whether a type is all one library's. Passing `list[S]` whole saves a call for each item."""
+    origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    if not (library.reads_annotations and arguments):
+        return origin is not Annotated and claimant(origin) is library
+    if origin is Annotated:
+        markers = list(arguments[1:])
+        return marker_claimant(markers) is library and value_markers(annotation)[0] == markers
+    if origin is list or is_union(annotation):
+        first, *others = (argument for argument in arguments if argument is not NoneType)
+        return not others and _belongs_to(library, first)
+    return claimant(origin) is library

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache, cached_property
 from importlib import import_module
+from importlib.util import find_spec
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from standard_tool._schemas._annotations import Mention, is_constraint, is_record, mentions
-from standard_tool._schemas._unbridged import unbridged_library
+from standard_tool._annotations import Mention, is_constraint, is_record, mentions
 from standard_tool.errors import SchemaError
 
 Unknown = Literal["ignore", "forbid"]
@@ -25,6 +25,16 @@ _BUILT_IN = {
     "rest_framework": "drf",
     "mashumaro": "mashumaro",
 }
+# The keys of a dataclass field's metadata that only some library honours.
+_METADATA_KEYS = {
+    **dict.fromkeys(
+        ("data_key", "dump_only", "load_only", "marshmallow_field", "validate"),
+        "marshmallow_dataclass",
+    ),
+    **dict.fromkeys(("serialize", "deserialize", "serialization_strategy"), "mashumaro"),
+    "dataclasses_json": "dataclasses_json",
+}
+_PYDANTIC_HOOKS = ("__get_pydantic_core_schema__", "__pydantic_config__")
 _SCALARS = (str, int, float, bool, NoneType)
 _WHOLE_SCHEMA = frozenset(
     {"type", "properties", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
@@ -45,9 +55,38 @@ def bridge_for_mappings() -> BridgeClass:
     return _built_in("json_schema")
 
 
-def reads_annotations(bridge: BridgeClass) -> bool:
-    """Whether a bridge takes a whole type such as `list[S]`, and not only what it claims."""
-    return bool(bridge._composes or bridge.vendor == "pydantic")
+@dataclass(frozen=True)
+class _Unbridged:
+    """A library of dataclasses that has no bridge. Its classes are refused, not taken as plain."""
+
+    vendor: str
+    package: str
+    """The package that its base classes come from."""
+    mark: str
+    """An attribute that it gives to its classes."""
+    reads_annotations = _composes = True
+
+    def claims(self, obj: Any) -> bool:
+        if not (isinstance(obj, type) and hasattr(obj, "__dataclass_fields__")):
+            return False
+        packages = (base.__module__.partition(".")[0] for base in obj.__mro__)
+        return hasattr(obj, self.mark) or self.package in packages
+
+    def __call__(self, native: Any, **options: Any) -> Any:
+        name = next(m.thing.__name__ for m in mentions(native, is_record) if self.claims(m.thing))
+        raise SchemaError(
+            f"{name} belongs to {self.vendor}, which has no bridge, and as a plain dataclass it "
+            "would lose that library's names and rules; take and return a dict or a TypedDict, "
+            f"and let {self.vendor} convert it in the handler"
+        )
+
+    _for_results = __call__
+
+
+_UNBRIDGED = (
+    _Unbridged("dataclass-wizard", "dataclass_wizard", "__dataclass_wizard_from_dict__"),
+    _Unbridged("pyserde", "serde", "__serde__"),
+)
 
 
 @dataclass(frozen=True)
@@ -89,6 +128,29 @@ def _loaded() -> Iterator[_Library]:
     return (library for library in _libraries() if sys.modules.get(library.module))
 
 
+def _import_library_of(cls: type) -> None:
+    """Some classes are written for a library without importing it. They still belong to it."""
+    if any(hasattr(cls, hook) for hook in _PYDANTIC_HOOKS) and find_spec("pydantic"):
+        import_module("pydantic")
+    if not is_dataclass(cls):
+        return
+    keys = {key for field in fields(cls) for key in field.metadata}
+    keys |= {"dump_only", "load_only"}.intersection(dir(getattr(cls, "Meta", None)))
+    for key in keys & _METADATA_KEYS.keys():
+        try:
+            import_module(module := _METADATA_KEYS[key])
+        except ImportError as error:
+            raise SchemaError(
+                f"{cls.__name__} has the option {key!r}, which needs {module}; "
+                "install that, or remove the option"
+            ) from error
+
+
+def is_library_class(cls: type) -> bool:
+    """Whether a class is defined by Python or by a validation library, and not by its user."""
+    return cls.__module__.partition(".")[0] in ("builtins", "typing", "abc", *_BUILT_IN)
+
+
 def claimant(thing: Any) -> BridgeClass:
     """Find the library that a class, an instance or an `Annotated` marker belongs to.
 
@@ -103,11 +165,13 @@ def claimant(thing: Any) -> BridgeClass:
     """
     if type(thing) in _SCALARS or (type(thing) is type and thing.__module__ == "builtins"):
         return None
+    if isinstance(thing, type):
+        _import_library_of(thing)
     found = {bridge for library in _loaded() if (bridge := library.claimant(thing))}
     if len(found) > 1:
         names = " and ".join(sorted(bridge.__name__ for bridge in found))
         raise SchemaError(f"{names} both claim {_name(thing)}; pass it to one of them")
-    return found.pop() if found else unbridged_library(thing)
+    return found.pop() if found else next((u for u in _UNBRIDGED if u.claims(thing)), None)
 
 
 def constrainer(mention: Mention) -> BridgeClass:
@@ -145,12 +209,6 @@ def _vendor_of(mention: Mention) -> str | None:
 
 def _constrains(marker: Any) -> bool:
     return is_constraint(marker) and not hasattr(marker, "documentation")
-
-
-def has_constraints(native: Any) -> bool:
-    """Whether a type has annotated_types' markers, outside the libraries' own classes."""
-    markers = (m.thing for m in mentions(native, is_plain_record) if m.role == "marker")
-    return "annotated_types" in sys.modules and any(map(_constrains, markers))
 
 
 def is_plain_record(cls: type) -> bool:
@@ -202,16 +260,24 @@ def _library_mentions(native: Any) -> Iterator[tuple[Mention, BridgeClass]]:
 
 def bridges_in(native: Any) -> list[BridgeClass]:
     """The bridges of the libraries that a type mentions, outside those libraries' own classes."""
-    return list(dict.fromkeys(bridge for _, bridge in _library_mentions(native)))
+    found = (bridge for mention, bridge in _library_mentions(native) if _needs(bridge, mention))
+    return list(dict.fromkeys(found))
+
+
+def _needs(bridge: BridgeClass, mention: Mention) -> bool:
+    """A marker does not need its library if it only describes, bounds or names its field."""
+    options = not isinstance(mention.thing, type) and bridge.read_marker(mention.thing, Any)
+    return not (options and all(map(is_constraint, options.markers)))
 
 
 def marker_claimant(markers: Sequence[Any]) -> BridgeClass:
-    """The bridge, if any, of the markers on one value. Only pydantic shares annotated_types'."""
+    """The bridge, if any, of the markers on one value. They must all be one library's."""
     found = {vendor: m for m in markers if (vendor := _vendor_of(Mention(m, "marker", "")))}
-    if len(found) > 1 and found.keys() != {"pydantic", "annotated_types"}:
+    owner = next((claimant(m) for m in found.values() if not is_constraint(m)), None)
+    if owner and not all(map(owner.claims, found.values())):
         uses = " and ".join(f"{vendor} ({_name(marker)})" for vendor, marker in found.items())
         raise SchemaError(f"one type mixes {uses}; state a value's constraints with one library")
-    return next((claimant(m) for m in found.values() if not is_constraint(m)), None)
+    return owner
 
 
 def dumping_bridge(cls: type) -> BridgeClass:
@@ -222,7 +288,7 @@ def dumping_bridge(cls: type) -> BridgeClass:
     for mention, bridge in _library_mentions(cls):
         is_model = mention.role == "type" and not hasattr(mention.thing, "load")
         if not is_model and bridge is not bridge_for_plain_types():
-            return bridge if reads_annotations(bridge) else bridge_for_plain_types()
+            return bridge_for_plain_types()
     return None
 
 
@@ -237,6 +303,7 @@ def attached_schema(native: Any) -> Any:
         return native
     markers = get_args(native)[1:]
     whole = [m for m in markers if is_schema(m) or _is_json_schema(m)]
-    if whole and (whole[1:] or any(claimant(m) for m in markers if m is not whole[0])):
+    beside = (Mention(m, "marker", "") for m in markers if m is not whole[0])
+    if whole and (whole[1:] or any(map(_vendor_of, beside))):
         raise SchemaError("a schema in Annotated takes no constraint beside it; move it inside")
     return whole[0] if whole else native

@@ -1,14 +1,29 @@
-"""What markers such as pydantic's `Field` say about a field or a parameter, in one form."""
+"""The fields of dataclasses, TypedDicts and named tuples, and what their markers say of them."""
 
 import copy
 import dataclasses
-from collections.abc import Callable, Mapping
-from dataclasses import MISSING, dataclass, field, replace
-from typing import Annotated, Any
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import MISSING, dataclass, replace
+from functools import cached_property
+from types import NoneType
+from typing import Annotated, Any, get_args, get_origin
 
-from standard_tool._annotations import outer_markers, unwrap
+from standard_tool._annotations import (
+    Scope,
+    field_scopes,
+    is_record,
+    is_typed_dict,
+    is_union,
+    outer_markers,
+    own_annotations,
+    unwrap,
+)
+from standard_tool._docstrings import Docstring
 from standard_tool._jsonschema import Schema, walk
-from standard_tool._schemas._discovery import claimant
+from standard_tool._schemas._discovery import claimant, is_library_class
+from standard_tool.errors import SchemaError
 
 _MASK = "**********"  # What pydantic shows in place of a secret.
 
@@ -36,9 +51,9 @@ class FieldOptions:
     hidden: bool = False
     skipped: bool = False
     omit: Callable[[Any], bool] | None = None
-    default: Any = field(default_factory=lambda: MISSING)
+    default: Any = dataclasses.field(default_factory=lambda: MISSING)
     make_default: Callable[[dict[str, Any]], Any] | None = None
-    keywords: Mapping[str, Any] = field(default_factory=dict)
+    keywords: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     markers: tuple[Any, ...] = ()
 
     @property
@@ -90,10 +105,192 @@ def field_options(annotation: Any, default: Any = MISSING) -> tuple[Any, FieldOp
     return annotation, options
 
 
+def value_markers(annotation: Any) -> tuple[list[Any], Schema]:
+    """Split the markers of an `Annotated` into those that constrain its value, and keywords."""
+    markers: list[Any] = []
+    keywords: Schema = {}
+    for marker in get_args(annotation)[1:]:
+        if options := read_marker(marker, annotation):
+            markers += options.markers
+            keywords |= options.keywords
+        elif text := description_among([marker]):
+            keywords["description"] = text
+        else:
+            markers.append(marker)
+    return markers, keywords
+
+
 def is_skipped(annotation: Any) -> bool:
     """Whether a marker leaves out the whole of this type, and not only a member of its union."""
     markers = unwrap(annotation).markers
     return any(o.skipped for marker in markers if (o := read_marker(marker, annotation)))
+
+
+@dataclass(frozen=True)
+class Field:
+    """A field as its class declares it.
+
+    Attributes:
+        name: Its Python name.
+        annotation: Its type as written. `TypeReader.field` evaluates it.
+        required: Whether it has neither a default nor a factory.
+        default: Its default, or `dataclasses.MISSING` if it has none or has a factory.
+        init: Whether the constructor takes it.
+        stored: Whether an instance keeps it. An `InitVar` is not kept.
+        metadata: A dataclass field's metadata.
+        default_factory: A dataclass field's factory, or None.
+    """
+
+    name: str
+    annotation: Any
+    required: bool
+    default: Any = dataclasses.field(default_factory=lambda: MISSING)
+    init: bool = True
+    stored: bool = True
+    metadata: Mapping[Any, Any] = dataclasses.field(default_factory=dict)
+    default_factory: Callable[[], Any] | None = None
+    _owner: Any = dataclasses.field(default=None, repr=False, compare=False, kw_only=True)
+
+    @cached_property
+    def options(self) -> FieldOptions:
+        """What its markers say: whether it is hidden, renamed, not settable or filled in.
+
+        Raises:
+            SchemaError: Its annotation cannot be evaluated.
+        """
+        annotation = _scope_of(self._owner, self.name).resolve(self.annotation, lenient=True)
+        return field_options(annotation, self.default)[1]
+
+
+def fields_of(annotation: Any) -> list[Field] | None:
+    """List the fields of a dataclass, a TypedDict or a named tuple, inherited ones included.
+
+    Args:
+        annotation: The class, which may be subscripted.
+
+    Returns:
+        Its fields in order, or None if it is none of these.
+    """
+    cls = get_origin(annotation) or annotation
+    if not (isinstance(cls, type) and is_record(cls)):
+        return None
+    if is_typed_dict(cls):
+        found = _typed_dict_fields(cls)
+    else:
+        found = _dataclass_fields(cls) if dataclasses.is_dataclass(cls) else _tuple_fields(cls)
+    return [replace(field, _owner=annotation) for field in found]
+
+
+def _dataclass_fields(cls: Any) -> Iterator[Field]:
+    stored = {field.name for field in dataclasses.fields(cls)}
+    for name, field in cls.__dataclass_fields__.items():
+        if name in stored or "class_var" not in _qualifiers(_scope_of(cls, name), field.type):
+            factory = None if field.default_factory is MISSING else field.default_factory
+            yield Field(
+                name,
+                field.type,
+                required=field.default is MISSING and factory is None,
+                default=field.default,
+                init=field.init,
+                stored=name in stored,
+                metadata=field.metadata,
+                default_factory=factory,
+            )
+
+
+def _tuple_fields(cls: Any) -> Iterator[Field]:
+    annotations = own_annotations(next(base for base in cls.__mro__ if "_fields" in vars(base)))
+    for name in cls._fields:
+        default = cls._field_defaults.get(name, MISSING)
+        yield Field(name, annotations.get(name, Any), default is MISSING, default)
+
+
+def _typed_dict_fields(cls: Any) -> Iterator[Field]:
+    scopes = field_scopes(cls)
+    for name, annotation in own_annotations(cls).items():
+        # `__required_keys__` cannot see a qualifier in a string annotation.
+        qualifiers = _qualifiers(scopes[name], annotation)
+        is_listed = name in cls.__required_keys__ and "not_required" not in qualifiers
+        yield Field(name, annotation, is_listed or "required" in qualifiers)
+
+
+def _scope_of(owner: Any, name: str) -> Scope:
+    return field_scopes(owner).get(name) or Scope.of(owner)
+
+
+def _qualifiers(scope: Scope, annotation: Any) -> frozenset[str]:
+    with suppress(SchemaError):  # It is raised again, with its place, when the field is read.
+        return unwrap(scope.resolve(annotation, lenient=True)).qualifiers
+    return frozenset()
+
+
+def hidden_fields(annotation: Any) -> frozenset[str]:
+    """Find the fields that a marker in `Annotated` keeps out of results.
+
+    The markers are pydantic's `Field` with `exclude` or `exclude_if`, and a marshmallow field with
+    `load_only`. A bridge that dumps plain dataclasses itself must leave these fields out.
+
+    Args:
+        annotation: A dataclass or a TypedDict, which may be subscripted.
+
+    Returns:
+        Their Python names. Any other class has none.
+    """
+    fields = fields_of(annotation) or ()
+    return frozenset(f.name for f in fields if f.options.hidden or f.options.omit)
+
+
+def descriptions(annotation: Any) -> dict[str, str]:
+    """Find what a class says about its fields in the ways that belong to no library.
+
+    These are, from the first to count: `metadata={"description": ...}` on a dataclass's field, a
+    plain string in the field's `Annotated`, and the field's entry in a docstring's `Attributes:`.
+
+    Args:
+        annotation: Any class, which may be subscripted.
+
+    Returns:
+        The description of each field that has one, by its Python name.
+    """
+    cls = get_origin(annotation) or annotation
+    scopes, found = field_scopes(annotation), {}
+    annotations = {k: v for base in reversed(cls.__mro__) for k, v in own_annotations(base).items()}
+    for name in scopes:
+        with suppress(SchemaError):  # Its library may see names that are not in scope here.
+            found[name] = description_in(scopes[name].resolve(annotations[name]))
+    found |= {f.name: text for f in fields_of(cls) or () if (text := described_in_metadata(f))}
+    return documented(cls) | {name: text for name, text in found.items() if text}
+
+
+def described_in_metadata(field: Field) -> str | None:
+    text = field.metadata.get("description", field.metadata.get("doc"))
+    return text if isinstance(text, str) else None
+
+
+def documented(cls: type) -> dict[str, str]:
+    """What the docstrings of a class and its bases say of each attribute."""
+    found: dict[str, str] = {}
+    for base in reversed(cls.__mro__):
+        text = vars(base).get("__doc__")
+        is_written = isinstance(text, str) and not text.startswith(f"{base.__name__}(")
+        if text and is_written and not is_library_class(base):
+            docstring = Docstring(text)
+            names = set(re.findall(r"\w+", text))
+            found |= {name: entry for name in names if (entry := docstring.description_of(name))}
+    return found
+
+
+def description_among(markers: Iterable[Any]) -> str | None:
+    """The last plain string or `Doc`, which is the outermost where aliases are nested."""
+    texts = [m if isinstance(m, str) else getattr(m, "documentation", None) for m in markers]
+    return next((text for text in reversed(texts) if isinstance(text, str)), None)
+
+
+def description_in(annotation: Any) -> str | None:
+    """What an annotation says of its value, also from under `| None`, a qualifier or an alias."""
+    members = get_args(base) if is_union(base := unwrap(annotation).type) else ()
+    is_choice = sum(member is not NoneType for member in members) > 1  # Each describes only itself.
+    return description_among(unwrap(annotation).markers if is_choice else outer_markers(annotation))
 
 
 def is_secret(default: Any, schema: Schema) -> bool:

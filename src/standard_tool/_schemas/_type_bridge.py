@@ -24,8 +24,6 @@ class TypeBridge(Bridge[_T]):
     reads_annotations = True
     dumps_untyped = True
     _composes = True
-    _plain_first = False
-    """Whether `str | date` leaves a date's text as it is, as some libraries do."""
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -67,7 +65,6 @@ class TypeBridge(Bridge[_T]):
 
     def _read_side(self, mode: Mode) -> tuple[Schema, Convert | None]:
         reader = TypeReader(mode, self.read, unknown=self.unknown, precheck=self.precheck)
-        reader._plain_first = self._plain_first
         try:
             form = reader.read(self.native)
         except RecursionError:

@@ -124,10 +124,9 @@ def _is_pydantic(obj: Any) -> bool:
         return True
     if not dataclasses.is_dataclass(cls):
         return False
-    # A plain dataclass may use `Field(...)` as a default, or pydantic's decorators.
-    members = [field.default for field in dataclasses.fields(cls)]
-    members += [member for base in cls.__mro__[:-1] for member in vars(base).values()]
-    return any(_is_from_pydantic(type(member)) for member in members)
+    # A plain dataclass may use pydantic's decorators. A `Field` default acts on its field alone.
+    members = (member for base in cls.__mro__[:-1] for member in vars(base).values())
+    return any(_is_from_pydantic(type(m)) and not isinstance(m, FieldInfo) for m in members)
 
 
 def _is_from_pydantic(cls: type) -> bool:

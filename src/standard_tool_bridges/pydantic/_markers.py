@@ -10,7 +10,7 @@ from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import to_jsonable_python
 
 from standard_tool import SchemaError
-from standard_tool.bridging import FieldOptions
+from standard_tool.bridging import FieldOptions, claimant
 
 
 def read_marker(marker: Any, annotation: Any) -> FieldOptions | None:
@@ -22,12 +22,13 @@ def read_marker(marker: Any, annotation: Any) -> FieldOptions | None:
     return FieldOptions(
         input_key=_first_name(marker.validation_alias) if marker.validation_alias else None,
         output_key=marker.serialization_alias,
+        settable=marker.init is not False,
         hidden=bool(marker.exclude),
         omit=getattr(marker, "exclude_if", None),  # From pydantic 2.12.
         default=MISSING if is_required or marker.default_factory else marker.default,
         make_default=None if is_required else partial(_default, marker, annotation),
         keywords=_keywords(marker),
-        markers=_value_markers(marker),
+        markers=_value_markers(marker, annotation),
     )
 
 
@@ -50,12 +51,16 @@ def _keywords(field: FieldInfo) -> dict[str, Any]:
     return dict(to_jsonable_python(stated))
 
 
-def _value_markers(field: FieldInfo) -> tuple[Any, ...]:
+def _value_markers(field: FieldInfo, annotation: Any) -> tuple[Any, ...]:
     """A `Field` without its default and its alias, of which pydantic warns outside a model."""
     extra = field.json_schema_extra if callable(field.json_schema_extra) else None
-    if not (extra or field.discriminator):
+    base = get_args(annotation)[0] if get_origin(annotation) is Annotated else annotation
+    # Among plain classes, the shared check finds the tag by itself.
+    is_plain = isinstance(field.discriminator, str) and not any(map(claimant, get_args(base)))
+    discriminator = None if is_plain else field.discriminator
+    if not (extra or discriminator):
         return tuple(field.metadata)
-    return (*field.metadata, Field(discriminator=field.discriminator, json_schema_extra=extra))
+    return (*field.metadata, Field(discriminator=discriminator, json_schema_extra=extra))
 
 
 def _default(field: FieldInfo, annotation: Any, others: dict[str, Any]) -> Any:
@@ -63,6 +68,6 @@ def _default(field: FieldInfo, annotation: Any, others: dict[str, Any]) -> Any:
     if not field.validate_default:
         return value
     base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
-    parts = [_value_markers(m) if isinstance(m, FieldInfo) else (m,) for m in markers]
+    parts = [_value_markers(m, base) if isinstance(m, FieldInfo) else (m,) for m in markers]
     validated_as: Any = Annotated[base, None, *(marker for part in parts for marker in part)]
     return TypeAdapter(validated_as).validate_python(value)

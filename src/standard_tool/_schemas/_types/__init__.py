@@ -1,7 +1,13 @@
-"""The one reader of Python types. It composes; each library's own classes go to its bridge."""
+"""The reader of Python types. It passes each library's own classes to that library's bridge."""
 
-from standard_tool._schemas._types._fields import (
+from standard_tool._annotations import (
+    Scope as Scope,
+    field_scopes as field_scopes,
+    wire_annotation as wire_annotation,
+)
+from standard_tool._schemas._fields import (
     Field as Field,
+    description_in as description_in,
     descriptions as descriptions,
     fields_of as fields_of,
     hidden_fields as hidden_fields,
@@ -11,15 +17,6 @@ from standard_tool._schemas._types._forms import (
     convert_entries as convert_entries,
     raising as raising,
 )
-from standard_tool._schemas._types._markers import (
-    description_in as description_in,
-    tighten_length as tighten_length,
-    without_pydantic as without_pydantic,
-)
-from standard_tool._schemas._types._properties import Property as Property
+from standard_tool._schemas._types._markers import tighten_length as tighten_length
 from standard_tool._schemas._types._reader import TypeReader as TypeReader
-from standard_tool._schemas._types._scopes import (
-    Scope as Scope,
-    field_scopes as field_scopes,
-    wire_annotation as wire_annotation,
-)
+from standard_tool._schemas._types._records import Property as Property

@@ -15,7 +15,6 @@ from standard_tool._jsonschema import Schema, hints
 from standard_tool._schemas._discovery import claimant
 from standard_tool._schemas._types._forms import (
     Form,
-    all_native,
     convert_entries,
     convert_items,
     expecting,
@@ -39,8 +38,6 @@ MAPS: dict[type, type] = {
     **dict.fromkeys((abc.Mapping, abc.MutableMapping), dict),
     **{cls: cls for name, cls in vars(builtins).items() if name == "frozendict"},  # Python 3.15.
 }
-_MSGSPECS = {list, tuple, set, frozenset, dict, abc.Collection, abc.Sequence, abc.MutableSequence}
-_MSGSPECS |= {abc.Set, abc.MutableSet, abc.Mapping, abc.MutableMapping}
 _ITERATED = (list, tuple, set, frozenset, deque)
 
 
@@ -70,12 +67,11 @@ def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
                 return value
         return convert_items(value, convert_item) if convert_item else list(value)
 
-    native = cls in _MSGSPECS and bool(item.native)
     if not loading:
         is_untyped = cls is list and convert_item is dump_untyped and item.cls in (object, dict)
-        return Form(schema, dump_untyped if is_untyped else dump, built, native=native)
+        return Form(schema, dump_untyped if is_untyped else dump, built)
     convert = (load if convert_item else make) if checked else expecting(list, load)
-    return Form(schema, convert, built, native=native)
+    return Form(schema, convert, built)
 
 
 def _generator(items: list[Any]) -> abc.Generator[Any, None, None]:
@@ -98,13 +94,12 @@ def _is_hashable(cls: Any) -> bool:
 
 
 def row_form(
-    cls: type, items: Sequence[Form], required: int, *, loading: bool, checked: bool
+    cls: type, items: Sequence[Form], required: int, make: Convert, *, loading: bool, checked: bool
 ) -> Form:
     """The form of a tuple with a type for each place. A named tuple may end before its defaults."""
     sizes = {"minItems": required, "maxItems": len(items)}
     schema = {"type": "array", "prefixItems": [item.schema for item in items], **sizes}
     converters = [item.convert for item in items]
-    make = tuple if cls is tuple else refusing(lambda values: cls(*values))
 
     def convert_row(row: Any) -> Any:
         if not any(converters):
@@ -121,7 +116,7 @@ def row_form(
         return convert_row(value) if isinstance(value, list | tuple) else value
 
     convert = dump if not loading else load if checked else expecting(list, load)
-    return Form(schema, convert, cls, native=all_native(items))
+    return Form(schema, convert, cls)
 
 
 def key_form(key: Form, kinds: frozenset[str], is_text: Callable[[str], bool]) -> Form:
@@ -133,9 +128,7 @@ def key_form(key: Form, kinds: frozenset[str], is_text: Callable[[str], bool]) -
         data = text if "string" in kinds and is_text(text) else _spelt(text)
         return key.convert(data) if key.convert else data
 
-    # msgspec reads the text of a number, but takes no other kind beside it.
-    is_native = kinds <= {"integer", "number"} or (key.cls is not object and "boolean" not in kinds)
-    return replace(key, convert=refusing(load), native=is_native and key.native)
+    return replace(key, convert=refusing(load))
 
 
 def _spelt(text: str) -> Any:
@@ -190,7 +183,6 @@ def map_form(cls: type, key: Form, value: Form, *, loading: bool, checked: bool)
     if not loading:
         is_untyped = convert_key is None and convert_value is dump_untyped
         return Form(schema, dump_untyped if is_untyped else dump, MAPS[cls])
-    native = cls in _MSGSPECS and all_native((key, value))
     is_as_parsed = make is dict and not (convert_key or convert_value)
     convert = (None if is_as_parsed else load) if checked else expecting(dict, load)
-    return Form(schema, convert, MAPS[cls], native=native)
+    return Form(schema, convert, MAPS[cls])

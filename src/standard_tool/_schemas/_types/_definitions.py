@@ -18,7 +18,6 @@ from standard_tool._jsonschema import (
     with_unknown,
 )
 from standard_tool._schemas._types._forms import Form
-from standard_tool._schemas._types._screening import screened
 from standard_tool._schemas._types._unions import Parts
 from standard_tool.errors import SchemaError
 
@@ -44,7 +43,6 @@ class Definitions:
         self._unions: list[list[Schema]] = []
         self._parts: list[list[Part]] = []
         self._never_required: dict[int, Schema] = {}
-        self._misjudged = False
 
     def define(
         self,
@@ -67,7 +65,7 @@ class Definitions:
             return definition.convert(value) if definition.convert else value
 
         place = fresh_name(name, self._schemas)
-        reference = Form({"$ref": f"#/$defs/{place}"}, convert, cls, native=True)
+        reference = Form({"$ref": f"#/$defs/{place}"}, convert, cls)
         sizes = len(self._known), len(self._schemas), len(self._unions)
         definition = self._known[key] = _Definition(name, reference)
         self._schemas[place] = {"type": "object"}  # A guess, for `types_of`.
@@ -81,9 +79,6 @@ class Definitions:
             raise
         finally:
             self._open.pop()
-        if only_if_recursive and definition.is_recursive:
-            form = replace(form, native=False)  # msgspec cannot read an alias that names itself.
-        self._misjudged |= definition.is_recursive and not form.native
         definition.convert = form.convert
         self._schemas[place] = (
             self.embed(form.schema, name) if "$defs" in form.schema else form.schema
@@ -100,10 +95,6 @@ class Definitions:
         self._schemas = dict(islice(self._schemas.items(), schemas))
         del self._unions[unions:]
 
-    def trusts_native(self) -> bool:
-        """Whether `Form.native` is certain. A type met inside itself is only assumed to be so."""
-        return not (self._misjudged or any(each.is_recursive for each in self._open))
-
     def embed(self, document: Schema, name: str) -> Schema:
         return embed(localize(document), name, self._schemas)
 
@@ -115,9 +106,6 @@ class Definitions:
         if any(branch.get("format") == "decimal" for branch in branches):
             return frozenset().union(*map(self.types_of, branches))
         return Place({"$defs": self._schemas}).of(schema).types
-
-    def screened(self, schema: Schema, dump: Convert) -> Convert | None:
-        return screened(schema, self._schemas, dump)
 
     def never_require(self, property_schema: Schema) -> None:
         """Keep a property optional even if it is the tag of a union."""

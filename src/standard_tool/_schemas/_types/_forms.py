@@ -7,7 +7,7 @@ from typing import Any
 
 from standard_tool._json import MAX_ISSUES, Convert, json_form
 from standard_tool._jsonschema import Schema
-from standard_tool.errors import StandardToolValidationError
+from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue
 
 
@@ -35,11 +35,7 @@ class Form:
     native: Any = False
 
 
-NULL = Form({"type": "null"}, cls=NoneType, native=NoneType)
-
-
-def all_native(forms: Iterable[Form]) -> bool:
-    return all(form.native for form in forms)
+NULL = Form({"type": "null"}, cls=NoneType)
 
 
 def refusal(message: str, *path: str | int) -> StandardToolValidationError:
@@ -52,7 +48,7 @@ def refusing(load: Convert) -> Convert:
     def guarded(data: Any) -> Any:
         try:
             return load(data)
-        except StandardToolValidationError:
+        except (StandardToolValidationError, SchemaError):
             raise
         except (ValueError, TypeError) as error:
             raise refusal(str(error) or "invalid value") from error

@@ -1,13 +1,10 @@
-"""The parts of a type that the reader hands to a library's bridge, or for speed to msgspec."""
+"""The parts of a type that the reader hands to a library's bridge."""
 
-from contextlib import suppress
-from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from standard_tool._json import Convert
+from standard_tool._annotations import is_typed_dict
 from standard_tool._jsonschema import Schema, transform
-from standard_tool._schemas._annotations import is_typed_dict
 from standard_tool._schemas._bridge import Bridge, Mode
 from standard_tool._schemas._discovery import (
     attached_schema,
@@ -16,7 +13,6 @@ from standard_tool._schemas._discovery import (
     claimant,
     is_schema,
     marker_claimant,
-    reads_annotations,
 )
 from standard_tool._schemas._output import serializer
 from standard_tool._schemas._types._forms import Form, raising
@@ -40,15 +36,15 @@ def library_form(
     if not (owner := marker_claimant(markers)):
         return None
     claimed = [marker for marker in markers if owner.claims(marker)]
-    if not reads_annotations(owner) and len(claimed) == 1:
-        with suppress(Exception):  # The marker is then no schema, but a constraint on its type.
-            form, bridge = form_by(owner, claimed[0], _value_class(base), mode, options)
-            if form.schema.keys() != {"$defs"}:
-                return _nullable_like(base, form), bridge
-    if owner.vendor == "pydantic" and (others := set(bridges_in(base)) - {owner}):
+    if not owner.reads_annotations:
+        if claimed[1:]:
+            raise SchemaError(f"{base!r} has more than one marker of {owner.vendor}; keep one")
+        form, bridge = form_by(owner, claimed[0], _value_class(base), mode, options)
+        return _nullable_like(base, form), bridge
+    if not owner._composes and (others := set(bridges_in(base)) - {owner}):
         raise SchemaError(
-            f"one type mixes {others.pop().vendor} and pydantic ({type(claimed[0]).__name__}); "
-            "state a value's constraints with one library"
+            f"one type mixes {others.pop().vendor} and {owner.vendor} "
+            f"({type(claimed[0]).__name__}); state a value's constraints with one library"
         )
     return form_by(owner, annotation, _value_class(base), mode, options)
 
@@ -99,28 +95,3 @@ def _kept_open(node: Schema) -> Schema:
     if "properties" in node and "unevaluatedProperties" not in node:
         node.setdefault("additionalProperties", True)
     return node
-
-
-def through_msgspec(annotation: Any, fallback: Convert) -> Convert:
-    """Load with msgspec. `fallback` takes what it refuses, and says what is wrong and where."""
-    import msgspec
-
-    @cache
-    def holder() -> Any:
-        # msgspec remembers what it has worked out about a Struct, but not about `list[int]`.
-        cls = msgspec.defstruct("Holder", [("value", annotation)], array_like=True)
-        try:
-            msgspec.json.Decoder(cls)
-        except (TypeError, ValueError, NameError):  # Such as a union of two kinds of string.
-            return None
-        return cls
-
-    def load(data: Any) -> Any:
-        if cls := holder():
-            try:
-                return msgspec.convert((data,), cls, str_keys=True).value
-            except (msgspec.ValidationError, TypeError):  # Old versions: an item with no hash.
-                pass
-        return fallback(data)
-
-    return load

@@ -4,9 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import InitVar, replace
-from decimal import Decimal
-from types import NoneType, UnionType
+from dataclasses import InitVar, is_dataclass, replace
+from types import NoneType
 from typing import (
     Annotated,
     Any,
@@ -17,16 +16,32 @@ from typing import (
     NewType,
     Self,
     TypeVar,
-    Union,
     Unpack,
     get_args,
     get_origin,
 )
 
+from standard_tool._annotations import (
+    Scope,
+    extra_items,
+    field_scopes,
+    is_alias,
+    is_typed_dict,
+    is_union,
+    type_name,
+    unwrap,
+)
 from standard_tool._jsonschema import Schema
-from standard_tool._schemas._annotations import extra_items, is_alias, is_typed_dict, type_name
 from standard_tool._schemas._bridge import Mode
-from standard_tool._schemas._discovery import Unknown, claimant, marker_claimant
+from standard_tool._schemas._discovery import Unknown, marker_claimant
+from standard_tool._schemas._fields import (
+    Field,
+    description_in,
+    field_options,
+    fields_of,
+    is_skipped,
+    value_markers,
+)
 from standard_tool._schemas._types._containers import (
     ARRAYS,
     MAPS,
@@ -36,33 +51,22 @@ from standard_tool._schemas._types._containers import (
     row_form,
 )
 from standard_tool._schemas._types._definitions import Definitions
-from standard_tool._schemas._types._field_markers import (
-    is_qualified,
-    marshmallow_option,
-    shaping_pydantic_field,
-)
-from standard_tool._schemas._types._fields import (
-    Field,
-    described_in_metadata,
-    fields_of,
-)
-from standard_tool._schemas._types._forms import Form, all_native, refusing
-from standard_tool._schemas._types._handover import form_by, library_form, through_msgspec
-from standard_tool._schemas._types._markers import (
-    constrained,
-    constraints_among,
-    description_among,
-    description_in,
-    without_pydantic,
-)
-from standard_tool._schemas._types._properties import Property, property_schemas, wire_name
+from standard_tool._schemas._types._forms import Form, refusing
+from standard_tool._schemas._types._handover import library_form
+from standard_tool._schemas._types._markers import constrained, constraints_among
 from standard_tool._schemas._types._records import (
     Make,
+    Property,
     checking_keys,
     dataclass_maker,
-    is_left_out,
+    is_sent,
+    is_unset,
+    plain_property,
+    property_schemas,
     record_dumper,
     record_loader,
+    wire_name,
+    with_defaults,
     with_other_keys,
 )
 from standard_tool._schemas._types._scalars import (
@@ -71,12 +75,9 @@ from standard_tool._schemas._types._scalars import (
     result_form,
     scalar_form,
 )
-from standard_tool._schemas._types._scopes import Scope, field_scopes
 from standard_tool._schemas._types._unions import union_converter
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool.errors import SchemaError
-
-_PART_KEYWORDS = frozenset({"$ref", "items", "prefixItems", "propertyNames"})
 
 
 class TypeReader:
@@ -95,9 +96,6 @@ class TypeReader:
     Attributes:
         blocking: Whether some part has gone to a bridge whose `blocking` is true.
     """
-
-    _plain_first = False
-    """Whether a `str` or an `int` in a union keeps its values from the members after it."""
 
     def __init__(
         self,
@@ -131,16 +129,14 @@ class TypeReader:
             marker_claimant(get_args(annotation)[1:])  # Refuses two libraries' constraints.
         if not (self._claim and (form := self._claim(annotation, self))):
             return self.read_standard(annotation)
-        if form.native and form.native is not annotation:  # Some other type stands in for it.
-            form = replace(form, native=False)
-        return self._finished(annotation, form)
+        return self._embedded(annotation, form)
 
     def read_standard(self, annotation: Any) -> Form:
         """As `read`, but `claim` is asked only about the annotation's parts."""
         annotation = NoneType if annotation is None else annotation
-        return self._finished(
-            annotation, self._of_library(annotation) or self._standard(annotation)
-        )
+        if get_origin(annotation) is Annotated:
+            return self._annotated(annotation)
+        return self._of_library(annotation) or self._standard(annotation)
 
     def document(self, form: Form) -> Schema:
         """Give a form's schema with the definitions that it refers to, as `describe` must."""
@@ -197,10 +193,8 @@ class TypeReader:
             return members[0]
         branches = [member.schema for member in members]
         parts = self._definitions.union(branches)
-        convert = union_converter(
-            members, parts, loading=self._loading, plain_first=self._plain_first
-        )
-        return Form({"anyOf": branches}, convert, members=members, native=all_native(members))
+        convert = union_converter(members, parts, loading=self._loading)
+        return Form({"anyOf": branches}, convert, members=members)
 
     def record(self, cls: type, properties: Sequence[Property], make: Make | None = None) -> Form:
         """Give the form of an object with named fields.
@@ -235,52 +229,31 @@ class TypeReader:
             load = checking_keys(properties, load, forbid=self.unknown == "forbid")
         return Form(schema, load, value_class)
 
-    def _finished(self, annotation: Any, form: Form) -> Form:
-        """Merge in a whole document's definitions, and give msgspec what it can take whole."""
-        if "$defs" in form.schema:
-            form = replace(form, schema=self._definitions.embed(form.schema, type_name(annotation)))
-        has_parts = not _PART_KEYWORDS.isdisjoint(form.schema)
-        if not form.native or (form.native is annotation and not (form.convert or has_parts)):
+    def _embedded(self, annotation: Any, form: Form) -> Form:
+        """Move the definitions of a form that is a whole document into this reader's."""
+        if "$defs" not in form.schema:
             return form
-        convert = form.convert
-        is_lenient = self.precheck or self.unknown != "forbid"  # msgspec lets unknown keys pass.
-        if self._definitions.trusts_native():
-            if not self._loading:
-                convert = self._definitions.screened(form.schema, convert or dump_untyped)
-            elif convert and has_parts and is_lenient:
-                convert = through_msgspec(annotation, convert)
-        return Form(form.schema, convert, form.cls, form.members, annotation)
+        return replace(form, schema=self._definitions.embed(form.schema, type_name(annotation)))
 
     def _of_library(self, annotation: Any) -> Form | None:
         """The form of a part that some library claims, by that library's bridge."""
-        base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [None]
-        try:
-            found = library_form(annotation, self.mode, self._options)
-        except SchemaError:
-            # pydantic cannot take the type, but its `Field` may say nothing that needs pydantic.
-            neutral = list(without_pydantic(markers))
-            if neutral == markers:
-                raise
-            return replace(self.read(Annotated[base, *neutral]), native=False)
-        if not found:
+        if not (found := library_form(annotation, self.mode, self._options)):
             return None
         form, bridge = found
         self.blocking |= bridge.blocking
-        return _with_description(form, description_among(markers), overriding=False)
+        return self._embedded(annotation, form)
 
     def _standard(self, annotation: Any) -> Form:
         origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
         if annotation is Any or annotation is object or origin is Hashable:
-            return Form({}, native=annotation is Any) if self._loading else Form({}, dump_untyped)
-        if origin is Annotated:
-            return self._annotated(arguments[0], arguments[1:])
+            return Form({}, None if self._loading else dump_untyped)
         if annotation is Self:
-            return replace(self.read(self._owner), native=False)
-        if is_qualified(annotation):
+            return self.read(self._owner)
+        if not isinstance(origin, type) and not is_alias(origin) and unwrap(annotation).qualifiers:
             return self.read(arguments[0] if arguments else Any)
         if origin is Literal:
             return self._literal(arguments)
-        if origin in (Union, UnionType):
+        if is_union(annotation):
             return self._union(annotation)
         if isinstance(annotation, TypeVar):
             return self.union(self.read(self._scope.resolve(t)) for t in _stand_ins(annotation))
@@ -302,9 +275,17 @@ class TypeReader:
             return form
         raise SchemaError(f"{type_name(annotation)} has no JSON form; use a type that has one")
 
-    def _annotated(self, base: Any, markers: Sequence[Any]) -> Form:
+    def _annotated(self, annotation: Any) -> Form:
+        """A library is used only for the markers that annotated_types and keywords cannot state."""
+        base = get_args(annotation)[0]
+        markers, keywords = value_markers(annotation)
+        form = self._of_library(Annotated[base, *markers]) if markers else None
+        form = form or self._constrained(base, markers, keywords.pop("description", None))
+        return replace(form, schema=form.schema | keywords)
+
+    def _constrained(self, base: Any, markers: Sequence[Any], description: str | None) -> Form:
         with self._within(next((m for m in markers if isinstance(m, Scope)), self._scope)):
-            form = _with_description(self.read(base), description_among(markers))
+            form = _with_description(self.read(base), description)
         for marker in constraints_among(markers):
             members = [
                 member if member.cls is NoneType else constrained(member, marker, **self._side)
@@ -315,7 +296,7 @@ class TypeReader:
         return form
 
     def _union(self, annotation: Any) -> Form:
-        members = [member for member in get_args(annotation) if not _is_unset(member)]
+        members = [m for m in get_args(annotation) if not (is_unset(m) or is_skipped(m))]
         # In `str | Callable`, the function is for callers in Python.
         sendable = [m for m in members if (get_origin(m) or m) not in (Callable, type)]
         is_any_left = any(member is not NoneType for member in sendable)
@@ -359,7 +340,8 @@ class TypeReader:
         if any(map(_is_unpacked, arguments)) or (cls is re.Pattern and arguments == (bytes,)):
             return None
         if cls is tuple and hasattr(annotation, "__args__") and ... not in arguments:
-            return row_form(tuple, list(map(self.read, arguments)), len(arguments), **self._side)
+            items = list(map(self.read, arguments))
+            return row_form(tuple, items, len(items), tuple, **self._side)
         if cls in ARRAYS:
             return array_form(cls, self.read(arguments[0] if arguments else Any), **self._side)
         if cls in MAPS:
@@ -399,49 +381,46 @@ class TypeReader:
                 "use a type that is sent as a string, a number or a boolean"
             )
         elif self._loading:
-            if {m.cls for m in key.members} in ({Decimal, int}, {Decimal, float}):
-                kinds -= {"string"}  # Or every key would be taken for a Decimal's text.
             parts = self._definitions.union([key.schema])
             key = key_form(key, kinds, lambda text: parts()[0].accepts(text))
         return map_form(cls, key, value, **self._side)
 
     def _plain_record(self, annotation: Any, cls: type, fields: list[Field]) -> Form:
         """A dataclass, a TypedDict or a named tuple that belongs to no library."""
-        properties, is_whole = [], True
+        properties, defaults, loading = [], {}, self._loading
         for field in fields:
-            if not (field.init if self._loading else field.stored):
+            if not (field.init if loading else field.stored):
                 continue
             with self.field(annotation, field.name, field.annotation) as resolved:
-                if marker := shaping_pydantic_field(resolved):
-                    return form_by(claimant(marker), annotation, cls, self.mode, self._options)[0]
-                if is_left_out(cls, field, resolved, loading=self._loading):
-                    is_whole = False
-                    continue
-                form, key = self.read(resolved), marshmallow_option(resolved, "data_key")
-            text = described_in_metadata(field)
-            omit = _is_unset if _is_unset(field.default) else None
-            properties.append(
-                Property(field.name, form, key, field.required, field.default, text, omit)
-            )
-        native = is_whole and all_native(p.form for p in properties)
-        if issubclass(cls, tuple):
-            schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
-            items = [replace(p.form, schema=schemas[p.name]) for p in properties]
-            row = row_form(cls, items, sum(field.required for field in fields), **self._side)
-            return replace(row, schema=row.schema | described(cls))
-        make: Make = dict
-        if self._loading and not is_typed_dict(cls):
+                resolved, options = field_options(resolved, field.default)
+                if options.make_default:
+                    defaults[field.name] = options.make_default
+                if is_sent(cls, field, options, loading=loading):
+                    form = self.read(resolved)
+                    properties.append(plain_property(field, options, form, loading=loading))
+        make: Make = dict if is_typed_dict(cls) else lambda values: cls(**values)
+        if loading and is_dataclass(cls):
             make = dataclass_maker(cls, fields)
-            native &= not hasattr(cls, "__post_init__") and all(f.init and f.stored for f in fields)
-        record = replace(self.record(cls, properties, make), native=native)
+        make = with_defaults(make, defaults)
+        if issubclass(cls, tuple):
+            return self._named_tuple(cls, properties, make)
+        record = self.record(cls, properties, make)
         if (others := extra_items(cls)) is Never:
             return record
         with self.field(annotation, "extra_items", others) as resolved:
             return with_other_keys(record, self.read(resolved))
 
+    def _named_tuple(self, cls: type, properties: list[Property], make: Make) -> Form:
+        schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
+        items = [replace(p.form, schema=schemas[p.name]) for p in properties]
+        required = max((i for i, p in enumerate(properties, 1) if p.required), default=0)
+        from_row = refusing(lambda row: make(dict(zip(schemas, row, strict=False))))
+        row = row_form(cls, items, required, from_row, **self._side)
+        return replace(row, schema=row.schema | described(cls))
 
-def _with_description(form: Form, text: str | None, *, overriding: bool = True) -> Form:
-    if not text or (form.schema.get("description") and not overriding):
+
+def _with_description(form: Form, text: str | None) -> Form:
+    if not text:
         return form
     return replace(form, schema=form.schema | {"description": text})
 
@@ -454,13 +433,6 @@ def _is_bare_union(form: Form) -> bool:
 def _is_unpacked(argument: Any) -> bool:
     """Whether a type argument is `*tuple[...]`, which must not be read as one nested tuple."""
     return getattr(argument, "__unpacked__", False) is True or get_origin(argument) is Unpack
-
-
-def _is_unset(thing: Any) -> bool:
-    """Whether this is msgspec's marker for an absent key, or the marker's type."""
-    import msgspec
-
-    return thing is msgspec.UNSET or thing is msgspec.UnsetType
 
 
 def _stand_ins(variable: Any) -> tuple[Any, ...]:

@@ -1,25 +1,106 @@
-"""The converters of a class with named fields."""
+"""The schema and the converters of a class with named fields."""
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import MISSING
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import MISSING, dataclass
 from functools import lru_cache
 from keyword import iskeyword
 from typing import Any, Never
 
+from standard_tool._annotations import extra_items, is_typed_dict
 from standard_tool._json import Convert
-from standard_tool._schemas._annotations import extra_items, is_typed_dict
-from standard_tool._schemas._discovery import dumping_bridge
-from standard_tool._schemas._types._field_markers import marshmallow_option
-from standard_tool._schemas._types._fields import Field
-from standard_tool._schemas._types._forms import Form, convert_entries, expecting, refusal
-from standard_tool._schemas._types._properties import Property, wire_name
-from standard_tool._schemas._untyped import dump_untyped
+from standard_tool._jsonschema import Schema, hints, json_type, keywords_in
+from standard_tool._schemas._discovery import bridge_for_plain_types, claimant, dumping_bridge
+from standard_tool._schemas._fields import (
+    Field,
+    FieldOptions,
+    described_in_metadata,
+    documented,
+    is_secret,
+)
+from standard_tool._schemas._types._definitions import Definitions
+from standard_tool._schemas._types._forms import NULL, Form, convert_entries, expecting, refusal
+from standard_tool._schemas._types._scalars import own_description
+from standard_tool._schemas._untyped import dump_untyped, to_data
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue
 
 Make = Callable[[dict[str, Any]], Any]
+
+
+@dataclass(frozen=True)
+class Property:
+    """A field as it is on the wire, in one direction.
+
+    Attributes:
+        name: Its Python name.
+        form: The form of its value.
+        key: Its wire name, if that is not `name`.
+        required: Whether the key must be there.
+        default: The value that it has when left out, or `dataclasses.MISSING`.
+        description: What the model is told about it.
+        omit: On output, tells from its value whether to leave the key out.
+    """
+
+    name: str
+    form: Form
+    key: str | None = None
+    required: bool = True
+    default: Any = dataclasses.field(default_factory=lambda: MISSING)
+    description: str | None = None
+    omit: Callable[[Any], bool] | None = None
+
+
+def wire_name(field: Property) -> str:
+    return field.name if field.key is None else field.key
+
+
+def property_schemas(
+    cls: type, properties: Sequence[Property], definitions: Definitions, *, loading: bool
+) -> dict[str, Schema]:
+    """The schema of each field of `cls`, by its wire name."""
+    schemas, entries = {}, documented(cls)
+    for field in properties:
+        schema = (_with_default if loading else _with_null)(field, definitions)
+        # What an enum or another type says of itself gives way to what is said of the field.
+        is_undescribed = schema.get("description") in (None, own_description(field.form.cls))
+        if text := field.description or (is_undescribed and entries.get(field.name)):
+            schema["description"] = text
+        if wire_name(field) != field.name:
+            schema[hints.ATTRIBUTE] = field.name
+        schemas[wire_name(field)] = schema
+    return schemas
+
+
+def _with_default(field: Property, definitions: Definitions) -> Schema:
+    """A default is advertised only if a caller could send it."""
+    schema = field.form.schema
+    is_utf8 = type(field.default) is bytes and "contentEncoding" not in keywords_in(schema)
+    if field.default is not MISSING and not is_secret(field.default, schema):
+        with suppress(StandardToolValidationError, UnicodeError):
+            default = field.default.decode() if is_utf8 else field.default
+            default = to_data(default, _refuse_if_withheld)
+            if json_type(default) in definitions.types_of(schema):
+                return schema | {"default": default}
+    return dict(schema)
+
+
+def _refuse_if_withheld(value: Any) -> Any:
+    """A library may mask or cut down its own object, and dumping an iterator would use it up."""
+    owner = claimant(type(value))
+    if isinstance(value, Iterator) or owner not in (None, bridge_for_plain_types()):
+        raise refusal("the default cannot be shown")
+    return value
+
+
+def _with_null(field: Property, definitions: Definitions) -> Schema:
+    """Defaults are not validated, so `limit: int = None` does dump a null."""
+    schema = field.form.schema
+    if field.default is None and not field.omit and "null" not in definitions.types_of(schema):
+        return {"anyOf": [schema, NULL.schema]}
+    return dict(schema)
 
 
 def record_loader(properties: Sequence[Property], make: Make) -> Convert:
@@ -39,7 +120,7 @@ def record_loader(properties: Sequence[Property], make: Make) -> Convert:
             values = {names[key]: value for key, value in values.items() if key in names}
         try:
             return make(values)
-        except StandardToolValidationError:
+        except (StandardToolValidationError, SchemaError):
             raise
         except (ValueError, TypeError) as error:
             raise refusal(str(error) or "invalid value") from error
@@ -130,16 +211,65 @@ def dataclass_maker(cls: Any, fields: Sequence[Field]) -> Make:
     return make
 
 
-def is_left_out(cls: type, field: Field, annotation: Any, *, loading: bool) -> bool:
-    """Whether a marshmallow field in `annotation` keeps a plain record's field off the wire."""
-    option = "dump_only" if loading else "load_only"
-    if not marshmallow_option(annotation, option):
-        return False
-    if issubclass(cls, tuple) or extra_items(cls) is not Never:
-        raise SchemaError(f"{option} cannot leave it out of this class; use a dataclass")
-    if loading and field.required and not is_typed_dict(cls):
-        raise SchemaError("it is dump_only, so it needs a default")
-    return True
+def is_sent(cls: type, field: Field, options: FieldOptions, *, loading: bool) -> bool:
+    """Whether the markers of a plain record's field leave it on the wire.
+
+    Raises:
+        SchemaError: The class cannot do as they say.
+    """
+    is_moved = dataclasses.replace(options, make_default=None).shapes_field
+    if is_moved and (issubclass(cls, tuple) or extra_items(cls) is not Never):
+        raise SchemaError("a marker cannot rename it or hide it in this class; use a dataclass")
+    if not loading:
+        return not (options.hidden or options.skipped)
+    is_settable = options.settable and not options.skipped
+    if not is_settable and _is_required(field, options) and not is_typed_dict(cls):
+        raise SchemaError("a marker such as dump_only keeps it out of input, so it needs a default")
+    return is_settable
+
+
+def _is_required(field: Field, options: FieldOptions) -> bool:
+    """A marker that is written as the default may hold a default, or none."""
+    has_none = field.required or (field.default is not MISSING and options.default is MISSING)
+    return has_none and not options.make_default
+
+
+def plain_property(field: Field, options: FieldOptions, form: Form, *, loading: bool) -> Property:
+    """A plain record's field, as its markers put it on the wire."""
+    omit = is_unset if is_unset(options.default) else None
+    return Property(
+        field.name,
+        form,
+        key=options.input_key if loading else options.output_key,
+        required=_is_required(field, options),
+        default=MISSING if options.hidden else options.default,
+        description=described_in_metadata(field),
+        omit=omit if loading or not options.omit else _either(omit, options.omit),
+    )
+
+
+def _either(first: Convert | None, second: Convert) -> Convert:
+    return (lambda value: first(value) or second(value)) if first else second
+
+
+def is_unset(thing: Any) -> bool:
+    """Whether this is msgspec's marker for an absent key, or the marker's type."""
+    import msgspec
+
+    return thing is msgspec.UNSET or thing is msgspec.UnsetType
+
+
+def with_defaults(make: Make, defaults: Mapping[str, Make]) -> Make:
+    """Fill in the defaults that only markers know, before the record is made."""
+
+    def make_filled(values: dict[str, Any]) -> Any:
+        values = dict(values)
+        for name, make_default in defaults.items():
+            if name not in values:
+                values[name] = make_default(values)
+        return make(values)
+
+    return make_filled if defaults else make
 
 
 def with_other_keys(record: Form, others: Form) -> Form:

@@ -54,7 +54,7 @@ def scalar_form(cls: Any, *, loading: bool, checked: bool) -> Form | None:
     if cls in _MSGSPEC_SCALARS:
         return _msgspec_form(cls, loading, checked)
     if issubclass(cls, Flag) and not loading:  # A combination is no member.
-        return Form({"type": "integer"}, cls=cls, native=True)
+        return Form({"type": "integer"}, cls=cls)
     if issubclass(cls, Enum):
         if not (members := list(cls)):
             raise SchemaError(f"{cls.__name__} has no members; use an enum that has some")
@@ -115,7 +115,7 @@ def _msgspec_form(cls: type, loading: bool, checked: bool) -> Form:
         convert = None
     elif checked and cls is float:
         convert = float
-    return Form(_MSGSPEC_SCALARS[cls], convert, cls, native=cls)
+    return Form(_MSGSPEC_SCALARS[cls], convert, cls)
 
 
 def _subclass_form(cls: type, base: type, plain: Form, to_plain: Convert, loading: bool) -> Form:
@@ -132,13 +132,11 @@ def choice_form(values: Sequence[Any], cls: type, *, loading: bool, checked: boo
     """The form of an enum's members, or of a Literal's values."""
     sent = [_wire_value(value) for value in values]
     kinds = set(map(type, values))
-    is_enum = issubclass(cls, Enum)
-    schema = {"enum": sent, **(described(cls) if is_enum else {})}
-    native = set(map(type, sent)) in ({str}, {int}) if is_enum else kinds <= set(_AS_PARSED)
+    schema = {"enum": sent, **(described(cls) if issubclass(cls, Enum) else {})}
     needs_loading = loading and not (checked and kinds <= set(_AS_PARSED))
     by_data = {_choice_key(data): value for data, value in zip(sent, values, strict=True)}
     load = partial(_chosen, by_data, f"expected one of {sent}") if needs_loading else None
-    return Form(schema, load, kinds.pop() if len(kinds) == 1 else cls, native=native)
+    return Form(schema, load, kinds.pop() if len(kinds) == 1 else cls)
 
 
 def _wire_value(value: Any) -> Any:

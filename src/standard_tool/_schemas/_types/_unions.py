@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from dataclasses import is_dataclass
 from functools import cache
 from types import NoneType
 from typing import Any
@@ -23,28 +22,22 @@ _tried: ContextVar[dict[tuple[int, int], tuple[Any, Any]] | None] = ContextVar(
 )
 
 
-def union_converter(
-    members: Sequence[Form], parts: Parts, *, loading: bool, plain_first: bool
-) -> Convert | None:
+def union_converter(members: Sequence[Form], parts: Parts, *, loading: bool) -> Convert | None:
     if not any(member.convert for member in members):
         return None
     others = [member for member in members if member.cls is not NoneType]
     if len(others) > 1:
-        return _loader(members, parts, plain_first) if loading else _dumper(members, parts)
+        return _loader(members, parts) if loading else _dumper(members, parts)
     convert = others[0].convert
     return convert and (lambda value: None if value is None else convert(value))
 
 
-def _loader(members: Sequence[Form], parts: Parts, plain_first: bool) -> Convert:
+def _loader(members: Sequence[Form], parts: Parts) -> Convert:
     chooser = cache(lambda: member_chooser(parts()))
-    plain = [i for i, member in enumerate(members) if plain_first and member.cls in (str, int)]
 
     def load(data: Any) -> Any:
         if (index := chooser()(data)) is None:
             raise refusal("matches no member of the union")
-        for i in plain:
-            if i < index and parts()[i].accepts(data):
-                index = i
         try:
             return convert(data) if (convert := members[index].convert) else data
         except StandardToolValidationError:
@@ -67,10 +60,6 @@ def _dumper(members: Sequence[Form], parts: Parts) -> Convert:
         forms = [members[i] for i in indexes]
         if len(forms) > 1 and any(form.convert for form in forms):
             return _once_per_value(_trying_each(forms, [parts()[i] for i in indexes]))
-        if forms[0].native and forms[0].cls in cls.__mro__[1:-1] and is_dataclass(cls):
-            # The fields that a subclass adds must not pass for a map that is a member too.
-            declared = parts()[indexes[0]].slots
-            return lambda value: {k: v for k, v in to_data(value).items() if k in declared}
         return forms[0].convert
 
     def dump(value: Any) -> Any:
