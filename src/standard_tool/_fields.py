@@ -1,7 +1,7 @@
 """Read a JSON Schema as fields, for the flags, the docs and the forms.
 
-This is a view for people, and may leave out what has no simple wording. The verdict on a value is
-always the tool's own.
+This is a view for people, and may leave out what has no simple wording. Only the tool itself
+validates a value.
 """
 
 import json

@@ -23,7 +23,7 @@ NUMBERED = {"type": "object", "additionalProperties": INTEGER, "propertyNames": 
         ({**STRING, "maxLength": 1}, "ab", "Enter at most 1 character."),
         ({**STRING, "format": "duration"}, "soon", "Enter a length of time, such as 1h 30m."),
         ({"oneOf": [INTEGER, {"type": "number"}]}, "1", "These entries fit more than one"),
-        ({}, "[1,", "This starts like JSON, but cannot be read as JSON. Expecting value"),
+        ({}, "[1,", "This starts like JSON, but cannot be read as JSON. EOF while parsing"),
         (
             {**STRING, "pattern": "^((a+)b)+$", "examples": ["aab"]},
             "c",

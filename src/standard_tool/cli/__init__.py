@@ -52,8 +52,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except Exception as error:
         # The target's own code runs at many points: in a property, a generator, a foreign schema.
-        is_worded = isinstance(error, UsageError | SchemaError | ImportError)
-        print(f"standard-tool: error: {error if is_worded else summarize(error)}", file=sys.stderr)
+        is_expected = isinstance(error, UsageError | SchemaError | ImportError)
+        print(
+            f"standard-tool: error: {error if is_expected else summarize(error)}", file=sys.stderr
+        )
         return 2
     return status
 

@@ -26,7 +26,7 @@ from standard_tool._tools import (
     max_bytes,
     pending_call,
 )
-from standard_tool.cli._flags import Flags, HelpWanted
+from standard_tool.cli._flags import Flags, HelpRequested
 from standard_tool.cli._targets import (
     UsageError,
     add_target,
@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
         _take_own_options(args, flags)
         try:
             arguments = flags.parse(args.words) if _has_flags(args.words) else None
-        except HelpWanted:
+        except HelpRequested:
             print(_help(args.target, tool, flags))
             return 0
     if args.words and arguments is None:

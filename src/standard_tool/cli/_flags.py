@@ -14,7 +14,7 @@ from standard_tool._jsonschema import Schema
 from standard_tool.cli._targets import UsageError, suggest
 
 
-class HelpWanted(Exception):
+class HelpRequested(Exception):
     pass
 
 
@@ -24,9 +24,9 @@ class Flags:
         self._fields = list(self._root.descendants())
         self._by_flag: dict[str, Field] = {}
         # Where two fields could be spelt alike, the exact name wins, and then the shallower field.
-        for spell in (_exact, _dashed):
+        for to_flag in (_exact, _dashed):
             for field in sorted(self._fields, key=lambda field: len(field.path)):
-                self._by_flag.setdefault(spell(field), field)
+                self._by_flag.setdefault(to_flag(field), field)
         self._negations = {
             f"--no-{flag[2:]}": field for flag, field in self._by_flag.items() if _is_switch(field)
         }
@@ -60,11 +60,11 @@ class Flags:
                 yield self._negations[word], ["false"]
                 continue
             if field is None:
-                raise HelpWanted if word in ("-h", "--help") else UsageError(self._unknown(flag))
+                raise HelpRequested if word in ("-h", "--help") else UsageError(self._unknown(flag))
             while words and not words[0].startswith("--") and _takes(field, texts, words[0]):
                 texts.append(words.popleft())
             if not texts and flag == "--help":
-                raise HelpWanted
+                raise HelpRequested
             if not texts and not _is_switch(field):
                 raise UsageError(f"{flag} needs a value; write {flag}=VALUE if it starts with --")
             yield field, texts or ["true"]

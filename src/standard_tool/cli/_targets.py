@@ -41,7 +41,7 @@ def add_target(parser: argparse.ArgumentParser) -> None:
 
 
 def load(target: str) -> Any:
-    """Give the attribute that `target` names or, if it names none, the module's public tools."""
+    """Return the attribute that `target` names or, if it names none, the module's public tools."""
     source, _, attribute = target.rpartition(":")
     # The colon may be that of a Windows drive.
     if not source or attribute.startswith(("/", "\\")):

@@ -9,7 +9,7 @@ from standard_tool._schemas import Bridge, as_schema, claimant
 from standard_tool._tools import Parameters, wait
 from standard_tool.conformance._findings import Finding, Mismatch, render_error
 from standard_tool.conformance._generate import generate
-from standard_tool.conformance._judge import Judge, metaschema_fault
+from standard_tool.conformance._judge import Judge, metaschema_error
 from standard_tool.conformance._probes import disagreements, probes
 from standard_tool.spec import StandardToolV0
 
@@ -19,7 +19,7 @@ _OWN_RULE = (
 )
 _NO_INPUT = "no input was found that is surely valid, so only refusals were compared"
 
-_WAYS = {
+_ADVICE = {
     "attrs": 'annotate the hook, or give the field metadata={"json_schema": {...}}',
     "drf": "annotate the field's method, or give the field a json_schema attribute",
     "marshmallow": 'give the field metadata={"json_schema": {...}}',
@@ -37,7 +37,7 @@ def audit_tool(tool: StandardToolV0) -> Iterator[Finding]:
             yield from audit_schema(name, schema)
         else:
             # Its results never meet `validate`, so there is nothing to compare.
-            finding = _unsound(name, schema, mode="output")
+            finding = _metaschema_failure(name, schema, mode="output")
             yield finding or Finding(name, "schemas", "pass")
             yield from () if finding else notes_on_anything(name, schema, mode="output")
 
@@ -49,7 +49,7 @@ def audit_schema(name: str, schema: Any) -> Iterator[Finding]:
             for key, part in parts.items():
                 yield from audit_schema(f"{name}.{key}", part)
             return
-    if finding := _unsound(name, schema):
+    if finding := _metaschema_failure(name, schema):
         yield finding
         return
     try:
@@ -64,14 +64,14 @@ def audit_schema(name: str, schema: Any) -> Iterator[Finding]:
     yield from findings
 
 
-def _unsound(name: str, schema: Any, **mode: str) -> Finding | None:
+def _metaschema_failure(name: str, schema: Any, **mode: str) -> Finding | None:
     try:
-        fault = metaschema_fault(schema.to_json_schema(target="draft-2020-12", **mode))
+        problem = metaschema_error(schema.to_json_schema(target="draft-2020-12", **mode))
     except Exception as error:
-        fault = f"raised {render_error(error)}"
-    if fault is None:
+        problem = f"raised {render_error(error)}"
+    if problem is None:
         return None
-    mismatch = Mismatch("to_json_schema", None, "a schema that passes its metaschema", fault)
+    mismatch = Mismatch("to_json_schema", None, "a schema that passes its metaschema", problem)
     return Finding(name, "schemas", "fail", mismatch)
 
 
@@ -84,7 +84,7 @@ def _compare(name: str, schema: Any) -> Iterator[Finding]:
     judge = Judge(advertised, shared_formats=isinstance(schema, Bridge))
     local = localize(advertised)
     # Valid and small ones first, since each place is probed in the first sample to reach it.
-    samples = sorted(generate(local), key=lambda data: (not judge.verdict(data), len(repr(data))))
+    samples = sorted(generate(local), key=lambda data: (not judge.accepts(data), len(repr(data))))
     # An empty object and an empty array give the probes a start, whatever is generated.
     inputs = list(probes(local, [*samples, {}, []]))
     passed_check = schema._port.input_check.accepts if _is_installed_bridge(schema) else None
@@ -93,12 +93,12 @@ def _compare(name: str, schema: Any) -> Iterator[Finding]:
             yield Finding(name, "validators", "note", mismatch, _OWN_RULE)
         else:
             yield Finding(name, "validators" if kind == "raises" else "schemas", "fail", mismatch)
-    if not any(map(judge.verdict, inputs)):
+    if not any(map(judge.accepts, inputs)):
         yield Finding(name, "schemas", "note", reason=_NO_INPUT)
 
 
 def _is_installed_bridge(schema: Any) -> bool:
-    """The suite vouches for such a bridge's `describe`, so what `build` refuses is the user's."""
+    """The suite covers such a bridge's `describe`, so only user code can make `build` refuse."""
     kind = type(schema)
     if not isinstance(schema, Bridge) or kind.validate is not Bridge.validate:
         return False
@@ -109,7 +109,7 @@ def _is_installed_bridge(schema: Any) -> bool:
 def notes_on_anything(name: str, schema: Any, **mode: str) -> Iterator[Finding]:
     document = localize(upgrade(schema.to_json_schema(target="draft-2020-12", **mode)))
     for path in dict.fromkeys(_open_places(document, document, (), set())):
-        way = _WAYS.get(_vendor(schema, path))
+        way = _ADVICE.get(_vendor(schema, path))
         reason = "advertised as anything, so a model must guess its form; declare its type" + (
             f", or if your own code converts it, {way}" if way else ""
         )

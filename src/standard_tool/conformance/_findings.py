@@ -20,19 +20,19 @@ RULES = {
     "validators": "the user's validators run once, after the check, and keep their messages",
     "formats": "dates, times, UUIDs, decimals and patterns are read the same way everywhere",
     "schemas": "the advertised schema is valid and canonical, and tells the truth",
-    "output": "what leaves is checked, has wire names and fits the output schema",
-    "precheck": "precheck=False leaves the verdict to the library, within the limits",
+    "output": "a result is checked, has wire names and fits the output schema",
+    "precheck": "precheck=False leaves validation to the library, within the limits",
     "values": "the handler gets Python values, under Python names, with defaults filled in",
-    "repair": "a toolset mends what the repair table lists, and never guesses",
+    "repair": "a toolset repairs what the repair table lists, and never guesses",
     "limits": "past a limit, or on a cycle, the answer is an issue that names the limit",
-    "directions": "a write-only field never leaves, and a read-only field is never taken",
+    "directions": "a write-only field is never returned, and a read-only field is never accepted",
     "composition": "a model behaves the same inside a larger type, and claims takes only its own",
 }
 
 
 @dataclass
 class Mismatch(Exception):
-    """What came is not what the contract says."""
+    """An observed result that differs from the expected one."""
 
     through: str
     input: str | None

@@ -1,4 +1,4 @@
-"""Seeded inputs for a schema. Most are valid, and the judge says which.
+"""Seeded inputs for a schema. Most are valid, and `Judge` tells which.
 
 hypothesis-jsonschema draws the strings and numbers. It cannot follow a recursive reference, takes
 minutes over nested unions and gives up on a whole model over one field, so the objects and arrays
@@ -52,7 +52,7 @@ def generate(schema: Schema) -> Iterator[Any]:
 class _Builder:
     def __init__(self, root: Schema) -> None:
         self.room = 0
-        """How many more optional keys and items the input in hand may get."""
+        """How many more optional keys and items the current input may get."""
         self._root = root
         self._random = Random(0)
         self._uses: Counter[tuple[object, ...]] = Counter()
@@ -160,18 +160,18 @@ def _scalars(text: str) -> list[Any]:
     leaf, values = json.loads(text)
     if not any(rule.get("format") in EXAMPLES for rule in leaf["allOf"]):
         values += _draw(leaf)
-    anywhere, shared = (Judge(leaf, shared_formats=shared).verdict for shared in (False, True))
+    anywhere, shared = (Judge(leaf, shared_formats=shared).accepts for shared in (False, True))
     sure = list(filter(anywhere, values))
     return sure or [value for value in [*values, "a", 1] if shared(value) is not False]
 
 
 def _draw(leaf: Schema) -> list[Any]:
-    with _leaving_no_trace(), needs_extra("conformance"):
+    with _isolated(), needs_extra("conformance"):
         from hypothesis_jsonschema import from_schema  # Even its import writes a cache.
 
     drawn: list[Any] = []
-    # It gives up in many ways on a schema that it cannot satisfy. The audit reports a dearth.
-    with _leaving_no_trace(), suppress(Exception):
+    # It gives up in many ways on a schema that it cannot satisfy. The audit reports that.
+    with _isolated(), suppress(Exception):
 
         @seed(0)
         @settings(
@@ -191,7 +191,7 @@ def _draw(leaf: Schema) -> list[Any]:
 
 
 @contextmanager
-def _leaving_no_trace() -> Iterator[None]:
+def _isolated() -> Iterator[None]:
     """Otherwise hypothesis prints warnings, and leaves its caches in the user's folder."""
     with TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -1,7 +1,8 @@
-"""An opinion on a schema that owes nothing to the shared check: the `jsonschema` package's.
+"""Validation that is independent of the shared check, by the `jsonschema` package.
 
-JSON Schema leaves some verdicts to the validator: most formats, `$` before a final newline,
-`multipleOf` on floats. So there are two readings, and a verdict only where they agree.
+JSON Schema leaves some results to the validator: most formats, `$` before a final newline,
+`multipleOf` on floats. So data is validated both leniently and strictly, and counts only if the
+two agree.
 """
 
 import json
@@ -21,8 +22,8 @@ with needs_extra("conformance"):
     from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators
     from referencing import Registry
 
-# Whether a keyword's rule holds for the data, or None if that is moot.
-_Opinion = Callable[[Any, Any, Schema], bool | None]
+# Whether a keyword's rule holds for the data, or None if validators may differ.
+_KeywordTest = Callable[[Any, Any, Schema], bool | None]
 _DRAFTS: dict[str, Any] = {"draft-2020-12": Draft202012Validator, "draft-07": Draft7Validator}
 _BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
     "minimum": operator.ge,
@@ -71,14 +72,14 @@ _SHARED = {
 }
 
 
-def metaschema_fault(schema: Any, target: str = "draft-2020-12") -> str | None:
+def metaschema_error(schema: Any, target: str = "draft-2020-12") -> str | None:
     try:
         json.dumps(schema, allow_nan=False)
     except (TypeError, ValueError) as error:
         return f"not JSON: {error}"
     draft = _DRAFTS[target]
-    fault = next(draft(draft.META_SCHEMA).iter_errors(schema), None)
-    return fault and f"at {format_path(fault.absolute_path) or 'the root'}: {fault.message}"
+    problem = next(draft(draft.META_SCHEMA).iter_errors(schema), None)
+    return problem and f"at {format_path(problem.absolute_path) or 'the root'}: {problem.message}"
 
 
 class Judge:
@@ -87,49 +88,53 @@ class Judge:
     def __init__(
         self, schema: Schema, *, shared_formats: bool, target: str = "draft-2020-12"
     ) -> None:
-        opinions: dict[str, _Opinion] = {keyword: partial(_bound, keyword) for keyword in _BOUNDS}
-        opinions["format"] = partial(_format, _SHARED if shared_formats else {})
-        opinions["pattern"] = _pattern
-        keywords = {name: partial(self._keyword, name, how) for name, how in opinions.items()}
+        tests: dict[str, _KeywordTest] = {keyword: partial(_bound, keyword) for keyword in _BOUNDS}
+        tests["format"] = partial(_format, _SHARED if shared_formats else {})
+        tests["pattern"] = _pattern
+        keywords = {name: partial(self._keyword, name, how) for name, how in tests.items()}
         # A `$schema` would send each `$ref` to the root back to the unextended validator.
         self.schema = {keyword: value for keyword, value in schema.items() if keyword != "$schema"}
         extend: Any = validators.extend
         # An empty registry keeps `jsonschema` from fetching references.
         self._validator = extend(_DRAFTS[target], keywords)(self.schema, registry=Registry())
-        self._verdicts: dict[str, bool | None] = {}
-        self._is_lenient = self._met_moot = False
+        self._results: dict[str, bool | None] = {}
+        self._is_lenient = self._met_ambiguity = False
 
-    def verdict(self, data: Any) -> bool | None:
+    def accepts(self, data: Any) -> bool | None:
         """Whether the schema accepts `data`, or None if validators may differ on it."""
-        if (key := repr(data)) not in self._verdicts:
-            self._verdicts[key] = self._decide(data)
-        return self._verdicts[key]
+        if (key := repr(data)) not in self._results:
+            self._results[key] = self._decide(data)
+        return self._results[key]
 
-    def objection(self, data: Any) -> str:
+    def first_error(self, data: Any) -> str:
         self._is_lenient = True
         error = next(self._validator.iter_errors(data))
         return f"{format_path(error.absolute_path) or '(root)'}: {shorten(error.message, 200)}"
 
     def _decide(self, data: Any) -> bool | None:
-        self._is_lenient, self._met_moot = True, False
+        self._is_lenient, self._met_ambiguity = True, False
         try:
-            verdict = bool(self._validator.is_valid(data))
+            is_valid = bool(self._validator.is_valid(data))
             self._is_lenient = False
-            return None if self._met_moot and self._validator.is_valid(data) != verdict else verdict
+            return (
+                None
+                if self._met_ambiguity and self._validator.is_valid(data) != is_valid
+                else is_valid
+            )
         except re.error:
             return None
 
     def _keyword(
-        self, name: str, opinion: _Opinion, _: Any, rule: Any, data: Any, schema: Schema
+        self, name: str, test: _KeywordTest, _: Any, rule: Any, data: Any, schema: Schema
     ) -> Iterator[ValidationError]:
-        if (holds := opinion(rule, data, schema)) is None:
-            self._met_moot, holds = True, self._is_lenient
+        if (holds := test(rule, data, schema)) is None:
+            self._met_ambiguity, holds = True, self._is_lenient
         if not holds:
             yield ValidationError(f"{data!r} breaks {name} {rule!r}")
 
 
 def judge_of(schema: Schema, target: str = "draft-2020-12") -> Judge:
-    """The judge of a bridge's schema. Equal schemas share one, and so its verdicts."""
+    """The judge of a bridge's schema. Equal schemas share one, and so its cached results."""
     return _judge_of(json.dumps(schema), target)
 
 

@@ -80,7 +80,7 @@ class _Prober:
         return is_new
 
     def _parts(self, schemas: list[Any]) -> list[Schema]:
-        """These schemas, and all that they bring to the same place."""
+        """These schemas, and every subschema that applies to the same value."""
         found: dict[int, Schema] = {}
         pending = list(schemas)
         while pending:
@@ -172,7 +172,7 @@ def disagreements(
 ) -> dict[Kind, Mismatch]:
     """The smallest example of each kind of disagreement that `inputs` hold.
 
-    The refusal of an input for which `passed_check` holds is put down to a rule of the user's own.
+    If `validate` refuses an input that `passed_check`, the user's own validator is the cause.
     """
 
     def compare(data: Any) -> tuple[Kind, str, str] | None:
@@ -180,14 +180,14 @@ def disagreements(
             issues = validate(deepcopy(data)).issues
         except Exception as error:
             return "raises", "a result", f"raised {render_error(error)}"
-        verdict = judge.verdict(data)
-        if issues is None and verdict is False:
+        is_valid = judge.accepts(data)
+        if issues is None and is_valid is False:
             return (
                 "accepts more",
-                f"refused, as the schema says ({judge.objection(data)})",
+                f"refused, as the schema says ({judge.first_error(data)})",
                 "accepted",
             )
-        if issues is not None and verdict:
+        if issues is not None and is_valid:
             kind: Kind = "own rule" if passed_check and passed_check(data) else "accepts less"
             return kind, "accepted, as the schema says", f"refused: {plain_issues(issues)}"
         return None
@@ -213,7 +213,7 @@ def _size(data: Any) -> int:
 
 
 def _smaller(data: Any) -> Iterator[Any]:
-    """Values one step simpler than `data`, the boldest steps first."""
+    """Values one step simpler than `data`, the largest steps first."""
     if isinstance(data, dict):
         for key in data:
             yield {other: value for other, value in data.items() if other != key}

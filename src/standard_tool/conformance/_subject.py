@@ -1,4 +1,4 @@
-"""One model behind the bridge under test, and every way in which data reaches it."""
+"""One model behind the bridge under test, and each entry point that reaches it."""
 
 import json
 from collections.abc import Callable, Hashable, Iterator
@@ -19,7 +19,7 @@ from standard_tool.spec import Issue
 
 @dataclass
 class Answer:
-    """What came back through one way in."""
+    """The result from one entry point."""
 
     through: str
     sent: Any
@@ -33,32 +33,32 @@ class Answer:
             raise Mismatch(self.through, show(self.sent), expected, got) from self.error
 
     @property
-    def verdict(self) -> str:
+    def outcome(self) -> str:
         if self.error is not None:
             return f"raised {render_error(self.error)}"
         return "accepted" if self.issues is None else f"refused: {render_issues(self.issues)}"
 
     def expect_issues(self, *issues: Issue) -> None:
-        self.expect(f"refused: {render_issues(issues)}" if issues else "accepted", self.verdict)
+        self.expect(f"refused: {render_issues(issues)}" if issues else "accepted", self.outcome)
 
     @contextmanager
     def watching(self) -> Iterator[Any]:
-        """Lend a copy of the input, which must come back as it was, and keep any exception."""
-        lent = self.sent
+        """Yield a copy of the input, check that it stays unchanged, and record any exception."""
+        copy = self.sent
         # Copying a library's own object could run the user's validators.
         with suppress(RecursionError):
-            lent = deepcopy(lent) if isinstance(lent, dict | list) else lent
-        before = show(lent, 10**6)
+            copy = deepcopy(copy) if isinstance(copy, dict | list) else copy
+        before = show(copy, 10**6)
         try:
-            yield lent
+            yield copy
         except Mismatch:
             raise
         except StandardToolValidationError as error:
             self.issues = error.issues
         except Exception as error:
             self.error = error
-        if show(lent, 10**6) != before:
-            self.expect("the caller's data, unchanged", f"changed to {show(lent)}")
+        if show(copy, 10**6) != before:
+            self.expect("the caller's data, unchanged", f"changed to {show(copy)}")
 
 
 class Subject:
@@ -109,15 +109,15 @@ class Subject:
         )
 
     def answers(self, data: Any, *, repair: bool = False) -> Iterator[Answer]:
-        """Send `data` every way in, and as JSON text too where it has one."""
+        """Send `data` through every entry point, as JSON text too if possible."""
         yield self.validate(data)
         yield self.execute(data)
         yield from self.calls(data, repair=repair)
 
     def validate(self, data: Any) -> Answer:
         schema, answer = self.schema, Answer("validate", data)
-        with answer.watching() as lent:
-            result = schema.validate(lent)
+        with answer.watching() as copy:
+            result = schema.validate(copy)
             answer.value, answer.issues = result.value, result.issues
         return answer
 
@@ -129,8 +129,8 @@ class Subject:
     def execute(self, data: Any) -> Answer:
         tool, answer = self._receiver, Answer("Tool.execute", data)
         received: list[Any] = []
-        with answer.watching() as lent:
-            tool.execute(lent, received)
+        with answer.watching() as copy:
+            tool.execute(copy, received)
         return _with_received(answer, received)
 
     def calls(self, data: Any, **options: Any) -> Iterator[Answer]:
@@ -148,8 +148,8 @@ class Subject:
         tools = Toolset([self._receiver], repair=repair, limits=limits or Limits())
         answer = Answer(f"Toolset.call with {type(arguments).__name__}, {repair=}", arguments)
         received: list[Any] = []
-        with answer.watching() as lent:
-            result = tools.call("receive", lent, received)
+        with answer.watching() as copy:
+            result = tools.call("receive", copy, received)
             answer.repairs = tuple(result.repairs)
             if result.is_error:
                 answer.issues = tuple(result.issues)
@@ -157,21 +157,21 @@ class Subject:
         return _with_received(answer, received)
 
     def dumps(self, value: Any) -> Iterator[Answer]:
-        """Send `value` every way out. An answer's value is the JSON data, where there is any."""
+        """Dump `value` in every way. An answer's value is the JSON data, where there is any."""
         schema, tool = self.schema, self._sender
         answer = Answer("dump", value)
-        with answer.watching() as lent:
-            answer.value = schema.dump(lent)
+        with answer.watching() as copy:
+            answer.value = schema.dump(copy)
         yield answer
         dumped, answer = answer.value, Answer("Tool.execute", value)
-        with answer.watching() as lent:
-            if tool.execute(None, lent) is not lent:
+        with answer.watching() as copy:
+            if tool.execute(None, copy) is not copy:
                 answer.expect("the very object that the handler returned", "another")
             answer.value = dumped
         yield answer
         answer = Answer("Toolset.call", value)
-        with answer.watching() as lent:
-            result = Toolset([tool]).call("send", None, lent)
+        with answer.watching() as copy:
+            result = Toolset([tool]).call("send", None, copy)
             if result.is_error:
                 raise result.exception or StandardToolValidationError("output", result.issues)
             answer.value = result.data

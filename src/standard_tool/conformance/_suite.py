@@ -31,8 +31,8 @@ class Suite:
         bridge: Callable[..., Any] = as_schema,
         deviations: Mapping[str, str] | None = None,
     ) -> None:
-        if strangers := sorted(models.keys() - SAMPLES.keys()):
-            raise ValueError(f"{strangers[0]!r} is not a reference model; use {', '.join(SAMPLES)}")
+        if unknown := sorted(models.keys() - SAMPLES.keys()):
+            raise ValueError(f"{unknown[0]!r} is not a reference model; use {', '.join(SAMPLES)}")
         self.models = dict(models)
         self.deviations = dict(deviations or {})
         self._reasons = {

@@ -20,12 +20,12 @@ ToContext = Callable[[Any], Any]
 
 DECLINED = "The user declined this call, so it did not run."
 
-_MAX_KEPT = 10_000
+_MAX_CLAIMS = 10_000
 
 
 @dataclass(frozen=True)
 class Export:
-    """One tool of a toolset, on its way into a framework."""
+    """One tool of a toolset, with what a framework needs to call it."""
 
     toolset: Toolset
     tool: ToolDescription
@@ -40,7 +40,7 @@ class Export:
     async def arequest(
         self, run_context: Any, arguments: Any, id: str | None, approved: bool = False
     ) -> Request:
-        context = await settled(self._context(run_context))
+        context = await maybe_await(self._context(run_context))
         return Request(self.tool.name, arguments, context, id, approved)
 
     def _context(self, run_context: Any) -> Any:
@@ -57,13 +57,13 @@ def exports(tools: Tools, context: ToContext | None) -> list[Export]:
     return [Export(toolset, tool, context) for tool in describe_tools(toolset)]
 
 
-async def settled(value: Any) -> Any:
+async def maybe_await(value: Any) -> Any:
     """The result of a user's function that may be async."""
     return await value if inspect.isawaitable(value) else value
 
 
 class Claims:
-    """Who first claimed each key in this process. Beyond a limit, the oldest are forgotten."""
+    """Who first claimed each key in this process, so that one approval runs one call, once."""
 
     def __init__(self) -> None:
         self._owners: dict[str, Hashable] = {}
@@ -73,6 +73,6 @@ class Claims:
         """Give `key` to `claimant` unless another has it, and tell whether it is theirs."""
         with self._lock:
             owner = self._owners.setdefault(key, claimant)
-            if len(self._owners) > _MAX_KEPT:
+            if len(self._owners) > _MAX_CLAIMS:
                 del self._owners[next(iter(self._owners))]
         return owner == claimant

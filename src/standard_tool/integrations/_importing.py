@@ -20,9 +20,9 @@ from standard_tool._foreign import MediaFields
 from standard_tool._jsonschema import Schema, transform
 from standard_tool._schemas import encode, field_names, media_stand_in, to_data
 from standard_tool._tools import Presented, imported
-from standard_tool.integrations._slips import despite_slips
+from standard_tool.integrations._lenient import compile_leniently
 
-Adopted = Tool[Any, Any]
+ImportedTool = Tool[Any, Any]
 _Native = TypeVar("_Native")
 
 NEEDS_APPROVAL = "it needs approval; pass approval=True to import it as a tool that asks first"
@@ -34,26 +34,28 @@ def needs_context(why: str) -> str:
 
 
 def cannot_run(reason: str) -> ToolError:
-    """The refusal of a tool whose need shows only once it is called."""
+    """The error for a tool that turns out, when called, to need its framework."""
     return ToolError(f"This tool cannot run here: {reason}.")
 
 
-def adopt_all(natives: Iterable[_Native], adopt: Callable[[_Native], Adopted]) -> Toolset:
-    """Adopt every tool, or name all those for which `adopt` raises SchemaError."""
-    tools, refusals = [], []
+def import_all(
+    natives: Iterable[_Native], import_one: Callable[[_Native], ImportedTool]
+) -> Toolset:
+    """Import every tool, or name all those for which `import_one` raises SchemaError."""
+    tools, errors = [], []
     for native in natives:
         try:
-            tools.append(imported(adopt(native)))
+            tools.append(imported(import_one(native)))
         except SchemaError as error:
-            refusals.append(f"cannot import {getattr(native, 'name', native)!r}: {error}")
-    if refusals:
-        raise SchemaError("\n".join([*refusals, "Or leave these tools out of the call."]))
+            errors.append(f"cannot import {getattr(native, 'name', native)!r}: {error}")
+    if errors:
+        raise SchemaError("\n".join([*errors, "Or leave these tools out of the call."]))
     return Toolset(tools)
 
 
 def input_of(name: str, schema: Schema) -> StandardSchemaV1:
-    """Frameworks never read a raw schema, which often comes from an MCP server, so slips pass."""
-    return despite_slips(schema, f"the input schema of the imported tool {name!r}")
+    """Frameworks never read a raw schema, which often comes from an MCP server, so errors pass."""
+    return compile_leniently(schema, f"the input schema of the imported tool {name!r}")
 
 
 def closed(schema: Schema) -> Schema:
@@ -67,8 +69,8 @@ def closed(schema: Schema) -> Schema:
     return transform(schema, close)
 
 
-def rejection(error: ValidationError) -> StandardToolValidationError:
-    """Word what an imported tool's own validators refused, without repeating the values."""
+def validation_error(error: ValidationError) -> StandardToolValidationError:
+    """Report what an imported tool's own validators refused, without repeating the values."""
     issues = tuple(
         Issue(detail["msg"].removeprefix("Value error, "), detail["loc"])
         for detail in error.errors()
@@ -82,7 +84,7 @@ def with_content(output: Any, content: Any) -> Any:
 
 
 def json_or_text(output: Any) -> Any:
-    """Give the result of a tool whose framework would show a model the `str` of an object.
+    """Return the result of a tool whose framework would show a model the `str` of an object.
 
     Its JSON is shown instead, unless it has none, or that would reveal what `str` leaves out.
     """
@@ -126,10 +128,10 @@ def present(
     if parts == [value]:
         return Presented(value, native=native)
     media = tuple(part for part in parts if isinstance(part, Media))
-    words = "\n".join(_line(part) for part in parts if not isinstance(part, Media))
-    # A server built on this package has put the stand-ins in its own text already.
-    unnamed = [each for each in media if f'"size":{len(each.data)}}}' not in words]
-    lines = [words, *(_line(media_stand_in(each)) for each in unnamed)]
+    text = "\n".join(_line(part) for part in parts if not isinstance(part, Media))
+    # A server built on this package has put the placeholders in its own text already.
+    unnamed = [each for each in media if f'"size":{len(each.data)}}}' not in text]
+    lines = [text, *(_line(media_stand_in(each)) for each in unnamed)]
     return Presented(value, "\n".join(filter(None, lines)), media, native, withholds)
 
 

@@ -1,4 +1,4 @@
-"""A case, and the two kinds that most cases are of.
+"""A test case, and builders for the two commonest kinds.
 
 A place such as `Order.items.0.qty` names a model and a path into its sample input.
 """
@@ -104,7 +104,7 @@ def accepts(rule: str, place: str, sent: Any, value: Any = ANY, **options: Any) 
             answer.expect("no repairs", render_issues(answer.repairs) or "no repairs")
             if value is not ANY:
                 answer.expect(render(value), render(value_at(answer.value, path_of(place))))
-        expect("the advertised schema's verdict", data, True, subject.judge.verdict(data))
+        expect("the advertised schema", data, True, subject.judge.accepts(data))
 
     return Case(rule, place, label_of(sent) + _suffix(options), run)
 
@@ -119,7 +119,7 @@ def refuses(
     is_json: bool = True,
     **options: Any,
 ) -> Case:
-    """`sent` at `place` gives exactly these issues. No schema has a say on what is not JSON."""
+    """`sent` at `place` gives exactly these issues. The schema is asked only if it `is_json`."""
 
     def run(subject: Subject) -> None:
         subject = subject.with_options(**options) if options else subject
@@ -127,7 +127,7 @@ def refuses(
         for answer in subject.answers(data):
             answer.expect_issues(*issues_at(place, expected))
         if is_json:
-            expect("the advertised schema's verdict", data, False, subject.judge.verdict(data))
+            expect("the advertised schema", data, False, subject.judge.accepts(data))
 
     return Case(rule, place, (label or label_of(sent)) + _suffix(options), run)
 

@@ -1,4 +1,4 @@
-"""A model as a part of a larger type, and what its bridge lays claim to."""
+"""A model as a part of a larger type, and which types its bridge claims."""
 
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -14,14 +14,14 @@ from standard_tool.spec import Issue
 _Wrap = Callable[[Any], Any]
 
 
-class _Stranger:
+class _PlainClass:
     """A class of no library."""
 
 
 def cases() -> Iterator[Case]:
     # The larger type, the same for a value, and the path to the part.
     places: dict[str, tuple[_Wrap, _Wrap, tuple[int, ...]]] = {
-        "under Annotated": (lambda tp: Annotated[tp, _Stranger()], lambda part: part, ()),
+        "under Annotated": (lambda tp: Annotated[tp, _PlainClass()], lambda part: part, ()),
         "in a list": (list_of, lambda part: [part], (0,)),
         "in a union": (lambda tp: tp | int | None, lambda part: part, ()),
     }
@@ -51,5 +51,5 @@ def _as_alone(
 def _claims(subject: Subject) -> None:
     """Two bridges that claim one thing make it an error for every tool in the program."""
     claims = getattr(subject.schema, "claims", lambda _: False)
-    others = [int, str, list, dict, date, list[int], _Stranger, _Stranger(), "a note", 5, None]
+    others = [int, str, list, dict, date, list[int], _PlainClass, _PlainClass(), "a note", 5, None]
     expect("claims", None, [], [other for other in others if claims(other)])

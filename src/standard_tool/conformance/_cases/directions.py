@@ -19,9 +19,9 @@ def cases() -> Iterator[Case]:
     yield case("the output schema lists its keys", partial(_keys, "output", _DUMPED))
     yield accepts("directions", "Account.password", "hush", "hush")
     yield refuses("directions", "Account.initial", "A", _UNKNOWN)
-    yield case("a built value", lambda subject: _leaves(subject, _built(subject)))
-    yield case("a mapping", lambda subject: _leaves(subject, SAMPLES["Account"] | _DUMPED))
-    yield case("a list", lambda s: _leaves(s.within(list_of), [_built(s)], [_DUMPED]))
+    yield case("a built value", lambda subject: _expect_dumped(subject, _built(subject)))
+    yield case("a mapping", lambda subject: _expect_dumped(subject, SAMPLES["Account"] | _DUMPED))
+    yield case("a list", lambda s: _expect_dumped(s.within(list_of), [_built(s)], [_DUMPED]))
     yield case("serialize withholds the write-only field", _withheld)
 
 
@@ -35,7 +35,7 @@ def _built(subject: Subject) -> Any:
     return subject.built(SAMPLES["Account"])
 
 
-def _leaves(subject: Subject, value: Any, dumped: Any = _DUMPED) -> None:
+def _expect_dumped(subject: Subject, value: Any, dumped: Any = _DUMPED) -> None:
     for answer in subject.dumps(value):
         answer.expect_issues()
         answer.expect(render(dumped), render(answer.value))

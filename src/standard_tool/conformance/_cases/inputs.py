@@ -1,4 +1,4 @@
-"""Verdicts, issues and values for input."""
+"""Input: what is accepted, the issues for what is not, and the values that result."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, timezone
@@ -96,7 +96,7 @@ def _not_json() -> Iterator[Case]:
         text = '{"sku": "ABC-1", "title": "ab", "qty": 1, "weight": 1e999, "note": null}'
         subject.call(text, repair=True).expect_issues(*issues_at("Item.weight", infinite))
 
-    def stand_ins(subject: Subject) -> None:
+    def python_values(subject: Subject) -> None:
         data = {**_EVENT, "day": date(2026, 3, 1)}
         issues = issues_at("Event.day", "expected a JSON value, got date")
         subject.validate(data).expect_issues(*issues)
@@ -111,7 +111,7 @@ def _not_json() -> Iterator[Case]:
         answer.expect(render(built), render(answer.value))
 
     yield Case("exact", "Item.weight", "1e999", overflow)
-    yield Case("exact", "Event", "only execute takes a date for its text", stand_ins)
+    yield Case("exact", "Event", "only execute takes a date for its text", python_values)
     yield Case("exact", "Item", "execute takes a built value", instance)
 
 

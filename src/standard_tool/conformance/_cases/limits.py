@@ -22,7 +22,7 @@ def cases() -> Iterator[Case]:
     yield Case("limits", "Tree", "100,000 levels of text", _deep_text)
     yield Case("limits", "Tree", "a cycle", _cycle)
     yield Case("limits", "Tree", "one wrong leaf 63 levels down", _deep_leaf)
-    yield Case("limits", "Order", "10,000 wrong values", _many_faults)
+    yield Case("limits", "Order", "10,000 wrong values", _many_errors)
     yield Case("limits", "Order", "a toolset's own limits", _own_limits)
     yield Case("precheck", "Tree", "limits still apply", _unchecked)
 
@@ -69,7 +69,7 @@ def _deep_leaf(subject: Subject) -> None:
         answer.expect_issues(issue)
 
 
-def _many_faults(subject: Subject) -> None:
+def _many_errors(subject: Subject) -> None:
     keys = [f"k{i:04}" for i in range(10_000)]
     issues = [Issue("expected an integer, got null", ("stock", key)) for key in keys[:20]]
     for answer in subject.answers(sample_with("Order.stock", dict.fromkeys(keys)), repair=True):

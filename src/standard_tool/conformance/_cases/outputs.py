@@ -1,4 +1,4 @@
-"""What leaves a tool: built values and plain mappings, sound and corrupt."""
+"""Results: built values and plain mappings, valid and invalid."""
 
 from collections.abc import Iterator, MutableMapping
 from datetime import UTC, date, datetime, timedelta
@@ -41,13 +41,13 @@ def cases() -> Iterator[Case]:
     ]
     for place, sent, dumped in round_trips:
         yield Case("output", place, "a built value", partial(_round_trip, place, sent, dumped))
-    respelt: list[tuple[str, Any, Any]] = [
+    normalised: list[tuple[str, Any, Any]] = [
         ("Event.ends", "2026-03-01T09:30:00.5+00:00", "2026-03-01T09:30:00.500000Z"),
         ("Event.price", 5, "5"),
         ("Extras.wait", "PT90M", "PT1H30M"),
         ("Extras.tags", list("lkjihgfedcba"), list("abcdefghijkl")),
     ]
-    for place, sent, dumped in respelt:
+    for place, sent, dumped in normalised:
         yield Case("output", place, "has one spelling", partial(_round_trip, place, sent, dumped))
 
     python_values: list[tuple[str, Any, Any]] = [
@@ -65,11 +65,11 @@ def cases() -> Iterator[Case]:
     for place in ("Item.secret", "Order.items.0.secret"):
         yield Case("output", place, "is not declared", partial(_mapping, place, "hush", ABSENT))
     yield Case("output", "Order.userId", "by its Python name", _python_name)
-    yield from _faults()
+    yield from _invalid_results()
 
 
-def _faults() -> Iterator[Case]:
-    faults: list[tuple[str, Any, str]] = [
+def _invalid_results() -> Iterator[Case]:
+    invalid: list[tuple[str, Any, str]] = [
         ("Item.qty", 5.9, "expected an integer, got a number"),
         ("Item.qty", "5", "expected an integer, got a string"),
         ("Item.qty", True, "expected an integer, got a boolean"),
@@ -83,7 +83,7 @@ def _faults() -> Iterator[Case]:
         ("Order.size", "huge", 'expected one of "large", "small"'),
         ("Order.event.day", "soon", "expected a date (YYYY-MM-DD)"),
     ]
-    for place, value, message in faults:
+    for place, value, message in invalid:
         label = label_of(value)
         yield Case("output", place, f"{label} in a mapping", partial(_wrong, place, value, message))
         corrupt = partial(_corrupt, place, value, message)
@@ -95,24 +95,26 @@ def _faults() -> Iterator[Case]:
     )
 
 
-def _leaves_as(subject: Subject, value: Any, place: str, dumped: Any) -> None:
+def _expect_dumped(subject: Subject, value: Any, place: str, dumped: Any) -> None:
     for answer in subject.dumps(value):
         answer.expect_issues()
         answer.expect(render(dumped), render(value_at(answer.value, path_of(place))))
-        verdict = subject.output_judge.verdict(answer.value)
-        expect("the advertised output schema's verdict", answer.value, True, verdict)
+        is_valid = subject.output_judge.accepts(answer.value)
+        expect("the advertised output schema", answer.value, True, is_valid)
 
 
 def _round_trip(place: str, sent: Any, dumped: Any, subject: Subject) -> None:
-    _leaves_as(subject, subject.built(sample_with(place, sent)), place, dumped)
+    _expect_dumped(subject, subject.built(sample_with(place, sent)), place, dumped)
 
 
 def _mapping(place: str, value: Any, dumped: Any, subject: Subject) -> None:
-    _leaves_as(subject, sample_with(place, value), place, value if dumped is None else dumped)
+    _expect_dumped(subject, sample_with(place, value), place, value if dumped is None else dumped)
 
 
 def _python_name(subject: Subject) -> None:
-    _leaves_as(subject, {**sample_with("Order.userId", ABSENT), "user_id": 8}, "Order.userId", 8)
+    _expect_dumped(
+        subject, {**sample_with("Order.userId", ABSENT), "user_id": 8}, "Order.userId", 8
+    )
 
 
 def _refused(subject: Subject, value: Any, place: str, message: str) -> None:

@@ -31,7 +31,7 @@ _NOT_AN_INTEGER = "expected an integer, got a string"
 
 def cases() -> Iterator[Case]:
     item, pair = SAMPLES["Item"], {"key": "a", "value": 1}
-    mended: list[tuple[str, Any, Any, Expected]] = [
+    repairable: list[tuple[str, Any, Any, Expected]] = [
         ("Item", json.dumps(item), item, _OBJECT),
         ("Order.spot", "[1, 2]", [1, 2], _ARRAY),
         ("Order.stock", '{"a": "1"}', {"a": 1}, {(): _OBJECT, ("a",): _NUMBER}),
@@ -60,12 +60,12 @@ def cases() -> Iterator[Case]:
             {("amount",): _NUMBER},
         ),
     ]
-    for place, sent, meant, repairs in mended:
-        yield Case("repair", place, label_of(sent), partial(_mends, place, sent, meant, repairs))
+    for place, sent, meant, repairs in repairable:
+        yield Case("repair", place, label_of(sent), partial(_repairs, place, sent, meant, repairs))
     yield Case("repair", "Extras", "no arguments", _no_arguments)
     yield Case("repair", "Item", "valid neighbours are left alone", _only_the_failing_place)
 
-    hopeless: list[tuple[str, Any, Expected]] = [
+    unrepairable: list[tuple[str, Any, Expected]] = [
         ("Item.qty", 5.5, "expected an integer, got a number"),
         *(("Item.qty", text, _NOT_AN_INTEGER) for text in ("05", "+5", "0x5", "1_0", "five", "")),
         ("Item.qty", "0", "expected at least 1"),
@@ -84,12 +84,12 @@ def cases() -> Iterator[Case]:
         ("Order.unit", "mb", 'expected one of "GB", "MB", "Mb"'),
         ("Order.stock", [pair, pair], {(1, "key"): "repeated key; give each key once"}),
     ]
-    for place, sent, issues in hopeless:
+    for place, sent, issues in unrepairable:
         label = f"not {label_of(sent)}"
         yield Case("repair", place, label, partial(_never_guesses, place, sent, issues))
 
 
-def _expect_mended(
+def _expect_repaired(
     answer: Answer, subject: Subject, meant: Any, place: str, repairs: Expected
 ) -> None:
     answer.expect_issues()
@@ -98,25 +98,25 @@ def _expect_mended(
     answer.expect(f"repairs {listed}", f"repairs {render_issues(answer.repairs)}")
 
 
-def _mends(place: str, sent: Any, meant: Any, repairs: Expected, subject: Subject) -> None:
+def _repairs(place: str, sent: Any, meant: Any, repairs: Expected, subject: Subject) -> None:
     data = sample_with(place, sent)
     for answer in subject.calls(data, repair=True):
-        _expect_mended(answer, subject, sample_with(place, meant), place, repairs)
+        _expect_repaired(answer, subject, sample_with(place, meant), place, repairs)
     for answer in subject.answers(data, repair=False):
-        answer.expect("refused", answer.verdict.partition(":")[0])
+        answer.expect("refused", answer.outcome.partition(":")[0])
 
 
 def _no_arguments(subject: Subject) -> None:
     for arguments in ("", "null", '""'):
         answer = subject.call(arguments, repair=True)
-        _expect_mended(answer, subject, {}, "Extras", "no arguments, taken as an empty object")
+        _expect_repaired(answer, subject, {}, "Extras", "no arguments, taken as an empty object")
     subject.call(None, repair=True).expect_issues()
 
 
 def _only_the_failing_place(subject: Subject) -> None:
     meant = {**SAMPLES["Item"], "title": "[1, 2]", "note": "", "coupon": None}
     for answer in subject.calls({**meant, "qty": "2"}, repair=True):
-        _expect_mended(answer, subject, meant, "Item.qty", _NUMBER)
+        _expect_repaired(answer, subject, meant, "Item.qty", _NUMBER)
 
 
 def _never_guesses(place: str, sent: Any, issues: Expected, subject: Subject) -> None:

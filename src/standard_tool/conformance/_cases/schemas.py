@@ -8,7 +8,7 @@ from typing import Any
 from standard_tool._jsonschema import Schema, walk
 from standard_tool.conformance._cases.case import Case, expect
 from standard_tool.conformance._findings import Mismatch, Tolerated, render_error
-from standard_tool.conformance._judge import judge_of, metaschema_fault
+from standard_tool.conformance._judge import judge_of, metaschema_error
 from standard_tool.conformance._models import CANONICAL, EXTRAS, SAMPLES
 from standard_tool.conformance._probes import disagreements, probes
 from standard_tool.conformance._subject import Subject
@@ -27,7 +27,9 @@ def cases() -> Iterator[Case]:
         yield Case("schemas", model, "passes its metaschemas", _valid)
         yield Case("schemas", model, "has an object root and no titles", _plain)
         yield Case("schemas", model, "is a fresh copy", _fresh)
-        yield Case("schemas", model, "agrees with validate", partial(_true, SAMPLES[model]))
+        yield Case(
+            "schemas", model, "agrees with validate", partial(_agrees_with_validate, SAMPLES[model])
+        )
     for model, schema in CANONICAL.items():
         yield Case("schemas", model, "lists its keys", partial(_keys, schema))
         for name, field in schema["properties"].items():
@@ -36,16 +38,16 @@ def cases() -> Iterator[Case]:
         yield Case("schemas", f"Extras.{name}", "is canonical", partial(_field, name, field))
     yield Case("schemas", "Order", "means the same in draft-07", _draft_07)
     yield Case("schemas", "Order", "has no reference or null type in openapi-3.0", _openapi)
-    yield Case("schemas", "Tree", "has no openapi-3.0 form", partial(_declined, "openapi-3.0"))
-    yield Case("schemas", "Item", "has no other target", partial(_declined, "draft-03"))
+    yield Case("schemas", "Tree", "has no openapi-3.0 form", partial(_unsupported, "openapi-3.0"))
+    yield Case("schemas", "Item", "has no other target", partial(_unsupported, "draft-03"))
 
 
 def _valid(subject: Subject) -> None:
     for target in ("draft-2020-12", "draft-07"):
         for mode in _MODES:
             schema = subject.schema.to_json_schema(target=target, mode=mode)
-            fault = metaschema_fault(schema, target)
-            expect(f"to_json_schema({target=}, {mode=})", None, "valid", fault or "valid")
+            problem = metaschema_error(schema, target)
+            expect(f"to_json_schema({target=}, {mode=})", None, "valid", problem or "valid")
 
 
 def _plain(subject: Subject) -> None:
@@ -73,7 +75,7 @@ def _empty(data: Any) -> None:
         data.clear()
 
 
-def _true(sample: Any, subject: Subject) -> None:
+def _agrees_with_validate(sample: Any, subject: Subject) -> None:
     inputs = probes(subject.judge.schema, [sample])
     for mismatch in disagreements(subject.schema.validate, subject.judge, inputs).values():
         raise mismatch
@@ -111,7 +113,7 @@ def _without_additions(got: Any, expected: Any) -> Any:
 def _draft_07(subject: Subject) -> None:
     older = judge_of(subject.schema.to_json_schema(target="draft-07"), "draft-07")
     for data in probes(subject.judge.schema, [SAMPLES["Order"]]):
-        expect("the draft-07 verdict", data, subject.judge.verdict(data), older.verdict(data))
+        expect("the draft-07 schema", data, subject.judge.accepts(data), older.accepts(data))
 
 
 def _openapi(subject: Subject) -> None:
@@ -121,7 +123,7 @@ def _openapi(subject: Subject) -> None:
             raise Mismatch("to_json_schema", None, "OpenAPI 3.0 keywords only", _text(node))
 
 
-def _declined(target: str, subject: Subject) -> None:
+def _unsupported(target: str, subject: Subject) -> None:
     schema = subject.schema
     try:
         got = _text(schema.to_json_schema(target=target))

@@ -1,4 +1,4 @@
-"""The library's own say: the user's validators, and `precheck=False`."""
+"""The library's own validation: the user's validators, and `precheck=False`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -69,7 +69,7 @@ def cases() -> Iterator[Case]:
 
     def bug(subject: Subject) -> None:
         for answer in subject.answers(_trip(guestName="bug")):
-            answer.expect("raised KeyError: 'bug'", answer.verdict)
+            answer.expect("raised KeyError: 'bug'", answer.outcome)
 
     for label, run in {
         "run once": run_once,
@@ -100,7 +100,7 @@ def _precheck() -> Iterator[Case]:
         for answer in subject.answers(SAMPLES["Order"]):
             answer.expect_issues()
         for answer in subject.answers({}):
-            answer.expect("refused", answer.verdict.partition(":")[0])
+            answer.expect("refused", answer.outcome.partition(":")[0])
 
     def same_schema(subject: Subject) -> None:
         unchecked = subject.with_options(precheck=False)

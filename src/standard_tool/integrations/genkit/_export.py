@@ -11,7 +11,7 @@ from standard_tool._tools import adispatch, apending_call, for_model
 from standard_tool.integrations._exporting import DECLINED, Export, exports
 
 # A restart is a yes, unless its metadata says no under one of these keys.
-_VERDICT_KEYS = ("tool_approved", "toolApproved", "approved")
+_APPROVAL_KEYS = ("tool_approved", "toolApproved", "approved")
 
 
 def export(
@@ -19,7 +19,7 @@ def export(
     *,
     context: Callable[[ToolRunContext], Any] | None = None,
 ) -> list[Tool]:
-    """Give tools as Genkit's own, whose every call goes through the Toolset.
+    """Return tools as Genkit's own, whose every call goes through the Toolset.
 
     A call that needs approval raises `Interrupt`, and runs once it is restarted.
 
@@ -40,8 +40,8 @@ def export(
 
 def _export(source: Export) -> Tool:
     async def call(arguments: Any, run: ToolRunContext) -> Any:
-        said = run.resumed_metadata or {}
-        approved = run.is_resumed() and all(said.get(key, True) for key in _VERDICT_KEYS)
+        metadata = run.resumed_metadata or {}
+        approved = run.is_resumed() and all(metadata.get(key, True) for key in _APPROVAL_KEYS)
         # Genkit does not tell a tool its call's id.
         request = await source.arequest(run, arguments, None, approved)
         if not run.is_resumed() and (waiting := await apending_call(source.toolset, request)):

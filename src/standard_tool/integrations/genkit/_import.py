@@ -14,7 +14,7 @@ from standard_tool.integrations._importing import media_or, present
 
 
 def tools_from(tools: Tool | Iterable[Tool], *, approval: bool = False) -> Toolset:
-    """Give Genkit's tools as a Toolset.
+    """Return Genkit's tools as a Toolset.
 
     Args:
         tools: One `Tool`, or several.
@@ -27,10 +27,10 @@ def tools_from(tools: Tool | Iterable[Tool], *, approval: bool = False) -> Tools
     Raises:
         SchemaError: It names each tool that takes the run's context.
     """
-    return _importing.adopt_all([tools] if isinstance(tools, Tool) else tools, _adopt)
+    return _importing.import_all([tools] if isinstance(tools, Tool) else tools, _import_tool)
 
 
-def _adopt(native: Tool) -> _importing.Adopted:
+def _import_tool(native: Tool) -> _importing.ImportedTool:
     if not isinstance(native, Tool):
         raise SchemaError("it is not a Genkit Tool")
     action = native.action()
@@ -79,6 +79,6 @@ def _translate(error: GenkitError) -> Exception:
         isinstance(error.cause, ValidationError)
         and error.reason is RuntimeErrorReason.INVALID_INPUT
     ):
-        return _importing.rejection(error.cause)
+        return _importing.validation_error(error.cause)
     # Genkit wraps whatever the function raised.
     return error.cause or error

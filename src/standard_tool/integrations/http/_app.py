@@ -24,7 +24,7 @@ def app(tools: Tools, *, context: Any = None, allowed_hosts: Iterable[str] = ())
     Args:
         tools: A Toolset, a list of tools or one tool.
         context: What handlers and hooks get as the context. If it is callable, it is called with
-            the `Request` of each post and of each look at a form's result, and what it gives is
+            the `Request` of each post and of each look at a form's result, and its result is
             the context. It may be async, and may raise `HTTPException` to turn the caller away.
         allowed_hosts: The names, besides loopback ones, that the Host header may have on a
             loopback connection.

@@ -14,11 +14,11 @@ class Guard:
         self._allowed_hosts = frozenset(map(_hostname, allowed_hosts))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope) if scope["type"] == "http" else None
-        respond = JSONResponse({"error": refusal, "issues": []}, 403) if refusal else self._app
+        reason = self._reason_to_refuse(scope) if scope["type"] == "http" else None
+        respond = JSONResponse({"error": reason, "issues": []}, 403) if reason else self._app
         await respond(scope, receive, send)
 
-    def _refusal(self, scope: Scope) -> str | None:
+    def _reason_to_refuse(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)
         host = headers.get("host", "").lower()
         name = _hostname(host)
@@ -28,7 +28,7 @@ class Guard:
             return "this Host is refused on loopback; use localhost, or add it to allowed_hosts"
         if scope["method"] in ("GET", "HEAD"):
             return None
-        # The browser's own verdict holds even where a proxy has changed the scheme or the Host.
+        # The browser's own header holds even where a proxy has changed the scheme or the Host.
         if site := headers.get("sec-fetch-site"):
             same = site in ("same-origin", "none")
         else:

@@ -43,7 +43,7 @@ _STATUSES = {
 
 @dataclass(frozen=True)
 class Answer:
-    """A `ToolResult` without its exception, or anything else that tells of the server."""
+    """A `ToolResult` without its exception, or anything else about the server's internals."""
 
     kind: str
     """The result's kind; `declined` if a person said no; or `foreign_form`."""

@@ -35,7 +35,7 @@ def export(
     *,
     context: Callable[[RunnableConfig], Any] | None = None,
 ) -> list[BaseTool]:
-    """Give tools as LangChain's own, whose every call goes through the Toolset.
+    """Return tools as LangChain's own, whose every call goes through the Toolset.
 
     A call that needs approval interrupts its graph, as `HumanInTheLoopMiddleware` would.
 
@@ -74,18 +74,18 @@ class _Exported(BaseTool):
     def _run(self, arguments: Any, call_id: str | None) -> _Content:
         toolset = self.source.toolset
         request = self.source.request(ensure_config(), arguments, call_id)
-        request, refusal = _review(request, pending_call(toolset, request))
-        return _content(dispatch(toolset, request), refusal)
+        request, denial = _review(request, pending_call(toolset, request))
+        return _content(dispatch(toolset, request), denial)
 
     async def _arun(self, arguments: Any, call_id: str | None) -> _Content:
         toolset = self.source.toolset
         request = await self.source.arequest(ensure_config(), arguments, call_id)
-        request, refusal = _review(request, await apending_call(toolset, request))
-        return _content(await adispatch(toolset, request), refusal)
+        request, denial = _review(request, await apending_call(toolset, request))
+        return _content(await adispatch(toolset, request), denial)
 
 
 def _review(request: Request, waiting: ToolCall | None) -> tuple[Request, str | None]:
-    """Ask about a call that waits. Give the request to make, and the words for a refusal."""
+    """Ask for approval if needed. Return the request to make, and a message if it is denied."""
     if waiting is None:
         return request, None
     if not _may_pause(waiting):
@@ -121,9 +121,9 @@ def _may_pause(call: ToolCall) -> bool:
     return not task or _paused_tasks.claim(task, identity)
 
 
-def _content(result: ToolResult, refusal: str | None) -> _Content:
+def _content(result: ToolResult, denial: str | None) -> _Content:
     if result.is_error:
-        raise ToolException(refusal if refusal and result.kind == "needs_approval" else result.text)
+        raise ToolException(denial if denial and result.kind == "needs_approval" else result.text)
     # Not the data: LangChain takes some lists for content blocks.
     if not result.media:
         return result.text

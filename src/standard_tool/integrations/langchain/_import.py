@@ -20,7 +20,7 @@ from standard_tool.integrations._importing import media_or, present
 
 
 def tools_from(tools: BaseTool | Iterable[BaseTool], *, approval: bool = False) -> Toolset:
-    """Give LangChain's tools as a Toolset.
+    """Return LangChain's tools as a Toolset.
 
     Args:
         tools: One `BaseTool`, or several.
@@ -33,10 +33,10 @@ def tools_from(tools: BaseTool | Iterable[BaseTool], *, approval: bool = False) 
     Raises:
         SchemaError: It names each tool that needs a live run, such as for an injected argument.
     """
-    return _importing.adopt_all([tools] if isinstance(tools, BaseTool) else tools, _adopt)
+    return _importing.import_all([tools] if isinstance(tools, BaseTool) else tools, _import_tool)
 
 
-def _adopt(native: BaseTool) -> _importing.Adopted:
+def _import_tool(native: BaseTool) -> _importing.ImportedTool:
     if not isinstance(native, BaseTool):
         raise SchemaError("it is not a LangChain BaseTool")
     if injected := _injected(native):
@@ -107,19 +107,19 @@ def _errors_of(native: BaseTool) -> Iterator[None]:
     try:
         yield
     except ToolException as error:
-        raise ToolError(_worded(native.handle_tool_error, error) or str(error)) from error
+        raise ToolError(_handled_message(native.handle_tool_error, error) or str(error)) from error
     except ValidationError as error:
-        if words := _worded(native.handle_validation_error, error):
+        if words := _handled_message(native.handle_validation_error, error):
             raise ToolError(words) from error
         # An error about any other model comes from the tool's body, and stays masked.
         model = native.args_schema
         config = getattr(model, "model_config", {})
         if isinstance(model, type) and error.title == (config.get("title") or model.__name__):
-            raise _importing.rejection(error) from error
+            raise _importing.validation_error(error) from error
         raise
 
 
-def _worded(handler: Any, error: Exception) -> str | None:
+def _handled_message(handler: Any, error: Exception) -> str | None:
     """What the author wants a model to read in place of `error`, if they have said."""
     content = handler(error) if callable(handler) else handler
     if content is None or isinstance(content, bool):

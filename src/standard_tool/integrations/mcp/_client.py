@@ -26,7 +26,11 @@ from standard_tool._jsonschema import Schema, as_dict, embed, localize, transfor
 from standard_tool._mcp_wire import WRAPPED
 from standard_tool._tools import Presented, imported
 from standard_tool.integrations._importing import present
-from standard_tool.integrations._slips import ImportedSchema, despite_slips, without_slips
+from standard_tool.integrations._lenient import (
+    ImportedSchema,
+    compile_leniently,
+    drop_invalid_keywords,
+)
 from standard_tool.integrations.mcp._content import (
     Blocks,
     as_data,
@@ -55,10 +59,10 @@ class _Client(Protocol):
 
 
 async def tools_from(client: _Client | ClientSession) -> Toolset:
-    """Give an MCP server's tools as a Toolset, which calls them through `client`.
+    """Return an MCP server's tools as a Toolset, which calls them through `client`.
 
-    A slip in a schema loosens that place, with a warning in the log. Tools that the server keeps
-    from models, or that run only as tasks, are left out.
+    An invalid keyword in a schema is ignored, with a warning in the log. Tools that the server
+    keeps from models, or that run only as tasks, are left out.
 
     Args:
         client: The SDK's `Client` or `ClientSession`, or FastMCP's `Client`. It must stay
@@ -78,7 +82,7 @@ async def tools_from(client: _Client | ClientSession) -> Toolset:
     tools = []
     for listed in filter(_is_for_models, await list_all(session)):
         try:
-            tools.append(_adopt(client, listed))
+            tools.append(_import_tool(client, listed))
         except ValueError as error:
             _log.warning("left out the MCP tool %r: %s", listed.name, error)
     return Toolset(tools)
@@ -91,14 +95,14 @@ def _is_for_models(listed: types.Tool) -> bool:
     return not isinstance(visibility, list | str) or "model" in visibility
 
 
-def _adopt(client: Any, listed: types.Tool) -> Tool[Any, Any]:
+def _import_tool(client: Any, listed: types.Tool) -> Tool[Any, Any]:
     if listed.execution and listed.execution.task_support == "required":
         raise ValueError("it runs only as a task")
     owner = f"the MCP tool {listed.name!r}"
     wrapped = _is_wrapped(listed)
     output = None
     if listed.output_schema is not None:
-        output = despite_slips(listed.output_schema, f"the output schema of {owner}")
+        output = compile_leniently(listed.output_schema, f"the output schema of {owner}")
         if wrapped:
             output = ImportedSchema(_unwrap(output.to_json_schema()))
     hints = listed.annotations or types.ToolAnnotations()
@@ -107,7 +111,7 @@ def _adopt(client: Any, listed: types.Tool) -> Tool[Any, Any]:
         name=listed.name,
         title=listed.title or hints.title,
         description=listed.description or "",
-        input_schema=despite_slips(listed.input_schema, f"the input schema of {owner}"),
+        input_schema=compile_leniently(listed.input_schema, f"the input schema of {owner}"),
         output_schema=output and _RemoteOutput(output),
         annotations=hints.model_dump(by_alias=True, exclude_none=True),
         meta={"mcp": extras} if extras else None,
@@ -181,7 +185,7 @@ async def list_all(session: ClientSession) -> list[types.Tool]:
 async def _page(
     session: ClientSession, params: types.PaginatedRequestParams
 ) -> types.ListToolsResult:
-    """The SDK refuses a whole page for a slip at one schema's root, so it is read again, mended."""
+    """Read one page. The SDK refuses all of it for one bad schema root, so retry with repairs."""
     try:
         return await session.list_tools(params=params)
     except ValidationError:
@@ -189,7 +193,7 @@ async def _page(
         layers = getattr(session, "_layers", None)
         if not isinstance(layers, list):
             raise
-    layer = _mending_roots, session
+    layer = _repair_roots, session
     layers.insert(0, layer)
     try:
         return await session.list_tools(params=params)
@@ -197,22 +201,27 @@ async def _page(
         layers.remove(layer)
 
 
-async def _mending_roots(message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]]) -> Any:
+async def _repair_roots(message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]]) -> Any:
     page = await send(message)
     if message.method != "tools/list" or not isinstance(page.get("tools"), list):
         return page
-    return {**page, "tools": [_mended(tool) for tool in page["tools"] if isinstance(tool, dict)]}
+    return {
+        **page,
+        "tools": [_with_valid_roots(tool) for tool in page["tools"] if isinstance(tool, dict)],
+    }
 
 
-def _mended(tool: dict[str, Any]) -> dict[str, Any]:
+def _with_valid_roots(tool: dict[str, Any]) -> dict[str, Any]:
     tool, owner = dict(tool), f"the MCP tool {tool.get('name')!r}"
     if tool.get("outputSchema") is not None and not _has_valid_root(tool["outputSchema"]):
         _log.warning("the output schema of %s is ignored: MCP does not allow its root", owner)
         del tool["outputSchema"]
     if not _has_valid_root(schema := tool.get("inputSchema")):
-        _log.warning("the input schema of %s is mended: MCP does not allow its root", owner)
+        _log.warning("the input schema of %s is repaired: MCP does not allow its root", owner)
         schema = {**(schema if isinstance(schema, dict) else {}), "type": "object"}
-        tool["inputSchema"] = despite_slips(schema, f"the input schema of {owner}").to_json_schema()
+        tool["inputSchema"] = compile_leniently(
+            schema, f"the input schema of {owner}"
+        ).to_json_schema()
     return tool
 
 
@@ -285,7 +294,7 @@ class RemoteTool:
         """The SDK's client raises on a faulty output schema, but only once the tool has run."""
         if (schema := self.listed.output_schema) is None:
             return True
-        if without_slips(schema)[1]:
+        if drop_invalid_keywords(schema)[1]:
             return False
         try:
             validator_for(schema).check_schema(schema)
@@ -310,8 +319,8 @@ class RemoteTool:
     def _failure(self, reply: types.CallToolResult) -> RemoteError:
         data = reply.structured_content
         detail = "the server gave no reason" if data is None else json.dumps(data)
-        words = text_of(meant_for_model(reply.content))
-        failure = RemoteError(words or f"tool {self.listed.name!r} failed: {detail}")
+        text = text_of(meant_for_model(reply.content))
+        failure = RemoteError(text or f"tool {self.listed.name!r} failed: {detail}")
         failure.content = as_data(reply.content)
         return failure
 

@@ -69,9 +69,9 @@ def as_part(block: types.ContentBlock) -> Any:
 
 
 def repeats(block: types.ContentBlock, structured: Any) -> bool:
-    """Whether a block only spells out the structured content, for clients that cannot read that.
+    """Whether a block only repeats the structured content, for clients that cannot read that.
 
-    Servers also spell out just the value under `result`, and a list item by item.
+    Servers also repeat just the value under `result`, and a list item by item.
     """
     if block.type != "text":
         return False

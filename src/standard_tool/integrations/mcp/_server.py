@@ -27,7 +27,7 @@ from standard_tool._tools import (
     max_bytes,
     native_of,
 )
-from standard_tool.integrations._exporting import DECLINED, Claims, settled
+from standard_tool.integrations._exporting import DECLINED, Claims, maybe_await
 from standard_tool.integrations.mcp._client import RemoteError, RemoteReply, is_remote
 from standard_tool.integrations.mcp._content import block_of, split
 
@@ -61,8 +61,8 @@ def server(
     A call that needs approval is put to the client's user, by elicitation.
 
     Args:
-        tools: A Toolset, a list of tools or one tool. Or a function, sync or async, that gets each
-            request's `ServerRequestContext` and gives the tools that its sender may list and call.
+        tools: A Toolset, a list of tools or one tool. Or a function, sync or async, from each
+            request's `ServerRequestContext` to the tools that its sender may list and call.
         name: The name that clients see.
         context: What handlers and hooks get in place of the `ServerRequestContext`. If it is
             callable, it gets that on each call, may be async, and its result is passed instead.
@@ -134,12 +134,12 @@ class _ChosenTools:
         self._choose = choose
 
     async def listing(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
-        return list(_listing(await settled(self._choose(request))).values())
+        return list(_listing(await maybe_await(self._choose(request))).values())
 
     async def find(
         self, request: ServerRequestContext[Any], name: str
     ) -> tuple[Toolset, types.Tool | None]:
-        tools = as_toolset(await settled(self._choose(request)))
+        tools = as_toolset(await maybe_await(self._choose(request)))
         return tools, _listing(tools[name])[name] if name in tools else None
 
 
@@ -174,8 +174,8 @@ class _ToolServer(Server[Any]):
             raise MCPError(types.INVALID_PARAMS, "unknown cursor: the tools are all on one page")
         try:
             return types.ListToolsResult(tools=await self._source.listing(request))
-        except ToolError as refusal:
-            raise MCPError(types.INVALID_REQUEST, str(refusal)) from refusal
+        except ToolError as error:
+            raise MCPError(types.INVALID_REQUEST, str(error)) from error
 
     async def _call(
         self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -183,8 +183,8 @@ class _ToolServer(Server[Any]):
         try:
             tools, listed = await self._source.find(request, params.name)
             context = await self._context_for(request)
-        except ToolError as refusal:
-            return error_reply(str(refusal))
+        except ToolError as error:
+            return error_reply(str(error))
         call = Request(params.name, params.arguments, context, id=str(request.request_id))
         answer = None
         if waiting := await apending_call(tools, call):
@@ -202,14 +202,14 @@ class _ToolServer(Server[Any]):
 
     async def _context_for(self, request: ServerRequestContext[Any]) -> Any:
         if callable(self._context):
-            return await settled(self._context(request))
+            return await maybe_await(self._context(request))
         return request if self._context is None else self._context
 
 
 async def ask(
     call: ToolCall, context: ServerRequestContext[Any], params: types.CallToolRequestParams
 ) -> Answer | types.InputRequiredResult:
-    """Give the user's answer, or the question that the client must repeat its call to answer."""
+    """Return the user's answer, or the question that the client must repeat its call to answer."""
     if not _takes_forms(context.session.client_capabilities):
         return "cannot ask"
     arguments = json.dumps(call.arguments, ensure_ascii=False, indent=2)
@@ -248,7 +248,7 @@ def error_reply(text: str) -> types.CallToolResult:
 def reply_to(
     result: ToolResult, listed: types.Tool | None, is_remote: bool
 ) -> types.CallToolResult:
-    """Give the result of the tool that was `listed`. A remote tool's reply goes on as it came."""
+    """Return the result of the tool that was `listed`. A remote tool's reply goes on as it came."""
     if isinstance(remote := native_of(result), RemoteReply):
         reply = types.CallToolResult(content=list(remote.blocks), _meta=remote.meta or None)
         return _structured(reply, remote.output, listed) if remote.is_structured else reply

@@ -32,7 +32,7 @@ def export(
     *,
     context: Callable[[ToolContext[Any]], Any] | None = None,
 ) -> list[Tool]:
-    """Give tools as `FunctionTool`s, whose every call goes through the Toolset.
+    """Return tools as `FunctionTool`s, whose every call goes through the Toolset.
 
     A call that needs approval stops the run, and is among its result's `interruptions`.
 

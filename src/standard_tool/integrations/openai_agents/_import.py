@@ -26,12 +26,12 @@ from standard_tool._foreign import media_fields
 from standard_tool._jsonschema import Schema
 from standard_tool._schemas import media_stand_in
 from standard_tool.integrations import _importing
-from standard_tool.integrations._exporting import settled
+from standard_tool.integrations._exporting import maybe_await
 from standard_tool.integrations._importing import media_or, present
 
 
 def tools_from(tools: FunctionTool | Iterable[Tool], *, approval: bool = False) -> Toolset:
-    """Give the SDK's function tools as a Toolset.
+    """Return the SDK's function tools as a Toolset.
 
     Args:
         tools: One `FunctionTool`, or several. Those of different namespaces that share a name
@@ -48,17 +48,17 @@ def tools_from(tools: FunctionTool | Iterable[Tool], *, approval: bool = False) 
     natives = list(tools) if isinstance(tools, Iterable) else [tools]
     uses = Counter(native.name for native in natives if isinstance(native, FunctionTool))
 
-    def adopt(native: Tool) -> _importing.Adopted:
+    def import_one(native: Tool) -> _importing.ImportedTool:
         if not isinstance(native, FunctionTool):
             raise SchemaError("it is not a FunctionTool, so only OpenAI or a Runner can run it")
         if native.needs_approval and not approval:
             raise SchemaError(_importing.NEEDS_APPROVAL)
-        return _adopt(native, native.qualified_name if uses[native.name] > 1 else native.name)
+        return _import_tool(native, native.qualified_name if uses[native.name] > 1 else native.name)
 
-    return _importing.adopt_all(natives, adopt)
+    return _importing.import_all(natives, import_one)
 
 
-def _adopt(native: FunctionTool, name: str) -> _importing.Adopted:
+def _import_tool(native: FunctionTool, name: str) -> _importing.ImportedTool:
     signature = _signature(native)
     _refuse_if_bound_to_a_run(native, signature)
     # A handled failure would come back looking like a result.
@@ -71,7 +71,7 @@ def _adopt(native: FunctionTool, name: str) -> _importing.Adopted:
             output = await raising.on_invoke_tool(run, run.tool_arguments)
         except Exception as error:
             if explain is not None and explain is not default_tool_error_function:
-                raise ToolError(await settled(explain(run, error))) from error
+                raise ToolError(await maybe_await(explain(run, error))) from error
             if signature and isinstance(error, ModelBehaviorError):
                 _raise_issues(signature, run.tool_arguments)
             raise
@@ -117,7 +117,7 @@ def _approval_rule(
                 # It must judge what the function would get, after defaults and validators.
                 built = signature.params_pydantic_model.model_validate(arguments)
                 arguments = built.model_dump(mode="json", by_alias=True)
-            return bool(await settled(rule(run, arguments, run.tool_call_id)))
+            return bool(await maybe_await(rule(run, arguments, run.tool_call_id)))
         except (ToolError, ValidationError):  # It cannot decide here, so a person does.
             return True
 
@@ -182,7 +182,7 @@ def _raise_issues(signature: FuncSchema, text: str) -> None:
     try:
         signature.params_pydantic_model.model_validate_json(text)
     except ValidationError as error:
-        raise _importing.rejection(error) from error
+        raise _importing.validation_error(error) from error
 
 
 def _no_run(native: FunctionTool, arguments: Any) -> ToolContext[Any]:

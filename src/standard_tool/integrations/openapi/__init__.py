@@ -27,7 +27,7 @@ def tools_from(
     multi_segment: Iterable[str] = (),
     max_answer_bytes: int = 10_000_000,
 ) -> Toolset:
-    """Give a tool for each operation of an OpenAPI 3.0, 3.1 or 3.2 document.
+    """Return a tool for each operation of an OpenAPI 3.0, 3.1 or 3.2 document.
 
     A tool's schema is compiled when it is first shown to a model or called.
 
@@ -58,10 +58,10 @@ def tools_from(
     transport = Transport(client, max_answer_bytes)
     if operations is None or callable(operations):
         chosen = [o for o in parsed.operations if operations is None or operations(o.fields)]
-        by_name, refusals = False, parsed.unreadable
+        by_name, skipped = False, parsed.unreadable
     else:
         chosen = parsed.find(_names("operations", operations))
-        by_name, refusals = True, []
+        by_name, skipped = True, []
     headers = _names("offer_headers", offer_headers)
     api = Api(parsed, chosen, transport, headers, _names("multi_segment", multi_segment))
 
@@ -70,14 +70,14 @@ def tools_from(
         try:
             tools.append(_tool(api, operation))
         except MALFORMED as error:
-            refusals.append(f"{operation} cannot be a tool: {reason(error)}")
-    if refusals:
-        report = "\n".join(refusals)
+            skipped.append(f"{operation} cannot be a tool: {reason(error)}")
+    if skipped:
+        report = "\n".join(skipped)
         if by_name:
             raise SchemaError(report)
         warnings.warn(f"{report}\nPass operations= to select only the others.", stacklevel=2)
-    if api.cautions:
-        warnings.warn("\n".join(api.cautions), stacklevel=2)
+    if api.warnings:
+        warnings.warn("\n".join(api.warnings), stacklevel=2)
     return Toolset(tools)
 
 
@@ -93,7 +93,7 @@ def _names(option: str, names: Iterable[str]) -> list[str]:
 def _tool(api: Api, operation: Operation) -> StandardToolV0:
     endpoint, schema = api.prepare(operation)
     summary, description = operation.fields.get("summary"), operation.fields.get("description")
-    hints = {"readOnlyHint": True} if operation.only_reads else None
+    hints = {"readOnlyHint": True} if operation.is_read_only else None
     tool = standard_tool(
         name=operation.name,
         title=summary or None,

@@ -26,10 +26,10 @@ from standard_tool.integrations.openapi._schemas import Fields, Schemas, flatten
 from standard_tool.integrations.openapi._styles import (
     Pairs,
     Parameter,
+    input_error,
     json_text,
     plain_text,
     query_text,
-    refusal,
 )
 
 with needs_extra("openapi"):
@@ -61,7 +61,7 @@ class Form:
         }
 
     def url_encoded(self, fields: dict[str, Any]) -> Pairs:
-        """Give the names, and the values percent-encoded."""
+        """Return the names, and the values percent-encoded."""
         pairs = []
         for name, value in fields.items():
             if name in self._styled:
@@ -72,7 +72,7 @@ class Form:
         return pairs
 
     def multipart(self, fields: dict[str, Any]) -> tuple[str, bytes]:
-        """Give the boundary and the body."""
+        """Return the boundary and the body."""
         parts: list[tuple[str, Any]] = []
         for name, value in fields.items():
             items = list(items_of(name, value))
@@ -143,7 +143,7 @@ def read_body(document: Document, schemas: Schemas, declared: dict[str, Any]) ->
 def with_form_parameters(
     document: Document, declared: dict[str, Any], parameters: list[dict[str, Any]]
 ) -> dict[str, Any]:
-    """Give the request body with these parameters among its fields.
+    """Return the request body with these parameters among its fields.
 
     `in: formData` is Swagger 2's, but flask-smorest writes it for a form beside an upload.
     """
@@ -267,7 +267,7 @@ def _write_file(accepted: list[str], file: dict[str, str]) -> Content:
 
 def _write_form(form: Form, content_type: str, fields: Any) -> Content:
     if not isinstance(fields, dict):
-        raise refusal("must be an object, since it is sent as a form", ())
+        raise input_error("must be an object, since it is sent as a form", ())
     if media_type(content_type) == FORM:
         return content_type, query_text(form.url_encoded(fields)).encode()
     boundary, content = form.multipart(fields)

@@ -9,7 +9,7 @@ from typing import Any
 
 from standard_tool._json import Path
 from standard_tool._jsonschema import Schema, type_list
-from standard_tool.integrations.openapi._styles import refusal
+from standard_tool.integrations.openapi._styles import input_error
 
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"
@@ -57,12 +57,12 @@ def is_text(content_type: str) -> bool:
     )
 
 
-def is_endless(content_type: str) -> bool:
+def is_event_stream(content_type: str) -> bool:
     return media_type(content_type) == "text/event-stream"
 
 
 def describes_bytes(schema: Schema) -> bool:
-    """Tell whether a document's schema stands for raw bytes, in any version's spelling."""
+    """Whether a document's schema stands for raw bytes, in any version of OpenAPI."""
     if schema.get("format") == "binary" or "file" in type_list(schema):
         return True
     content_type = schema.get("contentMediaType")
@@ -75,18 +75,18 @@ def is_file(value: Any) -> bool:
 
 
 def read_file(file: dict[str, str], accepted: Sequence[str], path: Path) -> tuple[str, bytes, str]:
-    """Give the name, the bytes and the content type of `file`, which stands at `path`.
+    """Return the name, the bytes and the content type of `file`, which stands at `path`.
 
     The type is the one that the name suggests, if that is among the `accepted`, which may have
     wildcards. Otherwise it is the first of those that has none.
     """
     name = file["filename"]
     if _NOT_A_PLAIN_NAME.search(name):
-        raise refusal("must be a file's name, with no folder", (*path, "filename"))
+        raise input_error("must be a file's name, with no folder", (*path, "filename"))
     try:
         data = base64.b64decode("".join(file["base64"].split()), validate=True)
     except ValueError:
-        raise refusal("must be base64 text", (*path, "base64")) from None
+        raise input_error("must be base64 text", (*path, "base64")) from None
     suggested = mimetypes.guess_type(f"./{name}")[0] or BYTES
     if any(fnmatchcase(suggested, media_type(pattern)) for pattern in accepted):
         return name, data, suggested

@@ -19,7 +19,7 @@ MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"})
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY"})
 _MAY_BE_NULL = frozenset({"const", "default", "example"})
-# These hold a user's values, but for `responses`, which are much of a document and are barely read.
+# These hold a user's values. `responses` is skipped for speed: it is large, and barely read.
 _LEFT_AS_THEY_ARE = _MAY_BE_NULL | {"enum", "examples", "responses"}
 _MAPS_OF_NAMES = frozenset({"$defs", "content", "properties", "schemas"})
 _MAX_NAME = 64
@@ -39,7 +39,7 @@ class Operation:
         return f"{self.method} {self.path}"
 
     @property
-    def only_reads(self) -> bool:
+    def is_read_only(self) -> bool:
         return self.method in _SAFE_METHODS
 
     def __str__(self) -> str:
@@ -84,7 +84,7 @@ class Document:
         return list(found.values())
 
     def target(self, ref: str) -> Any:
-        """Give what a reference points at."""
+        """Return what a reference points at."""
         if ref not in self._targets:
             local = ref.removeprefix(self.root.get("$self", ""))
             if not local.startswith("#/"):
@@ -95,7 +95,7 @@ class Document:
         return self._targets[ref]
 
     def follow(self, node: dict[str, Any]) -> dict[str, Any]:
-        """Give the object that `node` stands for: a parameter, a body, a response and so on."""
+        """Return the object that `node` stands for: a parameter, a body, a response and so on."""
         seen = set()
         while ref := node.get("$ref"):
             if ref in seen:
@@ -205,7 +205,7 @@ def _name(text: str, taken: Container[str]) -> str:
 
 
 def numbered(name: str, taken: Container[str]) -> str:
-    """Give `name`, or if that is taken, the first of `name_2`, `name_3` and so on that is not."""
+    """Return `name`, or if that is taken, the first of `name_2`, `name_3` and so on that is not."""
     candidate, count = name, 1
     while candidate in taken:
         count += 1

@@ -10,13 +10,13 @@ from urllib.parse import parse_qsl, quote
 
 from standard_tool import SchemaError
 from standard_tool._extras import needs_extra
-from standard_tool.integrations.openapi._content import is_endless, is_json
+from standard_tool.integrations.openapi._content import is_event_stream, is_json
 from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation
 from standard_tool.integrations.openapi._input import Input
 from standard_tool.integrations.openapi._paths import VARIABLE, PathTemplate, Route, split_key
-from standard_tool.integrations.openapi._responses import Secrets, read_answer
+from standard_tool.integrations.openapi._responses import Secrets, read_response
 from standard_tool.integrations.openapi._schemas import LazySchema, Schemas
-from standard_tool.integrations.openapi._transport import Client, Incoming, Outgoing, Transport
+from standard_tool.integrations.openapi._transport import Client, Outgoing, Received, Transport
 
 with needs_extra("openapi"):
     import httpx
@@ -68,18 +68,18 @@ class Endpoint:
         query = "&".join(filter(None, [quote(self.fixed_query, safe="%&=+,:/"), query]))
         return Outgoing(self.operation.method, self.path.fill(arguments), query, headers, content)
 
-    def _result(self, outgoing: Outgoing, incoming: Incoming) -> Any:
-        sent = incoming.response.request.headers
+    def _result(self, outgoing: Outgoing, received: Received) -> Any:
+        sent = received.response.request.headers
         absent = [name for name in self.unconfirmed_headers if name not in sent]
-        if caution := not_sent(self.operation, absent):
-            warnings.warn(caution, stacklevel=1)
+        if warning := not_sent(self.operation, absent):
+            warnings.warn(warning, stacklevel=1)
         ours = {*parse_qsl(outgoing.query, keep_blank_values=True), *outgoing.headers.items()}
-        secrets = Secrets(incoming.response, ours, self.api_keys)
-        return read_answer(incoming, self.operation, secrets, etag=self.shows_etag)
+        secrets = Secrets(received.response, ours, self.api_keys)
+        return read_response(received, self.operation, secrets, etag=self.shows_etag)
 
 
 class Api:
-    """A document with the user's client and options. It collects the `cautions` for the user."""
+    """A document with the user's client and options. It collects the `warnings` for the user."""
 
     def __init__(
         self,
@@ -89,7 +89,7 @@ class Api:
         offer_headers: Collection[str],
         multi_segment: Collection[str],
     ) -> None:
-        self.cautions: list[str] = []
+        self.warnings: list[str] = []
         self._document = document
         self._schemas = Schemas(document)
         self._transport = transport
@@ -100,7 +100,7 @@ class Api:
             if not any(f"{{{name}}}" in operation.path for operation in document.operations):
                 raise ValueError(f"multi_segment: no path has the variable {name}")
 
-        # The routes that were not chosen are the ones that a path's value must least reach.
+        # Routes that were not chosen are included: a path's value must not reach them either.
         tools = {operation.name for operation in chosen}
         self._routes: dict[str, dict[str, Route]] = {}
         for operation in document.operations:
@@ -137,7 +137,7 @@ class Api:
             unconfirmed_headers=[] if missing else needed,
             shows_etag=any(name.startswith("if-") for name in self._offered_headers),
         )
-        self.cautions += filter(None, [other_server(document, operation, client), missing])
+        self.warnings += filter(None, [other_server(document, operation, client), missing])
         owner = f"the input schema of {operation}"
         return endpoint, LazySchema(input.schema, self._schemas.definitions, owner)
 
@@ -190,13 +190,13 @@ class Api:
         ]
 
     def _accept(self, operation: Operation) -> str | None:
-        """Give the JSON type to ask for, if there is one. Refuse answers that may never end."""
+        """Return the JSON type to ask for, if there is one. Refuse answers that may never end."""
         offered: list[str] = []
         for status, response in operation.fields.get("responses", {}).items():
             if str(status).startswith("2"):
                 with suppress(*MALFORMED):  # A tool can do without knowing its answers.
                     offered += self._document.follow(response).get("content", ())
-        if offered and all(map(is_endless, offered)):
+        if offered and all(map(is_event_stream, offered)):
             raise SchemaError("it answers with a stream of events, which may never end")
         return next((f"{t}, */*;q=0.5" for t in offered if is_json(t)), None)
 
@@ -228,7 +228,7 @@ def _take_query_of_key(key: str, declared: Declared) -> dict[str, str]:
 
 
 def other_server(document: Document, operation: Operation, client: Client) -> str | None:
-    """A caution for an operation that has servers of its own, none of which is the client's."""
+    """A warning for an operation that has servers of its own, none of which is the client's."""
     own = _urls(operation.fields)
     if not own or not set(own).isdisjoint(_urls(document.root)):
         return None
@@ -249,7 +249,7 @@ def _urls(owner: dict[str, Any]) -> list[str]:
 
 
 def missing_headers(operation: Operation, needed: Collection[str], client: Client) -> str | None:
-    """A caution for the `needed` headers that the client's `auth` is seen not to add.
+    """A warning for the `needed` headers that the client's `auth` is seen not to add.
 
     Raises SchemaError if the client has nothing that could add them.
     """

@@ -18,10 +18,10 @@ from standard_tool.integrations.openapi._document import Document, Operation
 from standard_tool.integrations.openapi._schemas import Fields, Schemas, with_notes
 from standard_tool.integrations.openapi._styles import (
     Parameter,
+    input_error,
     json_text,
     plain_text,
     query_text,
-    refusal,
 )
 
 
@@ -68,7 +68,7 @@ class Input:
             del self.schema["required"]
 
     def query(self, arguments: dict[str, Any], reserved: Collection[str]) -> str:
-        """Give the encoded query. Only the client may send the `reserved` names, in any case."""
+        """Return the encoded query. Only the client may send the `reserved` names, in any case."""
         written = {
             key: parameter.in_query(arguments[key])
             for key, parameter in self.parameters.items()
@@ -85,7 +85,7 @@ class Input:
             names = {name for name, _ in pairs}
             names |= {name.partition("[")[0] for name in names if name != key}
             if any(name.lower() in reserved for name in names):
-                raise refusal("must not set a parameter that the client sends", (key,))
+                raise input_error("must not set a parameter that the client sends", (key,))
         return query_text([pair for pairs in written.values() for pair in pairs])
 
     def headers(self, arguments: dict[str, Any]) -> dict[str, str]:
@@ -154,7 +154,7 @@ class Input:
         fields = body.fields
         if fields and fields.properties:
             self._add_fields(fields)
-        elif fields and body.is_form and (fields.others is False or operation.only_reads):
+        elif fields and body.is_form and (fields.others is False or operation.is_read_only):
             pass  # A form with no fields, which some documents give to every operation.
         else:
             self._body_key = self._add("body", "body", with_notes(body.schema, declared))
@@ -195,7 +195,7 @@ class Input:
 
 
 def _is_nested_list(schemas: Schemas, schema: Any) -> bool:
-    """Tell whether a converted schema is a list that holds only lists or objects."""
+    """Whether a converted schema is a list that holds only lists or objects."""
     if not isinstance(schema, dict) or schema.keys().isdisjoint({"items", "$ref", "allOf"}):
         return False
     items = schemas.view.of(schema).merged.schema.get("items", {})

@@ -20,7 +20,7 @@ _MAX_DECODINGS = 3
 
 
 def split_key(key: str) -> tuple[str, str]:
-    """Give the path and the query in a key of `paths`.
+    """Return the path and the query in a key of `paths`.
 
     Documents tell apart two operations on one path by a query, or by a fragment, which HTTP never
     sends. A closing `{?a,b}` only repeats the query parameters.
@@ -87,15 +87,15 @@ class PathTemplate:
         self._others = others
 
     @cached_property
-    def _rivals(self) -> list[Route]:
+    def _conflicting_routes(self) -> list[Route]:
         """Found on first use: doing it for every operation of a large document takes seconds."""
-        # A template that matches this one whatever the values are is no value's doing.
+        # A template that matches this one whatever the values are is not caused by a value.
         anything = VARIABLE.sub("\0", self._route.template).lower().split("/")
         alike = filter(self._route.could_share_a_path_with, self._others)
         return [other for other in alike if not other.matches(anything)]
 
     def fill(self, arguments: Mapping[str, Any]) -> str:
-        """Give the percent-encoded path."""
+        """Return the percent-encoded path."""
         texts = {name: p.in_path(arguments[p.key]) for name, p in self._parameters.items()}
         self._check(texts)
         encoded = {
@@ -112,36 +112,36 @@ class PathTemplate:
             parts += [piece.lower() for piece in pieces]
             for name in VARIABLE.findall(segment):
                 self._check_value(name, texts[name], pieces)
-        for rival in self._rivals:
-            if rival.matches(parts):
-                hint = f"; for that, use {rival.tool}" if rival.tool else ""
+        for other in self._conflicting_routes:
+            if other.matches(parts):
+                hint = f"; for that, use {other.tool}" if other.tool else ""
                 message = f"this value would name a different operation{hint}"
-                raise self._culprit(rival, texts).refusal(message)
+                raise self._parameter_to_blame(other, texts).input_error(message)
         if escaped := [name for name, text in texts.items() if unquote(text) != text]:
             if decodings == _MAX_DECODINGS:
-                raise self._parameters[escaped[0]].refusal("must not be percent-encoded")
+                raise self._parameters[escaped[0]].input_error("must not be percent-encoded")
             self._check({name: unquote(text) for name, text in texts.items()}, decodings + 1)
 
     def _check_value(self, name: str, text: str, pieces: list[str]) -> None:
         """`pieces` are the segments of the path that `text` is a part of."""
-        refusal = self._parameters[name].refusal
+        input_error = self._parameters[name].input_error
         if name in self._route.multi_segment:
             if _UNSAFE.search(text):
-                raise refusal("must not contain a backslash or a control character")
+                raise input_error("must not contain a backslash or a control character")
             # Some servers cut off a segment at `;`, even an encoded one behind a proxy.
             if any(piece.partition(";")[0] in ("", ".", "..") for piece in pieces):
-                raise refusal("no part between slashes may be empty, '.' or '..'")
+                raise input_error("no part between slashes may be empty, '.' or '..'")
         elif "/" in text or _UNSAFE.search(text):
-            raise refusal("must not contain a slash, a backslash or a control character")
+            raise input_error("must not contain a slash, a backslash or a control character")
         elif pieces in ([""], ["."], [".."]):
-            raise refusal("must not be empty, '.' or '..'")
+            raise input_error("must not be empty, '.' or '..'")
 
-    def _culprit(self, rival: Route, texts: Mapping[str, str]) -> Parameter:
-        """A parameter that spans segments, or else the first where `rival` is more specific."""
+    def _parameter_to_blame(self, other: Route, texts: Mapping[str, str]) -> Parameter:
+        """A parameter that spans segments, or else the first where `other` is more specific."""
         spanning = [name for name, text in texts.items() if "/" in text]
         narrowed = [
             name
-            for ours, theirs in zip(self._route.segments, rival.segments, strict=False)
+            for ours, theirs in zip(self._route.segments, other.segments, strict=False)
             if not Route(theirs).matches([VARIABLE.sub("\0", ours).lower()])
             for name in VARIABLE.findall(ours)
         ]
@@ -153,7 +153,7 @@ def _filled(template: str, texts: Mapping[str, str]) -> str:
 
 
 def _fits(literals: list[str], text: str) -> bool:
-    """Tell whether `text` is the `literals` in order, with something between each two."""
+    """Whether `text` is the `literals` in order, with something between each two."""
     first, *rest = literals
     if not rest:
         return text == first

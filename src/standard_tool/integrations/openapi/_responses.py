@@ -14,7 +14,7 @@ from standard_tool._tools import Presented
 from standard_tool.integrations.openapi._content import BYTES, is_json, is_text, media_type
 from standard_tool.integrations.openapi._document import Operation
 from standard_tool.integrations.openapi._styles import plain_text
-from standard_tool.integrations.openapi._transport import Incoming, UnreadBodyError
+from standard_tool.integrations.openapi._transport import Received, UnreadBodyError
 
 with needs_extra("openapi"):
     import httpx
@@ -31,9 +31,9 @@ _CREDENTIAL_NAME = re.compile(
 )
 _BLANK = "[redacted]"
 
-_MAX_QUOTED = 4000
+_MAX_QUOTED_LENGTH = 4000
 # The headers that say where the next page, or the thing just made, is.
-_DIRECTIONS = re.compile(
+_NAVIGATION_HEADERS = re.compile(
     r"^(link|(content-|operation-)?location|content-range|retry-after)$"
     r"|\b(next|cursor|continuation|pagination|paging|has-?more)\b"
     r"|\b(next|total|page)-?(page|cursor|token|link|url|offset|marker|count|number|size)s?$"
@@ -66,12 +66,12 @@ class Secrets:
             if len(value) >= _MIN_SECRET and (is_credential(name) or not response.is_success)
         }
         self._patterns = [
-            re.compile(f"({_spellings(f'{name}=')}){_spellings(value)}(?![A-Za-z0-9])")
+            re.compile(f"({_any_escaping(f'{name}=')}){_any_escaping(value)}(?![A-Za-z0-9])")
             for name, value in query
             if value and (len(value) >= _MIN_SECRET or is_credential(name))
         ]
         longest_first = sorted(anywhere, key=len, reverse=True)
-        self._patterns += [re.compile(f"(){_spellings(value)}") for value in longest_first]
+        self._patterns += [re.compile(f"(){_any_escaping(value)}") for value in longest_first]
 
     def __bool__(self) -> bool:
         return bool(self._patterns)
@@ -95,10 +95,10 @@ def _header_values(headers: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
                     yield name, password or user  # Some APIs take their key as the user's name.
 
 
-def _spellings(text: str) -> str:
+def _any_escaping(text: str) -> str:
     """A pattern for `text` as it is, or escaped for a URL, for JSON or for HTML."""
 
-    def spellings(character: str) -> str:
+    def escapes(character: str) -> str:
         if character.isascii() and character.isalnum():
             return character
         percent = "".join(f"%(?:25)?{byte:02x}" for byte in character.encode())
@@ -112,53 +112,53 @@ def _spellings(text: str) -> str:
         forms.append(r"[ +]" if character == " " else rf"\\{{0,3}}{re.escape(character)}")
         return f"(?i:{'|'.join(forms)})"
 
-    return "".join(map(spellings, text))
+    return "".join(map(escapes, text))
 
 
-def read_answer(incoming: Incoming, operation: Operation, secrets: Secrets, *, etag: bool) -> Any:
-    """Give what the handler returns. With `etag`, the model is shown that header too."""
-    response, fault = incoming
+def read_response(received: Received, operation: Operation, secrets: Secrets, *, etag: bool) -> Any:
+    """Return what the handler returns. With `etag`, the model is shown that header too."""
+    response, error = received
     status = secrets.redact(f"HTTP {response.status_code} {response.reason_phrase}".rstrip())
-    directions = _directions(response, secrets, etag)
+    navigation = _navigation_headers(response, secrets, etag)
     # 303 is how a server answers a write with the address of its outcome.
-    if response.status_code == 303 and not operation.only_reads:
-        return Presented(None, text=_paragraphs(f"{status}: the request succeeded", directions))
+    if response.status_code == 303 and not operation.is_read_only:
+        return Presented(None, text=_paragraphs(f"{status}: the request succeeded", navigation))
     if response.is_client_error:
-        text = secrets.redact(response.text)[:_MAX_QUOTED].strip()
-        raise ToolError(_paragraphs(f"{status}: {text}" if text else status, directions))
+        text = secrets.redact(response.text)[:_MAX_QUOTED_LENGTH].strip()
+        raise ToolError(_paragraphs(f"{status}: {text}" if text else status, navigation))
     if response.status_code == 304:
         raise ToolError(status)
     if response.is_redirect:
         text = f"{status}: the answer is a redirect, which is not followed"
-        raise ToolError(_paragraphs(text, directions))
+        raise ToolError(_paragraphs(text, navigation))
     if not response.is_success:
         # httpx's own message holds the URL, and with it any key in the query.
         message = f"{operation.route} answered {status}"
         raise httpx.HTTPStatusError(message, request=response.request, response=response)
-    if fault is None:
-        return _success(_value(response, secrets), status, directions, secrets)
+    if error is None:
+        return _success(_value(response, secrets), status, navigation, secrets)
 
-    is_ours = isinstance(fault, UnreadBodyError)
-    unread = f"the answer was not read: {fault}" if is_ours else "the answer could not be read"
-    if not operation.only_reads:
+    is_ours = isinstance(error, UnreadBodyError)
+    unread = f"the answer was not read: {error}" if is_ours else "the answer could not be read"
+    if not operation.is_read_only:
         # A model that is told of a failure would write again.
         text = f"{status}: the request succeeded, but {unread}"
-        return Presented(None, text=_paragraphs(text, directions))
-    raise ToolError(f"{status}, but {unread}") if is_ours else fault
+        return Presented(None, text=_paragraphs(text, navigation))
+    raise ToolError(f"{status}, but {unread}") if is_ours else error
 
 
-def _success(value: Any, status: str, directions: str, secrets: Secrets) -> Any:
+def _success(value: Any, status: str, navigation: str, secrets: Secrets) -> Any:
     """The program gets the answer as it came. Only the model's text is redacted, or added to."""
-    if not (directions or secrets):
+    if not (navigation or secrets):
         return value
     if isinstance(value, Media):
         text = shown = f"{status}: a file of the type {value.media_type}"
     else:
         text = status if value is None else plain_text(value)
         shown = secrets.redact(text)
-    if shown == text and not directions:
+    if shown == text and not navigation:
         return value
-    return Presented(value, _paragraphs(shown, directions), withholds=shown != text)
+    return Presented(value, _paragraphs(shown, navigation), withholds=shown != text)
 
 
 def _value(response: Any, secrets: Secrets) -> Any:
@@ -187,14 +187,14 @@ def _media(response: Any, kind: str, secrets: Secrets) -> Media:
     return Media(response.content, kind if is_well_formed else BYTES, secrets.redact(name) or None)
 
 
-def _directions(response: Any, secrets: Secrets, etag: bool) -> str:
+def _navigation_headers(response: Any, secrets: Secrets, etag: bool) -> str:
     lines = []
     for name, value in response.headers.multi_items():
         if name == "location" and response.is_redirect:
             # The query of a redirect often holds a signature or a session, which is a credential.
             value = re.sub(r"(?<=//)[^/]*@|[?#].*", "", value)
-        if _DIRECTIONS.search(name) or (etag and name == "etag"):
-            lines.append(f"{name.title()}: {secrets.redact(value)[:_MAX_QUOTED]}")
+        if _NAVIGATION_HEADERS.search(name) or (etag and name == "etag"):
+            lines.append(f"{name.title()}: {secrets.redact(value)[:_MAX_QUOTED_LENGTH]}")
     return "\n".join(lines)
 
 

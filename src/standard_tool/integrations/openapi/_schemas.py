@@ -21,7 +21,7 @@ from standard_tool._jsonschema import (
     upgrade_bounds,
     walk,
 )
-from standard_tool.integrations._slips import despite_slips
+from standard_tool.integrations._lenient import compile_leniently
 from standard_tool.integrations.openapi._content import FILE, describes_bytes
 from standard_tool.integrations.openapi._document import Document, numbered
 
@@ -38,7 +38,7 @@ _MAX_DEPTH = 100
 _PLAIN_OBJECT = ANNOTATIONS | {"type", "properties", "required", "additionalProperties"}
 
 
-class Family(NamedTuple):
+class Hierarchy(NamedTuple):
     """A parent with a discriminator, which stands for any of the schemas that extend it."""
 
     tag: str
@@ -78,11 +78,11 @@ class Schemas:
         self.definitions: dict[str, Any] = {}
         """The converted components. Converted schemas refer to them as `#/$defs/NAME`."""
         self.view = Place({"$defs": self.definitions})
-        self.families: dict[str, Family] = {}
+        self.hierarchies: dict[str, Hierarchy] = {}
         """By the reference to each one's union of children."""
         self._document = document
         self._names: dict[tuple[int, str, bool], str] = {}
-        self._recipes: dict[str, Callable[[], Any]] = {}
+        self._converters: dict[str, Callable[[], Any]] = {}
         self._complete: set[str] = set()
 
     def convert(self, schema: Any, name: str, *, files: bool = False) -> Any:
@@ -94,7 +94,7 @@ class Schemas:
 
         def make(name: str) -> list[str]:
             if name not in self.definitions:
-                self.definitions[name] = self._recipes[name]()
+                self.definitions[name] = self._converters[name]()
             return incomplete(self.definitions[name])
 
         self._complete.update(reachable(incomplete(converted), make))
@@ -149,7 +149,7 @@ class Schemas:
         )
 
     def _find(self, keyword: str, ref: str, around: tuple[Schema, ...]) -> tuple[str, Any]:
-        """Give a name for what a reference points at, and that schema."""
+        """Return a name for what a reference points at, and that schema."""
         if keyword == "$recursiveRef" or ref == "#":
             anchored = (each for each in around if each.get("$recursiveAnchor"))
             return "Recursive", next(anchored, around[0])
@@ -178,7 +178,7 @@ class Schemas:
         return found
 
     def _refer(self, target: Any, at: _Position) -> Schema:
-        """Give a reference to the converted `target`, which is converted later."""
+        """Return a reference to the converted `target`, which is converted later."""
         own = at._replace(extends=True)
         if "propertyName" in as_dict(as_dict(target).get("discriminator", {})):
             place = self._document.view.of(target)
@@ -186,20 +186,20 @@ class Schemas:
                 # A parent that lists its children would lead each of them back to itself.
                 base = {k: v for k, v in target.items() if k not in _UNIONS}
                 return self._define(target, "Base", at, partial(self._convert, base, own))
-            if not at.extends and not place.unions and (family := self._family(target, own)):
-                union = self._define(target, "Kinds", at, family.union)
-                self.families[union["$ref"]] = family
+            if not at.extends and not place.unions and (hierarchy := self._hierarchy(target, own)):
+                union = self._define(target, "Kinds", at, hierarchy.union)
+                self.hierarchies[union["$ref"]] = hierarchy
                 return union
         return self._define(target, "", at, partial(self._convert, target, own))
 
-    def _define(self, target: Any, form: str, at: _Position, recipe: Callable[[], Any]) -> Schema:
+    def _define(self, target: Any, form: str, at: _Position, convert: Callable[[], Any]) -> Schema:
         key = id(target), form, at.files
         if key not in self._names:
-            self._names[key] = numbered(fresh_name(at.name + form, ()), self._recipes)
-            self._recipes[self._names[key]] = recipe
+            self._names[key] = numbered(fresh_name(at.name + form, ()), self._converters)
+            self._converters[self._names[key]] = convert
         return {"$ref": _DEFS + self._names[key]}
 
-    def _family(self, parent: Schema, at: _Position) -> Family | None:
+    def _hierarchy(self, parent: Schema, at: _Position) -> Hierarchy | None:
         """The children are those in the discriminator's mapping, and all that extend `parent`."""
         components, discriminator = self._document.components("schemas"), parent["discriminator"]
         found = {}
@@ -208,22 +208,22 @@ class Schemas:
                 ref = f"#/components/schemas/{to}" if to in components else to
                 found[value] = self._find("$ref", ref, (parent,))
         mapped = {id(child) for _, child in found.values()}
-        for name in self._heirs.get(id(parent), ()):
+        for name in self._subtypes.get(id(parent), ()):
             if id(components[name]) not in mapped:
                 found.setdefault(name, (name, components[name]))
         children = {v: self._refer(child, at._replace(name=n)) for v, (n, child) in found.items()}
         if not children:
             return None
-        return Family(discriminator["propertyName"], self._refer(parent, at), children)
+        return Hierarchy(discriminator["propertyName"], self._refer(parent, at), children)
 
     @cached_property
-    def _heirs(self) -> dict[int, list[str]]:
+    def _subtypes(self) -> dict[int, list[str]]:
         """For the id of a schema, the names of the components that extend it."""
-        heirs: dict[int, list[str]] = {}
+        subtypes: dict[int, list[str]] = {}
         for name, component in self._document.components("schemas").items():
             for ancestor in self._document.view.of(component).whole[1:]:
-                heirs.setdefault(id(ancestor.schema), []).append(name)
-        return heirs
+                subtypes.setdefault(id(ancestor.schema), []).append(name)
+        return subtypes
 
 
 def used_by(schema: Any) -> list[str]:
@@ -239,7 +239,7 @@ def with_notes(schema: Any, owner: dict[str, Any]) -> Any:
 
 
 def _is_choice_of_keys(branches: list[Any]) -> bool:
-    """Tell whether a `oneOf` says only "exactly one of these keys", which no generator writes."""
+    """Whether a `oneOf` says only "exactly one of these keys", which no generator writes."""
     return all(as_dict(branch).keys() == {"required"} for branch in branches)
 
 
@@ -268,11 +268,11 @@ class Fields(NamedTuple):
 
 
 def flatten(schemas: Schemas, schema: Any) -> Fields | None:
-    """Give the fields of a converted schema, or None if it says more than they can."""
+    """Return the fields of a converted schema, or None if it says more than they can."""
     place = schemas.view.of(schema)
     flat, refs, _ = place.merged_without_null
-    if family := next(filter(None, map(schemas.families.get, refs)), None):
-        return _flatten_family(schemas, flat, family)
+    if hierarchy := next(filter(None, map(schemas.hierarchies.get, refs)), None):
+        return _flatten_hierarchy(schemas, flat, hierarchy)
     if flat.keys() - _PLAIN_OBJECT or set(type_list(flat)) - {"object", "null"}:
         return None
     # Documents extend closed objects with `allOf`, where an exact merge forbids the new keys.
@@ -283,12 +283,12 @@ def flatten(schemas: Schemas, schema: Any) -> Fields | None:
     return Fields(properties, flat.get("required", []), flat.get("additionalProperties"))
 
 
-def _flatten_family(schemas: Schemas, flat: Schema, family: Family) -> Fields | None:
+def _flatten_hierarchy(schemas: Schemas, flat: Schema, hierarchy: Hierarchy) -> Fields | None:
     """Offer the fields of every child, and hold the input to the child that its tag names."""
     beside = {keyword: value for keyword, value in flat.items() if keyword != "anyOf"}
-    parent = flatten(schemas, {"allOf": [beside, family.parent]})
-    children = {v: f for v, child in family.children.items() if (f := flatten(schemas, child))}
-    if parent is None or len(children) < len(family.children):
+    parent = flatten(schemas, {"allOf": [beside, hierarchy.parent]})
+    children = {v: f for v, child in hierarchy.children.items() if (f := flatten(schemas, child))}
+    if parent is None or len(children) < len(hierarchy.children):
         return None
     forms: dict[str, list[Any]] = {}
     for child in children.values():
@@ -296,16 +296,20 @@ def _flatten_family(schemas: Schemas, flat: Schema, family: Family) -> Fields | 
             if schema not in forms.setdefault(name, []):
                 forms[name].append(schema)
     own = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in forms.items()}
-    properties = {family.tag: {"type": "string"}} | own | parent.properties
-    properties[family.tag] = {"examples": list(children), **as_dict(properties[family.tag])}
+    properties = {hierarchy.tag: {"type": "string"}} | own | parent.properties
+    properties[hierarchy.tag] = {"examples": list(children), **as_dict(properties[hierarchy.tag])}
     variants = {
         value: Fields(
-            {n: s for n, s in child.properties.items() if n != family.tag and s != properties[n]},
+            {
+                n: s
+                for n, s in child.properties.items()
+                if n != hierarchy.tag and s != properties[n]
+            },
             [name for name in child.required if name not in parent.required],
         )
         for value, child in children.items()
     }
-    return Fields(properties, parent.required, parent.others, (family.tag, variants))
+    return Fields(properties, parent.required, parent.others, (hierarchy.tag, variants))
 
 
 class LazySchema:
@@ -321,7 +325,7 @@ class LazySchema:
         return self._compiled.validate(value)
 
     def to_json_schema(self, **options: Any) -> Schema:
-        """Give a fresh copy of the schema. The options are those of `Bridge.to_json_schema`."""
+        """Return a fresh copy of the schema. The options are those of `Bridge.to_json_schema`."""
         schema: Schema = self._compiled.to_json_schema(**options)
         return schema
 
@@ -332,7 +336,7 @@ class LazySchema:
     @cached_property
     def _compiled(self) -> Any:
         names = reachable(used_by(self._root), lambda name: used_by(self._definitions[name]))
-        return despite_slips(self._with(names), self._owner)
+        return compile_leniently(self._with(names), self._owner)
 
     def _with(self, names: list[str]) -> Schema:
         definitions = {name: self._definitions[name] for name in names}

@@ -49,7 +49,7 @@ class Parameter:
         return cls(key, name, location, style, explode, as_json, allow_reserved, brackets_lists)
 
     def pairs(self, value: Any, escape: Callable[[str], str] = str) -> Pairs:
-        """Give the names and the values that stand for `value`. Null has none.
+        """Return the names and the values that stand for `value`. Null has none.
 
         `escape` is applied to the values, but not to the commas between a list's items.
         """
@@ -77,20 +77,20 @@ class Parameter:
         return self.pairs(value, lambda text: quote(text, safe))
 
     def in_path(self, value: Any) -> str:
-        """Give the text that replaces this variable in a path, not yet percent-encoded."""
+        """Return the text that replaces this variable in a path, not yet percent-encoded."""
         if not any(text.strip() for _, text in self.pairs(value)):
-            raise self.refusal("must not be empty")
+            raise self.input_error("must not be empty")
         return self._in_one_text(value)
 
     def in_header(self, value: Any) -> str | None:
         if not self.pairs(value):
             return None
         if not _HEADER_VALUE.fullmatch(text := self._in_one_text(value)):
-            raise self.refusal("must be printable ASCII, with no space at either end")
+            raise self.input_error("must be printable ASCII, with no space at either end")
         return text
 
-    def refusal(self, message: str) -> StandardToolValidationError:
-        return refusal(message, (self.key,))
+    def input_error(self, message: str) -> StandardToolValidationError:
+        return input_error(message, (self.key,))
 
     def _in_one_text(self, value: Any) -> str:
         named = self.style == "matrix" or (self.explode and isinstance(value, dict))
@@ -104,7 +104,7 @@ class Parameter:
         """The specification stops at one object. Deeper, these brackets are what servers read."""
         if isinstance(value, dict):
             if any(not key or "[" in key or "]" in key for key in value):
-                raise self.refusal("a key must not be empty or contain a square bracket")
+                raise self.input_error("a key must not be empty or contain a square bracket")
             parts = list(value.items())
         elif isinstance(value, list) and any(isinstance(item, list | dict) for item in value):
             parts, brackets_lists = list(enumerate(value)), True
@@ -117,17 +117,19 @@ class Parameter:
     def _texts(self, value: Any) -> list[str]:
         items = value if isinstance(value, list) else [value]
         if any(isinstance(item, list | dict) for item in items):
-            raise self.refusal(f"is nested too deeply to be sent in the style {self.style}")
+            raise self.input_error(f"is nested too deeply to be sent in the style {self.style}")
         return [plain_text(item) for item in items if item is not None]
 
     def _apart(self, delimiter: str, texts: list[str], value: Any) -> list[str]:
         # Servers split after they decode, so no encoding keeps such an item whole.
         if isinstance(value, list | dict) and any(delimiter in text for text in texts):
-            raise self.refusal(f"an item must not contain {delimiter!r}, which separates the items")
+            raise self.input_error(
+                f"an item must not contain {delimiter!r}, which separates the items"
+            )
         return texts
 
 
-def refusal(message: str, path: Path) -> StandardToolValidationError:
+def input_error(message: str, path: Path) -> StandardToolValidationError:
     """An error for the model, about a value that fits the schema but cannot be sent."""
     return StandardToolValidationError("input", [Issue(message, path)])
 

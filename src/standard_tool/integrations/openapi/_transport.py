@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import parse_qsl, urlencode
 
-from standard_tool.integrations.openapi._content import is_endless
+from standard_tool.integrations.openapi._content import is_event_stream
 
 # httpx inflates whatever it is handed in one go, so it is handed little at a time.
 _COMPRESSED_STEP = 128
@@ -42,10 +42,10 @@ class Outgoing:
     content: bytes | None
 
 
-class Incoming(NamedTuple):
+class Received(NamedTuple):
     response: Any
     """The client's kind of response, read and closed."""
-    fault: Exception | None = None
+    error: Exception | None = None
     """Why the body could not be read, in which case the response has none."""
 
 
@@ -70,7 +70,7 @@ class Transport:
         self._can_stream = getattr(client.request, "__module__", "").startswith("httpx")
 
     def sets_header(self, name: str) -> bool:
-        """Tell whether the client has this header, other than httpx's default `Accept`."""
+        """Whether the client has this header, other than httpx's default `Accept`."""
         return bool(self.client.headers.get(name, "*/*") != "*/*")
 
     def own_query_names(self) -> set[str]:
@@ -83,7 +83,7 @@ class Transport:
         in_base_url = self.client.base_url.query.decode().removesuffix("/")
         return [*parse_qsl(in_base_url, keep_blank_values=True), *self.client.params.multi_items()]
 
-    def send(self, outgoing: Outgoing) -> Incoming:
+    def send(self, outgoing: Outgoing) -> Received:
         if not self._can_stream:
             return self._whole(self.client.request(**self._options(outgoing)))
         response = self.client.send(self._request(outgoing), stream=True, follow_redirects=False)
@@ -94,11 +94,11 @@ class Transport:
                 raw = _start_reading(response)
                 for chunk in response.iter_raw():
                     self._add(chunk, raw)
-                return Incoming(_with_body(response, self._decompressed(response, raw)))
-            except Exception as fault:
-                return Incoming(_with_body(response, b""), fault)
+                return Received(_with_body(response, self._decompressed(response, raw)))
+            except Exception as error:
+                return Received(_with_body(response, b""), error)
 
-    async def asend(self, outgoing: Outgoing) -> Incoming:
+    async def asend(self, outgoing: Outgoing) -> Received:
         if not self._can_stream:
             return self._whole(await self.client.request(**self._options(outgoing)))
         request = self._request(outgoing)
@@ -110,9 +110,9 @@ class Transport:
                 raw = _start_reading(response)
                 async for chunk in chunks:
                     self._add(chunk, raw)
-                return Incoming(_with_body(response, self._decompressed(response, raw)))
-            except Exception as fault:
-                return Incoming(_with_body(response, b""), fault)
+                return Received(_with_body(response, self._decompressed(response, raw)))
+            except Exception as error:
+                return Received(_with_body(response, b""), error)
 
     def _url(self, outgoing: Outgoing) -> Any:
         base = self.client.base_url
@@ -141,13 +141,13 @@ class Transport:
             "follow_redirects": False,
         }
 
-    def _whole(self, response: Any) -> Incoming:
+    def _whole(self, response: Any) -> Received:
         """Apply the limit to a response that a transport, a hook or a subclass has already read."""
         try:
             self._add(response.content, bytearray())
-        except UnreadBodyError as fault:
-            return Incoming(_with_body(response, b""), fault)
-        return Incoming(response)
+        except UnreadBodyError as error:
+            return Received(_with_body(response, b""), error)
+        return Received(response)
 
     def _add(self, chunk: bytes, body: bytearray) -> None:
         if len(body) + len(chunk) > self._max_bytes:
@@ -167,7 +167,7 @@ class Transport:
 
 
 def _start_reading(response: Any) -> bytearray:
-    if is_endless(response.headers.get("content-type", "")):
+    if is_event_stream(response.headers.get("content-type", "")):
         raise UnreadBodyError("it is a stream of events, which may never end")
     if "," in response.headers.get("content-encoding", ""):
         raise UnreadBodyError("it is compressed more than once, so its size has no bound")

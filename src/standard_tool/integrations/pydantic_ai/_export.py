@@ -11,6 +11,7 @@ from standard_tool import Media, StandardToolV0
 from standard_tool._tools import adispatch, apending_call, for_model, unsent_note
 from standard_tool.integrations._exporting import Export, exports
 
+# MCP's hints, and their names in pydantic-ai's `ToolAnnotations`.
 HINTS = {
     "readOnlyHint": "read_only",
     "destructiveHint": "destructive",
@@ -24,7 +25,7 @@ def export(
     *,
     context: Callable[[RunContext[Any]], Any] | None = None,
 ) -> list[Tool[Any]]:
-    """Give tools as pydantic-ai's own, whose every call goes through the Toolset.
+    """Return tools as pydantic-ai's own, whose every call goes through the Toolset.
 
     A call that needs approval raises `ApprovalRequired`, so the run gives `DeferredToolRequests`.
 
@@ -90,7 +91,7 @@ class _Unparsed(str):
 
 
 class _AcceptAnything:
-    """Leaves the verdict to the Toolset.
+    """Leaves validation to the Toolset.
 
     pydantic-ai's own validator spends the retry budget on bad JSON, and lets a non-object
     crash the run.

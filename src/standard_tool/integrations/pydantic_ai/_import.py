@@ -26,7 +26,7 @@ from standard_tool.integrations.pydantic_ai._export import HINTS
 def tools_from(
     tools: Tool[Any] | Iterable[Tool[Any]] | AbstractToolset[Any], *, approval: bool = False
 ) -> Toolset:
-    """Give pydantic-ai's tools as a Toolset.
+    """Return pydantic-ai's tools as a Toolset.
 
     Args:
         tools: One `Tool`, several, or a plain `FunctionToolset`.
@@ -41,7 +41,7 @@ def tools_from(
     """
     if not isinstance(tools, AbstractToolset):
         natives = [tools] if isinstance(tools, Tool) else tools
-        return _importing.adopt_all(natives, lambda native: _adopt(native, approval))
+        return _importing.import_all(natives, lambda native: _import_tool(native, approval))
     always_asks = approval and type(tools) is ApprovalRequiredToolset
     toolset = cast(ApprovalRequiredToolset[Any], tools).wrapped if always_asks else tools
     # A subclass may filter or guard its tools by the run context.
@@ -51,15 +51,15 @@ def tools_from(
             f"cannot import a {type(toolset).__name__}: {reason}. "
             "Pass Tool objects or a plain FunctionToolset."
         )
-    return _importing.adopt_all(
+    return _importing.import_all(
         toolset.tools.values(),
-        lambda native: _adopt(native, approval, always_asks, toolset.timeout),
+        lambda native: _import_tool(native, approval, always_asks, toolset.timeout),
     )
 
 
-def _adopt(
+def _import_tool(
     native: Tool[Any], approval: bool, always_asks: bool = False, timeout: float | None = None
-) -> _importing.Adopted:
+) -> _importing.ImportedTool:
     if not isinstance(native, Tool):
         raise SchemaError("it is not a pydantic-ai Tool; wrap a function as Tool(function)")
     if native.requires_approval and not approval:
@@ -74,7 +74,7 @@ def _adopt(
             # The check has been exact, and a strict model would refuse JSON's dates and enums.
             validated = function.validator.validate_python(arguments, strict=False)
         except ValidationError as error:
-            raise _importing.rejection(error) from error
+            raise _importing.validation_error(error) from error
         try:
             output = await function.call(validated, cast(RunContext[Any], None))
         except (ModelRetry, ToolFailed) as error:

@@ -25,11 +25,11 @@ _LONG_TEXT = 200
 _is_beyond_picker = re.compile(rf"{formats.WITH_OFFSET}|\.[0-9]{{4}}").search
 _is_loose_decimal = re.compile(r"\+?[0-9]*\.?[0-9]+|-\.[0-9]+|[+-]?[0-9]+\.").fullmatch
 
-_in_words = re.compile(
+_match_readable = re.compile(
     r"(?=.)(?:(\d+) ?d(?:ays?)? ?)?(?:(\d+) ?h(?:ours?)? ?)?"
     r"(?:(\d+) ?m(?:in(?:ute)?s?)? ?)?(?:(\d+(?:\.\d+)?) ?s(?:ec(?:ond)?s?)?)?"
 ).fullmatch
-_in_iso = re.compile(r"P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?").fullmatch
+_match_iso = re.compile(r"P(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?").fullmatch
 
 
 @dataclass(frozen=True)
@@ -104,8 +104,8 @@ class Control:
         """The control for one key or index of its value."""
         return None
 
-    def own_faults(self) -> Iterator[str]:
-        """What is wrong with it, of the things that are plain without asking the tool."""
+    def own_errors(self) -> Iterator[str]:
+        """The errors that can be found without calling the tool."""
         if self.value is ABSENT and self.is_required:
             yield self.when_blank
 
@@ -115,7 +115,7 @@ class Control:
 
     @property
     def is_emptied(self) -> bool:
-        """Whether that tick holds. What a person enters beside it is never thrown away."""
+        """Whether the tick for empty applies. An entry beside it wins, so that none is lost."""
         return self.is_ticked_empty and (self.is_blank or self.shows_default)
 
     @cached_property
@@ -138,7 +138,7 @@ class Control:
         return self.is_ticked_empty or (self.field.nullable and has_default)
 
     def in_use(self) -> Iterator["Control"]:
-        """This control and those within it, but for the inside of what is left out."""
+        """This control and those within it, except those inside an omitted value."""
         yield self
         if self.value not in (ABSENT, None):
             for part in self.parts:
@@ -187,7 +187,7 @@ class TextBox(Input):
 
     def _text_of(self, value: Any) -> str:
         text = super()._text_of(value)
-        return duration_in_words(text) if self._format == "duration" else text
+        return readable_duration(text) if self._format == "duration" else text
 
     @cached_property
     def is_free_text(self) -> bool:
@@ -237,10 +237,10 @@ class TextBox(Input):
 
     @cached_property
     def is_blank(self) -> bool:
-        return not self._meant
+        return not self._trimmed
 
     @cached_property
-    def _meant(self) -> str:
+    def _trimmed(self) -> str:
         """Its text, without the white space that is no part of the value."""
         if not self.is_free_text:
             return self.text.strip()
@@ -250,7 +250,7 @@ class TextBox(Input):
         return line if is_stray else self.text
 
     def _read(self) -> Any:
-        text = self._meant
+        text = self._trimmed
         if self._format in ("time", "date-time"):
             return formats.completed_time(text) or text
         if self._format == "duration":
@@ -284,8 +284,8 @@ class JsonBox(Input):
     def _read(self) -> Any:
         return self.text if isinstance(self._parsed, InvalidData) else self._parsed
 
-    def own_faults(self) -> Iterator[str]:
-        yield from super().own_faults()
+    def own_errors(self) -> Iterator[str]:
+        yield from super().own_errors()
         if isinstance(self._parsed, InvalidData):
             cause = self._parsed.issues[0].message.removeprefix("invalid JSON: ")
             advice = " If it is plain text, put it in double quotes." * self.field.is_any
@@ -434,7 +434,7 @@ class Map(Rows):
 
     @cached_property
     def filled(self) -> Any:
-        # The first of a repeated key stays, so that the later one is the one to be told of.
+        # The first of a repeated key stays, so that the later one is the one reported.
         found: dict[str, Any] = {}
         for row in self.parts:
             found.setdefault(*row.filled)
@@ -549,14 +549,14 @@ def _or_null(value: Any) -> Any:
 
 
 def iso_duration(text: str) -> str:
-    """The ISO 8601 form of `text`; else `text` itself, for the check to judge."""
-    parts = _in_words(text.lower())
+    """The ISO 8601 form of `text`; else `text` itself, for the check to refuse."""
+    parts = _match_readable(text.lower())
     return "P{}DT{}H{}M{}S".format(*parts.groups("0")) if parts else text
 
 
-def duration_in_words(text: str) -> str:
+def readable_duration(text: str) -> str:
     """What `iso_duration` undoes. One that is negative, or has months or years, stays as it is."""
-    if not (parts := _in_iso(text)):
+    if not (parts := _match_iso(text)):
         return text
     counts = zip(parts.groups(), "dhms", strict=True)
     return " ".join(count + unit for count, unit in counts if count)

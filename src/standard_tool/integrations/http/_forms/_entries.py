@@ -1,7 +1,7 @@
 """What a browser posts: named pieces of text.
 
 A control is named by its path, as in `lines.0.qty`. What the page notes about a control follows
-two dots, as in `lines..row`. No key can spell that, since its own dots are escaped.
+two dots, as in `lines..row`. No key can produce that, since its own dots are escaped.
 """
 
 from bisect import bisect_left
@@ -14,7 +14,7 @@ MAX_ENTRIES = 10_000
 _ESCAPES = str.maketrans({"\\": r"\\", ".": r"\.", "\r": r"\r", "\n": r"\n"})
 # Room for the names, and for the page's own entries, however small a tool's limit is.
 _OVERHEAD = 2**16
-# Percent-encoding spells one byte as three.
+# Percent-encoding writes one byte as three.
 _ENCODED = 3
 # A browser that is answered while it still sends shows an error of its own instead of the page.
 _MAX_SKIPPED = 2**28
@@ -34,12 +34,12 @@ class Entries:
         for name, text in pairs:
             self._texts.setdefault(name, []).append(text)
         self._names = sorted(self._texts)
-        self._asked: set[str] = set()
+        self._read: set[str] = set()
         self.is_cut = is_cut
         """Whether something was left out, because the post was too large."""
 
     def texts(self, name: str) -> list[str]:
-        self._asked.add(name)
+        self._read.add(name)
         return self._texts.get(name, [])
 
     def text(self, name: str) -> str:
@@ -50,9 +50,9 @@ class Entries:
         at = bisect_left(self._names, f"{name}.")
         return at < len(self._names) and self._names[at].startswith(f"{name}.")
 
-    def unasked(self) -> list[str]:
+    def unread(self) -> list[str]:
         """The names of the entries that no control has, the page's own notes aside."""
-        return [name for name in self._texts if name not in self._asked and ".." not in name]
+        return [name for name in self._texts if name not in self._read and ".." not in name]
 
     def masked(self, secrets: Container[str]) -> "Entries":
         """A copy in which nothing is left of the entries with these names."""

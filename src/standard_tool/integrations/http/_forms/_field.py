@@ -11,7 +11,7 @@ from standard_tool._fields import Field, as_json
 from standard_tool._jsonschema import ANNOTATIONS, Schema, both, json_type, walk
 
 _UNIONS = ("anyOf", "oneOf")
-_names_a_secret = re.compile(r"(?i)(pass(word|phrase|wd)|secret|api[_-]?key)$").search
+_is_secret_name = re.compile(r"(?i)(pass(word|phrase|wd)|secret|api[_-]?key)$").search
 
 _ACRONYMS = {"api", "csv", "html", "http", "id", "ip", "json", "pdf", "sql", "uri", "url", "uuid"}
 _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -29,14 +29,14 @@ _MAX_KEYS_NAMED = 4
 @dataclass(frozen=True)
 class FormField(Field):
     tags: Mapping[str, Any] = field(default_factory=dict)
-    """For one kind of a union, the properties that choosing it settles."""
+    """For one kind of a union, the properties that choosing it fixes."""
 
     def unfolded(self) -> Self:
-        """The same field with its parts in sight, even if it is folded."""
+        """The same field with its parts visible, even if it is folded."""
         return replace(self, _refs_above=(), _depth=0) if self.is_folded else self
 
     def as_given(self, *, required: bool) -> Self:
-        """The same field, where something else than null must or may be given."""
+        """The same field, not nullable, and required or optional as asked."""
         return replace(self, required=required, nullable=False)
 
     @property
@@ -86,7 +86,7 @@ class FormField(Field):
 
     @property
     def is_record(self) -> bool:
-        """Whether it is an object of named properties, be they none, and not a map."""
+        """Whether it is an object of named properties, even of none, and not a map."""
         names_none = "properties" in self.schema and not self.takes_other_keys
         return bool(self.all_properties) or names_none or self.is_empty
 
@@ -134,20 +134,20 @@ class FormField(Field):
     @property
     def is_secret(self) -> bool:
         """Whether its schema, or else its name, says that it is a password or the like."""
-        if any(_marks_a_secret(each.schema) for each in (self, *self.branches)):
+        if any(_is_marked_secret(each.schema) for each in (self, *self.branches)):
             return True
-        return self.takes_text and bool(self.path and _names_a_secret(self.path[-1]))
+        return self.takes_text and bool(self.path and _is_secret_name(self.path[-1]))
 
     @property
     def may_hold_secret(self) -> bool:
         """Whether anything in the document that it is part of is secret."""
         return any(
-            _marks_a_secret(node) or any(map(_names_a_secret, node.get("properties", ())))
+            _is_marked_secret(node) or any(map(_is_secret_name, node.get("properties", ())))
             for _, node in walk(self._root.schema)
         )
 
 
-def _marks_a_secret(schema: Schema) -> bool:
+def _is_marked_secret(schema: Schema) -> bool:
     return bool(schema.get("writeOnly")) or schema.get("format") == "password"
 
 

@@ -33,7 +33,7 @@ from standard_tool.integrations.http._forms._controls import (
 )
 from standard_tool.integrations.http._forms._entries import Entries, inner_name
 from standard_tool.integrations.http._forms._field import FormField, kind_labels, label_of
-from standard_tool.integrations.http._forms._wording import word_issue
+from standard_tool.integrations.http._forms._wording import describe_issue
 from standard_tool.spec import Issue
 
 _INVALID_KEY = messages.invalid_key("")
@@ -46,7 +46,7 @@ _is_row_number = re.compile(r"[0-9]{1,9}").fullmatch
 
 
 class Form:
-    """One filling of a form. With no entries, it is the form as it first appears."""
+    """A form with its posted entries. With none, it is the form as it first appears."""
 
     def __init__(self, schema: Schema | None, entries: Entries | None = None) -> None:
         self._schema = schema
@@ -56,10 +56,10 @@ class Form:
         self.is_edit = builder.is_edit
         """Whether it was posted to add or remove controls, and not to run the tool."""
         self.focused = builder.edited
-        """The control that the person goes on from, after such an edit."""
+        """The control to focus after such an edit."""
         while isinstance(self.focused, Group | Pair) and self.focused.parts:
             self.focused = self.focused.parts[0]
-        self.may_have_more_faults = False
+        self.may_have_more_errors = False
         """Whether the check stopped at the most issues that it gives."""
         self._secrets = builder.secrets
 
@@ -83,20 +83,20 @@ class Form:
         return self._entries.masked(self._secrets)
 
     @property
-    def faulty(self) -> list[Control]:
+    def invalid(self) -> list[Control]:
         """The controls that have problems, in the order of the page."""
         return [control for control in self.root.in_use() if control.problems]
 
-    def find_faults(self) -> bool:
-        """Note what keeps the entries from being sent and, if there is any, all other mistakes."""
+    def find_errors(self) -> bool:
+        """Mark the entries that cannot be sent. If there are any, mark all other errors too."""
         controls = list(self.root.in_use())
         for control in controls:
-            control.problems = control.problems or list(control.own_faults())
+            control.problems = control.problems or list(control.own_errors())
         for control in repeated_keys(controls):
             control.problems.append("This key is already used.")
-        for name in self._entries.unasked()[:1]:
+        for name in self._entries.unread()[:1]:
             self.root.problems.append(f"The form has no field {format_path([name])}.")
-        if not self.faulty:
+        if not self.invalid:
             return False
         if self._schema is not None:
             # Another library's tool may advertise a schema that only that library can check.
@@ -106,18 +106,18 @@ class Form:
 
     def place(self, issues: Sequence[Issue]) -> None:
         """Put each issue beside the innermost control on its path."""
-        self.may_have_more_faults = len(issues) >= MAX_ISSUES
-        # The check sees only a stand-in for what could not be read.
-        faulty = set(self.faulty)
+        self.may_have_more_errors = len(issues) >= MAX_ISSUES
+        # The check sees only a placeholder for what could not be read.
+        invalid = set(self.invalid)
         for issue in issues:
             control, rest, message = self._locate(issue)
             # A path that no control has is from a kind of union that was not the chosen one.
-            is_about_another_kind = rest and not faulty.isdisjoint(control.parts)
-            if control not in faulty and not is_about_another_kind:
-                control.problems.append(word_issue(control, message, rest))
+            is_about_another_kind = rest and not invalid.isdisjoint(control.parts)
+            if control not in invalid and not is_about_another_kind:
+                control.problems.append(describe_issue(control, message, rest))
 
     def point_at_longest(self) -> None:
-        """Say where to begin, when the input as a whole is too large."""
+        """Mark the longest entry, when the input as a whole is too large."""
         inputs = [control for control in self.root.in_use() if isinstance(control, Input)]
         if longest := max(inputs, key=lambda control: len(control.text), default=None):
             longest.problems.append("This is the longest entry.")
@@ -140,7 +140,7 @@ class Builder:
         )
         self.is_edit = bool(self._to_add or self._to_remove or self._to_unfold)
         self.edited: Control | None = None
-        """Where the person goes on after that button."""
+        """The control to focus after that button."""
         self.secrets: set[str] = set()
         """The names of the entries that must never be shown."""
         self._new_controls = 0
@@ -202,7 +202,7 @@ class Builder:
         is_at_default = not slot.is_posted and slot.start is ABSENT
         control = self._unfolded(at_default if is_at_default else slot)
         if default not in (None, [], {}) and not slot.field.required:
-            # Not the default itself, which may spell a value otherwise or leave a checkbox out.
+            # Not the default itself, which may write a value differently or leave a checkbox out.
             twin = control if is_at_default else Builder(Entries())._unfolded(at_default)
             control.as_default = twin.filled
         return control

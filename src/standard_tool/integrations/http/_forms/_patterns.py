@@ -26,11 +26,11 @@ _SIGNS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _MAX_LENGTH = 200
 
 
-class _TooIntricate(Exception):
+class _TooComplex(Exception):
     """Words would not be plainer than the pattern."""
 
 
-def in_words(pattern: str) -> str | None:
+def describe_pattern(pattern: str) -> str | None:
     """What to enter, or None if the pattern is more than a short run of plain pieces."""
     from_start = pattern.startswith("^")
     to_end = pattern.endswith("$") and not pattern.endswith(r"\$")
@@ -39,7 +39,7 @@ def in_words(pattern: str) -> str | None:
     for each in (body, body.removeprefix("(?:").removesuffix(")")):
         try:
             text = ", then ".join(_steps(each))
-        except _TooIntricate:
+        except _TooComplex:
             continue
         if len(text) > _MAX_LENGTH:
             break
@@ -51,7 +51,7 @@ def in_words(pattern: str) -> str | None:
 def _steps(pattern: str) -> list[str]:
     pieces = list(_PIECE.finditer(pattern))
     if not pieces or sum(len(piece[0]) for piece in pieces) != len(pattern):
-        raise _TooIntricate
+        raise _TooComplex
     return list(map(_step, pieces))
 
 
@@ -92,7 +92,7 @@ def _characters(atom: str, *, plural: str) -> str:
     members: list[str] = []
     for member in _MEMBER.findall(atom[1:-1]) if atom[0] == "[" else [atom]:
         if member not in _SHORTHANDS and member[0] == "\\" and member[1].isalnum():
-            raise _TooIntricate
+            raise _TooComplex
         members += _SHORTHANDS.get(member, [member.removeprefix("\\") or member])
     if {"a-z", "A-Z"} <= set(members):
         members = ["letter" if member in ("a-z", "A-Z") else member for member in members]

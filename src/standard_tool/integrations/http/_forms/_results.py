@@ -59,8 +59,8 @@ class Layout:
         return Shown("table" if keys else "list", rows, columns, len(data) - len(rows))
 
     def _record(self, data: dict[str, Any], field: Field, depth: int) -> Shown:
-        if _stands_for_media(data):
-            facts = f"{data['media_type']}, {size_in_words(data['size'])}"
+        if _is_media_placeholder(data):
+            facts = f"{data['media_type']}, {readable_size(data['size'])}"
             return Shown("text", f"{data['name'] or 'A file'} ({facts})")
         parts = ((*_part(field, key), value) for key, value in data.items() if self._room > 0)
         rows = [(label, self.of(value, part, depth)) for label, part, value in parts]
@@ -74,7 +74,7 @@ class Layout:
 
 def _columns(items: list[Any]) -> list[str]:
     """The keys of a list of objects, if it makes a table."""
-    if not all(isinstance(item, dict) and not _stands_for_media(item) for item in items):
+    if not all(isinstance(item, dict) and not _is_media_placeholder(item) for item in items):
         return []
     keys = list(dict.fromkeys(key for item in items for key in item))
     return keys if len(keys) <= _MAX_COLUMNS else []
@@ -89,7 +89,7 @@ def _part(field: Field, key: str) -> tuple[str, Field]:
     return key, field.item or _ANY
 
 
-def _stands_for_media(data: dict[str, Any]) -> bool:
+def _is_media_placeholder(data: dict[str, Any]) -> bool:
     return data.keys() == _MEDIA_KEYS and isinstance(data["size"], int)
 
 
@@ -97,7 +97,7 @@ def indented(text: str) -> str:
     return json.dumps(json.loads(text), indent=2, ensure_ascii=False)
 
 
-def size_in_words(size: int) -> str:
+def readable_size(size: int) -> str:
     for unit, scale in (("MB", 10**6), ("kB", 10**3)):
         if size >= scale:
             return f"{size / scale:.1f} {unit}"

@@ -1,4 +1,4 @@
-"""The guard against repeats: what a form sent runs once, and its result can be seen again.
+"""Runs each form submission once, and keeps its result so that it can be seen again.
 
 All of it is in this process's memory, and bounded in count, size and age.
 """
@@ -29,7 +29,7 @@ _NOT_RUN = ("invalid_input", "invalid_json", "too_large")
 
 @dataclass(frozen=True)
 class Run:
-    """One sending of a form, and what came of it."""
+    """One submission of a form, and its result."""
 
     tool: str
     browser: str | None
@@ -75,7 +75,7 @@ class Runs:
         return id in self._running or id in self._remembered
 
     async def once(self, id: str, start: Start) -> Run | None:
-        """Start a run unless it has been started, and give it as `get` does."""
+        """Start a run unless it has been started, and return it as `get` does."""
         with self._lock:
             if is_new := id not in self:
                 self._running[id] = Future()

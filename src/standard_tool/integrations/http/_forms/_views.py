@@ -27,10 +27,14 @@ from standard_tool.integrations.http._forms._results import (
     download,
     indented,
     is_image,
-    size_in_words,
+    readable_size,
 )
 from standard_tool.integrations.http._forms._runs import Run, Runs, Start
-from standard_tool.integrations.http._forms._wording import default_label, rules, unworded_pattern
+from standard_tool.integrations.http._forms._wording import (
+    default_label,
+    rules,
+    undescribed_pattern,
+)
 from standard_tool.integrations.http._site import Answer, Site, compact_json, mount_path, tool_path
 
 _USE_JSON = (
@@ -64,7 +68,7 @@ _templates.globals.update(
     option_label=option_label,
     rules=rules,
     default_label=default_label,
-    unworded_pattern=unworded_pattern,
+    undescribed_pattern=undescribed_pattern,
 )
 _templates.filters.update(
     segment=lambda text: quote(text, safe=""),
@@ -72,7 +76,7 @@ _templates.filters.update(
     unwrapped=lambda text: re.sub(r"(?<=\S)\n(?![\s*-]|\d+\. )", " ", text),
     readable=readable,
     indented=indented,
-    size_in_words=size_in_words,
+    readable_size=readable_size,
 )
 
 
@@ -87,7 +91,7 @@ class Forms:
         return page(request, "index.html", tools=self._site.tools.values(), error=None)
 
     async def get(self, request: Request, name: str) -> Response:
-        """A tool's form; or with `run`, what came of it; or with `media` too, one of its media."""
+        """A tool's form; or with `run`, its result; or with `media` too, one of its media."""
         if name not in self._site.tools:
             error = self._site.unknown(name).text
             return page(request, "index.html", 404, tools=self._site.tools.values(), error=error)
@@ -117,7 +121,7 @@ class Forms:
             return self._form_page(request, name, form, 413)
         if form.is_edit:
             return self._form_page(request, name, form)
-        if form.find_faults():
+        if form.find_errors():
             return self._form_page(request, name, form, 422)
         return await self._run(request, name, form, context, token)
 
@@ -152,7 +156,7 @@ class Forms:
         return await self._once(request, name, self._decision_id(id), start)
 
     async def _once(self, request: Request, name: str, id: str, start: Start) -> Response:
-        """Start a run unless it has been started, and send the browser to what came of it."""
+        """Start a run unless it has been started, and send the browser to its result."""
         repeat = "&repeat" if id in self._runs else ""
         run = await self._runs.once(id, start)
         if run and run.was_refused:

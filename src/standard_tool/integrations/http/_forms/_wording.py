@@ -14,10 +14,10 @@ from standard_tool.integrations.http._forms._controls import (
     Rows,
     TextBox,
     TickBoxes,
-    duration_in_words,
+    readable_duration,
 )
 from standard_tool.integrations.http._forms._field import FormField, option_label
-from standard_tool.integrations.http._forms._patterns import in_words
+from standard_tool.integrations.http._forms._patterns import describe_pattern
 
 _PATTERN = "expected a string matching the pattern "
 _NUMBERS = ({"integer"}, {"number"})
@@ -49,7 +49,7 @@ _SENTENCES = {
 }
 
 
-def word_issue(control: Control, message: str, rest: Path = ()) -> str:
+def describe_issue(control: Control, message: str, rest: Path = ()) -> str:
     """An issue as it reads beside a control. `rest` is what is left of its path there."""
     if rest and not message.startswith(messages.MISSING):
         return f"At {format_path(rest)}: {message}"
@@ -60,14 +60,14 @@ def word_issue(control: Control, message: str, rest: Path = ()) -> str:
     if message in _SENTENCES:
         return _SENTENCES[message]
     if message.startswith(_PATTERN):
-        words = in_words(message.removeprefix(_PATTERN))
+        words = describe_pattern(message.removeprefix(_PATTERN))
         return f"Enter {words}." if words else f"This is not in the right form{_such_as(control)}."
     if message.startswith("expected "):
         verb = "Tick" if isinstance(control, TickBoxes) else "Enter"
         return f"{verb} {_plain(control, message)}."
     if message.startswith("required when "):
         return f"Fill this in too, since {message.removeprefix('required when ')}."
-    # The message of the author's own validator is theirs to word.
+    # The message of the author's own validator is kept as it is.
     return message
 
 
@@ -77,12 +77,12 @@ def rules(control: Control) -> str:
     return " ".join(f"{rule[0].upper()}{rule[1:]}." for rule in found)
 
 
-def unworded_pattern(control: Control) -> str | None:
+def undescribed_pattern(control: Control) -> str | None:
     """The control's regular expression, if there are no simple words for it."""
     schema = control.field.schema
     if "pattern" not in schema or not messages.broken(schema, "pattern").startswith(_PATTERN):
         return None
-    return None if in_words(schema["pattern"]) else str(schema["pattern"])
+    return None if describe_pattern(schema["pattern"]) else str(schema["pattern"])
 
 
 def default_label(field: FormField) -> str:
@@ -91,7 +91,7 @@ def default_label(field: FormField) -> str:
     if default is None or isinstance(default, dict | list):
         return ""
     if field.schema.get("format") == "duration":
-        return duration_in_words(str(default))
+        return readable_duration(str(default))
     return option_label(field, default if isinstance(default, str) else as_json(default), default)
 
 
@@ -104,10 +104,14 @@ def _rules(control: Control) -> Iterator[str | None]:
     elif not field.choices and (field.types in _NUMBERS or schema.get("format") in _NAMED_FORMATS):
         yield _plain(control, _takes(field))
     for keyword in messages.ASSERTIONS:
-        if schema.get(keyword, False) is False or _goes_without_saying(control, keyword):
+        if schema.get(keyword, False) is False or _is_obvious(control, keyword):
             continue
         rule = messages.broken(schema, keyword)
-        yield in_words(schema[keyword]) if rule.startswith(_PATTERN) else _plain(control, rule)
+        yield (
+            describe_pattern(schema[keyword])
+            if rule.startswith(_PATTERN)
+            else _plain(control, rule)
+        )
     if schema.get("deprecated"):
         yield "deprecated"
     is_typed = isinstance(control, TextBox | JsonBox) and not control.slot.is_secret
@@ -115,7 +119,7 @@ def _rules(control: Control) -> Iterator[str | None]:
         yield f"default: {default}"
 
 
-def _goes_without_saying(control: Control, keyword: str) -> bool:
+def _is_obvious(control: Control, keyword: str) -> bool:
     if keyword.endswith("Items") and control.field.positions:
         return True
     is_least = keyword == "minLength" and control.field.schema[keyword] <= 1

@@ -1,11 +1,11 @@
-"""Other people's schemas, with the slips that their usual clients overlook."""
+"""Other people's schemas, with the errors that their usual clients overlook."""
 
 import copy
 
 import jsonschema
 import pytest
 
-from standard_tool.integrations._slips import despite_slips
+from standard_tool.integrations._lenient import compile_leniently
 
 TEXT = {"type": "string"}
 NOWHERE = {"$ref": "#/$defs/Gone"}
@@ -35,24 +35,24 @@ NOWHERE = {"$ref": "#/$defs/Gone"}
     ],
     ids=repr,
 )
-def test_a_slip_loosens_its_own_place_only(part, kept, value, caplog):
+def test_an_invalid_keyword_loosens_its_own_place_only(part, kept, value, caplog):
     rest = {"type": "object", "required": ["n"], "additionalProperties": False}
-    schema = rest | {"properties": {"slip": part, "n": {"type": "integer"}}}
+    schema = rest | {"properties": {"odd": part, "n": {"type": "integer"}}}
     before = copy.deepcopy(schema)
 
-    loose = despite_slips(schema, "the schema of 'find'")
+    loose = compile_leniently(schema, "the schema of 'find'")
 
-    assert loose.to_json_schema() == rest | {"properties": {"slip": kept, "n": {"type": "integer"}}}
+    assert loose.to_json_schema() == rest | {"properties": {"odd": kept, "n": {"type": "integer"}}}
     jsonschema.Draft202012Validator.check_schema(loose.to_json_schema())
-    assert loose.validate({"slip": value, "n": 1}).issues is None
-    assert loose.validate({"slip": value, "n": "one"}).issues[0].path == ("n",)
+    assert loose.validate({"odd": value, "n": 1}).issues is None
+    assert loose.validate({"odd": value, "n": "one"}).issues[0].path == ("n",)
     assert "the schema of 'find' is loosened at #/properties" in caplog.text
     assert schema == before
 
 
-def test_a_slip_behind_a_reference_does_not_make_a_choice_ambiguous():
+def test_an_invalid_keyword_behind_a_reference_does_not_make_a_choice_ambiguous():
     schema = {"oneOf": [TEXT, {"$ref": "#/$defs/N"}], "$defs": {"N": {"type": "int"}}}
-    assert despite_slips(schema, "it").validate("a").issues is None
+    assert compile_leniently(schema, "it").validate("a").issues is None
 
 
 def test_an_older_draft_keeps_its_meaning():
@@ -61,7 +61,7 @@ def test_an_older_draft_keeps_its_meaning():
         "properties": {"n": {"$ref": "#/definitions/N"}},
         "definitions": {"N": {"minimum": 0, "exclusiveMinimum": True, "required": True}},
     }
-    assert despite_slips(schema, "it").validate({"n": 0}).issues[0].path == ("n",)
+    assert compile_leniently(schema, "it").validate({"n": 0}).issues[0].path == ("n",)
 
 
 def test_where_no_keyword_is_to_blame_the_keys_and_their_descriptions_stay(caplog):
@@ -69,12 +69,12 @@ def test_where_no_keyword_is_to_blame_the_keys_and_their_descriptions_stay(caplo
     for _ in range(2000):
         deep = {"items": deep}
     schema = {"properties": {"a": deep | {"description": "Kept."}}}
-    outline = despite_slips(schema, "it").to_json_schema()
+    outline = compile_leniently(schema, "it").to_json_schema()
     assert outline["properties"] == {"a": {"description": "Kept."}}
     assert "it is not enforced" in caplog.text
 
 
 def test_a_sound_schema_is_left_alone(caplog):
     schema = {"oneOf": [TEXT, {"$ref": "#/$defs/N"}], "$defs": {"N": {"type": "integer"}}}
-    assert despite_slips(schema, "it").to_json_schema() == schema
+    assert compile_leniently(schema, "it").to_json_schema() == schema
     assert not caplog.records

@@ -1,7 +1,7 @@
 """Other people's JSON Schemas, read as leniently as their usual clients read them.
 
-A slip is a keyword that the shared check cannot compile, such as `"required": false` on a
-property, or a reference to nothing. Whoever wrote the schema still checks what we send.
+A keyword that cannot be compiled is dropped, such as `"required": false` on a property or a
+reference to nothing. Whoever wrote the schema still checks what we send.
 """
 
 import json
@@ -27,7 +27,7 @@ _log = logging.getLogger("standard_tool")
 _NAMED_SUBSCHEMAS = ("properties", "$defs", "definitions", "dependentSchemas")
 _MAX_REPORTED = 5
 
-# Once the key has changed, the keywords beside it could refuse what the author meant to allow.
+# Without the key, these keywords would refuse what the author meant to allow.
 _RELYING_ON = {
     "properties": ("additionalProperties",),
     "patternProperties": ("additionalProperties",),
@@ -44,8 +44,8 @@ class ImportedSchema(JsonSchema):
     _ecma_patterns = False
 
 
-def despite_slips(schema: Schema, owner: str) -> ImportedSchema:
-    """Compile `schema`, loosened wherever it has a slip, with one warning in the log.
+def compile_leniently(schema: Schema, owner: str) -> ImportedSchema:
+    """Compile `schema`, without its invalid keywords, with one warning in the log.
 
     Args:
         schema: A JSON Schema of any draft. It is not altered.
@@ -55,33 +55,35 @@ def despite_slips(schema: Schema, owner: str) -> ImportedSchema:
         compiled = ImportedSchema(schema)
     except SchemaError as error:
         try:
-            loose, slips = without_slips(schema)
+            loose, errors = drop_invalid_keywords(schema)
             compiled = ImportedSchema(loose)
         except (SchemaError, RecursionError):
             compiled = ImportedSchema(_outline(schema))
             _log.warning("%s is not enforced: %s", owner, error)
         else:
-            _log.warning("%s is loosened at %s: %s", owner, ", ".join(slips[:_MAX_REPORTED]), error)
+            _log.warning(
+                "%s is loosened at %s: %s", owner, ", ".join(errors[:_MAX_REPORTED]), error
+            )
     return compiled
 
 
-def without_slips(schema: Schema) -> tuple[Schema, list[str]]:
-    """Give `schema` in draft 2020-12 with its slips left out, and a pointer to each of them."""
-    slips: list[Path] = []
-    schema = localize(_drop_bad_keywords(adopt(schema, ecma=False), (), slips))
-    schema = _drop_bad_references(schema, schema, (), slips)
-    if slips:
-        schema = _keep_loose(schema, (), slips)
-    return schema, [pointer(path) for path in slips]
+def drop_invalid_keywords(schema: Schema) -> tuple[Schema, list[str]]:
+    """Return `schema` in draft 2020-12 without its invalid keywords, and a pointer to each."""
+    errors: list[Path] = []
+    schema = localize(_drop_bad_keywords(adopt(schema, ecma=False), (), errors))
+    schema = _drop_bad_references(schema, schema, (), errors)
+    if errors:
+        schema = _keep_loose(schema, (), errors)
+    return schema, [pointer(path) for path in errors]
 
 
-def _drop_bad_keywords(node: Schema, path: Path, slips: list[Path]) -> Schema:
-    node = map_subschemas(node, lambda part, keys: _drop_bad_keywords(part, path + keys, slips))
-    hollow = map_subschemas(node, lambda part, keys: {})
-    for keyword, value in hollow.items():
+def _drop_bad_keywords(node: Schema, path: Path, errors: list[Path]) -> Schema:
+    node = map_subschemas(node, lambda part, keys: _drop_bad_keywords(part, path + keys, errors))
+    shallow = map_subschemas(node, lambda part, keys: {})
+    for keyword, value in shallow.items():
         if _is_usable(keyword, value):
             continue
-        slips.append((*path, keyword))
+        errors.append((*path, keyword))
         if keyword in _NAMED_SUBSCHEMAS and isinstance(value, dict):
             # The names stay, since `required` and references may mention them.
             parts = node[keyword].items()
@@ -107,12 +109,12 @@ def _compiles(schema: str) -> bool:
     return True
 
 
-def _drop_bad_references(root: Schema, node: Schema, path: Path, slips: list[Path]) -> Schema:
+def _drop_bad_references(root: Schema, node: Schema, path: Path, errors: list[Path]) -> Schema:
     node = map_subschemas(
-        node, lambda part, keys: _drop_bad_references(root, part, path + keys, slips)
+        node, lambda part, keys: _drop_bad_references(root, part, path + keys, errors)
     )
     if "$ref" in node and not _leads_to_a_schema(root, node["$ref"]):
-        slips.append((*path, "$ref"))
+        errors.append((*path, "$ref"))
         del node["$ref"]
     return node
 
@@ -124,30 +126,30 @@ def _leads_to_a_schema(root: Schema, ref: str) -> bool:
         return False
 
 
-def _keep_loose(node: Schema, path: Path, slips: list[Path]) -> Schema:
+def _keep_loose(node: Schema, path: Path, errors: list[Path]) -> Schema:
     """Drop or weaken the keywords under which a looser part would make the whole stricter."""
 
-    def may_have_slipped(*keys: str) -> bool:
+    def may_be_looser(*keys: str) -> bool:
         place = (*path, *keys)
-        if any(slip[: len(place)] == place for slip in slips):
+        if any(error[: len(place)] == place for error in errors):
             return True
         return "$ref" in keywords_in({key: node[key] for key in keys})
 
-    dropped: list[str] = [key for key in ("not", "if") if key in node and may_have_slipped(key)]
-    if "contains" in node and may_have_slipped("contains"):
+    dropped: list[str] = [key for key in ("not", "if") if key in node and may_be_looser(key)]
+    if "contains" in node and may_be_looser("contains"):
         dropped.append("maxContains")
-    if may_have_slipped():
+    if may_be_looser():
         dropped += ["unevaluatedProperties", "unevaluatedItems"]
-    has_loose_branch = "oneOf" in node and may_have_slipped("oneOf")
+    has_loose_branch = "oneOf" in node and may_be_looser("oneOf")
 
-    node = map_subschemas(node, lambda part, keys: _keep_loose(part, path + keys, slips))
+    node = map_subschemas(node, lambda part, keys: _keep_loose(part, path + keys, errors))
     if has_loose_branch:
         node.setdefault("anyOf", node.pop("oneOf"))
     return {keyword: value for keyword, value in node.items() if keyword not in dropped}
 
 
 def _outline(schema: Schema) -> Schema:
-    """Keep only the root's keys and their descriptions, when no one keyword is to blame."""
+    """Keep only the root's keys and their descriptions, when no single keyword is the cause."""
     properties = schema.get("properties")
     if not isinstance(properties, dict):
         return {}
