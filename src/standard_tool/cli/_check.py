@@ -8,7 +8,7 @@ from typing import Any
 
 from standard_tool._schemas import as_schema
 from standard_tool._tools import Toolset
-from standard_tool.cli._targets import UsageError, load, stdout_to_stderr
+from standard_tool.cli._targets import UsageError, is_tool, load, stdout_to_stderr
 from standard_tool.conformance import Finding, Suite, audit_schema, audit_tool, run_all
 from standard_tool.errors import SchemaError
 
@@ -49,17 +49,13 @@ def _findings(name: str, target: Any) -> list[Finding]:
     if isinstance(target, Suite):
         return run_all(target)
     tools = list(target) if isinstance(target, Toolset | list | tuple) else [target]
-    if all(_is_tool(tool) for tool in tools):
+    if all(map(is_tool, tools)):
         return [finding for tool in tools for finding in audit_tool(tool)]
     try:
         schema = as_schema(target)
     except SchemaError as error:
         raise UsageError(f"{name} is not a schema, a tool, a Toolset or a Suite: {error}") from None
     return list(audit_schema(name.rpartition(":")[2], schema))
-
-
-def _is_tool(thing: Any) -> bool:
-    return not isinstance(thing, type) and hasattr(thing, "execute") and hasattr(thing, "name")
 
 
 def _as_data(finding: Finding) -> dict[str, Any]:

@@ -116,7 +116,7 @@ def _public_tools(module: ModuleType, source: str) -> Toolset:
     tools = Toolset([])
     try:
         for value in values:
-            if type(value) is Toolset or (_is_tool(value) and id(value) not in held):
+            if type(value) is Toolset or (is_tool(value) and id(value) not in held):
                 taken = set(map(id, tools))
                 tools += as_toolset(value).filter(lambda tool: id(tool) not in taken)  # noqa: B023
     except (TypeError, ValueError) as error:
@@ -126,7 +126,7 @@ def _public_tools(module: ModuleType, source: str) -> Toolset:
     return tools
 
 
-def _is_tool(value: object) -> bool:
+def is_tool(value: object) -> bool:
     # Looked up statically first, since a proxy such as Flask's `request` raises on any access.
     if inspect.getattr_static(value, "execute", None) is None:
         return False

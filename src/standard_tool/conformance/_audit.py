@@ -8,9 +8,8 @@ from standard_tool._jsonschema import ANNOTATIONS, Schema, localize, resolve, up
 from standard_tool._schemas import Bridge, as_schema, claimant
 from standard_tool._tools import Parameters, wait
 from standard_tool.conformance._findings import Finding, Mismatch, render_error
-from standard_tool.conformance._generate import generate
+from standard_tool.conformance._generate import disagreements, generate, probes
 from standard_tool.conformance._judge import Judge, metaschema_error
-from standard_tool.conformance._probes import disagreements, probes
 from standard_tool.spec import StandardToolV0
 
 _OWN_RULE = (

@@ -1,24 +1,28 @@
-"""Seeded inputs for a schema. Most are valid, and `Judge` tells which.
+"""Test inputs for a schema, and the smallest on which it and `validate` disagree.
 
-hypothesis-jsonschema draws the strings and numbers. It cannot follow a recursive reference, takes
-minutes over nested unions and gives up on a whole model over one field, so the objects and arrays
-around them are put together here.
+`generate` makes seeded inputs, most of them valid, and `probes` changes one place in each to try
+the boundaries. hypothesis-jsonschema draws only the strings and numbers: it cannot follow a
+recursive reference, takes minutes over nested unions and gives up on a whole model over one field.
 """
 
 import json
+import math
+import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from functools import lru_cache
+from itertools import islice
 from random import Random
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal
 
 from standard_tool._extras import needs_extra
 from standard_tool._jsonschema import Schema, resolve
+from standard_tool.conformance._findings import Mismatch, plain_issues, render_error
 from standard_tool.conformance._judge import EXAMPLES, Judge
-from standard_tool.conformance._probes import NEAR_FORMATS, item_schema, value_schemas
 
 with needs_extra("conformance"):
     from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings, strategies
@@ -34,6 +38,24 @@ _SCALAR_KEYWORDS = (
 )  # fmt: skip
 
 _Trail = tuple[str, ...]
+
+_EVERY_TYPE: list[Any] = [
+    None, True, False, 0, 1, -1, 1.0, 0.5, 2**31, 2**63, -(2**63) - 1, "", " ", "a", "0", "1",
+    "1.5", "true", "é", "a" * 300, [], [0], ["a"], [None], {}, {"a": 0}, {"a": "a"},
+]  # fmt: skip
+NEAR_FORMATS = {
+    "date": ["2026-02-30", "20260301", "2026-03-01T00:00:00"],
+    "time": ["09:30:00", "09:30", "24:00:00Z"],
+    "date-time": ["2026-03-01T09:30:00", "2026-03-01t09:30:00z", "2026-03-01 09:30:00"],
+    "duration": ["P", "P1W", "-PT1.5S", "1 day"],
+    "uuid": ["123E4567-E89B-42D3-A456-426614174000", "123e4567e89b42d3a456426614174000"],
+    "decimal": ["1e3", "-0.10", "NaN", "1_0"],
+}  # fmt: skip
+_LONGEST = 10_000
+
+Kind = Literal["accepts more", "accepts less", "own rule", "raises"]
+
+_SHRINKING_STEPS = 2000
 
 
 class _NoValue(Exception):
@@ -200,3 +222,212 @@ def _isolated() -> Iterator[None]:
             yield
         finally:
             set_hypothesis_home_dir(None)
+
+
+def probes(schema: Schema, samples: Iterable[Any]) -> Iterator[Any]:
+    """Yield each sample, and its variants at each part of `schema` that it is first to reach."""
+    prober = _Prober(schema)
+    for sample in samples:
+        yield sample
+        yield from prober.variants([schema], sample)
+
+
+class _Prober:
+    def __init__(self, root: Schema) -> None:
+        self._root = root
+        self._seen: set[tuple[object, ...]] = set()
+
+    def variants(self, schemas: list[Any], data: Any) -> Iterator[Any]:
+        parts = self._parts(schemas)
+        if self._is_new(parts):
+            yield from _EVERY_TYPE
+            for part in parts:
+                yield from _edges(part)
+        if self._is_new(parts, type(data), bool(data)):
+            for part in parts:
+                yield from _resized(part, data)
+            yield from _neighbours(data)
+        if isinstance(data, list):
+            for i, item in enumerate(data):
+                for variant in self.variants([item_schema(part, i) for part in parts], item):
+                    yield [*data[:i], variant, *data[i + 1 :]]
+        elif isinstance(data, dict):
+            yield from self._keys(parts, data)
+
+    def _keys(self, parts: list[Schema], data: dict[str, Any]) -> Iterator[Any]:
+        # In a union, probe only the branches that this object can belong to.
+        parts = [part for part in parts if _may_hold(part, data)]
+        declared = [key for part in parts for key in part.get("properties", ())]
+        for key in dict.fromkeys([*data, *declared]):
+            schemas = value_schemas(parts, key)
+            if key in data and self._is_new(self._parts(schemas), "absent"):
+                yield {other: value for other, value in data.items() if other != key}
+            for variant in self.variants(schemas, data.get(key)):
+                yield {**data, key: variant}
+
+    def _is_new(self, parts: list[Schema], *aspect: object) -> bool:
+        mark = (*map(id, parts), *aspect)
+        is_new = mark not in self._seen
+        self._seen.add(mark)
+        return is_new
+
+    def _parts(self, schemas: list[Any]) -> list[Schema]:
+        """These schemas, and every subschema that applies to the same value."""
+        found: dict[int, Schema] = {}
+        pending = list(schemas)
+        while pending:
+            part = pending.pop(0)
+            if isinstance(part, dict) and id(part) not in found:
+                found[id(part)] = part
+                pending += [*part.get("allOf", ()), *part.get("anyOf", ()), *part.get("oneOf", ())]
+                pending += [part.get("then"), part.get("else")]
+                if part.get("$ref") == "#" or part.get("$ref", "").startswith("#/"):
+                    pending.append(resolve(self._root, part["$ref"]))
+        return list(found.values())
+
+
+def _may_hold(part: Schema, data: dict[str, Any]) -> bool:
+    return all(key in data for key in part.get("required", ())) and all(
+        data[key] == schema["const"]
+        for key, schema in part.get("properties", {}).items()
+        if key in data and isinstance(schema, dict) and "const" in schema
+    )
+
+
+def value_schemas(parts: Iterable[Schema], key: str) -> list[Any]:
+    found = []
+    for part in parts:
+        own = [part["properties"][key]] if key in part.get("properties", ()) else []
+        for pattern, schema in part.get("patternProperties", {}).items():
+            with suppress(re.error):
+                own += [schema] if re.search(pattern, key) else []
+        found += own or [part.get("additionalProperties")]
+    return found
+
+
+def item_schema(part: Schema, index: int) -> Any:
+    prefix = part.get("prefixItems", ())
+    return prefix[index] if index < len(prefix) else part.get("items")
+
+
+def _edges(part: Schema) -> Iterator[Any]:
+    for keyword in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"):
+        if keyword in part:
+            bound = part[keyword]
+            yield from (bound, bound - 1, bound + 1, str(bound))
+            if abs(bound) < 2**53:
+                yield from (math.nextafter(bound, way) for way in (-math.inf, math.inf))
+    for member in [*part.get("enum", ())[:50], *([part["const"]] if "const" in part else ())]:
+        yield member
+        yield from _neighbours(member)
+    yield from ("a" * length for length in _lengths(part, "minLength", "maxLength"))
+    yield from EXAMPLES.get(part.get("format", ""), ())
+    yield from NEAR_FORMATS.get(part.get("format", ""), ())
+
+
+def _lengths(part: Schema, *keywords: str) -> list[int]:
+    limits = [int(part[keyword]) for keyword in keywords if keyword in part]
+    return [n + step for n in limits for step in (-1, 0, 1) if 0 <= n + step <= _LONGEST]
+
+
+def _resized(part: Schema, data: Any) -> Iterator[Any]:
+    if isinstance(data, str) and data:
+        for length in _lengths(part, "minLength", "maxLength"):
+            yield data[:length].ljust(length, data[-1])
+    elif isinstance(data, list) and data:
+        for length in _lengths(part, "minItems", "maxItems"):
+            yield (data + data[-1:] * length)[:length]
+    elif isinstance(data, dict) and data:
+        last = list(data.values())[-1]
+        for length in _lengths(part, "minProperties", "maxProperties"):
+            yield dict([*data.items(), *((str(i), last) for i in range(length))][:length])
+
+
+def _neighbours(data: Any) -> list[Any]:
+    """What a lax validator would take for `data`, and what is one step from it."""
+    if isinstance(data, str):
+        return [data.swapcase(), f" {data}", f"{data}a", f"a{data}", [data]]
+    if isinstance(data, list):
+        return [data + data[-1:], data[:-1], *data[:1]]
+    if isinstance(data, dict):
+        return [{**data, "unknown": value} for value in [0, *list(data.values())[:1]]]
+    if type(data) is int and abs(data) < 2**53:
+        return [float(data), data + 0.5, str(data), data + 1, data - 1]
+    return [str(data), [data]]
+
+
+def disagreements(
+    validate: Callable[[Any], Any],
+    judge: Judge,
+    inputs: Iterable[Any],
+    passed_check: Callable[[Any], bool] | None = None,
+) -> dict[Kind, Mismatch]:
+    """The smallest example of each kind of disagreement that `inputs` hold.
+
+    If `validate` refuses an input that `passed_check`, the user's own validator is the cause.
+    """
+
+    def compare(data: Any) -> tuple[Kind, str, str] | None:
+        try:
+            issues = validate(deepcopy(data)).issues
+        except Exception as error:
+            return "raises", "a result", f"raised {render_error(error)}"
+        is_valid = judge.accepts(data)
+        if issues is None and is_valid is False:
+            return (
+                "accepts more",
+                f"refused, as the schema says ({judge.first_error(data)})",
+                "accepted",
+            )
+        if issues is not None and is_valid:
+            kind: Kind = "own rule" if passed_check and passed_check(data) else "accepts less"
+            return kind, "accepted, as the schema says", f"refused: {plain_issues(issues)}"
+        return None
+
+    found: dict[Kind, Mismatch] = {}
+    for data in sorted(inputs, key=_size):
+        if (outcome := compare(data)) and (kind := outcome[0]) not in found:
+            steps = _SHRINKING_STEPS
+            while steps > 0:
+                for smaller in islice(_smaller(data), steps):
+                    steps -= 1
+                    if (same := compare(smaller)) and same[0] == kind:
+                        data, outcome = smaller, same
+                        break
+                else:
+                    break
+            found[kind] = Mismatch("validate", json.dumps(data), *outcome[1:])
+    return found
+
+
+def _size(data: Any) -> int:
+    return len(json.dumps(data))
+
+
+def _smaller(data: Any) -> Iterator[Any]:
+    """Values one step simpler than `data`, the largest steps first."""
+    if isinstance(data, dict):
+        for key in data:
+            yield {other: value for other, value in data.items() if other != key}
+        for key, value in data.items():
+            yield from ({**data, key: smaller} for smaller in _smaller(value))
+    elif isinstance(data, list | str):
+        for width in _halves(len(data)):
+            for start in range(0, len(data), width):
+                yield data[:start] + data[start + width :]  # type: ignore[operator]
+        for i, item in enumerate(data):
+            if isinstance(data, list):
+                yield from ([*data[:i], smaller, *data[i + 1 :]] for smaller in _smaller(item))
+            elif not (item.isascii() and item.isalnum()):
+                yield f"{data[:i]}a{data[i + 1 :]}"
+    elif type(data) is int:
+        yield from (data - step if data > 0 else data + step for step in _halves(abs(data)))
+    elif type(data) is float:
+        yield int(data)
+        yield from (short for short in (0.5, round(data, 1)) if _size(short) < _size(data))
+
+
+def _halves(count: int) -> Iterator[int]:
+    while count:
+        yield count
+        count //= 2

@@ -1,7 +1,7 @@
 """One model behind the bridge under test, and each entry point that reaches it."""
 
 import json
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -59,6 +59,12 @@ class Answer:
             self.error = error
         if show(copy, 10**6) != before:
             self.expect("the caller's data, unchanged", f"changed to {show(copy)}")
+
+
+def expect_issues(answers: Iterable[Answer], *issues: Issue) -> None:
+    """Every answer has exactly these issues or, with none, is accepted."""
+    for answer in answers:
+        answer.expect_issues(*issues)
 
 
 class Subject:

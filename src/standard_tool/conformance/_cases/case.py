@@ -13,7 +13,7 @@ from typing import Any
 from standard_tool._json import Path
 from standard_tool.conformance._findings import Mismatch, render, render_issues, show
 from standard_tool.conformance._models import ATTRIBUTES, SAMPLES
-from standard_tool.conformance._subject import Subject
+from standard_tool.conformance._subject import Subject, expect_issues
 from standard_tool.spec import Issue
 
 Expected = str | Mapping[Any, str]
@@ -124,8 +124,7 @@ def refuses(
     def run(subject: Subject) -> None:
         subject = subject.with_options(**options) if options else subject
         data = sample_with(place, sent)
-        for answer in subject.answers(data):
-            answer.expect_issues(*issues_at(place, expected))
+        expect_issues(subject.answers(data), *issues_at(place, expected))
         if is_json:
             expect("the advertised schema", data, False, subject.judge.accepts(data))
 

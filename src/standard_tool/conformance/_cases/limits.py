@@ -8,7 +8,7 @@ from typing import Any
 from standard_tool._json import Limits
 from standard_tool.conformance._cases.case import Case, sample_with
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._subject import Subject
+from standard_tool.conformance._subject import Subject, expect_issues
 from standard_tool.spec import Issue
 
 _DEPTH = "deeper than the depth limit (max_depth=64)"
@@ -36,13 +36,11 @@ def _tree(levels: int, leaf: Any = "leaf") -> dict[str, Any]:
 
 
 def _deepest(subject: Subject) -> None:
-    for answer in subject.answers(_tree(64)):
-        answer.expect_issues()
+    expect_issues(subject.answers(_tree(64)))
 
 
 def _too_deep(levels: int, subject: Subject) -> None:
-    for answer in subject.answers(_tree(levels)):
-        answer.expect_issues(_TOO_DEEP)
+    expect_issues(subject.answers(_tree(levels)), _TOO_DEEP)
 
 
 def _unchecked(subject: Subject) -> None:
@@ -59,14 +57,12 @@ def _deep_text(subject: Subject) -> None:
 def _cycle(subject: Subject) -> None:
     tree: dict[str, Any] = {"name": "root"}
     tree["children"] = [tree, tree]
-    for answer in subject.answers(tree):
-        answer.expect_issues(Issue(f"contains itself (a cycle), so it is {_DEPTH}"))
+    expect_issues(subject.answers(tree), Issue(f"contains itself (a cycle), so it is {_DEPTH}"))
 
 
 def _deep_leaf(subject: Subject) -> None:
     issue = Issue("expected a string, got an integer", (*("children", 0) * 31, "name"))
-    for answer in subject.answers(_tree(63, leaf=1), repair=True):
-        answer.expect_issues(issue)
+    expect_issues(subject.answers(_tree(63, leaf=1), repair=True), issue)
 
 
 def _many_errors(subject: Subject) -> None:
@@ -82,8 +78,6 @@ def _own_limits(subject: Subject) -> None:
         (Limits(max_bytes=100), "larger than the size limit (max_bytes=100)"),
         (Limits(max_depth=2), "nested deeper than the depth limit (max_depth=2)"),
     ]:
-        for answer in subject.calls(order, repair=True, limits=limits):
-            answer.expect_issues(Issue(message))
+        expect_issues(subject.calls(order, repair=True, limits=limits), Issue(message))
     exact = Limits(max_bytes=len(json.dumps(order)), max_depth=3)
-    for answer in subject.calls(order, repair=True, limits=exact):
-        answer.expect_issues()
+    expect_issues(subject.calls(order, repair=True, limits=exact))

@@ -20,7 +20,7 @@ from standard_tool.conformance._cases.case import (
 )
 from standard_tool.conformance._findings import render
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._subject import Subject
+from standard_tool.conformance._subject import Subject, expect_issues
 
 _ITEM = {**SAMPLES["Item"], "gift": True, "limit": 3, "coupon": "SPRING"}
 _ORDER = {**SAMPLES["Order"], "items": [_ITEM]}
@@ -117,13 +117,8 @@ def _python_name(subject: Subject) -> None:
     )
 
 
-def _refused(subject: Subject, value: Any, place: str, message: str) -> None:
-    for answer in subject.dumps(value):
-        answer.expect_issues(*issues_at(place, message))
-
-
 def _wrong(place: str, value: Any, message: str, subject: Subject) -> None:
-    _refused(subject, sample_with(place, value), place, message)
+    expect_issues(subject.dumps(sample_with(place, value)), *issues_at(place, message))
 
 
 def _corrupt(place: str, value: Any, message: str, subject: Subject) -> None:
@@ -138,4 +133,4 @@ def _corrupt(place: str, value: Any, message: str, subject: Subject) -> None:
             object.__setattr__(record, str(name), value)
         except TypeError:
             setattr(record, str(name), value)
-    _refused(subject, built, place, message)
+    expect_issues(subject.dumps(built), *issues_at(place, message))

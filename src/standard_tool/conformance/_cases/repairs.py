@@ -16,7 +16,7 @@ from standard_tool.conformance._cases.case import (
 )
 from standard_tool.conformance._findings import render, render_issues
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._subject import Answer, Subject
+from standard_tool.conformance._subject import Answer, Subject, expect_issues
 
 _NUMBER = "a string, taken as a number"
 _BOOLEAN = "a string, taken as a boolean"
@@ -120,5 +120,4 @@ def _only_the_failing_place(subject: Subject) -> None:
 
 
 def _never_guesses(place: str, sent: Any, issues: Expected, subject: Subject) -> None:
-    for answer in subject.calls(sample_with(place, sent), repair=True):
-        answer.expect_issues(*issues_at(place, issues))
+    expect_issues(subject.calls(sample_with(place, sent), repair=True), *issues_at(place, issues))

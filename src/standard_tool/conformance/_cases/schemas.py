@@ -8,9 +8,9 @@ from typing import Any
 from standard_tool._jsonschema import Schema, walk
 from standard_tool.conformance._cases.case import Case, expect
 from standard_tool.conformance._findings import Mismatch, Tolerated, render_error
+from standard_tool.conformance._generate import disagreements, probes
 from standard_tool.conformance._judge import judge_of, metaschema_error
 from standard_tool.conformance._models import CANONICAL, EXTRAS, SAMPLES
-from standard_tool.conformance._probes import disagreements, probes
 from standard_tool.conformance._subject import Subject
 from standard_tool.errors import SchemaError
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from standard_tool.conformance._cases.case import Case, expect, issues_at, sample_with
 from standard_tool.conformance._models import SAMPLES, checked_guests
-from standard_tool.conformance._subject import Subject
+from standard_tool.conformance._subject import Answer, Subject, expect_issues
 from standard_tool.spec import Issue
 
 _UNWELCOME = "this guest is not welcome"
@@ -17,26 +17,26 @@ def _trip(**changes: Any) -> dict[str, Any]:
     return {"bookings": [booking, {**booking, "guestName": "Bo", **changes}]}
 
 
+def _expect_runs(answers: Iterator[Answer], guests: list[str], *, accepted: bool = True) -> None:
+    """Each answer, as it is made, runs the user's validator on exactly these guests."""
+    with checked_guests() as names:
+        for answer in answers:
+            if accepted:
+                answer.expect_issues()
+            answer.expect(f"runs for {guests}", f"runs for {names}")
+            names.clear()
+
+
 def cases() -> Iterator[Case]:
     def run_once(subject: Subject) -> None:
-        with checked_guests() as names:
-            for answer in subject.answers(_trip()):
-                answer.expect_issues()
-                answer.expect("runs for ['Ada', 'Bo']", f"runs for {names}")
-                names.clear()
+        _expect_runs(subject.answers(_trip()), ["Ada", "Bo"])
 
     def run_once_when_refusing(subject: Subject) -> None:
-        with checked_guests() as names:
-            for answer in subject.answers(_trip(guestName="nobody"), repair=True):
-                answer.expect("runs for ['Ada', 'nobody']", f"runs for {names}")
-                names.clear()
+        answers = subject.answers(_trip(guestName="nobody"), repair=True)
+        _expect_runs(answers, ["Ada", "nobody"], accepted=False)
 
     def run_once_after_repair(subject: Subject) -> None:
-        with checked_guests() as names:
-            for answer in subject.calls(_trip(end="3"), repair=True):
-                answer.expect_issues()
-                answer.expect("runs for ['Ada', 'Bo']", f"runs for {names}")
-                names.clear()
+        _expect_runs(subject.calls(_trip(end="3"), repair=True), ["Ada", "Bo"])
 
     def after_the_check(subject: Subject) -> None:
         issues = issues_at("Trip.bookings.1.end", "expected an integer, got a string")
@@ -92,13 +92,11 @@ def _precheck() -> Iterator[Case]:
         for sent in (2, "2", 2.5, 0, None):
             data = sample_with("Item.qty", sent)
             issues = subject.schema.build(dict(data)).issues or ()
-            for answer in subject.answers(data):
-                answer.expect_issues(*issues)
+            expect_issues(subject.answers(data), *issues)
 
     def still_judges(subject: Subject) -> None:
         subject = subject.with_options(precheck=False)
-        for answer in subject.answers(SAMPLES["Order"]):
-            answer.expect_issues()
+        expect_issues(subject.answers(SAMPLES["Order"]))
         for answer in subject.answers({}):
             answer.expect("refused", answer.outcome.partition(":")[0])
 

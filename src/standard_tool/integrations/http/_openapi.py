@@ -6,6 +6,7 @@ from typing import Any
 from standard_tool._jsonschema import Schema, embed
 from standard_tool._tools import ToolDescription
 from standard_tool.integrations.http._site import WITH_MEDIA, tool_path
+from standard_tool.media import MEDIA_SCHEMA
 
 _ERROR: Schema = {
     "type": "object",
@@ -25,16 +26,11 @@ _ERROR: Schema = {
     },
     "required": ["error", "issues"],
 }
-_MEDIA: Schema = {
-    "type": "object",
-    "properties": {
-        "media_type": {"type": "string"},
-        "name": {"type": ["string", "null"]},
-        "size": {"type": "integer"},
-        "data": {"type": "string", "contentEncoding": "base64"},
-    },
-    "required": ["media_type", "name", "size", "data"],
+_MEDIA_PROPERTIES = {
+    **MEDIA_SCHEMA["properties"],
+    "data": {"type": "string", "contentEncoding": "base64"},
 }
+_MEDIA = {"type": "object", "properties": _MEDIA_PROPERTIES, "required": list(_MEDIA_PROPERTIES)}
 _FAILURES = {
     "403": "The call needs approval, came from another origin, or named a foreign host.",
     "413": "The body is over the size limit.",

@@ -1,6 +1,5 @@
 """What the JSON API and the forms share: the tools, calling one, and the answer to a call."""
 
-import inspect
 import json
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from starlette.responses import Response
 
 from standard_tool._attachments import to_base64
 from standard_tool._check.messages import unknown_tool
-from standard_tool._json import Limits, too_large
+from standard_tool._json import Limits, encode, too_large
 from standard_tool._schemas import Media
 from standard_tool._tools import (
     Request as CallRequest,
@@ -22,7 +21,7 @@ from standard_tool._tools import (
     describe_tools,
     max_bytes,
 )
-from standard_tool.errors import StandardToolValidationError
+from standard_tool.integrations._exporting import maybe_await
 from standard_tool.spec import Issue
 
 WITH_MEDIA = "application/vnd.standard-tool.media+json"
@@ -55,7 +54,7 @@ class Answer:
     @classmethod
     def of(cls, result: ToolResult, name: str) -> "Answer":
         if result.kind == "ok":
-            return cls("ok", compact_json(data_to_serve(result)), media=result.media)
+            return cls("ok", encode(data_to_serve(result)).decode(), media=result.media)
         if result.kind in _STATUSES or result.kind == "timeout":
             return cls(result.kind, result.text, result.issues)
         # Not the result's text: output issues and a formatter's wording can reveal the cause.
@@ -63,7 +62,7 @@ class Answer:
 
     @classmethod
     def over_limit(cls, max_bytes: int) -> "Answer":
-        error = StandardToolValidationError("input", too_large(Limits(max_bytes=max_bytes)).issues)
+        error = too_large(Limits(max_bytes=max_bytes))
         return cls("too_large", str(error), error.issues)
 
     @property
@@ -82,10 +81,6 @@ class Answer:
             return Response(self.text, media_type="application/json")
         media = json.dumps(list(map(_with_data, self.media)))
         return Response(f'{{"result":{self.text},"media":{media}}}', media_type=WITH_MEDIA)
-
-
-def compact_json(data: Any) -> str:
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
 def _with_data(media: Media) -> dict[str, Any]:
@@ -109,10 +104,8 @@ class Site:
 
     async def context_for(self, request: Request) -> Any:
         """The context of a request's call. The author's function raises to turn a caller away."""
-        if not callable(self._context):
-            return self._context
-        context = self._context(request)
-        return await context if inspect.isawaitable(context) else context
+        context = self._context
+        return await maybe_await(context(request)) if callable(context) else context
 
     async def call(
         self, name: str, arguments: str | bytes, context: Any, *, approved: bool = False

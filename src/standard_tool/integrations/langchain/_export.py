@@ -17,9 +17,9 @@ from standard_tool._tools import (
     apending_call,
     dispatch,
     pending_call,
-    unsent_note,
 )
 from standard_tool.integrations._exporting import DECLINED, Claims, exports
+from standard_tool.media import unsent_note
 
 _Content = str | list[dict[str, Any]]
 

@@ -20,11 +20,9 @@ from agents.tool_context import ToolContext
 
 from standard_tool import Media, StandardToolV0
 from standard_tool._attachments import COMMON_IMAGES, data_url, file_name
-from standard_tool._tools import adispatch, apending_call, unsent_note
-from standard_tool.integrations._exporting import (
-    Export,
-    exports,
-)
+from standard_tool._tools import adispatch, apending_call
+from standard_tool.integrations._exporting import Export, exports
+from standard_tool.media import unsent_note
 
 
 def export(

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from standard_tool import SchemaError, StandardToolV0, Toolset, standard_tool
+from standard_tool._extras import needs_extra
 from standard_tool._tools import imported
-from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation, reason
-from standard_tool.integrations.openapi._endpoint import Api
-from standard_tool.integrations.openapi._transport import Client, Transport
+
+with needs_extra("openapi"):
+    from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation, reason
+    from standard_tool.integrations.openapi._endpoint import Api
+    from standard_tool.integrations.openapi._transport import Client, Transport
 
 __all__ = ["tools_from"]
 

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
+import httpx
+
 from standard_tool import SchemaError
-from standard_tool._extras import needs_extra
 from standard_tool._jsonschema import ANNOTATIONS, Place, as_dict
 from standard_tool.integrations.openapi._content import (
     FILE,
@@ -31,9 +32,6 @@ from standard_tool.integrations.openapi._styles import (
     plain_text,
     query_text,
 )
-
-with needs_extra("openapi"):
-    import httpx
 
 _STYLE_FIELDS = ("style", "explode", "allowReserved")
 

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, quote
 
+import httpx
+
 from standard_tool import SchemaError
-from standard_tool._extras import needs_extra
 from standard_tool.integrations.openapi._content import is_event_stream, is_json
 from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation
 from standard_tool.integrations.openapi._input import Input
@@ -17,9 +18,6 @@ from standard_tool.integrations.openapi._paths import VARIABLE, PathTemplate, Ro
 from standard_tool.integrations.openapi._responses import Secrets, read_response
 from standard_tool.integrations.openapi._schemas import LazySchema, Schemas
 from standard_tool.integrations.openapi._transport import Client, Outgoing, Received, Transport
-
-with needs_extra("openapi"):
-    import httpx
 
 Declared = dict[tuple[str, str], dict[str, Any]]
 """An operation's parameters, by location and name."""

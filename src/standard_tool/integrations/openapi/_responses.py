@@ -7,17 +7,15 @@ from contextlib import suppress
 from email.message import Message
 from typing import Any
 
+import httpx
+
 from standard_tool import Media, ToolError
-from standard_tool._extras import needs_extra
 from standard_tool._json import OUTPUT_LIMITS, copy_json
 from standard_tool._tools import Presented
 from standard_tool.integrations.openapi._content import BYTES, is_json, is_text, media_type
 from standard_tool.integrations.openapi._document import Operation
 from standard_tool.integrations.openapi._styles import plain_text
 from standard_tool.integrations.openapi._transport import Received, UnreadBodyError
-
-with needs_extra("openapi"):
-    import httpx
 
 # A shorter value is more likely a setting than a secret, and blanking it would garble the text.
 _MIN_SECRET = 8

@@ -8,8 +8,9 @@ from pydantic_ai.tools import ToolAnnotations
 from pydantic_core import SchemaValidator, from_json
 
 from standard_tool import Media, StandardToolV0
-from standard_tool._tools import adispatch, apending_call, for_model, unsent_note
+from standard_tool._tools import adispatch, apending_call, for_model
 from standard_tool.integrations._exporting import Export, exports
+from standard_tool.media import unsent_note
 
 # MCP's hints, and their names in pydantic-ai's `ToolAnnotations`.
 HINTS = {

@@ -7,15 +7,14 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from standard_tool._attachments import safe_file_name
+from standard_tool._attachments import COMMON_IMAGES, safe_file_name
 from standard_tool._fields import Field, as_json
-from standard_tool._schemas import Media
 from standard_tool.integrations.http._forms._field import label_of, option_label
+from standard_tool.media import MEDIA_SCHEMA, Media
 
 # These hold pixels alone. An SVG can hold a script, so it is a download as HTML is.
-_IMAGE_TYPES = {"image/png", "image/jpeg", "image/gif", "image/webp", "image/avif", "image/bmp"}
+_IMAGE_TYPES = {*COMMON_IMAGES, "image/avif", "image/bmp"}
 _EMPTY = {type(None): "Nothing", str: "Empty text", list: "An empty list", dict: "An empty record"}
-_MEDIA_KEYS = {"media_type", "name", "size"}
 _MAX_COLUMNS = 24
 _MAX_DEPTH = 8
 _MAX_VALUES = 10_000
@@ -90,7 +89,7 @@ def _part(field: Field, key: str) -> tuple[str, Field]:
 
 
 def _is_media_placeholder(data: dict[str, Any]) -> bool:
-    return data.keys() == _MEDIA_KEYS and isinstance(data["size"], int)
+    return data.keys() == set(MEDIA_SCHEMA["required"]) and isinstance(data["size"], int)
 
 
 def indented(text: str) -> str:

@@ -19,6 +19,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from standard_tool._attachments import safe_file_name
 from standard_tool._fields import Field
+from standard_tool._json import encode
 from standard_tool.integrations.http._forms._entries import MAX_ENTRIES, Entries, read_entries
 from standard_tool.integrations.http._forms._field import option_label, readable
 from standard_tool.integrations.http._forms._form import Form
@@ -35,7 +36,7 @@ from standard_tool.integrations.http._forms._wording import (
     rules,
     undescribed_pattern,
 )
-from standard_tool.integrations.http._site import Answer, Site, compact_json, mount_path, tool_path
+from standard_tool.integrations.http._site import Answer, Site, mount_path, tool_path
 
 _USE_JSON = (
     "a form is accepted only from its own page; "
@@ -128,7 +129,7 @@ class Forms:
     async def _run(
         self, request: Request, name: str, form: Form, context: Any, token: str
     ) -> Response:
-        arguments, browser = compact_json(form.arguments), browser_of(request)
+        arguments, browser = encode(form.arguments).decode(), browser_of(request)
 
         async def start() -> Run:
             answer = await self._site.call(name, arguments, context)
@@ -186,7 +187,7 @@ class Forms:
         if run.arguments:
             arguments = form.arguments_with_defaults
             shown = Layout().of(arguments, Field.of_input(tool.input_schema))
-            raw = compact_json(arguments)
+            raw = encode(arguments).decode()
             return page(
                 request, "approval.html", tool=tool, answer=answer, id=id, shown=shown, raw=raw
             )
