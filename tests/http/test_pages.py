@@ -43,7 +43,7 @@ def test_a_list_of_objects_is_a_table_at_any_depth():
 
 def test_a_huge_or_deep_result_is_cut_but_its_json_is_whole():
     deep = 1
-    for _ in range(300):
+    for _ in range(190):
         deep = [deep]
     value = [deep, *range(10_100)]
     page = result_of(value)

@@ -342,7 +342,8 @@ class RemoteTool:
 
 
 def is_remote(tool: object) -> bool:
-    return isinstance(getattr(getattr(tool, "_handler", None), "__self__", None), RemoteTool)
+    function = tool._handler.function if isinstance(tool, Tool) else None
+    return isinstance(getattr(function, "__self__", None), RemoteTool)
 
 
 def _marked(reply: types.CallToolResult) -> bool:
