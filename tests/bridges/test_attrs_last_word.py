@@ -354,3 +354,38 @@ def test_a_mask_on_a_declared_type_holds_under_every_converter(name, tp, clear, 
     converter.register_unstructure_hook(Token, lambda _: "***")
     schema = holder(tp, converter)
     assert schema.dump(schema.native(clear)) == {"x": masked}
+
+
+@pytest.mark.parametrize("option", ["_cattrs_omit_if_default", "_cattrs_include_init_false"])
+def test_a_hook_made_before_a_change_of_options_keeps_its_keys(option):
+    fields = {
+        "a": attrs.field(type=int, default=0),
+        "b": attrs.field(type=int, init=False, default=0),
+    }
+    inner, converter = attrs.make_class("Inner", fields), cattrs.Converter()
+    cls = holder(inner).native
+    converter.register_unstructure_hook(
+        inner, make_dict_unstructure_fn(inner, converter, **{option: True})
+    )
+    converter.register_unstructure_hook(cls, make_dict_unstructure_fn(cls, converter))
+    converter.register_unstructure_hook(inner, make_dict_unstructure_fn(inner, converter))
+    assert AttrsSchema(cls, converter).dump(cls(inner())) == converter.unstructure(cls(inner()))
+
+
+@pytest.mark.parametrize(
+    ("change", "dumped"),
+    [(override(omit=True), {}), (override(unstruct_hook=lambda _: "***"), {"token": "***"})],
+)
+def test_an_override_on_a_typed_dict_holds(change, dumped):
+    converter = cattrs.Converter()
+    hook = cattrs.gen.typeddicts.make_dict_unstructure_fn(Session, converter, token=change)
+    converter.register_unstructure_hook(Session, hook)
+    assert holder(Session, converter).dump({"x": {"token": "hush"}}) == {"x": dumped}
+
+
+@pytest.mark.parametrize("converter", [None, cattrs.Converter()])
+def test_a_change_in_tracebacks_fails_loudly(converter, monkeypatch):
+    monkeypatch.setattr(_internals, "walk_tb", lambda traceback: ())
+    _internals.self_check.cache_clear()
+    with pytest.raises(SchemaError, match="has changed what the bridge reads"):
+        AttrsSchema(Account, converter)

@@ -1,5 +1,6 @@
 """The attrs bridge. The modules that need cattrs are imported when a schema is made."""
 
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from standard_tool import SchemaError
@@ -33,7 +34,6 @@ class AttrsSchema(TypeBridge[_T]):
     """
 
     vendor = "attrs"
-    _plain_first = True  # As in cattrs, `str | date` leaves a date's text as it is.
 
     def __init__(
         self,
@@ -49,14 +49,13 @@ class AttrsSchema(TypeBridge[_T]):
             raise SchemaError(
                 "attrs classes are built by cattrs: pip install 'standard-tool[attrs]'"
             ) from error
-        from standard_tool_bridges.attrs import _converter, _describe
+        from standard_tool_bridges.attrs._describe import Describer
 
         if not isinstance(converter, cattrs.BaseConverter | None):
             raise SchemaError(f"converter must be a cattrs converter, not {converter!r}")
         if not (precheck or unknown) and getattr(converter, "forbid_extra_keys", False):
             unknown = "forbid"
-        self._converters = {m: _converter.Converter(converter, m) for m in ("input", "output")}
-        self._read = _describe.read
+        self._describer = cache(partial(Describer, converter))  # One for each reader.
         super().__init__(native, unknown=unknown, precheck=precheck)
 
     @classmethod
@@ -66,4 +65,4 @@ class AttrsSchema(TypeBridge[_T]):
         return type(obj).__module__.partition(".")[0] in ("attr", "cattrs")
 
     def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
-        return self._read(self._converters[reader.mode], annotation, reader)
+        return self._describer(reader).read(annotation)

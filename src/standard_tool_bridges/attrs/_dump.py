@@ -1,9 +1,9 @@
 """Has the user's converter dump a value, and leaves other libraries' objects to those libraries."""
 
 import copy
-import dataclasses
 from collections import deque
 from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -11,11 +11,9 @@ import attrs
 from cattrs import Converter
 
 from standard_tool import StandardToolValidationError
-from standard_tool.bridging import claimant, dump_untyped, hidden_fields
+from standard_tool.bridging import FieldOptions, Form, claimant, dump_untyped, fields_of
 from standard_tool_bridges.attrs._internals import Hook, is_custom, key_in, strategy_members
 from standard_tool_bridges.attrs._load import Convert
-
-_hidden_fields = lru_cache(maxsize=256)(hidden_fields)
 
 
 def is_foreign(cls: Any) -> bool:
@@ -32,24 +30,29 @@ class Dumper:
         self.open_places = 0  # How many wire forms have had to be left open.
         self.is_overridden = converter and type(converter).unstructure is not Converter.unstructure
         self.may_leave_objects = self.is_overridden or not isinstance(converter, Converter)
-        # The check gives a field its alias, but in a union needs the alias to find the member.
+        # The check renames a field to its alias, but in a union needs the alias to find the member.
         self.has_aliases = self.has_unions = False
-        # Whether the converter would misspell a map's keys, or miss what a declared type says.
-        self.misses_types = False
+        # Set if the converter would misspell a map's keys, or miss a mask or a marker.
+        self.is_by_field = False
 
-    def by_converter(self, tp: Any, cls: type, by_field: Convert) -> Convert:
-        """Dump an instance of `cls` as `tp`. `by_field` takes mappings, and corrupt instances."""
+    def by_converter(self, tp: Any, record: Form, tag: dict[str, Any]) -> Form:
+        """Dump an instance as `tp`. `record` takes mappings and corrupt instances, by field."""
 
         def dump(value: Any) -> Any:
-            is_unfit = self.misses_types or (self.has_aliases and self.has_unions)
+            is_unfit = self.is_by_field or (self.has_aliases and self.has_unions)
             # By field, the output check can say what is wrong. A hook's own bug is raised again.
             with suppress(AttributeError, KeyError, TypeError, StandardToolValidationError):
-                if isinstance(value, cls) and (self.is_overridden or not is_unfit):
+                if isinstance(value, record.cls) and (self.is_overridden or not is_unfit):
                     is_open = self.open_places or self.may_leave_objects
                     return (self.untyped if is_open else self._converter.unstructure)(value, tp)
-            return by_field(value)
+            if not (record.convert and isinstance(data := record.convert(value), dict)):
+                return value
+            known = {key: item for key, item in data.items() if key in record.schema["properties"]}
+            return known | tag if isinstance(value, record.cls) else known
 
-        return dump
+        # An overridden `unstructure` may add, drop or rename any key.
+        opened = {"required": [], "additionalProperties": True} if self.is_overridden else {}
+        return Form(record.schema | opened, dump, record.cls)
 
     def by_hook(self, hook: Convert, cls: type) -> Convert:
         """Anything but an instance is taken to be in its wire form, and left to the check."""
@@ -66,7 +69,7 @@ class Dumper:
         def leftover(obj: Any) -> Any:
             cls = type(obj)
             is_ours = _field_names(cls) and not is_foreign(cls) and self._hook_of(cls)
-            # A hook that masks may give an instance again, which must not go round for ever.
+            # A hook that masks may return an instance again, which must not recurse forever.
             is_result = obj is data and cls is type(source)
             return self.untyped(obj) if is_ours and not is_result else obj
 
@@ -75,8 +78,8 @@ class Dumper:
     def _shielded(self, value: Any) -> Any:
         """`value`, or a copy in which other libraries' dataclasses are dumped already.
 
-        cattrs would take them for plain ones, and give out the fields that they hide. It would
-        also give out a field that another library's marker hides.
+        cattrs would take them for plain ones, and send the fields that they hide. It would also
+        ignore another library's marker on a field of a plain dataclass.
         """
         cls: Any = type(value)
         if names := _field_names(cls):
@@ -95,12 +98,14 @@ class Dumper:
         value = copy.copy(value) if changed else value
         for name, part in changed.items():
             object.__setattr__(value, name, part)
-        return self._without_hidden(value) if names and _hidden_fields(cls) else value
+        return self._with_markers(value) if _marked_fields(cls) else value
 
-    def _without_hidden(self, record: Any) -> Any:
+    def _with_markers(self, record: Any) -> Any:
         """The converter's dump of a dataclass, so that its hooks still mask the other fields."""
         cls: Any = type(record)
-        hidden, data = _hidden_fields(cls), self._converter.unstructure(record)
+        marked, data = _marked_fields(cls), self._converter.unstructure(record)
+        hidden = [name for name, o in marked.items() if o.hidden or o.skipped]
+        hidden += [name for name, o in marked.items() if o.omit and o.omit(getattr(record, name))]
         if isinstance(data, tuple):  # Under cattrs' AS_TUPLE strategy.
             return [
                 v for name, v in zip(_field_names(cls), data, strict=True) if name not in hidden
@@ -108,10 +113,18 @@ class Dumper:
         if not isinstance(data, dict):  # A preset has left it for its own encoder.
             return dump_untyped(record)
         keys = {key_in(self._hook_of(cls), name) for name in hidden}
-        return {key: item for key, item in data.items() if key not in keys}
+        renamed = {name: options.output_key for name, options in marked.items()}
+        return {renamed.get(key) or key: item for key, item in data.items() if key not in keys}
 
 
+@lru_cache(maxsize=256)
+def _marked_fields(cls: type) -> dict[str, FieldOptions]:
+    return {f.name: f.options for f in fields_of(cls) or () if f.stored and f.options.shapes_field}
+
+
+@lru_cache(maxsize=256)
 def _field_names(cls: type) -> list[str]:
+    """The fields of the classes that cattrs takes apart: attrs classes and dataclasses."""
     if attrs.has(cls):
         return list(attrs.fields_dict(cls))
-    return [f.name for f in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+    return [f.name for f in fields_of(cls) or () if f.stored] if is_dataclass(cls) else []

@@ -1,14 +1,16 @@
 """All that the bridge knows of attrs and cattrs beyond their public API.
 
-Neither library can be asked what a validator demands or what a hook puts on the wire, so that is
-read from the objects. `self_check` fails loudly if a release has moved any of it.
+Neither library can be asked what a validator demands, what a hook puts on the wire or which field
+an error is about. That is read from their objects and from tracebacks, and `self_check` fails
+loudly if a release has changed any of it.
 """
 
 import inspect
 import re
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache, lru_cache, partial
 from traceback import walk_tb
 from types import FrameType, FunctionType
 from typing import Any, Literal, NamedTuple, get_origin
@@ -22,6 +24,7 @@ from cattrs.gen import typeddicts
 from typing_extensions import is_typeddict
 
 from standard_tool import SchemaError
+from standard_tool.bridging import Field, fields_of
 
 Hook = Callable[..., Any]
 Mode = Literal["input", "output"]
@@ -40,8 +43,8 @@ _RULES = {
     type(v.instance_of(int)): "instance_of type",
     type(_IN): "in_ options",
     type(v.ge(0)): "bound compare_op bound",
-    type(v.min_len(0)): "min min_length",
-    type(v.max_len(0)): "max max_length",
+    type(v.min_len(0)): "minimum min_length",
+    type(v.max_len(0)): "maximum max_length",
     type(v.matches_re("")): "matches_re pattern match_func",
     type(v.deep_iterable(_IN)): "deep_iterable iterable_validator member_validator",
     type(v.deep_mapping(_IN, _IN)): "deep_mapping mapping_validator key_validator value_validator",
@@ -51,6 +54,9 @@ _PRESETS = re.compile(r"cattrs\.preconf\.(json|ujson|orjson|msgspec)")
 # Hooks from these modules, as from the presets, give a type its usual wire form.
 _STOCK = re.compile(r"cattrs\.(converters|cols|enums|fns|gen|preconf|typealiases)")
 _COLLECTIONS = (list, tuple, set, frozenset, deque, sorted)
+# A generated hook holds these as the defaults of parameters, whose names end with the field's.
+_FIELD_HOOKS = ("__c_structure_", "__c_unstr_")
+_USER_CODE = (*_FIELD_HOOKS, "__c_def_", "__c_conv_")
 _PASSTHROUGH = "configure_union_passthrough"
 _TAGGED = "configure_tagged_union"
 _TAGGED_SUBCLASSES = "_include_subclasses_with_union_strategy"
@@ -63,13 +69,7 @@ def rule_of(validator: Any) -> tuple[Any, ...]:
     return *words[:1], *(getattr(validator, name) for name in words[1:])
 
 
-def frames_of(error: Exception) -> list[FrameType]:
-    return [frame for frame, _ in walk_tb(error.__traceback__)]
-
-
-def is_cattrs_code(frame: FrameType) -> bool:
-    """cattrs generates functions outside any module."""
-    return str(frame.f_globals.get("__name__", "cattrs")).partition(".")[0] == "cattrs"
+# Hooks
 
 
 def is_generated(hook: Any) -> bool:
@@ -109,7 +109,7 @@ def prints_keys(hook: Any) -> bool:
     return _is_compiled(hook) and hook.__globals__.get("__cattr_k_u") is str
 
 
-def takes_for_mapping(hook: Any, tp: Any) -> bool:
+def dumps_as_mapping(hook: Any, tp: Any) -> bool:
     """Whether a TypedDict is dumped as any mapping is, with no regard to its keys' types."""
     is_for_mappings = _is_compiled(hook) and hook.__name__ == "unstructure_mapping"
     return is_for_mappings and is_typeddict(get_origin(tp) or tp)
@@ -117,12 +117,19 @@ def takes_for_mapping(hook: Any, tp: Any) -> bool:
 
 def has_own_form(hook: Any, tp: Any, converter: Any, mode: Mode) -> bool:
     """Whether a hook gives its type a wire form that is neither the usual one nor readable."""
-    if takes_for_mapping(hook, tp):
+    if dumps_as_mapping(hook, tp):
         return False
     if is_typeddict(get_origin(tp) or tp) and _is_compiled(hook) and not is_generated(hook):
-        # cattrs 25.1 does not record a TypedDict's overrides, which then show only in its code.
+        # cattrs 25.1 does not record a TypedDict's overrides, so the hook is tried on a sample.
         make = typeddicts.make_dict_structure_fn, typeddicts.make_dict_unstructure_fn
-        return bool(hook.__code__ != make[mode == "output"](tp, converter).__code__)
+        usual, sample = (
+            make[mode == "output"](tp, converter),
+            {f.name: f for f in fields_of(tp) or ()},
+        )
+        with suppress(Exception):  # It fails if it looks for a renamed key.
+            keeps_keys = _dry_run(hook, sample) == sample
+            return not keeps_keys or _fields_differ(hook, usual)
+        return True
     is_array = attrs.has(tp) and converter.unstruct_strat is cattrs.UnstructureStrategy.AS_TUPLE
     is_base85 = tp is bytes and is_preset(hook) and not _module_of(hook).endswith("msgspec")
     return is_custom(hook) or (is_array and not is_generated(hook)) or is_base85
@@ -146,31 +153,71 @@ def key_in(hook: Any, name: str) -> str:
     return getattr(hook, "overrides", {}).get(name, cattrs.override()).rename or name
 
 
-def override_in(generated: Any, mode: Mode, field: Any, position: int) -> Any:
+def override_in(generated: Any, mode: Mode, field: Field, position: int) -> Any:
     """How a generated hook treats a field. Most options show only in the hook's parameters."""
     given, held = generated.overrides.get(field.name, cattrs.override()), _defaults(generated)
     prefix = "__c_structure_" if mode == "input" else "__c_unstr_"
     hook = held.get(f"{prefix}{field.name}", held.get(f"{prefix}{position}"))  # In a TypedDict.
-    is_used = hook or (mode == "output" and field.name in generated.__code__.co_names)
-    omit = False if is_used and not field.init else given.omit
+    omit = given.omit
+    if not field.init and (
+        hook or (mode == "output" and field.name in _dumped(generated).values())
+    ):
+        omit = False
     loads = None if isinstance(hook, type) else hook  # A class stands for the hook that calls it.
     return cattrs.override(f"__c_def_{field.name}" in held, given.rename, omit, loads, hook)
 
 
-def departs_from(hook: Any, usual: Any) -> bool:
+def differs(hook: Any, usual: Any) -> bool:
     """Whether a field's hook has user code or renames that its type's usual one lacks."""
     # It has if it is an override, or was made by another converter or before a change to this one.
-    known = [getattr(part, "__code__", part) for part in _parts(usual)]
-    twins = {part.__name__: part for part in _parts(usual) if is_generated(part)}
+    known = list(_parts(usual))
+    twins = {part.__name__: part for part in known if is_generated(part)}
     for part in _parts(hook):
-        if not is_generated(part) and getattr(part, "__code__", part) not in known:
-            return True
-        if is_generated(part) and (twin := twins.get(part.__name__, part)) is not part:
-            own, its = _defaults(part), _defaults(twin)
-            masks = (departs_from(own[n], its.get(n)) for n in own if n.startswith("__c_unstr_"))
-            if part.__code__.co_consts != twin.__code__.co_consts or any(masks):
+        if not is_generated(part):
+            if not any(_is_same_function(part, other) for other in known):
+                return True
+        elif (twin := twins.get(part.__name__, part)) is not part:
+            is_dump = part.__name__.startswith("unstructure_")
+            if _keys(part) != _keys(twin) or (is_dump and _fields_differ(part, twin)):
                 return True
     return False
+
+
+def _is_same_function(one: Any, other: Any) -> bool:
+    """A hook factory makes a new closure of one definition each time."""
+    return bool(one == other) or getattr(one, "__code__", one) is getattr(other, "__code__", other)
+
+
+def _fields_differ(hook: Any, usual: Any) -> bool:
+    own, its = _defaults(hook), _defaults(usual)
+    return any(differs(own[name], its.get(name)) for name in own if name.startswith(_FIELD_HOOKS))
+
+
+def _keys(generated: Any) -> tuple[Any, ...]:
+    """What decides the keys that a generated hook reads or writes."""
+    changes = {n: (o.rename, o.omit) for n, o in generated.overrides.items() if o.rename or o.omit}
+    optional = {name for name in _defaults(generated) if name.startswith("__c_def_")}
+    return changes, optional, generated.__name__.startswith("unstructure_") and _dumped(generated)
+
+
+class _Names:
+    """Stands for an instance of any class. Each field holds its own name."""
+
+    def __getattr__(self, name: str) -> str:
+        return name
+
+
+def _dumped(generated: Any) -> dict[str, str]:
+    """The keys that a generated unstructure hook writes, each with the name of its field."""
+    with suppress(TypeError):  # A TypedDict's hook starts from a copy, and has no such list.
+        return _dry_run(generated, _Names())
+    return {}
+
+
+def _dry_run(generated: Any, sample: Any) -> Any:
+    """Run a generated hook with its fields' hooks and defaults, the user's code, switched off."""
+    replaced = (name for name in _defaults(generated) if name.startswith(_USER_CODE))
+    return generated(sample, **dict.fromkeys(replaced, lambda value=None, *_: value))
 
 
 def _parts(hook: Any) -> Iterator[Any]:
@@ -225,9 +272,10 @@ def _settings(hook: Hook) -> dict[str, Any]:
     return _settings(held["_s"]) if _comes_from(hook, _TAGGED_SUBCLASSES) else held
 
 
+@lru_cache(maxsize=1024)  # It is asked once for each field.
 def _defaults(function: Any) -> dict[str, Any]:
-    names = function.__code__.co_varnames[: function.__code__.co_argcount]
-    return dict(zip(reversed(names), reversed(function.__defaults__ or ()), strict=False))
+    parameters = inspect.signature(function).parameters.values()
+    return {each.name: each.default for each in parameters if each.default is not each.empty}
 
 
 def _comes_from(hook: Any, *functions: str) -> bool:
@@ -245,21 +293,108 @@ def _is_compiled(hook: Any) -> bool:
     return is_outside_modules and hook.__name__.startswith(("structure_", "unstructure_"))
 
 
+# Tracebacks
+
+
+class ConstructorFailure(NamedTuple):
+    instance: Any
+    field: Any = None  # The attribute whose converter or validator raised, if one did.
+    unchecked: Sequence[Any] = ()  # The later attributes, whose validators were not reached.
+
+
+def failed_constructor(error: Exception) -> ConstructorFailure | None:
+    """Where an attrs constructor that cattrs or the bridge called has stopped, if one has."""
+    if not (frames := _frames(error)[1]):
+        return None
+    instance = frames[0].f_locals["self"]
+    fields = attrs.fields(type(instance))
+    if any(f.f_code.co_name in ("__attrs_pre_init__", "__attrs_post_init__") for f in frames):
+        return ConstructorFailure(instance)
+    # attrs converts and sets every field in order, before it runs any validator.
+    if unset := [field for field in fields if field.init and not hasattr(instance, field.name)]:
+        return ConstructorFailure(instance, unset[0] if unset[0].converter else None)
+    for argument in (argument for frame in frames for argument in _arguments(frame)):
+        for i, field in enumerate(fields):
+            if field is argument:  # A validator is given its attribute.
+                return ConstructorFailure(
+                    instance, field, [f for f in fields[i + 1 :] if f.validator]
+                )
+    return ConstructorFailure(instance)
+
+
+def hook_inputs(error: Exception) -> list[Any]:
+    """The data that each hook on the way to an error was given, outermost first."""
+    return [data for frame in _frames(error)[0] for data in _arguments(frame)[:1]]
+
+
+def raised_by_cattrs(error: Exception) -> bool:
+    hooks, constructor = _frames(error)
+    return any(map(_is_cattrs_code, (constructor or hooks)[-1:]))
+
+
+def raised_by_factory(error: Exception, tp: Any) -> bool:
+    """Whether the user's own code was making the hook for `tp`, whose wire form is then unknown."""
+    frames = _frames(error)[0][1:]
+    while frames and not _is_cattrs_code(frames[-1]):
+        frames.pop()
+    users = (frame for frame in frames if not _is_cattrs_code(frame))
+    return any(value is tp for frame in users for value in frame.f_locals.values())
+
+
+def _frames(error: Exception) -> tuple[list[FrameType], list[FrameType]]:
+    """A traceback, split before the attrs constructor that cattrs or the bridge called, if any."""
+    frames = [frame for frame, _ in walk_tb(error.__traceback__)]
+    for i, frame in enumerate(frames[1:], 1):
+        if frame.f_code.co_name == "__init__" and attrs.has(type(frame.f_locals.get("self"))):
+            if i == 1 or _is_cattrs_code(frames[i - 1]):
+                return frames[:i], frames[i:]
+            break
+    return frames, []
+
+
+def _is_cattrs_code(frame: FrameType) -> bool:
+    """cattrs generates functions outside any module."""
+    return str(frame.f_globals.get("__name__", "cattrs")).partition(".")[0] == "cattrs"
+
+
+def _arguments(frame: FrameType) -> list[Any]:
+    found = inspect.getargvalues(frame)
+    return [found.locals.get(name) for name in found.args]
+
+
+# The self-check
+
+
 @cache
-def self_check() -> None:
+def self_check(*, has_converter: bool) -> None:
     """Read a sample of everything that could otherwise change without an exception."""
+    library, expectations = ("cattrs", _hook_checks) if has_converter else ("attrs", _error_checks)
     try:
-        failed = [name for name, holds in _expectations() if not holds]
+        failed = [name for name, holds in expectations() if not holds]
     except Exception as error:
         failed = [repr(error)]
     if failed:
         raise SchemaError(
-            f"this release of cattrs has changed its hooks ({', '.join(failed)}), so a converter "
-            "cannot be described; upgrade standard-tool, or install an earlier cattrs"
+            f"this release of {library} has changed what the bridge reads ({', '.join(failed)}); "
+            f"upgrade standard-tool, or install an earlier {library}"
         )
 
 
-def _expectations() -> Iterator[tuple[str, bool]]:
+def _error_of(function: Hook, *arguments: Any) -> Any:
+    try:
+        function(*arguments)
+    except Exception as error:
+        return error
+
+
+def _error_checks() -> Iterator[tuple[str, bool]]:
+    cls = attrs.make_class("Sample", {"x": attrs.field(type=int, validator=v.ge(0))})
+    # The user may have switched validators off.
+    failure = v.get_disabled() or failed_constructor(_error_of(cls, -1))
+    yield "validators", failure is True or getattr(failure, "field", None) is attrs.fields(cls).x
+
+
+def _hook_checks() -> Iterator[tuple[str, bool]]:
     def hook_of(tp: Any, mode: Mode) -> Any:
         return (c.get_structure_hook if mode == "input" else c.get_unstructure_hook)(tp)
 
@@ -276,13 +411,28 @@ def _expectations() -> Iterator[tuple[str, bool]]:
     strategies.configure_tagged_union(one | two, c, default=two)
     for mode, hook in hooks.items():
         yield "generated hooks", is_generated(hook) and not is_custom(hook)
-        found = override_in(hook, mode, attrs.fields(one).x, 0)
+        found = override_in(hook, mode, Field("x", Any, False, init=False), 0)
         yield "fields", attrs.astuple(found)[:3] == (mode == "output", "y", False)
         yield "hooks of fields", set(_parts(found.struct_hook)) == {max}
         stock = (int, Any, int | None, Literal[1], set[int], tuple[int, str], dict[str, int])
         yield "stock hooks", not any(is_custom(hook_of(tp, mode)) for tp in stock)
         tags = [tag for *_, tag in strategy_members(one | two, mode, hook_of)]
         yield "tagged unions", tags == [("_type", "One", True), ("_type", "Two", False)]
+    yield "keys", _dumped(hooks["output"]) == {"y": "x"}
     # Not tried on a sample, because `include_subclasses` runs the garbage collector.
     module = inspect.getmodule(strategies.include_subclasses)
     yield "subclasses", hasattr(module, _SUBCLASSES) and hasattr(module, _TAGGED_SUBCLASSES)
+    yield from _error_checks()
+    c = cattrs.Converter(detailed_validation=False)
+    needy, unknown = (
+        attrs.make_class("Sample", {"x": attrs.field(type=t)}) for t in (int, complex)
+    )
+    error = _error_of(c.structure, [{}], list[needy])  # type: ignore[valid-type]
+    yield "errors of hooks", raised_by_cattrs(error) and {} in hook_inputs(error)
+    yield (
+        "stock factories",
+        not raised_by_factory(_error_of(c.get_structure_hook, unknown), unknown),
+    )
+    c = cattrs.Converter()
+    c.register_structure_hook_factory(attrs.has, lambda cls: gen.make_dict_structure_fn(cls, c))
+    yield "factories", raised_by_factory(_error_of(c.get_structure_hook, unknown), unknown)

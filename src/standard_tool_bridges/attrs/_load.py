@@ -1,24 +1,24 @@
-"""Runs cattrs and attrs' constructors, and turns what they raise into issues.
+"""Runs cattrs' hooks and attrs' constructors, and turns what they raise into issues.
 
 `cattrs.transform_error` drops a validator's message, and takes any KeyError for a missing key.
 """
 
 import decimal
+import inspect
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import reduce
 from itertools import islice
 from operator import getitem
-from types import FrameType
 from typing import Any, NamedTuple
 
 import attrs
 from cattrs import errors
 from msgspec import to_builtins as copy_data
 
-from standard_tool import Issue, StandardToolValidationError
-from standard_tool.bridging import Property
-from standard_tool_bridges.attrs._internals import frames_of, is_cattrs_code, key_in
+from standard_tool import Issue, SchemaError, StandardToolValidationError
+from standard_tool_bridges.attrs import _internals
 
 Convert = Callable[[Any], Any]
 _Path = tuple[str | int, ...]
@@ -26,10 +26,43 @@ _KeyOf = Callable[[type, str], str]  # Gives the wire name of a class's field.
 _REJECTIONS = (ValueError, TypeError, decimal.InvalidOperation)
 _MISSING_KEY = "required key is missing"
 # Finding a hook's missing key takes a run for each object tried, so both are bounded.
-_MAX_FAULTS, _MAX_OBJECTS = 20, 8
+_MAX_ERRORS, _MAX_OBJECTS = 20, 8
 
 
-class _Fault(NamedTuple):
+class Plan:
+    """Tracks the parts of a type that the converter cannot load, and those that hold one."""
+
+    def __init__(self) -> None:
+        self.by_field: set[object] = set()
+        self._parts: dict[Any, object] = {}
+        self._holders: defaultdict[object, set[object]] = defaultdict(set)
+        self._reading = [object()]
+
+    def load_by_field(self) -> None:
+        """Keep the part that is being read from the converter."""
+        pending = [self._reading[-1]]
+        for part in pending:
+            self.by_field.add(part)
+            pending += self._holders.pop(part, ())
+
+    @contextmanager
+    def inside(self, key: Any) -> Iterator[object]:
+        """Read a part of the current part. With a key of None, it has no bearing on that one."""
+        part = object()
+        if key is not None:
+            with suppress(TypeError):  # Annotated takes any object, hashable or not.
+                part = self._parts.setdefault(key, part)
+            self._holders[part].add(self._reading[-1])
+        self._reading.append(part)
+        try:
+            if part in self.by_field:
+                self.load_by_field()
+            yield part
+        finally:
+            self._reading.pop()
+
+
+class _Located(NamedTuple):
     """One exception, with the place in the data that was being built and the value there."""
 
     error: Exception
@@ -37,34 +70,35 @@ class _Fault(NamedTuple):
     value: Any
 
 
-def by_hook(hook: Callable[[Any, Any], Any], tp: Any, hook_of: Convert) -> Convert:
+def hook_loader(hook: Callable[[Any, Any], Any], tp: Any, hook_of: Convert) -> Convert:
     """Load data with `converter.structure`, or with one structure hook."""
 
     def key_of(cls: type, name: str) -> str:
-        return key_in(hook_of(cls), name)
+        return _internals.key_in(hook_of(cls), name)
 
     def load(data: Any) -> Any:
-        lent = copy_data(data)  # A hook may pop its keys.
+        copy = copy_data(data)  # A hook may pop its keys.
         try:
-            return hook(lent, tp)
+            return hook(copy, tp)
         except Exception as error:
-            faults = list(islice(_faults(error, (), lent, key_of), _MAX_FAULTS))
+            found = list(islice(_locate(error, (), copy, key_of), _MAX_ERRORS))
         # Outside the except block, so that a bug is raised without cattrs' group as its context.
-        issues = [i for fault in faults for i in missing(fault, data) or _issues(fault, key_of)]
+        issues = [i for each in found for i in missing(each, data) or _issues(each, key_of)]
         raise StandardToolValidationError("input", issues)
 
-    def missing(fault: _Fault, data: Any) -> list[Issue]:
+    def missing(located: _Located, data: Any) -> list[Issue]:
         """A KeyError does not say whether the data lacked the key. Supplying it shows that."""
-        key = fault.error.args[0] if isinstance(fault.error, KeyError) and fault.error.args else 0
-        if not isinstance(key, str) or _in_constructor(fault.error):
+        error, path, _ = located
+        key = error.args[0] if isinstance(error, KeyError) and error.args else None
+        if not isinstance(key, str) or _internals.failed_constructor(error):
             return []
-        for place in islice(_objects(_at(data, fault.path), fault.path), _MAX_OBJECTS):
+        for place in islice(_objects(_at(data, path), path), _MAX_OBJECTS):
             _at(trial := copy_data(data), place).setdefault(key, None)
             try:
                 hook(trial, tp)
-            except Exception as error:
-                again = _faults(error, (), trial, key_of)
-                if any(f.path == fault.path and f.error.args == (key,) for f in again):
+            except Exception as again:
+                found = _locate(again, (), trial, key_of)
+                if any(each.path == path and each.error.args == (key,) for each in found):
                     continue
             return [Issue(_MISSING_KEY, (*place, key))]
         return []
@@ -72,36 +106,56 @@ def by_hook(hook: Callable[[Any, Any], Any], tp: Any, hook_of: Convert) -> Conve
     return load
 
 
-def by_constructor(cls: Any, fields: list[tuple[Any, Property]], *, has_tag: bool) -> Convert:
-    """Make an instance from its loaded fields, each of which comes with its property."""
-    is_direct = not has_tag and all(f.init and f.alias == f.name for f, _ in fields)
-    keys = {f.name: p.key or f.name for f, p in fields}
+def constructor_loader(
+    cls: Any, keys: dict[str, str], aliases: dict[str, str], defaults: dict[str, Convert]
+) -> Convert:
+    """Make an instance from its loaded fields.
+
+    By their Python names, `keys` has the fields that are sent, `aliases` the constructor's
+    parameters, and `defaults` the functions that make a default which the constructor lacks.
+    """
+    if inspect.isabstract(cls):
+        raise SchemaError(f"{cls.__name__} is abstract; use a union of its subclasses")
+    given = [*keys, *defaults]
+    try:
+        # From Python 3.14, a signature may need an annotation that cannot be evaluated.
+        with suppress(NameError):
+            if not issubclass(cls, dict):
+                inspect.signature(cls).bind(**{aliases[n]: None for n in given if n in aliases})
+    except (TypeError, ValueError) as error:
+        raise SchemaError(
+            f"the constructor of {cls.__name__} does not take its fields ({error}); "
+            "pass AttrsSchema a cattrs converter that has a structure hook for the class"
+        ) from error
+    direct = {name for name in keys if aliases.get(name) == name}  # Not an alias, nor a tag.
 
     def make(values: dict[str, Any]) -> Any:
         try:
-            if is_direct:
+            if direct.issuperset(values) and not defaults:
                 return cls(**values)
-            given = [f for f, _ in fields if f.name in values]
-            instance = cls(**{f.alias: values[f.name] for f in given if f.init})
-            for name in (f.name for f in given if not f.init):
+            values = {name: values[name] for name in keys if name in values}
+            for name in defaults:
+                if name not in values:
+                    values[name] = defaults[name](values)
+            instance = cls(**{aliases[name]: values[name] for name in values if name in aliases})
+            for name in (name for name in values if name not in aliases):
                 setattr(instance, name, values[name])
             return instance
         except _REJECTIONS as error:
-            issues = _issues(_Fault(error, (), None), lambda _, name: keys.get(name, name))
+            issues = _issues(_Located(error, (), None), lambda _, name: keys.get(name, name))
         raise StandardToolValidationError("input", issues)
 
     return make
 
 
-def _faults(error: Exception, path: _Path, value: Any, key_of: _KeyOf) -> Iterator[_Fault]:
-    # Without detailed validation there are no notes, but each hook's first argument is its data.
-    for frame in frames_of(error)[: -len(_in_constructor(error)) or None]:
-        data = next(iter(_arguments(frame)), value)
-        keys = [] if data is value else [key for key, part in _parts(value) if part is data]
+def _locate(error: Exception, path: _Path, value: Any, key_of: _KeyOf) -> Iterator[_Located]:
+    """The exceptions in a group of cattrs', each at its place."""
+    for data in _internals.hook_inputs(error):  # Without detailed validation there are no notes.
+        keys = [] if data is value else [key for key, part in _items(value) if part is data]
         if len(keys) == 1:
             path, value = (*path, *keys), data
     if not isinstance(error, errors.BaseValidationError):
-        yield _Fault(error, path, value)
+        yield _Located(error, path, value)
         return
     for part in error.exceptions:
         step: _Path = ()
@@ -110,80 +164,53 @@ def _faults(error: Exception, path: _Path, value: Any, key_of: _KeyOf) -> Iterat
                 step = (key_of(error.cl, note.name),)
             elif isinstance(note, errors.IterableValidationNote):
                 step = (note.index,)
-        yield from _faults(part, path + step, _at(value, step), key_of)
+        yield from _locate(part, path + step, _at(value, step), key_of)
 
 
-def _issues(fault: _Fault, key_of: _KeyOf) -> list[Issue]:
-    """Raises the fault's exception again if it is a bug, and not a rejection."""
-    error, path, value = fault
+def _issues(located: _Located, key_of: _KeyOf) -> list[Issue]:
+    """Raises the exception again if it is a bug, and not a validation error."""
+    error, path, value = located
     if isinstance(error, errors.ForbiddenExtraKeysError):
         return [Issue("unknown key", (*path, key)) for key in error.extra_fields]
-    if isinstance(error, _REJECTIONS):
-        frames = _in_constructor(error)
-        cls = type(frames[0].f_locals["self"]) if frames else object
-        refusals = _refusals(frames, error) if frames else ()
-        issues = [Issue(_message(each), (*path, key_of(cls, name))) for name, each in refusals]
+    if isinstance(error, _REJECTIONS) and not isinstance(error, SchemaError):
+        issues = [Issue(_message(e), (*path, key_of(*where))) for where, e in _field_errors(error)]
         return issues or [Issue(_message(error), path)]
     # An open schema lets any JSON reach a hook: `data.split` on a number.
-    parts = [value, *(part for _, part in _parts(value))]
+    parts = [value, *(part for _, part in _items(value))]
     if isinstance(error, AttributeError) and error.name and any(error.obj is p for p in parts):
         return [Issue("the value is of the wrong type", path)]
     is_bug = isinstance(error, errors.StructureHandlerNotFoundError | RecursionError)
-    if is_bug or not any(map(is_cattrs_code, frames_of(error)[-1:])):
+    if is_bug or not _internals.raised_by_cattrs(error):
         raise error
     return [Issue(_MISSING_KEY if isinstance(error, KeyError) else "invalid value", path)]
 
 
-def _refusals(frames: list[FrameType], error: Exception) -> Iterator[tuple[str, Exception]]:
+def _field_errors(error: Exception) -> Iterator[tuple[tuple[type, str], Exception]]:
     """The field at which a constructor stopped, then those whose validators it did not reach."""
-    instance = frames[0].f_locals["self"]
-    fields = list(attrs.fields(type(instance)))
-    if any(f.f_code.co_name in ("__attrs_pre_init__", "__attrs_post_init__") for f in frames):
+    if not (failure := _internals.failed_constructor(error)) or not failure.field:
         return
-    # attrs converts and sets every field in order, before it runs any validator.
-    if unset := [field for field in fields if field.init and not hasattr(instance, field.name)]:
-        yield from ((field.name, error) for field in unset[:1] if field.converter)
-        return
-    given = [argument for frame in frames for argument in _arguments(frame)]
-    failed = next((i for x in given for i, field in enumerate(fields) if field is x), None)
-    if failed is None:
-        return
-    yield fields[failed].name, error
-    for field in (later for later in fields[failed + 1 :] if later.validator):
+    instance, cls = failure.instance, type(failure.instance)
+    yield (cls, failure.field.name), error
+    for later in failure.unchecked:
         # A validator may crash because it relies on the earlier fields being valid, as attrs
         # promises. Once they are, attrs runs it, and what it raises then is reported.
         with suppress(Exception):
             try:
-                field.validator(instance, field, getattr(instance, field.name))
-            except _REJECTIONS as later:
-                yield field.name, later
+                later.validator(instance, later, getattr(instance, later.name))
+            except _REJECTIONS as another:
+                yield (cls, later.name), another
 
 
-def _in_constructor(error: Exception) -> list[FrameType]:
-    """The frames from that of an attrs `__init__` on, if cattrs or this module called one."""
-    frames = frames_of(error)
-    for i, frame in enumerate(frames[1:], 1):
-        if frame.f_code.co_name == "__init__" and attrs.has(type(frame.f_locals.get("self"))):
-            caller = frames[i - 1]
-            return frames[i:] if caller.f_globals is globals() or is_cattrs_code(caller) else []
-    return []
-
-
-def _message(rejection: Exception) -> str:
-    if isinstance(rejection, decimal.InvalidOperation):
+def _message(error: Exception) -> str:
+    if isinstance(error, decimal.InvalidOperation):
         return "expected a decimal number"
     # attrs' own validators pass the attribute and the value along with their message.
-    if len(rejection.args) > 1 and isinstance(rejection.args[1], attrs.Attribute):
-        return str(rejection.args[0])
-    return str(rejection) or "invalid value"
+    if len(error.args) > 1 and isinstance(error.args[1], attrs.Attribute):
+        return str(error.args[0])
+    return str(error) or "invalid value"
 
 
-def _arguments(frame: FrameType) -> list[Any]:
-    names = frame.f_code.co_varnames[: frame.f_code.co_argcount]
-    return [frame.f_locals.get(name) for name in names]
-
-
-def _parts(data: Any) -> Iterator[tuple[Any, Any]]:
+def _items(data: Any) -> Iterator[tuple[Any, Any]]:
     if isinstance(data, dict | list):
         yield from data.items() if isinstance(data, dict) else enumerate(data)
 
@@ -192,7 +219,7 @@ def _objects(data: Any, path: _Path) -> Iterator[_Path]:
     """The paths of the JSON objects in `data`, outermost first."""
     if isinstance(data, dict):
         yield path
-    for key, part in _parts(data):
+    for key, part in _items(data):
         yield from _objects(part, (*path, key))
 
 

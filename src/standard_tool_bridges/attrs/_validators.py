@@ -8,19 +8,23 @@ from decimal import Decimal
 from enum import Enum
 from functools import reduce
 from itertools import chain, repeat
-from types import NoneType
-from typing import Annotated, Any, Literal, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from attrs.validators import in_
 
 from standard_tool import SchemaError
-from standard_tool.bridging import Form, TypeReader, search_pattern, tighten
-from standard_tool_bridges.attrs._converter import Opaque, is_union, underlying
+from standard_tool.bridging import Form, TypeReader, search_pattern, tighten, tighten_length
 from standard_tool_bridges.attrs._internals import BLANK_ATTRIBUTE, rule_of
 
 _BOUNDS = {">=": "minimum", ">": "exclusiveMinimum", "<=": "maximum", "<": "exclusiveMaximum"}
-_UNITS = {"array": "Items", "object": "Properties"}
+_CONTAINERS = ("array", "object")
 _MODULES = ("builtins", "collections", "collections.abc")
+
+
+@dataclass(frozen=True, eq=False)
+class Opaque(Form):
+    """The form of what the user's own function converts. No validator sees it as it is sent."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,17 @@ class Validated:
     """An `Annotated` marker that carries a validator to the items of a collection."""
 
     validator: Any
+
+
+def is_union(tp: Any) -> bool:
+    return get_origin(tp) in (Union, UnionType)
+
+
+def underlying(tp: Any) -> Any:
+    """The type behind `Annotated`, NewTypes and `type` statements."""
+    named = getattr(tp, "__supertype__", getattr(tp, "__value__", None))
+    inner = get_args(tp)[0] if get_origin(tp) is Annotated else named
+    return tp if inner is None else underlying(inner)
 
 
 def constrain(reader: TypeReader, tp: Any, form: Form, validator: Any) -> Form:
@@ -122,7 +137,7 @@ def _implied_types(rule: tuple[Any, ...]) -> list[Any]:
             return [int, float]
         case "matches_re", *_:
             return [str]
-        case "min" | "max", _:
+        case "minimum" | "maximum", _:
             return [str, list, dict]
         case "deep_iterable" | "deep_mapping" as kind, outer, *_:
             return _implied_types(rule_of(outer)) or [list if kind == "deep_iterable" else dict]
@@ -137,7 +152,7 @@ def _deep(reader: TypeReader, tp: Any, form: Form, validators: list[Any]) -> For
     """Read a collection again, with a validator on its items, or on its keys and its values."""
     for each in map(underlying, get_args(tp) if is_union(tp := underlying(tp)) else [tp]):
         cls = get_origin(each) or each
-        is_standard = cls.__module__ in _MODULES and str(form.schema.get("type")) in _UNITS
+        is_standard = cls.__module__ in _MODULES and form.schema.get("type") in _CONTAINERS
         if is_standard and (plain := reader.read(each)).cls is form.cls:
             is_map = issubclass(cls, Mapping)
             types = get_args(each) or ((Any, ...) if cls is tuple else (Any,) * (1 + is_map))
@@ -151,14 +166,15 @@ def _deep(reader: TypeReader, tp: Any, form: Form, validators: list[Any]) -> For
 
 def _keywords(form: Form, rule: tuple[Any, ...]) -> dict[str, Any]:
     """Keywords that mean exactly what the validator does, or none."""
-    is_text = issubclass(form.cls, str)
+    is_text, kind = issubclass(form.cls, str), form.schema.get("type")
     is_number = issubclass(form.cls, int | float | Decimal) and form.cls is not bool
     match rule:
         case "bound", operator, int() | float() | Decimal() as bound if is_number:
             return {_BOUNDS[operator]: bound} if math.isfinite(bound) else {}
-        case "min" | "max" as end, length:
-            unit = "Length" if is_text else _UNITS.get(str(form.schema.get("type")))
-            return {end + unit: length} if unit else {}
+        case "minimum" | "maximum" as end, length if is_text or kind in _CONTAINERS:
+            keywords = {"type": "string" if is_text else kind}
+            tighten_length(keywords, **{end: length})
+            return {keyword: size for keyword, size in keywords.items() if keyword != "type"}
         case "matches_re", pattern, method if is_text:
             return {"pattern": search_pattern(pattern, method.__name__)}
         case "in_", options if form.cls in (str, int, float, bool):
