@@ -21,6 +21,7 @@ from standard_tool.bridging import (
     TypeReader,
     claimant,
     dump_untyped,
+    fields_of,
     tighten,
     tighten_length,
 )
@@ -300,6 +301,13 @@ def _problem(part: Any) -> str | None:
                 f"msgspec would build {cls.__name__} without {owner.vendor}; "
                 "make it a Struct, or hold both in a dataclass"
             )
+    if isinstance(part, info.DataclassType | info.TypedDictType):
+        for field in fields_of(part.cls) or ():
+            if replace(field.options, hidden=False, omit=None, output_key=None).shapes_field:
+                return (
+                    f"msgspec would ignore the marker on the field {field.name!r}; "
+                    "make its class a Struct, or hold both in a dataclass"
+                )
     keys = (part.key_type, *_inside(part.key_type)) if hasattr(part, "key_type") else ()
     if any(isinstance(key, _NOT_KEYS) or hasattr(key, "fields") for key in keys):
         return "msgspec cannot read these keys from JSON; use str, int or an Enum"

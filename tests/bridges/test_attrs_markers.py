@@ -100,5 +100,11 @@ def test_a_required_field_cannot_be_dump_only(converter):
 def test_a_union_hook_that_would_ignore_a_marker_is_refused():
     converter = cattrs.Converter()
     converter.register_structure_hook(Team | Box, lambda data, _: converter.structure(data, Team))
-    with pytest.raises(SchemaError, match=r"could ignore the marker on User\.admin"):
+    with pytest.raises(SchemaError, match=r"could ignore the marker on User\.name"):
         AttrsSchema(Team | Box, converter)
+
+
+def test_a_converter_that_sends_marked_classes_as_arrays_is_refused():
+    converter = cattrs.Converter(unstruct_strat=cattrs.UnstructureStrategy.AS_TUPLE)
+    with pytest.raises(SchemaError, match="AS_TUPLE would ignore a field's marker"):
+        AttrsSchema(Box[Team], converter)

@@ -1,3 +1,4 @@
+import dataclasses
 import datetime as dt
 import enum
 import re
@@ -266,3 +267,17 @@ def test_an_echoed_dataclass_keeps_its_defaults(tracked):
     schema = as_schema(list[holder])
     built = schema.validate([{"limits": {"low": 1}}]).value
     assert schema.dump(built) == [{"limits": {"low": 1, "high": 9}}]
+
+
+@pytest.mark.parametrize("option", [{"dump_only": True}, {"data_key": "isAdmin"}])
+def test_a_marker_that_msgspec_would_ignore_in_a_type_argument_is_refused(option):
+    marker = pytest.importorskip("marshmallow").fields.Bool(**option)
+    user = dataclasses.make_dataclass("User", [("admin", Annotated[bool, marker], False)])
+
+    class Holder(Struct, Generic[T]):
+        item: T
+
+    with pytest.raises(
+        SchemaError, match=r"Holder\.item: .*ignore the marker on the field 'admin'"
+    ):
+        as_schema(Holder[user])

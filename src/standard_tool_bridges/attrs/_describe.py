@@ -70,7 +70,7 @@ class Describer:
     def __init__(self, converter: Any, reader: TypeReader) -> None:
         _internals.self_check(has_converter=converter is not None)
         self.converter, self.reader, self.is_input = converter, reader, reader.mode == "input"
-        self.plan, self.dumper = Plan(), Dumper(converter, self.hook)
+        self.plan, self.dumper = Plan(), Dumper(converter, self.hook, self._by_field)
         self.factory_errors: dict[type, Exception] = {}
         self.has_union_hook = False
         self.marked = ""  # A field whose input another library's marker changes.
@@ -122,6 +122,11 @@ class Describer:
         with suppress(SchemaError):
             schema = reader.document(reader.read(Optional[wire] if _is_optional(tp) else wire))  # noqa: UP045
         return Opaque(schema, self._convert(tp, hook), _runtime_class(tp))
+
+    def _by_field(self, cls: type) -> Convert | None:
+        """The dumper of a class under `Any`, if it would be dumped by field were it declared."""
+        describer, form = _read_apart(cls, self.converter, "output")
+        return form.convert if form and describer.dumper.is_by_field else None
 
     def _convert(self, tp: Any, hook: Hook | None = None) -> Convert:
         """Convert with one hook, or else with the converter's own `structure` or `unstructure`."""
@@ -246,6 +251,10 @@ class Describer:
             self.has_union_hook = True
             with self.plan.inside(None):
                 return Opaque(self._choices(get_args(union)), self._convert(tp))
+        if attrs.has(cls) and not is_custom(hook):  # It is sent as an array.
+            apart = _read_apart(tp, None, mode)[0]
+            if apart.marked if self.is_input else apart.dumper.is_by_field:
+                raise SchemaError("AS_TUPLE would ignore a field's marker; use AS_DICT")
         return self.opaque(tp, hook)
 
     def _choices(self, types: tuple[Any, ...]) -> dict[str, Any]:
@@ -450,6 +459,14 @@ class _Record:
         # cattrs would load the field's own type first, and not what its converter takes.
         self.describer.plan.load_by_field()
         return form or Opaque({})
+
+
+def _read_apart(tp: Any, converter: Any, mode: Mode) -> tuple[Describer, Form | None]:
+    """Read a type by itself, to learn what it holds."""
+    describer: Describer = Describer(converter, TypeReader(mode, lambda t, _: describer.read(t)))
+    with suppress(SchemaError):
+        return describer, describer.reader.read(tp)
+    return describer, None
 
 
 def _is_attrs(cls: Any) -> bool:

@@ -22,11 +22,12 @@ def is_foreign(cls: Any) -> bool:
 
 
 class Dumper:
-    """`hook_of` gives the converter's hook for a type, or None."""
+    """`hook_of` gives the converter's hook for a type, and `by_field` a class's dumper, or None."""
 
-    def __init__(self, converter: Any, hook_of: Hook) -> None:
+    def __init__(self, converter: Any, hook_of: Hook, by_field: Hook) -> None:
         self._converter = converter
         self._hook_of = hook_of
+        self._by_field = lru_cache(maxsize=256)(by_field)
         self.open_places = 0  # How many wire forms have had to be left open.
         self.is_overridden = converter and type(converter).unstructure is not Converter.unstructure
         self.may_leave_objects = self.is_overridden or not isinstance(converter, Converter)
@@ -67,7 +68,7 @@ class Dumper:
         """Dump the objects that the converter has left, as it does behind a forward reference."""
 
         def leftover(obj: Any) -> Any:
-            cls = type(obj)
+            cls: Any = type(obj)
             is_ours = _field_names(cls) and not is_foreign(cls) and self._hook_of(cls)
             # A hook that masks may return an instance again, which must not recurse forever.
             is_result = obj is data and cls is type(source)
@@ -95,6 +96,8 @@ class Dumper:
         changed = {k: new for k, old in parts.items() if (new := self._shielded(old)) is not old}
         if changed and not names:
             return parts | changed if isinstance(value, dict) else [*(parts | changed).values()]
+        if changed and not self.is_overridden and (dump := self._by_field(cls)):
+            return dump(value)  # Its hook would expect instances in the fields that were dumped.
         value = copy.copy(value) if changed else value
         for name, part in changed.items():
             object.__setattr__(value, name, part)

@@ -210,7 +210,7 @@ class _Names:
 def _dumped(generated: Any) -> dict[str, str]:
     """The keys that a generated unstructure hook writes, each with the name of its field."""
     with suppress(TypeError):  # A TypedDict's hook starts from a copy, and has no such list.
-        return _dry_run(generated, _Names())
+        return dict(_dry_run(generated, _Names()))
     return {}
 
 
