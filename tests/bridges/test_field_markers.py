@@ -6,7 +6,7 @@ from typing import Annotated, Any, Generic, NamedTuple, TypedDict, TypeVar
 import pytest
 
 from standard_tool import SchemaError, Toolset, as_schema, standard_tool
-from standard_tool.bridging import hidden_fields
+from standard_tool.bridging import fields_of
 
 attrs = pytest.importorskip("attrs")
 cattrs = pytest.importorskip("cattrs")
@@ -128,5 +128,8 @@ def test_a_generic_pydantic_model_is_refused_as_any_other_would_be():
 
 
 def test_a_bridge_can_ask_which_fields_are_hidden():
+    def hidden_fields(cls):
+        return {field.name for field in fields_of(cls) or () if field.options.hidden}
+
     assert hidden_fields(User) == hidden_fields(LOGINS[0]) == {"password"}
     assert hidden_fields(login_with(str)) == hidden_fields(Box) == set()

@@ -55,7 +55,6 @@ from standard_tool._schemas._types import (
     descriptions as descriptions,
     field_scopes as field_scopes,
     fields_of as fields_of,
-    hidden_fields as hidden_fields,
     tighten_length as tighten_length,
     wire_annotation as wire_annotation,
 )

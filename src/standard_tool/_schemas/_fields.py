@@ -224,22 +224,6 @@ def _qualifiers(scope: Scope, annotation: Any) -> frozenset[str]:
     return frozenset()
 
 
-def hidden_fields(annotation: Any) -> frozenset[str]:
-    """Find the fields that a marker in `Annotated` keeps out of results.
-
-    The markers are pydantic's `Field` with `exclude` or `exclude_if`, and a marshmallow field with
-    `load_only`. A bridge that dumps plain dataclasses itself must leave these fields out.
-
-    Args:
-        annotation: A dataclass or a TypedDict, which may be subscripted.
-
-    Returns:
-        Their Python names. Any other class has none.
-    """
-    fields = fields_of(annotation) or ()
-    return frozenset(f.name for f in fields if f.options.hidden or f.options.omit)
-
-
 def descriptions(annotation: Any) -> dict[str, str]:
     """Find what a class says about its fields in the ways that belong to no library.
 

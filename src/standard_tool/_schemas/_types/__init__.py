@@ -10,7 +10,6 @@ from standard_tool._schemas._fields import (
     description_in as description_in,
     descriptions as descriptions,
     fields_of as fields_of,
-    hidden_fields as hidden_fields,
 )
 from standard_tool._schemas._types._forms import (
     Form as Form,
