@@ -15,6 +15,7 @@ from collections.abc import (
 )
 from contextlib import aclosing, closing
 from dataclasses import dataclass, replace
+from functools import partial
 from types import MethodType
 from typing import (
     Any,
@@ -32,11 +33,14 @@ from typing import (
     overload,
 )
 
+from typing_inspection import typing_objects
+
 from standard_tool._annotations import signature_of, without_aliases
 from standard_tool._docstrings import Docstring
 from standard_tool._tools._builder import as_output_schema
+from standard_tool._tools._context import ContextParameter
 from standard_tool._tools._hooks import NeedsApproval
-from standard_tool._tools._parameters import Inputs, Source, Spread, defining
+from standard_tool._tools._parameters import Arguments, Inputs, Source, defining
 from standard_tool._tools._threads import is_async
 from standard_tool._tools._tool import Options, Tool, calling_frame
 from standard_tool.errors import SchemaError
@@ -47,17 +51,73 @@ _Q = ParamSpec("_Q")
 _R = TypeVar("_R")
 _R_co = TypeVar("_R_co", covariant=True)
 
+_COPIED = ("__module__", "__name__", "__qualname__", "__doc__")
+_STREAMS = (Iterable, Iterator, Generator, AsyncIterable, AsyncIterator, AsyncGenerator)
+_MAX_ITEMS = 1_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class _Caller:
+    """Calls a function with the loaded input as its arguments."""
+
+    function: Callable[..., Any]
+    sole: str | None
+    """The parameter that takes the whole input, if it is flattened."""
+    aliases: Mapping[str, str]
+    """The parameter for each key that is not its name."""
+    defaults: Mapping[str, Callable[[Arguments], Any]]
+    contexts: tuple[ContextParameter, ...]
+    positional: tuple[inspect.Parameter, ...]
+    """The parameters that cannot be given by name."""
+    collect: Callable[..., Any] | None
+    """For a generator function, what makes a list of its items."""
+
+    def call(self, value: Any, context: Any) -> Any:
+        arguments = value if self.sole is None else {self.sole: value}
+        if self.aliases:
+            arguments = {self.aliases.get(key, key): item for key, item in arguments.items()}
+        for name, make in self.defaults.items():
+            if name not in arguments:
+                arguments[name] = make(arguments)
+        for parameter in self.contexts:
+            arguments[parameter.name] = parameter.value_from(context)
+        leading = []
+        for each in self.positional:
+            if each.kind is each.VAR_POSITIONAL:
+                leading += arguments.pop(each.name, ())
+            else:
+                leading.append(arguments.pop(each.name, each.default))
+        return self.function(*leading, **arguments)
+
+    def call_by_name(self, value: Any, context: Any) -> Any:
+        return self.function(**value)
+
+    def call_with_input(self, value: Any, context: Any) -> Any:
+        return self.function(value)
+
+    @property
+    def handler(self) -> Callable[[Any, Any], Any]:
+        """The cheapest of the methods above that will do."""
+        call, function = self.call, self.function
+        if not (self.aliases or self.defaults or self.contexts):
+            # A wrapper may want its arguments by name, whatever signature it shows.
+            is_plain = inspect.isfunction(function) and not hasattr(function, "__wrapped__")
+            if self.sole is None and not self.positional:
+                call = self.call_by_name
+            elif self.sole and is_plain and function.__code__.co_argcount == 1:
+                call = self.call_with_input
+        return partial(self.collect, call) if self.collect else call
+
 
 class FunctionTool(Tool[_R_co, object], Generic[_P, _R_co]):
     """A tool that can still be called as the function it was made from."""
 
-    _spread: Spread
-    _collector: Callable[[Any], Any] | None
+    _caller: _Caller
     _receiver: str | None
     """`self` or `cls`, while the tool is a method that is not yet bound."""
 
     def __call__(self, /, *args: _P.args, **kwargs: _P.kwargs) -> _R_co:
-        result: _R_co = self._spread.function(*args, **kwargs)
+        result: _R_co = self._caller.function(*args, **kwargs)
         return result
 
     @overload
@@ -70,12 +130,11 @@ class FunctionTool(Tool[_R_co, object], Generic[_P, _R_co]):
         receiver = owner if self._receiver == "cls" else instance
         if self._receiver is None or receiver is None:
             return self
-        method = MethodType(self._spread.function, receiver)
-        spread = replace(self._spread, function=method)
-        function = self._collector(spread.handler) if self._collector else spread.handler
+        method = MethodType(self._caller.function, receiver)
+        caller = replace(self._caller, function=method)
         return self._replace(
-            _spread=spread,
-            _handler=replace(self._handler, function=function),
+            _caller=caller,
+            _handler=replace(self._handler, function=caller.handler),
             _receiver=None,
             __wrapped__=method,
             _recipe=(getattr, (receiver, method.__name__)),
@@ -145,7 +204,7 @@ def tool(
         copy = function.replace(**{k: v for k, v in options.items() if v is not defaults[k]})
         if flatten or not isinstance(function, FunctionTool):
             return copy
-        return _from_function(function._spread.function, copy._options(), flatten)
+        return _from_function(function._caller.function, copy._options(), flatten)
 
     return decorate if function is None else decorate(function)
 
@@ -156,20 +215,31 @@ def _from_function(function: Any, options: dict[str, Any], flatten: bool) -> Fun
         function = function.__func__
     if not callable(function):
         raise TypeError(f"@tool takes a function, not {function!r}; for a name, use name=")
-    source = Source.of(function, calling_frame())
+    source = Source(function, calling_frame())
     name = source.name if options["name"] is None else options["name"]
     signature = signature_of(function)
     declared = [p for p in signature.parameters.values() if p.name not in source.bound]
     receiver = None if is_static else _receiver(function, declared)
     docstring = Docstring(source.docstring)
+    declared = declared[bool(receiver) :]
     with defining(f"tool {name!r}"):
-        inputs = Inputs(source, declared[bool(receiver) :], docstring)
-        input_schema, spread = inputs.finish(function, flatten=flatten)
-        output = output_schema(source, signature.return_annotation)
+        inputs = Inputs(source, declared, docstring)
+        sole = inputs.sole_model() if flatten else None
+        input_schema = inputs.flattened(sole) if sole else inputs.schema()
+        output = _output_schema(source, signature.return_annotation)
     if (description := options["description"]) is None:
-        description = docstring.without(inputs.documented)
-    collector = collecting(source)
-    handler = collector(spread.handler) if collector else spread.handler
+        # A flattened parameter has no property to hold its description.
+        description = docstring.without(inputs.hidden | (set() if sole else inputs.described))
+    caller = _Caller(
+        function,
+        sole=sole.name if sole else None,
+        aliases={} if sole else {k: p.name for k, p in inputs.parameters.items() if k != p.name},
+        defaults=inputs.defaults,
+        contexts=tuple(inputs.contexts),
+        positional=_positional(source, declared),
+        collect=_collector(source),
+    )
+    handler = caller.handler
     made: FunctionTool[..., Any] = FunctionTool._new(
         handler,
         is_async=is_async(function) or is_async(handler),
@@ -178,12 +248,7 @@ def _from_function(function: Any, options: dict[str, Any], flatten: bool) -> Fun
         **options | {"name": name, "description": description},
     )
     copied = {key: getattr(function, key) for key in _COPIED if hasattr(function, key)}
-    return made._replace(
-        _spread=spread, _collector=collector, _receiver=receiver, __wrapped__=function, **copied
-    )
-
-
-_COPIED = ("__module__", "__name__", "__qualname__", "__doc__")
+    return made._replace(_caller=caller, _receiver=receiver, __wrapped__=function, **copied)
 
 
 def _receiver(function: Any, parameters: list[inspect.Parameter]) -> str | None:
@@ -194,11 +259,15 @@ def _receiver(function: Any, parameters: list[inspect.Parameter]) -> str | None:
     return first if in_class and first in ("self", "cls") else None
 
 
-_STREAMS = (Iterable, Iterator, Generator, AsyncIterable, AsyncIterator, AsyncGenerator)
-_MAX_ITEMS = 1_000_000
+def _positional(source: Source, declared: list[inspect.Parameter]) -> tuple[inspect.Parameter, ...]:
+    has_star = any(p.kind is p.VAR_POSITIONAL for p in declared)
+    last = inspect.Parameter.VAR_POSITIONAL if has_star else inspect.Parameter.POSITIONAL_ONLY
+    # functools.singledispatch chooses by the first argument, and will not take it by name.
+    dispatches = all(hasattr(source.target, name) for name in ("dispatch", "registry"))
+    return tuple(p for i, p in enumerate(declared) if p.kind <= last or (dispatches and not i))
 
 
-def output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
+def _output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
     # A class has the signature of its __init__, but calling it does not give None.
     if annotation is inspect.Signature.empty or isinstance(source.target, type):
         return None
@@ -208,9 +277,11 @@ def output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
             annotation = get_args(annotation)[-1]
         if annotation in (Any, object, NoReturn, Never):
             return None
-        if getattr(get_origin(annotation), "_name", None) in ("TypeGuard", "TypeIs"):
+        if typing_objects.is_typeguard(form := get_origin(annotation)) or typing_objects.is_typeis(
+            form
+        ):
             annotation = bool
-        if _is_generator(source):
+        if _collector(source):
             annotation = without_aliases(annotation)
             origin = get_origin(annotation) or annotation
             if origin in _STREAMS:
@@ -222,48 +293,33 @@ def output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
         return as_output_schema(source.in_scope(annotation))
 
 
-def _is_generator(source: Source) -> bool:
-    function = source.function
-    return inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+def _collector(source: Source) -> Callable[..., Any] | None:
+    """A generator's result is the list of its items."""
+    if inspect.isasyncgenfunction(source.function):
+        return _acollect
+    return _collect if inspect.isgeneratorfunction(source.function) else None
 
 
-def collecting(
-    source: Source,
-) -> Callable[[Callable[[Any, Any], Any]], Callable[[Any, Any], Any]] | None:
-    """What turns the handler of a generator function into one that gives a list."""
-    if not _is_generator(source):
-        return None
-    return _AsyncCollector if inspect.isasyncgenfunction(source.function) else _Collector
+def _collect(call: Callable[[Any, Any], Any], value: Any, context: Any) -> Any:
+    generator = call(value, context)
+    if not inspect.isgenerator(generator):  # A decorator has collected it already.
+        return generator
+    items: list[Any] = []
+    with closing(generator):
+        for item in generator:
+            _append(items, item)
+    return items
 
 
-@dataclass(frozen=True, slots=True)
-class _Collector:
-    handler: Callable[[Any, Any], Any]
-
-    def __call__(self, value: Any, context: Any) -> Any:
-        generator = self.handler(value, context)
-        if not inspect.isgenerator(generator):  # A decorator has collected it already.
-            return generator
-        items: list[Any] = []
-        with closing(generator):
-            for item in generator:
-                _append(items, item)
-        return items
-
-
-@dataclass(frozen=True, slots=True)
-class _AsyncCollector:
-    handler: Callable[[Any, Any], Any]
-
-    async def __call__(self, value: Any, context: Any) -> Any:
-        generator = self.handler(value, context)
-        if not inspect.isasyncgen(generator):
-            return await generator if inspect.isawaitable(generator) else generator
-        items: list[Any] = []
-        async with aclosing(generator):
-            async for item in generator:
-                _append(items, item)
-        return items
+async def _acollect(call: Callable[[Any, Any], Any], value: Any, context: Any) -> Any:
+    generator = call(value, context)
+    if not inspect.isasyncgen(generator):
+        return await generator if inspect.isawaitable(generator) else generator
+    items: list[Any] = []
+    async with aclosing(generator):
+        async for item in generator:
+            _append(items, item)
+    return items
 
 
 def _append(items: list[Any], item: Any) -> None:

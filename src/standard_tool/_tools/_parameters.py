@@ -1,67 +1,62 @@
-"""A function's parameters: which a model fills, their schema, and how they are passed."""
+"""A function's parameters: which of them a model fills, and their schema.
 
-import copy
-import dataclasses
+Each parameter has a schema of its own, because it may be any Standard Schema, with its own options.
+"""
+
 import inspect
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import MISSING, dataclass
 from functools import cached_property, partial
 from inspect import Parameter as Declared
 from types import FrameType, NoneType
-from typing import (
-    Annotated,
-    Any,
-    Never,
-    NoReturn,
-    ParamSpecArgs,
-    ParamSpecKwargs,
-    TypeVarTuple,
-    get_args,
-    get_origin,
-)
+from typing import Any, Never, NoReturn, get_args, get_origin
+
+from typing_inspection import typing_objects
 
 from standard_tool._annotations import (
+    Mention,
     Scope,
     evaluate,
+    extra_items,
+    field_scopes,
     has_forward_reference,
     is_record,
+    is_typed_dict,
     mentions,
     outer_markers,
-    signature_of as signature_of,
+    signature_of,
     unwrap,
     without_aliases,
 )
 from standard_tool._check import Check
 from standard_tool._docstrings import Docstring
-from standard_tool._foreign import injected_by, look_up
+from standard_tool._foreign import injected_by
 from standard_tool._json import (
     PROGRAM_LIMITS,
-    STACK_EXHAUSTED,
     Convert,
     InvalidData,
     copy_json,
     in_order,
     json_form,
 )
-from standard_tool._jsonschema import Schema, embed, localize, walk
+from standard_tool._jsonschema import Schema, embed, localize
 from standard_tool._schemas import (
     UNBUILT,
     Bridge,
-    BridgePort,
-    Mention,
+    FieldOptions,
     Mode,
     Result,
+    TypeBridge,
     advertised,
     as_result,
     as_schema,
     constrainer,
     convert_entries,
-    extra_items,
-    field_scopes,
+    description_in,
+    field_options,
     fields_of,
-    is_typed_dict,
+    is_secret,
     loader_of,
     port_of,
 )
@@ -71,46 +66,38 @@ from standard_tool._tools._tool import calling_frame
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue, StandardSchemaV1, Success
 
+Arguments = dict[str, Any]
+
+_FIX = "mark a parameter as Annotated[..., FromContext], and pass the value as the call's context"
+_ONLY_STARS = [(Declared.VAR_POSITIONAL, Declared.empty), (Declared.VAR_KEYWORD, Declared.empty)]
+
 
 @contextmanager
 def defining(place: str) -> Iterator[None]:
+    """Start the message of any `SchemaError` in the block with `place`."""
     try:
         yield
     except SchemaError as error:
         raise SchemaError(f"{place}: {error}") from error.__cause__
 
 
-def takes(signature: inspect.Signature, /, *args: Any, **kwargs: Any) -> bool:
-    """Whether a function of this signature can be called with these arguments."""
-    try:
-        signature.bind(*args, **kwargs)
-    except TypeError:
-        return False
-    return True
-
-
-@dataclass(frozen=True)
 class Source:
-    """The function or object behind any partials, and the keywords that they bind."""
+    """The function or object behind any partials, and the scope of its annotations."""
 
-    target: Any
-    bound: frozenset[str]
-    frame: FrameType | None
-
-    @classmethod
-    def of(cls, function: Any, frame: FrameType) -> "Source":
-        bound: set[str] = set()
+    def __init__(self, function: Any, frame: FrameType) -> None:
+        self.bound: set[str] = set()
+        """The keywords that the partials bind."""
         while isinstance(function, partial):
-            bound |= function.keywords.keys()
+            self.bound |= function.keywords.keys()
             function = function.func
-        return cls(function, frozenset(bound), frame)
-
-    @property
-    def function(self) -> Any:
-        target = self.target
-        if isinstance(target, type):
-            return target.__init__  # type: ignore[misc]
-        return inspect.unwrap(target if hasattr(target, "__name__") else type(target).__call__)
+        self.target: Any = function
+        if isinstance(function, type):
+            function = function.__init__  # type: ignore[misc]
+        elif not hasattr(function, "__name__"):
+            function = type(function).__call__
+        self.function: Any = inspect.unwrap(function)
+        """The function whose code runs."""
+        self._frame = frame
 
     @property
     def name(self) -> str:
@@ -138,10 +125,10 @@ class Source:
         if not has_forward_reference(annotation):
             return annotation
         module = getattr(self.function, "__globals__", {})
-        value, missing = evaluate(annotation, module, self._locals())
-        if missing and not context_marker(value):
+        value, undefined = evaluate(annotation, module, self._locals)
+        if undefined and not _context_marker(value):
             raise SchemaError(
-                f"the name {missing[0]!r} is not defined when the tool is; define it before the "
+                f"the name {undefined[0]!r} is not defined when the tool is; define it before the "
                 "tool, import it outside TYPE_CHECKING, or mark the parameter FromContext"
             )
         return value
@@ -151,11 +138,12 @@ class Source:
         module = getattr(self.function, "__module__", None) or "builtins"
         return Scope(module).attached_to(annotation)
 
+    @cached_property
     def _locals(self) -> dict[str, Any]:
         """The type parameters in scope, and the names of the body that the tool is defined in."""
         qualname = getattr(self.function, "__qualname__", "")
         names: dict[str, Any] = {}
-        frame = self.frame
+        frame: FrameType | None = self._frame
         while frame and "." in qualname:
             if qualname.startswith(frame.f_code.co_qualname + "."):
                 names = {**frame.f_locals, **names}
@@ -176,33 +164,27 @@ def _type_parameters(owner: Any) -> tuple[Any, ...]:
     return variables if isinstance(variables, tuple) else ()  # Built-in classes have a descriptor.
 
 
-_FIX = "mark a parameter as Annotated[..., FromContext], and pass the value as the call's context"
-_OF_THE_TYPE = ("title", "description", "examples", "json_schema_extra", "discriminator")
-
-
 def _as_context_marker(thing: Any) -> FromContext | None:
     if thing is FromContext:
         return FromContext()
     return thing if isinstance(thing, FromContext) else None
 
 
-def context_marker(annotation: Any) -> FromContext | None:
+def _context_marker(annotation: Any) -> FromContext | None:
     """The marker by which an annotation asks for the context, behind whatever alias."""
     parts = (annotation, *reversed(outer_markers(annotation)))
     return next(filter(None, map(_as_context_marker, parts)), None)
 
 
-def context_parameter(
-    name: str, annotation: Any, default: Any = Declared.empty
-) -> ContextParameter | None:
+def _context_parameter(name: str, annotation: Any, default: Any) -> ContextParameter | None:
     """The parameter, if its annotation or its default asks for the context."""
     in_default = _as_context_marker(default)
-    if not (marker := context_marker(annotation) or in_default):
+    if not (marker := _context_marker(annotation) or in_default):
         return None
     return ContextParameter(name, marker.key, Declared.empty if in_default else default)
 
 
-def refuse_injected(annotation: Any, default: Any) -> None:
+def _refuse_injected(annotation: Any, default: Any) -> None:
     """Refuse what its author meant the program to supply. It must not become model input."""
     found = mentions(annotation, lambda cls: is_record(cls) and not injected_by(cls))
     given = () if default is None or default is Declared.empty else (default,)
@@ -216,183 +198,266 @@ def refuse_injected(annotation: Any, default: Any) -> None:
             )
 
 
-def is_skipped(annotation: Any, default: Any) -> bool:
-    """Whether pydantic's `SkipJsonSchema` hides a parameter, which then keeps its default."""
-    if default is Declared.empty or _is_pydantic_field(default) or _is_plain_field(default):
-        return False
-    markers = get_args(annotation)[1:] if get_origin(annotation) is Annotated else ()
-    return any(look_up({"pydantic.SkipJsonSchema": True}, type(marker)) for marker in markers)
-
-
-def description_in(annotation: Any) -> str | None:
-    """The text in `Annotated[T, "text"]` or `Annotated[T, Doc("text")]`."""
-    for part in reversed(outer_markers(annotation)):
-        text = getattr(part, "documentation", part)
-        if isinstance(text, str):
-            return text
-    return None
-
-
-@dataclass(frozen=True)
-class Declaration:
-    """A parameter, once a field object in its default or its annotation has been taken apart."""
-
-    annotation: Any
-    default: Any = Declared.empty
-    """The default to advertise."""
-    make_default: Callable[[dict[str, Any]], Any] | None = None
-    """Gives the default from the other arguments, where Python's own would not be the value."""
-    alias: str | None = None
-
-    @property
-    def required(self) -> bool:
-        return self.default is Declared.empty and self.make_default is None
-
-
-def declaration(annotation: Any, default: Any) -> Declaration:
-    """Read pydantic's `Field`, and the `field` of dataclasses and msgspec, for their defaults."""
-    plain = without_aliases(annotation)
-    base, *markers = get_args(plain) if get_origin(plain) is Annotated else (annotation,)
-    fields = [thing for thing in (*markers, default) if _is_pydantic_field(thing)]
-    if _is_plain_field(default):
-        return _from_plain_field(annotation, default)
-    aliases = [field.validation_alias for field in fields if field.validation_alias]
-    optional = [field for field in fields if not field.is_required()]
-    if not (aliases or optional or _is_pydantic_field(default)):
-        return Declaration(annotation, default)
-    if _is_pydantic_field(default):
-        markers, default = [*markers, default], Declared.empty
-    annotation = Annotated[(base, *(part for marker in markers for part in _type_markers(marker)))]
-    alias = _first_name(aliases[-1]) if aliases else None
-    if default is not Declared.empty or not optional:
-        return Declaration(annotation, default, alias=alias)
-    field = optional[-1]
-    advertised = Declared.empty if field.default_factory else field.default
-    validated_as = annotation if any(each.validate_default for each in fields) else None
-    return Declaration(annotation, advertised, _PydanticDefault(field, validated_as), alias)
-
-
-def _is_pydantic_field(thing: Any) -> bool:
-    module = sys.modules.get("pydantic.fields")
-    return module is not None and isinstance(thing, module.FieldInfo)
-
-
-def _type_markers(marker: Any) -> list[Any]:
-    """A `Field` less its default and its alias, of which pydantic warns outside a model."""
-    if not _is_pydantic_field(marker):
-        return [marker]
-    kept = {name: value for name in _OF_THE_TYPE if (value := getattr(marker, name)) is not None}
-    return [*marker.metadata, sys.modules["pydantic.fields"].Field(**kept)]
-
-
-def _first_name(alias: Any) -> str:
-    choices = getattr(alias, "choices", [alias])
-    if not (names := [choice for choice in choices if isinstance(choice, str)]):
-        raise SchemaError("an alias that is a path has no place among parameters; give it a name")
-    return names[0]
-
-
-@dataclass(frozen=True)
-class _PydanticDefault:
-    field: Any
-    validated_as: Any
-    """The parameter's type, if the field has `validate_default`."""
-
-    def __call__(self, arguments: dict[str, Any]) -> Any:
-        value = self.field.get_default(call_default_factory=True, validated_data=arguments)
-        if self.validated_as is None:
-            return value
-        return sys.modules["pydantic"].TypeAdapter(self.validated_as).validate_python(value)
-
-
-def _is_plain_field(default: Any) -> bool:
-    cls = type(default)
-    return cls is dataclasses.Field or (cls.__name__, cls.__module__[:7]) == ("Field", "msgspec")
-
-
-def _from_plain_field(annotation: Any, field: Any) -> Declaration:
-    missing = dataclasses.MISSING if isinstance(field, dataclasses.Field) else type(field)().default
-    alias = field.name or None
-    if field.default_factory is not missing:
-        return Declaration(annotation, Declared.empty, lambda _: field.default_factory(), alias)
-    if field.default is missing:
-        return Declaration(annotation, alias=alias)
-    return Declaration(annotation, field.default, lambda _: copy.copy(field.default), alias)
-
-
-Arguments = dict[str, Any]
-
-
 @dataclass(frozen=True)
 class Parameter:
+    """A parameter that a model fills."""
+
+    name: str
     schema: StandardSchemaV1
     required: bool
-    annotations: Schema
+    keywords: Schema
+    """Its description and its default, where it has them."""
 
     @property
     def prechecked(self) -> bool:
         return isinstance(self.schema, Bridge) and self.schema.precheck
 
     def describe(self, mode: Mode) -> Schema:
-        schema = self.schema
-        if isinstance(schema, Bridge):
-            return (
-                schema._port.input_check if mode == "input" else schema._port.output_check
-            ).schema
-        return localize(advertised(schema, mode))
+        if not isinstance(self.schema, Bridge):
+            return localize(advertised(self.schema, mode))
+        port = self.schema._port
+        return (port.input_check if mode == "input" else port.output_check).schema
 
 
-class _ParametersPort(BridgePort):
+class Inputs:
+    """Sorts a function's parameters by who fills them: the model, the context or nobody.
+
+    Args:
+        source: The function.
+        declared: The parameters to read. Any others are hidden, and their types are never read.
+        docstring: The function's docstring.
+    """
+
+    def __init__(self, source: Source, declared: list[Declared], docstring: Docstring) -> None:
+        if [(p.kind, p.annotation) for p in declared] == _ONLY_STARS:
+            raise SchemaError(
+                "it takes only *args and **kwargs, which tell a model nothing; if it is a "
+                "decorator's wrapper, give it functools.wraps"
+            )
+        self._source = source
+        self._docstring = docstring
+        self._has_keywords = any(p.kind is p.VAR_KEYWORD for p in declared)
+        self._hidden = source.parameter_names() - {parameter.name for parameter in declared}
+        self._others: Parameter | None = None
+        self._options: dict[str, FieldOptions] = {}
+        self.parameters: dict[str, Parameter] = {}
+        """Those that a model fills, by wire name."""
+        self.contexts: list[ContextParameter] = []
+        self.described: set[str] = set()
+        """The names whose entries in the docstring are in the schema."""
+        for parameter in declared:
+            with defining(f"parameter {parameter.name!r}"):
+                self._read(parameter)
+
+    @property
+    def hidden(self) -> set[str]:
+        """The names that a model must neither see nor fill."""
+        return self._hidden | {context.name for context in self.contexts}
+
+    @property
+    def defaults(self) -> dict[str, Callable[[Arguments], Any]]:
+        """What makes each default that is in a marker, and so is not Python's own."""
+        return {name: o.make_default for name, o in self._options.items() if o.make_default}
+
+    def _read(self, declared: Declared) -> None:
+        name, annotation = declared.name, declared.annotation
+        annotation = Any if annotation is declared.empty else self._source.resolve(annotation)
+        if context := _context_parameter(name, annotation, declared.default):
+            self.contexts.append(context)
+        elif declared.kind is declared.VAR_POSITIONAL:
+            self._add(name, _as_array(annotation), required=False)
+        elif declared.kind is not declared.VAR_KEYWORD:
+            self._add(name, annotation, declared.default)
+        elif typing_objects.is_unpack(get_origin(annotation)):
+            self._unpack(without_aliases(get_args(annotation)[0]))
+        else:
+            self._add_others(name, annotation)
+
+    def _unpack(self, keywords: Any) -> None:
+        """Take each key of a TypedDict as a parameter."""
+        cls = get_origin(keywords) or keywords
+        if not is_typed_dict(cls):
+            raise SchemaError(f"Unpack on **kwargs takes a TypedDict, not {keywords!r}")
+        scopes, docstring = field_scopes(keywords), Docstring(cls.__doc__)
+        for key in fields_of(keywords) or ():
+            with defining(f"key {key.name!r}"):
+                annotation = unwrap(scopes[key.name].resolve(key.annotation)).annotated
+                if context := _context_parameter(key.name, annotation, Declared.empty):
+                    self.contexts.append(context)
+                elif key.name not in self._hidden:
+                    text = docstring.description_of(key.name)
+                    self._add(key.name, annotation, required=key.required, text=text)
+        if (others := extra_items(cls)) is not Never:
+            self._add_others("", unwrap(Scope.of(keywords).resolve(others)).annotated)
+
+    def _add(
+        self,
+        name: str,
+        annotation: Any,
+        default: Any = Declared.empty,
+        *,
+        required: bool = True,
+        text: str | None = None,
+    ) -> None:
+        marked, options = field_options(
+            annotation, MISSING if default is Declared.empty else default
+        )
+        self._options[name] = options
+        required = required and options.default is MISSING and not options.make_default
+        if options.skipped or not options.settable:
+            if required:
+                raise SchemaError("a marker leaves it out of the input, so it needs a default")
+            self._hidden.add(name)
+            return
+        if (key := options.input_key or name) in self.parameters:
+            raise SchemaError(f"another parameter is called {key!r} too; rename one")
+        schema = self._schema_of(marked, default)
+        keywords = self._description(name, marked, text) | _default_keyword(schema, options.default)
+        self.parameters[key] = Parameter(name, schema, required, keywords)
+
+    def _add_others(self, name: str, annotation: Any) -> None:
+        """Take any other key, as `**kwargs` does."""
+        annotation = Any if typing_objects.is_paramspeckwargs(annotation) else annotation
+        schema = self._schema_of(annotation)
+        self._others = Parameter(name, schema, False, self._description(name, annotation))
+
+    def _schema_of(self, annotation: Any, default: Any = None) -> StandardSchemaV1:
+        _refuse_injected(annotation, default)
+        try:
+            return as_schema(self._source.in_scope(annotation))
+        except SchemaError as error:
+            raise SchemaError(
+                f"{error}. If your program supplies it, not the model, mark the parameter as "
+                "Annotated[..., FromContext]"
+            ) from error.__cause__
+
+    def _description(self, name: str, annotation: Any, fallback: str | None = None) -> Schema:
+        text, entry = description_in(annotation), self._docstring.description_of(name)
+        if text in (None, entry):
+            self.described.add(name)
+        return {"description": text} if (text := text or entry or fallback) else {}
+
+    def sole_model(self) -> Parameter | None:
+        """The only parameter, if it is an object with fields of its own."""
+        if len(self.parameters) != 1 or self._has_keywords:
+            return None
+        (parameter,) = self.parameters.values()
+        return parameter if "properties" in parameter.describe("input") else None
+
+    def flattened(self, sole: Parameter) -> StandardSchemaV1:
+        """The input schema, with the fields of the sole model at the top level."""
+        schema, options = sole.schema, self._options[sole.name]
+        if sole.required or not isinstance(schema, Bridge):
+            return schema
+        if options.default is None and schema._port.input_check.accepts({}):
+            return schema
+        return OptionalModel(schema, options.default, options.make_default, sole.keywords)
+
+    def schema(self) -> StandardSchemaV1:
+        """The input schema, with a key for each parameter."""
+        for key, parameter in self.parameters.items():
+            if not isinstance(parameter.schema, Bridge) and is_async(parameter.schema.validate):
+                raise SchemaError(
+                    f"parameter {key!r}: a schema with an async validate must be the whole input; "
+                    "make it the only parameter, or use standard_tool(input_schema=...)"
+                )
+        reserved = frozenset(self.hidden | self._options.keys())
+        return Parameters(self.parameters, self._others, reserved)
+
+
+def _as_array(annotation: Any) -> Any:
+    """The type of all of `*args`, whose annotation is that of one item, or an unpacked tuple."""
+    if getattr(annotation, "__unpacked__", False) is True:
+        return tuple[*get_args(annotation)]  # type: ignore[misc]
+    if typing_objects.is_unpack(get_origin(annotation)):
+        (inner,) = get_args(annotation)
+        return list[Any] if typing_objects.is_typevartuple(inner) else inner
+    return list[Any] if typing_objects.is_paramspecargs(annotation) else list[annotation]
+
+
+def _default_keyword(schema: Any, default: Any) -> Schema:
+    """Advertise a default, unless it is a secret or the schema would refuse it."""
+    if default is MISSING:
+        return {}
+    data = default
+    if type(default) not in (str, int, bool, NoneType):
+        if not isinstance(schema, Bridge):
+            return {}
+        try:
+            data = schema.dump(default)
+        except (StandardToolValidationError, SchemaError):
+            if constrainer(Mention(default, "default", "")):
+                raise SchemaError(
+                    f"a {type(default).__name__} as the default would be passed on as a value; "
+                    "put it in the annotation: Annotated[type, ...] = default"
+                ) from None
+            return {}
+    check = port_of(schema).input_check
+    if data in ([], {}) or is_secret(data, check.schema if check else {}):
+        return {}
+    return {"default": data} if not check or check.accepts(data) else {}
+
+
+class _ParametersPort(TypeBridge._port_class):  # type: ignore[misc,name-defined]
     _bridge: "Parameters"
 
-    @cached_property
-    def load(self) -> Convert:
-        return self._bridge._load  # Saves a `Success`, and the calls around it.
+    def keep(self, input: Any, /) -> Any:
+        """Take JSON-like data in which a parameter may be given as an instance of its class."""
+        if not isinstance(input, Mapping):
+            return UNBUILT
+        keeps = [(key, port_of(p.schema).keep) for key, p in self._bridge._parameters.items()]
+        try:
+            kept = convert_entries({key: input[key] for key, _ in keeps if key in input}, keeps)
+            if not (built := {key: item for key, item in kept.items() if item is not UNBUILT}):
+                return UNBUILT
+            data = copy_json({**input, **dict.fromkeys(built)}, PROGRAM_LIMITS, json_form)
+            return self._bridge._checking_loader(frozenset(built))(data) | built
+        except InvalidData:
+            raise
+        except StandardToolValidationError as error:
+            raise InvalidData(*in_order(error.issues)) from None
 
-    def keep(self, value: Any, /) -> Any:
-        return self._bridge._keep(value)
 
+class Parameters(TypeBridge[Arguments]):
+    """The parameters as one object. Its value has each argument under its wire name.
 
-class Parameters(Bridge[Arguments]):
-    vendor = "standard-tool"
+    Args:
+        parameters: By wire name.
+        others: What `**kwargs` takes.
+        reserved: The Python names that `**kwargs` must not reach.
+    """
+
     _port_class = _ParametersPort
 
     def __init__(
         self,
         parameters: Mapping[str, Parameter],
         others: Parameter | None = None,
-        hidden: frozenset[str] = frozenset(),
+        reserved: frozenset[str] = frozenset(),
     ) -> None:
-        """`others` is what `**kwargs` takes, under any name but the `hidden` ones."""
         self._parameters = parameters
         self._others = others
-        self._hidden = hidden
+        self._reserved = reserved
+        self._checking_loaders: dict[frozenset[str], Convert] = {}
         every = [*parameters.values(), *([others] if others else [])]
         self.blocking = any(getattr(p.schema, "blocking", False) for p in every)
-        self._partial_checks: dict[frozenset[str], Check] = {}
         super().__init__(list(parameters), precheck=all(p.prechecked for p in every))
 
-    @cached_property
-    def _loaders(self) -> list[tuple[str, Convert]]:
-        """Most parameters are their checked data already, and a call does not visit those."""
-        loaders = {name: loader_of(each.schema) for name, each in self._parameters.items()}
-        return [(name, load) for name, load in loaders.items() if load]
-
-    @cached_property
-    def _load_other(self) -> Convert | None:
-        return loader_of(self._others.schema) if self._others else None
-
-    def describe(self, mode: Mode, /) -> Schema:
-        return self._object(lambda _, parameter: parameter.describe(mode))
+    def _read_side(self, mode: Mode) -> tuple[Schema, Convert | None]:
+        schema = self._object(lambda _, parameter: parameter.describe(mode))
+        if mode == "output":
+            return schema, self._dump
+        return schema, self._loader() if self.precheck else self._checking_loader(frozenset())
 
     def _compile(self, mode: Mode) -> Check:
-        return Check(self.describe(mode))  # Each part is in its final form already.
+        """Each part is in its canonical form already."""
+        return Check((self._input_side if mode == "input" else self._output_side)[0])
 
     def _object(self, describe: Callable[[str, Parameter], Schema]) -> Schema:
         definitions: Schema = {}
 
         def member(name: str, parameter: Parameter) -> Schema:
-            return embed(describe(name, parameter), name, definitions) | parameter.annotations
+            return embed(describe(name, parameter), name, definitions) | parameter.keywords
 
         properties = {name: member(name, each) for name, each in self._parameters.items()}
         others = (member("kwargs", self._others) or True) if self._others else False
@@ -405,66 +470,48 @@ class Parameters(Bridge[Arguments]):
             **({"$defs": definitions} if definitions else {}),
         }
 
-    def _check_without(self, ready: frozenset[str]) -> Check:
-        """The check, less the parameters that are `ready` or left to their own schema."""
-        if ready not in self._partial_checks:
+    def _loader(self, built: frozenset[str] = frozenset()) -> Convert:
+        """Load checked data. Most parameters need no conversion, and a call does not visit them."""
+        loaders = [
+            (key, load)
+            for key, parameter in self._parameters.items()
+            if key not in built and (load := loader_of(parameter.schema))
+        ]
+        if not self._others:
+            return (lambda data: convert_entries(data.copy(), loaders)) if loaders else dict.copy
+        load_other = loader_of(self._others.schema)
+
+        def load_with_others(data: Arguments) -> Any:
+            others = [
+                (key, load)
+                for key in data
+                if key not in self._parameters
+                and (load := _refuse_key if key in self._reserved else load_other)
+            ]
+            return convert_entries(data.copy(), loaders + others)
+
+        return load_with_others
+
+    def _checking_loader(self, built: frozenset[str]) -> Convert:
+        """Check and load data, except for arguments that are `built` or checked by their schema."""
+        if built not in self._checking_loaders:
             schema = self._object(
-                lambda name, p: p.describe("input") if p.prechecked and name not in ready else {}
+                lambda key, p: p.describe("input") if p.prechecked and key not in built else {}
             )
-            self._partial_checks[ready] = Check(schema)
-        return self._partial_checks[ready]
+            check, load = Check(schema), self._loader(built)
+            self._checking_loaders[built] = lambda data: load(check.input_data(data))
+        return self._checking_loaders[built]
 
-    def build(self, data: Any, /) -> Result:
-        return as_result(self._load, data)
-
-    def _load(self, data: Any, ready: Arguments | None = None) -> Arguments:
-        """Make the arguments, of which a program may have some `ready`, or raise `InvalidData`."""
-        try:
-            if ready or not self.precheck:
-                data = self._check_without(frozenset(ready or ())).input_data(data)
-            loaders = self._loaders + self._other_loaders(data) if self._others else self._loaders
-            if not ready:
-                return convert_entries(data.copy(), loaders)
-            return convert_entries({k: data[k] for k in data if k not in ready}, loaders) | ready
-        except StandardToolValidationError as error:
-            raise InvalidData(*in_order(error.issues)) from None
-        except RecursionError:
-            raise InvalidData(STACK_EXHAUSTED) from None
-
-    def _other_loaders(self, data: Arguments) -> list[tuple[str, Convert]]:
-        others = (name for name in data if name not in self._parameters)
-        loaders = {name: _refuse if name in self._hidden else self._load_other for name in others}
-        return [(name, load) for name, load in loaders.items() if load]
-
-    def _keep(self, input: Any) -> Any:
-        """Take JSON-like data in which a parameter may be given as an instance of its class."""
-        ready, issues = {}, []
-        for name, value in input.items() if isinstance(input, Mapping) else ():
-            try:
-                known = self._parameters.get(name)
-                if known and port_of(known.schema).keep(value) is not UNBUILT:
-                    ready[name] = value
-            except InvalidData as error:
-                issues += error.under(name).issues
-        if issues:
-            raise InvalidData(*in_order(issues))
-        if not ready:
-            return UNBUILT
-        data = copy_json({**input, **dict.fromkeys(ready)}, PROGRAM_LIMITS, json_form)
-        return self._load(data, ready)
-
-    def serialize(self, value: Any, /) -> Any:
+    def _dump(self, value: Any) -> Any:
         if not isinstance(value, Mapping):
             return value
-        schemas: dict[str, Any] = {name: p.schema for name, p in self._parameters.items()}
-        return {
-            name: schemas[name].serialize(item) if isinstance(schemas.get(name), Bridge) else item
-            for name, item in value.items()
-        }
+        schemas = {key: p.schema for key, p in self._parameters.items()}
+        dumpers = [(key, s.serialize) for key, s in schemas.items() if isinstance(s, Bridge)]
+        return convert_entries(dict(value), dumpers)
 
 
-def _refuse(data: Any) -> NoReturn:
-    raise StandardToolValidationError("input", [Issue("unknown key")])
+def _refuse_key(data: Any) -> NoReturn:
+    raise InvalidData(Issue("unknown key"))
 
 
 class OptionalModel(Bridge[Any]):
@@ -477,25 +524,23 @@ class OptionalModel(Bridge[Any]):
         model: Bridge[Any],
         default: Any,
         make_default: Callable[[Arguments], Any] | None,
-        annotations: Schema,
+        keywords: Schema,
     ) -> None:
         self._model = model
         self._default = default
         self._make_default = make_default
-        self._annotations = (
-            {"default": annotations["default"]} if annotations.get("default") else {}
-        )
+        self._keywords = {"default": keywords["default"]} if keywords.get("default") else {}
         self.blocking = getattr(model, "blocking", False)
         super().__init__(None, precheck=model.precheck)
         self.native = model.native
 
     def describe(self, mode: Mode, /) -> Schema:
-        schema = Parameter(self._model, False, {}).describe(mode)
+        schema = Parameter("", self._model, False, {}).describe(mode)
         if mode == "output":
             return schema
         definitions: Schema = {}
         # Embedded, so that a recursive model's inner instances keep their required keys.
-        root = embed(schema, "Model", definitions) | self._annotations
+        root = embed(schema, "Model", definitions) | self._keywords
         required = root.pop("required", [])
         needs = {key: [r for r in required if r != key] for key in root["properties"]}
         if needs := {key: others for key, others in needs.items() if others}:
@@ -514,255 +559,8 @@ class OptionalModel(Bridge[Any]):
         return self._model.serialize(value)
 
 
-_ABSENT: Any = object()
-_MASK = "**********"
-"""What pydantic dumps in place of a secret."""
-
-
 @dataclass(frozen=True, slots=True)
-class Spread:
-    """Calls a function with the built input as its arguments."""
-
-    function: Callable[..., Any]
-    sole: str | None = None
-    """The parameter that takes the whole input, if it is flattened."""
-    aliases: Mapping[str, str] = field(default_factory=dict)
-    """The parameter for each key that is not its name."""
-    defaults: Mapping[str, Callable[[Arguments], Any]] = field(default_factory=dict)
-    contexts: tuple[ContextParameter, ...] = ()
-    positional: tuple[Declared, ...] = ()
-    """The parameters that cannot be given by name."""
-
-    def call(self, value: Any, context: Any) -> Any:
-        arguments = value if self.sole is None else {self.sole: value}
-        if self.aliases:
-            arguments = {self.aliases.get(key, key): item for key, item in arguments.items()}
-        for name, make in self.defaults.items():
-            if name not in arguments:
-                arguments[name] = make(arguments)
-        for parameter in self.contexts:
-            arguments[parameter.name] = parameter.value_from(context)
-        leading = []
-        for each in self.positional:
-            if each.kind is each.VAR_POSITIONAL:
-                leading += arguments.pop(each.name, ())
-            else:
-                leading.append(arguments.pop(each.name, each.default))
-        return self.function(*leading, **arguments)
-
-    def call_by_name(self, value: Any, context: Any) -> Any:
-        return self.function(**value)
-
-    def call_with_input(self, value: Any, context: Any) -> Any:
-        return self.function(value)
-
-    @property
-    def handler(self) -> Callable[[Any, Any], Any]:
-        """`call`, or a shorter way to the same end."""
-        function = self.function
-        if self.aliases or self.defaults or self.contexts:
-            return self.call
-        if self.sole is None:
-            return self.call if self.positional else self.call_by_name
-        # A wrapper may want its arguments by name, whatever signature it shows.
-        is_plain = inspect.isfunction(function) and not hasattr(function, "__wrapped__")
-        return (
-            self.call_with_input if is_plain and function.__code__.co_argcount == 1 else self.call
-        )
-
-
-class Inputs:
-    """Reads the parameters of a function, less its `self` and what a partial binds."""
-
-    def __init__(self, source: Source, declared: list[Declared], docstring: Docstring) -> None:
-        self._hidden = source.parameter_names() - {parameter.name for parameter in declared}
-        self._source = source
-        self._declared = declared
-        self._docstring = docstring
-        self._parameters: dict[str, Parameter] = {}
-        self._declarations: dict[str, Declaration] = {}
-        self._others: Parameter | None = None
-        self._contexts: list[ContextParameter] = []
-        self.documented = set(self._hidden)
-        """The names whose entries in the docstring are in the schema, or are not for a model."""
-        if [(p.kind, p.annotation) for p in declared] == _ONLY_STARS:
-            raise SchemaError(
-                "it takes only *args and **kwargs, which tell a model nothing; if it is a "
-                "decorator's wrapper, give it functools.wraps"
-            )
-        for parameter in declared:
-            with defining(f"parameter {parameter.name!r}"):
-                self._read(parameter)
-
-    def _read(self, declared: Declared) -> None:
-        name, default = declared.name, declared.default
-        annotation = Any
-        if declared.annotation is not declared.empty:
-            annotation = self._source.resolve(declared.annotation)
-        if _is_variadic(annotation):
-            annotation = Any
-        if context := context_parameter(name, annotation, default):
-            self._contexts.append(context)
-            self.documented.add(name)
-        elif is_skipped(annotation, default):
-            self._hidden.add(name)
-            self.documented.add(name)
-        elif declared.kind is declared.VAR_POSITIONAL:
-            self._add(name, declaration(_as_array(annotation), declared.empty), required=False)
-        elif declared.kind is not declared.VAR_KEYWORD:
-            refuse_injected(annotation, default)
-            self._add(name, declaration(annotation, default))
-        elif not _is_unpack(annotation):
-            self._others = self._parameter(name, Declaration(annotation), required=False)
-        else:
-            self._unpack(without_aliases(get_args(annotation)[0]))
-
-    def _unpack(self, keywords: Any) -> None:
-        """Take each key of a TypedDict as a parameter."""
-        cls = get_origin(keywords) or keywords
-        if not is_typed_dict(cls):
-            raise SchemaError(f"Unpack on **kwargs takes a TypedDict, not {keywords!r}")
-        scopes, docstring = field_scopes(keywords), Docstring(cls.__doc__)
-        for key in fields_of(keywords) or ():
-            with defining(f"key {key.name!r}"):
-                annotation = unwrap(scopes[key.name].resolve(key.annotation)).annotated
-                if context := context_parameter(key.name, annotation):
-                    self._contexts.append(context)
-                    self.documented.add(key.name)
-                elif key.name not in self._hidden:
-                    declared = declaration(annotation, Declared.empty)
-                    self._add(key.name, declared, key.required, docstring.description_of(key.name))
-        if (others := extra_items(cls)) is not Never:
-            others = unwrap(Scope.of(keywords).resolve(others)).annotated
-            self._others = self._parameter("", Declaration(others), required=False)
-
-    def _add(
-        self, name: str, declared: Declaration, required: bool = True, text: str | None = None
-    ) -> None:
-        key = declared.alias or name
-        if key in self._parameters:
-            raise SchemaError(f"another parameter is called {key!r} too; rename one")
-        self._declarations[name] = declared
-        self._parameters[key] = self._parameter(
-            name, declared, required and declared.required, text
-        )
-
-    def _parameter(
-        self, name: str, declared: Declaration, required: bool, text: str | None = None
-    ) -> Parameter:
-        refuse_injected(declared.annotation, None)
-        try:
-            schema = as_schema(self._source.in_scope(declared.annotation))
-        except SchemaError as error:
-            if "has no JSON form" not in str(error):
-                raise
-            raise SchemaError(
-                f"{error}. If your program supplies it, not the model, mark the parameter as "
-                "Annotated[..., FromContext]"
-            ) from None
-        description = description_in(declared.annotation)
-        documented = self._docstring.description_of(name)
-        if description in (None, documented):
-            self.documented.add(name)
-        description = description or documented or text
-        annotations = {"description": description} if description else {}
-        if (default := _advertised_default(schema, declared.default)) is not _ABSENT:
-            annotations["default"] = default
-        return Parameter(schema, required, annotations)
-
-    def finish(self, function: Any, *, flatten: bool) -> tuple[StandardSchemaV1, Spread]:
-        """Give the input schema, and the way to call `function` with what that builds."""
-        contexts, positional = tuple(self._contexts), tuple(self._positional())
-        if flatten and (sole := self._sole_model()):
-            self.documented.discard(sole)  # No property is left to hold its description.
-            return self._flattened(sole), Spread(function, sole, {}, {}, contexts, positional)
-        for key, parameter in self._parameters.items():
-            if is_async(parameter.schema.validate):
-                raise SchemaError(
-                    f"parameter {key!r}: a schema with an async validate must be the whole input; "
-                    "make it the only parameter, or use standard_tool(input_schema=...)"
-                )
-        declarations = self._declarations.items()
-        aliases = {each.alias: name for name, each in declarations if each.alias}
-        defaults = {name: each.make_default for name, each in declarations if each.make_default}
-        hidden = frozenset({*self._hidden, *aliases.values(), *(c.name for c in contexts)})
-        schema = Parameters(self._parameters, self._others, hidden)
-        return schema, Spread(function, None, aliases, defaults, contexts, positional)
-
-    def _positional(self) -> Iterator[Declared]:
-        has_star = any(p.kind is p.VAR_POSITIONAL for p in self._declared)
-        last = Declared.VAR_POSITIONAL if has_star else Declared.POSITIONAL_ONLY
-        # functools.singledispatch chooses by the first argument, and will not take it by name.
-        dispatches = all(hasattr(self._source.target, name) for name in ("dispatch", "registry"))
-        return (p for i, p in enumerate(self._declared) if p.kind <= last or (dispatches and not i))
-
-    def _sole_model(self) -> str | None:
-        """The one parameter, if it is an object with fields of its own."""
-        if len(self._parameters) != 1 or any(p.kind is p.VAR_KEYWORD for p in self._declared):
-            return None
-        (parameter,) = self._parameters.values()
-        is_model = "properties" in advertised(parameter.schema, "input")
-        return next(iter(self._declarations)) if is_model else None
-
-    def _flattened(self, name: str) -> StandardSchemaV1:
-        (parameter,) = self._parameters.values()
-        schema, declared = parameter.schema, self._declarations[name]
-        if declared.required or not isinstance(schema, Bridge):
-            return schema
-        if declared.default is None and schema._port.input_check.accepts({}):
-            return schema
-        return OptionalModel(schema, declared.default, declared.make_default, parameter.annotations)
-
-
-_ONLY_STARS = [(Declared.VAR_POSITIONAL, Declared.empty), (Declared.VAR_KEYWORD, Declared.empty)]
-
-
-def _is_unpack(annotation: Any) -> bool:
-    return getattr(get_origin(annotation), "_name", None) == "Unpack"  # The backport's too.
-
-
-def _as_array(annotation: Any) -> Any:
-    """The type of all of `*args`, whose annotation is that of one item, or an unpacked tuple."""
-    if getattr(annotation, "__unpacked__", False) is True:
-        return tuple[*get_args(annotation)]  # type: ignore[misc]
-    return get_args(annotation)[0] if _is_unpack(annotation) else list[annotation]
-
-
-def _is_variadic(annotation: Any) -> bool:
-    """Whether this is `*Ts`, `P.args` or `P.kwargs`, which say nothing of the values."""
-    inner = get_args(annotation)[0] if _is_unpack(annotation) else annotation
-    return isinstance(inner, TypeVarTuple | ParamSpecArgs | ParamSpecKwargs)
-
-
-def _advertised_default(schema: Any, default: Any) -> Any:
-    """A default as JSON data, unless it is a secret or the schema would refuse it."""
-    if default is Declared.empty:
-        return _ABSENT
-    check = port_of(schema).input_check
-    if default is not None and check and any(_is_secret(node) for _, node in walk(check.schema)):
-        return _ABSENT
-    data = default
-    if default is not None and type(default) not in (str, int, bool):
-        try:
-            data = schema.dump(default) if isinstance(schema, Bridge) else []
-        except (StandardToolValidationError, SchemaError):
-            if constrainer(Mention(default, "default", "")):
-                raise SchemaError(
-                    f"a {type(default).__name__} as the default would be passed on as a value; "
-                    "put it in the annotation: Annotated[type, ...] = default"
-                ) from None
-            return _ABSENT
-    if data in ([], {}) or _MASK in repr(data) or (check and not check.accepts(data)):
-        return _ABSENT
-    return data
-
-
-def _is_secret(node: Schema) -> bool:
-    return node.get("writeOnly") is True or node.get("format") == "password"
-
-
-@dataclass(frozen=True, slots=True)
-class _Passing:
+class _Handler:
     """The ways to call a handler. They are methods, not closures, so that they pickle."""
 
     handler: Callable[..., Any]
@@ -778,14 +576,23 @@ class _Passing:
         return self.handler(input, **{p.name: p.value_from(context) for p in self.contexts})
 
 
+def takes(signature: inspect.Signature, /, *args: Any, **kwargs: Any) -> bool:
+    """Whether a function of this signature can be called with these arguments."""
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
 def with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any, Any], Any]:
-    """Give the handler of the tool of this name as a function of the input and the context."""
+    """Adapt the `execute` of `standard_tool(...)` to take the input and the context."""
     if not callable(handler):
         raise TypeError(f"tool {name!r}: execute must be callable, not {handler!r}")
     try:
         signature = signature_of(handler)
     except ValueError:  # A builtin with no signature.
-        return _Passing(handler).input
+        return _Handler(handler).input
     later = list(signature.parameters.values())[1:]
     marked = _marked(handler, later)
     # In `lambda city, unit="C"` the second parameter is the author's own, not the context.
@@ -795,11 +602,11 @@ def with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any,
     named = [p.name for p in later if p.name == "context" and _may_be_context(p)]
     contexts = marked or [ContextParameter(each, None, Declared.empty) for each in named]
     if contexts and takes(signature, None, **{each.name: None for each in contexts}):
-        return _Passing(handler, tuple(contexts)).input_and_keywords
+        return _Handler(handler, tuple(contexts)).input_and_keywords
     if takes(signature, None):
-        return _Passing(handler).input
+        return _Handler(handler).input
     if takes(signature):
-        return _Passing(handler).nothing
+        return _Handler(handler).nothing
     raise TypeError(
         f"tool {name!r}: execute must take (), (input) or (input, context), not {signature}; "
         "to spread the input over parameters, use @tool"
@@ -810,12 +617,13 @@ def _may_be_context(parameter: Declared) -> bool:
     return parameter.default is None or parameter.default is Declared.empty
 
 
-def _marked(handler: Callable[..., Any], parameters: list[Declared]) -> list[ContextParameter]:
-    """Those of the parameters that are marked `FromContext`."""
-    source = Source.of(handler, calling_frame())
+def _marked(
+    handler: Callable[..., Any], parameters: list[Declared]
+) -> list[ContextParameter]:
+    source = Source(handler, calling_frame())
     found = []
     for parameter in parameters:
         with suppress(SchemaError):  # A handler's other annotations need not resolve.
             annotation = source.resolve(parameter.annotation)
-            found.append(context_parameter(parameter.name, annotation, parameter.default))
+            found.append(_context_parameter(parameter.name, annotation, parameter.default))
     return [parameter for parameter in found if parameter]
