@@ -10,6 +10,7 @@ import pydantic_ai
 import pytest
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import InjectedToolArg
+from marshmallow import fields
 from pydantic import Field
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypeAliasType
@@ -124,3 +125,35 @@ def test_a_fields_default_counts_behind_an_alias_and_is_validated_if_it_says_so(
 
     assert find.execute({}) == [3, "b"]
     assert Toolset([find]).call("find", {"limit": 0}).kind == "invalid_input"
+
+
+def test_a_skipped_parameter_takes_its_default_from_a_field():
+    @tool
+    def page(n: int, size: SkipJsonSchema[int] = Field(3)):
+        return size
+
+    assert list(page.input_schema.to_json_schema()["properties"]) == ["n"]
+    assert page.execute({"n": 1}) == 3
+
+
+def test_marshmallows_options_act_on_a_parameter_as_on_a_field():
+    @tool
+    def sign_up(
+        age: Annotated[int, fields.Integer(data_key="years")],
+        admin: Annotated[bool, fields.Boolean(dump_only=True)] = False,
+        **extras: bool,
+    ):
+        return [age, admin]
+
+    assert list(sign_up.input_schema.to_json_schema()["properties"]) == ["years"]
+    assert sign_up.execute({"years": 3}) == [3, False]
+    for key in "admin", "age":
+        result = Toolset([sign_up]).call("sign_up", {"years": 3, key: True})
+        assert result.text.endswith(f"{key}: unknown key")
+
+
+def test_a_parameter_that_a_marker_leaves_out_needs_a_default():
+    def promote(admin: Annotated[bool, fields.Boolean(dump_only=True)]): ...
+
+    with pytest.raises(SchemaError, match=r"'admin'.*needs a default"):
+        tool(promote)

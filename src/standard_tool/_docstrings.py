@@ -1,8 +1,8 @@
 """Takes the descriptions of parameters and attributes out of a docstring, and keeps all the rest.
 
 The docstring libraries parse a whole text into one style's sections, and drop what does not fit.
-Here a line leaves the text only if it is part of an entry for a name that was asked for, so in any
-layout, known or not, the model reads every word in one place or the other.
+Here a line is removed only if it belongs to an entry for a name that was asked for. So in any
+layout, known or not, the model reads every word: in the description, or in the schema.
 """
 
 import inspect
@@ -63,7 +63,7 @@ class Docstring:
         return "\n".join(e.text for e in self._entries if name in e.names and e.text) or None
 
     def without(self, names: Container[str]) -> str:
-        """The text less the entries for `names`, and less the headings that this leaves empty."""
+        """The text without the entries for `names`, and without headings that become empty."""
         taken = [entry for entry in self._entries if all(name in names for name in entry.names)]
         gone = {line for entry in taken for line in entry.lines}
         for heading, first in self._headings:
@@ -79,7 +79,7 @@ class Docstring:
         for entry in self._entries:
             if entry.lines.start == first:
                 section.append(entry)
-                first = self._next_filled(entry.lines.stop)
+                first = self._skip_blank(entry.lines.stop)
         return section
 
     def _read_code(self, at: int) -> int | None:
@@ -103,7 +103,7 @@ class Docstring:
             return None
         below = self._lines[at + 1].strip() if at + 1 < len(self._lines) else ""
         is_underlined = bool(re.fullmatch("-{3,}|={3,}", below))
-        start = at if heading["rest"] else self._next_filled(at + 1 + is_underlined)
+        start = at if heading["rest"] else self._skip_blank(at + 1 + is_underlined)
         self._headings.append((range(at, start), start))
         margin = self._indent(start) if start < len(self._lines) else 0
         line = start
@@ -118,12 +118,12 @@ class Docstring:
                 break
             end = self._block_end(line)
             if not match:  # It stays in the text, and more entries may follow it.
-                line = self._next_filled(end)
+                line = self._skip_blank(end)
                 continue
             while not is_level and self._continues(line, end):
                 end = self._block_end(end)
             # In NumPy's style the colon is followed by a type, and the description comes below.
-            line = self._next_filled(self._add(line, end, match, may_be_type=is_underlined))
+            line = self._skip_blank(self._add(line, end, match, may_be_type=is_underlined))
         return max(line, at + 1)
 
     def _continues(self, entry: int, at: int) -> bool:
@@ -131,9 +131,8 @@ class Docstring:
         line = "".join(self._lines[at : at + 1]).strip()
         if not line or self._indent(at) != self._indent(entry) or line.startswith((":", "@")):
             return False
-        is_sublist = line.startswith(_BULLETS) and not self._lines[entry].strip().startswith(
-            _BULLETS
-        )
+        first = self._lines[entry].strip()
+        is_sublist = line.startswith(_BULLETS) and not first.startswith(_BULLETS)
         return is_sublist or not (re.fullmatch(_ENTRY, line) or re.match(r"\S+( \S+)? ?:", line))
 
     def _starts_section(self, at: int) -> bool:
@@ -143,7 +142,7 @@ class Docstring:
         )
 
     def _add(self, at: int, end: int, match: re.Match[str], *, may_be_type: bool = False) -> int:
-        """Keep the entry on these lines, less a type, which the schema already says."""
+        """Record the entry on these lines, without its type, which the schema already states."""
         beside = match["text"].strip()
         if may_be_type and _is_only_type(beside):
             beside = ""
@@ -157,14 +156,12 @@ class Docstring:
 
     def _block_end(self, at: int) -> int:
         """The line after the last one that is indented under this one."""
-        end = at + 1
-        while (line := self._next_filled(end)) < len(self._lines) and self._indent(
-            line
-        ) > self._indent(at):
+        end, margin = at + 1, self._indent(at)
+        while (line := self._skip_blank(end)) < len(self._lines) and self._indent(line) > margin:
             end = line + 1
         return end
 
-    def _next_filled(self, at: int) -> int:
+    def _skip_blank(self, at: int) -> int:
         while at < len(self._lines) and not self._lines[at].strip():
             at += 1
         return at

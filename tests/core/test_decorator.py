@@ -85,7 +85,7 @@ def test_a_tool_with_no_parameters_refuses_keys():
     assert Toolset([ping]).call("ping", {"a": 1}).text.endswith("a: unknown key")
 
 
-def test_the_type_of_meta_need_not_exist():
+def test_the_type_of_the_context_need_not_exist():
     @tool
     def query(sql: str, db: Annotated[sqlite3.Connection | None, FromContext]):
         return db

@@ -179,7 +179,7 @@ def tool(
         function: A function, a method, a partial or a callable object. Given a tool, the result
             is a copy that keeps each option which is left at its default here.
         name: By default, the function's.
-        description: By default, its docstring, less the entries that describe its parameters.
+        description: By default, its docstring, without the entries that describe its parameters.
         flatten: Whether a sole parameter that is an object model has its fields at the top level.
 
     Raises:
@@ -268,7 +268,7 @@ def _positional(source: Source, declared: list[inspect.Parameter]) -> tuple[insp
 
 
 def _output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
-    # A class has the signature of its __init__, but calling it does not give None.
+    # A class has the signature of its __init__, but calling it does not return None.
     if annotation is inspect.Signature.empty or isinstance(source.target, type):
         return None
     with defining("return type"):
@@ -324,5 +324,7 @@ async def _acollect(call: Callable[[Any, Any], Any], value: Any, context: Any) -
 
 def _append(items: list[Any], item: Any) -> None:
     if len(items) == _MAX_ITEMS:
-        raise RuntimeError(f"the generator gave more than {_MAX_ITEMS:,} items, and may never end")
+        raise RuntimeError(
+            f"the generator yielded more than {_MAX_ITEMS:,} items, and may never end"
+        )
     items.append(item)

@@ -617,9 +617,7 @@ def _may_be_context(parameter: Declared) -> bool:
     return parameter.default is None or parameter.default is Declared.empty
 
 
-def _marked(
-    handler: Callable[..., Any], parameters: list[Declared]
-) -> list[ContextParameter]:
+def _marked(handler: Callable[..., Any], parameters: list[Declared]) -> list[ContextParameter]:
     source = Source(handler, calling_frame())
     found = []
     for parameter in parameters:
