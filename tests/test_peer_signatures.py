@@ -129,7 +129,7 @@ def test_a_fields_default_counts_behind_an_alias_and_is_validated_if_it_says_so(
 
 def test_a_skipped_parameter_takes_its_default_from_a_field():
     @tool
-    def page(n: int, size: SkipJsonSchema[int] = Field(3)):
+    def page(n: int, size: SkipJsonSchema[int] = Field(3)):  # noqa: B008
         return size
 
     assert list(page.input_schema.to_json_schema()["properties"]) == ["n"]

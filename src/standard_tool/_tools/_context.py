@@ -5,6 +5,12 @@ from dataclasses import dataclass
 from inspect import Parameter
 from typing import Any
 
+from standard_tool._annotations import is_record, mentions, outer_markers
+from standard_tool._foreign import injected_by
+from standard_tool.errors import SchemaError
+
+_FIX = "mark a parameter as Annotated[..., FromContext], and pass the value as the call's context"
+
 
 @dataclass(frozen=True, slots=True)
 class FromContext:
@@ -55,3 +61,37 @@ class ContextParameter:
                 f"parameter {self.name!r} needs the context's {self.key!r}, but {given}"
             )
         return value
+
+
+def _as_context_marker(thing: Any) -> FromContext | None:
+    if thing is FromContext:
+        return FromContext()
+    return thing if isinstance(thing, FromContext) else None
+
+
+def context_marker(annotation: Any) -> FromContext | None:
+    """The marker by which an annotation asks for the context, behind whatever alias."""
+    parts = (annotation, *reversed(outer_markers(annotation)))
+    return next(filter(None, map(_as_context_marker, parts)), None)
+
+
+def context_parameter(name: str, annotation: Any, default: Any) -> ContextParameter | None:
+    """The parameter, if its annotation or its default asks for the context."""
+    in_default = _as_context_marker(default)
+    if not (marker := context_marker(annotation) or in_default):
+        return None
+    return ContextParameter(name, marker.key, Parameter.empty if in_default else default)
+
+
+def refuse_injected(annotation: Any, default: Any) -> None:
+    """Refuse what its author meant the program to supply. It must not become model input."""
+    found = mentions(annotation, lambda cls: is_record(cls) and not injected_by(cls))
+    given = () if default is None or default is Parameter.empty else (default,)
+    for thing in (*given, *(mention.thing for mention in found)):
+        if _as_context_marker(thing):
+            raise SchemaError(f"FromContext cannot stand inside a larger type; {_FIX}")
+        if framework := injected_by(thing):
+            name = getattr(thing, "__name__", type(thing).__name__)
+            raise SchemaError(
+                f"{name} is for {framework} to fill in, and must never be a model's input; {_FIX}"
+            )

@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import MISSING, dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from inspect import Parameter as Declared
 from types import FrameType, NoneType
 from typing import Any, Never, NoReturn, get_args, get_origin
@@ -21,19 +21,16 @@ from standard_tool._annotations import (
     extra_items,
     field_scopes,
     has_forward_reference,
-    is_record,
     is_typed_dict,
-    mentions,
-    outer_markers,
     signature_of,
     unwrap,
     without_aliases,
 )
 from standard_tool._check import Check
 from standard_tool._docstrings import Docstring
-from standard_tool._foreign import injected_by
 from standard_tool._json import (
     PROGRAM_LIMITS,
+    STACK_EXHAUSTED,
     Convert,
     InvalidData,
     copy_json,
@@ -44,6 +41,7 @@ from standard_tool._jsonschema import Schema, embed, localize
 from standard_tool._schemas import (
     UNBUILT,
     Bridge,
+    BridgePort,
     FieldOptions,
     Mode,
     Result,
@@ -60,7 +58,12 @@ from standard_tool._schemas import (
     loader_of,
     port_of,
 )
-from standard_tool._tools._context import ContextParameter, FromContext
+from standard_tool._tools._context import (
+    ContextParameter,
+    context_marker,
+    context_parameter,
+    refuse_injected,
+)
 from standard_tool._tools._threads import is_async
 from standard_tool._tools._tool import calling_frame
 from standard_tool.errors import SchemaError, StandardToolValidationError
@@ -68,7 +71,6 @@ from standard_tool.spec import Issue, StandardSchemaV1, Success
 
 Arguments = dict[str, Any]
 
-_FIX = "mark a parameter as Annotated[..., FromContext], and pass the value as the call's context"
 _ONLY_STARS = [(Declared.VAR_POSITIONAL, Declared.empty), (Declared.VAR_KEYWORD, Declared.empty)]
 
 
@@ -126,7 +128,7 @@ class Source:
             return annotation
         module = getattr(self.function, "__globals__", {})
         value, undefined = evaluate(annotation, module, self._locals)
-        if undefined and not _context_marker(value):
+        if undefined and not context_marker(value):
             raise SchemaError(
                 f"the name {undefined[0]!r} is not defined when the tool is; define it before the "
                 "tool, import it outside TYPE_CHECKING, or mark the parameter FromContext"
@@ -162,40 +164,6 @@ class Source:
 def _type_parameters(owner: Any) -> tuple[Any, ...]:
     variables = getattr(owner, "__type_params__", ())
     return variables if isinstance(variables, tuple) else ()  # Built-in classes have a descriptor.
-
-
-def _as_context_marker(thing: Any) -> FromContext | None:
-    if thing is FromContext:
-        return FromContext()
-    return thing if isinstance(thing, FromContext) else None
-
-
-def _context_marker(annotation: Any) -> FromContext | None:
-    """The marker by which an annotation asks for the context, behind whatever alias."""
-    parts = (annotation, *reversed(outer_markers(annotation)))
-    return next(filter(None, map(_as_context_marker, parts)), None)
-
-
-def _context_parameter(name: str, annotation: Any, default: Any) -> ContextParameter | None:
-    """The parameter, if its annotation or its default asks for the context."""
-    in_default = _as_context_marker(default)
-    if not (marker := _context_marker(annotation) or in_default):
-        return None
-    return ContextParameter(name, marker.key, Declared.empty if in_default else default)
-
-
-def _refuse_injected(annotation: Any, default: Any) -> None:
-    """Refuse what its author meant the program to supply. It must not become model input."""
-    found = mentions(annotation, lambda cls: is_record(cls) and not injected_by(cls))
-    given = () if default is None or default is Declared.empty else (default,)
-    for thing in (*given, *(mention.thing for mention in found)):
-        if _as_context_marker(thing):
-            raise SchemaError(f"FromContext cannot stand inside a larger type; {_FIX}")
-        if framework := injected_by(thing):
-            name = getattr(thing, "__name__", type(thing).__name__)
-            raise SchemaError(
-                f"{name} is for {framework} to fill in, and must never be a model's input; {_FIX}"
-            )
 
 
 @dataclass(frozen=True)
@@ -262,7 +230,7 @@ class Inputs:
     def _read(self, declared: Declared) -> None:
         name, annotation = declared.name, declared.annotation
         annotation = Any if annotation is declared.empty else self._source.resolve(annotation)
-        if context := _context_parameter(name, annotation, declared.default):
+        if context := context_parameter(name, annotation, declared.default):
             self.contexts.append(context)
         elif declared.kind is declared.VAR_POSITIONAL:
             self._add(name, _as_array(annotation), required=False)
@@ -282,7 +250,7 @@ class Inputs:
         for key in fields_of(keywords) or ():
             with defining(f"key {key.name!r}"):
                 annotation = unwrap(scopes[key.name].resolve(key.annotation)).annotated
-                if context := _context_parameter(key.name, annotation, Declared.empty):
+                if context := context_parameter(key.name, annotation, Declared.empty):
                     self.contexts.append(context)
                 elif key.name not in self._hidden:
                     text = docstring.description_of(key.name)
@@ -322,7 +290,7 @@ class Inputs:
         self._others = Parameter(name, schema, False, self._description(name, annotation))
 
     def _schema_of(self, annotation: Any, default: Any = None) -> StandardSchemaV1:
-        _refuse_injected(annotation, default)
+        refuse_injected(annotation, default)
         try:
             return as_schema(self._source.in_scope(annotation))
         except SchemaError as error:
@@ -398,24 +366,23 @@ def _default_keyword(schema: Any, default: Any) -> Schema:
     return {"default": data} if not check or check.accepts(data) else {}
 
 
-class _ParametersPort(TypeBridge._port_class):  # type: ignore[misc,name-defined]
+class _ParametersPort(BridgePort):
     _bridge: "Parameters"
+
+    @cached_property
+    def load(self) -> Convert:
+        return self._bridge._loader(frozenset())  # Saves a `Success`, and the calls around it.
 
     def keep(self, input: Any, /) -> Any:
         """Take JSON-like data in which a parameter may be given as an instance of its class."""
         if not isinstance(input, Mapping):
             return UNBUILT
         keeps = [(key, port_of(p.schema).keep) for key, p in self._bridge._parameters.items()]
-        try:
-            kept = convert_entries({key: input[key] for key, _ in keeps if key in input}, keeps)
-            if not (built := {key: item for key, item in kept.items() if item is not UNBUILT}):
-                return UNBUILT
-            data = copy_json({**input, **dict.fromkeys(built)}, PROGRAM_LIMITS, json_form)
-            return self._bridge._checking_loader(frozenset(built))(data) | built
-        except InvalidData:
-            raise
-        except StandardToolValidationError as error:
-            raise InvalidData(*in_order(error.issues)) from None
+        kept = _convert(keeps, {key: input[key] for key, _ in keeps if key in input})
+        if not (built := {key: item for key, item in kept.items() if item is not UNBUILT}):
+            return UNBUILT
+        data = copy_json({**input, **dict.fromkeys(built)}, PROGRAM_LIMITS, json_form)
+        return self._bridge._loader(frozenset(built))(data) | built
 
 
 class Parameters(TypeBridge[Arguments]):
@@ -438,16 +405,14 @@ class Parameters(TypeBridge[Arguments]):
         self._parameters = parameters
         self._others = others
         self._reserved = reserved
-        self._checking_loaders: dict[frozenset[str], Convert] = {}
+        self._loader = cache(self._make_loader)
         every = [*parameters.values(), *([others] if others else [])]
         self.blocking = any(getattr(p.schema, "blocking", False) for p in every)
         super().__init__(list(parameters), precheck=all(p.prechecked for p in every))
 
     def _read_side(self, mode: Mode) -> tuple[Schema, Convert | None]:
         schema = self._object(lambda _, parameter: parameter.describe(mode))
-        if mode == "output":
-            return schema, self._dump
-        return schema, self._loader() if self.precheck else self._checking_loader(frozenset())
+        return schema, self._loader(frozenset()) if mode == "input" else self._dump
 
     def _compile(self, mode: Mode) -> Check:
         """Each part is in its canonical form already."""
@@ -470,37 +435,28 @@ class Parameters(TypeBridge[Arguments]):
             **({"$defs": definitions} if definitions else {}),
         }
 
-    def _loader(self, built: frozenset[str] = frozenset()) -> Convert:
-        """Load checked data. Most parameters need no conversion, and a call does not visit them."""
+    def _make_loader(self, built: frozenset[str]) -> Convert:
+        """Load each argument that is not `built` already. Most need nothing, and are skipped."""
         loaders = [
             (key, load)
             for key, parameter in self._parameters.items()
             if key not in built and (load := loader_of(parameter.schema))
         ]
-        if not self._others:
-            return (lambda data: convert_entries(data.copy(), loaders)) if loaders else dict.copy
-        load_other = loader_of(self._others.schema)
+        convert = partial(self._convert_with_others if self._others else _convert, loaders)
+        if self.precheck and not built:
+            return convert
+        # The whole check has not run. What is built, or is checked by its own schema, is exempt.
+        schema = self._object(
+            lambda key, p: p.describe("input") if p.prechecked and key not in built else {}
+        )
+        check = Check(schema)
+        return lambda data: convert(check.input_data(data))
 
-        def load_with_others(data: Arguments) -> Any:
-            others = [
-                (key, load)
-                for key in data
-                if key not in self._parameters
-                and (load := _refuse_key if key in self._reserved else load_other)
-            ]
-            return convert_entries(data.copy(), loaders + others)
-
-        return load_with_others
-
-    def _checking_loader(self, built: frozenset[str]) -> Convert:
-        """Check and load data, except for arguments that are `built` or checked by their schema."""
-        if built not in self._checking_loaders:
-            schema = self._object(
-                lambda key, p: p.describe("input") if p.prechecked and key not in built else {}
-            )
-            check, load = Check(schema), self._loader(built)
-            self._checking_loaders[built] = lambda data: load(check.input_data(data))
-        return self._checking_loaders[built]
+    def _convert_with_others(self, loaders: list[tuple[str, Convert]], data: Arguments) -> Any:
+        load = self._others and loader_of(self._others.schema)
+        keys = (key for key in data if key not in self._parameters)
+        others = {key: _refuse_key if key in self._reserved else load for key in keys}
+        return _convert(loaders + [(key, load) for key, load in others.items() if load], data)
 
     def _dump(self, value: Any) -> Any:
         if not isinstance(value, Mapping):
@@ -508,6 +464,16 @@ class Parameters(TypeBridge[Arguments]):
         schemas = {key: p.schema for key, p in self._parameters.items()}
         dumpers = [(key, s.serialize) for key, s in schemas.items() if isinstance(s, Bridge)]
         return convert_entries(dict(value), dumpers)
+
+
+def _convert(loaders: list[tuple[str, Convert]], data: Arguments) -> Arguments:
+    """Convert a copy's entries as a record's are, and fail as a port must."""
+    try:
+        return convert_entries(data.copy(), loaders)
+    except StandardToolValidationError as error:
+        raise InvalidData(*in_order(error.issues)) from None
+    except RecursionError:
+        raise InvalidData(STACK_EXHAUSTED) from None
 
 
 def _refuse_key(data: Any) -> NoReturn:
@@ -576,7 +542,7 @@ class _Handler:
         return self.handler(input, **{p.name: p.value_from(context) for p in self.contexts})
 
 
-def takes(signature: inspect.Signature, /, *args: Any, **kwargs: Any) -> bool:
+def _takes(signature: inspect.Signature, /, *args: Any, **kwargs: Any) -> bool:
     """Whether a function of this signature can be called with these arguments."""
     try:
         signature.bind(*args, **kwargs)
@@ -596,16 +562,16 @@ def with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any,
     later = list(signature.parameters.values())[1:]
     marked = _marked(handler, later)
     # In `lambda city, unit="C"` the second parameter is the author's own, not the context.
-    is_second = takes(signature, None, None) and (not later or _may_be_context(later[0]))
+    is_second = _takes(signature, None, None) and (not later or _may_be_context(later[0]))
     if is_second and all(each.key is None and each.name == later[0].name for each in marked):
         return handler
     named = [p.name for p in later if p.name == "context" and _may_be_context(p)]
     contexts = marked or [ContextParameter(each, None, Declared.empty) for each in named]
-    if contexts and takes(signature, None, **{each.name: None for each in contexts}):
+    if contexts and _takes(signature, None, **{each.name: None for each in contexts}):
         return _Handler(handler, tuple(contexts)).input_and_keywords
-    if takes(signature, None):
+    if _takes(signature, None):
         return _Handler(handler).input
-    if takes(signature):
+    if _takes(signature):
         return _Handler(handler).nothing
     raise TypeError(
         f"tool {name!r}: execute must take (), (input) or (input, context), not {signature}; "
@@ -623,5 +589,5 @@ def _marked(handler: Callable[..., Any], parameters: list[Declared]) -> list[Con
     for parameter in parameters:
         with suppress(SchemaError):  # A handler's other annotations need not resolve.
             annotation = source.resolve(parameter.annotation)
-            found.append(_context_parameter(parameter.name, annotation, parameter.default))
+            found.append(context_parameter(parameter.name, annotation, parameter.default))
     return [parameter for parameter in found if parameter]
