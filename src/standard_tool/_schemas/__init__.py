@@ -1,14 +1,6 @@
 """Standard Schemas from the libraries' own. Private: users import from `standard_tool`."""
 
 from standard_tool._json import encode as encode
-from standard_tool._schemas._annotations import (
-    Mention as Mention,
-    extra_items as extra_items,
-    is_alias as is_alias,
-    is_record as is_record,
-    is_typed_dict as is_typed_dict,
-    mentions as mentions,
-)
 from standard_tool._schemas._as_schema import (
     Loads as Loads,
     as_result_schema as as_result_schema,
