@@ -9,7 +9,7 @@ from typing import Any, NoReturn, final
 
 from standard_tool._foreign import is_media_class, media_fields
 
-MEDIA_SCHEMA = {
+MEDIA_SCHEMA: dict[str, Any] = {
     "type": "object",
     "description": "A file, whose content is sent beside this result.",
     "properties": {
