@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections import abc
 from dataclasses import dataclass, make_dataclass
-from datetime import date
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypedDict
 
@@ -14,7 +14,7 @@ import marshmallow
 import msgspec
 import pydantic
 import pytest
-from annotated_types import Ge, MaxLen
+from annotated_types import Ge, MaxLen, MinLen
 from pydantic import AfterValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypeAliasType
@@ -87,7 +87,13 @@ def test_a_plain_field_keeps_its_form_whatever_its_neighbour_is(neighbour, sent)
 
 @pytest.mark.parametrize("name", PLAIN)
 @pytest.mark.parametrize(
-    "marker", [Field(description="Some."), Field(title="Some", examples=[1]), Field(default=None)]
+    "marker",
+    [
+        Field(description="Some."),
+        Field(title="Some", examples=[1]),
+        Field(default=None),
+        AfterValidator(lambda value: value),
+    ],
 )
 def test_a_marker_does_not_change_the_form_of_its_own_type(name, marker):
     annotation, sent, expected = PLAIN[name]
@@ -102,6 +108,35 @@ def test_the_length_of_bytes_is_that_of_the_decoded_base64(marker):
     assert schema.validate("aGk=").value == b"hi"
     assert schema.validate("aGkh").issues
     assert schema.to_json_schema()["maxLength"] == 4
+
+
+def test_validators_and_constraints_run_in_the_order_written():
+    strip, number = AfterValidator(str.strip), AfterValidator(int)
+    assert as_schema(Annotated[str, MinLen(1), strip]).validate(" ").value == ""
+    assert as_schema(Annotated[str, strip, MinLen(1)]).validate(" ").issues
+    numbers = as_schema(list[Annotated[str, strip, number] | None])
+    assert numbers.validate([" 1", None]).value == [1, None]
+    (issue,) = numbers.validate(["1", "x"]).issues
+    assert (issue.path, issue.message.startswith("invalid literal")) == ((1,), True)
+
+
+@pytest.mark.parametrize(
+    ("annotation", "good", "bad"),
+    [
+        (Annotated[timedelta, Field(gt=0)], "PT1S", "PT0S"),
+        (Annotated[date, Field(gt="2020-01-01")], "2020-01-02", "2020-01-01"),
+        (Annotated[datetime, Ge(date(2020, 1, 1))], "2020-01-01T00:00:00", "2019-12-31T23:00:00"),
+        (Annotated[int | str, MaxLen(2)], 100, "abc"),
+        (Annotated[int | Literal["auto"], Field(ge=1)], "auto", 0),
+    ],
+)
+def test_a_bound_applies_in_the_terms_of_its_type(annotation, good, bad):
+    assert as_schema(annotation).validate(good).issues is None
+    assert as_schema(annotation).validate(bad).issues
+
+
+def test_a_model_that_is_used_twice_is_described_once():
+    assert repr(as_schema(tuple[Model, list[Model]]).to_json_schema()).count("'integer'") == 1
 
 
 def test_a_discriminator_leaves_plain_classes_plain():

@@ -265,9 +265,9 @@ def bridges_in(native: Any) -> list[BridgeClass]:
 
 
 def _needs(bridge: BridgeClass, mention: Mention) -> bool:
-    """A marker does not need its library if it only describes, bounds or names its field."""
+    """Whether a mention's library must read the type. Some markers leave that to the reader."""
     options = not isinstance(mention.thing, type) and bridge.read_marker(mention.thing, Any)
-    return not (options and all(map(is_constraint, options.markers)))
+    return not (options and (options.validate or all(map(is_constraint, options.markers))))
 
 
 def marker_claimant(markers: Sequence[Any]) -> BridgeClass:

@@ -43,6 +43,7 @@ class FieldOptions:
         make_default: Makes the value when none is sent, from the other fields' values by name.
         keywords: Annotations for the value's schema, such as `description` and `examples`.
         markers: The markers that constrain the value, which take this marker's place.
+        validate: Does the work of `markers` on a value that is built already, if that is possible.
     """
 
     input_key: str | None = None
@@ -55,6 +56,7 @@ class FieldOptions:
     make_default: Callable[[dict[str, Any]], Any] | None = None
     keywords: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     markers: tuple[Any, ...] = ()
+    validate: Callable[[Any], Any] | None = None
 
     @property
     def shapes_field(self) -> bool:
@@ -105,19 +107,30 @@ def field_options(annotation: Any, default: Any = MISSING) -> tuple[Any, FieldOp
     return annotation, options
 
 
-def value_markers(annotation: Any) -> tuple[list[Any], Schema]:
-    """Split the markers of an `Annotated` into those that constrain its value, and keywords."""
+def value_markers(annotation: Any) -> tuple[list[Any], Schema, list[Callable[[Any], Any]]]:
+    """Sort the markers of an `Annotated`, so that a library gets only those that need it.
+
+    Returns:
+        The markers that constrain the value, the keywords that describe it, and the validators
+        that come after all those markers.
+    """
     markers: list[Any] = []
     keywords: Schema = {}
+    trailing: list[FieldOptions] = []
     for marker in get_args(annotation)[1:]:
-        if options := read_marker(marker, annotation):
-            markers += options.markers
-            keywords |= options.keywords
-        elif text := description_among([marker]):
-            keywords["description"] = text
-        else:
-            markers.append(marker)
-    return markers, keywords
+        options = read_marker(marker, annotation) or _plain_options(marker)
+        keywords |= options.keywords
+        if options.validate:
+            trailing.append(options)
+        elif options.markers:
+            markers += (m for each in (*trailing, options) for m in each.markers)
+            trailing = []
+    return markers, keywords, [each.validate for each in trailing if each.validate]
+
+
+def _plain_options(marker: Any) -> FieldOptions:
+    text = description_among([marker])
+    return FieldOptions(keywords={"description": text}) if text else FieldOptions(markers=(marker,))
 
 
 def is_skipped(annotation: Any) -> bool:

@@ -1,21 +1,26 @@
-"""Reads a `Field` that is on a parameter, or on a field of a class that is not pydantic's."""
+"""Reads a marker that is on a parameter, or on a field of a class that is not pydantic's."""
 
+from collections.abc import Callable
 from dataclasses import MISSING
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Any, get_args, get_origin
 
-from pydantic import Field, TypeAdapter
+from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import to_jsonable_python
 
-from standard_tool import SchemaError
+from standard_tool import SchemaError, StandardToolValidationError
 from standard_tool.bridging import FieldOptions, claimant
+from standard_tool_bridges.pydantic._internals import CoreTree
+from standard_tool_bridges.pydantic._load import to_issues
 
 
 def read_marker(marker: Any, annotation: Any) -> FieldOptions | None:
     if type(marker) is SkipJsonSchema:
         return FieldOptions(skipped=True, markers=(marker,))
+    if type(marker) is AfterValidator:
+        return FieldOptions(markers=(marker,), validate=_after(marker))
     if not isinstance(marker, FieldInfo):
         return None
     is_required = marker.is_required()
@@ -30,6 +35,23 @@ def read_marker(marker: Any, annotation: Any) -> FieldOptions | None:
         keywords=_keywords(marker),
         markers=_value_markers(marker, annotation),
     )
+
+
+def _after(marker: AfterValidator) -> Callable[[Any], Any]:
+    """Have pydantic run a validator on any value, whose type then keeps its own wire form."""
+
+    @cache
+    def adapter() -> TypeAdapter[Any]:
+        return TypeAdapter(Annotated[Any, marker])
+
+    def validate(value: Any) -> Any:
+        try:
+            return adapter().validate_python(value)
+        except ValidationError as error:
+            issues = to_issues(error, CoreTree(adapter()), value)
+            raise StandardToolValidationError("input", issues) from None
+
+    return validate
 
 
 def _first_name(alias: Any) -> str:

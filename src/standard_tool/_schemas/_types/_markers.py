@@ -1,10 +1,11 @@
 """The constraints of annotated_types, which need no validation library."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime, time
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from types import NoneType
 from typing import Any, NamedTuple
 
 from standard_tool._annotations import is_constraint, is_grouped
@@ -49,11 +50,36 @@ def constraints_among(markers: Iterable[Any]) -> Iterator[Any]:
         yield from constraints_among(marker) if is_grouped(marker) else (marker,)
 
 
-def constrained(form: Form, marker: Any, *, loading: bool, checked: bool) -> Form:
-    """Apply one of annotated_types' markers: as a keyword if there is one, or else in Python."""
-    if not (rule := _rule(form, marker)):
-        return form
-    schema = merge(rule.keywords, form.schema)
+def constrain(members: Sequence[Form], marker: Any, *, loading: bool, checked: bool) -> list[Form]:
+    """Apply a constraint to each of a value's possible forms that it has a meaning for.
+
+    Raises:
+        SchemaError: It has a meaning for none of them.
+    """
+    if not any(_applies(marker, member) for member in members):
+        raise SchemaError(
+            f"{marker!r} does not apply to {members[0].cls.__name__}: "
+            "remove it, or put it on the items"
+        )
+    return [
+        _constrained(member, rule, loading, checked)
+        if _applies(marker, member) and (rule := _rule(member, marker))
+        else member
+        for member in members
+    ]
+
+
+def _applies(marker: Any, form: Form) -> bool:
+    if hasattr(marker, "min_length") or hasattr(marker, "max_length"):
+        return form.cls not in (*_NUMBERS, NoneType)
+    if any(isinstance(getattr(marker, name, None), _NUMBERS) for name in _BOUNDS):
+        return form.cls not in (str, bytes, list, tuple, set, dict, NoneType)
+    return form.cls is not NoneType
+
+
+def _constrained(form: Form, rule: "_Rule", loading: bool, checked: bool) -> Form:
+    """State the rule in the schema, and test in Python what the check cannot."""
+    schema = merge(form.schema, rule.keywords)
     if rule.demand and not rule.is_exact:
         notes = (schema.get("description"), f"Must {rule.demand}.")
         schema["description"] = " ".join(filter(None, notes))
@@ -104,20 +130,38 @@ def _rule(form: Form, marker: Any) -> _Rule | None:
 
 def _bound_rule(form: Form, name: str, bound: Any) -> _Rule:
     keyword, holds, amount, moment = _BOUNDS[name]
-    if isinstance(bound, _NUMBERS) and form.cls in (str, bytes, list, tuple, set, dict):
-        raise _misapplied(name, form)
+    if form.cls in (date, datetime, time, timedelta) or (
+        form.cls is Decimal and type(bound) is str
+    ):
+        bound = _converted(bound, form.cls)
     demand = f"be {moment if hasattr(bound, 'isoformat') else amount} {json_form(bound)}"
     is_number = issubclass(form.cls, _NUMBERS) and isinstance(bound, _NUMBERS)
     keywords = {keyword: bound} if is_number else {}
     if isinstance(bound, datetime | time):  # Python cannot compare a naive time with an aware one.
         keywords[hints.OFFSET] = bound.utcoffset() is not None
+        if form.schema.get(hints.OFFSET, keywords[hints.OFFSET]) != keywords[hints.OFFSET]:
+            raise SchemaError("a time and its bound must both have a UTC offset, or neither")
     return _Rule(lambda value: holds(value, bound), demand, keywords, is_number)
 
 
+def _converted(bound: Any, cls: type) -> Any:
+    """A bound may be written loosely, as in `Gt(0)` on a timedelta or a date on a datetime."""
+    import msgspec
+
+    if cls is datetime and type(bound) is date:
+        return datetime.combine(bound, time())
+    if not isinstance(bound, str | int | float):
+        return bound
+    try:
+        return msgspec.convert(bound, cls, strict=False)
+    except msgspec.ValidationError as error:
+        raise SchemaError(f"the bound {bound!r} is no {cls.__name__} ({error})") from None
+
+
 def _length_rule(form: Form, minimum: Any, maximum: Any) -> _Rule:
-    if form.cls in _NUMBERS:
-        raise _misapplied("a length", form)
-    bounded = {key: form.schema[key] for key in ("type", "contentEncoding") if key in form.schema}
+    bounded: Schema = {
+        key: form.schema[key] for key in ("type", "contentEncoding") if key in form.schema
+    }
     tighten_length(bounded, minimum, maximum)
     is_exact = str(bounded.get("type")) in _UNITS and "contentEncoding" not in bounded
     if maximum is None:
@@ -125,9 +169,3 @@ def _length_rule(form: Form, minimum: Any, maximum: Any) -> _Rule:
         return _Rule(lambda value: len(value) >= minimum, demand, bounded, is_exact)
     demand = f"have a length of at most {maximum}"
     return _Rule(lambda value: len(value) <= maximum, demand, bounded, is_exact)
-
-
-def _misapplied(what: str, form: Form) -> SchemaError:
-    return SchemaError(
-        f"{what} does not apply to {form.cls.__name__}: remove it, or put it on the items"
-    )

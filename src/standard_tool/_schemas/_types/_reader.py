@@ -31,6 +31,7 @@ from standard_tool._annotations import (
     type_name,
     unwrap,
 )
+from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema
 from standard_tool._schemas._bridge import Mode
 from standard_tool._schemas._discovery import Unknown, marker_claimant
@@ -53,7 +54,7 @@ from standard_tool._schemas._types._containers import (
 from standard_tool._schemas._types._definitions import Definitions
 from standard_tool._schemas._types._forms import Form, refusing
 from standard_tool._schemas._types._handover import library_form
-from standard_tool._schemas._types._markers import constrained, constraints_among
+from standard_tool._schemas._types._markers import constrain, constraints_among
 from standard_tool._schemas._types._records import (
     Make,
     Property,
@@ -116,6 +117,7 @@ class TypeReader:
         self._definitions = Definitions(mode, unknown)
         self._scope = Scope()
         self._owner: Any = Any
+        self._library_forms: dict[int, tuple[Any, Form]] = {}
         self._field_scopes: dict[int, tuple[Any, dict[str, Scope]]] = {}
 
     def read(self, annotation: Any) -> Form:
@@ -237,10 +239,15 @@ class TypeReader:
 
     def _of_library(self, annotation: Any) -> Form | None:
         """The form of a part that some library claims, by that library's bridge."""
-        if not (found := library_form(annotation, self.mode, self._options)):
-            return None
-        form, bridge = found
-        self.blocking |= bridge.blocking
+        if id(annotation) not in self._library_forms:
+            if not (found := library_form(annotation, self.mode, self._options)):
+                return None
+            self._library_forms[id(annotation)] = annotation, found[0]
+            self.blocking |= found[1].blocking
+        _, form = self._library_forms[id(annotation)]
+        if isinstance(annotation, type) and "properties" in form.schema:
+            # A model that is used twice is then written once.
+            return self._definitions.define(annotation, annotation.__name__, form.cls, lambda: form)
         return self._embedded(annotation, form)
 
     def _standard(self, annotation: Any) -> Form:
@@ -256,7 +263,9 @@ class TypeReader:
         if is_union(annotation):
             return self._union(annotation)
         if isinstance(annotation, TypeVar):
-            return self.union(self.read(self._scope.resolve(t)) for t in _stand_ins(annotation))
+            return self.union(
+                self.read(self._scope.resolve(t)) for t in _possible_types(annotation)
+            )
         if isinstance(annotation, NewType):
             return self.read(annotation.__supertype__)
         if annotation is LiteralString:
@@ -278,19 +287,18 @@ class TypeReader:
     def _annotated(self, annotation: Any) -> Form:
         """A library is used only for the markers that annotated_types and keywords cannot state."""
         base = get_args(annotation)[0]
-        markers, keywords = value_markers(annotation)
+        markers, keywords, validators = value_markers(annotation)
         form = self._of_library(Annotated[base, *markers]) if markers else None
         form = form or self._constrained(base, markers, keywords.pop("description", None))
+        for validate in validators if self._loading else ():
+            form = replace(form, convert=_chained(form.convert, validate), members=())
         return replace(form, schema=form.schema | keywords)
 
     def _constrained(self, base: Any, markers: Sequence[Any], description: str | None) -> Form:
         with self._within(next((m for m in markers if isinstance(m, Scope)), self._scope)):
             form = _with_description(self.read(base), description)
         for marker in constraints_among(markers):
-            members = [
-                member if member.cls is NoneType else constrained(member, marker, **self._side)
-                for member in form.members or (form,)
-            ]
+            members = constrain(form.members or (form,), marker, **self._side)
             text = form.schema.get("description") if form.members else None
             form = _with_description(self.union(members), text)
         return form
@@ -425,6 +433,10 @@ def _with_description(form: Form, text: str | None) -> Form:
     return replace(form, schema=form.schema | {"description": text})
 
 
+def _chained(first: Convert | None, second: Convert) -> Convert:
+    return (lambda data: second(first(data))) if first else second
+
+
 def _is_bare_union(form: Form) -> bool:
     """Whether a form says no more than its members do."""
     return bool(form.members) and form.schema.keys() == {"anyOf"}
@@ -435,7 +447,7 @@ def _is_unpacked(argument: Any) -> bool:
     return getattr(argument, "__unpacked__", False) is True or get_origin(argument) is Unpack
 
 
-def _stand_ins(variable: Any) -> tuple[Any, ...]:
+def _possible_types(variable: Any) -> tuple[Any, ...]:
     """What a type variable may be when it has been given no argument."""
     if getattr(variable, "has_default", bool)():
         return (variable.__default__,)
