@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -146,14 +145,14 @@ class _Repairer:
                 yield pairs, ["key and value pairs, taken as a map"]
         elif isinstance(data, str) and not self._strict_only:
             if _starts_container(data) and types & {"array", "object"}:
-                with suppress(_NotJson):
-                    value, fixes = self._parse(data, depth)
-                    if isinstance(value, dict | list) and json_type(value) in types:
-                        taken = f"JSON text, taken as the {json_type(value)} that it holds"
-                        yield value, [taken, *(fix.message for fix in fixes)]
+                value, fixes = self._parse(data, depth)
+                if isinstance(value, dict | list) and json_type(value) in types:
+                    taken = f"JSON text, taken as the {json_type(value)} that it holds"
+                    yield value, [taken, *(fix.message for fix in fixes)]
             yield from ((value, [what]) for value, what in _scalar_candidates(parts, types, data))
 
     def _parse(self, text: str, depth: int) -> tuple[Any, list[Issue]]:
+        """Parse JSON text inside the data. Text that is not JSON is returned as it is."""
         if depth >= self._limits.max_depth:
             raise too_deep(self._limits)
         limits = replace(self._limits, max_depth=self._limits.max_depth - depth)
@@ -161,7 +160,7 @@ class _Repairer:
             return parse_with_repair(text, limits)
         except InvalidData as error:
             if error.kind == "invalid_json":
-                raise _NotJson from None
+                return text, []
             if error.issues == too_deep(limits).issues:
                 raise too_deep(self._limits) from None
             raise
@@ -201,10 +200,6 @@ class _Repairer:
                 break
         result.valid = not failures
         return result
-
-
-class _NotJson(Exception):
-    pass
 
 
 def _choices(nodes: list[Part], data: Any) -> Iterator[list[Part]]:

@@ -114,7 +114,7 @@ class Regex:
         return "".join(map(narrowed, self._pieces))
 
     def counting_text(self) -> str:
-        """The pattern, such that the engine counts each `x{m,n}` and does not write out n copies.
+        """The pattern, written so that the engine runs `x{m,n}` as a loop, not as n copies of x.
 
         An empty lookahead does that, because it keeps the repetition from the linear engine.
         """
@@ -216,7 +216,7 @@ ran_out: ContextVar[bool] = ContextVar("ran_out", default=False)
 
 
 class _Malformed(Exception):
-    """No engine takes the pattern, even with `MAX_SIZE`."""
+    """No engine accepts the pattern, even with `MAX_SIZE`."""
 
 
 class Pattern:
@@ -270,7 +270,7 @@ class Pattern:
 
     @property
     def decidable_keys(self) -> Schema | None:
-        """A schema for the keys on which `key_text` gives a true answer, or None if that is all."""
+        """A schema for the keys on which `key_text` can be trusted, or None if that is every key."""
         if self._linear and not self._regex.has_ascii_boundary:
             return None
         # The empty alternative always matches, unless the backtrack limit is hit first.
@@ -293,12 +293,12 @@ class Pattern:
         validator = self._within(min(max(steps, _MIN_BACKTRACKS), MAX_BACKTRACKS))
         if validator is not None and validator.is_valid(text):
             return True
-        if validator is None or _runs_out(validator, text):
+        if validator is None or _hits_limit(validator, text):
             ran_out.set(True)
         return False
 
 
-def _runs_out(validator: Any, text: str) -> bool:
+def _hits_limit(validator: Any, text: str) -> bool:
     from jsonschema_rs import ValidationErrorKind
 
     errors = validator.iter_errors(text)

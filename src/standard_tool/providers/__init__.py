@@ -1,4 +1,4 @@
-"""One module for each model API. They give plain dicts and import no SDK.
+"""One module for each model API. They return plain dicts and import no SDK.
 
 Each has `definitions(tools)` for the request, `run` and `arun` to answer the response's calls,
 `pending` and `apending` to list those that wait for approval, and `answer_format` and `answer`
