@@ -130,8 +130,6 @@ class Check:
         """Return `data` normalized. Raises `InvalidData` rather than merge or round."""
         return self._normalizer(output, True).normalize(data)
 
-    tidy = normalize
-
     def issues(self, data: Any) -> tuple[Issue, ...]:
         try:
             if self.accepts(data):

@@ -270,7 +270,7 @@ class Pattern:
 
     @property
     def decidable_keys(self) -> Schema | None:
-        """A schema for the keys on which `key_text` can be trusted, or None if that is every key."""
+        """A schema for the keys on which `key_text` can be trusted. None means every key."""
         if self._linear and not self._regex.has_ascii_boundary:
             return None
         # The empty alternative always matches, unless the backtrack limit is hit first.

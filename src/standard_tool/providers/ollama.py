@@ -14,7 +14,7 @@ from standard_tool._jsonschema import (
 from standard_tool._tools import Tools
 from standard_tool.providers._answers import answer_schema
 from standard_tool.providers._definitions import Declaration, declare
-from standard_tool.providers._media import MB, MediaKind
+from standard_tool.providers._media import MB, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     Call,
@@ -149,11 +149,13 @@ def _final_text(response: object) -> FinalText:
     return FinalText(text or "", _stop(response), may_be_cut_off=field(response, "done") is None)
 
 
+def _image(item: Attachment) -> bytes:
+    # Given text, the client would send the file at that path, if there were one.
+    return item.media.data
+
+
 _MAX_MEDIA = 100 * MB
-# Images go as bytes. Given text, the client would send the file at that path, if there were one.
-_MEDIA = (
-    MediaKind(("image/png", "image/jpeg", "image/webp"), lambda item: item.media.data, _MAX_MEDIA),
-)
+_MEDIA = (MediaKind(("image/png", "image/jpeg", "image/webp"), _image, _MAX_MEDIA),)
 
 
 def _messages(outcomes: list[Outcome]) -> list[Any]:
