@@ -12,7 +12,7 @@ from functools import partial
 from inspect import isawaitable
 from typing import Any, Literal, Protocol
 
-from standard_tool._check import NO_ARGUMENTS, Mended, repair_data, without_map_keys
+from standard_tool._check import NO_ARGUMENTS, Repaired, repair_data, without_map_keys
 from standard_tool._issues import shorten
 from standard_tool._json import (
     PROGRAM_LIMITS,
@@ -191,7 +191,7 @@ class Run:
             return
         check = port.input_check
         if is_absent and (check is None or "object" in check.root.types):
-            repaired = Mended({}, repairs=[NO_ARGUMENTS])
+            repaired = Repaired({}, repairs=[NO_ARGUMENTS])
         elif check is None or extent == "none":
             return
         else:
