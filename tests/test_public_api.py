@@ -61,11 +61,9 @@ PARAMETERS = {
     "standard_tool.conformance:Suite": "models bridge deviations",
     "standard_tool.providers.openai_chat:definitions": "tools strict",
     "standard_tool.providers.gemini:definitions": "tools openapi_subset",
-    "standard_tool.integrations.http:app": "tools context meta allowed_hosts",
-    "standard_tool.integrations.mcp:server": (
-        "tools name context meta request_state_security options"
-    ),
-    "standard_tool.integrations.langchain:export": "tools context meta",
+    "standard_tool.integrations.http:app": "tools context allowed_hosts",
+    "standard_tool.integrations.mcp:server": ("tools name context request_state_security options"),
+    "standard_tool.integrations.langchain:export": "tools context",
     "standard_tool.integrations.langchain:tools_from": "tools approval",
     "standard_tool.integrations.openapi:tools_from": (
         "document client operations offer_headers multi_segment max_answer_bytes"
@@ -108,8 +106,8 @@ def test_the_members():
         "output_schema replace sequential threaded timeout title"
     )
     assert members(made.input_schema) == (
-        "blocking build claims describe dump native precheck read read_marker reads_annotations "
-        "serialize to_json_schema unknown validate vendor verbatim"
+        "blocking build claims describe dump dumps_untyped native precheck read read_marker "
+        "reads_annotations serialize to_json_schema unknown validate vendor verbatim"
     )
     assert members(tools) == "acall call filter prefixed search searchable with_hooks"
     assert members(tools.call("t", "1")) == "data exception is_error issues kind media repairs text"

@@ -109,7 +109,7 @@ def test_a_foreign_schema_as_one_parameter():
     ("describe", "words"),
     [
         (lambda: {"properties": {"n": {"type": "int"}}}, "invalid schema at properties.n.type"),
-        (lambda: "{}", "gave a str, not a dict"),
+        (lambda: "{}", "returned a str, not a dict"),
         (lambda: 1 / 0, "raised ZeroDivisionError"),
     ],
 )

@@ -1,6 +1,5 @@
 """Defining tools and calling them. Private: users import from `standard_tool`."""
 
-from standard_tool._schemas import unsent_note as unsent_note
 from standard_tool._tools._builder import (
     imported as imported,
     standard_tool as standard_tool,
