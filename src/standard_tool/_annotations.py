@@ -7,7 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, is_dataclass
+from dataclasses import InitVar, dataclass, field, is_dataclass
 from functools import partial
 from typing import (
     Annotated,
@@ -283,13 +283,27 @@ def unwrap(annotation: Any) -> Unwrapped:
 
     A `type` alias is looked through if it holds markers. A bare `Final` has the type `Any`.
     """
-    if type(annotation) is type and annotation in _PLAIN:
+    return _unwrap(annotation, "lenient")
+
+
+def _unwrap(annotation: Any, aliases: Literal["skip", "lenient"]) -> Unwrapped:
+    # Most annotations have nothing to strip, and this saves a tenth of a tool's definition.
+    if _is_bare(annotation):
         return Unwrapped(annotation)
+    if get_origin(annotation) is Annotated and _is_bare(annotation.__origin__):
+        return Unwrapped(annotation.__origin__, annotation.__metadata__)
     found = inspect_annotation(
-        annotation, annotation_source=AnnotationSource.ANY, unpack_type_aliases="lenient"
+        annotation, annotation_source=AnnotationSource.ANY, unpack_type_aliases=aliases
     )
     base = Any if found.type is UNKNOWN else found.type
     return Unwrapped(base, tuple(found.metadata), frozenset(found.qualifiers))
+
+
+def _is_bare(annotation: Any) -> bool:
+    """Whether this is a class or a `Literal`, and so holds no qualifier, marker or alias."""
+    if isinstance(annotation, type):
+        return annotation is not InitVar
+    return get_origin(annotation) is Literal
 
 
 def _alias_value(annotation: Any) -> Any:
@@ -316,10 +330,9 @@ def without_aliases(annotation: Any) -> Any:
 
 def outer_markers(annotation: Any, seen: tuple[Any, ...] = ()) -> list[Any]:
     """The markers on a value itself, also behind aliases, unions and `NewType`s. Outermost last."""
-    if type(annotation) is type and annotation in _PLAIN:
+    if _is_bare(annotation):
         return []
-    found = inspect_annotation(annotation, annotation_source=AnnotationSource.ANY)
-    base: Any = found.type
+    base, markers, _ = _unwrap(annotation, "skip")
     inner: tuple[Any, ...] = ()
     if is_union(base):
         inner = get_args(base)
@@ -327,7 +340,7 @@ def outer_markers(annotation: Any, seen: tuple[Any, ...] = ()) -> list[Any]:
         inner = (base.__supertype__,)
     elif is_alias(alias := get_origin(base) or base) and alias not in seen:
         inner, seen = (_alias_value(base),), (*seen, alias)
-    return [marker for part in inner for marker in outer_markers(part, seen)] + found.metadata
+    return [marker for part in inner for marker in outer_markers(part, seen)] + list(markers)
 
 
 class Mention(NamedTuple):
@@ -339,7 +352,22 @@ class Mention(NamedTuple):
     """The field that it is in, as `Class.name`, or else empty."""
 
 
-def mentions(annotation: Any, enter: Callable[[type], bool]) -> Iterator[Mention]:
+Declared = tuple[Mapping[str, Any], tuple[Any, ...]]
+"""What a class declares outside its annotations: its fields' defaults, and its type arguments."""
+
+
+def declared_in_signature(cls: type) -> Declared:
+    with suppress(NameError, TypeError, ValueError):
+        parameters = signature_of(cls).parameters.values()
+        return {p.name: p.default for p in parameters if p.default is not p.empty}, ()
+    return {}, ()
+
+
+def mentions(
+    annotation: Any,
+    enter: Callable[[type], bool],
+    declared: Callable[[type], Declared] = declared_in_signature,
+) -> Iterator[Mention]:
     """Walk `annotation`, and the fields of each class for which `enter` is true.
 
     A name that is undefined here is skipped: it is for the library to resolve, or to report.
@@ -376,10 +404,11 @@ def mentions(annotation: Any, enter: Callable[[type], bool]) -> Iterator[Mention
         else:
             yield Mention(thing, "type", place)
             if isinstance(thing, type) and enter(thing):
-                yield from _defaults(thing)
+                defaults, inner = declared(thing)
+                for name, default in defaults.items():
+                    if type(default) not in _PLAIN:
+                        yield Mention(default, "default", f"{thing.__name__}.{name}")
                 pending += reversed(list(_fields(thing)))
-                # pydantic makes `Page[User]` a subclass, whose annotations still say `T`.
-                inner = getattr(thing, "__pydantic_generic_metadata__", {}).get("args", ())
         pending += [(part, place, module) for part in reversed(inner)]
 
 
@@ -389,19 +418,3 @@ def _fields(cls: type) -> Iterator[tuple[Any, str, str]]:
             for name, annotation in own_annotations(base).items():
                 if not name.startswith("__"):
                     yield annotation, f"{cls.__name__}.{name}", base.__module__
-
-
-def _defaults(cls: type) -> Iterator[Mention]:
-    # pydantic and msgspec build a signature on demand, which is a tenth of a definition's time.
-    fields = vars(cls).get("__pydantic_fields__", {})
-    defaults = {name: field.default for name, field in fields.items() if not field.is_required()}
-    if hasattr(cls, "__struct_fields__"):
-        names, values = cls.__struct_fields__, cls.__struct_defaults__  # type: ignore[attr-defined]
-        pairs = zip(reversed(names), reversed(values), strict=False)
-        defaults = {name: v for name, v in pairs if not type(v).__module__.startswith("msgspec")}
-    elif not fields:
-        with suppress(NameError, TypeError, ValueError):
-            defaults = {name: p.default for name, p in inspect.signature(cls).parameters.items()}
-    for name, default in defaults.items():
-        if type(default) not in _PLAIN and default is not inspect.Parameter.empty:
-            yield Mention(default, "default", f"{cls.__name__}.{name}")

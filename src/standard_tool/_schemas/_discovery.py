@@ -9,7 +9,14 @@ from importlib.util import find_spec
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
-from standard_tool._annotations import Mention, is_constraint, is_record, mentions
+from standard_tool._annotations import (
+    Declared,
+    Mention,
+    declared_in_signature,
+    is_constraint,
+    is_record,
+    mentions,
+)
 from standard_tool.errors import SchemaError
 
 Unknown = Literal["ignore", "forbid"]
@@ -225,6 +232,19 @@ def field_names(cls: Any) -> tuple[str, ...]:
     return tuple(name for table in tables for name in getattr(cls, table, ()))
 
 
+def _declared(cls: Any) -> Declared:
+    """pydantic and msgspec build a signature on demand, which is a tenth of a definition's time."""
+    if hasattr(cls, "__struct_fields__"):
+        names, values = cls.__struct_fields__, cls.__struct_defaults__
+        pairs = zip(reversed(names), reversed(values), strict=False)
+        return {name: v for name, v in pairs if not type(v).__module__.startswith("msgspec")}, ()
+    if not (table := vars(cls).get("__pydantic_fields__")):
+        return declared_in_signature(cls)
+    # `Page[User]` is a subclass, whose annotations still say `T`.
+    arguments = getattr(cls, "__pydantic_generic_metadata__", {}).get("args", ())
+    return {name: f.default for name, f in table.items() if not f.is_required()}, arguments
+
+
 def refuse_foreign_markers(bridge: Any) -> None:
     """A library ignores the others' constraints, and a constraint is never dropped in silence."""
 
@@ -236,7 +256,7 @@ def refuse_foreign_markers(bridge: Any) -> None:
         outside = mentions(whole, is_plain_record)
         own = [m.thing for m in outside if m.role != "marker" and bridge.claims(m.thing)]
         whole = tuple[*own]  # type: ignore[valid-type]
-    for mention in mentions(whole, enter):
+    for mention in mentions(whole, enter, _declared):
         if mention.role == "type" or bridge.claims(mention.thing):
             continue
         if mention.role == "marker" and is_schema(mention.thing):

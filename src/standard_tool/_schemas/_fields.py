@@ -92,7 +92,8 @@ def field_options(annotation: Any, default: Any = MISSING) -> tuple[Any, FieldOp
             annotation = Annotated[annotation, default]
             in_default = read_marker(default, annotation) or in_default
         found, default = [*found, in_default], MISSING
-    options = FieldOptions(default=default, skipped=is_skipped(annotation))
+    skipped = any(each.skipped for each in found) and is_skipped(annotation)
+    options = FieldOptions(default=default, skipped=skipped)
     for each in found:
         options = replace(
             options,
@@ -285,9 +286,10 @@ def description_among(markers: Iterable[Any]) -> str | None:
 
 def description_in(annotation: Any) -> str | None:
     """What an annotation says of its value, also from under `| None`, a qualifier or an alias."""
-    members = get_args(base) if is_union(base := unwrap(annotation).type) else ()
+    base, markers, _ = unwrap(annotation)
+    members = get_args(base) if is_union(base) else ()
     is_choice = sum(member is not NoneType for member in members) > 1  # Each describes only itself.
-    return description_among(unwrap(annotation).markers if is_choice else outer_markers(annotation))
+    return description_among(markers if is_choice else outer_markers(annotation))
 
 
 def is_secret(default: Any, schema: Schema) -> bool:
