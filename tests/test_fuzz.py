@@ -204,7 +204,7 @@ def test_each_fast_path_agrees_with_the_walk_that_it_spares(limits):
 
     def copied_in_python(sent):
         copier = _Copier(limits, json_form)
-        data = copier.copy(sent, (), 0)
+        data = copier.copy(sent, ())
         assert copier.size <= limits.max_bytes and not copier.issues
         return data
 

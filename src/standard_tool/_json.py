@@ -145,7 +145,7 @@ def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any
         return msgspec.to_builtins(value)  # A native copy, which saves two thirds of the time.
     copier = _Copier(limits, convert)
     try:
-        data = copier.copy(value, (), 0)
+        data = copier.copy(value, ())
     except RecursionError:
         raise InvalidData(STACK_EXHAUSTED) from None
     if copier.size > limits.max_bytes:
@@ -196,20 +196,8 @@ def _room_left(container: Any, depth: int, room: int) -> int:
     return room
 
 
-_Trail = tuple[Any, ...]
-"""Where a value is: its container's trail, that container, and its key. Empty for the root."""
-
 _JSON_CLASSES = (str, int, float, bool, list, dict)
 _REMEMBERED_SIZE = 1000
-
-
-def _steps(trail: _Trail) -> list[tuple[Any, str | int]]:
-    """Each container and key on the way down from the root."""
-    steps = []
-    while trail:
-        trail, container, key = trail
-        steps.append((container, key))
-    return steps[::-1]
 
 
 class _Copier:
@@ -218,39 +206,42 @@ class _Copier:
         self.convert = convert
         self.size = 0  # Never more than the length of the JSON text.
         self.issues: list[Issue] = []
+        self.open: set[int] = set()
         # A large container is walked once, however often it is shared. Holding on to it keeps
         # its id from being reused.
         self.copied: dict[int, tuple[Any, Any, int, int]] = {}
 
-    def copy(self, value: Any, trail: _Trail, depth: int) -> Any:
+    def copy(self, value: Any, path: Path) -> Any:
         kind = type(value)
         if kind is dict or kind is list:
-            return self.container(value, trail, depth)
+            return self.container(value, path)
         if value is None or kind is bool:
             return value
         if isinstance(value, str):
-            return self.text(value, trail)
+            return self.text(value, path)
         if kind is int or kind is float:
             if -LARGEST <= value <= LARGEST:
                 return value
             problem = "expected a finite number that a float can hold"
         elif isinstance(value, list | Mapping) or (self.convert and isinstance(value, tuple)):
-            return self.container(value, trail, depth)
+            return self.container(value, path)
         elif isinstance(value, int | float):
-            return self.copy(int(value) if isinstance(value, int) else float(value), trail, depth)
+            return self.copy(int(value) if isinstance(value, int) else float(value), path)
         else:
             problem = f"expected a JSON value, got {kind.__name__}"
-        if (converted := self.converted(value, trail)) is value:
-            return self.report(problem, trail)
-        return self.copy(converted, trail, depth)
+        if (converted := self.converted(value, path)) is value:
+            return self.report(problem, path)
+        return self.copy(converted, path)
 
-    def container(self, value: Any, trail: _Trail, depth: int) -> Any:
+    def container(self, value: Any, path: Path) -> Any:
         """Copy an array or an object. The usual members are handled in line, to save calls."""
-        if self.copied and (known := self.copied.get(id(value))) and depth <= known[2]:
+        depth = len(path)
+        if (known := self.copied.get(id(value))) and depth <= known[2]:
             self.size += known[3]
             return known[1]
-        if depth >= self.limits.max_depth:
-            raise too_deep(self.limits, cycle=any(value is outer for outer, _ in _steps(trail)))
+        if depth >= self.limits.max_depth or id(value) in self.open:
+            raise too_deep(self.limits, cycle=id(value) in self.open)
+        self.open.add(id(value))
         before, size = self.size, 1 + len(value)
         result: Any
         if isinstance(value, list | tuple):
@@ -260,7 +251,7 @@ class _Copier:
             result = dict(value.items())
             for key in result:
                 if type(key) is not str or not key.isascii():
-                    result, size = self.with_text_keys(result, trail), 1
+                    result, size = self.with_text_keys(result, path), 1
                     break
                 size += len(key) + 3
             members = result.items()
@@ -271,7 +262,8 @@ class _Copier:
             elif (kind is int or kind is float) and -LARGEST <= item <= LARGEST:
                 size += 1
             else:
-                result[key] = self.copy(item, (trail, value, key), depth + 1)
+                result[key] = self.copy(item, (*path, key))
+        self.open.remove(id(value))
         self.size = size = self.size + size
         if size > self.limits.max_bytes:
             raise too_large(self.limits)
@@ -279,39 +271,39 @@ class _Copier:
             self.copied[id(value)] = (value, result, depth, size - before)
         return result
 
-    def with_text_keys(self, value: dict[Any, Any], trail: _Trail) -> dict[str, Any]:
+    def with_text_keys(self, value: dict[Any, Any], path: Path) -> dict[str, Any]:
         result = {}
         for key, item in value.items():
-            while type(key) not in _JSON_CLASSES and (new := self.converted(key, trail)) is not key:
+            while type(key) not in _JSON_CLASSES and (new := self.converted(key, path)) is not key:
                 key = new
             if self.convert and type(key) in (int, float, bool) and -LARGEST <= key <= LARGEST:
                 key = str(key).lower()
             if not isinstance(key, str):
-                self.report(f"expected strings as keys, got {type(key).__name__}", trail)
+                self.report(f"expected strings as keys, got {type(key).__name__}", path)
                 continue
-            if (key := self.text(key, (trail, value, str.__str__(key)))) in result:
-                self.report("two keys are the same as text", trail)
+            if (key := self.text(key, (*path, str.__str__(key)))) in result:
+                self.report("two keys are the same as text", path)
             result[key] = item
         return result
 
-    def text(self, value: str, trail: _Trail) -> str:
+    def text(self, value: str, path: Path) -> str:
         value = str.__str__(value)  # A plain string, also of an enum's member.
         try:
             self.size += 2 + len(value.encode())
         except UnicodeEncodeError:
-            self.report("expected Unicode text, got a lone surrogate", trail)
+            self.report("expected Unicode text, got a lone surrogate", path)
         if self.size > self.limits.max_bytes:
             raise too_large(self.limits)
         return value
 
-    def converted(self, value: Any, trail: _Trail) -> Any:
+    def converted(self, value: Any, path: Path) -> Any:
         try:
             return self.convert(value) if self.convert else value
         except StandardToolValidationError as error:
-            raise InvalidData(*error.issues).under(*(key for _, key in _steps(trail))) from None
+            raise InvalidData(*error.issues).under(*path) from None
 
-    def report(self, message: str, trail: _Trail) -> Any:
-        self.issues.append(Issue(message, tuple(key for _, key in _steps(trail))))
+    def report(self, message: str, path: Path) -> Any:
+        self.issues.append(Issue(message, path))
         if len(self.issues) >= MAX_ISSUES:
             raise InvalidData(*in_order(self.issues))
 

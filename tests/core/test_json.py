@@ -93,3 +93,17 @@ def test_a_user_sees_only_the_public_error():
     with pytest.raises(StandardToolValidationError) as caught:
         as_schema(int).dump("a")
     assert (type(caught.value), caught.value.target) == (StandardToolValidationError, "output")
+
+
+def test_a_cycle_is_refused_when_it_is_first_met():
+    class Counted(dict):
+        walks = 0
+
+        def items(self):
+            self.walks += 1
+            return super().items()
+
+    cyclic = Counted()
+    cyclic["self"] = cyclic
+    assert "cycle" in returning(cyclic).text
+    assert cyclic.walks == 1

@@ -138,7 +138,8 @@ def _keeping_arguments(init: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(init)
     def wrapper(self: Any, /, *args: Any, **kwargs: Any) -> None:
-        vars(self).setdefault("_recipe", partial(type(self), *args, **kwargs))
+        cls: Callable[..., Any] = type(self)
+        vars(self).setdefault("_recipe", partial(cls, *args, **kwargs))
         init(self, *args, **kwargs)
 
     return wrapper

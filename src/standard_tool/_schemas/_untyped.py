@@ -81,8 +81,9 @@ def is_plain(value: Any, depth: int = _PLAIN_DEPTH) -> bool:
 @lru_cache(maxsize=256)
 def _plain_fields(cls: Any) -> tuple[str, ...] | None:
     """The fields of a Struct, or of a dataclass that belongs to no library."""
-    is_dataclass = dataclasses.is_dataclass(cls) and not (is_media_type(cls) or dumping_bridge(cls))
-    return field_names(cls) if is_dataclass or issubclass(cls, msgspec.Struct) else None
+    if hasattr(cls, "__dataclass_fields__"):
+        return None if is_media_type(cls) or dumping_bridge(cls) else field_names(cls)
+    return field_names(cls) if issubclass(cls, msgspec.Struct) else None
 
 
 @lru_cache(maxsize=256)
