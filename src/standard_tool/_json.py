@@ -157,7 +157,9 @@ def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any
 
 # Anything larger may be a few containers that are shared, which only `_Copier` can tell.
 _MEASURED_SIZE = 2**20
-_pack = msgspec.msgpack.Encoder().encode
+# A small value can repeat a long key only so often, which saves measuring its keys.
+_UNMEASURED_KEYS = _MEASURED_SIZE - 500
+_pack = msgspec.msgpack.Encoder(order="deterministic").encode
 
 
 def _is_plain_json(container: Any, limits: Limits) -> bool:
@@ -165,9 +167,10 @@ def _is_plain_json(container: Any, limits: Limits) -> bool:
     try:
         if _room_left(container, limits.max_depth, _MEASURED_SIZE) < 0:
             return False
-        # Packing refuses lone surrogates and huge integers, and is over a third of the size.
+        # Packing refuses keys that are not strings, lone surrogates and huge integers. What
+        # counts against the limit is at most three times as long.
         return 3 * len(_pack(container)) <= limits.max_bytes
-    except (UnicodeEncodeError, OverflowError, RecursionError):
+    except (TypeError, UnicodeEncodeError, OverflowError, RecursionError):
         return False
 
 
@@ -177,21 +180,18 @@ def _room_left(container: Any, depth: int, room: int) -> int:
     if room < 0 or not depth:
         return -1
     if type(container) is dict:
-        for key in container:
-            if type(key) is not str:
-                return -1
-            room -= len(key)
+        if room < _UNMEASURED_KEYS:
+            room -= len("".join(container))
         container = container.values()
     for item in container:
         kind = type(item)
         if kind is str:
             room -= len(item)
-        elif kind is float:
-            if not isfinite(item):
-                return -1
+        elif kind is int:
+            continue
         elif kind is dict or kind is list:
             room = _room_left(item, depth - 1, room)
-        elif kind is not int and kind is not bool and item is not None:
+        elif not (isfinite(item) if kind is float else kind is bool or item is None):
             return -1
     return room
 
