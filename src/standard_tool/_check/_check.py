@@ -50,16 +50,22 @@ class Check:
     """Data given to a check must be plain JSON, within the depth limit. It is never altered.
 
     Only `accepts` is compiled at once, so that a malformed schema is refused at its definition.
+    With `lazy`, for a schema whose parts have all been compiled, that too waits for its first use.
     """
 
-    def __init__(self, schema: Schema) -> None:
-        self.accepts = compile_schema(schema)
+    def __init__(self, schema: Schema, *, lazy: bool = False) -> None:
         self.source = schema
+        if not lazy:
+            _ = self.accepts
         keywords = keywords_in(schema)
         self.schema = schema if keywords.isdisjoint(IDENTIFIERS) else localize(schema)
         self._has_sets = hints.UNORDERED in keywords
         self._parses_strings = hints.PARSED in keywords
         self._was_normal = True
+
+    @cached_property
+    def accepts(self) -> Test:
+        return compile_schema(self.source)
 
     @cached_property
     def _is_normal(self) -> Test:

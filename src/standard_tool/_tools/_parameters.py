@@ -416,7 +416,7 @@ class Parameters(TypeBridge[Arguments]):
 
     def _compile(self, mode: Mode) -> Check:
         """Each part is in its canonical form already."""
-        return Check((self._input_side if mode == "input" else self._output_side)[0])
+        return Check((self._input_side if mode == "input" else self._output_side)[0], lazy=True)
 
     def _object(self, describe: Callable[[str, Parameter], Schema]) -> Schema:
         definitions: Schema = {}
