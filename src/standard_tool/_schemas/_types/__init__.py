@@ -14,7 +14,6 @@ from standard_tool._schemas._fields import (
 from standard_tool._schemas._types._forms import (
     Form as Form,
     convert_entries as convert_entries,
-    raising as raising,
 )
 from standard_tool._schemas._types._markers import tighten_length as tighten_length
 from standard_tool._schemas._types._reader import TypeReader as TypeReader

@@ -24,15 +24,12 @@ class Form:
             there is nothing to convert.
         cls: The class of the Python value, by which a union chooses the member that dumps it.
         members: The forms of a union's members.
-        native: The annotation, if msgspec converts it as `convert` does and runs none of the
-            user's code. msgspec then does the work, for speed. Clear it with a new `convert`.
     """
 
     schema: Schema
     convert: Convert | None = None
     cls: type = object
     members: tuple["Form", ...] = ()
-    native: Any = False
 
 
 NULL = Form({"type": "null"}, cls=NoneType)
@@ -54,17 +51,6 @@ def refusing(load: Convert) -> Convert:
             raise refusal(str(error) or "invalid value") from error
 
     return guarded
-
-
-def raising(build: Convert) -> Convert:
-    """Make a converter of a schema's `build` or `validate`."""
-
-    def load(data: Any) -> Any:
-        if (result := build(data)).issues is not None:
-            raise StandardToolValidationError("input", result.issues)
-        return result.value
-
-    return load
 
 
 def expecting(cls: type, load: Callable[[Any], Any]) -> Convert:

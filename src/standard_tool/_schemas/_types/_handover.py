@@ -15,7 +15,7 @@ from standard_tool._schemas._discovery import (
     marker_claimant,
 )
 from standard_tool._schemas._output import serializer
-from standard_tool._schemas._types._forms import Form, raising
+from standard_tool._schemas._types._forms import Form
 from standard_tool.errors import SchemaError
 
 
@@ -87,7 +87,7 @@ def _ready_form(schema: Any, cls: type, mode: Mode) -> Form:
         )
     check = schema._port.input_check if mode == "input" else schema._port.output_check
     document = {"$defs": {}, **transform(check.schema, _kept_open)}
-    return Form(document, raising(schema.validate) if mode == "input" else schema.dump, cls)
+    return Form(document, schema._port.check_and_load if mode == "input" else schema.dump, cls)
 
 
 def _kept_open(node: Schema) -> Schema:
