@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 from typing import Any, Literal
 
+from standard_tool._annotations import wire_annotation
 from standard_tool._jsonschema import fresh_name, merge
 from standard_tool._schemas import (
     Field,
@@ -18,7 +19,6 @@ from standard_tool._schemas import (
     fields_of,
     is_secret,
     tighten_length,
-    wire_annotation,
 )
 
 __all__ = [

@@ -21,8 +21,12 @@ from standard_tool._schemas._discovery import (
     field_names as field_names,
 )
 from standard_tool._schemas._fields import (
+    Field as Field,
     FieldOptions as FieldOptions,
+    description_in as description_in,
+    descriptions as descriptions,
     field_options as field_options,
+    fields_of as fields_of,
     is_secret as is_secret,
 )
 from standard_tool._schemas._foreign import (
@@ -37,18 +41,11 @@ from standard_tool._schemas._output import (
 )
 from standard_tool._schemas._type_bridge import TypeBridge as TypeBridge
 from standard_tool._schemas._types import (
-    Field as Field,
     Form as Form,
     Property as Property,
-    Scope as Scope,
     TypeReader as TypeReader,
     convert_entries as convert_entries,
-    description_in as description_in,
-    descriptions as descriptions,
-    field_scopes as field_scopes,
-    fields_of as fields_of,
     tighten_length as tighten_length,
-    wire_annotation as wire_annotation,
 )
 from standard_tool._schemas._untyped import dump_untyped as dump_untyped, to_data as to_data
 from standard_tool.media import (

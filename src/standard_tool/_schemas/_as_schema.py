@@ -69,8 +69,8 @@ def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = T
         native: A library's model or schema, any annotation, or a JSON Schema as a mapping. An
             annotation may mix libraries. A Standard Schema is returned as it is.
         unknown: `"ignore"` or `"forbid"` overrides what happens to undeclared keys, at every level.
-        precheck: False leaves the verdict on input to the library, for schemas whose hooks accept
-            more than they advertise.
+        precheck: False lets the library alone validate input, for schemas whose hooks accept more
+            than they advertise.
 
     Returns:
         The schema, with `validate`, `dump` and `to_json_schema`.

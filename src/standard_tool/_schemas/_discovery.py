@@ -246,7 +246,7 @@ def _declared(cls: Any) -> Declared:
 
 
 def refuse_foreign_markers(bridge: Any) -> None:
-    """A library ignores the others' constraints, and a constraint is never dropped in silence."""
+    """Raise `SchemaError` for another library's constraint, which this one would ignore."""
 
     def enter(cls: type) -> bool:
         return bridge.claims(cls) or is_plain_record(cls)
@@ -301,7 +301,7 @@ def marker_claimant(markers: Sequence[Any]) -> BridgeClass:
 
 
 def dumping_bridge(cls: type) -> BridgeClass:
-    """The bridge, if any, with a say in how an instance is dumped where no type is declared."""
+    """The bridge, if any, that must dump an instance where no type is declared."""
     if (bridge := claimant(cls)) or not is_record(cls):
         return bridge
     # A plain dataclass may hide a field with a marker, or give it a schema that does.

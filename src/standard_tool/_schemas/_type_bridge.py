@@ -17,7 +17,7 @@ class TypeBridge(Bridge[_T]):
     """A bridge whose `native` is any annotation, such as `list[Order] | None`.
 
     A subclass gives `vendor`, `claims` and `read`. The reader supplies `describe`, `build` and
-    `serialize` from the forms that `read` gives.
+    `serialize` from the forms that `read` returns.
     """
 
     vendor = "standard-tool"
@@ -31,7 +31,7 @@ class TypeBridge(Bridge[_T]):
             cls.dumps_untyped = False  # What the reader promises does not hold for an override.
 
     def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
-        """Give the form of one part of the type, or None to leave the part to the reader.
+        """Return the form of one part of the type, or None to leave the part to the reader.
 
         Args:
             annotation: The part. Every part is offered, the whole first.

@@ -18,8 +18,8 @@ from standard_tool._schemas._types._forms import (
     convert_entries,
     convert_items,
     expecting,
-    refusal,
-    refusing,
+    invalid,
+    with_errors_as_issues,
 )
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool._schemas._values import simpler_value
@@ -52,7 +52,7 @@ def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
                 "a set cannot hold items that have no hash; freeze them, or use a list"
             )
         schema |= {"uniqueItems": True, hints.UNORDERED: True}
-        make = refusing(built)
+        make = with_errors_as_issues(built)
     elif built in _ITERATORS:
         make = _generator
 
@@ -109,7 +109,7 @@ def row_form(
 
     def load(data: Any) -> Any:
         if not required <= len(data) <= len(items):
-            raise refusal(f"expected {len(items)} items")
+            raise invalid(f"expected {len(items)} items")
         return make(convert_row(data))
 
     def dump(value: Any) -> Any:
@@ -125,13 +125,13 @@ def key_form(key: Form, kinds: frozenset[str], is_text: Callable[[str], bool]) -
         return key
 
     def load(text: str) -> Any:
-        data = text if "string" in kinds and is_text(text) else _spelt(text)
+        data = text if "string" in kinds and is_text(text) else _parse_key(text)
         return key.convert(data) if key.convert else data
 
-    return replace(key, convert=refusing(load))
+    return replace(key, convert=with_errors_as_issues(load))
 
 
-def _spelt(text: str) -> Any:
+def _parse_key(text: str) -> Any:
     if text in ("true", "false") or text.lstrip("-").isdigit():
         return text == "true" if text.isalpha() else int(text)
     if not isfinite(number := float(text)):
@@ -167,7 +167,7 @@ def map_form(cls: type, key: Form, value: Form, *, loading: bool, checked: bool)
             )
             entries = dict(zip(keys.values(), entries.values(), strict=True))
             if len(entries) < len(keys):
-                raise refusal("two keys stand for the same value")
+                raise invalid("two keys stand for the same value")
         return entries
 
     def load(data: Any) -> Any:

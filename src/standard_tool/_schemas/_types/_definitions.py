@@ -1,4 +1,4 @@
-"""The `$defs` of one document, and what can be settled only once they are all there."""
+"""The `$defs` of one document, and the unions that can be compiled only once they are complete."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -53,7 +53,7 @@ class Definitions:
         *,
         only_if_recursive: bool = False,
     ) -> Form:
-        """Give a reference to what `make` reads, which it is asked for once."""
+        """Return a reference to the form that `make` reads. `make` is called once for each key."""
         key = _hashable(key)
         if known := self._known.get(key):
             known.is_recursive |= any(known is each for each in self._open)
@@ -112,7 +112,7 @@ class Definitions:
         self._never_required[id(property_schema)] = property_schema
 
     def union(self, branches: list[Schema]) -> Parts:
-        """Note the branches of an `anyOf`, which `document` alters if they have a tag."""
+        """Register the branches of an `anyOf`. `document` makes their tag required."""
         index = len(self._unions)
         self._unions.append(branches)
 

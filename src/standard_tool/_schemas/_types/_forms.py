@@ -1,11 +1,11 @@
-"""What the reader makes of a type, and how its converters refuse a value."""
+"""`Form`, which the reader makes of a type, and how converters report errors."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import NoneType
 from typing import Any
 
-from standard_tool._json import MAX_ISSUES, Convert, json_form
+from standard_tool._json import MAX_ISSUES, Convert, InvalidData, json_form
 from standard_tool._jsonschema import Schema
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue
@@ -16,10 +16,10 @@ class Form:
     """A type on the wire, in one direction: its schema, and the function that converts it.
 
     Attributes:
-        schema: The JSON Schema, as `Bridge.describe` would give it. Its references point into
+        schema: The JSON Schema, as `Bridge.describe` would return it. Its references point into
             the reader's definitions, unless it has `$defs` of its own.
         convert: On input, makes the value from JSON data. On output, makes data for the check
-            from a value, and passes a wrong value through. It refuses by raising
+            from a value, and passes a wrong value through. It rejects a value by raising
             `StandardToolValidationError`, with paths that start at this type. None means that
             there is nothing to convert.
         cls: The class of the Python value, by which a union chooses the member that dumps it.
@@ -35,12 +35,12 @@ class Form:
 NULL = Form({"type": "null"}, cls=NoneType)
 
 
-def refusal(message: str, *path: str | int) -> StandardToolValidationError:
-    return StandardToolValidationError("input", [Issue(message, path)])
+def invalid(message: str) -> InvalidData:
+    return InvalidData(Issue(message))
 
 
-def refusing(load: Convert) -> Convert:
-    """Make an issue of the errors by which a constructor rejects its arguments."""
+def with_errors_as_issues(load: Convert) -> Convert:
+    """Report a constructor's `ValueError` or `TypeError` as an issue."""
 
     def guarded(data: Any) -> Any:
         try:
@@ -48,24 +48,24 @@ def refusing(load: Convert) -> Convert:
         except (StandardToolValidationError, SchemaError):
             raise
         except (ValueError, TypeError) as error:
-            raise refusal(str(error) or "invalid value") from error
+            raise invalid(str(error) or "invalid value") from error
 
     return guarded
 
 
 def expecting(cls: type, load: Callable[[Any], Any]) -> Convert:
-    """Guard the loader of an array or an object against data that no check has seen."""
+    """Check for an array or an object before loading, for `precheck=False`."""
 
     def guarded(data: Any) -> Any:
         if type(data) is not cls:
-            raise refusal("expected an array" if cls is list else "expected an object")
+            raise invalid("expected an array" if cls is list else "expected an object")
         return load(data)
 
     return guarded
 
 
 def convert_items(items: Iterable[Any], convert: Convert) -> list[Any]:
-    """Convert each item, going on past a refusal to report them all."""
+    """Convert each item, and go on after an error so as to report them all."""
     values: list[Any] = []
     issues: list[Issue] = []
     for item in items:
@@ -77,7 +77,7 @@ def convert_items(items: Iterable[Any], convert: Convert) -> list[Any]:
             if len(issues) >= MAX_ISSUES:
                 break
     if issues:
-        raise StandardToolValidationError("input", issues)
+        raise InvalidData(*issues)
     return values
 
 
@@ -95,7 +95,7 @@ def convert_entries(
                 if len(issues) >= MAX_ISSUES:
                     break
     if issues:
-        raise StandardToolValidationError("input", issues)
+        raise InvalidData(*issues)
     return entries
 
 

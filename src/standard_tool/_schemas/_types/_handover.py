@@ -52,7 +52,7 @@ def library_form(
 def form_by(
     owner: Any, native: Any, cls: type, mode: Mode, options: dict[str, Any]
 ) -> tuple[Form, Bridge[Any]]:
-    """Make `owner`'s bridge for one part of a type, and give the part's form with it."""
+    """Make `owner`'s bridge for one part of a type, and return the part's form with it."""
     bridge = (owner if mode == "input" else owner._for_results)(native, **options)
     schema = {"$defs": {}, **bridge.describe(mode)}
     convert = bridge._port.load if mode == "input" else serializer(bridge, schema)
@@ -82,7 +82,7 @@ def _ready_form(schema: Any, cls: type, mode: Mode) -> Form:
     """A schema that was made already keeps its own options, so it checks its part again."""
     if not (isinstance(schema, Bridge) and schema.precheck):
         raise SchemaError(
-            f"{schema!r} gives its own verdict, which it cannot inside a larger type; "
+            f"{schema!r} does its own validation, so it cannot be part of a larger type; "
             "make it the schema of a whole parameter"
         )
     check = schema._port.input_check if mode == "input" else schema._port.output_check
@@ -91,7 +91,7 @@ def _ready_form(schema: Any, cls: type, mode: Mode) -> Form:
 
 
 def _kept_open(node: Schema) -> Schema:
-    """Say outright that an object is open, or the canonical form would close it."""
+    """Mark an object as open, or the canonical form would close it."""
     if "properties" in node and "unevaluatedProperties" not in node:
         node.setdefault("additionalProperties", True)
     return node

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 from standard_tool._annotations import is_constraint, is_grouped
 from standard_tool._json import json_form
 from standard_tool._jsonschema import Schema, hints, merge
-from standard_tool._schemas._types._forms import Form, refusal, refusing
+from standard_tool._schemas._types._forms import Form, invalid, with_errors_as_issues
 from standard_tool.errors import SchemaError
 
-# For each attribute of a marker: its keyword, its test, and its words for an amount and a moment.
+# For each attribute of a marker: its keyword, its test, and its wording for a number and a time.
 _BOUNDS: dict[str, tuple[str, Callable[[Any, Any], Any], str, str]] = {
     "gt": ("exclusiveMinimum", operator.gt, "more than", "after"),
     "ge": ("minimum", operator.ge, "at least", "no earlier than"),
@@ -89,10 +89,10 @@ def _constrained(form: Form, rule: "_Rule", loading: bool, checked: bool) -> For
     def load(data: Any) -> Any:
         value = form.convert(data) if form.convert else data
         if value is not None and not rule.test(value):
-            raise refusal(f"must {rule.demand}" if rule.demand else "fails a test on its value")
+            raise invalid(f"must {rule.demand}" if rule.demand else "fails a test on its value")
         return value
 
-    return replace(form, schema=schema, convert=refusing(load))
+    return replace(form, schema=schema, convert=with_errors_as_issues(load))
 
 
 class _Rule(NamedTuple):

@@ -52,7 +52,7 @@ from standard_tool._schemas._types._containers import (
     row_form,
 )
 from standard_tool._schemas._types._definitions import Definitions
-from standard_tool._schemas._types._forms import Form, refusing
+from standard_tool._schemas._types._forms import Form, with_errors_as_issues
 from standard_tool._schemas._types._handover import library_form
 from standard_tool._schemas._types._markers import constrain, constraints_among
 from standard_tool._schemas._types._records import (
@@ -89,7 +89,7 @@ class TypeReader:
 
     Args:
         mode: `"input"` for forms that load, or `"output"` for forms that dump.
-        claim: Asked first about every annotation, at every depth, with this reader. It gives the
+        claim: Asked first about every annotation, at every depth, with this reader. It returns the
             annotation's form, or None to leave it to the reader.
         unknown: The bridge's `unknown` option.
         precheck: Whether loaders get only data that has passed the check.
@@ -121,14 +121,14 @@ class TypeReader:
         self._field_scopes: dict[int, tuple[Any, dict[str, Scope]]] = {}
 
     def read(self, annotation: Any) -> Form:
-        """Give the form of an annotation.
+        """Return the form of an annotation.
 
         Raises:
             SchemaError: It has no JSON form. The reader can still be used afterwards.
         """
         annotation = NoneType if annotation is None else annotation
         if get_origin(annotation) is Annotated:
-            marker_claimant(get_args(annotation)[1:])  # Refuses two libraries' constraints.
+            marker_claimant(get_args(annotation)[1:])  # Raises if they are two libraries'.
         if not (self._claim and (form := self._claim(annotation, self))):
             return self.read_standard(annotation)
         return self._embedded(annotation, form)
@@ -141,11 +141,11 @@ class TypeReader:
         return self._of_library(annotation) or self._standard(annotation)
 
     def document(self, form: Form) -> Schema:
-        """Give a form's schema with the definitions that it refers to, as `describe` must."""
+        """Return a form's schema with the definitions that it refers to, as `describe` must."""
         return self._definitions.document(form.schema)
 
     def define(self, annotation: Any, make: Callable[[], Form], variant: Hashable = None) -> Form:
-        """Give the form of a class, which is read once and may contain itself.
+        """Return the form of a class, which is read once and may contain itself.
 
         Args:
             annotation: The class, which may be subscripted.
@@ -184,7 +184,7 @@ class TypeReader:
             self._owner, self._scope = outer_owner, outer
 
     def union(self, forms: Iterable[Form]) -> Form:
-        """Give the form of a value that has any of these forms.
+        """Return the form of a value that has any of these forms.
 
         The member is chosen by its tag, which becomes required, else by the most specific fit,
         else as the first.
@@ -199,7 +199,7 @@ class TypeReader:
         return Form({"anyOf": branches}, convert, members=members)
 
     def record(self, cls: type, properties: Sequence[Property], make: Make | None = None) -> Form:
-        """Give the form of an object with named fields.
+        """Return the form of an object with named fields.
 
         On output it takes an instance of `cls`, or a mapping by wire or Python names.
 
@@ -273,7 +273,7 @@ class TypeReader:
         if is_alias(origin):
             name, scope = origin.__name__, Scope.of(annotation)
             return self._alias(annotation, name, scope, lambda: origin.__value__)
-        if isinstance(annotation, str | ForwardRef):  # What is left of an alias that names itself.
+        if isinstance(annotation, str | ForwardRef):  # Left by a recursive alias.
             name = annotation if isinstance(annotation, str) else annotation.__forward_arg__
             return self._alias((self._scope.module, name), name, self._scope, lambda: annotation)
         if not isinstance(origin, type):
@@ -311,13 +311,15 @@ class TypeReader:
         forms = list(map(self.read, sendable if is_any_left else members))
         if not (text := description_in(annotation)):
             return self.union(forms)
-        # What is said under `| None` is said of the whole, where a model looks for it.
+        # Move a description from under `| None` to the union, where a model looks for it.
         bare = [
             replace(form, schema={k: v for k, v in form.schema.items() if k != "description"})
             for form in forms
         ]
-        said = next((f.schema["description"] for f in forms if "description" in f.schema), text)
-        return _with_description(self.union(bare), said)
+        description = next(
+            (f.schema["description"] for f in forms if "description" in f.schema), text
+        )
+        return _with_description(self.union(bare), description)
 
     def _literal(self, values: tuple[Any, ...]) -> Form:
         types = [value for value in values if value is None or is_alias(value)]
@@ -375,7 +377,7 @@ class TypeReader:
             b for b in bases if issubclass(get_origin(b) or b, list | dict | set | frozenset)
         )
         form = self.read(Scope.of(annotation).resolve(base))
-        load = refusing(lambda data: cls(form.convert(data) if form.convert else data))
+        load = with_errors_as_issues(lambda data: cls(form.convert(data) if form.convert else data))
         return Form(form.schema, load if self._loading else form.convert, cls)
 
     def _map(self, cls: type, key_type: Any, value_type: Any) -> Form:
@@ -422,7 +424,7 @@ class TypeReader:
         schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
         items = [replace(p.form, schema=schemas[p.name]) for p in properties]
         required = max((i for i, p in enumerate(properties, 1) if p.required), default=0)
-        from_row = refusing(lambda row: make(dict(zip(schemas, row, strict=False))))
+        from_row = with_errors_as_issues(lambda row: make(dict(zip(schemas, row, strict=False))))
         row = row_form(cls, items, required, from_row, **self._side)
         return replace(row, schema=row.schema | described(cls))
 

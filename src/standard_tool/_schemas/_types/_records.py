@@ -10,7 +10,7 @@ from keyword import iskeyword
 from typing import Any, Never
 
 from standard_tool._annotations import extra_items, is_typed_dict
-from standard_tool._json import Convert
+from standard_tool._json import Convert, InvalidData
 from standard_tool._jsonschema import Schema, hints, json_type, keywords_in
 from standard_tool._schemas._discovery import bridge_for_plain_types, claimant, dumping_bridge
 from standard_tool._schemas._fields import (
@@ -21,7 +21,7 @@ from standard_tool._schemas._fields import (
     is_secret,
 )
 from standard_tool._schemas._types._definitions import Definitions
-from standard_tool._schemas._types._forms import NULL, Form, convert_entries, expecting, refusal
+from standard_tool._schemas._types._forms import NULL, Form, convert_entries, expecting, invalid
 from standard_tool._schemas._types._scalars import own_description
 from standard_tool._schemas._untyped import dump_untyped, to_data
 from standard_tool.errors import SchemaError, StandardToolValidationError
@@ -64,7 +64,7 @@ def property_schemas(
     schemas, entries = {}, documented(cls)
     for field in properties:
         schema = (_with_default if loading else _with_null)(field, definitions)
-        # What an enum or another type says of itself gives way to what is said of the field.
+        # The field's description replaces that of its type, such as an enum's docstring.
         is_undescribed = schema.get("description") in (None, own_description(field.form.cls))
         if text := field.description or (is_undescribed and entries.get(field.name)):
             schema["description"] = text
@@ -81,17 +81,17 @@ def _with_default(field: Property, definitions: Definitions) -> Schema:
     if field.default is not MISSING and not is_secret(field.default, schema):
         with suppress(StandardToolValidationError, UnicodeError):
             default = field.default.decode() if is_utf8 else field.default
-            default = to_data(default, _refuse_if_withheld)
+            default = to_data(default, _reject_if_private)
             if json_type(default) in definitions.types_of(schema):
                 return schema | {"default": default}
     return dict(schema)
 
 
-def _refuse_if_withheld(value: Any) -> Any:
-    """A library may mask or cut down its own object, and dumping an iterator would use it up."""
+def _reject_if_private(value: Any) -> Any:
+    """A library may hide parts of its own object, and dumping an iterator would consume it."""
     owner = claimant(type(value))
     if isinstance(value, Iterator) or owner not in (None, bridge_for_plain_types()):
-        raise refusal("the default cannot be shown")
+        raise invalid("the default cannot be shown")
     return value
 
 
@@ -106,7 +106,7 @@ def _with_null(field: Property, definitions: Definitions) -> Schema:
 def record_loader(properties: Sequence[Property], make: Make) -> Convert:
     names = {wire_name(p): p.name for p in properties}
     converters = [(wire_name(p), p.form.convert) for p in properties if p.form.convert]
-    # A float is mostly sent as one, so a record of scalars needs neither a copy nor a call.
+    # Floats rarely arrive as integers. Testing for that here saves a copy and a call for each.
     floats = [key for key, convert in converters if convert is float]
     loaders = [(key, convert) for key, convert in converters if convert is not float]
     as_sent = frozenset(key for key, name in names.items() if key == name)
@@ -123,13 +123,13 @@ def record_loader(properties: Sequence[Property], make: Make) -> Convert:
         except (StandardToolValidationError, SchemaError):
             raise
         except (ValueError, TypeError) as error:
-            raise refusal(str(error) or "invalid value") from error
+            raise invalid(str(error) or "invalid value") from error
 
     return load
 
 
 def checking_keys(properties: Sequence[Property], load: Convert, *, forbid: bool) -> Convert:
-    """Guard a record's loader against data that no check has seen."""
+    """Check the keys before loading, for `precheck=False`."""
     required = [wire_name(p) for p in properties if p.required]
     known = set(map(wire_name, properties))
 
@@ -137,7 +137,7 @@ def checking_keys(properties: Sequence[Property], load: Convert, *, forbid: bool
         issues = [Issue("required key is missing", (key,)) for key in required if key not in data]
         issues += [Issue("unknown key", (key,)) for key in data if forbid and key not in known]
         if issues:
-            raise StandardToolValidationError("input", issues)
+            raise InvalidData(*issues)
         return load(data)
 
     return expecting(dict, guarded)
@@ -172,7 +172,7 @@ def record_dumper(cls: type, properties: Sequence[Property]) -> Convert:
 
 @lru_cache(maxsize=256)
 def _is_read_as(cls: type, kind: type) -> bool:
-    """Whether `kind` is a subclass in which no other library has a say."""
+    """Whether `kind` is a subclass of `cls` that no other library dumps."""
     return issubclass(kind, cls) and dumping_bridge(kind) in (None, dumping_bridge(cls))
 
 
@@ -189,7 +189,7 @@ def _attribute_reader(names: list[tuple[str, str]]) -> Convert:
 
 
 def dataclass_maker(cls: Any, fields: Sequence[Field]) -> Make:
-    """Build as msgspec and pydantic do, which pass over a constructor that was written by hand."""
+    """Build a dataclass. Like msgspec and pydantic, bypass a hand-written `__init__`."""
     if inspect.isabstract(cls):
         raise SchemaError(f"{cls.__name__} is abstract; use a union of its subclasses")
     code = getattr(cls.__init__, "__code__", None)

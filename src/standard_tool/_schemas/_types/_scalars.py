@@ -15,7 +15,7 @@ from uuid import UUID
 
 from standard_tool._json import OUTPUT_LIMITS, Convert, InvalidData, copy_json, json_form
 from standard_tool._jsonschema import Schema
-from standard_tool._schemas._types._forms import Form, refusal, refusing
+from standard_tool._schemas._types._forms import Form, invalid, with_errors_as_issues
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool._schemas._values import TextType, result_type, text_type
 from standard_tool.errors import SchemaError
@@ -91,7 +91,7 @@ def _text_form(cls: type, known: TextType, loading: bool) -> Form:
             # The classes' own errors are of many kinds, and quote the value.
             with suppress(ValueError, LookupError, OSError, ArithmeticError, re.error):
                 return known.load(cls, str(data))
-        raise refusal(f"expected {known.expected}")
+        raise invalid(f"expected {known.expected}")
 
     def dump(value: Any) -> Any:
         return known.dump(value) if isinstance(value, family) else value
@@ -108,7 +108,7 @@ def _msgspec_form(cls: type, loading: bool, checked: bool) -> Form:
         try:
             return msgspec.convert(data, cls)
         except msgspec.ValidationError as error:
-            raise refusal(str(error)) from None
+            raise invalid(str(error)) from None
 
     convert: Convert | None = load
     if not loading or (checked and cls in _AS_PARSED):
@@ -125,7 +125,7 @@ def _subclass_form(cls: type, base: type, plain: Form, to_plain: Convert, loadin
     def dump(value: Any) -> Any:
         return to_plain(value) if isinstance(value, base) else value
 
-    return Form(plain.schema, refusing(load) if loading else dump, cls)
+    return Form(plain.schema, with_errors_as_issues(load) if loading else dump, cls)
 
 
 def choice_form(values: Sequence[Any], cls: type, *, loading: bool, checked: bool) -> Form:
@@ -155,7 +155,7 @@ def _chosen(by_data: dict[Any, Any], message: str, data: Any) -> Any:
     try:
         return by_data[data if type(data) is str else _choice_key(data)]
     except KeyError:
-        raise refusal(message) from None
+        raise invalid(message) from None
 
 
 def own_description(cls: type) -> str | None:

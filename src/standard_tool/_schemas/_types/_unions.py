@@ -9,12 +9,12 @@ from typing import Any
 
 from standard_tool._check import Part, member_chooser, tag_of
 from standard_tool._json import Convert, json_form
-from standard_tool._schemas._types._forms import Form, refusal
+from standard_tool._schemas._types._forms import Form, invalid
 from standard_tool._schemas._untyped import to_data
 from standard_tool._schemas._values import simpler_value
 from standard_tool.errors import StandardToolValidationError
 
-# Gives the members' compiled schemas. It is first called once the whole type has been read.
+# Returns the members' compiled schemas. It is first called once the whole type has been read.
 Parts = Callable[[], Sequence[Part]]
 
 _tried: ContextVar[dict[tuple[int, int], tuple[Any, Any]] | None] = ContextVar(
@@ -37,7 +37,7 @@ def _loader(members: Sequence[Form], parts: Parts) -> Convert:
 
     def load(data: Any) -> Any:
         if (index := chooser()(data)) is None:
-            raise refusal("matches no member of the union")
+            raise invalid("matches no member of the union")
         try:
             return convert(data) if (convert := members[index].convert) else data
         except StandardToolValidationError:
