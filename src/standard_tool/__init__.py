@@ -1,7 +1,7 @@
 """One neutral shape for LLM tools, behaving the same behind any validator."""
 
 from standard_tool._json import Limits
-from standard_tool._schemas import Bridge, Media, as_schema
+from standard_tool._schemas import Bridge, as_schema
 from standard_tool._tools import (
     FromContext,
     Tool,
@@ -13,6 +13,7 @@ from standard_tool._tools import (
     with_formatted_output,
 )
 from standard_tool.errors import ReplyError, SchemaError, StandardToolValidationError, ToolError
+from standard_tool.media import Media
 from standard_tool.spec import Failure, Issue, StandardSchemaV1, StandardToolV0, Success
 
 __all__ = [

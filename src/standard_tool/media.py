@@ -161,6 +161,3 @@ def _placeholders(data: Any) -> Iterator[dict[str, Any]]:
                 yield value
             else:
                 pending += reversed(value.values())
-
-
-media_stand_in = media_placeholder

@@ -1,6 +1,5 @@
 """Standard Schemas from the libraries' own. Private: users import from `standard_tool`."""
 
-from standard_tool._json import encode as encode
 from standard_tool._schemas._as_schema import (
     Loads as Loads,
     as_result_schema as as_result_schema,
@@ -36,9 +35,7 @@ from standard_tool._schemas._foreign import (
     loader_of as loader_of,
     port_of as port_of,
 )
-from standard_tool._schemas._output import (
-    write_untyped as write_untyped,
-)
+from standard_tool._schemas._output import write_untyped as write_untyped
 from standard_tool._schemas._type_bridge import TypeBridge as TypeBridge
 from standard_tool._schemas._types import (
     Form as Form,
@@ -48,11 +45,3 @@ from standard_tool._schemas._types import (
     tighten_length as tighten_length,
 )
 from standard_tool._schemas._untyped import dump_untyped as dump_untyped, to_data as to_data
-from standard_tool.media import (
-    Media as Media,
-    claim_media as claim_media,
-    dumped_media as dumped_media,
-    media_placeholder as media_placeholder,
-    media_stand_in as media_stand_in,
-    unsent_note as unsent_note,
-)

@@ -17,10 +17,12 @@ from standard_tool import (
     Toolset,
 )
 from standard_tool._foreign import MediaFields
+from standard_tool._json import encode
 from standard_tool._jsonschema import Schema, transform
-from standard_tool._schemas import encode, field_names, media_stand_in, to_data
+from standard_tool._schemas import field_names, to_data
 from standard_tool._tools import Presented, imported
 from standard_tool.integrations._lenient import compile_leniently
+from standard_tool.media import media_placeholder
 
 ImportedTool = Tool[Any, Any]
 _Native = TypeVar("_Native")
@@ -131,7 +133,7 @@ def present(
     text = "\n".join(_line(part) for part in parts if not isinstance(part, Media))
     # A server built on this package has put the placeholders in its own text already.
     unnamed = [each for each in media if f'"size":{len(each.data)}}}' not in text]
-    lines = [text, *(_line(media_stand_in(each)) for each in unnamed)]
+    lines = [text, *(_line(media_placeholder(each)) for each in unnamed)]
     return Presented(value, "\n".join(filter(None, lines)), media, native, withholds)
 
 

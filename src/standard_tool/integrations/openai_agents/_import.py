@@ -24,10 +24,10 @@ from pydantic import ValidationError
 from standard_tool import SchemaError, ToolCall, ToolError, Toolset, standard_tool
 from standard_tool._foreign import media_fields
 from standard_tool._jsonschema import Schema
-from standard_tool._schemas import media_stand_in
 from standard_tool.integrations import _importing
 from standard_tool.integrations._exporting import maybe_await
 from standard_tool.integrations._importing import media_or, present
+from standard_tool.media import media_placeholder
 
 
 def tools_from(tools: FunctionTool | Iterable[Tool], *, approval: bool = False) -> Toolset:
@@ -136,7 +136,7 @@ def _output(output: Any) -> Any:
             parts.append(block.text)
         else:
             part = media_or(block.model_dump(exclude_none=True), media_fields, block)
-            data.append(media_stand_in(part) or part)
+            data.append(media_placeholder(part) or part)
             parts.append(part)
     return present(data if items is output else data[0], parts)
 
