@@ -60,7 +60,7 @@ class MarshmallowSchema(TypeBridge[_T]):
 
     @classmethod
     def read_marker(cls, marker: Any, annotation: Any, /) -> FieldOptions | None:
-        if not isinstance(marker, Field):
+        if not isinstance(marker, fields.Field):
             return None
         return FieldOptions(
             input_key=marker.data_key,

@@ -123,7 +123,7 @@ def _with_others_dumped(value: Any) -> Any:
         return value if all(map(is_, members, value)) else members
     if not dataclasses.is_dataclass(cls):
         return value
-    if _has_markers(cls) or (claimant(cls) and not uses_dataclasses_json(cls)):
+    if _has_markers(type(value)) or (claimant(cls) and not uses_dataclasses_json(cls)):
         return dump_untyped(value)
     copied = value  # A field's encoder gets the user's own objects, unless something changes.
     for field in dataclasses.fields(cls):
