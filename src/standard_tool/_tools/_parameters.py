@@ -345,7 +345,8 @@ def _as_array(annotation: Any) -> Any:
 
 def _default_keyword(schema: Any, default: Any) -> Schema:
     """Advertise a default, unless it is a secret or the schema would refuse it."""
-    if default is MISSING:
+    check = port_of(schema).input_check
+    if default is MISSING or is_secret(default, check.schema if check else {}):
         return {}
     data = default
     if type(default) not in (str, int, bool, NoneType):
@@ -360,8 +361,7 @@ def _default_keyword(schema: Any, default: Any) -> Schema:
                     "put it in the annotation: Annotated[type, ...] = default"
                 ) from None
             return {}
-    check = port_of(schema).input_check
-    if data in ([], {}) or is_secret(data, check.schema if check else {}):
+    if data in ([], {}) or is_secret(data, {}):  # A mask may show only once it is dumped.
         return {}
     return {"default": data} if not check or check.accepts(data) else {}
 
