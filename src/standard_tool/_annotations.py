@@ -234,9 +234,23 @@ def _class_scopes(annotation: Any) -> dict[type, Scope]:
     found = {cls: scope}
     for base in vars(cls).get("__orig_bases__", cls.__bases__):
         origin = get_origin(base) or base
-        if isinstance(origin, type) and origin.__module__ not in _WITHOUT_FIELDS:
+        if isinstance(origin, type) and _may_declare_fields(origin):
             found |= _class_scopes(scope.resolve(base))
     return found
+
+
+def _may_declare_fields(cls: type) -> bool:
+    """A class made at run time may carry one of those modules' names without being in it."""
+    module = cls.__module__
+    return module not in _WITHOUT_FIELDS or _globals_of(module).get(cls.__name__) is not cls
+
+
+def field_annotations(cls: type) -> Iterator[tuple[type, str, Any]]:
+    """Each annotation of a class and then of its bases, as (class, name, annotation as written)."""
+    for base in filter(_may_declare_fields, cls.__mro__):
+        for name, annotation in own_annotations(base).items():
+            if not name.startswith("__"):
+                yield base, name, annotation
 
 
 def wire_annotation(function: Any, mode: Literal["input", "output"]) -> Any:
@@ -408,13 +422,8 @@ def mentions(
                 for name, default in defaults.items():
                     if type(default) not in _PLAIN:
                         yield Mention(default, "default", f"{thing.__name__}.{name}")
-                pending += reversed(list(_fields(thing)))
+                pending += [
+                    (written, f"{thing.__name__}.{name}", base.__module__)
+                    for base, name, written in reversed(list(field_annotations(thing)))
+                ]
         pending += [(part, place, module) for part in reversed(inner)]
-
-
-def _fields(cls: type) -> Iterator[tuple[Any, str, str]]:
-    for base in cls.__mro__:
-        if base.__module__ not in _WITHOUT_FIELDS or base is cls:
-            for name, annotation in own_annotations(base).items():
-                if not name.startswith("__"):
-                    yield annotation, f"{cls.__name__}.{name}", base.__module__

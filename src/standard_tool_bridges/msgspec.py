@@ -34,6 +34,7 @@ _Schema = dict[str, Any]
 
 _FIELD = type(msgspec.field())
 _CONTAINERS: dict[Any, type] = {"array": list, "object": dict}
+_SCALARS = (str, int, float, bool)
 _NOT_KEYS = (info.BoolType, info.CollectionType, info.TupleType, info.DictType)
 _CONSTRAINTS = {
     "ge": "minimum",
@@ -145,12 +146,14 @@ class MsgspecSchema(TypeBridge[_T]):
                     f"msgspec cannot decode this ({reason}); change the type, give the members of "
                     "a union distinct JSON types or Struct tags, or use a dataclass"
                 )
-        return Form(schema, self._loader(annotation, reader), cls)
+        is_flat = all(p.form.cls in _SCALARS or "enum" in p.form.schema for p in properties)
+        return Form(schema, self._loader(annotation, reader, is_flat=is_flat), cls)
 
-    def _loader(self, annotation: Any, reader: TypeReader) -> _Convert:
+    def _loader(self, annotation: Any, reader: TypeReader, *, is_flat: bool = False) -> _Convert:
         """Load with msgspec. Types that it lacks go to the user's hook, or else to the reader."""
         has_raw = False
-        for part, owner, name in _type_parts(annotation):
+        # Scalars have no problem to find, and looking takes a tenth of a definition's time.
+        for part, owner, name in () if is_flat else _type_parts(annotation):
             has_raw |= isinstance(part, info.RawType)
             if problem := _problem(part):
                 with reader.field(owner, name, Any):

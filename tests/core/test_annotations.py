@@ -84,3 +84,11 @@ def test_a_marker_is_seen_beside_an_undefined_name():
 def test_an_annotation_that_cannot_be_evaluated_names_the_cause(read, text, cause):
     with pytest.raises(SchemaError, match=cause):
         read(text)
+
+
+def test_a_base_made_at_run_time_has_its_markers_read():
+    members = {"__annotations__": {"owner": Annotated[str, FromContext]}, "__module__": "builtins"}
+    base = dataclasses.dataclass(type("Base", (), members))
+    job = dataclasses.dataclass(type("Job", (base,), {}))
+    with pytest.raises(SchemaError, match="FromContext cannot stand inside"):
+        tool(function_of(job))

@@ -12,6 +12,7 @@ from typing import Annotated, Any, get_args, get_origin
 
 from standard_tool._annotations import (
     Scope,
+    field_annotations,
     field_scopes,
     is_record,
     is_typed_dict,
@@ -252,8 +253,8 @@ def descriptions(annotation: Any) -> dict[str, str]:
     """
     cls = get_origin(annotation) or annotation
     scopes, found = field_scopes(annotation), {}
-    annotations = {k: v for base in reversed(cls.__mro__) for k, v in own_annotations(base).items()}
-    for name in scopes:
+    annotations = {name: written for _, name, written in reversed(list(field_annotations(cls)))}
+    for name in scopes.keys() & annotations.keys():
         with suppress(SchemaError):  # Its library may see names that are not in scope here.
             found[name] = description_in(scopes[name].resolve(annotations[name]))
     found |= {f.name: text for f in fields_of(cls) or () if (text := described_in_metadata(f))}

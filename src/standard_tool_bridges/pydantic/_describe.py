@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
 from typing import Any
@@ -90,6 +91,16 @@ def describe(tree: CoreTree, *, output: bool) -> Schema:
         raise SchemaError("SkipJsonSchema hides the whole type: put it on a field") from None
 
 
+@dataclass
+class _Methods:
+    """A generator's method for each type of node, found on use."""
+
+    generator: GenerateJsonSchema
+
+    def __getitem__(self, kind: str) -> Any:
+        return getattr(self.generator, f"{kind.replace('-', '_')}_schema")
+
+
 class _Generator(GenerateJsonSchema):
     # Nodes are typed as Any because pydantic's own names for them differ between its versions.
 
@@ -98,6 +109,9 @@ class _Generator(GenerateJsonSchema):
         self._tree = tree
         self._output = output
         self._ancestors: list[Node] = []
+
+    def build_schema_type_to_method(self) -> Any:
+        return _Methods(self)  # pydantic looks them all up, which is 7% of a definition's time.
 
     @property
     def mode(self) -> JsonSchemaMode:

@@ -65,7 +65,8 @@ def property_schemas(
     for field in properties:
         schema = (_with_default if loading else _with_null)(field, definitions)
         # The field's description replaces that of its type, such as an enum's docstring.
-        is_undescribed = schema.get("description") in (None, own_description(field.form.cls))
+        said = schema.get("description")
+        is_undescribed = said is None or said == own_description(field.form.cls)
         if text := field.description or (is_undescribed and entries.get(field.name)):
             schema["description"] = text
         if wire_name(field) != field.name:
