@@ -423,3 +423,10 @@ def test_keys_that_are_loaded_or_dumped_as_one_are_an_issue():
     for field, value in [(fields.Dict(fields.UUID()), UUID(ID)), (fields.Dict(), 1)]:
         with pytest.raises(StandardToolValidationError, match=r"it\b.*two keys"):
             holding(field).dump({"it": {value: 1, str(value): 2}})
+
+
+def test_the_default_of_a_password_is_not_advertised():
+    password = fields.Str(load_default="hunter2", metadata={"format": "password"})
+    schema = as_schema(Schema.from_dict({"password": password}))
+    assert "default" not in schema.to_json_schema()["properties"]["password"]
+    assert schema.validate({}).value == {"password": "hunter2"}

@@ -121,9 +121,9 @@ def _with_others_dumped(value: Any) -> Any:
     if isinstance(value, list | tuple | deque | Set):
         members = list(map(_with_others_dumped, value))
         return value if all(map(is_, members, value)) else members
-    if not dataclasses.is_dataclass(cls):
+    if not dataclasses.is_dataclass(type(value)):
         return value
-    if _has_markers(type(value)) or (claimant(cls) and not uses_dataclasses_json(cls)):
+    if _has_markers(cls) or (claimant(cls) and not uses_dataclasses_json(cls)):
         return dump_untyped(value)
     copied = value  # A field's encoder gets the user's own objects, unless something changes.
     for field in dataclasses.fields(cls):
