@@ -389,3 +389,11 @@ def test_a_change_in_tracebacks_fails_loudly(converter, monkeypatch):
     _internals.self_check.cache_clear()
     with pytest.raises(SchemaError, match="has changed what the bridge reads"):
         AttrsSchema(Account, converter)
+
+
+@pytest.mark.parametrize("total", [True, False])
+def test_a_rename_on_a_typed_dict_holds(total):
+    row, converter = TypedDict("row", {"a": int}, total=total), cattrs.Converter()  # noqa: UP013
+    hook = cattrs.gen.typeddicts.make_dict_structure_fn(row, converter, a=override(rename="b"))
+    converter.register_structure_hook(row, hook)
+    assert value(holder(row, converter), {"x": {"b": 1}}).x == {"a": 1}

@@ -120,19 +120,22 @@ def has_own_form(hook: Any, tp: Any, converter: Any, mode: Mode) -> bool:
     if dumps_as_mapping(hook, tp):
         return False
     if is_typeddict(get_origin(tp) or tp) and _is_compiled(hook) and not is_generated(hook):
-        # cattrs 25.1 does not record a TypedDict's overrides, so the hook is tried on a sample.
-        make = typeddicts.make_dict_structure_fn, typeddicts.make_dict_unstructure_fn
-        usual, sample = (
-            make[mode == "output"](tp, converter),
-            {f.name: f for f in fields_of(tp) or ()},
-        )
-        with suppress(Exception):  # It fails if it looks for a renamed key.
-            keeps_keys = _dry_run(hook, sample) == sample
-            return not keeps_keys or _fields_differ(hook, usual)
-        return True
+        return _is_overridden(hook, tp, converter, mode)
     is_array = attrs.has(tp) and converter.unstruct_strat is cattrs.UnstructureStrategy.AS_TUPLE
     is_base85 = tp is bytes and is_preset(hook) and not _module_of(hook).endswith("msgspec")
     return is_custom(hook) or (is_array and not is_generated(hook)) or is_base85
+
+
+def _is_overridden(hook: Any, typed_dict: Any, converter: Any, mode: Mode) -> bool:
+    """cattrs 25.1 does not record a TypedDict's overrides, so its hook is tried on a sample."""
+    sample = {field.name: field.name for field in fields_of(typed_dict) or ()}
+    if mode == "output":
+        usual = typeddicts.make_dict_unstructure_fn(typed_dict, converter)
+        return _dry_run(hook, sample) != sample or _fields_differ(hook, usual)
+    with suppress(KeyError, cattrs.BaseValidationError):  # It looks for a renamed key.
+        if _dry_run(hook, sample, typed_dict, each=lambda *_: None) == dict.fromkeys(sample):
+            return _fields_differ(hook, typeddicts.make_dict_structure_fn(typed_dict, converter))
+    return True
 
 
 def prefers_field_converters(converter: cattrs.BaseConverter | None) -> bool:
@@ -190,7 +193,8 @@ def _is_same_function(one: Any, other: Any) -> bool:
 
 def _fields_differ(hook: Any, usual: Any) -> bool:
     own, its = _defaults(hook), _defaults(usual)
-    return any(differs(own[name], its.get(name)) for name in own if name.startswith(_FIELD_HOOKS))
+    hooks = (name for name in own if name.startswith(_FIELD_HOOKS) and own[name] != its.get(name))
+    return any(differs(own[name], its.get(name)) for name in hooks)
 
 
 def _keys(generated: Any) -> tuple[Any, ...]:
@@ -214,10 +218,10 @@ def _dumped(generated: Any) -> dict[str, str]:
     return {}
 
 
-def _dry_run(generated: Any, sample: Any) -> Any:
-    """Run a generated hook with its fields' hooks and defaults, the user's code, switched off."""
+def _dry_run(generated: Any, *arguments: Any, each: Hook = lambda value=None, *_: value) -> Any:
+    """Run a generated hook with `each` in place of its fields' hooks and defaults: no user code."""
     replaced = (name for name in _defaults(generated) if name.startswith(_USER_CODE))
-    return generated(sample, **dict.fromkeys(replaced, lambda value=None, *_: value))
+    return generated(*arguments, **dict.fromkeys(replaced, each))
 
 
 def _parts(hook: Any) -> Iterator[Any]:
