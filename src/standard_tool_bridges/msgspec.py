@@ -77,6 +77,7 @@ class MsgspecSchema(TypeBridge[_T]):
         self._dec_hook = dec_hook
         self._enc_hook = enc_hook
         self._schema_hook = schema_hook
+        self._written_as_is: set[type] = set()  # Structs with no field to convert on output.
         super().__init__(native, unknown=unknown, precheck=precheck)
 
     @classmethod
@@ -98,9 +99,8 @@ class MsgspecSchema(TypeBridge[_T]):
         origin, loading = get_origin(annotation) or annotation, reader.mode == "input"
         if _is_struct(origin):
             return reader.define(annotation, lambda: self._struct(annotation, origin, reader))
-        if loading and origin is list and any(map(_is_struct, get_args(annotation))):
-            schema = reader.read_standard(annotation).schema
-            return Form(schema, self._loader(annotation, reader), list)  # One call for all items.
+        if origin is list and any(map(_is_struct, get_args(annotation))):
+            return self._list(annotation, reader)
         if origin is Annotated:
             return _annotated(annotation, reader)
         if annotation is msgspec.Raw:
@@ -108,6 +108,19 @@ class MsgspecSchema(TypeBridge[_T]):
         if (self._dec_hook if loading else self._enc_hook) and _is_custom(annotation):
             return self._custom(annotation, loading)
         return None
+
+    def _list(self, annotation: Any, reader: TypeReader) -> Form:
+        """msgspec takes a list of Structs whole, which saves a Python call for each item."""
+        form = reader.read_standard(annotation)
+        if reader.mode == "input":
+            return replace(form, convert=self._loader(annotation, reader))
+        as_is, by_item = self._written_as_is & {*get_args(annotation)}, form.convert
+
+        def dump(value: Any) -> Any:
+            is_ready = type(value) is list and as_is.issuperset(map(type, value))
+            return value if is_ready or not by_item else by_item(value)
+
+        return replace(form, convert=dump)
 
     def _custom(self, annotation: Any, loading: bool) -> Form | None:
         """The form of a type that the user's hooks convert."""
@@ -136,6 +149,8 @@ class MsgspecSchema(TypeBridge[_T]):
         record = reader.record(cls, properties)
         schema = _struct_schema(cls, record.schema)
         if reader.mode == "output":
+            if annotation is cls and not any(p.form.convert for p in properties):
+                self._written_as_is.add(cls)
             return Form(schema, _struct_dumper(cls, properties, record), cls)
         if reason := _why_undecodable(annotation):
             suspects = [field for field in fields if _why_undecodable(field.type)]
