@@ -393,7 +393,7 @@ def test_a_change_in_tracebacks_fails_loudly(converter, monkeypatch):
 
 @pytest.mark.parametrize("total", [True, False])
 def test_a_rename_on_a_typed_dict_holds(total):
-    row, converter = TypedDict("row", {"a": int}, total=total), cattrs.Converter()  # noqa: UP013
+    row, converter = TypedDict("row", {"a": int}, total=total), cattrs.Converter()
     hook = cattrs.gen.typeddicts.make_dict_structure_fn(row, converter, a=override(rename="b"))
     converter.register_structure_hook(row, hook)
     assert value(holder(row, converter), {"x": {"b": 1}}).x == {"a": 1}
