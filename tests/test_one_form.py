@@ -184,6 +184,13 @@ def test_a_plain_dataclass_honours_pydantics_field():
     assert lenient.validate({"userId": 1, "user_id": 2, "admin": True}).value == user
 
 
+def test_a_subclass_may_hide_a_field_that_the_declared_class_shows():
+    base = make_dataclass("Base", [("n", Annotated[int, Field(ge=0)]), ("token", str, "shown")])
+    hiding = make_dataclass("Hiding", [("token", Secret, "secret")], bases=(base,))
+    assert as_schema(base).dump(hiding(1)) == {"n": 1}
+    assert as_schema(base).dump(base(1)) == {"n": 1, "token": "shown"}
+
+
 def test_the_list_of_fields_says_which_are_hidden_or_renamed():
     options = {field.name: field.options for field in fields_of(User)}
     assert [name for name, each in options.items() if each.hidden] == ["token", "pin"]

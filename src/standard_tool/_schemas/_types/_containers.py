@@ -10,6 +10,8 @@ from math import isfinite
 from types import MappingProxyType
 from typing import Any
 
+import msgspec
+
 from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema, hints
 from standard_tool._schemas._discovery import claimant
@@ -86,8 +88,6 @@ def _is_collection(value: Any) -> bool:
 
 
 def _is_hashable(cls: Any) -> bool:
-    import msgspec
-
     if cls.__hash__ is msgspec.Struct.__hash__ and issubclass(cls, msgspec.Struct):
         return cls.__struct_config__.frozen or not cls.__struct_config__.eq
     return cls.__hash__ is not None

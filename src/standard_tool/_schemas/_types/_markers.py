@@ -8,6 +8,8 @@ from decimal import Decimal
 from types import NoneType
 from typing import Any, NamedTuple
 
+import msgspec
+
 from standard_tool._annotations import is_constraint, is_grouped
 from standard_tool._json import json_form
 from standard_tool._jsonschema import Schema, hints, merge
@@ -146,8 +148,6 @@ def _bound_rule(form: Form, name: str, bound: Any) -> _Rule:
 
 def _converted(bound: Any, cls: type) -> Any:
     """A bound may be written loosely, as in `Gt(0)` on a timedelta or a date on a datetime."""
-    import msgspec
-
     if cls is datetime and type(bound) is date:
         return datetime.combine(bound, time())
     if not isinstance(bound, str | int | float):

@@ -9,6 +9,8 @@ from functools import lru_cache
 from keyword import iskeyword
 from typing import Any, Never
 
+import msgspec
+
 from standard_tool._annotations import extra_items, is_typed_dict
 from standard_tool._json import Convert, InvalidData
 from standard_tool._jsonschema import Schema, hints, json_type, keywords_in
@@ -18,6 +20,7 @@ from standard_tool._schemas._fields import (
     FieldOptions,
     described_in_metadata,
     documented,
+    fields_of,
     is_secret,
 )
 from standard_tool._schemas._types._definitions import Definitions
@@ -173,8 +176,19 @@ def record_dumper(cls: type, properties: Sequence[Property]) -> Convert:
 
 @lru_cache(maxsize=256)
 def _is_read_as(cls: type, kind: type) -> bool:
-    """Whether `kind` is a subclass of `cls` that no other library dumps."""
-    return issubclass(kind, cls) and dumping_bridge(kind) in (None, dumping_bridge(cls))
+    """Whether `kind` is a subclass of `cls` that hides no more, and that no other library dumps."""
+    if not (issubclass(kind, cls) and dumping_bridge(kind) in (None, dumping_bridge(cls))):
+        return False
+    declared = {field.name: field.options for field in fields_of(cls) or ()}
+    return not any(
+        _hides(field.options) and not _hides(declared[field.name])
+        for field in fields_of(kind) or ()
+        if field.name in declared
+    )
+
+
+def _hides(options: FieldOptions) -> bool:
+    return bool(options.hidden or options.skipped or options.omit)
 
 
 def _attribute_reader(names: list[tuple[str, str]]) -> Convert:
@@ -255,8 +269,6 @@ def _either(first: Convert | None, second: Convert) -> Convert:
 
 def is_unset(thing: Any) -> bool:
     """Whether this is msgspec's marker for an absent key, or the marker's type."""
-    import msgspec
-
     return thing is msgspec.UNSET or thing is msgspec.UnsetType
 
 

@@ -13,6 +13,8 @@ from types import NoneType
 from typing import Any
 from uuid import UUID
 
+import msgspec
+
 from standard_tool._json import OUTPUT_LIMITS, Convert, InvalidData, copy_json, json_form
 from standard_tool._jsonschema import Schema
 from standard_tool._schemas._types._forms import Form, invalid, with_errors_as_issues
@@ -102,8 +104,6 @@ def _text_form(cls: type, known: TextType, loading: bool) -> Form:
 
 @cache
 def _msgspec_form(cls: type, loading: bool, checked: bool) -> Form:
-    import msgspec
-
     def load(data: Any) -> Any:
         try:
             return msgspec.convert(data, cls)
