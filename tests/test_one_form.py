@@ -16,6 +16,7 @@ import pydantic
 import pytest
 from annotated_types import Ge, MaxLen, MinLen
 from pydantic import AfterValidator, Field
+from pydantic.fields import FieldInfo
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypeAliasType
 
@@ -189,6 +190,13 @@ def test_a_subclass_may_hide_a_field_that_the_declared_class_shows():
     hiding = make_dataclass("Hiding", [("token", Secret, "secret")], bases=(base,))
     assert as_schema(base).dump(hiding(1)) == {"n": 1}
     assert as_schema(base).dump(base(1)) == {"n": 1, "token": "shown"}
+
+
+def test_a_subclass_of_a_marker_hides_its_field_too():
+    column = type("Column", (FieldInfo,), {})(default="secret", exclude=True)
+    row = make_dataclass("Row", [("n", int), ("token", str, column)])
+    for declared in (row, Any):
+        assert as_schema(declared).dump(row(1, "secret")) == {"n": 1}
 
 
 def test_the_list_of_fields_says_which_are_hidden_or_renamed():

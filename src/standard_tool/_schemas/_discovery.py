@@ -89,6 +89,9 @@ class _Unbridged:
 
     _for_results = __call__
 
+    def read_marker(self, marker: Any, annotation: Any) -> None:
+        return None
+
 
 _UNBRIDGED = (
     _Unbridged("dataclass-wizard", "dataclass_wizard", "__dataclass_wizard_from_dict__"),
@@ -183,14 +186,12 @@ def claimant(thing: Any) -> BridgeClass:
 
 def constrainer(mention: Mention) -> BridgeClass:
     """The bridge whose library a mention belongs to. A default that is only a value has none."""
-    kind = type(mention.thing)
-    if mention.role == "marker" and is_constraint(mention.thing):
-        return None
-    if mention.role == "default" and not any(
-        kind.__module__.partition(".")[0] == library.module for library in _loaded()
-    ):
-        return None
-    return claimant(mention.thing)
+    thing = mention.thing
+    bridge = None if mention.role == "marker" and is_constraint(thing) else claimant(thing)
+    if bridge and mention.role == "default" and not bridge.read_marker(thing, Any):
+        package = type(thing).__module__.partition(".")[0]
+        return bridge if any(package == library.module for library in _loaded()) else None
+    return bridge
 
 
 def is_schema(thing: Any) -> bool:
