@@ -157,3 +157,13 @@ def test_a_parameter_that_a_marker_leaves_out_needs_a_default():
 
     with pytest.raises(SchemaError, match=r"'admin'.*needs a default"):
         tool(promote)
+
+
+@pytest.mark.parametrize("marker", [Field(exclude=True), fields.String(load_only=True)])
+def test_the_default_of_a_write_only_parameter_is_not_advertised(marker):
+    @tool
+    def log_in(password: Annotated[str, marker] = "hunter2"):
+        return password == "hunter2"
+
+    assert "hunter2" not in str(log_in.input_schema.to_json_schema())
+    assert log_in.execute({}) is True

@@ -70,6 +70,7 @@ from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue, StandardSchemaV1, Success
 
 Arguments = dict[str, Any]
+_Loaders = list[tuple[str, Convert]]
 
 _ONLY_STARS = [(Declared.VAR_POSITIONAL, Declared.empty), (Declared.VAR_KEYWORD, Declared.empty)]
 
@@ -280,7 +281,9 @@ class Inputs:
         if (key := options.input_key or name) in self.parameters:
             raise SchemaError(f"another parameter is called {key!r} too; rename one")
         schema = self._schema_of(marked, default)
-        keywords = self._description(name, marked, text) | _default_keyword(schema, options.default)
+        keywords = self._description(name, marked, text)
+        if options.default is not MISSING and not options.hidden:
+            keywords |= _default_keyword(schema, options.default)
         self.parameters[key] = Parameter(name, schema, required, keywords)
 
     def _add_others(self, name: str, annotation: Any) -> None:
@@ -292,12 +295,13 @@ class Inputs:
     def _schema_of(self, annotation: Any, default: Any = None) -> StandardSchemaV1:
         refuse_injected(annotation, default)
         try:
-            return as_schema(self._source.in_scope(annotation))
+            schema: StandardSchemaV1 = as_schema(self._source.in_scope(annotation))
         except SchemaError as error:
             raise SchemaError(
                 f"{error}. If your program supplies it, not the model, mark the parameter as "
                 "Annotated[..., FromContext]"
             ) from error.__cause__
+        return schema
 
     def _description(self, name: str, annotation: Any, fallback: str | None = None) -> Schema:
         text, entry = description_in(annotation), self._docstring.description_of(name)
@@ -346,7 +350,7 @@ def _as_array(annotation: Any) -> Any:
 def _default_keyword(schema: Any, default: Any) -> Schema:
     """Advertise a default, unless it is a secret or the schema would refuse it."""
     check = port_of(schema).input_check
-    if default is MISSING or is_secret(default, check.schema if check else {}):
+    if is_secret(default, check.schema if check else {}):
         return {}
     data = default
     if type(default) not in (str, int, bool, NoneType):
@@ -442,7 +446,9 @@ class Parameters(TypeBridge[Arguments]):
             for key, parameter in self._parameters.items()
             if key not in built and (load := loader_of(parameter.schema))
         ]
-        convert = partial(self._convert_with_others if self._others else _convert, loaders)
+        convert: Convert = partial(_convert, loaders)
+        if self._others:
+            convert = partial(self._convert_with_others, loaders, loader_of(self._others.schema))
         if self.precheck and not built:
             return convert
         # The whole check has not run. What is built, or is checked by its own schema, is exempt.
@@ -452,11 +458,14 @@ class Parameters(TypeBridge[Arguments]):
         check = Check(schema)
         return lambda data: convert(check.input_data(data))
 
-    def _convert_with_others(self, loaders: list[tuple[str, Convert]], data: Arguments) -> Any:
-        load = self._others and loader_of(self._others.schema)
-        keys = (key for key in data if key not in self._parameters)
-        others = {key: _refuse_key if key in self._reserved else load for key in keys}
-        return _convert(loaders + [(key, load) for key, load in others.items() if load], data)
+    def _convert_with_others(self, loaders: _Loaders, load: Convert | None, data: Arguments) -> Any:
+        loaders = loaders.copy()
+        for key in data:
+            if key in self._parameters:
+                continue
+            if convert := _refuse_key if key in self._reserved else load:
+                loaders.append((key, convert))
+        return _convert(loaders, data)
 
     def _dump(self, value: Any) -> Any:
         if not isinstance(value, Mapping):
@@ -466,7 +475,7 @@ class Parameters(TypeBridge[Arguments]):
         return convert_entries(dict(value), dumpers)
 
 
-def _convert(loaders: list[tuple[str, Convert]], data: Arguments) -> Arguments:
+def _convert(loaders: _Loaders, data: Arguments) -> Arguments:
     """Convert a copy's entries as a record's are, and fail as a port must."""
     try:
         return convert_entries(data.copy(), loaders)
@@ -584,6 +593,7 @@ def _may_be_context(parameter: Declared) -> bool:
 
 
 def _marked(handler: Callable[..., Any], parameters: list[Declared]) -> list[ContextParameter]:
+    """Those of the parameters that are marked `FromContext`."""
     source = Source(handler, calling_frame())
     found = []
     for parameter in parameters:
