@@ -256,6 +256,8 @@ def refuse_foreign_markers(bridge: Any) -> None:
     if bridge._composes:  # Outside the library's own classes, the reader sees to every marker.
         outside = mentions(whole, is_plain_record)
         own = [m.thing for m in outside if m.role != "marker" and bridge.claims(m.thing)]
+        if not own:
+            return
         whole = tuple[*own]  # type: ignore[valid-type]
     for mention in mentions(whole, enter, _declared):
         if mention.role == "type" or bridge.claims(mention.thing):
