@@ -44,7 +44,6 @@ def assert_dumped(value, data):
         ({ipaddress.ip_address("192.0.2.1"): 1j}, {"192.0.2.1": "1j"}),
         ([math.nan, 1.5], [None, 1.5]),
     ],
-    ids=repr,
 )
 def test_the_standard_librarys_values(value, data):
     assert_dumped(value, data)
