@@ -5,11 +5,16 @@ from standard_tool._tools._builder import (
     standard_tool as standard_tool,
     with_formatted_output as with_formatted_output,
 )
-from standard_tool._tools._call import meant_name as meant_name
 from standard_tool._tools._context import FromContext as FromContext
 from standard_tool._tools._function import tool as tool
-from standard_tool._tools._hooks import ToolCall as ToolCall
+from standard_tool._tools._hooks import ToolCall as ToolCall, current_call as current_call
+from standard_tool._tools._names import (
+    aliases_for as aliases_for,
+    digest as digest,
+    meant_name as meant_name,
+)
 from standard_tool._tools._parameters import Parameters as Parameters
+from standard_tool._tools._progress import report_progress as report_progress
 from standard_tool._tools._result import (
     Presented as Presented,
     ToolResult as ToolResult,
@@ -22,6 +27,7 @@ from standard_tool._tools._threads import wait as wait
 from standard_tool._tools._tool import Tool as Tool
 from standard_tool._tools._toolset import (
     Request as Request,
+    ToolDefinition as ToolDefinition,
     ToolDescription as ToolDescription,
     Tools as Tools,
     Toolset as Toolset,

@@ -6,27 +6,24 @@ A program's call has no repair, hooks or approval, and ends in a value or an exc
 """
 
 import logging
-import re
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 from inspect import isawaitable
 from typing import Any, Generic, Literal, TypeVar
 
-from standard_tool._check import messages
 from standard_tool._json import Limits
 from standard_tool._tools._hooks import Hook, ToolCall, asks_approval, run_in_hooks
+from standard_tool._tools._names import meant_name, own_names, unknown_tool
+from standard_tool._tools._progress import OnProgress, Progress
 from standard_tool._tools._result import ToolResult, refusal, truncated
-from standard_tool._tools._steps import Run, Runnable
+from standard_tool._tools._steps import Run, Runnable, current_run
 from standard_tool._tools._threads import BLOCKING, ON_LOOP, Runner, run_blocking, wait
 from standard_tool.spec import Issue
 
 _Tool_co = TypeVar("_Tool_co", bound=Runnable, covariant=True)
 _log = logging.getLogger("standard_tool")
 _RENAMED = Issue("the tool's name, taken without the model's own prefix or suffix")
-# Models leak these from their chat templates: `functions.pin`, `functions.pin:0`, `pin<|channel|>`.
-_DECORATED_NAME = r"\s*(?:(?:functions?|tools?|default_api)[.:/])?(.+?)(?::[0-9]+|<\|.*|\(\))?\s*"
-_LONGEST_NAME = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +44,7 @@ class CallOptions:
 
     id: str | None = None
     approved: bool = False
+    on_progress: OnProgress | None = None
     undo_strict: bool = False
     """Whether to undo strict mode's encodings, even if the toolset repairs nothing else."""
 
@@ -63,17 +61,23 @@ def find(
     repairs: tuple[Issue, ...] = ()
     entry = entries.get(name) if isinstance(name, str) else None
     if entry is None:
-        meant = meant_name(name, entries)
-        if meant is None or not entries[meant].repair:
+        names = own_names(entries)
+        meant = name if isinstance(name, str) and name in names else meant_name(name, names)
+        if meant is None or not (meant == name or entries[names[meant]].repair):
             return refusal("unknown_tool", unknown_tool(name, list(entries)))
-        entry, repairs = entries[meant], (_RENAMED,)
+        entry, repairs = entries[names[meant]], () if meant == name else (_RENAMED,)
     if entry.tool._handler.forwards_to is None:
         return entry, arguments, repairs
     return _follow_call_tool(entry, arguments, repairs, options)
 
 
 async def run_call(
-    found: Found, context: Any, options: CallOptions, runner: Runner, contains_exit: bool
+    found: Found,
+    context: Any,
+    options: CallOptions,
+    runner: Runner,
+    contains_exit: bool,
+    progress: Progress | None = None,
 ) -> ToolResult:
     """Run a model's call. Only what must reach the caller, such as cancellation, is raised."""
     if isinstance(found, ToolResult):
@@ -81,7 +85,15 @@ async def run_call(
     entry, arguments, repairs = found
     tool = entry.tool
     run = Run(tool, context, runner, contains_exit)
-    run.repairs = repairs
+    run.repairs, run.given = repairs, entry.given
+    if options is not NO_OPTIONS:
+        if options.on_progress is not None and progress is None:
+            progress = Progress(options.on_progress)
+            call = run_call(found, context, options, runner, contains_exit, progress)
+            return await progress.around(call, runner)  # type: ignore[no-any-return]
+        run.id, run.report = options.id, progress.report if progress else None
+    outer = current_run.get()
+    current_run.set(run)
     try:
         if run.read(arguments, entry.limits, entry.repair):
             await _repair(run, entry, arguments, options)
@@ -92,6 +104,7 @@ async def run_call(
                 await run.work()
             result = run.result() if tool._handler.formatter is None else await _result(run)
     finally:
+        current_run.set(outer)
         if run.runner is not ON_LOOP:
             run.runner.release()
     if result.exception is not None:
@@ -123,19 +136,20 @@ async def pending(
     if options.approved or not entry.tool.needs_approval:
         return None
     run = Run(entry.tool, context, runner)
+    run.id, run.given = options.id, entry.given
+    outer = current_run.get()
+    current_run.set(run)
     try:
         if run.read(arguments, entry.limits, entry.repair):
             await _repair(run, entry, arguments, options)
-    finally:
-        run.runner.release()
-    if run.error is not None:
-        return None
-    call = ToolCall(run, entry.given, options.id)
-    try:
-        return call if await asks_approval(call) else None
+        call = ToolCall(run)
+        return call if run.error is None and await asks_approval(call) else None
     except Exception as error:
         run.contain(error)
         return call  # If the rule cannot decide, a person does.
+    finally:
+        current_run.set(outer)
+        run.runner.release()
 
 
 async def run_bare(run: Run, input: Any) -> None:
@@ -163,7 +177,7 @@ async def _repair(run: Run, entry: Entry[Runnable], arguments: Any, options: Cal
 
 async def _run_guarded(run: Run, entry: Entry[Runnable], options: CallOptions) -> ToolResult:
     """The rest of a call that has hooks, or may need approval."""
-    call = ToolCall(run, entry.given, options.id)
+    call = ToolCall(run)
 
     async def approve_and_work() -> None:
         try:
@@ -238,20 +252,3 @@ def _follow_call_tool(
     limits = replace(inner.limits, max_text=max_text)
     entry = replace(inner, hooks=outer.hooks + inner.hooks, limits=limits)
     return entry, arguments, repairs + run.repairs + inner_repairs
-
-
-def meant_name(name: object, names: Container[str]) -> str | None:
-    """The one of `names` that `name` is, once the model's own prefix or suffix is removed."""
-    if not isinstance(name, str) or len(name) > _LONGEST_NAME:
-        return None
-    match = re.fullmatch(_DECORATED_NAME, name)
-    return match[1] if match and match[1] in names else None
-
-
-def unknown_tool(name: object, names: list[str]) -> str:
-    """The message for a name that no tool has."""
-    name = name if isinstance(name, str) else ""
-    # Any other prefix may mean another server's tool, so ours is only suggested.
-    last = re.split(r"[.:/]|__", name[-_LONGEST_NAME:])[-1]
-    likely = meant_name(name, names) or (last if last in names else None)
-    return messages.unknown_tool(name, names, likely)

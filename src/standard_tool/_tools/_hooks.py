@@ -7,7 +7,7 @@ from typing import Any, final
 
 from standard_tool._json import decode, encode
 from standard_tool._tools._result import ToolResult
-from standard_tool._tools._steps import Run
+from standard_tool._tools._steps import Run, current_run
 from standard_tool._tools._threads import BLOCKING, is_stray_cancellation
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import StandardToolV0
@@ -21,13 +21,12 @@ NeedsApproval = bool | Callable[["ToolCall"], bool | Awaitable[bool]]
 class ToolCall:
     """One call, as a hook, an approval rule or the caller of `pending` sees it."""
 
-    __slots__ = ("_arguments", "_id", "_response", "_result", "_run", "_tool")
+    __slots__ = ("_arguments", "_response", "_result", "_run")
 
-    def __init__(self, run: Run, tool: StandardToolV0, id: str | None, /) -> None:
+    def __init__(self, run: Run, /) -> None:
         """Private: calls come from a Toolset."""
         self._run = run
-        self._tool = tool
-        self._id = id
+        run.call = self
         self._arguments = encode(run.data)
         self._result: ToolResult | None = None
         self._response: tuple[Run, Awaitable[None]] | None = None
@@ -40,7 +39,8 @@ class ToolCall:
     @property
     def tool(self) -> StandardToolV0:
         """The tool itself, as the toolset holds it."""
-        return self._tool
+        tool: StandardToolV0 = self._run.given or self._run.tool  # type: ignore[assignment]
+        return tool
 
     @property
     def arguments(self) -> Any:
@@ -59,7 +59,7 @@ class ToolCall:
     @property
     def id(self) -> str | None:
         """The provider's or the framework's id for the call, or None."""
-        return self._id
+        return self._run.id
 
     @property
     def result(self) -> ToolResult | None:
@@ -107,6 +107,15 @@ class ToolCall:
 
     def __repr__(self) -> str:
         return f"ToolCall(name={self.name!r}, arguments={self.arguments!r}, id={self.id!r})"
+
+
+def current_call() -> ToolCall | None:
+    """The call that is running, or None outside one.
+
+    It works in a validator, a serializer, a handler and whatever they call, under `execute` too.
+    """
+    run = current_run.get()
+    return None if run is None else run.call or ToolCall(run)
 
 
 def _check_earlier_result(run: Run, result: ToolResult) -> None:

@@ -7,6 +7,7 @@ A step does not raise an ordinary exception. It stores it as `error`, which `exe
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from inspect import isawaitable
@@ -106,12 +107,15 @@ class Run:
         error: The first exception that ended the call.
     """
 
-    __slots__ = (
-        "contains_exit", "context", "data", "dumped", "error", "input_port", "output",
-        "output_port", "repairs", "runner", "stage", "tool", "value",
-    )  # fmt: skip
     output: Any
     dumped: ToolResult
+    # Few calls set these, and a default here costs the others nothing.
+    id: str | None = None
+    given: Any = None
+    """The object that the user passed as the tool, if that was not a `Tool`."""
+    report: Callable[..., None] | None = None
+    call: Any = None
+    """The `ToolCall`, once something has asked for it."""
 
     def __init__(
         self, tool: Runnable, context: Any, runner: Runner, contains_exit: bool = False
@@ -375,6 +379,9 @@ class Run:
         if isinstance(error, TimedOut):
             return "timeout"
         return "tool_error" if isinstance(error, ToolError) else "crash"
+
+
+current_run: ContextVar[Run | None] = ContextVar("standard_tool.current_run", default=None)
 
 
 def _takes_only_objects(port: SchemaPort) -> bool:

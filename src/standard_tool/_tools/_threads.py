@@ -50,6 +50,8 @@ class LoopIsRunning(RuntimeError):
 class Runner:
     """Runs every step on the event loop that awaits the call."""
 
+    is_async = True
+    """Whether the caller awaits the call."""
     is_abandoned = False
     """Whether the call stopped waiting for its thread, which cannot be stopped and so runs on."""
 
@@ -67,6 +69,8 @@ class Runner:
 
 class _Blocking(Runner):
     """Runs every step in a sync caller's own thread, under `run_blocking`."""
+
+    is_async = False
 
     @types.coroutine
     def wait(self, awaitable: Awaitable[_T]) -> Generator[Awaitable[_T], _T, _T]:
@@ -376,10 +380,14 @@ def wait(awaitable: Awaitable[_T], name: str) -> _T:
     return asyncio.run(main())
 
 
+def running_loop() -> "asyncio.AbstractEventLoop | None":
+    """The event loop that runs in this thread, if one does."""
+    asyncio = sys.modules.get("asyncio")
+    return asyncio._get_running_loop() if asyncio else None
+
+
 def _refuse_running_loop(awaitable: Awaitable[Any], name: str) -> None:
-    try:
-        sys.modules["asyncio"].get_running_loop()
-    except RuntimeError:
+    if running_loop() is None:
         return
     _discard(awaitable)
     raise LoopIsRunning(

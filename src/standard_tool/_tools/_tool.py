@@ -11,7 +11,7 @@ from typing import Any, Generic, NoReturn, Self, TypedDict, TypeVar, Unpack, ove
 from standard_tool._schemas import Bridge, DataPort, SchemaPort, port_of
 from standard_tool._tools._call import run_bare
 from standard_tool._tools._hooks import NeedsApproval
-from standard_tool._tools._steps import NO_INPUT, Handler, Run
+from standard_tool._tools._steps import NO_INPUT, Handler, Run, current_run
 from standard_tool._tools._threads import BLOCKING, ON_LOOP, is_async, run_blocking
 from standard_tool.spec import StandardSchemaV1
 
@@ -184,8 +184,14 @@ class Tool(Generic[_R_co, _M_contra]):
                 handler raises passes through too.
         """
         run = Run(self, context, BLOCKING)
-        # A handler or a formatter that returns an awaitable makes this call async too.
-        rest = run_blocking(run_bare(run, input), self.name, None, lambda: run.stage == "handler")
+        token = current_run.set(run)
+        try:
+            # A handler or a formatter that returns an awaitable makes this call async too.
+            rest = run_blocking(
+                run_bare(run, input), self.name, None, lambda: run.stage == "handler"
+            )
+        finally:
+            current_run.reset(token)
         result: _R_co = run.returned() if rest is None else _returned_after(rest, run)  # type: ignore[assignment]
         return result
 
@@ -198,12 +204,16 @@ class Tool(Generic[_R_co, _M_contra]):
     async def aexecute(self, input: Any = NO_INPUT, context: Any = None) -> Any:
         """`execute` for async code. A sync handler runs in a thread, unless `threaded=False`."""
         run = Run(self, context, ON_LOOP)
-        await run_bare(run, input)
-        return run.returned()
+        return await _returned_after(run_bare(run, input), run)
 
 
 async def _returned_after(rest: Awaitable[None], run: Run) -> Any:
-    await rest
+    outer = current_run.get()
+    current_run.set(run)
+    try:
+        await rest
+    finally:
+        current_run.set(outer)
     return run.returned()
 
 

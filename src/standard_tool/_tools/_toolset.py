@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, final
 
@@ -17,13 +18,13 @@ from standard_tool._tools._call import (
     Found,
     call_blocking,
     find,
-    meant_name,
     pending,
     run_call,
-    unknown_tool,
 )
 from standard_tool._tools._hooks import Hook, ToolCall
+from standard_tool._tools._names import aliases_for, meant_name, own_names, unknown_tool
 from standard_tool._tools._parameters import defining
+from standard_tool._tools._progress import OnProgress
 from standard_tool._tools._result import ToolResult
 from standard_tool._tools._search import SearchIndex, ToolEntry, index_of, search_and_call
 from standard_tool._tools._threads import BLOCKING, ON_LOOP, run_blocking
@@ -32,7 +33,33 @@ from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardToolV0
 
 _DEFAULT_LIMITS = Limits()
-_APPROVED = CallOptions(approved=True)
+
+
+@dataclass(frozen=True, slots=True)
+class ToolDefinition:
+    """A tool as plain data, for an adapter to offer to a framework.
+
+    Attributes:
+        name: A name that every provider takes, and that `call` accepts.
+        title: A name for people.
+        description: What a model reads.
+        input_schema: JSON Schema with an object at its root.
+        output_schema: JSON Schema of a result's `data`, if that is known.
+        annotations: MCP's hints, in its camelCase.
+        meta: The tool's static data.
+        may_need_approval: Whether `pending` can ever return a call to it.
+        sequential: Whether its calls must not overlap with others.
+    """
+
+    name: str
+    title: str | None
+    description: str
+    input_schema: dict[str, Any]
+    output_schema: dict[str, Any] | None
+    annotations: dict[str, Any]
+    meta: Mapping[str, Any]
+    may_need_approval: bool
+    sequential: bool
 
 
 @final
@@ -101,7 +128,14 @@ class Toolset:
         object.__setattr__(self, "_module", calling_module())
 
     def call(
-        self, name: str, arguments: Any = None, context: Any = None, *, approved: bool = False
+        self,
+        name: str,
+        arguments: Any = None,
+        context: Any = None,
+        *,
+        id: str | None = None,
+        approved: bool = False,
+        on_progress: OnProgress | None = None,
     ) -> ToolResult:
         """Run one tool. Nothing that a model sends makes this raise.
 
@@ -109,21 +143,69 @@ class Toolset:
             name: The tool's name.
             arguments: JSON text, bytes or a mapping.
             context: The caller's own object, for hooks and `FromContext`. No model sees it.
+            id: The provider's or the framework's id for the call, which hooks can read.
             approved: Whether a person has agreed to this call, should the tool need that.
+            on_progress: A sync or async function of `(done, total, message)`. It gets each
+                `report_progress`, in order and before the result. Its errors are only logged.
 
         Raises:
             RuntimeError: The tool or a hook is async, and an event loop is running. Use `acall`.
         """
-        options = _APPROVED if approved is True else NO_OPTIONS
+        options = NO_OPTIONS
+        if approved or on_progress is not None or id is not None:
+            options = CallOptions(id, approved is True, on_progress)
         return call_blocking(find(self._entries, name, arguments, options), context, options)
 
     async def acall(
-        self, name: str, arguments: Any = None, context: Any = None, *, approved: bool = False
+        self,
+        name: str,
+        arguments: Any = None,
+        context: Any = None,
+        *,
+        id: str | None = None,
+        approved: bool = False,
+        on_progress: OnProgress | None = None,
     ) -> ToolResult:
         """`call` for async code. A sync handler runs in a thread, unless `threaded=False`."""
-        options = _APPROVED if approved is True else NO_OPTIONS
+        options = NO_OPTIONS
+        if approved or on_progress is not None or id is not None:
+            options = CallOptions(id, approved is True, on_progress)
         found = find(self._entries, name, arguments, options)
         return await run_call(found, context, options, ON_LOOP, True)
+
+    def pending(
+        self, name: str, arguments: Any = None, *, context: Any = None, id: str | None = None
+    ) -> ToolCall | None:
+        """Return the call if it would wait for approval, or else None. No hook or handler runs."""
+        return pending_call(self, Request(name, arguments, context, id))
+
+    async def apending(
+        self, name: str, arguments: Any = None, *, context: Any = None, id: str | None = None
+    ) -> ToolCall | None:
+        """`pending` for async code, or for an approval rule or a validator that is async."""
+        return await apending_call(self, Request(name, arguments, context, id))
+
+    def definitions(self) -> list[ToolDefinition]:
+        """Describe each tool, for an adapter. The schemas are copies that it may change.
+
+        Raises:
+            SchemaError: A tool has no JSON Schema, or its input cannot be an object.
+        """
+        aliases = aliases_for(self._entries)
+        return [
+            ToolDefinition(
+                name=aliases.get(tool.name, tool.name),
+                title=tool.title,
+                description=tool.description,
+                input_schema=deepcopy(tool.parameters()),
+                output_schema=deepcopy(tool.output_schema),
+                annotations=tool.annotations,
+                meta=tool.meta,
+                may_need_approval=tool.may_need_approval,
+                sequential=tool.sequential,
+            )
+            for tool in describe_tools(self)
+        ]
 
     def with_hooks(self, *hooks: Hook) -> "Toolset":
         """The same tools with more hooks, which go outside those that the tools already have."""
@@ -241,7 +323,7 @@ class Request:
     undo_strict: bool = False
 
     def _in(self, toolset: Toolset) -> tuple[Found, Any, CallOptions]:
-        options = CallOptions(self.id, self.approved is True, self.undo_strict)
+        options = CallOptions(self.id, self.approved is True, None, self.undo_strict)
         return find(toolset._entries, self.name, self.arguments, options), self.context, options
 
 
@@ -267,8 +349,9 @@ async def apending_call(toolset: Toolset, request: Request) -> ToolCall | None:
 def runs_in_turn(toolset: Toolset, request: Request) -> bool:
     """Whether the call is to a tool that must not overlap with the reply's other calls."""
     entries = toolset._entries
-    entry = entries.get(request.name) or entries.get(meant_name(request.name, entries) or "")
-    return entry is not None and entry.tool.sequential
+    names = own_names(entries)
+    name = request.name if request.name in names else meant_name(request.name, names)
+    return name is not None and entries[names[name]].tool.sequential
 
 
 @dataclass(frozen=True)
