@@ -13,7 +13,8 @@ MODULES = {
     "standard_tool": (
         "Bridge Failure FromContext Issue Limits Media ReplyError SchemaError StandardSchemaV1 "
         "StandardToolV0 StandardToolValidationError Success Tool ToolCall ToolError "
-        "ToolResult Toolset as_schema standard_tool tool with_formatted_output"
+        "ToolDefinition ToolResult Toolset as_schema current_call report_progress standard_tool "
+        "tool with_formatted_output"
     ),
     "standard_tool.bridging": (
         "Field FieldOptions Form Property TypeBridge TypeReader claimant descriptions dump_untyped "

@@ -1,19 +1,11 @@
-"""Aliases for the tool names and property keys that a provider would refuse.
+"""Aliases for the tool names and property keys that a provider would refuse."""
 
-An alias is a name's letters and digits plus a hash of the whole name, so every provider accepts it.
-It depends on other names only if it would collide with one. So it is the same in any subset of the
-tools, and can be mapped back without knowing which provider it was sent to.
-"""
-
-import hashlib
 import json
 import re
-import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse
@@ -28,38 +20,11 @@ from standard_tool._jsonschema import (
     transform,
     walk,
 )
-from standard_tool._tools import Toolset, describe_tools, meant_name
+from standard_tool._tools import Toolset, aliases_for, describe_tools, digest as digest, meant_name
 from standard_tool.errors import SchemaError
 from standard_tool.providers._subset import described, labelled
 
-_is_accepted_everywhere = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}").fullmatch
 _HASHED_KEY = re.compile(r"""_[0-9a-f]{6}\\*["']?\s*:""")  # Also in JSON text within JSON text.
-_MAX_STEM = 57  # With the hash, 64 characters.
-
-
-def digest(*parts: object) -> str:
-    """Return 16 hexadecimal digits that are the same for equal JSON data, in every process."""
-    try:
-        text = json.dumps(parts, sort_keys=True, default=repr)
-    except RecursionError:  # Arguments this deep never run, so they need not be told apart.
-        text = repr(parts[0])
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def _aliases(names: Collection[str]) -> dict[str, str]:
-    """Make an alias for each of `names` that some provider refuses."""
-    taken = set(names)
-    found = {}
-    for name in sorted(name for name in names if not _is_accepted_everywhere(name)):
-        unaccented = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
-        stem = "_".join(re.findall(r"[A-Za-z0-9]+", unaccented))
-        stem = f"_{stem}" if stem[:1].isdigit() else stem
-        if len(stem) > _MAX_STEM:  # Long names often differ only in how they end.
-            stem = f"{stem[: _MAX_STEM // 2]}_{stem[-(_MAX_STEM // 2) :]}"
-        candidates = (f"{stem}_{digest(name, attempt)[:6]}" for attempt in count())
-        found[name] = next(alias for alias in candidates if alias not in taken)
-        taken.add(found[name])
-    return found
 
 
 class Aliases:
@@ -70,7 +35,7 @@ class Aliases:
 
     @cached_property
     def _by_name(self) -> dict[str, str]:
-        return _aliases([tool.name for tool in self._toolset])
+        return aliases_for([tool.name for tool in self._toolset])
 
     def of(self, name: str, pattern: str) -> str:
         """Return the name under which a tool goes to a provider whose names match `pattern`."""
@@ -104,7 +69,7 @@ def _key_aliases(schema: Schema) -> dict[str, str]:
     keys: set[str] = set()
     for _, node in walk(schema):
         keys.update(node.get("properties", ()), node.get("required", ()))
-    return _aliases(keys)
+    return aliases_for(keys)
 
 
 def _refused(schema: Schema, pattern: str) -> dict[str, str]:
