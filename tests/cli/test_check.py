@@ -127,9 +127,12 @@ def test_a_run_is_repeatable_and_leaves_no_files(process, write, tmp_path):
 def test_a_bridges_suite(cli, write):
     done = cli("check", f"{REFERENCE / 'attrs_models.py'}:suite")
     assert done.status == 0
-    assert "An attrs class has no setting for unknown keys" in done.out
+    assert "SKIP (2) The library has no unknown-key setting" in done.out
     write("empty.py", "from standard_tool.conformance import Suite; suite = Suite({})")
-    assert cli("check", "empty:suite").status == 1
+    done = cli("check", "empty:suite")
+    assert done.status == 1
+    assert done.out.count("cause:    the suite needs a model named Item") == 1
+    assert done.out.count("FAIL") < 10
 
 
 @pytest.mark.parametrize("words", [[], ["absent.py"], ["liar:absent"], ["liar:is_int"]])

@@ -17,10 +17,8 @@ def row(*cells):
 
 def share(findings, rule):
     statuses = [finding.status for finding in findings if finding.rule == rule]
-    passed = statuses.count("pass")
-    if "skip" in statuses:
-        return "n/a"
-    return passed if passed == len(statuses) else f"**{passed}**"
+    passed, run = statuses.count("pass"), len(statuses) - statuses.count("skip")
+    return f"**{passed} of {run}**" if passed < run else passed or "n/a"
 
 
 def tables():
@@ -30,6 +28,12 @@ def tables():
     for rule in RULES:
         total = sum(finding.rule == rule for finding in results[BRIDGES[0]])
         yield row(rule, total, *(share(findings, rule) for findings in results.values()))
+    yield ""
+    yield row("Bridge", "Its library has no")
+    yield "|---|---|"
+    for bridge in BRIDGES:
+        if lacks := dict.fromkeys(suite_of(bridge)._lacking.values()):
+            yield row(bridge, ", ".join(lacks))
     yield ""
     yield row("Bridge", "Cases", "Why they are not met")
     yield "|---|--:|---|"

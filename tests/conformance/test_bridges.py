@@ -36,5 +36,5 @@ def test_conformance_by_the_async_shortcut(bridge, monkeypatch):
 
     monkeypatch.setattr(Toolset, "call", call)
     for case in CASES:
-        with suppress(pytest.xfail.Exception):
+        with suppress(pytest.xfail.Exception, pytest.skip.Exception):
             suite_of(bridge).test(case)

@@ -1,6 +1,7 @@
 """The suite can fail: each of these bridges breaks one rule, and is caught by it."""
 
 from dataclasses import replace
+from threading import Lock
 from types import UnionType
 from typing import Annotated, get_args, get_origin
 
@@ -9,7 +10,7 @@ import pytest
 
 from standard_tool import Failure, Issue, Success
 from standard_tool.bridging import Form
-from standard_tool.conformance import CASES, Suite
+from standard_tool.conformance import CASES, Suite, run_all
 from standard_tool_bridges.msgspec import MsgspecSchema
 from tests.reference.msgspec_models import suite as sound
 
@@ -141,6 +142,28 @@ class ClaimingEverything(MsgspecSchema):
         return True
 
 
+@breaks("threads/Item/build shares no value")
+class KeepingItsDocument(MsgspecSchema):
+    def build(self, data):
+        self.document = data
+        return super().build(self.document)
+
+
+@breaks("threads/Trip/build shares no issues")
+class KeepingItsErrors(MsgspecSchema):
+    def build(self, data):
+        result = super().build(data)
+        self.errors = result.issues
+        return Failure(self.errors) if self.errors else result
+
+
+@breaks("threads/Trip/serialize shares no value")
+class KeepingItsOutput(MsgspecSchema):
+    def serialize(self, value):
+        type(self).output = super().serialize(value)
+        return self.output
+
+
 class Account(msgspec.Struct):
     name: str
     password: str
@@ -215,6 +238,7 @@ def test_a_failure_gives_the_rule_the_input_what_was_expected_and_what_came():
         'FAIL exact/Item.qty/"5"',
         "  rule:     exact: validate takes JSON types only, coerces nothing and leaves its input"
         " alone",
+        "  cause:    the rule 'exact' is broken",
         "  through:  validate",
         '  input:    {"sku": "ABC-1", "title": "Kettle", "qty": "5", "weight": 1.5, "note": null}',
         "  expected: refused: ('qty',): expected an integer, got a string",
@@ -239,12 +263,64 @@ def test_a_deviation_that_passes_fails():
     [
         ({"models": {}, "deviations": {"exact/*": " "}}, "needs a reason"),
         ({"models": {}, "deviations": {"exakt/*": "Why."}}, "matches no case"),
+        ({"models": {}, "lacks": ["onions"]}, "not a capability; use aliases, sets, unions"),
         ({"models": {"Itme": int}}, "not a reference model"),
     ],
 )
 def test_a_suite_that_cannot_mean_what_it_says(options, words):
     with pytest.raises(ValueError, match=words):
         Suite(**options)
+
+
+def test_what_a_library_lacks_is_skipped():
+    suite = Suite({}, lacks=["sets"])
+    with pytest.raises(pytest.skip.Exception, match="The library has no sets"):
+        suite.test("schemas/Extras.tags/is canonical")
+    assert list(failures(suite, ["schemas/Extras.ref/is canonical"]))
+
+
+def test_state_behind_a_lock_is_not_shared():
+    class Locking(KeepingItsDocument):
+        lock = Lock()
+
+        def build(self, data):
+            with self.lock:
+                return super().build(data)
+
+    assert list(failures(Suite(sound.models, bridge=Locking), cases("threads/*"))) == []
+
+
+class Crashing(MsgspecSchema):
+    def build(self, data):
+        return data["document"]
+
+
+class ForgettingMinimum(MsgspecSchema):
+    def describe(self, mode):
+        text = msgspec.json.encode(super().describe(mode))
+        return msgspec.json.decode(text.replace(b'"minimum":1', b'"minimum":-5'))
+
+
+def causes_of(bridge):
+    lacks = ["unknown-key setting", "field validators"]
+    findings = run_all(Suite(sound.models, bridge=bridge, lacks=lacks))
+    assert "_Mark" not in (text := "".join(map(str, findings))) and " object at 0x" not in text
+    return [finding.cause for finding in findings if finding.status == "fail"]
+
+
+@pytest.mark.parametrize(
+    ("bridge", "cause"),
+    [(Crashing, "KeyError is raised at "), (ForgettingMinimum, "the schema of Item.qty is not")],
+)
+def test_the_failures_from_one_mistake_have_one_cause(bridge, cause):
+    causes = causes_of(bridge)
+    assert sum(found.startswith(cause) for found in causes) > max(5, 0.8 * len(causes)), causes
+
+
+def test_only_the_first_failure_with_a_cause_is_long():
+    first, second = failures(Suite(sound.models, bridge=Crashing), CASES[:2])
+    assert __file__ in first and "input: " in first
+    assert second.startswith(f"FAIL {CASES[1]}, as {CASES[0]} did: KeyError") and "\n" not in second
 
 
 def test_a_missing_model_fails_its_cases():

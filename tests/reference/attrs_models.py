@@ -115,7 +115,5 @@ def bridge(model, **options):
 suite = Suite(
     {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Account)},
     bridge=bridge,
-    deviations={
-        "*/Loose*": 'An attrs class has no setting for unknown keys. Pass `unknown="ignore"`.',
-    },
+    lacks=["unknown-key setting"],
 )

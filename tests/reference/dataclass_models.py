@@ -98,11 +98,5 @@ class Extras:
 suite = Suite(
     {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras)},
     bridge=TypeBridge,
-    deviations={
-        "*/Loose*": 'A dataclass has no setting for unknown keys. Pass `unknown="ignore"`.',
-        "*/Order.userId/*its Python name": "A dataclass has no aliases.",
-        "validators/Trip/a field's message is at the field": (
-            "A dataclass has no field validators. A message from `__post_init__` is at the object."
-        ),
-    },
+    lacks=["aliases", "unknown-key setting", "one-way fields", "field validators"],
 )

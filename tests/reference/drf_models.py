@@ -119,15 +119,11 @@ FILLS = "DRF's own dump gives an absent field its default, or null."
 COERCES = "DRF's own dump converts a value of the wrong type, or fails on it."
 COERCED = ["Item.qty/5.9", 'Item.qty/"5"', "Item.qty/true", "Item.title/55", 'Item.gift/"yes"']
 COERCED += ['Order.items/"abc"']
-NO_UNIONS = "DRF has no union field."
 
 suite = Suite(
     {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Account)},
+    lacks=["sets", "unions", "unknown-key setting"],
     deviations={
-        "*/Loose*": 'A serializer has no setting for unknown keys. Pass `unknown="ignore"`.',
-        "*/Extras.tags/*": "DRF has no set field.",
-        "*/Extras.ref/*": NO_UNIONS,
-        "*/Extras.method/*": NO_UNIONS,
         'values/Event.opens/"*Z"': NAIVE,
         'values/Event.opens/"*+05:30"': NAIVE,
         "output/Extras.wait/*": "A duration leaves in Django's own format, as its schema says.",

@@ -95,10 +95,8 @@ Extras = closed(
 )
 Loose = {"type": "object", "properties": {"name": string()}, "required": ["name"]}
 
-JUST_JSON = "A JSON Schema builds nothing: the handler gets the JSON data as it was sent."
 UNTYPED = "A result is checked and leaves as it was returned: nothing is respelt or sorted."
 AS_WRITTEN = "A JSON Schema is advertised as its author wrote it."
-NO_CODE = "A JSON Schema holds no code, so it has no validators of the user's."
 
 suite = Suite(
     {
@@ -110,15 +108,11 @@ suite = Suite(
         "Extras": Extras,
         "Loose": Loose,
     },
+    lacks=["one-way fields", "validators", "Python values"],
     deviations={
-        "values/*": JUST_JSON,
-        "output/Order.userId/*": JUST_JSON,
         "output/*/has one spelling": UNTYPED,
         "output/Extras.tags/a Python value": UNTYPED,
-        "precheck/Item/*": "There is no library to leave the verdict to, so the check always runs.",
         "schemas/Item.note/*": AS_WRITTEN,
         "schemas/Order.items/*": AS_WRITTEN,
-        "validators/Trip/run once*": NO_CODE,
-        "validators/Trip/a *": NO_CODE,
     },
 )

@@ -86,14 +86,10 @@ class Account(Schema):
     initial = fields.Function(lambda account: account["name"][:1], dump_only=True)
 
 
-NO_UNIONS = "marshmallow has no union field."
-
 suite = Suite(
     {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Loose, Account)},
+    lacks=["sets", "unions"],
     deviations={
-        "*/Extras.tags/*": "marshmallow has no set field.",
-        "*/Extras.ref/*": NO_UNIONS,
-        "*/Extras.method/*": NO_UNIONS,
         "*/Extras.wait/*": "A `TimeDelta` is a number of seconds on the wire, as its schema says.",
     },
 )

@@ -113,8 +113,8 @@ SECONDS = "A `timedelta` is a number of seconds on the wire, of which too many a
 
 suite = Suite(
     {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Account)},
+    lacks=["unknown-key setting"],
     deviations={
-        "*/Loose*": 'Ignoring unknown keys is mashumaro\'s default. Pass `unknown="ignore"`.',
         "*/Extras.wait/*": SECONDS,
         "schemas/Extras/agrees with validate": SECONDS,
         "values/Event.price/0.1": "mashumaro makes a Decimal of a float's binary value.",

@@ -81,13 +81,5 @@ class Extras(Struct):
 
 suite = Suite(
     {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras)},
-    deviations={
-        "*/Loose*": (
-            "A Struct that ignores unknown keys on purpose looks like one that says nothing. "
-            'Pass `unknown="ignore"`.'
-        ),
-        "validators/Trip/a field's message is at the field": (
-            "msgspec has no field validators, so a message from `__post_init__` is at the object."
-        ),
-    },
+    lacks=["unknown-key setting", "one-way fields", "field validators"],
 )

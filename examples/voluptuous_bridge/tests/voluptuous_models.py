@@ -105,5 +105,5 @@ suite = Suite(
         "Extras": Schema(extras),
         "Loose": Schema({"name": str}, required=True, extra=REMOVE_EXTRA),
     },
-    deviations={"*/Order.userId/*Python name": "voluptuous has no aliases."},
+    lacks=["aliases"],
 )

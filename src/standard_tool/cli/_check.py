@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
+from standard_tool._issues import shorten
 from standard_tool._schemas import as_schema
 from standard_tool._tools import Toolset
 from standard_tool.cli._targets import UsageError, is_tool, load, stdout_to_stderr
@@ -35,9 +36,13 @@ def run(args: argparse.Namespace) -> int:
         report = {"ok": not counts["fail"], **totals, "findings": list(map(_as_data, findings))}
         print(json.dumps(report, indent=2))
     else:
-        for finding in findings:
+        groups: dict[object, list[Finding]] = {}
+        for index, finding in enumerate(findings):
             if finding.status in ("fail", "note"):
-                print(finding, end="\n\n")
+                groups.setdefault(finding.cause or index, []).append(finding)
+        for first, *others in groups.values():
+            names = shorten(", ".join(other.name for other in others), 200)
+            print(first, f"\n  {len(others)} more:  {names}" * bool(others), sep="", end="\n\n")
         unmet = Counter((f.status, f.reason) for f in findings if f.status in ("deviation", "skip"))
         for (status, reason), count in unmet.items():
             print(f"{status.upper()} ({count}) {reason}")

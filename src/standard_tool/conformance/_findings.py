@@ -27,7 +27,16 @@ RULES = {
     "limits": "past a limit, or on a cycle, the answer is an issue that names the limit",
     "directions": "a write-only field is never returned, and a read-only field is never accepted",
     "composition": "a model behaves the same inside a larger type, and claims takes only its own",
+    "threads": "build and serialize are thread-safe: no call sees the data of another",
 }
+
+
+class _Absent:
+    def __repr__(self) -> str:
+        return "(no such key)"
+
+
+ABSENT = _Absent()
 
 
 @dataclass
@@ -53,9 +62,12 @@ class Finding:
     status: Literal["pass", "fail", "deviation", "note", "skip"]
     mismatch: Mismatch | None = None
     reason: str | None = None
+    cause: str | None = None
+    """What failures that probably come from one mistake have in common."""
 
     def __str__(self) -> str:
         rows = {"rule": f"{self.rule}: {RULES[self.rule]}", "reason": self.reason}
+        rows["cause"] = self.cause
         if found := self.mismatch:
             rows |= {"through": found.through, "input": found.input}
             rows |= {"expected": found.expected, "got": found.got}
@@ -65,6 +77,8 @@ class Finding:
 
 def render(value: Any) -> str:
     """The same text for equal values, whichever library's records hold them."""
+    if value is ABSENT:
+        return repr(value)
     if isinstance(value, Enum):
         return f"Enum({render(value.value)})"
     if isinstance(value, datetime.date | datetime.time):

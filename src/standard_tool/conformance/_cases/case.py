@@ -6,12 +6,17 @@ A place such as `Order.items.0.qty` names a model and a path into its sample inp
 from collections.abc import Callable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from enum import Enum
 from json import dumps, loads
 from typing import Any
 
 from standard_tool._json import Path
-from standard_tool.conformance._findings import Mismatch, render, render_issues, show
+from standard_tool.conformance._findings import (
+    ABSENT as ABSENT,
+    Mismatch,
+    render,
+    render_issues,
+    show,
+)
 from standard_tool.conformance._models import ATTRIBUTES, SAMPLES
 from standard_tool.conformance._subject import Subject, expect_issues
 from standard_tool.spec import Issue
@@ -20,12 +25,7 @@ Expected = str | Mapping[Any, str]
 """The message at the place itself, or messages by their paths from the place, in order."""
 
 
-class _Mark(Enum):
-    ABSENT = "absent"
-    ANY = "any"
-
-
-ABSENT, ANY = _Mark.ABSENT, _Mark.ANY
+ANY = object()
 MISSING = "required key is missing"
 
 
