@@ -1,13 +1,16 @@
 """JSON text and data: parsing, copying and encoding, within limits."""
 
 import datetime
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
+from functools import reduce
 from itertools import accumulate
-from math import inf, isfinite, nextafter
+from math import isfinite
+from operator import getitem
 from typing import Any, Literal
 from uuid import UUID
 
@@ -21,6 +24,25 @@ from standard_tool.spec import Issue
 Path = tuple[str | int, ...]
 Convert = Callable[[Any], Any]
 """Returns a replacement for an object that is not JSON, or the object itself if it has none."""
+
+
+class ExactNumber(float):
+    """The nearest float to a number that no float holds, with the digits that were written.
+
+    `encode` writes those digits. A copy has a plain float instead, unless its `Digits` says else.
+    """
+
+    written: Decimal
+
+
+Digits = Callable[[Any, Path, ExactNumber], Any]
+"""Returns what stands for a number at a path of the data, where that has the nearest float."""
+
+
+def keep_digits(data: Any, path: Path, number: ExactNumber) -> ExactNumber:
+    """The `Digits` for data that is only passed on."""
+    return number
+
 
 MAX_ISSUES = 20
 DEEPEST = 200
@@ -139,7 +161,9 @@ def json_form(value: Any) -> Any:
     return value
 
 
-def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any:
+def copy_json(
+    value: Any, limits: Limits, convert: Convert | None = None, digits: Digits | None = None
+) -> Any:
     """Copy `value` as plain JSON data, or raise `InvalidData`."""
     if (type(value) is dict or type(value) is list) and _is_plain_json(value, limits):
         return msgspec.to_builtins(value)  # A native copy, which saves two thirds of the time.
@@ -152,7 +176,13 @@ def copy_json(value: Any, limits: Limits, convert: Convert | None = None) -> Any
         raise too_large(limits)
     if copier.issues:
         raise InvalidData(*in_order(copier.issues))
-    return data
+    if digits is None:
+        return data
+    root = [data]
+    for path, number in copier.exact_numbers:
+        *keys, last = 0, *path
+        reduce(getitem, keys, root)[last] = digits(data, path, number)
+    return root[0]
 
 
 # Anything larger may be a few containers that are shared, which only `_Copier` can tell.
@@ -206,6 +236,7 @@ class _Copier:
         self.convert = convert
         self.size = 0  # Never more than the length of the JSON text.
         self.issues: list[Issue] = []
+        self.exact_numbers: list[tuple[Path, ExactNumber]] = []
         self.open: set[int] = set()
         # A large container is walked once, however often it is shared. Holding on to it keeps
         # its id from being reused.
@@ -226,6 +257,8 @@ class _Copier:
         elif isinstance(value, list | Mapping) or (self.convert and isinstance(value, tuple)):
             return self.container(value, path)
         elif isinstance(value, int | float):
+            if kind is ExactNumber:
+                self.exact_numbers.append((path, value))
             return self.copy(int(value) if isinstance(value, int) else float(value), path)
         else:
             problem = f"expected a JSON value, got {kind.__name__}"
@@ -312,12 +345,13 @@ class _Copier:
 _OUTLINE = bytes.maketrans(b"123456789.-+E[", b"000000000000e{")
 # A float holds any number of up to 15 digits whose exponent has up to two.
 _LONG_NUMBER, _LONG_EXPONENT = b"0" * 16, b"0e000"
+_HUGE_EXPONENT = re.compile(r"[eE][+-]?0*[1-9][0-9]{8,}")
 # Openers become 1 and closers -1, as signed bytes. Only quotes are kept besides.
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
 
 
-def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
+def parse(text: str | bytes | bytearray, limits: Limits, digits: Digits | None = None) -> Any:
     """Parse JSON text from outside, or raise `InvalidData`. A repeated key is an error."""
     if len(text) > limits.max_bytes:
         raise too_large(limits)
@@ -341,7 +375,7 @@ def parse(text: str | bytes | bytearray, limits: Limits) -> Any:
     except ValueError as error:
         issue = Issue(f"invalid JSON: {_syntax_error(raw, str(error))}")
         raise InvalidData(issue, kind="invalid_json") from None
-    return copy_json(data, limits, _read_number)
+    return copy_json(data, limits, _read_number, digits)
 
 
 def _syntax_error(raw: bytes, message: str) -> str:
@@ -358,19 +392,19 @@ def _read_number(value: Any) -> Any:
 
 
 def exact_number(literal: str) -> int | float:
-    """Read a number with a fraction or an exponent, so that it passes for no other integer.
-
-    A whole one that a float would round is returned as an integer. One whose fraction the nearest
-    float would lose is returned as the float on its other side.
-    """
+    """Read a number with a fraction or an exponent. If a float would alter it, keep its digits."""
     number = float(literal)
-    if not number or not number.is_integer():
+    if repr(number) == literal or not isfinite(number):
         return number
-    written = Decimal(literal)
+    # Decimal refuses an exponent of many digits, and any such number is as good as zero.
+    written = Decimal(_HUGE_EXPONENT.sub("e-99999999", literal))
+    if written == Decimal(repr(number)):
+        return number
     if written == written.to_integral_value():
-        return number if written == Decimal(repr(number)) else int(written)
-    beside = nextafter(number, inf if written > int(number) else -inf)
-    return number if beside.is_integer() else beside
+        return int(written)
+    exact = ExactNumber(number)
+    exact.written = written
+    return exact
 
 
 def _depth(raw: bytes) -> int:
@@ -381,7 +415,13 @@ def _depth(raw: bytes) -> int:
     return max(accumulate(memoryview(outside_strings).cast("b")), default=0)
 
 
-encode: Callable[[Any], bytes] = msgspec.json.Encoder().encode
+def _write_digits(value: Any) -> msgspec.Raw:
+    if type(value) is not ExactNumber:
+        raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
+    return msgspec.Raw(str(value.written).encode())
+
+
+encode: Callable[[Any], bytes] = msgspec.json.Encoder(enc_hook=_write_digits).encode
 """Write JSON text. msgspec also writes records and times, and NaN or an infinity as null."""
 
 decode: Callable[[bytes], Any] = jiter.from_json

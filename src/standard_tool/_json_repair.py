@@ -8,7 +8,7 @@ import json
 import re
 from typing import Any
 
-from standard_tool._json import InvalidData, Limits, parse
+from standard_tool._json import Digits, InvalidData, Limits, parse
 from standard_tool.spec import Issue
 
 # More than any model's reply can hold. Rewriting runs in Python, at about a megabyte a second.
@@ -35,20 +35,22 @@ class _Unclear(ValueError):
     """The text has no meaning, or more than one."""
 
 
-def parse_with_repair(text: str | bytes | bytearray, limits: Limits) -> tuple[Any, list[Issue]]:
+def parse_with_repair(
+    text: str | bytes | bytearray, limits: Limits, digits: Digits | None = None
+) -> tuple[Any, list[Issue]]:
     """Return the data in `text`, and the repairs that it needed.
 
     Raises `InvalidData`, with the parser's own error if the text cannot be repaired.
     """
     try:
-        return parse(text, limits), []
+        return parse(text, limits, digits), []
     except InvalidData as error:
         if error.kind != "invalid_json" or len(text) > _MAX_LENGTH:
             raise
         original = error
     try:
         rewriter = _Rewriter(text if isinstance(text, str) else text.decode())
-        return rewriter.sole_value(limits), [Issue(repair) for repair in rewriter.repairs]
+        return rewriter.sole_value(limits, digits), [Issue(repair) for repair in rewriter.repairs]
     except ValueError as error:
         if isinstance(error, InvalidData) and error.kind != "invalid_json":
             raise
@@ -70,10 +72,10 @@ class _Rewriter:
         for match in _TOKEN.finditer(text):
             self._take(str(match.lastgroup), match[match.lastindex or 0])
 
-    def sole_value(self, limits: Limits) -> Any:
+    def sole_value(self, limits: Limits, digits: Digits | None) -> Any:
         if self._open or not self._values:
             raise _Unclear
-        first, *others = [parse(text, limits) for text in dict.fromkeys(self._values)]
+        first, *others = [parse(text, limits, digits) for text in dict.fromkeys(self._values)]
         if self._values[1:]:
             spellings = {json.dumps(value, sort_keys=True) for value in (first, *others)}
             if len(spellings) > 1 or not isinstance(first, dict):

@@ -6,9 +6,11 @@ from standard_tool._check._parts import (
     Part as Part,
     member_chooser as member_chooser,
     tag_of as tag_of,
+    with_digits as with_digits,
 )
 from standard_tool._check._repair import (
     NO_ARGUMENTS as NO_ARGUMENTS,
+    Dropped as Dropped,
     Repaired as Repaired,
     repair_data as repair_data,
 )

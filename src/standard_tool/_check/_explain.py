@@ -7,8 +7,10 @@ from standard_tool._check import messages
 from standard_tool._check._parts import (
     Part,
     accepted,
+    folded,
     has,
     inside,
+    is_same_word,
     parts_of,
     ranked,
     refused_keys,
@@ -73,9 +75,19 @@ def _expected(branches: list[Part], data: Any, *, by_value: bool = False) -> str
     parts = [part for branch in branches for part in branch.alternatives]
     members = [member for part in parts for member in part.own_members or ()]
     if by_value:
-        return messages.wrong_value((), sorted(members, key=repr), data)
+        return _wrong_value([], sorted(members, key=repr), data)
     nouns = [noun for part in parts if not part.own_members for noun in messages.nouns(part.schema)]
-    return messages.wrong_value(nouns, members, data) if nouns or members else messages.MISMATCH
+    return _wrong_value(nouns, members, data) if nouns or members else messages.MISMATCH
+
+
+def _wrong_value(nouns: list[str], members: list[Any], data: Any) -> str:
+    message = messages.wrong_value(nouns, members, data)
+    if not isinstance(data, str):
+        return message
+    key = folded(data)
+    alike = [member for member in members if isinstance(member, str) and folded(member) == key]
+    is_symbol = len(alike) == 1 and not is_same_word(alike[0], data)
+    return messages.with_hint(message, members, data, alike if is_symbol else [])
 
 
 def _wrong_kind(node: Part, data: Any) -> str | None:
@@ -83,7 +95,7 @@ def _wrong_kind(node: Part, data: Any) -> str | None:
     if node.is_false or node.own_members == []:
         return messages.NOT_ALLOWED
     if node.own_members and not node.holds("const" if "const" in node.schema else "enum", data):
-        return messages.wrong_value((), node.own_members, data)
+        return _wrong_value([], node.own_members, data)
     if "type" in node.schema and not node.holds("type", data):
         return messages.wrong_value(messages.nouns(node.schema), [], data)
     return None

@@ -4,16 +4,22 @@ Explaining, repairing and normalizing each go down the data once, carrying all t
 apply, so none of them is exponential.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import chain, compress, count, islice
 from operator import not_
 from typing import Any
 
+from standard_tool._check import messages
 from standard_tool._check._engine import Test, compile_schema, subschema_compiler
-from standard_tool._json import Path
-from standard_tool._jsonschema import Place, formats, hints, json_type, reachable
+from standard_tool._json import ExactNumber, InvalidData, Path
+from standard_tool._jsonschema import ANY_TYPE, Place, formats, hints, json_type, reachable
+from standard_tool.spec import Issue
 
+ENVELOPES = ("arguments", "parameters", "args", "input")
+"""The keys under which the providers' own messages hold a call's arguments."""
+_LETTERS = re.compile(r"[^\W\d_]+")
 _KEYWORD_HINTS = frozenset({hints.ECMA, hints.LOOSE_FORMAT})
 
 
@@ -99,6 +105,19 @@ def folded(text: str) -> str:
     return text.strip().casefold()
 
 
+def is_word(text: str) -> bool:
+    """Whether the case of `text` cannot carry its meaning, as it does in `mW`, `M` or `MBps`."""
+    runs = _LETTERS.findall(text)
+    longest = max(map(len, runs), default=0)
+    is_plain = all(run in (run.lower(), run.upper(), run.capitalize()) for run in runs)
+    return longest > 4 or (longest > 2 and is_plain)
+
+
+def is_same_word(member: str, text: str) -> bool:
+    """Whether `text`, which is `member` once both are `folded`, can mean nothing else."""
+    return member.strip() == text.strip() or (is_word(member) and is_word(text))
+
+
 Pick = Callable[[Part, str], Part | None]
 
 
@@ -144,6 +163,50 @@ def refused_keys(parts: list[Part], data: Any) -> Iterator[Any]:
     nodes = inside(parts, start)
     test = nodes[0].accepts if len(nodes) == 1 else partial(accepted, nodes)
     return chain(placed, compress(count(start), map(not_, map(test, islice(data, start, None)))))
+
+
+def with_digits(nodes: list[Part], data: Any, path: Path, number: ExactNumber) -> Any:
+    """The `Digits` for data of `nodes`: text for a decimal, and the nearest float for a float.
+
+    The data is not yet checked or repaired. An integer's fraction is refused here, while it shows.
+    """
+    for key in path:
+        parts = _likely_parts(nodes, data)
+        if isinstance(key, int) and "array" not in types_of(nodes):
+            pass  # The pairs of a map, as strict mode writes one.
+        elif key == "value" and data.keys() == {"key", "value"} and not _declares(parts, key):
+            nodes = inside(parts, str(data["key"]))
+        elif key not in ENVELOPES or _declares(parts, key) or "object" not in types_of(nodes):
+            nodes = inside(parts, key)
+        else:  # It may be a wrapper, which repair will take off.
+            nodes = [node for node in inside(parts, key) if node.types] or nodes
+        data = data[key]
+    parts = [part for node in nodes for part in node.alternatives]
+    typed = [part for part in parts if "type" in part.schema and "number" in part.types]
+    if typed and all(part.schema.get("format") == "decimal" for part in typed):
+        if "string" in types_of(nodes):
+            return str(number.written)
+        raise InvalidData(Issue(messages.TOO_MANY_DIGITS, path))
+    if number.is_integer() and types_of(nodes) & {"integer", "number"} == {"integer"}:
+        raise InvalidData(Issue("expected an integer, got a number", path))
+    return float(number)
+
+
+def _likely_parts(nodes: list[Part], data: Any) -> list[Part]:
+    def step(node: Part) -> list[Part]:
+        likeliest = (ranked(branches, data)[:1] for branches in node.unions.values())
+        return sum(likeliest, node.conjuncts)
+
+    return reachable(nodes, step)
+
+
+def _declares(parts: list[Part], key: str | int) -> bool:
+    return any(key in part.own_properties for part in parts)
+
+
+def types_of(nodes: list[Part]) -> frozenset[str]:
+    """The JSON types that all of `nodes` may accept."""
+    return ANY_TYPE.intersection(*(node.types for node in nodes))
 
 
 def keys_in(data: Any) -> Iterable[Any]:

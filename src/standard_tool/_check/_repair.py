@@ -3,23 +3,29 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from standard_tool._check._check import Check
 from standard_tool._check._parts import (
+    ENVELOPES,
     Part,
     accepted,
     folded,
     inside,
+    is_same_word,
     parts_of,
     ranked,
     refused_keys,
+    types_of,
+    with_digits,
 )
 from standard_tool._json import (
     LARGEST,
     MAX_ISSUES,
     STACK_EXHAUSTED,
+    ExactNumber,
     InvalidData,
     Limits,
     Path,
@@ -40,8 +46,10 @@ _MAX_BRANCHES = 8
 _MAX_FAILED_BRANCHES = 500
 _is_number = re.compile(r"-?(0|[1-9][0-9]{0,308})(\.[0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
 _starts_container = re.compile(r"\s*[\[{`]").match
-# The keys under which the providers' own messages hold a call's arguments.
-_ENVELOPES = ("arguments", "parameters", "args", "input")
+
+
+class Dropped(str):
+    """The message of a repair that left out what the model may have meant, so it must be told."""
 
 
 @dataclass(slots=True)
@@ -116,14 +124,11 @@ class _Repairer:
         return first
 
     def _attempts(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Repaired]:
-        types = nodes[0].types
-        for node in nodes[1:]:
-            types &= node.types
+        types = nodes[0].types if len(nodes) == 1 else types_of(nodes)
         if isinstance(data, dict | list) and json_type(data) in types:
             yield from self._by_branch(nodes, data, path)
-        parts = [part for node in nodes for part in node.alternatives]
         try:
-            for value, fixes in self._candidates(parts, types, data, len(path)):
+            for value, fixes in self._candidates(nodes, types, data, len(path)):
                 repairs = [Issue(fix, path) for fix in fixes]
                 if accepted(nodes, value):
                     yield Repaired(value, True, repairs)
@@ -137,27 +142,30 @@ class _Repairer:
             yield Repaired(data, issues=[Issue(i.message, path + i.path) for i in error.issues])
 
     def _candidates(
-        self, parts: list[Part], types: frozenset[str], data: Any, depth: int
+        self, nodes: list[Part], types: frozenset[str], data: Any, depth: int
     ) -> Iterator[tuple[Any, list[str]]]:
         """Yield the other values that `data` may mean, each with the repairs that lead to it."""
+        parts = [part for node in nodes for part in node.alternatives]
         if isinstance(data, list) and "object" in types and any(map(_is_map, parts)):
             if (pairs := _from_pairs(data)) is not None:
                 yield pairs, ["key and value pairs, taken as a map"]
         elif isinstance(data, str) and not self._strict_only:
             if _starts_container(data) and types & {"array", "object"}:
-                value, fixes = self._parse(data, depth)
+                value, fixes = self._parse(nodes, data, depth)
                 if isinstance(value, dict | list) and json_type(value) in types:
                     taken = f"JSON text, taken as the {json_type(value)} that it holds"
                     yield value, [taken, *(fix.message for fix in fixes)]
-            yield from ((value, [what]) for value, what in _scalar_candidates(parts, types, data))
+            for value, what in _scalar_candidates(parts, types, data):
+                is_long = type(value) is ExactNumber
+                yield with_digits(nodes, value, (), value) if is_long else value, [what]
 
-    def _parse(self, text: str, depth: int) -> tuple[Any, list[Issue]]:
+    def _parse(self, nodes: list[Part], text: str, depth: int) -> tuple[Any, list[Issue]]:
         """Parse JSON text inside the data. Text that is not JSON is returned as it is."""
         if depth >= self._limits.max_depth:
             raise too_deep(self._limits)
         limits = replace(self._limits, max_depth=self._limits.max_depth - depth)
         try:
-            return parse_with_repair(text, limits)
+            return parse_with_repair(text, limits, partial(with_digits, nodes))
         except InvalidData as error:
             if error.kind == "invalid_json":
                 return text, []
@@ -186,10 +194,9 @@ class _Repairer:
         for key in refused_keys(parts, data):
             value = data[key]
             blank = value is None or (value == "" and not self._strict_only)
-            if blank and _is_optional(nodes, parts, key):
+            if blank and (message := _as_absent(nodes, parts, key, value)):
                 del result.data[key]
-                what = "null" if value is None else "an empty string"
-                result.repairs.append(Issue(f"{what}, taken as absent", (*path, key)))
+                result.repairs.append(Issue(message, (*path, key)))
                 continue
             inner = self._repair(inside(parts, key), value, (*path, key))
             result.data[key] = inner.data
@@ -233,8 +240,8 @@ def _scalar_candidates(
         yield text.lower() == "true", "a string, taken as a boolean"
     key = folded(text)
     matches = {member for part in parts for member in part.members_by_folded.get(key, ())}
-    if len(matches) == 1:
-        yield matches.pop(), "taken as the allowed value that differs only in case or spaces"
+    if len(matches) == 1 and is_same_word(member := matches.pop(), text):
+        yield member, "taken as the allowed value that differs only in case or spaces"
     if "null" in types and text in ("null", "NULL", "None"):
         yield None, "a string, taken as null"
     is_time = any(part.schema.get("format") in ("time", "date-time") for part in parts)
@@ -269,15 +276,24 @@ def _envelope(root: Part, data: Any, name: str | None) -> str | None:
     if not isinstance(data, dict) or "object" not in root.types:
         return None
     keys = data.keys() - {"name"} if name and data.get("name") == name else set(data)
-    if len(keys) != 1 or (key := keys.pop()) not in _ENVELOPES:
+    if len(keys) != 1 or (key := keys.pop()) not in ENVELOPES:
         return None
     is_wanted = any(part.schema for node in root.alternatives for part in node.inside(key))
     is_declared = any(node.declared(key) for node in root.alternatives)
     return None if is_wanted or is_declared or not isinstance(data[key], dict | str) else str(key)
 
 
-def _is_optional(nodes: list[Part], parts: list[Part], key: str | int) -> bool:
-    """Whether `key` is declared here, in any branch, and the chosen `parts` don't require it."""
+def _as_absent(nodes: list[Part], parts: list[Part], key: str | int, blank: Any) -> str | None:
+    """The repair that leaves out a null or an empty string, if `key` is optional in `parts`."""
     known = [*parts, *(part for node in nodes for part in node.alternatives)]
     declared = any(key in part.own_properties for part in known)
-    return declared and not any(key in part.required for part in parts)
+    if not declared or any(key in part.required for part in parts):
+        return None
+    message = f"{'null' if blank is None else 'an empty string'}, taken as absent"
+    if not any(key in part.own_properties for part in parts):  # It is another branch's key.
+        return message
+    own = inside(parts, key)
+    defaults = [p.schema["default"] for node in own for p in node.whole if "default" in p.schema]
+    if blank == "" and "string" in types_of(own):  # Then it may well be meant as the value.
+        return None if defaults and defaults[0] is not None else Dropped(message)
+    return message if defaults else Dropped(message)

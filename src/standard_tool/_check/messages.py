@@ -13,6 +13,8 @@ AMBIGUOUS = "expected a value that fits exactly one of the alternatives, but sev
 SAME_KEY = "stands for the same value as an earlier key; give each key once"
 SAME_ITEM = "expected unique items, but two stand for the same value"
 INEXACT_INTEGER = "expected an integer this large in digits alone, with no fraction or exponent"
+TOO_MANY_DIGITS = "expected a number of at most 15 significant digits"
+TOO_FINE = "expected at most 6 digits in the fraction of a second"
 MISMATCH = "does not match the schema"
 
 _MAX_LIST = 400
@@ -91,6 +93,14 @@ def wrong_value(nouns: Iterable[str], members: list[Any], data: Any) -> str:
         listed = _listed(members)
         return "expected " + " or ".join([f"one of {listed}" if members[1:] else listed, *options])
     return f"expected {' or '.join(options)}, got {_TYPES[json_type(data)]}"
+
+
+def with_hint(message: str, members: list[Any], text: str, alike: list[str]) -> str:
+    """Add the member that `text` may mean: the one `alike`, or the nearest if the list is cut."""
+    words = [member for member in members if isinstance(member, str)]
+    is_cut = sum(len(word) + 2 for word in words) > _MAX_LIST
+    nearest = _listed(alike) or (_nearest(text, words) if is_cut else "")
+    return f"{message}; did you mean {nearest}?" if nearest else message
 
 
 def unknown_key(key: str, allowed: list[str], unused: list[str]) -> str:

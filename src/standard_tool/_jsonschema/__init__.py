@@ -28,7 +28,11 @@ from standard_tool._jsonschema._refs import (
     resolve as resolve,
     wrap as wrap,
 )
-from standard_tool._jsonschema._view import Place as Place, reachable as reachable
+from standard_tool._jsonschema._view import (
+    ANY_TYPE as ANY_TYPE,
+    Place as Place,
+    reachable as reachable,
+)
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS as ANNOTATIONS,
     TYPE_KEYWORDS as TYPE_KEYWORDS,

@@ -133,6 +133,6 @@ def type_list(schema: Schema) -> list[str]:
 
 def json_type(data: Any) -> str:
     """The narrowest JSON Schema type of plain JSON data."""
-    if type(data) is float:
+    if isinstance(data, float):
         return "integer" if data.is_integer() else "number"
     return _TYPE_NAMES[type(data)]

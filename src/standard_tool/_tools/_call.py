@@ -16,7 +16,7 @@ from standard_tool._json import Limits
 from standard_tool._tools._hooks import Hook, ToolCall, asks_approval, run_in_hooks
 from standard_tool._tools._names import meant_name, own_names, unknown_tool
 from standard_tool._tools._progress import OnProgress, Progress
-from standard_tool._tools._result import ToolResult, refusal, truncated
+from standard_tool._tools._result import ToolResult, refusal, truncated, with_dropped_keys
 from standard_tool._tools._steps import Run, Runnable, current_run
 from standard_tool._tools._threads import BLOCKING, ON_LOOP, Runner, run_blocking, wait
 from standard_tool.spec import Issue
@@ -109,7 +109,9 @@ async def run_call(
             run.runner.release()
     if result.exception is not None:
         _log_failure(run, result)
-    return result if entry.limits.max_text is None else truncated(result, entry.limits.max_text)
+    if entry.limits.max_text is not None:
+        result = truncated(result, entry.limits.max_text)
+    return with_dropped_keys(result) if run.repairs else result
 
 
 def call_blocking(found: Found, context: Any, options: CallOptions) -> ToolResult:

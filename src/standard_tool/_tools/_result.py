@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn, final
 
+from standard_tool._check import Dropped
+from standard_tool._issues import format_issues
 from standard_tool._json import decode
 from standard_tool.media import Media
 from standard_tool.spec import Issue
@@ -133,6 +135,15 @@ def truncated(result: ToolResult, length: int) -> ToolResult:
     note = f"[The text was cut here, after {length:,} of its {len(text):,} characters.]"
     warnings = [warning for warning in (HAS_RUN, STILL_RUNNING) if text.endswith(warning)]
     return result._replace(_text="\n".join([text[:length], note, *warnings]), _native=None)
+
+
+def with_dropped_keys(result: ToolResult) -> ToolResult:
+    """Return `result` with a note on the arguments that repair left out, if the model must know."""
+    dropped = [repair for repair in result.repairs if isinstance(repair.message, Dropped)]
+    if result.is_error or not dropped:
+        return result
+    note = f"[Left out of the call, as these values are not allowed: {format_issues(dropped)}]"
+    return result._replace(_text=f"{result.text}\n{note}", _native=None)
 
 
 def for_model(result: ToolResult) -> Any:

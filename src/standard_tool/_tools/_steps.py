@@ -13,12 +13,14 @@ from functools import partial
 from inspect import isawaitable
 from typing import Any, Literal, Protocol
 
-from standard_tool._check import NO_ARGUMENTS, Repaired, repair_data, without_map_keys
+from standard_tool._check import NO_ARGUMENTS, Repaired, repair_data, with_digits, without_map_keys
 from standard_tool._issues import shorten
 from standard_tool._json import (
     PROGRAM_LIMITS,
+    ExactNumber,
     InvalidData,
     Limits,
+    Path,
     copy_json,
     encode,
     json_form,
@@ -137,18 +139,24 @@ class Run:
         """Parse and check what a model sent. Return whether it may need repair."""
         try:
             if type(arguments) is dict or not isinstance(arguments, _TEXT):
-                self.data = copy_json(arguments, limits, json_form)
+                self.data = copy_json(arguments, limits, json_form, self._digits)
             elif arguments and not arguments.isspace():
                 if repairs_syntax:
-                    self.data, repairs = parse_with_repair(arguments, limits)
+                    self.data, repairs = parse_with_repair(arguments, limits, self._digits)
                     if repairs:
                         self.repairs += tuple(repairs)
                 else:
-                    self.data = parse(arguments, limits)
+                    self.data = parse(arguments, limits, self._digits)
             return self._check()
         except Exception as error:
             self.error = error
             return False
+
+    def _digits(self, data: Any, path: Path, number: ExactNumber) -> Any:
+        if self.tool._handler.forwards_to is not None and path[1:] and path[0] == "arguments":
+            return number  # The tool that is called knows what it is for.
+        check = self.input_port and self.input_port.input_check
+        return with_digits([check.root] if check else [], data, path, number)
 
     def accept(self, input: Any) -> None:
         """Check what a program passed, which may be JSON-like data or hold built instances."""

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from standard_tool._json import PROGRAM_LIMITS, InvalidData, parse
+from standard_tool._json import OUTPUT_LIMITS, InvalidData, encode, keep_digits
 from standard_tool._json_repair import parse_with_repair
 from standard_tool._jsonschema import (
     Place,
@@ -25,6 +25,10 @@ from standard_tool.errors import SchemaError
 from standard_tool.providers._subset import described, labelled
 
 _HASHED_KEY = re.compile(r"""_[0-9a-f]{6}\\*["']?\s*:""")  # Also in JSON text within JSON text.
+_BLANK = re.compile("null|__absent__")
+
+UndoStrict = Callable[[Any, Schema], Any]
+"""Takes the keys that strict mode forced a model to send out of its data for a schema."""
 
 
 class Aliases:
@@ -47,7 +51,7 @@ class Aliases:
             text = text.replace(json.dumps(name, ensure_ascii=False), f'"{self.of(name, pattern)}"')
         return text
 
-    def undo(self, name: str, arguments: Any) -> tuple[str, Any]:
+    def undo(self, name: str, arguments: Any, strict: UndoStrict | None = None) -> tuple[str, Any]:
         """Return a call's name and arguments as its tool knows them.
 
         A model's own decoration, as in `functions.NAME`, is kept for the toolset to repair.
@@ -58,10 +62,10 @@ class Aliases:
             if alias := meant_name(name, by_alias):
                 name = name.replace(alias, by_alias[alias])
             own = name if name in self._toolset else meant_name(name, self._toolset)
-        if own and _may_hold_aliases(arguments):
+        if own and (_may_hold(_HASHED_KEY, arguments) or (strict and _may_hold(_BLANK, arguments))):
             with suppress(SchemaError):  # A tool that has no JSON Schema was sent with no alias.
                 [tool] = describe_tools(self._toolset[own])
-                arguments = _own_arguments(arguments, tool.input_schema or {})
+                arguments = _own_arguments(arguments, tool.input_schema or {}, strict)
         return name, arguments
 
 
@@ -114,23 +118,29 @@ def _standing_for(key: str, schema: Schema | bool) -> Schema | bool:
     return described({} if schema is True else schema, after=labelled("Stands for the key", key))
 
 
-def _may_hold_aliases(data: Any) -> bool:
+def _may_hold(pattern: re.Pattern[str], data: Any) -> bool:
     """A quick test, which saves most calls from describing their tool."""
     with suppress(ValueError, TypeError, RecursionError):  # The toolset will say what is wrong.
-        return bool(_HASHED_KEY.search(data if isinstance(data, str) else json.dumps(data)))
+        return bool(pattern.search(data if isinstance(data, str) else json.dumps(data)))
     return False
 
 
-def _own_arguments(arguments: Any, schema: Schema) -> Any:
-    """Undo the aliases in a call's arguments, which stay text if they were."""
+def _own_arguments(arguments: Any, schema: Schema, strict: UndoStrict | None) -> Any:
+    """Undo the aliases and strict mode in a call's arguments, which stay text if they were."""
+
+    def undo(data: Any) -> Any:
+        return under_own_keys(strict(data, schema) if strict else data, schema)
+
     if not isinstance(arguments, str):
-        return under_own_keys(arguments, schema)
+        return undo(arguments)
     try:
-        data = parse(arguments, PROGRAM_LIMITS)
-    except InvalidData:  # As a string that holds JSON, it runs only if the toolset repairs.
-        data = arguments
-    renamed = under_own_keys(data, schema)
-    return arguments if renamed is data else json.dumps(renamed, ensure_ascii=False)
+        data, repairs = parse_with_repair(arguments, OUTPUT_LIMITS, keep_digits)
+    except InvalidData:  # The toolset will say what is wrong.
+        return arguments
+    if (own := undo(data)) == data:
+        return arguments
+    # As a string that holds JSON, what needed repair runs only if the toolset repairs.
+    return encode(encode(own).decode() if repairs else own).decode()
 
 
 def under_own_keys(data: Any, schema: Schema) -> Any:
@@ -182,9 +192,9 @@ class _Renamer:
         takes_text = any("string" in place.types for place in places)
         if self.text_levels and not takes_text and _HASHED_KEY.search(text):
             with suppress(InvalidData):
-                data, _ = parse_with_repair(text, PROGRAM_LIMITS)
+                data, _ = parse_with_repair(text, OUTPUT_LIMITS, keep_digits)
                 inner = _Renamer(self.names, self.text_levels - 1)
-                return json.dumps(inner.value(data, places), ensure_ascii=False)
+                return encode(inner.value(data, places)).decode()
         return text
 
     def _item(self, item: Any, index: int, parts: list[Place]) -> Any:

@@ -1,14 +1,15 @@
 """Typed answers. A model's final text is read like the arguments of a tool call."""
 
-import json
 import re
 from typing import Any
 
+from standard_tool._json import Limits, encode, keep_digits
+from standard_tool._json_repair import parse_with_repair
 from standard_tool._jsonschema import Place, Schema, as_one_object, with_items, wrap
 from standard_tool._schemas import as_schema
 from standard_tool._tools import Tool, Toolset, describe_tools, standard_tool
 from standard_tool.errors import ReplyError
-from standard_tool.providers._aliases import under_own_keys
+from standard_tool.providers._aliases import UndoStrict, under_own_keys
 from standard_tool.providers._replies import FinalText, is_complete
 
 _WRAPPER_KEY = "result"
@@ -26,7 +27,7 @@ def answer_schema(schema: object) -> Schema:
     return with_items(wrap(own, _WRAPPER_KEY) if _is_wrapped(own) else as_one_object(own))
 
 
-def read_answer(schema: object, final: FinalText) -> Any:
+def read_answer(schema: object, final: FinalText, undo_strict: UndoStrict | None) -> Any:
     """Return the library's value for the text that ended a reply."""
     if final.stop is not None:
         detail = f": {final.explanation}" if final.explanation else ""
@@ -39,13 +40,19 @@ def read_answer(schema: object, final: FinalText) -> Any:
         raise ReplyError("the reply was cut off inside its answer", "incomplete")
 
     standard = as_schema(schema)
-    own, data = _own_schema(standard), _read(None, text)
+    own = _own_schema(standard)
+    _read(None, text)  # Raises a call's own error, if it is not JSON.
+    data, _ = parse_with_repair(text, Limits(), keep_digits)
+    if undo_strict:
+        data = undo_strict(data, answer_schema(standard))
     if _is_wrapped(own) and isinstance(data, dict):
         # A model that is not held to the schema may leave the wrapper out.
         is_bare = data.keys() != {_WRAPPER_KEY} and "object" in Place(own).types
-        data = data if is_bare else _read(wrap({}, _WRAPPER_KEY), text)[_WRAPPER_KEY]
+        if not is_bare:
+            repaired = _read(wrap({}, _WRAPPER_KEY), text)
+            data = data.get(_WRAPPER_KEY, repaired[_WRAPPER_KEY])
     # Repair would take null or "" for a call with no arguments, and so invent an empty answer.
-    text = json.dumps(under_own_keys(data, own), ensure_ascii=False)
+    text = encode(under_own_keys(data, own)).decode()
     return _read(standard, text, repair=data not in (None, ""))
 
 

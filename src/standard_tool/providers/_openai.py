@@ -1,20 +1,28 @@
 """What OpenAI's two APIs write the same way: a function, a response format, a strict schema."""
 
+import json
 import re
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
-from standard_tool._jsonschema import Schema, subschemas, walk
+from standard_tool._check import Part, member_chooser
+from standard_tool._json import OUTPUT_LIMITS, InvalidData, copy_json
+from standard_tool._jsonschema import Place, Schema, as_one_object, subschemas, walk
 from standard_tool._tools import Tools
 from standard_tool.providers._aliases import with_key_aliases
 from standard_tool.providers._answers import answer_name, answer_schema
 from standard_tool.providers._definitions import Strict, check_strict, declare, strict_form
 from standard_tool.providers._media import MB
 from standard_tool.providers._subset import (
+    NULL,
     STRICT_FORMATS,
     Dialect,
     Inexpressible,
+    described,
     is_portable,
     rewrite,
+    union,
 )
 
 NAMES = r"[A-Za-z0-9_-]{1,64}"
@@ -27,6 +35,9 @@ _SUPPORTED = frozenset({
 # In strict mode, no key or enum value may hold a character that JSON escapes.
 _LITERAL = r'[^"\\\x00-\x1f]*'
 _MAX_DEPTH = 10
+_ABSENT = "__absent__"
+_ABSENT_NOTE = f'Send "{_ABSENT}" to leave this out. null is sent on as null.'
+_MEANS_ABSENT = "x-absent"
 
 
 def functions(tools: Tools, strict: Strict, module: str) -> list[dict[str, Any]]:
@@ -53,8 +64,73 @@ def _supports(keyword: str, value: Any) -> bool:
     return value in STRICT_FORMATS if keyword == "format" else keyword in _SUPPORTED
 
 
+def _means_absent(place: Place, beside_required: bool) -> list[Any]:
+    """The value that leaves out an optional key. There is none if null is also its default."""
+    if "null" not in place.types:
+        return [None]
+    return [] if beside_required and place.merged.schema.get("default", ...) is None else [_ABSENT]
+
+
+def _or_absent(value: Schema, place: Place, beside_required: bool) -> Schema:
+    """Strict mode has no optional key. Null stands for absent, unless it also means itself."""
+    if _ABSENT not in _means_absent(place, beside_required):
+        return union([value, NULL])
+    notes = {key: value[key] for key in ("title", "description") if key in value}
+    rules = {key: rule for key, rule in value.items() if key not in notes}
+    choices = union([rules, {"type": "string", "enum": [_ABSENT]}])
+    return described(choices | notes, after=_ABSENT_NOTE)
+
+
+@lru_cache(maxsize=256)
+def _marked_form(text: str) -> Part | None:
+    """The strict form of a schema's text, in which each optional key says what leaves it out."""
+
+    def marked(value: Schema, *where: Any) -> Schema:
+        return {**_or_absent(value, *where), _MEANS_ABSENT: _means_absent(*where)}
+
+    dialect = Dialect(_supports, optional_keys=False, references=True, or_absent=marked)
+    with suppress(Inexpressible):
+        root = as_one_object(json.loads(text), ("not",))
+        return Part(rewrite(with_key_aliases(root, _LITERAL), dialect))
+    return None
+
+
+def without_absent(data: Any, schema: Schema) -> Any:
+    """Take out the keys that a model left out, in the way that the strict form of `schema` says.
+
+    A null is taken out only of data that fits that form. Any other was the model's own choice.
+    """
+    if (root := _marked_form(json.dumps(schema))) is None:
+        return data
+    try:
+        plain = copy_json(data, OUTPUT_LIMITS)
+    except InvalidData:  # The toolset will say what is wrong.
+        return data
+    is_strict = root.accepts(plain)
+
+    def undo(node: Part, data: Any, plain: Any) -> Any:
+        if not isinstance(plain, dict | list):
+            return data
+        node = node.whole[-1]
+        if branches := node.unions.get("anyOf"):
+            index = member_chooser(branches)(plain)
+            return data if index is None else undo(branches[index], data, plain)
+        if isinstance(plain, list):
+            item = node.rest["items"]
+            return [undo(item[0], *two) for two in zip(data, plain, strict=True)] if item else data
+        kept = dict(data)
+        for key, inner in node.own_properties.items():
+            if (value := plain.get(key, ...)) not in inner.schema.get(_MEANS_ABSENT, ()):
+                kept |= {key: undo(inner, data[key], value)} if key in data else {}
+            elif is_strict or value is not None:
+                del kept[key]
+        return kept
+
+    return undo(root, data, plain)
+
+
 def _strict(root: Schema) -> Schema:
-    dialect = Dialect(_supports, optional_keys=False, references=True)
+    dialect = Dialect(_supports, optional_keys=False, references=True, or_absent=_or_absent)
     schema = rewrite(with_key_aliases(root, _LITERAL), dialect)
     nodes = [node for _, node in walk(schema)]
     keys = [key for node in nodes for key in node.get("properties", ())]

@@ -20,7 +20,7 @@ from standard_tool._tools import (
     refusal,
     runs_in_turn,
 )
-from standard_tool.providers._aliases import Aliases, digest
+from standard_tool.providers._aliases import Aliases, UndoStrict, digest
 from standard_tool.providers._answers import read_answer
 from standard_tool.providers._media import Attacher, MediaKind
 from standard_tool.providers._replies import Call, FinalText, Outcome
@@ -47,6 +47,7 @@ class Provider:
     """The most media that one request may hold."""
     without_calls: Callable[[object], list[Any]] = _no_messages
     """Returns the messages for a response in which there is no call to answer."""
+    undo_strict: UndoStrict | None = None
 
     def run(
         self,
@@ -146,7 +147,7 @@ class Provider:
         final = self.final_text(response)
         if final.stop is None and self.calls(response):
             final = FinalText("", "tool_call", "the model called a tool, so `run` comes first")
-        return read_answer(schema, final)
+        return read_answer(schema, final, self.undo_strict)
 
 
 class _Step(NamedTuple):
@@ -175,7 +176,7 @@ class _Turn:
         calls = provider.calls(response)
         for call, approval_id in zip(calls, _approval_ids(calls), strict=True):
             is_approved = approval_id in approved_ids
-            name, arguments = self.aliases.undo(call.name, call.arguments)
+            name, arguments = self.aliases.undo(call.name, call.arguments, provider.undo_strict)
             call_id = approval_id if is_approved else call.id
             request = Request(name, arguments, context, call_id, is_approved, undo_strict=True)
             self.steps.append(_Step(call, request, approval_id))

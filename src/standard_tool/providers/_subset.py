@@ -116,6 +116,8 @@ class Dialect:
     supports: Callable[[str, Any], bool]  # Whether a keyword with this value may be sent.
     optional_keys: bool
     references: bool
+    or_absent: Callable[[Schema, Place, bool], Schema] = lambda value, place, beside_required: value
+    """Rewrites the value of an optional key, given whether its object requires any other."""
 
 
 class Inexpressible(Exception):
@@ -276,8 +278,9 @@ class _Rewriter:
         result: dict[str, Schema] = {}
         for key, schema in properties.items():
             if (value := self.value(schema, (*path, key), outer)) is not None:
-                as_is = key in required or self.dialect.optional_keys
-                result[key] = value if as_is else union([value, NULL])
+                if key not in required:
+                    value = self.dialect.or_absent(value, self.view.of(schema), bool(required))
+                result[key] = value
         if not result.keys() >= set(required):
             return None
         return {

@@ -162,6 +162,14 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     return [*messages, {"role": "user", "content": media}] if media else messages
 
 
-_API = Provider(_openai.NAMES, _calls, _messages, _final_text, _MEDIA, _openai.MAX_MEDIA)
+_API = Provider(
+    _openai.NAMES,
+    _calls,
+    _messages,
+    _final_text,
+    _MEDIA,
+    _openai.MAX_MEDIA,
+    undo_strict=_openai.without_absent,
+)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

@@ -208,5 +208,13 @@ def _outputs(outcomes: list[Outcome]) -> list[Any]:
     return outputs
 
 
-_API = Provider(_openai.NAMES, _calls, _outputs, _final_text, _MEDIA, _openai.MAX_MEDIA)
+_API = Provider(
+    _openai.NAMES,
+    _calls,
+    _outputs,
+    _final_text,
+    _MEDIA,
+    _openai.MAX_MEDIA,
+    undo_strict=_openai.without_absent,
+)
 answer = _API.answer

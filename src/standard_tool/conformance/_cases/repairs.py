@@ -48,7 +48,7 @@ def cases() -> Iterator[Case]:
         ("Item.limit", "", ABSENT, "an empty string, taken as absent"),
         ("Tree.children.0.children", None, ABSENT, _NULL),
         ("Order.size", " Large", "large", _MEMBER),
-        ("Order.unit", "gb ", "GB", _MEMBER),
+        ("Order.unit", "GB ", "GB", _MEMBER),
         ("Event.starts", "2026-03-01 09:30", "2026-03-01T09:30:00", _TIME),
         ("Event.opens", "09:30", "09:30:00", _TIME),
         ("Order.stock", [pair], {"a": 1}, _PAIRS),
@@ -82,6 +82,7 @@ def cases() -> Iterator[Case]:
         ("Event.day", "03/04/2026", "expected a date (YYYY-MM-DD)"),
         ("Order.items", item, "expected an array, got an object"),
         ("Order.unit", "mb", 'expected one of "GB", "MB", "Mb"'),
+        ("Order.unit", "Gb", 'expected one of "GB", "MB", "Mb"; did you mean "GB"?'),
         ("Order.stock", [pair, pair], {(1, "key"): "repeated key; give each key once"}),
     ]
     for place, sent, issues in unrepairable:
