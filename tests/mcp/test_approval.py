@@ -1,9 +1,12 @@
 """Approval by elicitation, through the official client and FastMCP's."""
 
+import json
+
 import fastmcp
 import pytest
 from mcp import Client, MCPError, StdioServerParameters, types
 from mcp.server.request_state import RequestStateSecurity
+from pydantic import BaseModel, SecretStr
 
 from standard_tool import Toolset, tool
 from standard_tool.integrations.mcp import server, tools_from
@@ -160,3 +163,38 @@ async def test_an_imported_tool_asks_through_its_client_and_a_bare_session_says_
         result = await (await tools_from(client.session)).acall("pay", {"amount": 12})
     assert (result.kind, paid) == ("tool_error", [11])
     assert "requires more input" in result.text
+
+
+class Login(BaseModel):
+    user: str
+    pin: SecretStr
+
+
+@both_revisions
+@pytest.mark.parametrize("is_searched", [False, True])
+@in_loop
+async def test_the_question_masks_secrets_and_the_handler_gets_them(mode, is_searched):
+    @tool(needs_approval=True)
+    def connect(
+        logins: list[Login] | None, vault: dict[str, SecretStr], api_key: str, note: str
+    ) -> str:
+        """Connect."""
+        return logins[0].pin.get_secret_value() + vault["a"].get_secret_value() + api_key
+
+    questions = []
+
+    async def accept(context, question):
+        questions.append(json.loads(question.message.partition("\n")[2]))
+        assert "\u202e" not in question.message
+        return types.ElicitResult(action="accept")
+
+    def arguments(pin, a, key):
+        logins = [{"user": "é", "pin": pin}]
+        return {"logins": logins, "vault": {"a": a}, "api_key": key, "note": "\u202eok"}
+
+    tools, call = Toolset([connect]), ("connect", arguments("1", "2", "3"))
+    if is_searched:
+        tools, call = tools.searchable(), ("call_tool", {"name": call[0], "arguments": call[1]})
+    async with Client(server(tools), mode=mode, elicitation_callback=accept) as client:
+        assert (await client.call_tool(*call)).content[0].text == "123"
+    assert questions == [arguments(*["••••••••"] * 3)]

@@ -1,7 +1,6 @@
 """`standard-tool call`: run one tool, on JSON or on flags."""
 
 import argparse
-import json
 import logging
 import os
 import re
@@ -15,6 +14,7 @@ from typing import Any
 from standard_tool._attachments import safe_file_name
 from standard_tool._check.messages import unknown_tool
 from standard_tool._issues import format_issues
+from standard_tool._secrets import shown_arguments
 from standard_tool._tools import (
     Request,
     ToolDescription,
@@ -151,9 +151,7 @@ def _asked_and_approved(tools: Toolset, request: Request) -> bool:
     """Ask about a call that needs approval, if a person is there. Piped text is no person's yes."""
     if not (sys.stdin and sys.stdin.isatty()) or (call := pending_call(tools, request)) is None:
         return False
-    shown = json.dumps(call.arguments, ensure_ascii=False)
-    # A terminal would act on control characters, and so could hide what is being approved.
-    shown = shown if shown.isprintable() else json.dumps(call.arguments)
+    shown = shown_arguments(call)
     print(f"Run {call.name} with {shown}? [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 

@@ -1,7 +1,6 @@
 """A Toolset behind the SDK's low-level server, with approval by elicitation."""
 
 import inspect
-import json
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Any, Literal, TypeGuard, cast
@@ -15,6 +14,7 @@ from starlette.applications import Starlette
 
 from standard_tool import Limits, ToolCall, ToolError, ToolResult, Toolset
 from standard_tool._mcp_wire import WRAPPED, definitions
+from standard_tool._secrets import shown_arguments
 from standard_tool._tools import (
     Request,
     Tools,
@@ -212,8 +212,7 @@ async def ask(
     """Return the user's answer, or the question that the client must repeat its call to answer."""
     if not _takes_forms(context.session.client_capabilities):
         return "cannot ask"
-    arguments = json.dumps(call.arguments, ensure_ascii=False, indent=2)
-    message = f"Allow {call.name} to run with these arguments?\n{arguments}"
+    message = f"Allow {call.name} to run with these arguments?\n{shown_arguments(call, indent=2)}"
 
     if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
         try:
