@@ -2,6 +2,7 @@
 
 from standard_tool._json import Limits
 from standard_tool._schemas import Bridge, as_schema
+from standard_tool._secrets import approval_question
 from standard_tool._tools import (
     FromContext,
     Tool,
@@ -38,6 +39,7 @@ __all__ = [
     "ToolError",
     "ToolResult",
     "Toolset",
+    "approval_question",
     "as_schema",
     "current_call",
     "report_progress",

@@ -19,6 +19,11 @@ def is_marked_secret(schema: Schema) -> bool:
     return bool(schema.get("writeOnly")) or schema.get("format") == "password"
 
 
+def approval_question(call: ToolCall) -> str:
+    """What to ask the person who approves a call: its name and arguments, with secrets masked."""
+    return f"Allow {call.name} to run with these arguments?\n{shown_arguments(call, indent=2)}"
+
+
 def shown_arguments(call: ToolCall, indent: int = 0) -> str:
     """A call's arguments as JSON text for the person who approves it, with secrets masked."""
     root = Place(describe_tools(call.tool)[0].input_schema or {})

@@ -10,6 +10,7 @@ from standard_tool._check._parts import (
 )
 from standard_tool._check._repair import (
     NO_ARGUMENTS as NO_ARGUMENTS,
+    QUOTED_NUMBER as QUOTED_NUMBER,
     Dropped as Dropped,
     Repaired as Repaired,
     repair_data as repair_data,

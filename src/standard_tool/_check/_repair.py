@@ -38,6 +38,7 @@ from standard_tool._jsonschema import formats, json_type
 from standard_tool.spec import Issue
 
 NO_ARGUMENTS = Issue("no arguments, taken as an empty object")
+QUOTED_NUMBER = "a string, taken as a number"
 
 # More places than any model's reply can hold. Past them, the rest is left to fail the check.
 _MAX_PLACES = 50_000
@@ -235,7 +236,7 @@ def _scalar_candidates(
     if types & {"integer", "number"} and (match := _is_number(text)):
         number = exact_number(text) if match[2] or match[3] else int(text)
         if abs(number) <= LARGEST:
-            yield number, "a string, taken as a number"
+            yield number, QUOTED_NUMBER
     if "boolean" in types and text.lower() in ("true", "false"):
         yield text.lower() == "true", "a string, taken as a boolean"
     key = folded(text)

@@ -47,6 +47,7 @@ class CallOptions:
     on_progress: OnProgress | None = None
     undo_strict: bool = False
     """Whether to undo strict mode's encodings, even if the toolset repairs nothing else."""
+    guarded: bool = False
 
 
 NO_OPTIONS = CallOptions()
@@ -95,7 +96,7 @@ async def run_call(
     outer = current_run.get()
     current_run.set(run)
     try:
-        if run.read(arguments, entry.limits, entry.repair):
+        if run.read(arguments, entry.limits, entry.repair and not options.guarded):
             await _repair(run, entry, arguments, options)
         if entry.hooks or tool.needs_approval:
             result = await _run_guarded(run, entry, options)
@@ -142,7 +143,7 @@ async def pending(
     outer = current_run.get()
     current_run.set(run)
     try:
-        if run.read(arguments, entry.limits, entry.repair):
+        if run.read(arguments, entry.limits, entry.repair and not options.guarded):
             await _repair(run, entry, arguments, options)
         call = ToolCall(run)
         return call if run.error is None and await asks_approval(call) else None
@@ -172,8 +173,11 @@ async def run_bare(run: Run, input: Any) -> None:
 
 
 async def _repair(run: Run, entry: Entry[Runnable], arguments: Any, options: CallOptions) -> None:
-    extent: Literal["all", "strict", "none"]
-    extent = "all" if entry.repair else "strict" if options.undo_strict else "none"
+    extent: Literal["all", "numbers", "strict", "none"]
+    if entry.repair:
+        extent = "numbers" if options.guarded else "all"
+    else:
+        extent = "strict" if options.undo_strict else "none"
     await run.repair(extent, entry.limits, is_absent=arguments is None)
 
 
@@ -242,7 +246,7 @@ def _follow_call_tool(
     tool, entries = outer.tool, outer.tool._handler.forwards_to
     assert entries is not None
     run = Run(tool, None, BLOCKING)
-    if run.read(arguments, outer.limits, outer.repair):
+    if run.read(arguments, outer.limits, outer.repair and not options.guarded):
         run_blocking(_repair(run, outer, arguments, options), tool.name)
     if run.error is not None or tool.needs_approval or tool._handler.formatter is not None:
         return outer, arguments, repairs

@@ -13,7 +13,14 @@ from functools import partial
 from inspect import isawaitable
 from typing import Any, Literal, Protocol
 
-from standard_tool._check import NO_ARGUMENTS, Repaired, repair_data, with_digits, without_map_keys
+from standard_tool._check import (
+    NO_ARGUMENTS,
+    QUOTED_NUMBER,
+    Repaired,
+    repair_data,
+    with_digits,
+    without_map_keys,
+)
 from standard_tool._issues import shorten
 from standard_tool._json import (
     PROGRAM_LIMITS,
@@ -186,12 +193,17 @@ class Run:
         return not port.input_check.accepts(self.data) if port.input_check else self.data is None
 
     async def repair(
-        self, extent: Literal["all", "strict", "none"], limits: Limits, *, is_absent: bool
+        self,
+        extent: Literal["all", "numbers", "strict", "none"],
+        limits: Limits,
+        *,
+        is_absent: bool,
     ) -> None:
         """Repair data that the schema rejects, and check it again.
 
         Args:
-            extent: Every kind of repair, only undoing strict mode's encodings, or none.
+            extent: Every kind of repair, only of numbers in quotes, only undoing strict mode's
+                encodings, or none.
             limits: The bounds on JSON text that is found inside the data.
             is_absent: Whether the caller passed no arguments at all.
         """
@@ -210,6 +222,8 @@ class Run:
             repaired = repair_data(
                 check, self.data, limits, strict_only=extent == "strict", name=self.tool.name
             )
+            if extent == "numbers" and any(r.message != QUOTED_NUMBER for r in repaired.repairs):
+                return
         if repaired.repairs:
             self.data, self.error = repaired.data, None
             self._check()

@@ -136,6 +136,7 @@ class Toolset:
         id: str | None = None,
         approved: bool = False,
         on_progress: OnProgress | None = None,
+        guarded: bool = False,
     ) -> ToolResult:
         """Run one tool. Nothing that a model sends makes this raise.
 
@@ -147,13 +148,15 @@ class Toolset:
             approved: Whether a person has agreed to this call, should the tool need that.
             on_progress: A sync or async function of `(done, total, message)`. It gets each
                 `report_progress`, in order and before the result. Its errors are only logged.
+            guarded: Whether a guard outside the toolset, such as a framework's, may have judged
+                these arguments. Then the only repair is of a number in quotes.
 
         Raises:
             RuntimeError: The tool or a hook is async, and an event loop is running. Use `acall`.
         """
         options = NO_OPTIONS
-        if approved or on_progress is not None or id is not None:
-            options = CallOptions(id, approved is True, on_progress)
+        if approved or guarded or on_progress is not None or id is not None:
+            options = CallOptions(id, approved is True, on_progress, guarded=guarded)
         return call_blocking(find(self._entries, name, arguments, options), context, options)
 
     async def acall(
@@ -165,25 +168,38 @@ class Toolset:
         id: str | None = None,
         approved: bool = False,
         on_progress: OnProgress | None = None,
+        guarded: bool = False,
     ) -> ToolResult:
         """`call` for async code. A sync handler runs in a thread, unless `threaded=False`."""
         options = NO_OPTIONS
-        if approved or on_progress is not None or id is not None:
-            options = CallOptions(id, approved is True, on_progress)
+        if approved or guarded or on_progress is not None or id is not None:
+            options = CallOptions(id, approved is True, on_progress, guarded=guarded)
         found = find(self._entries, name, arguments, options)
         return await run_call(found, context, options, ON_LOOP, True)
 
     def pending(
-        self, name: str, arguments: Any = None, *, context: Any = None, id: str | None = None
+        self,
+        name: str,
+        arguments: Any = None,
+        *,
+        context: Any = None,
+        id: str | None = None,
+        guarded: bool = False,
     ) -> ToolCall | None:
         """Return the call if it would wait for approval, or else None. No hook or handler runs."""
-        return pending_call(self, Request(name, arguments, context, id))
+        return pending_call(self, Request(name, arguments, context, id, guarded=guarded))
 
     async def apending(
-        self, name: str, arguments: Any = None, *, context: Any = None, id: str | None = None
+        self,
+        name: str,
+        arguments: Any = None,
+        *,
+        context: Any = None,
+        id: str | None = None,
+        guarded: bool = False,
     ) -> ToolCall | None:
         """`pending` for async code, or for an approval rule or a validator that is async."""
-        return await apending_call(self, Request(name, arguments, context, id))
+        return await apending_call(self, Request(name, arguments, context, id, guarded=guarded))
 
     def definitions(self) -> list[ToolDefinition]:
         """Describe each tool, for an adapter. The schemas are copies that it may change.
@@ -313,7 +329,7 @@ def max_bytes(toolset: Toolset, name: str) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A call that a model or a person asked for. See `CallOptions` for the last three fields."""
+    """A call that a model or a person asked for. See `CallOptions` for the last four fields."""
 
     name: str
     arguments: Any
@@ -321,9 +337,10 @@ class Request:
     id: str | None = None
     approved: bool = False
     undo_strict: bool = False
+    guarded: bool = False
 
     def _in(self, toolset: Toolset) -> tuple[Found, Any, CallOptions]:
-        options = CallOptions(self.id, self.approved is True, None, self.undo_strict)
+        options = CallOptions(self.id, self.approved is True, None, self.undo_strict, self.guarded)
         return find(toolset._entries, self.name, self.arguments, options), self.context, options
 
 

@@ -14,7 +14,7 @@ from starlette.applications import Starlette
 
 from standard_tool import Limits, ToolCall, ToolError, ToolResult, Toolset
 from standard_tool._mcp_wire import WRAPPED, definitions
-from standard_tool._secrets import shown_arguments
+from standard_tool._secrets import approval_question
 from standard_tool._tools import (
     Request,
     Tools,
@@ -212,7 +212,7 @@ async def ask(
     """Return the user's answer, or the question that the client must repeat its call to answer."""
     if not _takes_forms(context.session.client_capabilities):
         return "cannot ask"
-    message = f"Allow {call.name} to run with these arguments?\n{shown_arguments(call, indent=2)}"
+    message = approval_question(call)
 
     if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
         try:
