@@ -18,7 +18,7 @@ MODULES = {
     ),
     "standard_tool.bridging": (
         "Field FieldOptions Form Property TypeBridge TypeReader claimant descriptions dump_untyped "
-        "fields_of free_name is_secret search_pattern tighten tighten_length "
+        "enum_names fields_of free_name in_order is_secret search_pattern tighten tighten_length "
         "wire_annotation"
     ),
     "standard_tool.cli": "main",

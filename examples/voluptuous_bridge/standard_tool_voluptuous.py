@@ -5,6 +5,7 @@ from enum import EnumType
 import voluptuous as vol
 
 from standard_tool import Bridge, Failure, Issue, SchemaError, Success
+from standard_tool.bridging import in_order
 
 _TYPES = {str: "string", int: "integer", float: "number", bool: "boolean"}
 _SIZES = {"string": "Length", "array": "Items", "object": "Properties"}
@@ -61,7 +62,7 @@ def _describe(rule, owner, mode, kind=None):
         case list():
             return {"type": "array", "items": _describe(vol.Any(*rule), owner, mode)}
         case vol.Coerce(type=EnumType() as members) | vol.In(container=members):
-            return {"enum": list(members)}
+            return {"enum": in_order(members)}
         case vol.Coerce(type=cls) | (type() as cls) if cls in _TYPES:
             if rule is float:
                 raise SchemaError("float refuses 1, which is a JSON number; use Coerce(float)")

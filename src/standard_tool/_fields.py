@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from standard_tool._check import messages
 from standard_tool._json import InvalidData, Limits, parse
-from standard_tool._jsonschema import Place, Schema, formats, json_type, type_list
+from standard_tool._jsonschema import Place, Schema, formats, hints, json_type, type_list
 
 _SCALARS = frozenset({"string", "integer", "number", "boolean"})
 _TYPES = _SCALARS | {"array", "object"}
@@ -122,8 +122,10 @@ class Field:
 
     @cached_property
     def titles(self) -> dict[str, str]:
-        """The titles that its branches give to single values, by the JSON text of each value."""
-        return {
+        """What its values are called, by the JSON text of each value."""
+        parts = (self, *self.branches)
+        names = {k: name for part in parts for k, name in part._get(hints.NAMES, {}).items()}
+        return {as_json(c): names[str(c)] for c in self.choices if str(c) in names} | {
             as_json(branch.choices[0]): str(branch.schema["title"])
             for branch in reversed(self.branches)
             if len(branch.choices) == 1 and branch.schema.get("title")

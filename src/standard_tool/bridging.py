@@ -1,11 +1,13 @@
 """What a bridge can build on: the reader of Python types, and helpers for writing schemas."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import Any, Literal
 
 from standard_tool._annotations import wire_annotation
+from standard_tool._json import member_order
 from standard_tool._jsonschema import fresh_name, merge
+from standard_tool._jsonschema.hints import enum_names
 from standard_tool._schemas import (
     Field,
     FieldOptions,
@@ -31,8 +33,10 @@ __all__ = [
     "claimant",
     "descriptions",
     "dump_untyped",
+    "enum_names",
     "fields_of",
     "free_name",
+    "in_order",
     "is_secret",
     "search_pattern",
     "tighten",
@@ -58,6 +62,19 @@ def tighten(schema: dict[str, Any], keyword: str, value: Any) -> None:
     """
     if value is not None:
         schema.update(merge({keyword: value}, schema) if keyword in schema else {keyword: value})
+
+
+def in_order(choices: Iterable[Any]) -> list[Any]:
+    """List choices for an `enum` in the same order in every process.
+
+    Args:
+        choices: The collection that the model's author wrote.
+
+    Returns:
+        The choices in their own order. A set has none, so it is sorted.
+    """
+    is_set = isinstance(choices, set | frozenset)
+    return sorted(choices, key=member_order) if is_set else list(choices)
 
 
 def free_name(name: str, taken: Container[str]) -> str:

@@ -12,6 +12,8 @@ from standard_tool import Bridge, Failure, Issue, SchemaError, Success
 from standard_tool.bridging import (
     Form,
     TypeReader,
+    enum_names,
+    in_order,
     search_pattern,
     tighten,
     tighten_length,
@@ -194,8 +196,7 @@ class _Describer:
             case drf.DictField():
                 return {"type": "object", "additionalProperties": self.field(field.child) or True}
             case drf.ChoiceField():
-                keys = [getattr(key, "value", key) for key in field.choices]
-                enum = {"enum": [k if isinstance(k, int | float | None) else str(k) for k in keys]}
+                enum = _choices(field)
                 is_multiple = isinstance(field, drf.MultipleChoiceField)
                 return {"type": "array", "items": enum} if is_multiple else enum
             case drf.SerializerMethodField():
@@ -310,6 +311,20 @@ def _may_be_none(field: Any, column: Any) -> bool:
     if column is None:
         return field.default is None or (not field.required and field.default is drf.empty)
     return any(getattr(step, "null", True) for step in _columns(field))
+
+
+def _choices(field: Any) -> Schema:
+    # DRF copies a set into a dict, so only the field's arguments show that it had no order.
+    given = field._kwargs.get("choices", next(iter(field._args), None))
+    keys = in_order(set(field.choices) if isinstance(given, set | frozenset) else field.choices)
+    values = [getattr(key, "value", key) for key in keys]
+    values = [v if isinstance(v, int | float | None) else str(v) for v in values]
+    labels = {
+        str(value): str(label)
+        for key, value in zip(keys, values, strict=True)
+        if (label := field.choices[key]) != key
+    }
+    return {"enum": values, **({"x-enum-names": labels} if labels else enum_names(keys))}
 
 
 def _column(field: Any) -> Any:

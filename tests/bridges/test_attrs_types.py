@@ -247,7 +247,7 @@ def test_the_schema_of_a_class():
         "description": "One line.\n\nOf an order.",
         "properties": {
             "sku": {"type": "string", "description": "The product."},
-            "color": {"type": "string", "enum": ["green", "red"], "default": "red"},
+            "color": {"type": "string", "enum": ["red", "green"], "default": "red"},
             "note": {"anyOf": [{"type": "string"}, {"type": "null"}], "default": None},
             "tags": {"type": "array", "items": {"type": "string"}},
             "userId": {"type": "integer", "default": 1},

@@ -29,11 +29,11 @@ KEYWORDS = [
     (str, [v.min_len(1), v.max_len(2)], STR | {"minLength": 1, "maxLength": 2}),
     (list, v.min_len(1), {"type": "array", "minItems": 1}),
     (dict, v.max_len(1), {"type": "object", "maxProperties": 1}),
-    (str, v.in_(["b", "a"]), STR | {"enum": ["a", "b"]}),
+    (str, v.in_(["b", "a"]), STR | {"enum": ["b", "a"]}),
     (int, v.in_({1, 5}), INT | {"enum": [1, 5]}),
     (int, v.in_(range(1, 1000)), INT | {"minimum": 1, "maximum": 999}),
     (int, v.in_(range(1, 6, 2)), INT | {"enum": [1, 3, 5]}),
-    (Size, v.in_(Size), STR | {"enum": ["m", "s"]}),
+    (Size, v.in_(Size), STR | {"enum": ["s", "m"]}),
     (Size, v.in_([Size.S]), STR | {"const": "s"}),
     (Literal[1, 5], v.gt(2), INT | {"const": 5}),
     (str, v.matches_re("[ab]+"), STR | {"pattern": "^[ab]+$"}),
@@ -312,7 +312,7 @@ def test_validators_see_the_converted_value():
     assert schema.dump(pick) == {"size": "s", "price": "0.1", "tags": ["a"]}
     assert paths(schema, {"size": "L", "price": 1}) == [("size",)]
     assert issues(schema, {"size": "s", "price": 0}) == [(("price",), "expected more than 0")]
-    assert schema.to_json_schema(mode="output")["properties"]["size"]["enum"] == ["m", "s"]
+    assert schema.to_json_schema(mode="output")["properties"]["size"]["enum"] == ["s", "m"]
 
 
 def test_a_field_converters_rejection_is_at_its_field():

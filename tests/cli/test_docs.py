@@ -43,7 +43,7 @@ def test_nested_fields_constraints_and_defaults():
     assert ["ship_to", "object", "yes", "", "", "Where the parcel goes."] in found
     assert ["ship_to.zip", "string", "yes", "", "pattern ^[0-9]{3,5}$", ""] in found
     assert ["lines[].qty", "integer", "no", "1", "at least 1", ""] in found
-    assert ["speed", '"express" or "standard"', "no", '"standard"', "", ""] in found
+    assert ["speed", '"standard" or "express"', "no", '"standard"', "", ""] in found
     assert ["items", "integer", "yes", "", "", ""] in found
 
 

@@ -114,7 +114,7 @@ def test_ollamas_client_loses_nothing():
     assert function["parameters"]["$defs"].keys() == {"Address"}
     words = 'How many.\nDefault: 2\nMust also satisfy: {"minimum": 1}'
     assert boxes == {"type": "integer", "description": words}
-    assert speed == {"type": ["string", "null"], "enum": ["fast", "slow", None]}
+    assert speed == {"type": ["string", "null"], "enum": ["slow", "fast", None]}
     assert '"^R"' in reference["description"]
     assert function["description"].startswith('Ship.\n$defs: {"Address": ')
 

@@ -183,8 +183,7 @@ def _choices(node: Schema) -> Schema:
         del node["type"]
         kinds |= {"integer"} if "number" in kinds else set()
         members = [member for member in members if json_type(member) in kinds]
-    by_order = {member_order(member): member for member in members if member is not None}
-    values = [by_order[key] for key in sorted(by_order)]
+    values = list({member_order(m): m for m in members if m is not None}.values())
     outer, inner = _split(node)
     if members and not values:
         return {**_NULL, **outer}
@@ -209,9 +208,11 @@ def _union(node: Schema) -> Schema:
             flat.append(branch)
     if any(not _split(branch)[1] for branch in flat):
         return node
-    bare = [b for b in flat if b.keys() - {"type"} in ({"enum"}, {"const"})]
+    bare = [b for b in flat if b.keys() - {"type", hints.NAMES} in ({"enum"}, {"const"})]
     if len(bare) > 1:
         joined = _choices({"enum": [m for b in bare for m in b.get("enum", [b.get("const")])]})
+        if names := {k: name for b in bare for k, name in b.get(hints.NAMES, {}).items()}:
+            joined[hints.NAMES] = names
         flat = [joined if branch in bare else branch for branch in flat]
     branches = [branch for i, branch in enumerate(flat) if branch not in flat[:i]]
     branches.sort(key=lambda branch: branch.get("type") == "null")

@@ -1,10 +1,15 @@
-"""Private keywords that configure the shared check. They are never advertised."""
+"""Private keywords that configure the shared check and the forms. They are never advertised."""
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import Any
 
 from standard_tool._jsonschema._walk import Schema, transform
 
 # Written by bridges.
 ATTRIBUTE = "x-attribute"  # The Python name of a property, which a returned mapping may use.
 LOOSE_FORMAT = "x-loose-format"  # The library validates the format; we check only its outline.
+NAMES = "x-enum-names"  # What a person calls the members of an enum, by `str` of each value.
 OFFSET = "x-offset"  # A time must have (True) or must not have (False) a UTC offset.
 UNORDERED = "x-unordered"  # An array is a set, so it is sorted on the way out.
 
@@ -17,7 +22,21 @@ STRIP = "x-strip"  # Unknown keys are accepted, and dropped before the library s
 # Written when an external schema is adopted.
 ECMA = "x-ecma"  # The patterns here are ECMA-262's, and not Python's.
 
-HIDDEN = frozenset({ATTRIBUTE, ECMA, LOOSE_FORMAT, UNORDERED, PARSED, STRIP})
+HIDDEN = frozenset({ATTRIBUTE, ECMA, LOOSE_FORMAT, NAMES, UNORDERED, PARSED, STRIP})
+
+
+def enum_names(values: Iterable[Any]) -> Schema:
+    """Name the enum members whose values are numbers, which tell a person nothing.
+
+    Args:
+        values: The members of an enum, or the values of a Literal.
+
+    Returns:
+        The keyword to put beside `enum`, or no keyword if there is nothing to name.
+    """
+    members = (value for value in values if isinstance(value, Enum))
+    names = {str(m.value): m.name for m in members if isinstance(m.value, int | float)}
+    return {NAMES: names} if names else {}
 
 
 def without_hints(schema: Schema) -> Schema:

@@ -1,6 +1,7 @@
 """One model behind the bridge under test, and each entry point that reaches it."""
 
 import json
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
@@ -39,7 +40,8 @@ class Answer:
         return "accepted" if self.issues is None else f"refused: {render_issues(self.issues)}"
 
     def expect_issues(self, *issues: Issue) -> None:
-        self.expect(f"refused: {render_issues(issues)}" if issues else "accepted", self.outcome)
+        expected = f"refused: {render_issues(issues)}" if issues else "accepted"
+        self.expect(_sort_choices(expected), _sort_choices(self.outcome))
 
     @contextmanager
     def watching(self) -> Iterator[Any]:
@@ -59,6 +61,11 @@ class Answer:
             self.error = error
         if show(copy, 10**6) != before:
             self.expect("the caller's data, unchanged", f"changed to {show(copy)}")
+
+
+def _sort_choices(text: str) -> str:
+    """A reference model may list its choices in any order."""
+    return re.sub(r'"\w+"(, "\w+")+', lambda found: ", ".join(sorted(found[0].split(", "))), text)
 
 
 def expect_issues(answers: Iterable[Answer], *issues: Issue) -> None:

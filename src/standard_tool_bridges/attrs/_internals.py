@@ -65,6 +65,8 @@ _SUBCLASSES = "_include_subclasses_without_union_strategy"
 
 def rule_of(validator: Any) -> tuple[Any, ...]:
     """A built-in validator's kind, followed by its arguments. Empty for any other validator."""
+    if type(validator) is type(_IN) and isinstance(validator._original_options, set):
+        return "in_", set(validator.options)  # attrs copies a set to a tuple, in no fixed order.
     words = _RULES.get(type(validator), "").split()
     return *words[:1], *(getattr(validator, name) for name in words[1:])
 

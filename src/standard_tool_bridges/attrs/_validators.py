@@ -14,7 +14,14 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from attrs.validators import in_
 
 from standard_tool import SchemaError
-from standard_tool.bridging import Form, TypeReader, search_pattern, tighten, tighten_length
+from standard_tool.bridging import (
+    Form,
+    TypeReader,
+    in_order,
+    search_pattern,
+    tighten,
+    tighten_length,
+)
 from standard_tool_bridges.attrs._internals import BLANK_ATTRIBUTE, rule_of
 
 _BOUNDS = {">=": "minimum", ">": "exclusiveMinimum", "<=": "maximum", "<": "exclusiveMaximum"}
@@ -191,7 +198,7 @@ def _membership(cls: type, options: Any) -> dict[str, Any]:
     if not _is_listed(options):
         return {}
     classes = str if cls is str else int | float
-    candidates: Any = (getattr(o, "value", o) for o in options if isinstance(o, classes))
+    candidates: Any = (getattr(o, "value", o) for o in in_order(options) if isinstance(o, classes))
     values = [cls(o) for o in candidates if (cls is str or math.isfinite(o)) and cls(o) == o]
     return {"enum": list(dict.fromkeys(values))} if values else {}
 

@@ -17,7 +17,9 @@ from standard_tool import SchemaError
 from standard_tool.bridging import (
     claimant,
     descriptions,
+    enum_names,
     free_name,
+    in_order,
     is_secret,
     search_pattern,
     tighten,
@@ -359,7 +361,7 @@ def _boolean(field: Any, mode: str) -> JsonSchema:
     if mode == "output" or not field.truthy or (True in field.truthy and False in field.falsy):
         return {"type": "boolean"}
     words = field.truthy | field.falsy
-    return {"enum": [*words, *(flag for flag in (True, False) if flag in words)]}
+    return {"enum": [*in_order(words), *(flag for flag in (True, False) if flag in words)]}
 
 
 def _enum(field: Any, mode: str) -> JsonSchema:
@@ -374,7 +376,7 @@ def _enum(field: Any, mode: str) -> JsonSchema:
             f"{label(field)}: the values of {field.enum.__name__} are not JSON; "
             "leave by_value out, or set it to the field that loads them"
         )
-    return {"enum": [value for value in values if value is not None]}
+    return {"enum": [value for value in values if value is not None], **enum_names(field.enum)}
 
 
 def _constant(field: Any, mode: str) -> JsonSchema:
@@ -476,7 +478,7 @@ def _choose(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed:
     if getattr(field, "as_string", False):
         return
     with suppress(ValueError):
-        members = [as_json(field, value) for value in values]
+        members = [as_json(field, value) for value in in_order(values)]
         if allowed:
             tighten(schema, "enum", members)
         elif members:
@@ -485,7 +487,7 @@ def _choose(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed:
 
 def _one_of(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
     # Validators never see None: `allow_none` alone decides on it.
-    _choose(schema, field, [value for value in values if value is not None], allowed=allowed)
+    _choose(schema, field, [v for v in in_order(values) if v is not None], allowed=allowed)
 
 
 def _contains(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:

@@ -25,6 +25,7 @@ from standard_tool.bridging import (
     TypeReader,
     claimant,
     descriptions,
+    enum_names,
     is_secret,
     search_pattern,
     tighten,
@@ -291,7 +292,10 @@ class _Generator(GenerateJsonSchema):
     def enum_schema(self, schema: Any) -> Schema:
         if self._output and issubclass(schema["cls"], enum.Flag):
             return {"type": "integer"}  # A combination is no member.
-        return super().enum_schema(schema)
+        return super().enum_schema(schema) | enum_names(schema["members"])
+
+    def literal_schema(self, schema: Any) -> Schema:
+        return super().literal_schema(schema) | enum_names(schema["expected"])
 
     # Containers
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import InitVar, is_dataclass, replace
+from itertools import groupby
 from types import NoneType
 from typing import (
     Annotated,
@@ -322,10 +323,14 @@ class TypeReader:
         return _with_description(self.union(bare), description)
 
     def _literal(self, values: tuple[Any, ...]) -> Form:
-        types = [value for value in values if value is None or is_alias(value)]
-        others = [value for value in values if value not in types]
-        choices = [choice_form(others, object, **self._side)] if others else []
-        return self.union([*choices, *map(self.read, types)])
+        forms: list[Form] = []
+        given = [value for value in values if value is not None]
+        for are_aliases, run in groupby(given, is_alias):
+            if are_aliases:
+                forms += map(self.read, run)
+            else:
+                forms.append(choice_form(list(run), object, **self._side))
+        return self.union([*forms, self.read(None)] if None in values else forms)
 
     def _alias(self, key: Any, name: str, scope: Scope, value: Callable[[], Any]) -> Form:
         def make() -> Form:

@@ -16,7 +16,7 @@ from uuid import UUID
 import msgspec
 
 from standard_tool._json import OUTPUT_LIMITS, Convert, InvalidData, copy_json, json_form
-from standard_tool._jsonschema import Schema
+from standard_tool._jsonschema import Schema, hints
 from standard_tool._schemas._types._forms import Form, invalid, with_errors_as_issues
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool._schemas._values import TextType, result_type, text_type
@@ -132,7 +132,11 @@ def choice_form(values: Sequence[Any], cls: type, *, loading: bool, checked: boo
     """The form of an enum's members, or of a Literal's values."""
     sent = [_wire_value(value) for value in values]
     kinds = set(map(type, values))
-    schema = {"enum": sent, **(described(cls) if issubclass(cls, Enum) else {})}
+    schema = {
+        "enum": sent,
+        **hints.enum_names(values),
+        **(described(cls) if issubclass(cls, Enum) else {}),
+    }
     needs_loading = loading and not (checked and kinds <= set(_AS_PARSED))
     by_data = {_choice_key(data): value for data, value in zip(sent, values, strict=True)}
     load = partial(_chosen, by_data, f"expected one of {sent}") if needs_loading else None

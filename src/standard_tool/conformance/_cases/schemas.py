@@ -91,6 +91,8 @@ def _keys(expected: Schema, subject: Subject) -> None:
 
 def _field(name: str, expected: Schema, subject: Subject) -> None:
     got = subject.judge.schema["properties"].get(name)
+    if isinstance(got, dict) and "enum" in got:  # A model may list its choices in any order.
+        got = got | {"enum": sorted(got["enum"], key=str)}
     if _text(got) != _text(expected):
         only_adds = _text(_without_additions(got, expected)) == _text(expected)
         kind = Tolerated if only_adds else Mismatch

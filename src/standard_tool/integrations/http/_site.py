@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 from starlette.requests import Request
@@ -11,6 +11,8 @@ from starlette.responses import Response
 from standard_tool._attachments import to_base64
 from standard_tool._check.messages import unknown_tool
 from standard_tool._json import Limits, encode, too_large
+from standard_tool._jsonschema import Schema
+from standard_tool._schemas import Bridge
 from standard_tool._tools import (
     Request as CallRequest,
     ToolResult,
@@ -95,6 +97,15 @@ class Site:
         self._toolset = toolset
         self._context = context
         self.tools = {tool.name: tool for tool in describe_tools(toolset)}
+
+    def schema(self, name: str, mode: Literal["input", "output"]) -> Schema | None:
+        """One side of a tool, with the names of enum members, which are not advertised."""
+        side = f"{mode}_schema"
+        advertised: Schema | None = getattr(self.tools[name], side)
+        bridge = getattr(self._toolset[name], side)
+        if advertised is None or not isinstance(bridge, Bridge) or bridge.verbatim:
+            return advertised
+        return (bridge._port.input_check if mode == "input" else bridge._port.output_check).source
 
     def unknown(self, name: str) -> Answer:
         return Answer("unknown_tool", unknown_tool(name, list(self.tools)))

@@ -43,7 +43,7 @@ class Layout:
         self._room -= 1
         if data in (None, "", [], {}):
             return Shown("empty", _EMPTY[type(data)])
-        if isinstance(data, str | bool):
+        if isinstance(data, str | bool) or (field.titles and as_json(data) in field.titles):
             return Shown("text", option_label(field, str(data), data))
         if not isinstance(data, list | dict):
             return Shown("number", as_json(data))

@@ -173,7 +173,7 @@ class Forms:
         return run if is_own else None
 
     def _form(self, name: str, entries: Entries | None = None) -> Form:
-        return Form(self._site.tools[name].input_schema, entries)
+        return Form(self._site.schema(name, "input"), entries)
 
     def _run_page(self, request: Request, id: str, run: Run) -> Response:
         tool, answer = self._site.tools[run.tool], run.answer
@@ -186,13 +186,13 @@ class Forms:
             return self._form_page(request, run.tool, form, answer.status)
         if run.arguments:
             arguments = form.arguments_with_defaults
-            shown = Layout().of(arguments, Field.of_input(tool.input_schema))
+            shown = Layout().of(arguments, form.root.field)
             raw = encode(arguments).decode()
             return page(
                 request, "approval.html", tool=tool, answer=answer, id=id, shown=shown, raw=raw
             )
         data = json.loads(answer.text) if answer.kind == "ok" else None
-        shown = Layout().of(data, Field.of(tool.output_schema or {}))
+        shown = Layout().of(data, Field.of(self._site.schema(run.tool, "output") or {}))
         outcome = {"answer": answer, "id": id, "shown": shown}
         return self._form_page(request, run.tool, form, answer.status, **outcome)
 
