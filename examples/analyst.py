@@ -69,8 +69,11 @@ def delete_region(region: str, database: Database) -> str:
 
 @contextmanager
 def audit(call: ToolCall):
-    yield
-    print(f"audit: {call.context.user} {call.name} {json.dumps(call.arguments)} {call.result.kind}")
+    try:
+        yield
+    finally:
+        arguments = json.dumps(call.arguments)
+        print(f"audit: {call.context.user} {call.name} {arguments} {call.result.kind}")
 
 
 tools = Toolset([query, chart, delete_region], hooks=[audit], limits=Limits(max_text=4000))

@@ -21,6 +21,7 @@ from standard_tool import (
 from tests.core.support import running
 
 HAS_RUN = "The tool did run"
+STOPPED = "It was stopped partway and may have run, so check its effect before you repeat the call."
 
 
 @tool
@@ -34,8 +35,10 @@ def recording(name):
     @contextmanager
     def hook(call):
         call.context.append(f"{name} in")
-        yield
-        call.context.append(f"{name} out {call.result.kind}")
+        try:
+            yield
+        finally:
+            call.context.append(f"{name} out {call.result.kind}")
 
     return hook
 
@@ -304,8 +307,10 @@ def test_a_hooks_own_deadline_fails_only_its_call(call):
 
     @contextmanager
     def audit(call):
-        yield
-        seen.append(call.result.text)
+        try:
+            yield
+        finally:
+            seen.append(call.result.text)
 
     @asynccontextmanager
     async def deadline(call):
@@ -316,7 +321,7 @@ def test_a_hooks_own_deadline_fails_only_its_call(call):
             raise ToolError("too slow") from None
 
     assert call(running(never).with_hooks(audit, deadline), "run").kind == "tool_error"
-    assert seen == ["too slow"]
+    assert seen == [f"too slow. {STOPPED}"]
 
 
 def test_a_cancel_scope_that_a_hook_leaves_quietly_is_a_failure(call):

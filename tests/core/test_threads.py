@@ -119,7 +119,7 @@ def test_abandoned_threads_have_a_limit_that_lifts_when_they_end(monkeypatch, re
 
 def test_the_clock_starts_with_the_handler(monkeypatch, release):
     """A call waits for its place, and for its build, longer than its timeout."""
-    monkeypatch.setattr(_threads, "MAX_RUNNING", 1)
+    monkeypatch.setenv("STANDARD_TOOL_THREADS", "1")
     armed = []
     monkeypatch.setattr(
         _threads.InThread, "_start_timer", lambda _, started, timeout: armed.append(started)
@@ -142,7 +142,7 @@ def test_the_clock_starts_with_the_handler(monkeypatch, release):
 
 
 def test_a_call_cancelled_while_it_waits_or_builds_never_runs(monkeypatch, release):
-    monkeypatch.setattr(_threads, "MAX_RUNNING", 1)
+    monkeypatch.setenv("STANDARD_TOOL_THREADS", "1")
     building, ran = threading.Event(), []
 
     def validate(value):
@@ -171,7 +171,7 @@ def test_a_call_cancelled_while_it_waits_or_builds_never_runs(monkeypatch, relea
 
 
 def test_a_handler_may_call_tools_when_every_place_is_taken(monkeypatch):
-    monkeypatch.setattr(_threads, "MAX_RUNNING", 1)
+    monkeypatch.setenv("STANDARD_TOOL_THREADS", "1")
     outer = running(lambda: asyncio.run(running(lambda: 1).acall("run")).data)
     assert asyncio.run(asyncio.wait_for(outer.acall("run"), 60)).data == 1
 
@@ -224,7 +224,7 @@ assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
 
 
 def test_a_hook_may_call_tools_afterwards_when_every_place_is_taken(monkeypatch):
-    monkeypatch.setattr(_threads, "MAX_RUNNING", 1)
+    monkeypatch.setenv("STANDARD_TOOL_THREADS", "1")
 
     @asynccontextmanager
     async def follow_up(call):

@@ -134,7 +134,7 @@ def test_a_timeout_is_a_result(call):
 
     for handler in forever, lambda: forever():
         result = call(running(handler, timeout=0.01), "run")
-        assert result.text == "tool 'run' timed out after 0.01 s"
+        assert result.text.startswith("tool 'run' timed out after 0.01 s. It was stopped partway")
 
 
 def test_interrupts_and_cancellation_propagate():

@@ -1,6 +1,7 @@
 """The shared check: validates data, explains its errors, and repairs a model's input."""
 
 from standard_tool._check._check import Check as Check, without_map_keys as without_map_keys
+from standard_tool._check._defaults import with_defaults as with_defaults
 from standard_tool._check._engine import compile_schema as compile_schema
 from standard_tool._check._parts import (
     Part as Part,

@@ -8,6 +8,7 @@ from standard_tool._tools._builder import (
 from standard_tool._tools._context import FromContext as FromContext
 from standard_tool._tools._function import tool as tool
 from standard_tool._tools._hooks import ToolCall as ToolCall, current_call as current_call
+from standard_tool._tools._loop import wait as wait
 from standard_tool._tools._names import (
     aliases_for as aliases_for,
     digest as digest,
@@ -16,6 +17,7 @@ from standard_tool._tools._names import (
 from standard_tool._tools._parameters import Parameters as Parameters
 from standard_tool._tools._progress import report_progress as report_progress
 from standard_tool._tools._result import (
+    STILL_RUNNING as STILL_RUNNING,
     Presented as Presented,
     ToolResult as ToolResult,
     data_to_serve as data_to_serve,
@@ -23,7 +25,7 @@ from standard_tool._tools._result import (
     native_of as native_of,
     refusal as refusal,
 )
-from standard_tool._tools._threads import wait as wait
+from standard_tool._tools._threads import TimedOut as TimedOut
 from standard_tool._tools._tool import Tool as Tool
 from standard_tool._tools._toolset import (
     Request as Request,
@@ -38,5 +40,6 @@ from standard_tool._tools._toolset import (
     dispatch as dispatch,
     max_bytes as max_bytes,
     pending_call as pending_call,
+    refuse_if_loop_is_running as refuse_if_loop_is_running,
     runs_in_turn as runs_in_turn,
 )

@@ -7,6 +7,7 @@ from typing import Any, Never, NotRequired, TypeVar, Unpack, overload
 from standard_tool._schemas import Bridge, Loads, as_result_schema, as_schema, port_of
 from standard_tool._tools._hooks import NeedsApproval
 from standard_tool._tools._parameters import defining, with_two_arguments
+from standard_tool._tools._result import error_as_data
 from standard_tool._tools._threads import is_async
 from standard_tool._tools._tool import Options, Tool
 from standard_tool.spec import StandardSchemaV1, StandardToolV0
@@ -101,8 +102,9 @@ def standard_tool(
         annotations: MCP's hints, such as `{"readOnlyHint": True}`.
         meta: Static data about the tool. Under the name of a provider's module, or `"mcp"`, it
             holds extra fields for that definition. Nothing else in it is ever sent.
-        timeout: Seconds from the handler's start, for async calls.
-        threaded: Whether an async call runs a sync handler in a thread.
+        timeout: Seconds from the handler's start, under `call`, `acall` and `aexecute`.
+        threaded: Whether a sync handler and its sync hooks run in a worker thread, when the call
+            is async or has a timeout.
         needs_approval: True, or a function of the `ToolCall` that says whether this one does. A
             Toolset runs such a call only with `approved=True`.
         sequential: Whether a reply that calls this tool has its calls run in turn.
@@ -160,8 +162,9 @@ def adopt(tool: Any) -> Tool[Any, Any]:
         # Running the schemas around an `execute` of ours would run the user's validators twice.
         labels = {k: v for k, v in adopted._options().items() if k not in ("timeout", "threaded")}
         labels["needs_approval"] = adopted.needs_approval or ours.needs_approval
-        return ours._replace(_recipe=(adopt, (tool,)), **labels)
-    return adopted._with_handler(takes_json=True, validates=True)
+        return ours._replace(_recipe=(adopt, (tool,)), _given=tool, **labels)
+    handler = replace(adopted._handler, takes_json=True, validates=True)
+    return adopted._replace(_handler=handler, _given=tool)
 
 
 def imported(tool: Tool[Any, Any]) -> Tool[Any, Any]:
@@ -173,10 +176,6 @@ def as_output_schema(native: Any) -> StandardSchemaV1:
     schema: StandardSchemaV1 = as_result_schema(native)
     _ = port_of(schema).output_check  # Compiled now, so that it cannot fail first on a call.
     return schema
-
-
-def _error_as_data(outcome: Any) -> Any:
-    return {"error": str(outcome)} if isinstance(outcome, Exception) else outcome
 
 
 @overload
@@ -219,7 +218,8 @@ def with_formatted_output(tool: Any, format: Any = None) -> Any:
     Args:
         tool: Any Standard Tool.
         format: A sync or async function of the outcome. It sees every exception unmasked. The
-            default returns the output as it is, or `{"error": str(exception)}`.
+            default returns the output as it is, or `{"error": str(exception)}`, in which a
+            Toolset masks a crash.
 
     Raises:
         TypeError: The tool is formatted already.
@@ -229,5 +229,5 @@ def with_formatted_output(tool: Any, format: Any = None) -> Any:
         raise TypeError(f"tool {tool.name!r} is already formatted; format the original instead")
     # A plain Tool, since calling a decorated function directly would skip the formatter.
     plain: Tool[Any, Any] = Tool._of({key: getattr(inner, key) for key in Tool.__annotations__})
-    handler = replace(inner._handler, formatter=_error_as_data if format is None else format)
+    handler = replace(inner._handler, formatter=error_as_data if format is None else format)
     return plain._replace(_handler=handler, _recipe=(with_formatted_output, (tool, format)))

@@ -10,32 +10,31 @@ from collections.abc import Callable, Mapping
 from contextvars import copy_context
 from dataclasses import dataclass, replace
 from inspect import isawaitable
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from standard_tool._json import Limits
-from standard_tool._tools._hooks import Hook, ToolCall, asks_approval, run_in_hooks
+from standard_tool._tools import _django
+from standard_tool._tools._guards import NO_GUARDS
+from standard_tool._tools._hooks import ToolCall, asks_approval, is_async_hook, run_in_hooks
+from standard_tool._tools._loop import refuse_running_loop, run_blocking, running_loop
 from standard_tool._tools._names import meant_name, own_names, unknown_tool
 from standard_tool._tools._progress import OnProgress, Progress
-from standard_tool._tools._result import ToolResult, refusal, truncated, with_dropped_keys
-from standard_tool._tools._steps import Run, Runnable, current_run
-from standard_tool._tools._threads import BLOCKING, ON_LOOP, Runner, run_blocking, wait
+from standard_tool._tools._result import (
+    ToolResult,
+    error_as_data,
+    refusal,
+    truncated,
+    warning_in,
+    with_dropped_keys,
+    with_warning,
+)
+from standard_tool._tools._steps import Run, Runnable, current_run, leave
+from standard_tool._tools._threads import BLOCKING, BlockingInThread, Runner
+from standard_tool.errors import ToolError
 from standard_tool.spec import Issue
 
-_Tool_co = TypeVar("_Tool_co", bound=Runnable, covariant=True)
 _log = logging.getLogger("standard_tool")
 _RENAMED = Issue("the tool's name, taken without the model's own prefix or suffix")
-
-
-@dataclass(frozen=True, slots=True)
-class Entry(Generic[_Tool_co]):
-    """A tool in a toolset, with the settings of the toolsets that it was put in."""
-
-    given: Any
-    """The object that the user passed, which need not be a `Tool`."""
-    tool: _Tool_co
-    repair: bool
-    limits: Limits
-    hooks: tuple[Hook, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,25 +50,23 @@ class CallOptions:
 
 
 NO_OPTIONS = CallOptions()
-Found = tuple[Entry[Runnable], Any, tuple[Issue, ...]] | ToolResult
-"""The entry to call, its arguments and the repairs so far; or the result for an unknown tool."""
+Found = tuple[Runnable, Any, tuple[Issue, ...]] | ToolResult
+"""The tool to call, its arguments and the repairs so far; or the result for an unknown tool."""
 
 
-def find(
-    entries: Mapping[str, Entry[Runnable]], name: Any, arguments: Any, options: CallOptions
-) -> Found:
+def find(tools: Mapping[str, Runnable], name: Any, arguments: Any, options: CallOptions) -> Found:
     """Find the tool that a call is for. For a `call_tool`, that is the one that it names."""
     repairs: tuple[Issue, ...] = ()
-    entry = entries.get(name) if isinstance(name, str) else None
-    if entry is None:
-        names = own_names(entries)
+    tool = tools.get(name) if isinstance(name, str) else None
+    if tool is None:
+        names = own_names(tools)
         meant = name if isinstance(name, str) and name in names else meant_name(name, names)
-        if meant is None or not (meant == name or entries[names[meant]].repair):
-            return refusal("unknown_tool", unknown_tool(name, list(entries)))
-        entry, repairs = entries[names[meant]], () if meant == name else (_RENAMED,)
-    if entry.tool._handler.forwards_to is None:
-        return entry, arguments, repairs
-    return _follow_call_tool(entry, arguments, repairs, options)
+        if meant is None or not (meant == name or tools[names[meant]]._guards.repair):
+            return refusal("unknown_tool", unknown_tool(name, list(tools)))
+        tool, repairs = tools[names[meant]], () if meant == name else (_RENAMED,)
+    if tool._handler.forwards_to is None:
+        return tool, arguments, repairs
+    return _follow_call_tool(tool, arguments, repairs, options)
 
 
 async def run_call(
@@ -77,41 +74,42 @@ async def run_call(
     context: Any,
     options: CallOptions,
     runner: Runner,
-    contains_exit: bool,
     progress: Progress | None = None,
 ) -> ToolResult:
     """Run a model's call. Only what must reach the caller, such as cancellation, is raised."""
-    if isinstance(found, ToolResult):
-        return found
-    entry, arguments, repairs = found
-    tool = entry.tool
-    run = Run(tool, context, runner, contains_exit)
-    run.repairs, run.given = repairs, entry.given
+    if type(found) is not tuple:
+        return found  # type: ignore[return-value]
+    tool, arguments, repairs = found
+    guards = tool._guards
+    run = Run(tool, context, runner, runner.is_async)
+    run.repairs = repairs
     if options is not NO_OPTIONS:
         if options.on_progress is not None and progress is None:
             progress = Progress(options.on_progress)
-            call = run_call(found, context, options, runner, contains_exit, progress)
-            return await progress.around(call, runner)  # type: ignore[no-any-return]
+            return await progress.around(
+                run_call(found, context, options, runner, progress), runner
+            )
         run.id, run.report = options.id, progress.report if progress else None
-    outer = current_run.get()
-    current_run.set(run)
+    token = current_run.set(run)
     try:
-        if run.read(arguments, entry.limits, entry.repair and not options.guarded):
-            await _repair(run, entry, arguments, options)
-        if entry.hooks or tool.needs_approval:
-            result = await _run_guarded(run, entry, options)
+        if run.read(arguments, guards.limits, guards.repair and not options.guarded):
+            await _repair(run, arguments, options)
+        if guards.hooks or tool.needs_approval or guards.forwarded_by:
+            result = await _run_guarded(run, options)
         else:
             if run.error is None:
                 await run.work()
             result = run.result() if tool._handler.formatter is None else await _result(run)
     finally:
-        current_run.set(outer)
-        if run.runner is not ON_LOOP:
-            run.runner.release()
+        leave(token)
+        if run.runner.has_thread:
+            await run.runner.release()
     if result.exception is not None:
         _log_failure(run, result)
-    if entry.limits.max_text is not None:
-        result = truncated(result, entry.limits.max_text)
+    if run.error and tool._handler.is_async and (recovery := _django.recovery_from(run.error)):
+        await runner.wait(recovery)
+    if guards.limits.max_text is not None:
+        result = truncated(result, guards.limits.max_text)
     return with_dropped_keys(result) if run.repairs else result
 
 
@@ -119,14 +117,27 @@ def call_blocking(found: Found, context: Any, options: CallOptions) -> ToolResul
     """`run_call` for sync code."""
     if isinstance(found, ToolResult):
         return found
-    entry = found[0]
-    if entry.tool._is_async:
-        return wait(run_call(found, context, options, ON_LOOP, False), entry.tool.name)
-    call = run_call(found, context, options, BLOCKING, False)
-    result: ToolResult = run_blocking(
-        call, entry.tool.name, copy_context() if entry.hooks else None
-    )
+    tool, runner = found[0], BLOCKING
+    if tool._guards is not NO_GUARDS or tool._is_async or options.on_progress:
+        refuse_if_async_in_loop(found, options)
+    if tool.timeout is not None and tool.threaded and not tool._handler.is_async:
+        runner = BlockingInThread(tool.name, is_exempt=True)
+    call = run_call(found, context, options, runner)
+    variables = copy_context() if tool._guards.hooks else None
+    result: ToolResult = run_blocking(call, tool.name, variables)
     return result
+
+
+def refuse_if_async_in_loop(found: Found, options: CallOptions) -> None:
+    """Raise `LoopIsRunning` before anything runs, if `call_blocking` is known to have to await."""
+    if isinstance(found, ToolResult) or running_loop() is None:
+        return
+    tools = (found[0], *found[0]._guards.forwarded_by)
+    functions = [options.on_progress, *(added.hook for added in found[0]._guards.hooks)]
+    functions += [tool._handler.formatter for tool in tools]
+    functions += [] if options.approved else [tool.needs_approval for tool in tools]
+    if found[0]._is_async or any(map(is_async_hook, filter(callable, functions))):
+        refuse_running_loop(found[0].name)
 
 
 async def pending(
@@ -135,24 +146,23 @@ async def pending(
     """Return the call if it would stop for approval. No hook and no handler runs."""
     if isinstance(found, ToolResult):
         return None
-    entry, arguments, _ = found
-    if options.approved or not entry.tool.needs_approval:
+    tool, arguments, _ = found
+    if options.approved or not (tool.needs_approval or tool._guards.forwarded_by):
         return None
-    run = Run(entry.tool, context, runner)
-    run.id, run.given = options.id, entry.given
-    outer = current_run.get()
-    current_run.set(run)
+    run = Run(tool, context, runner)
+    run.id = options.id
+    token = current_run.set(run)
     try:
-        if run.read(arguments, entry.limits, entry.repair and not options.guarded):
-            await _repair(run, entry, arguments, options)
-        call = ToolCall(run)
-        return call if run.error is None and await asks_approval(call) else None
+        if run.read(arguments, tool._guards.limits, tool._guards.repair and not options.guarded):
+            await _repair(run, arguments, options)
+        is_waiting = run.error is None and await asks_approval(run, context)
     except Exception as error:
         run.contain(error)
-        return call  # If the rule cannot decide, a person does.
+        is_waiting = True  # If the rule cannot decide, a person does.
     finally:
-        current_run.set(outer)
-        run.runner.release()
+        leave(token)
+        await run.runner.release()
+    return ToolCall(run) if is_waiting else None
 
 
 async def run_bare(run: Run, input: Any) -> None:
@@ -162,7 +172,8 @@ async def run_bare(run: Run, input: Any) -> None:
         if run.error is None:
             await run.work(always_dump=False)
     finally:
-        run.runner.release()
+        if run.runner.has_thread:
+            await run.runner.release()
     if (formatter := run.tool._handler.formatter) is not None:
         try:
             outcome = run.returned()
@@ -172,49 +183,67 @@ async def run_bare(run: Run, input: Any) -> None:
         run.output = await _format(run, formatter, outcome)
 
 
-async def _repair(run: Run, entry: Entry[Runnable], arguments: Any, options: CallOptions) -> None:
+async def _repair(run: Run, arguments: Any, options: CallOptions) -> None:
+    guards = run.tool._guards
     extent: Literal["all", "numbers", "strict", "none"]
-    if entry.repair:
+    if guards.repair:
         extent = "numbers" if options.guarded else "all"
     else:
         extent = "strict" if options.undo_strict else "none"
-    await run.repair(extent, entry.limits, is_absent=arguments is None)
+    await run.repair(extent, guards.limits, is_absent=arguments is None)
+    run.arguments = None  # In case a validator asked for them before they were repaired.
 
 
-async def _run_guarded(run: Run, entry: Entry[Runnable], options: CallOptions) -> ToolResult:
+async def _run_guarded(run: Run, options: CallOptions) -> ToolResult:
     """The rest of a call that has hooks, or may need approval."""
-    call = ToolCall(run)
+    guards, context = run.tool._guards, run.context
 
     async def approve_and_work() -> None:
-        try:
-            is_waiting = run.tool.needs_approval and not options.approved
-            is_waiting = is_waiting and await asks_approval(call)
-        except BaseException as error:
-            call._fail(error)
-            return
-        if is_waiting:
+        may_wait = run.tool.needs_approval or guards.forwarded_by
+        if may_wait and not options.approved and await asks_approval(run, context):
             reason = "it needs a person's approval, which was not given"
-            text = f"tool {call.name!r} was not run: {reason}"
-            call._result = refusal("needs_approval", text, run.repairs)
-        else:
-            await run.work()
-            call._result = await _result(run)
+            text = f"tool {run.tool.name!r} was not run: {reason}"
+            run.outcome = refusal("needs_approval", text, run.repairs)
+            return
+        if run.call is None or run.call.tool is not run.tool._as_given:
+            run.call = ToolCall(run)
+        await run.work()
+        run.end(await _result(run))
 
     if run.error is not None:
-        call._result = await _result(run)
-    await run_in_hooks(entry.hooks, call, approve_and_work)
-    assert call._result is not None
-    return call._result
+        run.is_refused = True
+        run.end(result := await _result(run))
+        if result.kind != "crash":
+            run.raised = None
+    await run_in_hooks(guards.hooks, run, approve_and_work)
+    assert run.outcome is not None
+    result = run.outcome
+    for outer in reversed(guards.forwarded_by):
+        if outer._handler.formatter is not None and result.kind != "needs_approval":
+            outcome = ToolError(result.text) if result.is_error else result.data
+            result = await _formatted(run, outer._handler.formatter, result, outcome)
+    return result
 
 
 async def _result(run: Run) -> ToolResult:
     """The result of a finished run. A formatter says what the model reads, of a failure too."""
-    run.runner.release()  # A hook that calls a tool must not wait for this call's own thread.
+    if run.runner.has_thread:
+        await run.runner.release()
     plain = run.result()
     if (formatter := run.tool._handler.formatter) is None:
         return plain
-    outcome = plain.exception if plain.is_error else run.output
+    if not plain.is_error:
+        return await _formatted(run, formatter, plain, run.output)
+    # Only a formatter that the user wrote may show the model a crash.
+    error = ToolError(plain.text) if formatter is error_as_data else plain.exception
+    return await _formatted(run, formatter, plain, error)
+
+
+async def _formatted(
+    run: Run, formatter: Callable[[Any], Any], plain: ToolResult, outcome: Any
+) -> ToolResult:
     shown = run.for_replacement()
+    shown.output_port = None
     try:
         formatted = await _format(run, formatter, outcome)
         if formatted is outcome and not plain.is_error:
@@ -222,8 +251,11 @@ async def _result(run: Run) -> ToolResult:
         shown.dump(formatted, True, plain.media)
     except BaseException as error:
         _log_failure(run, plain)
-        return shown.failure(run.contain(error), has_run=run.stage == "output")
-    return shown.result()._replace(kind=plain.kind, issues=plain.issues, exception=plain.exception)
+        return shown.failure(run.contain(error), has_run=run.has_run)
+    result = shown.result()._replace(
+        kind=plain.kind, issues=plain.issues, exception=plain.exception
+    )
+    return with_warning(result, warning_in(plain))
 
 
 async def _format(run: Run, formatter: Callable[[Any], Any], outcome: Any) -> Any:
@@ -237,24 +269,24 @@ def _log_failure(run: Run, result: ToolResult) -> None:
 
 
 def _follow_call_tool(
-    outer: Entry[Runnable], arguments: Any, repairs: tuple[Issue, ...], options: CallOptions
+    outer: Runnable, arguments: Any, repairs: tuple[Issue, ...], options: CallOptions
 ) -> Found:
-    """Find the tool that a `call_tool` names. The hooks of `outer` go outside that tool's own.
-
-    A `call_tool` with invalid arguments, a formatter or an approval rule runs as any tool does.
-    """
-    tool, entries = outer.tool, outer.tool._handler.forwards_to
-    assert entries is not None
-    run = Run(tool, None, BLOCKING)
-    if run.read(arguments, outer.limits, outer.repair and not options.guarded):
-        run_blocking(_repair(run, outer, arguments, options), tool.name)
-    if run.error is not None or tool.needs_approval or tool._handler.formatter is not None:
+    """Find the tool that a `call_tool` names, and put it inside all that guards the `call_tool`."""
+    tools, own = outer._handler.forwards_to, outer._guards
+    assert tools is not None
+    run = Run(outer, None, BLOCKING)
+    if run.read(arguments, own.limits, own.repair and not options.guarded):
+        run_blocking(_repair(run, arguments, options), outer.name)
+    if run.error is not None:
         return outer, arguments, repairs
-    found = find(entries, run.data["name"], run.data.get("arguments"), options)
+    found = find(tools, run.data["name"], run.data.get("arguments"), options)
     if isinstance(found, ToolResult):
         return found
     inner, arguments, inner_repairs = found
-    max_text = min(filter(None, (outer.limits.max_text, inner.limits.max_text)), default=None)
-    limits = replace(inner.limits, max_text=max_text)
-    entry = replace(inner, hooks=outer.hooks + inner.hooks, limits=limits)
-    return entry, arguments, repairs + run.repairs + inner_repairs
+    hooks = [added.hook for added in own.hooks]
+    limits = Limits(max_text=own.limits.max_text)
+    guards = inner._guards.inside(hooks, own.repair, limits, inner._as_given)
+    if outer.needs_approval or outer._handler.formatter is not None:
+        guards = replace(guards, forwarded_by=(outer, *guards.forwarded_by))
+    timeout = min(filter(None, (outer.timeout, inner.timeout)), default=None)
+    return inner._with_guards(guards, timeout), arguments, repairs + run.repairs + inner_repairs

@@ -1,11 +1,19 @@
 """The caller's context: how a parameter asks for it, and how it is handed over."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from inspect import Parameter
-from typing import Any
+from typing import Any, get_args
 
-from standard_tool._annotations import is_record, mentions, outer_markers
+from standard_tool._annotations import (
+    is_record,
+    is_union,
+    mentions,
+    outer_markers,
+    unwrap,
+    without_aliases,
+)
 from standard_tool._foreign import injected_by
 from standard_tool.errors import SchemaError
 
@@ -40,12 +48,18 @@ class ContextParameter:
     name: str
     key: str | None
     default: Any
+    takes_none: bool = True
 
     def value_from(self, context: Any) -> Any:
         if self.key is None:
-            return (
-                context if context is not None or self.default is Parameter.empty else self.default
-            )
+            if context is None and self.default is not Parameter.empty:
+                return self.default
+            if context is None and not self.takes_none:
+                raise LookupError(
+                    f"parameter {self.name!r} needs the context, but no context was given; "
+                    "pass context=, or give the parameter a default"
+                )
+            return context
         if isinstance(context, Mapping) and self.key in context:
             return context[self.key]
         # A request can be a mapping that has attributes too, but a dict's methods are not values.
@@ -80,7 +94,22 @@ def context_parameter(name: str, annotation: Any, default: Any) -> ContextParame
     in_default = _as_context_marker(default)
     if not (marker := context_marker(annotation) or in_default):
         return None
-    return ContextParameter(name, marker.key, Parameter.empty if in_default else default)
+    default = Parameter.empty if in_default else default
+    return ContextParameter(name, marker.key, default, _takes_none(annotation))
+
+
+def _takes_none(annotation: Any) -> bool:
+    """A context's type need not resolve, so it may be text."""
+    try:
+        annotation = unwrap(without_aliases(unwrap(annotation).type)).type
+    except SchemaError:
+        return False
+    if isinstance(text := getattr(annotation, "__forward_arg__", annotation), str):
+        return bool(re.search(r"^(\w+\.)?Optional\[|^None\s*\||\|\s*None$", text))
+    if is_union(annotation):
+        return any(map(_takes_none, get_args(annotation)))
+    is_untyped = annotation is Parameter.empty or _as_context_marker(annotation) is not None
+    return is_untyped or any(annotation is each for each in (Any, object, None, type(None)))
 
 
 def refuse_injected(annotation: Any, default: Any) -> None:

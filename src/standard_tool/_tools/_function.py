@@ -204,7 +204,8 @@ def tool(
         copy = function.replace(**{k: v for k, v in options.items() if v is not defaults[k]})
         if flatten or not isinstance(function, FunctionTool):
             return copy
-        return _from_function(function._caller.function, copy._options(), flatten)
+        nested = _from_function(function._caller.function, copy._options(), flatten)
+        return nested._replace(_guards=copy._guards)
 
     return decorate if function is None else decorate(function)
 

@@ -5,14 +5,16 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import copy_context
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from standard_tool._tools._loop import running_loop, wait
 from standard_tool._tools._steps import current_run
-from standard_tool._tools._threads import Runner, running_loop, wait
+from standard_tool._tools._threads import Runner
 
 if TYPE_CHECKING:
     import asyncio
 
+_T = TypeVar("_T")
 OnProgress = Callable[[float, float | None, str | None], object]
 _log = logging.getLogger("standard_tool")
 
@@ -44,7 +46,7 @@ class Progress:
         self._last: asyncio.Task[None] | None = None
         self._is_open = True
 
-    async def around(self, call: Awaitable[Any], runner: Runner) -> Any:
+    async def around(self, call: Awaitable[_T], runner: Runner) -> _T:
         """Await the call, and then the reports that an async listener has not finished."""
         self._loop = running_loop() if runner.is_async else None
         try:
@@ -55,8 +57,8 @@ class Progress:
             return result
         finally:
             self._is_open = False
-            if self._last is not None:
-                self._last.cancel()
+            if self._last is not None and not self._last.done():
+                self._last.get_loop().call_soon_threadsafe(self._last.cancel)
 
     def report(self, *update: Any) -> None:
         context = self._context.copy()

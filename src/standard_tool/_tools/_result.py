@@ -19,6 +19,7 @@ Kind = Literal[
 # A model takes an error as a reason to try again, which would repeat a write.
 HAS_RUN = "The tool did run, so do not repeat the call if it changes anything."
 STILL_RUNNING = "The tool may still finish, so check its effect before you repeat the call."
+STOPPED = "It was stopped partway and may have run, so check its effect before you repeat the call."
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,8 +134,25 @@ def truncated(result: ToolResult, length: int) -> ToolResult:
     if len(text) <= length:
         return result
     note = f"[The text was cut here, after {length:,} of its {len(text):,} characters.]"
-    warnings = [warning for warning in (HAS_RUN, STILL_RUNNING) if text.endswith(warning)]
-    return result._replace(_text="\n".join([text[:length], note, *warnings]), _native=None)
+    cut = result._replace(_text=f"{text[:length]}\n{note}", _native=None)
+    return with_warning(cut, warning_in(result))
+
+
+def warning_in(result: ToolResult) -> str:
+    """What a failure says about the tool's effect, if anything."""
+    warnings = (HAS_RUN, STILL_RUNNING, STOPPED) if result.is_error else ()
+    return next((warning for warning in warnings if warning in result.text), "")
+
+
+def with_warning(result: ToolResult, warning: str) -> ToolResult:
+    if not warning or warning in result.text:
+        return result
+    return result._replace(_text=f"{result.text}\n{warning}")
+
+
+def error_as_data(outcome: Any) -> Any:
+    """The default formatter."""
+    return {"error": str(outcome)} if isinstance(outcome, Exception) else outcome
 
 
 def with_dropped_keys(result: ToolResult) -> ToolResult:

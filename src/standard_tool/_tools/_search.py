@@ -15,13 +15,14 @@ from standard_tool._json import DEEPEST, Limits
 from standard_tool._jsonschema import Schema, subschemas
 from standard_tool._schemas import advertised
 from standard_tool._tools._builder import standard_tool
-from standard_tool._tools._call import NO_OPTIONS, Entry, find, run_call
+from standard_tool._tools._call import NO_OPTIONS, find, run_call
+from standard_tool._tools._guards import Guards
 from standard_tool._tools._result import Presented
 from standard_tool._tools._threads import ON_LOOP
 from standard_tool._tools._tool import Tool
 from standard_tool.errors import SchemaError, ToolError
 
-ToolEntry = Entry[Tool[Any, Any]]
+AnyTool = Tool[Any, Any]
 Described = tuple[str, str | None, str | None, Schema | None]
 """A tool's name, title, description and input schema."""
 
@@ -197,13 +198,12 @@ def _parameter_texts(schema: Schema) -> Iterator[str]:
         yield from (text for text in texts if isinstance(text, str))
 
 
-def index_of(entries: Mapping[str, ToolEntry]) -> SearchIndex:
-    return SearchIndex(partial(_descriptions, list(entries.values())))
+def index_of(tools: Mapping[str, AnyTool]) -> SearchIndex:
+    return SearchIndex(partial(_descriptions, list(tools.values())))
 
 
-def _descriptions(entries: list[ToolEntry]) -> Iterator[Described]:
-    for entry in entries:
-        tool = entry.tool
+def _descriptions(tools: list[AnyTool]) -> Iterator[Described]:
+    for tool in tools:
         schema = tool.input_schema
         outline = schema.outline() if isinstance(schema, Outlined) else _input_schema(tool)
         yield tool.name, tool.title, tool.description, outline
@@ -222,30 +222,28 @@ def _input_schema(tool: Tool[Any, Any]) -> Schema | None:
 class _Catalogue:
     """The handlers of the two tools."""
 
-    entries: Mapping[str, ToolEntry]
+    tools: Mapping[str, AnyTool]
     index: SearchIndex
 
     def search(self, input: Any) -> list[dict[str, Any]]:
-        tools = (
-            self.entries[name].tool for name in self.index.best(input["query"], _FOUND_AT_ONCE)
-        )
+        found = (self.tools[name] for name in self.index.best(input["query"], _FOUND_AT_ONCE))
         return [
             {"name": t.name, "description": t.description, "input_schema": _input_schema(t)}
-            for t in tools
+            for t in found
         ]
 
     async def call(self, input: Any, context: Any) -> Presented:
-        """Call the named tool. Under a Toolset, `find` usually goes to that tool directly."""
-        found = find(self.entries, input["name"], input.get("arguments"), NO_OPTIONS)
-        result = await run_call(found, context, NO_OPTIONS, ON_LOOP, True)
+        """Call the named tool. This is for `execute`: a Toolset goes to that tool directly."""
+        found = find(self.tools, input["name"], input.get("arguments"), NO_OPTIONS)
+        result = await run_call(found, context, NO_OPTIONS, ON_LOOP)
         if result.is_error:
             raise ToolError(result.text)
         return Presented(result.data, result._text, result.media, result._native, result._withholds)
 
 
-def search_and_call(entries: Mapping[str, ToolEntry], index: SearchIndex) -> list[ToolEntry]:
-    """The entries of `search_tools` and `call_tool`, for a toolset's entries and their index."""
-    catalogue = _Catalogue(entries, index)
+def search_and_call(tools: Mapping[str, AnyTool], index: SearchIndex) -> list[AnyTool]:
+    """`search_tools` and `call_tool`, for a toolset's tools and their index."""
+    catalogue = _Catalogue(tools, index)
     search = standard_tool(
         name="search_tools",
         description=(
@@ -261,12 +259,14 @@ def search_and_call(entries: Mapping[str, ToolEntry], index: SearchIndex) -> lis
         name="call_tool",
         description="Run a tool that search_tools found, and give its result.",
         input_schema=_CALL_INPUT,
-        sequential=any(entry.tool.sequential for entry in entries.values()),
+        sequential=any(tool.sequential for tool in tools.values()),
         execute=catalogue.call,
-    )._with_handler(forwards_to=entries)
+    )._with_handler(forwards_to=tools)
     # Wide enough for any tool's arguments, one level down. Each then applies its own.
     limits = Limits(
-        max((entry.limits.max_bytes for entry in entries.values()), default=1) + 1024,
-        min(max((entry.limits.max_depth for entry in entries.values()), default=1) + 1, DEEPEST),
+        max((tool._guards.limits.max_bytes for tool in tools.values()), default=1) + 1024,
+        min(
+            max((tool._guards.limits.max_depth for tool in tools.values()), default=1) + 1, DEEPEST
+        ),
     )
-    return [Entry(tool, tool, True, limits) for tool in (search, call)]
+    return [tool._replace(_guards=Guards(limits=limits)) for tool in (search, call)]

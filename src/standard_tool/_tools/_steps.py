@@ -7,7 +7,7 @@ A step does not raise an ordinary exception. It stores it as `error`, which `exe
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextvars import ContextVar
+from contextvars import ContextVar, Token
 from dataclasses import dataclass
 from functools import partial
 from inspect import isawaitable
@@ -40,12 +40,12 @@ from standard_tool._schemas import (
     SchemaPort,
     write_untyped,
 )
-from standard_tool._tools._result import HAS_RUN, STILL_RUNNING, Presented, ToolResult
+from standard_tool._tools._guards import Guards
+from standard_tool._tools._loop import LoopIsRunning, running_loop
+from standard_tool._tools._result import HAS_RUN, STILL_RUNNING, STOPPED, Presented, ToolResult
 from standard_tool._tools._threads import (
-    BLOCKING,
     ON_LOOP,
     InThread,
-    LoopIsRunning,
     Runner,
     TimedOut,
     is_stray_cancellation,
@@ -80,7 +80,7 @@ class Handler:
     formatter: Callable[[Any], Any] | None = None
     """Turns its output or its exception into what the caller gets."""
     forwards_to: Mapping[str, Any] | None = None
-    """For a `call_tool`, the toolset entries that it calls."""
+    """For a `call_tool`, the tools that it calls."""
 
 
 class Runnable(Protocol):
@@ -88,7 +88,9 @@ class Runnable(Protocol):
 
     name: str
     timeout: float | None
+    threaded: bool
     needs_approval: Any
+    _guards: Guards
     _handler: Handler
     _is_async: bool
     _has_blocking_schema: bool
@@ -98,10 +100,19 @@ class Runnable(Protocol):
     def _input(self) -> SchemaPort | None: ...
     @property
     def _output(self) -> SchemaPort | None: ...
+    @property
+    def _as_given(self) -> Any: ...
+    def _with_guards(self, guards: Guards, timeout: float | None) -> "Runnable": ...
 
 
 class Escaped(RuntimeError):
     """Wraps a `SystemExit` or a stray `CancelledError`, so that it ends only one call."""
+
+    @classmethod
+    def by(cls, error: BaseException) -> "Escaped":
+        escaped = cls(f"{error!r} was raised")
+        escaped.__cause__ = error
+        return escaped
 
 
 class Run:
@@ -114,17 +125,28 @@ class Run:
         output: What the handler returned.
         dumped: The output as a result, once it has passed the output check.
         error: The first exception that ended the call.
+        outer: The call from inside which this one was made.
+        is_refused: Whether it failed before its hooks.
+        is_interrupted: Whether the handler timed out or was cancelled.
+        arguments: `data` as JSON text, once a `ToolCall` has been made.
+        call: The `ToolCall` of the innermost hook, or of the approval rule while that runs.
+        outcome: The result so far, as hooks see it.
+        raised: What to raise into the hooks that are still open.
+        response: A `respond` whose output check has yet to be awaited.
     """
 
     output: Any
     dumped: ToolResult
     # Few calls set these, and a default here costs the others nothing.
     id: str | None = None
-    given: Any = None
-    """The object that the user passed as the tool, if that was not a `Tool`."""
     report: Callable[..., None] | None = None
+    is_refused = False
+    is_interrupted = False
+    arguments: bytes | None = None
     call: Any = None
-    """The `ToolCall`, once something has asked for it."""
+    outcome: ToolResult | None = None
+    raised: BaseException | None = None
+    response: "tuple[Run, Awaitable[None]] | None" = None
 
     def __init__(
         self, tool: Runnable, context: Any, runner: Runner, contains_exit: bool = False
@@ -132,7 +154,10 @@ class Run:
         """`runner` is `BLOCKING` for a sync caller, and `ON_LOOP` for an async one."""
         self.tool = tool
         self.context = context
-        self.runner = InThread(tool.name) if tool._needs_thread and runner is ON_LOOP else runner
+        self.outer = current_run.get()
+        if tool._needs_thread and runner is ON_LOOP:
+            runner = InThread(tool.name, is_exempt=self._is_awaited_by_worker())
+        self.runner = runner
         self.contains_exit = contains_exit
         self.input_port = tool._input
         self.output_port = tool._output
@@ -141,6 +166,34 @@ class Run:
         self.repairs: tuple[Issue, ...] = ()
         self.value: Any = UNBUILT
         self.error: Exception | None = None
+
+    def _is_awaited_by_worker(self) -> bool:
+        """If so, this call must not wait for a free thread: the outer call may hold the last."""
+        run = self.outer
+        while run is not None and getattr(run.runner, "worker", None) is None:
+            run = run.outer
+        return run is not None
+
+    @property
+    def handler_thread(self) -> InThread | None:
+        """The runner, if the handler runs in its worker. Sync hooks and rules run there too."""
+        runner = self.runner
+        return runner if isinstance(runner, InThread) and not self.tool._handler.is_async else None
+
+    @property
+    def has_run(self) -> bool:
+        """Whether the handler has returned."""
+        return self.stage == "output"
+
+    def end(self, result: ToolResult) -> None:
+        """Set the result that hooks see, and with it what is raised into them."""
+        self.outcome, error = result, result.exception
+        if isinstance(error, Escaped):
+            self.raised = error.__cause__
+        else:
+            self.raised = (
+                error if error is not None or not result.is_error else ToolError(result.text)
+            )
 
     def read(self, arguments: Any, limits: Limits, repairs_syntax: bool) -> bool:
         """Parse and check what a model sent. Return whether it may need repair."""
@@ -250,7 +303,7 @@ class Run:
         """
         runner = self.runner
         try:
-            if type(runner) is InThread:
+            if runner.has_thread:
                 pending = await runner.run(self._build, always_dump)
             else:
                 pending = self._build(always_dump)
@@ -259,7 +312,7 @@ class Run:
                 pending = await runner.run(self._build, always_dump)
             if pending is not None and self.stage == "handler":
                 if runner is not ON_LOOP:
-                    runner.release()  # An async handler needs no thread while it waits.
+                    await runner.release()  # An async handler needs no thread while it waits.
                     pending = runner.wait(pending)
                 output = await pending
                 if self.tool._has_blocking_schema:
@@ -269,6 +322,10 @@ class Run:
             if pending is not None:
                 await runner.wait(pending)
         except BaseException as error:
+            is_stopped = isinstance(error, TimedOut) or not isinstance(
+                error, Exception | SystemExit
+            )
+            self.is_interrupted = is_stopped and self.stage == "handler"
             self.fail(error)
 
     def _build(self, always_dump: bool) -> Awaitable[Any] | None:
@@ -278,14 +335,14 @@ class Run:
             if type(value) is Chained:
                 return value
         self.stage, handler = "handler", tool._handler
-        if type(runner := self.runner) is InThread:
+        if isinstance(runner := self.runner, InThread):
             output = runner.call_handler(
                 tool.timeout, partial(handler.function, value, self.context)
             )
         else:
             output = handler.function(value, self.context)
         if not (handler.is_async or isawaitable(output)):
-            return None if runner.is_abandoned else self.dump(output, always_dump)
+            return None if runner.abandoned_for else self.dump(output, always_dump)
         if tool.timeout is not None:
             return Chained(output, partial(within, tool.timeout, tool.name))
         return output  # type: ignore[no-any-return]
@@ -328,7 +385,7 @@ class Run:
     def for_replacement(self) -> "Run":
         """A run that only dumps what a hook or a formatter returns in place of the output."""
         run = Run(self.tool, self.context, self.runner, self.contains_exit)
-        run.stage, run.repairs = "output", self.repairs
+        run.stage, run.repairs, run.is_interrupted = "output", self.repairs, self.is_interrupted
         if self.tool._handler.formatter is not None:  # No schema describes a formatter's value.
             run.output_port = None
         return run
@@ -342,15 +399,13 @@ class Run:
     def contain(self, error: BaseException) -> Exception:
         """Return `error` as the cause of a failed call, or raise it if it must reach the caller."""
         if isinstance(error, Exception):
-            if isinstance(error, LoopIsRunning) and self.runner is BLOCKING:
+            if isinstance(error, LoopIsRunning) and not self.runner.is_async and running_loop():
                 raise error
             return error
         is_exit = isinstance(error, SystemExit)
         if not (self.contains_exit if is_exit else is_stray_cancellation(error)):
             raise error
-        escaped = Escaped(f"{error!r} was raised")
-        escaped.__cause__ = error
-        return escaped
+        return Escaped.by(error)
 
     def returned(self) -> Any:
         """For a program: return the output, or raise what ended the call."""
@@ -383,10 +438,14 @@ class Run:
         text = text or f"tool {self.tool.name!r} failed with an internal error"
         if has_run is None:
             has_run = kind == "invalid_output" or (self.stage == "output" and kind != "timeout")
-        if self.runner.is_abandoned:
-            text = f"{text.removesuffix('.')}. {STILL_RUNNING}"
-        elif has_run:
-            text = f"{text.removesuffix('.')}. {HAS_RUN}"
+        warning = HAS_RUN if has_run else ""
+        # Cancelling an imported tool does not stop the server that it called.
+        if self.runner.abandoned_for or (self.is_interrupted and self.tool._handler.validates):
+            warning = STILL_RUNNING
+        elif self.is_interrupted:
+            warning = STOPPED
+        if warning not in text and STILL_RUNNING not in text:
+            text = f"{text.removesuffix('.')}. {warning}"
         return ToolResult()._replace(
             kind=kind, _text=text, issues=issues, repairs=self.repairs, exception=error
         )
@@ -404,6 +463,14 @@ class Run:
 
 
 current_run: ContextVar[Run | None] = ContextVar("standard_tool.current_run", default=None)
+
+
+def leave(token: Token[Run | None]) -> None:
+    """Undo `current_run.set` at the end of a coroutine."""
+    try:  # noqa: SIM105 (`suppress` would cost a twentieth of a small call.)
+        current_run.reset(token)
+    except ValueError:  # The garbage collector is closing the coroutine, from another context.
+        pass
 
 
 def _takes_only_objects(port: SchemaPort) -> bool:

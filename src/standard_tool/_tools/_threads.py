@@ -6,30 +6,33 @@ sync program does not need it, so it is imported on use.
 """
 
 import inspect
+import logging
 import os
 import sys
 import threading
 import time
 import types
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable, Coroutine, Generator
+from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import Future
-from contextlib import closing, suppress
+from contextlib import suppress
 from contextvars import Context, copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from standard_tool._schemas import Chained
+from standard_tool._tools import _django
+from standard_tool._tools._loop import ContextMirror, discard
 from standard_tool.errors import ToolError
 
 if TYPE_CHECKING:
     import asyncio
 
 _T = TypeVar("_T")
+_log = logging.getLogger("standard_tool")
 
-MAX_RUNNING = 128
-"""Sync handlers at once. Further calls wait their turn, and their timeouts have not started."""
+_THREADS_VARIABLE = "STANDARD_TOOL_THREADS"
+_DEFAULT_THREADS = 40  # Each may hold a connection, and PostgreSQL allows 100 by default.
 MAX_ABANDONED_PER_TOOL = 256
 MAX_ABANDONED = 1024
 _IDLE_SECONDS = 10
@@ -43,17 +46,14 @@ class TimedOut(TimeoutError):
         return cls(f"tool {name!r} timed out after {seconds:g} s")
 
 
-class LoopIsRunning(RuntimeError):
-    """A sync call had to await inside a running loop. It is raised, and never becomes a result."""
-
-
 class Runner:
     """Runs every step on the event loop that awaits the call."""
 
     is_async = True
     """Whether the caller awaits the call."""
-    is_abandoned = False
-    """Whether the call stopped waiting for its thread, which cannot be stopped and so runs on."""
+    has_thread = False
+    abandoned_for: BaseException | None = None
+    """Why the call stopped waiting for its thread, which cannot be stopped and so runs on."""
 
     async def run(self, function: Callable[..., _T], *arguments: Any) -> _T:
         """Call a function that may block."""
@@ -63,7 +63,7 @@ class Runner:
         """Return what the call must await to get the result of `awaitable`."""
         return awaitable
 
-    def release(self) -> None:
+    async def release(self) -> None:
         """Give back the thread, if the call took one. A later `run` takes another."""
 
 
@@ -82,67 +82,98 @@ BLOCKING: Runner = _Blocking()
 
 
 class InThread(Runner):
-    """Runs one call on an event loop, and its blocking steps in one worker thread."""
+    """Runs one call on an event loop, and its blocking steps in one worker thread.
 
-    _worker: "_Worker | None" = None
+    Attributes:
+        context: Where every step in the thread runs. It follows the caller's variables.
+        holds: The open hooks that need this very thread, so that `release` must keep it.
+    """
+
+    has_thread = True
+    holds = 0
+    worker: "_Worker | None" = None
     _job_done: "asyncio.Future[None]"
     _timer: "asyncio.TimerHandle | None" = None
     _is_in_handler = False
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, *, is_exempt: bool) -> None:
+        """A call `is_exempt` from the limit on threads if a thread is waiting for it."""
+        self._name, self._is_exempt = name, is_exempt
+        self.context, self._mirror = Context(), ContextMirror()
 
     async def run(self, function: Callable[..., _T], *arguments: Any) -> _T:
-        import asyncio
-
-        worker = self._worker = self._worker or await _pool.acquire(self._name)
-        context = copy_context()
-        # Not set on the future, which would replace a TimeoutError and reject a StopIteration.
+        self.worker = self.worker or await _pool.acquire(self._name, self._is_exempt)
+        # Not set on a future, which would replace a TimeoutError and reject a StopIteration.
         results: list[_T] = []
         errors: list[BaseException] = []
+        variables = copy_context()
 
         def job() -> None:
             try:
-                results.append(context.run(function, *arguments))
+                results.append(self._in_context(variables, function, *arguments))
             except BaseException as error:
                 errors.append(error)
-            self._call_on_loop(self._wake)
+            self._tell_caller(None)
 
-        self._job_done = asyncio.get_running_loop().create_future()
-        worker.jobs.put(job)
         try:
-            await self._job_done
-        except BaseException:
-            self.is_abandoned = True
-            worker.jobs.put(lambda: _discard(*results))
+            await self._finish(self.worker, job)
+        except BaseException as error:
+            self.abandoned_for = error
+            self.worker.jobs.put(lambda: discard(*results))
             raise
-        finally:
-            if self._timer is not None:
-                self._timer.cancel()
         if errors:
             raise errors[0]
         return results[0]
 
+    def run_later(self, function: Callable[..., object], *arguments: Any) -> None:
+        """Queue a function behind the job that was abandoned."""
+        assert self.worker is not None
+        self.worker.jobs.put(partial(self._in_context, copy_context(), function, *arguments))
+
     def call_handler(self, timeout: float | None, handler: Callable[[], Any]) -> Any:
         """Call the handler from within `run`. The timeout covers only this part of the job."""
-        if self.is_abandoned:  # The call was cancelled while its input was being built.
+        if self.abandoned_for:  # The call was cancelled while its input was being built.
             return None
         self._is_in_handler = True
         if timeout is not None:
-            self._call_on_loop(self._start_timer, time.monotonic(), timeout)
+            self._tell_caller((time.monotonic(), timeout))
         try:
             return handler()
         finally:
             self._is_in_handler = False
 
-    def release(self) -> None:
-        worker, self._worker = self._worker, None
-        if worker is not None:
-            _pool.release(worker, self._name if self.is_abandoned else None)
+    async def release(self) -> None:
+        if (worker := self.worker) is None or self.holds:
+            return
+        try:
+            if self.abandoned_for:
+                self.run_later(_django.close_connections)
+            elif _django.is_in_use():
+                await self.run(_logging_errors, _django.close_connections)
+        finally:
+            self.worker = None
+            _pool.release(worker, self._name if self.abandoned_for else None)
 
-    def _call_on_loop(self, callback: Callable[..., None], *arguments: Any) -> None:
+    def _in_context(self, variables: Context, function: Callable[..., _T], *arguments: Any) -> _T:
+        self.context.run(self._mirror.follow, variables)
+        return self.context.run(function, *arguments)
+
+    async def _finish(self, worker: "_Worker", job: Callable[[], None]) -> None:
+        import asyncio
+
+        self._job_done = asyncio.get_running_loop().create_future()
+        worker.jobs.put(job)
+        try:
+            await self._job_done
+        finally:
+            if self._timer is not None:
+                self._timer.cancel()
+
+    def _tell_caller(self, timer: tuple[float, float] | None) -> None:
+        """Send the handler's start and timeout, or None for the end of the job."""
         with suppress(RuntimeError):  # The loop was closed, so nobody is waiting.
-            self._job_done.get_loop().call_soon_threadsafe(callback, *arguments)
+            loop = self._job_done.get_loop()
+            loop.call_soon_threadsafe(self._start_timer if timer else self._wake, *timer or ())
 
     def _wake(self) -> None:
         if not self._job_done.done():
@@ -158,6 +189,39 @@ class InThread(Runner):
             self._job_done.set_exception(TimedOut.after(timeout, self._name))
 
 
+class BlockingInThread(_Blocking, InThread):
+    """`InThread` for a sync caller, who cannot otherwise stop waiting for a sync handler."""
+
+    async def _finish(self, worker: "_Worker", job: Callable[[], None]) -> None:
+        self._messages: SimpleQueue[tuple[float, float] | None] = SimpleQueue()
+        worker.jobs.put(job)
+        while (timer := self._messages.get()) is not None:
+            started, timeout = timer
+            left = min(max(started + timeout - time.monotonic(), 0), threading.TIMEOUT_MAX)
+            with suppress(Empty):
+                self._messages.get(timeout=left)
+                return
+            if self._is_in_handler:
+                raise TimedOut.after(timeout, self._name)
+
+    def _tell_caller(self, timer: tuple[float, float] | None) -> None:
+        self._messages.put(timer)
+
+
+def _logging_errors(job: Callable[[], object]) -> None:
+    try:
+        job()
+    except BaseException:
+        _log.exception("cleaning up after a call failed")
+
+
+def _max_threads() -> int:
+    text = os.environ.get(_THREADS_VARIABLE, "").strip() or str(_DEFAULT_THREADS)
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError(f"{_THREADS_VARIABLE} must be a whole number above 0, not {text!r}")
+    return int(text)
+
+
 class _Worker(threading.Thread):
     """Runs its jobs in order.
 
@@ -167,19 +231,19 @@ class _Worker(threading.Thread):
 
     def __init__(self) -> None:
         super().__init__(name="standard-tool", daemon=True)
-        self.jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self.jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
 
     def run(self) -> None:
         while True:
             try:
-                self.jobs.get(timeout=_IDLE_SECONDS)()
+                _logging_errors(self.jobs.get(timeout=_IDLE_SECONDS))
             except Empty:
                 if _pool.retire(self):
-                    return
+                    return _logging_errors(partial(_django.close_connections, only_old=False))
 
 
 class _Pool:
-    """Lends workers to every event loop in the process, at most `MAX_RUNNING` at once.
+    """Lends workers to every event loop in the process, at most `_max_threads()` at once.
 
     Idle workers are reused, since starting a thread takes as long as the rest of a small call.
     """
@@ -194,20 +258,17 @@ class _Pool:
         self._waiting: deque[Future[None]] = deque()
         self._idle: list[_Worker] = []
 
-    async def acquire(self, name: str) -> _Worker:
+    async def acquire(self, name: str, is_exempt: bool) -> _Worker:
         """Wait for a free slot, and return a worker for a call of the tool of this name."""
-        import asyncio
-
         turn: Future[None] | None = None
         with self._lock:
-            # A handler that calls tools itself would wait for the slot that it holds.
-            if self._running < MAX_RUNNING or type(threading.current_thread()) is _Worker:
+            if is_exempt or self._running < _max_threads():
                 self._running += 1
             else:
                 self._waiting.append(turn := Future())
         try:
             if turn is not None:
-                await asyncio.wrap_future(turn)
+                await sys.modules["asyncio"].wrap_future(turn)
             return self._free_worker(name)
         except BaseException:
             if turn is None or not turn.cancel():
@@ -250,7 +311,8 @@ class _Pool:
 
     def _free_slot(self) -> None:
         with self._lock:
-            while self._waiting:
+            # A call that was exempt took no slot from those that wait.
+            while self._waiting and self._running <= _max_threads():
                 if (turn := self._waiting.popleft()).set_running_or_notify_cancel():
                     turn.set_result(None)
                     return
@@ -265,142 +327,6 @@ class _Pool:
 _pool = _Pool()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.reset)
-
-
-def run_blocking(
-    call: Coroutine[Any, Any, Any],
-    name: str,
-    context: Context | None = None,
-    turns_async: Callable[[], bool] = bool,
-) -> Any:
-    """Run a call that uses `BLOCKING`, and return its result.
-
-    An event loop runs only while the call awaits something, so sync code never finds one running.
-
-    Args:
-        call: The coroutine.
-        name: The tool's name, for errors.
-        context: Where both its sync and async parts run, so that they share context variables.
-        turns_async: Asked at each await. If true, a coroutine for the rest is returned instead.
-    """
-    resume = partial(_resume, call) if context is None else partial(context.run, _resume, call)
-    is_done, value = resume()
-    if is_done:
-        return value
-    with closing(_OneTask(context)) as task:
-        while not is_done:
-            if turns_async():
-                return _finish_on_loop(call, value)
-            try:
-                _refuse_running_loop(value, name)
-                outcome = task.finish(_outcome_of(value))
-            except BaseException as error:
-                outcome = None, error
-            is_done, value = resume(*outcome)
-    return value
-
-
-def _resume(
-    call: Coroutine[Any, Any, Any], result: Any = None, error: BaseException | None = None
-) -> tuple[bool, Any]:
-    """Return True and the call's result, or False and the awaitable that it waits for."""
-    try:
-        return False, call.send(result) if error is None else call.throw(error)
-    except StopIteration as finished:
-        return True, finished.value
-
-
-async def _outcome_of(awaitable: Awaitable[Any]) -> tuple[Any, BaseException | None]:
-    try:
-        return await awaitable, None
-    except BaseException as error:
-        return None, error
-
-
-async def _finish_on_loop(call: Coroutine[Any, Any, Any], awaitable: Any) -> Any:
-    is_done, value = False, awaitable
-    while not is_done:
-        is_done, value = _resume(call, *await _outcome_of(value))
-    return value
-
-
-class _OneTask:
-    """Awaits one thing after another for sync code, all in the same task.
-
-    The two halves of an async hook may share a lock or a cancel scope, which belong to a task.
-    """
-
-    def __init__(self, context: Context | None) -> None:
-        import asyncio
-
-        self._context = context
-        self._runner = asyncio.Runner()
-        self._jobs: asyncio.Queue[tuple[Awaitable[Any], asyncio.Future[Any]]] = asyncio.Queue()
-        self._task: asyncio.Task[None] | None = None
-        self._is_closed = False
-
-    def finish(self, awaitable: Awaitable[_T]) -> _T:
-        """Run the event loop until `awaitable`, which must not raise, is done."""
-        return self._runner.run(self._submit(awaitable))
-
-    def close(self) -> None:
-        self._is_closed = True
-        self._runner.close()
-
-    async def _submit(self, awaitable: Awaitable[_T]) -> _T:
-        import asyncio
-
-        self._task = self._task or asyncio.create_task(self._serve(), context=self._context)
-        answer: asyncio.Future[_T] = asyncio.Future()
-        self._jobs.put_nowait((awaitable, answer))
-        try:
-            return await asyncio.shield(answer)
-        except asyncio.CancelledError:  # Ctrl-C
-            self._task.cancel()
-            raise
-
-    async def _serve(self) -> None:
-        import asyncio
-
-        while not self._is_closed:
-            # Between jobs a hook's deadline has nothing to cancel, and its exit is still to run.
-            with suppress(asyncio.CancelledError):
-                awaitable, answer = await self._jobs.get()
-                answer.set_result(await awaitable)
-
-
-def wait(awaitable: Awaitable[_T], name: str) -> _T:
-    """Finish `awaitable` from sync code, on behalf of the tool of this name."""
-    import asyncio
-
-    async def main() -> _T:
-        return await awaitable
-
-    _refuse_running_loop(awaitable, name)
-    return asyncio.run(main())
-
-
-def running_loop() -> "asyncio.AbstractEventLoop | None":
-    """The event loop that runs in this thread, if one does."""
-    asyncio = sys.modules.get("asyncio")
-    return asyncio._get_running_loop() if asyncio else None
-
-
-def _refuse_running_loop(awaitable: Awaitable[Any], name: str) -> None:
-    if running_loop() is None:
-        return
-    _discard(awaitable)
-    raise LoopIsRunning(
-        f"tool {name!r} is async and an event loop is running; await acall() or aexecute() instead"
-    )
-
-
-def _discard(value: Any = None) -> None:
-    """Close a coroutine that nobody will await, so that Python does not warn about it."""
-    if isinstance(value, Chained):
-        _discard(value.first)
-    elif inspect.iscoroutine(value):
-        value.close()
 
 
 async def within(seconds: float, name: str, awaitable: Awaitable[_T]) -> _T:

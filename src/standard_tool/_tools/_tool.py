@@ -10,9 +10,11 @@ from typing import Any, Generic, NoReturn, Self, TypedDict, TypeVar, Unpack, ove
 
 from standard_tool._schemas import Bridge, DataPort, SchemaPort, port_of
 from standard_tool._tools._call import run_bare
+from standard_tool._tools._guards import NO_GUARDS, Guards
 from standard_tool._tools._hooks import NeedsApproval
-from standard_tool._tools._steps import NO_INPUT, Handler, Run, current_run
-from standard_tool._tools._threads import BLOCKING, ON_LOOP, is_async, run_blocking
+from standard_tool._tools._loop import run_blocking
+from standard_tool._tools._steps import NO_INPUT, Handler, Run, current_run, leave
+from standard_tool._tools._threads import BLOCKING, ON_LOOP, is_async
 from standard_tool.spec import StandardSchemaV1
 
 _R_co = TypeVar("_R_co", covariant=True)
@@ -63,6 +65,9 @@ class Tool(Generic[_R_co, _M_contra]):
     sequential: bool
 
     _handler: Handler
+    _guards: Guards = NO_GUARDS
+    _given: Any = None
+    """What the user put in a toolset, if this is its adapter or its copy with other guards."""
     # These three are derived in `_of`.
     _is_async: bool
     _has_blocking_schema: bool
@@ -127,7 +132,22 @@ class Tool(Generic[_R_co, _M_contra]):
         return None if self.output_schema is None else port_of(self.output_schema)
 
     def _replace(self, **changes: Any) -> Self:
-        return self._of({**vars(self), "_module": calling_module(), **changes})
+        return self._of({**vars(self), "_module": calling_module(), "_given": None, **changes})
+
+    @property
+    def _as_given(self) -> Any:
+        return self if self._given is None else self._given
+
+    def _with_guards(self, guards: Guards, timeout: float | None) -> Self:
+        """A copy that is equal to this tool. It skips `_of`, since `call_tool` makes one a call."""
+        if guards == self._guards and timeout == self.timeout:
+            return self
+        copy = object.__new__(type(self))
+        vars(copy).update(vars(self), _guards=guards, timeout=timeout, _given=self._as_given)
+        vars(copy)["_recipe"] = Tool._with_guards, (self, guards, timeout)
+        if self._is_async:
+            vars(copy)["execute"] = copy.aexecute
+        return copy
 
     def _with_handler(self, **changes: Any) -> Self:
         # The recipe would make the tool as it was before.
@@ -149,7 +169,15 @@ class Tool(Generic[_R_co, _M_contra]):
             raise TypeError(f"replace cannot change {unknown[0]!r}, only {', '.join(_OPTIONS)}")
         state = _checked({**self._options(), **changes})
         kept: Any = {k: dict(v) if isinstance(v, Mapping) else v for k, v in changes.items()}
+        if "needs_approval" in changes:
+            state["_guards"] = replace(self._guards, unprefixed=None)
         return self._replace(**state, _recipe=(_replaced, (self, kept)))
+
+    def __eq__(self, other: object) -> bool:
+        return self._as_given is (other._as_given if isinstance(other, Tool) else other)
+
+    def __hash__(self) -> int:
+        return object.__hash__(self._as_given)
 
     def __setattr__(self, name: str, value: NoReturn) -> NoReturn:
         raise AttributeError(f"a Tool is immutable, so {name!r} cannot be set")
@@ -208,12 +236,11 @@ class Tool(Generic[_R_co, _M_contra]):
 
 
 async def _returned_after(rest: Awaitable[None], run: Run) -> Any:
-    outer = current_run.get()
-    current_run.set(run)
+    token = current_run.set(run)
     try:
         await rest
     finally:
-        current_run.set(outer)
+        leave(token)
     return run.returned()
 
 

@@ -14,25 +14,25 @@ from standard_tool._tools._builder import adopt
 from standard_tool._tools._call import (
     NO_OPTIONS,
     CallOptions,
-    Entry,
     Found,
     call_blocking,
     find,
     pending,
+    refuse_if_async_in_loop,
     run_call,
 )
+from standard_tool._tools._guards import DEFAULT_LIMITS, NO_GUARDS
 from standard_tool._tools._hooks import Hook, ToolCall
+from standard_tool._tools._loop import run_blocking
 from standard_tool._tools._names import aliases_for, meant_name, own_names, unknown_tool
 from standard_tool._tools._parameters import defining
 from standard_tool._tools._progress import OnProgress
 from standard_tool._tools._result import ToolResult
-from standard_tool._tools._search import SearchIndex, ToolEntry, index_of, search_and_call
-from standard_tool._tools._threads import BLOCKING, ON_LOOP, run_blocking
+from standard_tool._tools._search import AnyTool, SearchIndex, index_of, search_and_call
+from standard_tool._tools._threads import BLOCKING, ON_LOOP
 from standard_tool._tools._tool import Tool, by_name, calling_module
 from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardToolV0
-
-_DEFAULT_LIMITS = Limits()
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,11 +67,11 @@ class Toolset:
     """An immutable, ordered collection of tools, and the boundary at which a model calls them.
 
     It has a length, iterates over its tools, and finds one by name with `in` and `[]`. `+` joins
-    two. In every toolset derived from this one, a tool keeps its hooks, `repair` and `limits`.
-    It cannot be subclassed: use hooks to run code around its calls.
+    two. Hooks, `repair` and `limits` become a part of each tool, so one that is taken out keeps
+    them in the next toolset, which can only add to them. It cannot be subclassed: use hooks.
 
     Args:
-        tools: Any Standard Tools. Given a Toolset, its tools keep their hooks.
+        tools: Any Standard Tools.
         repair: Whether to repair the near misses that models send, such as `"5"` for `5`.
         limits: The bounds on a call's arguments, and on its result's text.
         hooks: Functions that take each `ToolCall`, and return a context manager to run it in, or
@@ -81,8 +81,8 @@ class Toolset:
         ValueError: Two tools have the same name.
     """
 
-    __slots__ = ("__weakref__", "_entries", "_index", "_module")
-    _entries: dict[str, ToolEntry]
+    __slots__ = ("__weakref__", "_index", "_module", "_tools")
+    _tools: dict[str, AnyTool]
     _index: SearchIndex
     _module: str
 
@@ -91,21 +91,20 @@ class Toolset:
         tools: Iterable[StandardToolV0],
         *,
         repair: bool = True,
-        limits: Limits = _DEFAULT_LIMITS,
+        limits: Limits = DEFAULT_LIMITS,
         hooks: Iterable[Hook] = (),
     ) -> None:
         if not isinstance(tools, Iterable):
             raise TypeError(f"Toolset takes a list of tools, not {tools!r}")
         if not isinstance(limits, Limits):
             raise TypeError(f"limits must be a Limits, not {limits!r}")
-        outer = _as_hooks(hooks)
-        inner = (
-            {n: e.hooks for n, e in tools._entries.items()} if isinstance(tools, Toolset) else {}
-        )
-        adopted = ((given, adopt(given)) for given in tools)
+        outer, adopted = _as_hooks(hooks), map(adopt, tools)
+        if not outer and repair and limits is DEFAULT_LIMITS:
+            self._fill(adopted)
+            return
         self._fill(
-            Entry(given, tool, bool(repair), limits, outer + inner.get(tool.name, ()))
-            for given, tool in adopted
+            t._with_guards(t._guards.inside(outer, bool(repair), limits, t._as_given), t.timeout)
+            for t in adopted
         )
 
     def __init_subclass__(cls) -> NoReturn:
@@ -114,16 +113,16 @@ class Toolset:
             "run code around its calls with hooks, as in Toolset(tools, hooks=[...])"
         )
 
-    def _fill(self, entries: Iterable[ToolEntry]) -> None:
-        by_names: dict[str, ToolEntry] = {}
-        for entry in entries:
-            name = entry.tool.name
+    def _fill(self, tools: Iterable[AnyTool]) -> None:
+        by_names: dict[str, AnyTool] = {}
+        for tool in tools:
+            name = tool.name
             if name in by_names:
                 raise ValueError(f"two tools are named {name!r}; rename one, or use prefixed()")
-            by_names[name] = entry
-            if getattr(entry.tool, "_receiver", None):
+            by_names[name] = tool
+            if getattr(tool, "_receiver", None):
                 raise TypeError(f"tool {name!r} is a method; take it from an instance")
-        object.__setattr__(self, "_entries", by_names)
+        object.__setattr__(self, "_tools", by_names)
         object.__setattr__(self, "_index", index_of(by_names))
         object.__setattr__(self, "_module", calling_module())
 
@@ -157,7 +156,7 @@ class Toolset:
         options = NO_OPTIONS
         if approved or guarded or on_progress is not None or id is not None:
             options = CallOptions(id, approved is True, on_progress, guarded=guarded)
-        return call_blocking(find(self._entries, name, arguments, options), context, options)
+        return call_blocking(find(self._tools, name, arguments, options), context, options)
 
     async def acall(
         self,
@@ -174,8 +173,8 @@ class Toolset:
         options = NO_OPTIONS
         if approved or guarded or on_progress is not None or id is not None:
             options = CallOptions(id, approved is True, on_progress, guarded=guarded)
-        found = find(self._entries, name, arguments, options)
-        return await run_call(found, context, options, ON_LOOP, True)
+        found = find(self._tools, name, arguments, options)
+        return await run_call(found, context, options, ON_LOOP)
 
     def pending(
         self,
@@ -207,7 +206,7 @@ class Toolset:
         Raises:
             SchemaError: A tool has no JSON Schema, or its input cannot be an object.
         """
-        aliases = aliases_for(self._entries)
+        aliases = aliases_for(self._tools)
         return [
             ToolDefinition(
                 name=aliases.get(tool.name, tool.name),
@@ -225,18 +224,15 @@ class Toolset:
 
     def with_hooks(self, *hooks: Hook) -> "Toolset":
         """The same tools with more hooks, which go outside those that the tools already have."""
-        outer = _as_hooks(hooks)
-        return _of(replace(entry, hooks=outer + entry.hooks) for entry in self._entries.values())
+        return Toolset(self._tools.values(), hooks=hooks)
 
     def prefixed(self, prefix: str) -> "Toolset":
         """The same tools, each named `prefix + name`."""
-        entries = self._entries.values()
-        renamed = ((entry, entry.tool.replace(name=prefix + entry.tool.name)) for entry in entries)
-        return _of(replace(entry, given=tool, tool=tool) for entry, tool in renamed)
+        return _of(_prefixed(tool, prefix) for tool in self._tools.values())
 
     def filter(self, predicate: Callable[[StandardToolV0], object]) -> "Toolset":
         """The tools for which `predicate` is true."""
-        return _of(entry for entry in self._entries.values() if predicate(entry.given))
+        return _of(tool for tool in self._tools.values() if predicate(tool._as_given))
 
     def search(self, query: str, limit: int = 5) -> "Toolset":
         """The tools that best match `query`, best first.
@@ -247,7 +243,7 @@ class Toolset:
             query: Plain words. Nothing in it is an operator.
             limit: The most tools to return.
         """
-        return _of(self._entries[name] for name in self._index.best(query, limit))
+        return _of(self._tools[name] for name in self._index.best(query, limit))
 
     def searchable(self, keep: Iterable[str] = ()) -> "Toolset":
         """A small toolset through which a model finds and calls these tools, however many.
@@ -262,47 +258,63 @@ class Toolset:
             ValueError: A name in `keep` is no tool's.
         """
         names = dict.fromkeys([keep] if isinstance(keep, str) else keep)
-        if unknown := [name for name in names if name not in self._entries]:
-            raise ValueError(f"keep: {unknown_tool(unknown[0], list(self._entries))}")
-        kept = [self._entries[name] for name in names]
-        return _of([*kept, *search_and_call(self._entries, self._index)])
+        if unknown := [name for name in names if name not in self._tools]:
+            raise ValueError(f"keep: {unknown_tool(unknown[0], list(self._tools))}")
+        kept = [self._tools[name] for name in names]
+        return _of([*kept, *search_and_call(self._tools, self._index)])
 
     def __add__(self, other: "Toolset") -> "Toolset":
         if not isinstance(other, Toolset):
             return NotImplemented
-        return _of([*self._entries.values(), *other._entries.values()])
+        return _of([*self._tools.values(), *other._tools.values()])
 
     def __getitem__(self, name: str) -> StandardToolV0:
-        tool: StandardToolV0 = self._entries[name].given
-        return tool
+        return _taken_out(self._tools[name])
 
     def __contains__(self, item: object) -> bool:
         """Whether it holds this tool, or a tool of this name."""
-        return item in self._entries if isinstance(item, str) else any(t is item for t in self)
+        return (
+            item in self._tools
+            if isinstance(item, str)
+            else any(t == item for t in self._tools.values())
+        )
 
     def __iter__(self) -> Iterator[StandardToolV0]:
-        return (entry.given for entry in self._entries.values())
+        return map(_taken_out, self._tools.values())
 
     def __len__(self) -> int:
-        return len(self._entries)
+        return len(self._tools)
 
     def __setattr__(self, name: str, value: NoReturn) -> NoReturn:
         raise AttributeError(f"a Toolset is immutable, so {name!r} cannot be set")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return by_name(self, self._module) or (_of, (list(self._entries.values()),))
+        return by_name(self, self._module) or (_of, (list(self._tools.values()),))
 
     def __repr__(self) -> str:
-        return f"<Toolset {', '.join(self._entries)}>"
+        return f"<Toolset {', '.join(self._tools)}>"
 
 
 Tools = Toolset | Iterable[StandardToolV0] | StandardToolV0
 
 
-def _of(entries: Iterable[ToolEntry]) -> Toolset:
+def _of(tools: Iterable[AnyTool]) -> Toolset:
     toolset = object.__new__(Toolset)
-    toolset._fill(entries)
+    toolset._fill(tools)
     return toolset
+
+
+def _taken_out(tool: AnyTool) -> StandardToolV0:
+    """The user's own object, unless that would lack the tool's guards."""
+    own: StandardToolV0 = tool._as_given if tool._guards is NO_GUARDS else tool
+    return own
+
+
+def _prefixed(tool: AnyTool, prefix: str) -> AnyTool:
+    renamed, guards = tool.replace(name=prefix + tool.name), tool._guards
+    if callable(tool.needs_approval) and guards.unprefixed is None:
+        return renamed._with_guards(replace(guards, unprefixed=tool._as_given), tool.timeout)
+    return renamed
 
 
 def _as_hooks(hooks: Iterable[Hook]) -> tuple[Hook, ...]:
@@ -324,7 +336,7 @@ def as_toolset(tools: Tools) -> Toolset:
 
 def max_bytes(toolset: Toolset, name: str) -> int:
     """The size limit on the arguments of the tool of this name."""
-    return toolset._entries[name].limits.max_bytes
+    return toolset._tools[name]._guards.limits.max_bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -341,7 +353,7 @@ class Request:
 
     def _in(self, toolset: Toolset) -> tuple[Found, Any, CallOptions]:
         options = CallOptions(self.id, self.approved is True, None, self.undo_strict, self.guarded)
-        return find(toolset._entries, self.name, self.arguments, options), self.context, options
+        return find(toolset._tools, self.name, self.arguments, options), self.context, options
 
 
 def dispatch(toolset: Toolset, request: Request) -> ToolResult:
@@ -350,7 +362,13 @@ def dispatch(toolset: Toolset, request: Request) -> ToolResult:
 
 
 async def adispatch(toolset: Toolset, request: Request) -> ToolResult:
-    return await run_call(*request._in(toolset), ON_LOOP, True)
+    return await run_call(*request._in(toolset), ON_LOOP)
+
+
+def refuse_if_loop_is_running(toolset: Toolset, request: Request) -> None:
+    """Raise what `dispatch` would for a call that is known to be async, and run nothing."""
+    found, _, options = request._in(toolset)
+    refuse_if_async_in_loop(found, options)
 
 
 def pending_call(toolset: Toolset, request: Request) -> ToolCall | None:
@@ -365,10 +383,10 @@ async def apending_call(toolset: Toolset, request: Request) -> ToolCall | None:
 
 def runs_in_turn(toolset: Toolset, request: Request) -> bool:
     """Whether the call is to a tool that must not overlap with the reply's other calls."""
-    entries = toolset._entries
+    entries = toolset._tools
     names = own_names(entries)
     name = request.name if request.name in names else meant_name(request.name, names)
-    return name is not None and entries[names[name]].tool.sequential
+    return name is not None and entries[names[name]].sequential
 
 
 @dataclass(frozen=True)
@@ -408,7 +426,7 @@ class ToolDescription:
 
 
 def describe_tools(tools: Tools) -> list[ToolDescription]:
-    return [_describe(entry.tool) for entry in as_toolset(tools)._entries.values()]
+    return [_describe(tool) for tool in as_toolset(tools)._tools.values()]
 
 
 def _describe(tool: Tool[Any, Any]) -> ToolDescription:
@@ -429,7 +447,7 @@ def _describe(tool: Tool[Any, Any]) -> ToolDescription:
 
 def _may_need_approval(tool: Tool[Any, Any]) -> bool:
     inner = (tool._handler.forwards_to or {}).values()
-    return bool(tool.needs_approval) or any(_may_need_approval(entry.tool) for entry in inner)
+    return bool(tool.needs_approval) or any(map(_may_need_approval, inner))
 
 
 def _side(schema: Any, mode: Mode) -> Schema | None:

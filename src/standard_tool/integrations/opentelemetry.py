@@ -56,11 +56,17 @@ class _Tracing:
         tracer = trace.get_tracer("standard_tool", tracer_provider=self.provider)
         attributes = {name: value for name, value in known.items() if value}
         with tracer.start_as_current_span(
-            f"execute_tool {call.name}", attributes=attributes
+            f"execute_tool {call.name}",
+            attributes=attributes,
+            # An exception's message may be private, so only the result is recorded.
+            record_exception=False,
+            set_status_on_exception=False,
         ) as span:
-            yield
-            assert call.result is not None
-            self._record(span, call.result)
+            try:
+                yield
+            finally:
+                assert call.result is not None
+                self._record(span, call.result)
 
     def _record(self, span: trace.Span, result: ToolResult) -> None:
         if result.is_error:
