@@ -103,7 +103,12 @@ def test_a_sampled_request_of_each_operation_is_right(api):
     validator = V30RequestValidator(spec, extra_media_type_deserializers=as_json)
     finder = APICallPathFinder(spec)
     for tool, operation in zip(api.tools, operations(api.document), strict=True):
-        arguments = call_with_a_sample(api.tools, tool, rng)
+        tools = api.tools
+        if tool.name in ON_ANOTHER_SERVER.get(api.name, ()):
+            transport = httpx.MockTransport(lambda r: api.requests.append(r) or httpx.Response(204))
+            client = httpx.Client(transport=transport, base_url=operation["servers"][0]["url"])
+            tools = tools_from(api.document, client, operations=[tool.name])
+        arguments = call_with_a_sample(tools, tool, rng)
         request = api.requests[-1]
         path = request.url.raw_path.decode().partition("?")[0]
         found = finder.find(request.method.lower(), HOST + path)

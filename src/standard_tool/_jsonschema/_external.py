@@ -4,6 +4,7 @@ The limits refuse schemas that would make jsonschema-rs, or our own code, hang o
 """
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import islice
@@ -46,14 +47,17 @@ _SAME_VALUE = IN_PLACE | {"not"}
 _REREAD = IN_PLACE | {"contains"}
 
 
-def adopt(schema: Schema, *, ecma: bool = True) -> Schema:
+def adopt(
+    schema: Schema, *, ecma: bool = True, repair: Callable[[Schema], Schema] = dict
+) -> Schema:
     """Copy an external schema of any draft as draft 2020-12, or raise `SchemaError` past a limit.
 
     Nothing is compiled, and malformed keywords are left for compiling to report. With `ecma`, its
-    patterns get a hint that they mean what ECMA-262 says, as the specification has it.
+    patterns get a hint that they mean what ECMA-262 says, as the specification has it. `repair`
+    gets the schema first, once it is known to be small enough to walk.
     """
     _subschemas_of(schema)  # Count first: shared dicts can make a walk exponential.
-    nodes = _subschemas_of(document := upgrade(plain(schema, _LIMITS)))
+    nodes = _subschemas_of(document := upgrade(plain(repair(schema), _LIMITS)))
     keywords = set[str]().union(*nodes)
     if not keywords.isdisjoint(("$ref", "$dynamicRef")):
         document = _with_checked_references(document, nodes, keywords)

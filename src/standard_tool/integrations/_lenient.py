@@ -6,11 +6,12 @@ reference to nothing. Whoever wrote the schema still checks what we send.
 
 import json
 import logging
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
 from standard_tool import SchemaError
-from standard_tool._json import Path
+from standard_tool._json import OUTPUT_LIMITS, InvalidData, Path, copy_json, json_form
 from standard_tool._jsonschema import (
     Schema,
     adopt,
@@ -70,18 +71,21 @@ def compile_leniently(schema: Schema, owner: str) -> ImportedSchema:
 def drop_invalid_keywords(schema: Schema) -> tuple[Schema, list[str]]:
     """Return `schema` in draft 2020-12 without its invalid keywords, and a pointer to each."""
     errors: list[Path] = []
-    schema = localize(_drop_bad_keywords(adopt(schema, ecma=False), (), errors))
+    schema = adopt(schema, ecma=False, repair=lambda s: _drop_keywords(_is_json, s, (), errors))
+    schema = localize(_drop_keywords(_is_usable, schema, (), errors))
     schema = _drop_bad_references(schema, schema, (), errors)
     if errors:
         schema = _keep_loose(schema, (), errors)
     return schema, [pointer(path) for path in errors]
 
 
-def _drop_bad_keywords(node: Schema, path: Path, errors: list[Path]) -> Schema:
-    node = map_subschemas(node, lambda part, keys: _drop_bad_keywords(part, path + keys, errors))
+def _drop_keywords(
+    keeps: Callable[[str, Any], bool], node: Schema, path: Path, errors: list[Path]
+) -> Schema:
+    node = map_subschemas(node, lambda part, keys: _drop_keywords(keeps, part, path + keys, errors))
     shallow = map_subschemas(node, lambda part, keys: {})
     for keyword, value in shallow.items():
-        if _is_usable(keyword, value):
+        if keeps(keyword, value):
             continue
         errors.append((*path, keyword))
         if keyword in _NAMED_SUBSCHEMAS and isinstance(value, dict):
@@ -92,6 +96,15 @@ def _drop_bad_keywords(node: Schema, path: Path, errors: list[Path]) -> Schema:
             for dropped in (keyword, *_RELYING_ON.get(keyword, ())):
                 node.pop(dropped, None)
     return node
+
+
+def _is_json(keyword: str, value: Any) -> bool:
+    """False for YAML's `.inf`, for example."""
+    try:
+        copy_json(value, OUTPUT_LIMITS, json_form)
+    except InvalidData:
+        return False
+    return True
 
 
 def _is_usable(keyword: str, value: Any) -> bool:

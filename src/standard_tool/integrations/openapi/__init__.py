@@ -1,7 +1,7 @@
 """The operations of an OpenAPI document as tools, called through an httpx client."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any
 
 from standard_tool import SchemaError, StandardToolV0, Toolset, standard_tool
@@ -26,8 +26,10 @@ def tools_from(
     client: Client,
     *,
     operations: Iterable[str] | Callable[[dict[str, Any]], object] | None = None,
+    headers: Callable[[Any], Mapping[str, str] | Awaitable[Mapping[str, str]]] | None = None,
     offer_headers: Iterable[str] = (),
     multi_segment: Iterable[str] = (),
+    encode_slashes: Iterable[str] = (),
     max_answer_bytes: int = 10_000_000,
 ) -> Toolset:
     """Return a tool for each operation of an OpenAPI 3.0, 3.1 or 3.2 document.
@@ -40,10 +42,14 @@ def tools_from(
             async if it is.
         operations: The ones to take, each as its tool name, `operationId` or `"GET /path"`. Or
             a predicate, which gets the operation's object with `method` and `path` added.
+        headers: A function from a call's context to that call's own headers, such as its user's
+            credentials. It may be async if the client is. If it fails, nothing is sent. With it,
+            no cookie that a server sets is kept or sent.
         offer_headers: The names of the header parameters that the model may set. By default it
             sets none, and it never sets a credential.
         multi_segment: The names of the path variables whose values may have slashes, beside those
             that the document marks with `x-multi-segment`.
+        encode_slashes: The names of the path variables whose slashes are sent as `%2F`.
         max_answer_bytes: The most that is read of an answer's body, after decompression.
 
     Returns:
@@ -55,18 +61,24 @@ def tools_from(
             name cannot be a tool.
         ValueError: The client has no `base_url`, an option names something that the document
             does not have, or `offer_headers` names a credential.
-        TypeError: The document is not a mapping.
+        TypeError: The document is not a mapping, or `headers` is not a function.
     """
     parsed = Document(document)
-    transport = Transport(client, max_answer_bytes)
+    transport = Transport(client, max_answer_bytes, headers)
     if operations is None or callable(operations):
         chosen = [o for o in parsed.operations if operations is None or operations(o.fields)]
         by_name, skipped = False, parsed.unreadable
     else:
         chosen = parsed.find(_names("operations", operations))
         by_name, skipped = True, []
-    headers = _names("offer_headers", offer_headers)
-    api = Api(parsed, chosen, transport, headers, _names("multi_segment", multi_segment))
+    api = Api(
+        parsed,
+        chosen,
+        transport,
+        offer_headers=_names("offer_headers", offer_headers),
+        multi_segment=_names("multi_segment", multi_segment),
+        encode_slashes=_names("encode_slashes", encode_slashes),
+    )
 
     tools = []
     for operation in chosen:

@@ -1,14 +1,15 @@
 """Request bodies: choosing a media type, describing it to the model, and encoding it."""
 
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import httpx
+import msgspec
 
 from standard_tool import SchemaError
+from standard_tool._json import encode
 from standard_tool._jsonschema import ANNOTATIONS, Place, as_dict
 from standard_tool.integrations.openapi._content import (
     FILE,
@@ -31,6 +32,7 @@ from standard_tool.integrations.openapi._styles import (
     json_text,
     plain_text,
     query_text,
+    refuse_empty,
 )
 
 _STYLE_FIELDS = ("style", "explode", "allowReserved")
@@ -90,6 +92,8 @@ class Form:
 
     def _text(self, name: str, item: Any) -> tuple[str, str | None]:
         """One item's text, and the content type that it needs, if any."""
+        if item is None or item == []:
+            refuse_empty(item, (name,))
         declared = next((t for t in self.content_types.get(name, ()) if "*" not in t), None)
         if declared and is_json(declared):
             return json_text(item), declared
@@ -97,10 +101,10 @@ class Form:
 
 
 def items_of(name: str, value: Any) -> Iterator[tuple[tuple[str | int, ...], Any]]:
-    """Yield a field's value, or each of its items, with its path. Null is left out."""
-    if isinstance(value, list):
-        yield from (((name, i), item) for i, item in enumerate(value) if item is not None)
-    elif value is not None:
+    """Yield a field's value, or each of its items, with its path."""
+    if isinstance(value, list) and value:
+        yield from (((name, i), item) for i, item in enumerate(value))
+    else:
         yield (name,), value
 
 
@@ -160,7 +164,10 @@ def with_form_parameters(
 
 def _described(schemas: Schemas, kind: str, content_type: str, media: dict[str, Any]) -> Body:
     """A body that the model gives as its schema describes it."""
-    schema = schemas.convert(_schema_of(kind, media), "body", files=kind == "multipart")
+    is_patch = media_type(content_type) == "application/merge-patch+json"
+    schema = schemas.convert(
+        _schema_of(kind, media), "body", files=kind == "multipart", patch=is_patch
+    )
     fields = flatten(schemas, schema)
     if kind not in ("form", "multipart"):
         write = _write_text if kind == "text" else _write_lines if kind == "lines" else _write_json
@@ -243,7 +250,8 @@ def _part(name: str, schema: Any, form: Form) -> Any:
 
 
 def _write_json(content_type: str, value: Any) -> Content:
-    return "application/json" if "*" in content_type else content_type, json.dumps(value).encode()
+    text = msgspec.json.format(encode(value), indent=0)  # YAML 1.1 wants the spaces.
+    return "application/json" if "*" in content_type else content_type, text
 
 
 def _write_lines(content_type: str, items: list[Any] | None) -> Content:

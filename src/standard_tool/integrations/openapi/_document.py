@@ -1,5 +1,6 @@
 """Reads a document: its references, its operations and their tool names."""
 
+import logging
 import re
 import zlib
 from collections.abc import Container, Iterable, Iterator, Mapping
@@ -11,12 +12,15 @@ from typing import Any
 import msgspec
 
 from standard_tool import SchemaError
-from standard_tool._jsonschema import Place, resolve
+from standard_tool._json import Path
+from standard_tool._jsonschema import Place, pointer, resolve
 
 MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 """What reading a part of a document may raise, since nothing has validated it."""
 
 _METHODS = frozenset({"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"})
+# A reference to anything but a schema or a path may override only the first two.
+_BESIDE_REF = _METHODS | {"summary", "description", "parameters", "servers", "additionalOperations"}
 _SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "QUERY"})
 _MAY_BE_NULL = frozenset({"const", "default", "example"})
 # These hold a user's values. `responses` is skipped for speed: it is large, and barely read.
@@ -59,6 +63,7 @@ class Document:
                 "document first, as with `npx swagger2openapi swagger.json -o openapi.json`"
             )
         self.root: dict[str, Any] = _as_json(dict(document))
+        self.is_3_0 = str(document["openapi"]).startswith("3.0")
         self.view = Place(self.root)
         self._targets: dict[str, Any] = {}
         self.unreadable: list[str] = []
@@ -101,12 +106,16 @@ class Document:
             if ref in seen:
                 raise SchemaError(f"{ref} refers to itself")
             seen.add(ref)
-            node = self.target(ref) | {key: node[key] for key in node if key != "$ref"}
+            node = self.target(ref) | {key: node[key] for key in node if key in _BESIDE_REF}
         return node
 
     def parameters(self, operation: Operation) -> dict[tuple[str, str], dict[str, Any]]:
         """By location and name. An operation's own parameter replaces its path's."""
-        return {(p["in"], p["name"]): p for p in map(self.follow, operation.fields["parameters"])}
+        found = {(p["in"], p["name"]): p for p in map(self.follow, operation.fields["parameters"])}
+        for location, name in found:
+            if not isinstance(name, str):
+                raise SchemaError(f"the name of a {location} parameter is wrong: {_unquoted(name)}")
+        return found
 
     def content(self, owner: dict[str, Any]) -> dict[str, dict[str, Any]]:
         """What a body, a response or a parameter says of each of its media types."""
@@ -156,7 +165,10 @@ def reason(error: Exception) -> str:
 def _as_json(node: Any, levels: int = 3) -> Any:
     """Copy a document as JSON data. Parsed YAML holds dates, and integers as status codes."""
     try:
-        copy = msgspec.to_builtins(node, str_keys=True)
+        try:
+            copy = msgspec.to_builtins(node, str_keys=True)
+        except TypeError:
+            copy = msgspec.to_builtins(_with_text_keys(node, ()), str_keys=True)
         _drop_unset_fields(copy)
     except RecursionError:
         # The operation or component at fault is kept as it is, and so costs only its own tools.
@@ -164,6 +176,31 @@ def _as_json(node: Any, levels: int = 3) -> Any:
             return node
         return {str(key): _as_json(value, levels - 1) for key, value in node.items()}
     return copy
+
+
+def _with_text_keys(node: Any, path: Path) -> Any:
+    """YAML reads a key such as `on` or `null` as a value, which no longer tells its spelling."""
+    if isinstance(node, list):
+        return [_with_text_keys(item, (*path, i)) for i, item in enumerate(node)]
+    if not isinstance(node, Mapping):
+        return node
+    copy = {}
+    for key, value in node.items():
+        if not isinstance(key, bool | None):
+            copy[key] = _with_text_keys(value, (*path, str(key)))
+        else:
+            log_unquoted(f"a key of {pointer(path)} is ignored", key)
+    if isinstance(named := copy.get("properties"), dict) and len(named) < len(node["properties"]):
+        copy["additionalProperties"] = True
+    return copy
+
+
+def _unquoted(value: Any) -> str:
+    return f"{value!r} is no string; in YAML, put quotes around on, off, yes, no, null and numbers"
+
+
+def log_unquoted(outcome: str, value: Any) -> None:
+    logging.getLogger("standard_tool").warning("%s: %s", outcome, _unquoted(value))
 
 
 def _drop_unset_fields(node: Any) -> None:

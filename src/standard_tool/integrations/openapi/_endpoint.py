@@ -10,26 +10,30 @@ from urllib.parse import parse_qsl, quote
 
 import httpx
 
-from standard_tool import SchemaError
+from standard_tool import SchemaError, ToolError
+from standard_tool.integrations._exporting import maybe_await
 from standard_tool.integrations.openapi._content import is_event_stream, is_json
 from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation
 from standard_tool.integrations.openapi._input import Input
 from standard_tool.integrations.openapi._paths import VARIABLE, PathTemplate, Route, split_key
 from standard_tool.integrations.openapi._responses import Secrets, read_response
 from standard_tool.integrations.openapi._schemas import LazySchema, Schemas
-from standard_tool.integrations.openapi._transport import Client, Outgoing, Received, Transport
+from standard_tool.integrations.openapi._transport import (
+    HEADERS_OF_HTTP,
+    Client,
+    Outgoing,
+    Received,
+    Transport,
+    checked_headers,
+)
 
 Declared = dict[tuple[str, str], dict[str, Any]]
 """An operation's parameters, by location and name."""
 
 _LOCATIONS = ("path", "query", "querystring", "header", "cookie", "formData")
 _CREDENTIAL_HEADERS = frozenset({"authorization", "proxy-authorization", "cookie"})
-_HEADERS_OF_HTTP = frozenset({
-    "accept-encoding", "connection", "content-encoding", "content-length", "content-type", "host",
-    "transfer-encoding", "upgrade",
-})  # fmt: skip
 
-HEADER_FIX = "set that on the client, or name it in offer_headers="
+HEADER_FIX = "set that on the client or with headers=, or name it in offer_headers="
 
 
 @dataclass(frozen=True)
@@ -47,16 +51,25 @@ class Endpoint:
     unconfirmed_headers: list[str]
     """Required headers that the client's auth or hooks may add, which only a call can show."""
     shows_etag: bool
+    is_served_elsewhere: bool
 
-    def call(self, arguments: dict[str, Any]) -> Any:
-        outgoing = self._outgoing(arguments)
+    def call(self, arguments: dict[str, Any], context: Any) -> Any:
+        outgoing = self._outgoing(arguments, self._own_headers(context))
         return self._result(outgoing, self.transport.send(outgoing))
 
-    async def acall(self, arguments: dict[str, Any]) -> Any:
-        outgoing = self._outgoing(arguments)
+    async def acall(self, arguments: dict[str, Any], context: Any) -> Any:
+        outgoing = self._outgoing(arguments, await maybe_await(self._own_headers(context)))
         return self._result(outgoing, await self.transport.asend(outgoing))
 
-    def _outgoing(self, arguments: dict[str, Any]) -> Outgoing:
+    def _own_headers(self, context: Any) -> Any:
+        return self.transport.headers_for(context) if self.transport.headers_for else {}
+
+    def _outgoing(self, arguments: dict[str, Any], own_headers: Any) -> Outgoing:
+        if self.is_served_elsewhere:
+            raise ToolError(
+                f"{self.operation} is on another server than this tool's, so nothing was sent"
+            )
+        arguments = self.input.without_empty_defaults(arguments)
         headers, content = self.input.headers(arguments), None
         if self.accept and not self.transport.sets_header("accept"):
             headers.setdefault("accept", self.accept)
@@ -64,7 +77,8 @@ class Endpoint:
             headers["content-type"], content = body
         query = self.input.query(arguments, self.reserved_query | self.transport.own_query_names())
         query = "&".join(filter(None, [quote(self.fixed_query, safe="%&=+,:/"), query]))
-        return Outgoing(self.operation.method, self.path.fill(arguments), query, headers, content)
+        method, path = self.operation.method, self.path.fill(arguments)
+        return Outgoing(method, path, query, headers, content, checked_headers(own_headers))
 
     def _result(self, outgoing: Outgoing, received: Received) -> Any:
         sent = received.response.request.headers
@@ -72,7 +86,7 @@ class Endpoint:
         if warning := not_sent(self.operation, absent):
             warnings.warn(warning, stacklevel=1)
         ours = {*parse_qsl(outgoing.query, keep_blank_values=True), *outgoing.headers.items()}
-        secrets = Secrets(received.response, ours, self.api_keys)
+        secrets = Secrets(received.response, ours - outgoing.own_headers.items(), self.api_keys)
         return read_response(received, self.operation, secrets, etag=self.shows_etag)
 
 
@@ -86,6 +100,7 @@ class Api:
         transport: Transport,
         offer_headers: Collection[str],
         multi_segment: Collection[str],
+        encode_slashes: Collection[str],
     ) -> None:
         self.warnings: list[str] = []
         self._document = document
@@ -94,9 +109,10 @@ class Api:
         self._offered_headers = {name.lower() for name in offer_headers}
         for name in offer_headers:
             self._check_offered(name)
-        for name in multi_segment:
-            if not any(f"{{{name}}}" in operation.path for operation in document.operations):
-                raise ValueError(f"multi_segment: no path has the variable {name}")
+        for option, names in ("multi_segment", multi_segment), ("encode_slashes", encode_slashes):
+            for name in names:
+                if not any(f"{{{name}}}" in operation.path for operation in document.operations):
+                    raise ValueError(f"{option}: no path has the variable {name}")
 
         # Routes that were not chosen are included: a path's value must not reach them either.
         tools = {operation.name for operation in chosen}
@@ -105,7 +121,8 @@ class Api:
             marked = [p["name"] for p in self._readable(operation) if p.get("x-multi-segment")]
             self._routes.setdefault(operation.method, {})[operation.name] = Route(
                 split_key(operation.path)[0],
-                multi_segment={*multi_segment, *marked},
+                multi_segment={*multi_segment, *marked, *encode_slashes},
+                encode_slashes=encode_slashes,
                 tool=operation.name if operation.name in tools else None,
             )
 
@@ -121,7 +138,10 @@ class Api:
         offered = list(self._offered_parameters(route, declared, reserved))
         input = Input(document, self._schemas, operation, offered)
         needed = self._needed_headers(declared)
-        missing = missing_headers(operation, needed, client)
+        missing = (
+            None if self._transport.headers_for else missing_headers(operation, needed, client)
+        )
+        elsewhere = other_server(document, operation, client)
         endpoint = Endpoint(
             # The rest of the document's object is not kept in memory.
             operation=Operation(operation.name, operation.method, operation.path, {}),
@@ -134,8 +154,9 @@ class Api:
             accept=self._accept(operation),
             unconfirmed_headers=[] if missing else needed,
             shows_etag=any(name.startswith("if-") for name in self._offered_headers),
+            is_served_elsewhere=bool(elsewhere),
         )
-        self.warnings += filter(None, [other_server(document, operation, client), missing])
+        self.warnings += filter(None, [elsewhere, missing])
         owner = f"the input schema of {operation}"
         return endpoint, LazySchema(input.schema, self._schemas.definitions, owner)
 
@@ -147,7 +168,7 @@ class Api:
             return []
 
     def _never_offered(self) -> frozenset[str]:
-        return _CREDENTIAL_HEADERS | _HEADERS_OF_HTTP | self._document.api_keys["header"]
+        return _CREDENTIAL_HEADERS | HEADERS_OF_HTTP | self._document.api_keys["header"]
 
     def _check_offered(self, header: str) -> None:
         if header.lower() in self._never_offered():
@@ -227,23 +248,35 @@ def _take_query_of_key(key: str, declared: Declared) -> dict[str, str]:
 
 def other_server(document: Document, operation: Operation, client: Client) -> str | None:
     """A warning for an operation that has servers of its own, none of which is the client's."""
-    own = _urls(operation.fields)
-    if not own or not set(own).isdisjoint(_urls(document.root)):
+    own, common = _servers(operation.fields), _servers(document.root)
+    if not own:
         return None
     base = client.base_url.copy_with(query=None, userinfo=b"")
-    for url in own:
-        pattern = ".*".join(map(re.escape, VARIABLE.split(url)[::2]))
-        if any(re.fullmatch(pattern, ours.rstrip("/")) for ours in (str(base), base.path)):
-            return None
+    ours = [str(base).rstrip("/"), base.path.rstrip("/")]
+
+    def is_ours(servers: dict[str, str]) -> bool:
+        return any(re.fullmatch(pattern, url) for pattern in servers.values() for url in ours)
+
+    # A client that is at none of the document's servers, as in a test, stands for the first.
+    if is_ours(own) or (not is_ours(common) and next(iter(common), None) in own):
+        return None
     return (
-        f"{operation} is served by {own[0] or '/'}, but is sent to the client's base_url; "
-        "import it apart, with a client for that server"
+        f"{operation} is served by {next(iter(own)) or '/'}, and not by the client's base_url, so "
+        "its calls are refused; import it apart, with a client for that server"
     )
 
 
-def _urls(owner: dict[str, Any]) -> list[str]:
-    servers = (server for server in owner.get("servers", ()) if isinstance(server, dict))
-    return [server.get("url", "").rstrip("/") for server in servers]
+def _servers(owner: dict[str, Any]) -> dict[str, str]:
+    """Each server's URL, with a pattern of the URLs that its variables allow."""
+    found = {}
+    for server in filter(lambda each: isinstance(each, dict), owner.get("servers", ())):
+        url, variables = server.get("url", "").rstrip("/"), server.get("variables", {})
+        parts = VARIABLE.split(url)
+        choices = (variables.get(name, {}).get("enum", ()) for name in parts[1::2])
+        parts[1::2] = [f"({'|'.join(re.escape(str(c)) for c in each) or '.*'})" for each in choices]
+        parts[::2] = map(re.escape, parts[::2])
+        found[url] = "".join(parts)
+    return found
 
 
 def missing_headers(operation: Operation, needed: Collection[str], client: Client) -> str | None:

@@ -66,6 +66,26 @@ class Input:
             self._add_body(read_body(document, schemas, body), body, operation)
         if not self.schema["required"]:
             del self.schema["required"]
+        # A filter that is left out of these would remove or change more than was meant.
+        self._omits_defaults = operation.method not in ("DELETE", "PATCH")
+        self._view = schemas.view
+
+    def without_empty_defaults(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Leave out a null or `[]` that only JSON could write, if it is the server's default."""
+
+        def is_omitted(key: str, value: Any) -> bool:
+            if value not in (None, [], {}) or key in self.schema.get("required", ()):
+                return False
+            if key in self.parameters:
+                is_json = self.parameters[key].as_json
+            else:
+                is_json = not (self._body and self._body.is_form)
+            place = self._view.of(self.schema["properties"].get(key, True))
+            return not is_json and value == place.merged.schema.get("default")
+
+        return {
+            k: v for k, v in arguments.items() if not (self._omits_defaults and is_omitted(k, v))
+        }
 
     def query(self, arguments: dict[str, Any], reserved: Collection[str]) -> str:
         """Return the encoded query. Only the client may send the `reserved` names, in any case."""
@@ -90,10 +110,9 @@ class Input:
 
     def headers(self, arguments: dict[str, Any]) -> dict[str, str]:
         return {
-            parameter.name.lower(): text
+            parameter.name.lower(): parameter.in_header(arguments[key])
             for key, parameter in self.parameters.items()
             if parameter.location == "header" and key in arguments
-            if (text := parameter.in_header(arguments[key])) is not None
         }
 
     def body(self, arguments: dict[str, Any]) -> Content | None:

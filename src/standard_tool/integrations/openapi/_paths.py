@@ -36,6 +36,8 @@ class Route:
     template: str
     multi_segment: Collection[str] = ()
     """The variables whose values may have slashes."""
+    encode_slashes: Collection[str] = ()
+    """Those of them whose slashes are percent-encoded."""
     tool: str | None = None
     """The name of its tool, unless the user left it out."""
 
@@ -103,6 +105,8 @@ class PathTemplate:
             name: quote(text, safe="/,;=" if self._parameters[name].style == "matrix" else "/,=")
             for name, text in texts.items()
         }
+        for name in encoded.keys() & self._route.encode_slashes:
+            encoded[name] = encoded[name].replace("/", "%2F")
         return quote(_filled(self._route.template, encoded), safe="/%:@!$&'()*+,;=")
 
     def _check(self, texts: Mapping[str, str], decodings: int = 0) -> None:

@@ -1,6 +1,7 @@
 """Turns a response into a tool's result or error, with the client's credentials redacted."""
 
 import base64
+import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -10,15 +11,20 @@ from typing import Any
 import httpx
 
 from standard_tool import Media, ToolError
-from standard_tool._json import OUTPUT_LIMITS, copy_json
+from standard_tool._json import OUTPUT_LIMITS, parse
 from standard_tool._tools import Presented
 from standard_tool.integrations.openapi._content import BYTES, is_json, is_text, media_type
 from standard_tool.integrations.openapi._document import Operation
 from standard_tool.integrations.openapi._styles import plain_text
 from standard_tool.integrations.openapi._transport import Received, UnreadBodyError
 
-# A shorter value is more likely a setting than a secret, and blanking it would garble the text.
-_MIN_SECRET = 8
+# Blanking a setting such as `2` or `true` would garble the text. So the less a value's name says
+# that it is a credential, the longer it must be.
+_MIN_SECRET, _MIN_NAMED_SECRET = 8, 4
+_MIN_INSIDE_A_WORD = 6
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{2})|(?<=\\[nrt]))"
+_WORD_END = "(?![A-Za-z0-9])"
+_AUTHORIZATION = ("authorization", "proxy-authorization")
 _ORDINARY_HEADERS = frozenset({
     "accept", "accept-encoding", "connection", "content-length", "content-type", "host",
     "user-agent",
@@ -39,6 +45,10 @@ _NAVIGATION_HEADERS = re.compile(
 )
 
 
+class _Unavailable(httpx.HTTPStatusError, ToolError):
+    """A server's error that asks for a later try. The model reads its status and its delay."""
+
+
 class Secrets:
     """What the client, and not the model, put in one request.
 
@@ -54,22 +64,32 @@ class Secrets:
         request = response.request
         query = [pair for pair in request.url.params.multi_items() if pair not in from_model]
         headers = [pair for pair in request.headers.multi_items() if pair not in from_model]
+        cookies = response.headers.get_list("set-cookie")
+        headers += [("cookie", cookie.partition(";")[0]) for cookie in cookies]
 
         def is_credential(name: str) -> bool:
             return name.lower() in api_keys or bool(_CREDENTIAL_NAME.search(name))
 
-        anywhere = {
-            value
-            for name, value in [*query, *_header_values(headers)]
-            if len(value) >= _MIN_SECRET and (is_credential(name) or not response.is_success)
-        }
+        def is_secret(name: str, value: str) -> bool:
+            if name.lower() in (*api_keys, *_AUTHORIZATION):
+                return bool(value)
+            if is_credential(name):
+                return len(value) >= _MIN_NAMED_SECRET and value.lower() not in ("true", "false")
+            return len(value) >= _MIN_SECRET and (name == "cookie" or not response.is_success)
+
+        self._values = {v for name, v in [*query, *_header_values(headers)] if is_secret(name, v)}
         self._patterns = [
-            re.compile(f"({_any_escaping(f'{name}=')}){_any_escaping(value)}(?![A-Za-z0-9])")
+            re.compile(f"({_any_escaping(f'{name}=')}){_any_escaping(value)}{_WORD_END}")
             for name, value in query
             if value and (len(value) >= _MIN_SECRET or is_credential(name))
         ]
-        longest_first = sorted(anywhere, key=len, reverse=True)
-        self._patterns += [re.compile(f"(){_any_escaping(value)}") for value in longest_first]
+        for value in sorted(self._values, key=len, reverse=True):
+            start, end = (_WORD_START, _WORD_END) if len(value) < _MIN_INSIDE_A_WORD else ("", "")
+            self._patterns.append(re.compile(f"(){start}{_any_escaping(value)}{end}"))
+
+    def are_in(self, file: bytes) -> bool:
+        """Short values are not looked for, since any large file has them by chance."""
+        return any(len(v) >= _MIN_INSIDE_A_WORD and v.encode() in file for v in self._values)
 
     def __bool__(self) -> bool:
         return bool(self._patterns)
@@ -83,14 +103,22 @@ class Secrets:
 def _header_values(headers: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
     for name, value in headers:
         if name == "cookie":
-            yield from (cookie.partition("=")[::2] for cookie in value.split("; "))
+            for key, _, text in (cookie.partition("=") for cookie in value.split(";")):
+                yield from ((each, text.strip(' "')) for each in (name, key.strip()))
         elif name not in _ORDINARY_HEADERS:
             scheme, _, token = value.rpartition(" ")
-            yield name, token
+            if scheme.lower() not in ("basic", "bearer", "token"):
+                yield name, value
+            if name in _AUTHORIZATION or len(token) >= _MIN_SECRET:
+                yield name, token
+            yield from re.findall(r'([\w-]+)="?([^\s",=]+)', value)  # As in `Token token="..."`.
             if scheme.lower() == "basic":
                 with suppress(ValueError):
                     user, _, password = base64.b64decode(token).decode().partition(":")
-                    yield name, password or user  # Some APIs take their key as the user's name.
+                    # Some APIs take their key as the user's name, beside a password such as `x`.
+                    yield name, password if len(password) > 1 else user
+                    if re.fullmatch(r"[\w-]{20,}", user):
+                        yield name, user
 
 
 def _any_escaping(text: str) -> str:
@@ -130,11 +158,18 @@ def read_response(received: Received, operation: Operation, secrets: Secrets, *,
         text = f"{status}: the answer is a redirect, which is not followed"
         raise ToolError(_paragraphs(text, navigation))
     if not response.is_success:
+        delay = secrets.redact(response.headers.get("retry-after", ""))[:_MAX_QUOTED_LENGTH]
+        if delay or response.status_code == 503:
+            text = _paragraphs(status, delay and f"Retry-After: {delay}")
+            raise _Unavailable(text, request=response.request, response=response)
         # httpx's own message holds the URL, and with it any key in the query.
         message = f"{operation.route} answered {status}"
         raise httpx.HTTPStatusError(message, request=response.request, response=response)
     if error is None:
-        return _success(_value(response, secrets), status, navigation, secrets)
+        value = _value(response, secrets)
+        if not (isinstance(value, Media) and secrets.are_in(value.data)):
+            return _success(value, status, navigation, secrets)
+        error = UnreadBodyError("it is a file that holds a credential")
 
     is_ours = isinstance(error, UnreadBodyError)
     unread = f"the answer was not read: {error}" if is_ours else "the answer could not be read"
@@ -167,8 +202,9 @@ def _value(response: Any, secrets: Secrets) -> Any:
         return _media(response, media_type(content_type), secrets)
     if is_json(content_type):
         # A body such as `Created` is then given as the text it is.
-        with suppress(ValueError, RecursionError):
-            return copy_json(response.json(), OUTPUT_LIMITS)
+        with suppress(ValueError):
+            encoding = json.detect_encoding(response.content)
+            return parse(response.content.decode(encoding), OUTPUT_LIMITS)
     # A file may come with no type, or with the JSON type that its server puts on everything.
     errors = "strict" if not content_type or is_json(content_type) else "replace"
     try:

@@ -23,7 +23,7 @@ from standard_tool._jsonschema import (
 )
 from standard_tool.integrations._lenient import compile_leniently
 from standard_tool.integrations.openapi._content import FILE, describes_bytes
-from standard_tool.integrations.openapi._document import Document, numbered
+from standard_tool.integrations.openapi._document import Document, log_unquoted, numbered
 
 _DEFS = "#/$defs/"
 _ANCHORS = ("$anchor", "$dynamicAnchor")
@@ -34,6 +34,9 @@ _DROPPED = frozenset({
 })  # fmt: skip
 _UNIONS = ("oneOf", "anyOf")
 _MAX_DEPTH = 100
+# 3.0 ignores the siblings of a `$ref`. These demand nothing, and generators write them there.
+_KEPT_BESIDE_REF = ANNOTATIONS | {"$ref", "example", "nullable"}
+_MERGED_BY_A_PATCH = ("properties", "additionalProperties", "allOf", *_UNIONS)
 
 _PLAIN_OBJECT = ANNOTATIONS | {"type", "properties", "required", "additionalProperties"}
 
@@ -69,6 +72,8 @@ class _Position(NamedTuple):
     """Whether a reference here names a component's parent, and not a value of that type."""
     hidden: frozenset[str] = frozenset()
     """The properties that the `allOf` around it marks as read-only."""
+    patch: bool = False
+    """Whether it describes a part of a merge patch, in which null removes a key."""
 
 
 class Schemas:
@@ -81,13 +86,13 @@ class Schemas:
         self.hierarchies: dict[str, Hierarchy] = {}
         """By the reference to each one's union of children."""
         self._document = document
-        self._names: dict[tuple[int, str, bool], str] = {}
+        self._names: dict[tuple[int, str, bool, bool], str] = {}
         self._converters: dict[str, Callable[[], Any]] = {}
         self._complete: set[str] = set()
 
-    def convert(self, schema: Any, name: str, *, files: bool = False) -> Any:
+    def convert(self, schema: Any, name: str, *, files: bool = False, patch: bool = False) -> Any:
         """Convert `schema`, which stands under `name`, and every component that it leads to."""
-        converted = self._convert(schema, _Position(name, files))
+        converted = self._convert(schema, _Position(name, files, patch=patch))
 
         def incomplete(schema: Any) -> list[str]:
             return [name for name in used_by(schema) if name not in self._complete]
@@ -107,27 +112,40 @@ class Schemas:
             raise SchemaError(f"its schema is nested more than {_MAX_DEPTH} levels deep")
         if at.files and describes_bytes(schema):
             return FILE | {key: schema[key] for key in schema.keys() & {"description"}}
+        if "$ref" in schema and self._document.is_3_0 and schema.keys() - _KEPT_BESIDE_REF:
+            schema = {k: v for k, v in schema.items() if k in _KEPT_BESIDE_REF}
         hidden = at.hidden | self._read_only(schema)
         node = {k: v for k, v in schema.items() if k not in _DROPPED and not k.startswith("x-")}
+        if "enum" in node and (unquoted := _unquoted_members(node)):
+            del node["enum"]
+            log_unquoted(f"the enum of {at.name} is ignored", unquoted[0])
         if "properties" in node:
             node["properties"] = {k: v for k, v in node["properties"].items() if k not in hidden}
         if isinstance(node.get("required"), list):
-            node["required"] = [key for key in node["required"] if key not in hidden]
+            names = (key for key in node["required"] if isinstance(key, str))
+            node["required"] = [key for key in names if key not in hidden]
         else:
             node.pop("required", None)  # A parameter's boolean, which means nothing here.
         around = (*at.around, schema)
 
         def convert_child(child: Schema, keys: tuple[Any, ...]) -> Any:
-            inside = _Position(str(keys[-1]), at.files, around)
+            is_patch = at.patch and keys[0] in _MERGED_BY_A_PATCH
+            inside = _Position(str(keys[-1]), at.files, around, patch=is_patch)
             if keys[0] == "allOf":
                 inside = inside._replace(extends=at.extends, hidden=hidden)
-            return self._convert(child, inside)
+            converted = self._convert(child, inside)
+            is_key = keys[0] in ("properties", "additionalProperties")
+            if is_patch and is_key and keys[-1] not in node.get("required", ()):
+                return _or_null(converted)
+            return converted
 
         node = map_subschemas(node, convert_child)
         for keyword in _REFERENCES:
             if keyword in schema:
                 name, target = self._find(keyword, schema[keyword], around)
-                node |= self._refer(target, _Position(name, at.files, extends=at.extends))
+                node |= self._refer(
+                    target, _Position(name, at.files, extends=at.extends, patch=at.patch)
+                )
         # Frameworks make a title from every name, which tells a model nothing.
         if "title" in node and _letters(str(node["title"])) == _letters(at.name):
             del node["title"]
@@ -193,7 +211,7 @@ class Schemas:
         return self._define(target, "", at, partial(self._convert, target, own))
 
     def _define(self, target: Any, form: str, at: _Position, convert: Callable[[], Any]) -> Schema:
-        key = id(target), form, at.files
+        key = id(target), form, at.files, at.patch
         if key not in self._names:
             self._names[key] = numbered(fresh_name(at.name + form, ()), self._converters)
             self._converters[self._names[key]] = convert
@@ -252,10 +270,22 @@ def _from_3_0(node: Schema) -> Schema:
     upgrade_bounds(node)
     if "example" in node:
         node.setdefault("examples", [node.pop("example")])
-    if node.pop("nullable", False) and node.keys() - ANNOTATIONS:
-        notes = {key: node.pop(key) for key in list(node) if key in ANNOTATIONS}
-        return {"anyOf": [node, {"type": "null"}], **notes}
-    return node
+    return _or_null(node) if node.pop("nullable", False) else node
+
+
+def _or_null(node: Schema) -> Schema:
+    notes = {key: value for key, value in node.items() if key in ANNOTATIONS}
+    rules = {key: value for key, value in node.items() if key not in notes}
+    if not rules or (len(rules) == 1 and {"type": "null"} in rules.get("anyOf", ())):
+        return node
+    return {"anyOf": [rules, {"type": "null"}], **notes}
+
+
+def _unquoted_members(node: Schema) -> list[Any]:
+    """The members of a string's enum that YAML read as something else, as `on` or `1.10`."""
+    if set(type_list(node)) - {"null"} != {"string"} or not isinstance(node["enum"], list):
+        return []
+    return [member for member in node["enum"] if isinstance(member, int | float)]
 
 
 class Fields(NamedTuple):

@@ -1,6 +1,5 @@
 """Writes the value of a parameter, or of a form's field, in its style."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
-from standard_tool._json import Path
+from standard_tool._json import Path, encode
 
 Pairs = list[tuple[str, str]]
 
@@ -19,8 +18,9 @@ _DELIMITERS = {
     "header": {"simple": ","},
 }
 # What `allowReserved` lets through. The other reserved characters would end or alter the value.
-_HARMLESS_RESERVED = ":/?@!$'()*,"
-_HEADER_VALUE = re.compile(r"([!-~]([ -~]*[!-~])?)?")
+_HARMLESS_RESERVED = ":/?@!$'()*,%"
+_LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
+HEADER_VALUE = re.compile(r"([!-~]([ -~]*[!-~])?)?")
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,13 @@ class Parameter:
         return cls(key, name, location, style, explode, as_json, allow_reserved, brackets_lists)
 
     def pairs(self, value: Any, escape: Callable[[str], str] = str) -> Pairs:
-        """Return the names and the values that stand for `value`. Null has none.
+        """Return the names and the values that stand for `value`.
 
         `escape` is applied to the values, but not to the commas between a list's items.
         """
         if self.as_json:
             return [(self.name, escape(json_text(value)))]
-        if value is None or value in ([], {}):
-            return []
+        refuse_empty(value, (self.key,))
         if self.style == "deepObject":
             deep = self._deep(self.name, value, self.brackets_lists or isinstance(value, list))
             return [(name, escape(text)) for name, text in deep]
@@ -65,7 +64,7 @@ class Parameter:
         if self.explode:
             return [(self.name, escape(text)) for text in self._texts(value)]
         if isinstance(value, dict):
-            value = [part for item in value.items() if item[1] is not None for part in item]
+            value = [part for item in value.items() for part in item]
         delimiter = _DELIMITERS[self.location][self.style]
         texts = self._apart(delimiter, self._texts(value), value)
         between = delimiter if delimiter == "," else escape(delimiter)
@@ -74,18 +73,16 @@ class Parameter:
     def in_query(self, value: Any) -> Pairs:
         """As `pairs`, with the values percent-encoded."""
         safe = _HARMLESS_RESERVED if self.allow_reserved else ""
-        return self.pairs(value, lambda text: quote(text, safe))
+        return self.pairs(value, lambda text: _LONE_PERCENT.sub("%25", quote(text, safe)))
 
     def in_path(self, value: Any) -> str:
         """Return the text that replaces this variable in a path, not yet percent-encoded."""
-        if not any(text.strip() for _, text in self.pairs(value)):
+        if value in (None, [], {}) or not any(text.strip() for _, text in self.pairs(value)):
             raise self.input_error("must not be empty")
         return self._in_one_text(value)
 
-    def in_header(self, value: Any) -> str | None:
-        if not self.pairs(value):
-            return None
-        if not _HEADER_VALUE.fullmatch(text := self._in_one_text(value)):
+    def in_header(self, value: Any) -> str:
+        if not HEADER_VALUE.fullmatch(text := self._in_one_text(value)):
             raise self.input_error("must be printable ASCII, with no space at either end")
         return text
 
@@ -118,7 +115,7 @@ class Parameter:
         items = value if isinstance(value, list) else [value]
         if any(isinstance(item, list | dict) for item in items):
             raise self.input_error(f"is nested too deeply to be sent in the style {self.style}")
-        return [plain_text(item) for item in items if item is not None]
+        return [plain_text(item) for item in items]
 
     def _apart(self, delimiter: str, texts: list[str], value: Any) -> list[str]:
         # Servers split after they decode, so no encoding keeps such an item whole.
@@ -134,13 +131,24 @@ def input_error(message: str, path: Path) -> StandardToolValidationError:
     return StandardToolValidationError("input", [Issue(message, path)])
 
 
+def refuse_empty(value: Any, path: Path) -> None:
+    """No style can write null, `[]` or `{}`, and a request without them could mean much more."""
+    if value in (None, [], {}):
+        raise input_error(
+            f"{json_text(value)} cannot be sent here: the server would take it as not given", path
+        )
+    if isinstance(value, list | dict):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            refuse_empty(item, (*path, key))
+
+
 def query_text(pairs: Pairs) -> str:
     """Join names with values that are percent-encoded already."""
     return "&".join(f"{quote(name, safe='')}={text}" for name, text in pairs)
 
 
 def json_text(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return encode(value).decode()
 
 
 def plain_text(value: Any) -> str:

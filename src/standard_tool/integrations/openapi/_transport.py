@@ -1,13 +1,20 @@
 """Sends a request through the user's client, and reads no more of the answer than is allowed."""
 
+import copy
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import aclosing, closing
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import parse_qsl, urlencode
 
 from standard_tool.integrations.openapi._content import is_event_stream
+from standard_tool.integrations.openapi._styles import HEADER_VALUE
+
+HEADERS_OF_HTTP = frozenset({
+    "accept-encoding", "connection", "content-encoding", "content-length", "content-type", "host",
+    "transfer-encoding", "upgrade",
+})  # fmt: skip
 
 # httpx inflates whatever it is handed in one go, so it is handed little at a time.
 _COMPRESSED_STEP = 128
@@ -40,6 +47,8 @@ class Outgoing:
     query: str
     headers: dict[str, str]
     content: bytes | None
+    own_headers: dict[str, str]
+    """From the `headers` function. They replace any others of the same names."""
 
 
 class Received(NamedTuple):
@@ -54,7 +63,13 @@ class UnreadBodyError(Exception):
 
 
 class Transport:
-    def __init__(self, client: Client, max_bytes: int) -> None:
+    def __init__(
+        self, client: Client, max_bytes: int, headers: Callable[[Any], Any] | None
+    ) -> None:
+        if not (headers is None or callable(headers)):
+            raise TypeError(
+                "headers must be a function of the call's context; set fixed ones on the client"
+            )
         if not client.base_url.host:
             raise ValueError(
                 "the client has no base_url, and the document's `servers` are never used: "
@@ -63,8 +78,11 @@ class Transport:
         if not isinstance(max_bytes, int) or max_bytes < 1:
             raise ValueError(f"max_answer_bytes must be a positive integer, not {max_bytes!r}")
         self.client: Any = client
+        self.headers_for = headers
         self._max_bytes = max_bytes
         self.is_async = inspect.iscoroutinefunction(client.request)
+        if inspect.iscoroutinefunction(headers) and not self.is_async:
+            raise TypeError("an async headers function needs an AsyncClient")
         # A subclass may add its credentials in `request`, as Authlib's does, and so must be
         # called there, although that reads the whole body at once.
         self._can_stream = getattr(client.request, "__module__", "").startswith("httpx")
@@ -84,9 +102,10 @@ class Transport:
         return [*parse_qsl(in_base_url, keep_blank_values=True), *self.client.params.multi_items()]
 
     def send(self, outgoing: Outgoing) -> Received:
+        client = self._client_for(outgoing)
         if not self._can_stream:
-            return self._whole(self.client.request(**self._options(outgoing)))
-        response = self.client.send(self._request(outgoing), stream=True, follow_redirects=False)
+            return self._whole(client.request(**self._options(outgoing)))
+        response = client.send(self._request(client, outgoing), stream=True, follow_redirects=False)
         with closing(response):
             if response.is_stream_consumed:
                 return self._whole(response)
@@ -99,10 +118,11 @@ class Transport:
                 return Received(_with_body(response, b""), error)
 
     async def asend(self, outgoing: Outgoing) -> Received:
+        client = self._client_for(outgoing)
         if not self._can_stream:
-            return self._whole(await self.client.request(**self._options(outgoing)))
-        request = self._request(outgoing)
-        response = await self.client.send(request, stream=True, follow_redirects=False)
+            return self._whole(await client.request(**self._options(outgoing)))
+        request = self._request(client, outgoing)
+        response = await client.send(request, stream=True, follow_redirects=False)
         async with aclosing(response), aclosing(response.aiter_raw()) as chunks:
             if response.is_stream_consumed:
                 return self._whole(response)
@@ -114,6 +134,28 @@ class Transport:
             except Exception as error:
                 return Received(_with_body(response, b""), error)
 
+    def _client_for(self, outgoing: Outgoing) -> Any:
+        """With a `headers` function, a copy for one call. It shares the client's connections."""
+        if self.headers_for is None:
+            return self.client
+        url = self._url(outgoing)
+
+        def restore_headers(request: Any) -> None:
+            """Undo what the client's auth or hooks replaced. An auth may send other requests."""
+            if request.url.copy_with(query=None) == url.copy_with(query=None):
+                request.headers.update(outgoing.own_headers)
+
+        async def arestore_headers(request: Any) -> None:
+            restore_headers(request)
+
+        client = copy.copy(self.client)
+        # A cookie that a server set has a domain, and may be another user's session.
+        client.cookies = [(c.name, c.value) for c in list(client.cookies.jar) if not c.domain]
+        last = arestore_headers if self.is_async else restore_headers
+        hooks = client.event_hooks
+        client.event_hooks = hooks | {"request": [*hooks["request"], last]}
+        return client
+
     def _url(self, outgoing: Outgoing) -> Any:
         base = self.client.base_url
         prefix = base.raw_path.decode().partition("?")[0].removesuffix("/")
@@ -121,10 +163,10 @@ class Transport:
         target = prefix + outgoing.path + (f"?{query}" if query else "")
         return base.copy_with(raw_path=target.encode())
 
-    def _request(self, outgoing: Outgoing) -> Any:
-        url = self._url(outgoing)
-        request = self.client.build_request(
-            outgoing.method, url, headers=outgoing.headers, content=outgoing.content
+    def _request(self, client: Any, outgoing: Outgoing) -> Any:
+        url, headers = self._url(outgoing), outgoing.headers | outgoing.own_headers
+        request = client.build_request(
+            outgoing.method, url, headers=headers, content=outgoing.content
         )
         request.url = url  # A client with `params` has put those in place of the whole query.
         return request
@@ -135,7 +177,7 @@ class Transport:
             "method": outgoing.method,
             "url": url,
             "params": url.params if self.client.params else None,
-            "headers": outgoing.headers,
+            "headers": outgoing.headers | outgoing.own_headers,
             "content": outgoing.content,
             # A redirect leads to another route, and httpx takes API key headers to any host.
             "follow_redirects": False,
@@ -164,6 +206,20 @@ class Transport:
         for chunk in decoding.iter_bytes():
             self._add(chunk, body)
         return bytes(body)
+
+
+def checked_headers(headers: Any) -> dict[str, str]:
+    """Check what the `headers` function returned. Unlike httpx's, these errors show no value."""
+    if not isinstance(headers, Mapping):
+        raise TypeError(f"headers= must return a mapping, not {type(headers).__name__}")
+    for name, value in headers.items():
+        if name.lower() in HEADERS_OF_HTTP:
+            raise ValueError(f"headers= returned {name}, which belongs to HTTP itself")
+        if not (isinstance(value, str) and HEADER_VALUE.fullmatch(value)):
+            raise ValueError(
+                f"headers= must give {name} a string of printable ASCII with no space at either end"
+            )
+    return {name.lower(): value for name, value in headers.items()}
 
 
 def _start_reading(response: Any) -> bytearray:
