@@ -3,10 +3,13 @@
 import asyncio
 import sys
 import threading
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Annotated, Any
 
+import jsonschema_rs
 import msgspec
+import pydantic
 import pytest
 from mcp import Client, MCPError
 
@@ -325,3 +328,69 @@ async def test_the_server_outlives_handlers_that_exit_or_never_end(mode):
             assert (await client.call_tool("size", {"text": "tea"})).content[0].text == "3"
     finally:
         released.set()
+
+
+class Times(pydantic.BaseModel):
+    at: list[datetime | None]
+    opens: time
+    late: timedelta
+    aware: pydantic.AwareDatetime
+    day: date
+
+
+@in_loop
+async def test_a_result_fits_its_output_schema_for_a_client_that_checks_formats():
+    @tool
+    def times() -> Times:
+        """Tell the time."""
+        naive = datetime(2026, 1, 2)
+        late, aware = timedelta(seconds=-1.5), naive.replace(tzinfo=UTC)
+        return Times(at=[naive], opens=time(9), late=late, aware=aware, day=naive.date())
+
+    async with Client(server([times])) as client:
+        schema = (await client.list_tools()).tools[0].output_schema
+        result = (await client.call_tool("times")).structured_content
+    jsonschema_rs.validate(schema, result, validate_formats=True)
+    promised = {
+        key: each["format"] for key, each in schema["properties"].items() if "format" in each
+    }
+    assert promised == {"aware": "date-time", "day": "date"}
+
+
+@both_revisions
+@in_loop
+async def test_a_cancelled_sync_call_is_rolled_back(mode):
+    started, may_end, ended, outcomes = *(threading.Event() for _ in range(3)), []
+
+    @contextmanager
+    def transaction(call):
+        try:
+            yield
+            outcomes.append("committed")
+        except BaseException as error:
+            outcomes.append(type(error))
+            raise
+        finally:
+            ended.set()
+
+    @tool
+    def write() -> None:
+        """Write."""
+        started.set()
+        may_end.wait(60)
+
+    async def notice(message, handle):
+        try:
+            return await handle(message)
+        finally:
+            if message.method == "tools/call":
+                may_end.set()
+
+    served = server(Toolset([write], hooks=[transaction]))
+    served.middleware.append(notice)
+    async with Client(served, mode=mode) as client:
+        calling = asyncio.create_task(client.call_tool("write"))
+        await asyncio.to_thread(started.wait, 60)
+        calling.cancel()
+        await asyncio.to_thread(ended.wait, 60)
+    assert outcomes == [asyncio.CancelledError]

@@ -3,7 +3,8 @@
 import asyncio
 import json
 import pickle
-from contextlib import asynccontextmanager
+import threading
+from contextlib import AsyncExitStack, asynccontextmanager
 
 import fastmcp
 import pydantic
@@ -11,7 +12,7 @@ import pytest
 from mcp import Client, MCPError, types
 from mcp.server import MCPServer, Server
 
-from standard_tool import Limits, Media, ToolError, Toolset
+from standard_tool import Limits, Media, ToolError, Toolset, report_progress, tool
 from standard_tool._mcp_wire import definitions
 from standard_tool.integrations.mcp import server, tools_from
 from tests.mcp import shop
@@ -61,7 +62,7 @@ async def test_our_tools_come_back_unchanged(mode):
 
 @both_revisions
 @in_loop
-async def test_only_a_null_cursor_ends_the_pages(mode):
+async def test_an_empty_cursor_may_lead_to_more_pages(mode):
     pages = {
         None: ([listed("a")], ""),
         "": ([], "more"),
@@ -292,7 +293,7 @@ async def test_a_cut_reply_brings_no_hidden_block_or_base64_along_as_data(blocks
 @in_loop
 async def test_errors_keep_their_words_and_their_content(mode):
     failed = await result_of({"content": BLOCKS, "isError": True}, mode)
-    assert (failed.is_error, failed.text) == (True, "a dot")
+    assert (failed.is_error, failed.text) == (True, "a dot\n.")
     assert isinstance(failed.exception, ToolError)
     assert pickle.loads(pickle.dumps(failed)).exception.content == BLOCKS
 
@@ -413,3 +414,91 @@ def test_a_call_after_the_loop_has_gone_says_why():
 
     result = asyncio.run(fetch()).call("count", {"to": 2})
     assert "client is closed" in str(result.exception)
+
+
+@pytest.mark.parametrize("then", ["starts again", "fails"])
+@pytest.mark.parametrize("count", [1, 3])
+@in_loop
+async def test_a_listing_may_end_with_an_empty_cursor(count, then):
+    async def list_tools(context, params):
+        if params.cursor == "" and then == "fails":
+            raise MCPError(types.INVALID_PARAMS, "bad cursor")
+        page = int(params.cursor or 0)
+        cursor = str(page + 1) if page + 1 < count else ""
+        return types.ListToolsResult(tools=[listed(f"t{page}")], next_cursor=cursor)
+
+    async with Client(Server("paged", on_list_tools=list_tools)) as client:
+        assert len(await tools_from(client)) == count
+
+
+@both_revisions
+@in_loop
+async def test_the_model_is_told_where_the_user_must_sign_in(mode):
+    page = {
+        "mode": "url",
+        "url": "https://login.test/a",
+        "message": "Sign in",
+        "elicitationId": "1",
+    }
+    result = await result_of(MCPError(-32042, "URL required", {"elicitations": [page]}), mode)
+    assert result.text == "URL required\nAsk the user to open https://login.test/a: Sign in"
+
+
+@in_loop
+async def test_an_error_in_a_text_resource_is_read():
+    block = {"type": "resource", "resource": {"uri": "test://log", "text": "disk full"}}
+    assert (await result_of({"content": [block], "isError": True})).text == "disk full"
+
+
+@both_revisions
+@pytest.mark.parametrize("whose", ["client", "tool"])
+@in_loop
+async def test_a_timeout_says_that_the_tool_may_still_finish(mode, whose, tmp_path):
+    async with Client(server(shop.tools), mode=mode) as client:
+        wait = (await tools_from(client))["wait"]
+        if whose == "client":  # Set only now, so that a slow machine can still connect.
+            client.session._session_read_timeout_seconds = 0.05
+        else:
+            wait = wait.replace(timeout=0.05)
+        result = await Toolset([wait]).acall("wait", {"folder": str(tmp_path)})
+    assert (result.kind, result.text.count("may still finish")) == ("timeout", 1)
+
+
+@pytest.mark.parametrize("via", ["auto", "legacy", "session", "fastmcp", "thread", "gateway"])
+@in_loop
+async def test_progress_goes_from_a_sync_handler_to_the_remote_caller(via):
+    steps, heard = [], threading.Event()
+
+    @tool
+    def count() -> bool:
+        """Count."""
+        report_progress(1)
+        report_progress(2, 2, "last")
+        return heard.wait(60)
+
+    def note(*step):
+        steps.append(step)
+        if len(steps) == 2:
+            heard.set()
+
+    async with AsyncExitStack() as stack:
+        client = Client(server([count]), mode="legacy" if via == "legacy" else "auto")
+        client = await stack.enter_async_context(client)
+        if via == "gateway":
+            client = await stack.enter_async_context(Client(server(await tools_from(client))))
+        elif via == "fastmcp":
+            peer = fastmcp.FastMCP()
+
+            @peer.tool(name="count")
+            async def theirs(context: fastmcp.Context) -> bool:
+                await context.report_progress(1)
+                await context.report_progress(2, 2, "last")
+                return await asyncio.to_thread(heard.wait, 60)
+
+            client = await stack.enter_async_context(fastmcp.Client(peer))
+        tools = await tools_from(client.session if via == "session" else client)
+        if via == "thread":
+            result = await asyncio.to_thread(tools.call, "count", on_progress=note)
+        else:
+            result = await tools.acall("count", on_progress=note)
+    assert (result.data, steps) == (True, [(1, None, None), (2, 2, "last")])

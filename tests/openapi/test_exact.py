@@ -4,7 +4,6 @@ import json
 
 import httpx
 import pytest
-import yaml
 
 from standard_tool.integrations.openapi import tools_from
 from tests.openapi.mock import INTEGER, STRING, Server, body, document, parameter, record, ref
@@ -166,6 +165,7 @@ paths:
 
 
 def test_what_yaml_misreads_loosens_only_its_place_and_is_named(caplog):
+    yaml = pytest.importorskip("yaml")
     server = Server()
     with pytest.warns(
         UserWarning, match=r"GET /lamp.* query parameter .*True is no string; in YAML"
@@ -177,3 +177,37 @@ def test_what_yaml_misreads_loosens_only_its_place_and_is_named(caplog):
     assert tools.call("post_lamp", {"level": -1}).kind == "invalid_input"
     for place in ("schema/properties is ignored", "the enum of mode", "properties/level/maximum"):
         assert place in caplog.text
+
+
+@pytest.mark.parametrize("amount", ["12345678901234567.89", "0.1000000000000000000001", "19.99"])
+@pytest.mark.parametrize("content_type", ["application/json", FORM])
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"type": "number"},
+        {"type": "number", "format": "decimal"},
+        {"anyOf": [{"type": "number"}, STRING]},
+    ],
+    ids=str,
+)
+def test_a_number_keeps_its_digits_both_ways(amount, content_type, schema):
+    answer = f'{{"paid":[{amount}]}}'
+    headers = {"content-type": "application/json"}
+    server = Server(lambda _: httpx.Response(200, text=answer, headers=headers)).offer(
+        parameters=[parameter("query", "most", schema)],
+        requestBody=body(record(amount=schema, count=INTEGER), content_type),
+    )
+    result = server.call(f'{{"most": {amount}, "amount": {amount}, "count": "1"}}')
+    assert (result.text, result.data) == (answer, json.loads(answer))
+    assert server.requests[0].url.params["most"] == amount
+    sent = (
+        f"amount={amount}&count=1"
+        if content_type == FORM
+        else f'{{"amount": {amount}, "count": 1}}'
+    )
+    assert server.requests[0].content.decode() == sent
+
+
+def test_the_model_is_told_of_bytes_that_are_not_text():
+    latin = httpx.Response(200, content=b"caf\xe9", headers={"content-type": "text/plain"})
+    assert "not valid utf-8" in Server(lambda _: latin).offer().call().text

@@ -140,6 +140,8 @@ class Run:
     # Few calls set these, and a default here costs the others nothing.
     id: str | None = None
     report: Callable[..., None] | None = None
+    rounded: dict[int, tuple[float, ExactNumber]] | None = None
+    """Each float in `data` that lost digits, by its id, since repair may move it."""
     is_refused = False
     is_interrupted = False
     arguments: bytes | None = None
@@ -216,7 +218,21 @@ class Run:
         if self.tool._handler.forwards_to is not None and path[1:] and path[0] == "arguments":
             return number  # The tool that is called knows what it is for.
         check = self.input_port and self.input_port.input_check
-        return with_digits([check.root] if check else [], data, path, number)
+        value = with_digits([check.root] if check else [], data, path, number)
+        if type(value) is float:
+            self.rounded = self.rounded or {}
+            self.rounded[id(value)] = value, number
+        return value
+
+    def as_written(self, data: Any) -> Any:
+        """Put the digits back into the arguments' floats, for a handler that only sends them on."""
+        if not self.rounded:
+            return data
+        if isinstance(data, dict):
+            return {key: self.as_written(item) for key, item in data.items()}
+        if isinstance(data, list):
+            return [self.as_written(item) for item in data]
+        return self.rounded[id(data)][1] if id(data) in self.rounded else data
 
     def accept(self, input: Any) -> None:
         """Check what a program passed, which may be JSON-like data or hold built instances."""

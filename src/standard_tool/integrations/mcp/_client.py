@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from jsonschema import SchemaError
 from jsonschema.validators import validator_for
 from mcp import ClientSession, InputRequiredRoundsExceededError, MCPError, types
+from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 from pydantic import TypeAdapter, ValidationError
 
 from standard_tool import (
@@ -20,11 +21,12 @@ from standard_tool import (
     Tool,
     ToolError,
     Toolset,
+    current_call,
     standard_tool,
 )
 from standard_tool._jsonschema import Schema, as_dict, embed, localize, transform
 from standard_tool._mcp_wire import WRAPPED
-from standard_tool._tools import Presented, imported
+from standard_tool._tools import STILL_RUNNING, Presented, TimedOut, imported
 from standard_tool.integrations._importing import present
 from standard_tool.integrations._lenient import (
     ImportedSchema,
@@ -171,11 +173,18 @@ async def list_all(session: ClientSession) -> list[types.Tool]:
     cursor: str | None = None
     seen = set()
     for _ in range(_MAX_PAGES):
-        page = await _page(session, types.PaginatedRequestParams(cursor=cursor))
-        tools.update((tool.name, tool) for tool in page.tools)
-        cursor = page.next_cursor
-        if cursor is None:  # An empty string is a cursor like any other.
+        # An empty cursor is valid, but some servers end with one. Asked for that page, they fail
+        # or start again.
+        try:
+            page = await _page(session, types.PaginatedRequestParams(cursor=cursor))
+        except MCPError as error:
+            if cursor != "" or isinstance(error, ConnectionClosedError | RequestTimeoutError):
+                raise
             return list(tools.values())
+        tools.update((tool.name, tool) for tool in page.tools)
+        if page.next_cursor is None or (cursor == "" and page.next_cursor in seen):
+            return list(tools.values())
+        cursor = page.next_cursor
         if cursor in seen:
             raise RuntimeError(f"the server's list of tools never ends: it repeats {cursor=}")
         seen.add(cursor)
@@ -259,11 +268,12 @@ class RemoteTool:
     wrapped: bool
 
     async def call(self, arguments: dict[str, Any], context: object) -> Presented:
+        on_progress = _progress_callback()
         if asyncio.get_running_loop() is self.loop:
-            reply = await self._send(arguments)
+            reply = await self._send(arguments, on_progress)
         elif self.loop.is_running():
             # `Toolset.call` in a worker thread has its own loop, where the client cannot run.
-            handed = asyncio.run_coroutine_threadsafe(self._send(arguments), self.loop)
+            handed = asyncio.run_coroutine_threadsafe(self._send(arguments, on_progress), self.loop)
             reply = await asyncio.wrap_future(handed)
         else:
             raise RuntimeError("the MCP client is closed; call its tools inside its `async with`")
@@ -271,17 +281,21 @@ class RemoteTool:
             raise self._failure(reply)
         return self._present(reply)
 
-    async def _send(self, arguments: dict[str, Any]) -> types.CallToolResult:
+    async def _send(self, arguments: dict[str, Any], on_progress: Any) -> types.CallToolResult:
+        name, client = self.listed.name, self.client
+        reply: types.CallToolResult
         try:
-            if isinstance(self.client, ClientSession) or not self._client_can_check_results:
-                return await self._send_unchecked(arguments)
-            # FastMCP's `call_tool` raises on an error, and gives a result of its own kind.
-            send = getattr(self.client, "call_tool_mcp", self.client.call_tool)
-            reply: types.CallToolResult = await send(self.listed.name, arguments)
+            if isinstance(client, ClientSession) or not self._client_can_check_results:
+                reply = await self._send_unchecked(arguments, on_progress)
+            elif hasattr(client, "call_tool_mcp"):
+                # FastMCP's `call_tool` raises on an error, and gives a result of its own kind.
+                reply = await client.call_tool_mcp(name, arguments, progress_handler=on_progress)
+            else:
+                reply = await client.call_tool(name, arguments, progress_callback=on_progress)
         except MCPError as error:
-            raise ToolError(error.message) from error
+            raise _protocol_error(name, error) from error
         except InputRequiredRoundsExceededError as error:
-            raise ToolError(f"tool {self.listed.name!r} kept asking for more input") from error
+            raise ToolError(f"tool {name!r} kept asking for more input") from error
         except RuntimeError as error:
             if not _REFUSED_RESULT.search(str(error)):
                 raise
@@ -302,10 +316,13 @@ class RemoteTool:
             return False
         return True
 
-    async def _send_unchecked(self, arguments: dict[str, Any]) -> types.CallToolResult:
+    async def _send_unchecked(
+        self, arguments: dict[str, Any], on_progress: Any
+    ) -> types.CallToolResult:
         session: ClientSession = getattr(self.client, "session", self.client)
         params = types.CallToolRequestParams(name=self.listed.name, arguments=arguments)
-        reply = await session.send_request(types.CallToolRequest(params=params), _REPLY)
+        request = types.CallToolRequest(params=params)
+        reply = await session.send_request(request, _REPLY, progress_callback=on_progress)
         if isinstance(reply, types.CallToolResult):
             return reply
         cause = "it is a bare ClientSession, not a Client"
@@ -319,7 +336,8 @@ class RemoteTool:
     def _failure(self, reply: types.CallToolResult) -> RemoteError:
         data = reply.structured_content
         detail = "the server gave no reason" if data is None else json.dumps(data)
-        text = text_of(meant_for_model(reply.content))
+        parts = (getattr(block, "resource", block) for block in meant_for_model(reply.content))
+        text = "\n".join(part.text for part in parts if hasattr(part, "text"))
         failure = RemoteError(text or f"tool {self.listed.name!r} failed: {detail}")
         failure.content = as_data(reply.content)
         return failure
@@ -339,6 +357,30 @@ class RemoteTool:
         holds_the_blocks = data is not output or not is_structured
         withholds = holds_the_blocks and len(shown) < len(reply.content)
         return present(data, parts, native, withholds=withholds)
+
+
+def _progress_callback() -> Callable[..., Awaitable[None]] | None:
+    """None if nobody listens, so that FastMCP's client keeps its own `progress_handler`."""
+    call = current_call()
+    if call is None or (report := call._run.report) is None:
+        return None
+
+    async def pass_on(progress: float, total: float | None, message: str | None) -> None:
+        report(progress, total, message)
+
+    return pass_on
+
+
+def _protocol_error(name: str, error: MCPError) -> Exception:
+    if error.code == types.REQUEST_TIMEOUT:
+        return TimedOut(f"tool {name!r} did not answer in time")
+    if isinstance(error, ConnectionClosedError):
+        return ToolError(f"{error.message}. {STILL_RUNNING}")
+    lines = [error.message]
+    if error.code == types.URL_ELICITATION_REQUIRED and isinstance(error.data, dict):
+        for page in error.data.get("elicitations", ()):
+            lines.append(f"Ask the user to open {page.get('url')}: {page.get('message')}")
+    return ToolError("\n".join(lines))
 
 
 def is_remote(tool: object) -> bool:

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from dataclasses import replace
 from typing import Any, Literal, TypeGuard, cast
 from uuid import uuid4
 
@@ -16,10 +15,7 @@ from standard_tool import Limits, ToolCall, ToolError, ToolResult, Toolset
 from standard_tool._mcp_wire import WRAPPED, definitions
 from standard_tool._secrets import approval_question
 from standard_tool._tools import (
-    Request,
     Tools,
-    adispatch,
-    apending_call,
     as_toolset,
     data_to_serve,
     describe_tools,
@@ -180,20 +176,23 @@ class _ToolServer(Server[Any]):
     async def _call(
         self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        name = params.name
         try:
-            tools, listed = await self._source.find(request, params.name)
+            tools, listed = await self._source.find(request, name)
             context = await self._context_for(request)
         except ToolError as error:
             return error_reply(str(error))
-        call = Request(params.name, params.arguments, context, id=str(request.request_id))
+        arguments, id = params.arguments, str(request.request_id)
         answer = None
-        if waiting := await apending_call(tools, call):
+        if waiting := await tools.apending(name, arguments, context=context, id=id):
             answer = await ask(waiting, request, params)
             if isinstance(answer, types.InputRequiredResult):
                 return answer
-            call = replace(call, approved=answer == "yes")
 
-        result = await adispatch(tools, call)
+        report = request.session.report_progress
+        result = await tools.acall(
+            name, arguments, context, id=id, approved=answer == "yes", on_progress=report
+        )
         if result.kind == "unknown_tool" and listed is None:
             raise MCPError(types.INVALID_PARAMS, result.text)
         if result.kind == "needs_approval" and answer in _UNAPPROVED:

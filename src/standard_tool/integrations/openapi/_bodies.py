@@ -234,7 +234,7 @@ def _file_fields(place: Place) -> list[str]:
 def _part(name: str, schema: Any, form: Form) -> Any:
     """Let a multipart field be a file where the document suggests one, but does not say so."""
     own = as_dict(schema)
-    notes = {key: own[key] for key in own if key == "description"}
+    notes = {key: own[key] for key in own if key in ("description", "default")}
     declared = form.content_types.get(name)
     if own.get("type") == "array" and own.get("items", {}) in ({}, True):
         return own | {"items": FILE}

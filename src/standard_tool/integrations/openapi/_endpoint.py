@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote
 
 import httpx
 
-from standard_tool import SchemaError, ToolError
+from standard_tool import SchemaError, ToolError, current_call
 from standard_tool.integrations._exporting import maybe_await
 from standard_tool.integrations.openapi._content import is_event_stream, is_json
 from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation
@@ -69,6 +69,8 @@ class Endpoint:
             raise ToolError(
                 f"{self.operation} is on another server than this tool's, so nothing was sent"
             )
+        if call := current_call():
+            arguments = call._run.as_written(arguments)
         arguments = self.input.without_empty_defaults(arguments)
         headers, content = self.input.headers(arguments), None
         if self.accept and not self.transport.sets_header("accept"):

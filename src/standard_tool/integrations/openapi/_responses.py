@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from standard_tool import Media, ToolError
-from standard_tool._json import OUTPUT_LIMITS, parse
+from standard_tool._json import OUTPUT_LIMITS, copy_json, encode, keep_digits, parse
 from standard_tool._tools import Presented
 from standard_tool.integrations.openapi._content import BYTES, is_json, is_text, media_type
 from standard_tool.integrations.openapi._document import Operation
@@ -91,9 +91,6 @@ class Secrets:
         """Short values are not looked for, since any large file has them by chance."""
         return any(len(v) >= _MIN_INSIDE_A_WORD and v.encode() in file for v in self._values)
 
-    def __bool__(self) -> bool:
-        return bool(self._patterns)
-
     def redact(self, text: str) -> str:
         for pattern in self._patterns:
             text = pattern.sub(rf"\1{_BLANK}", text)
@@ -106,11 +103,9 @@ def _header_values(headers: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
             for key, _, text in (cookie.partition("=") for cookie in value.split(";")):
                 yield from ((each, text.strip(' "')) for each in (name, key.strip()))
         elif name not in _ORDINARY_HEADERS:
-            scheme, _, token = value.rpartition(" ")
-            if scheme.lower() not in ("basic", "bearer", "token"):
-                yield name, value
-            if name in _AUTHORIZATION or len(token) >= _MIN_SECRET:
-                yield name, token
+            scheme, _, token = value.partition(" ")
+            has_scheme = name in _AUTHORIZATION or scheme.lower() in ("basic", "bearer", "token")
+            yield name, token if has_scheme and token else value
             yield from re.findall(r'([\w-]+)="?([^\s",=]+)', value)  # As in `Token token="..."`.
             if scheme.lower() == "basic":
                 with suppress(ValueError):
@@ -167,6 +162,11 @@ def read_response(received: Received, operation: Operation, secrets: Secrets, *,
         raise httpx.HTTPStatusError(message, request=response.request, response=response)
     if error is None:
         value = _value(response, secrets)
+        if isinstance(value, str) and value.count("\ufffd") > response.content.count(
+            b"\xef\xbf\xbd"
+        ):
+            note = f"[Bytes that are not valid {response.encoding} are shown as \ufffd.]"
+            navigation = _paragraphs(note, navigation)
         if not (isinstance(value, Media) and secrets.are_in(value.data)):
             return _success(value, status, navigation, secrets)
         error = UnreadBodyError("it is a file that holds a credential")
@@ -182,14 +182,16 @@ def read_response(received: Received, operation: Operation, secrets: Secrets, *,
 
 def _success(value: Any, status: str, navigation: str, secrets: Secrets) -> Any:
     """The program gets the answer as it came. Only the model's text is redacted, or added to."""
-    if not (navigation or secrets):
-        return value
+    is_rounded = False
     if isinstance(value, Media):
         text = shown = f"{status}: a file of the type {value.media_type}"
     else:
         text = status if value is None else plain_text(value)
         shown = secrets.redact(text)
-    if shown == text and not navigation:
+    if isinstance(value, dict | list | float):
+        value = copy_json(value, OUTPUT_LIMITS)  # With plain floats, where the text has each digit.
+        is_rounded = encode(value).decode() != text
+    if shown == text and not (navigation or is_rounded):
         return value
     return Presented(value, _paragraphs(shown, navigation), withholds=shown != text)
 
@@ -204,7 +206,7 @@ def _value(response: Any, secrets: Secrets) -> Any:
         # A body such as `Created` is then given as the text it is.
         with suppress(ValueError):
             encoding = json.detect_encoding(response.content)
-            return parse(response.content.decode(encoding), OUTPUT_LIMITS)
+            return parse(response.content.decode(encoding), OUTPUT_LIMITS, keep_digits)
     # A file may come with no type, or with the JSON type that its server puts on everything.
     errors = "strict" if not content_type or is_json(content_type) else "replace"
     try:

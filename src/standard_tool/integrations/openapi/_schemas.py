@@ -146,6 +146,8 @@ class Schemas:
                 node |= self._refer(
                     target, _Position(name, at.files, extends=at.extends, patch=at.patch)
                 )
+        if node.get("format") == "decimal" and "string" not in type_list(node):
+            del node["format"]  # The check would refuse a long number, which is sent as written.
         # Frameworks make a title from every name, which tells a model nothing.
         if "title" in node and _letters(str(node["title"])) == _letters(at.name):
             del node["title"]
