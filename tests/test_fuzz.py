@@ -101,7 +101,7 @@ def test_a_call_always_gives_a_result_and_the_handler_sees_only_valid_values(run
             assert len(result.text.encode()) < 4096
         assert len(seen) == (0 if results[0].is_error else len(TREES)), sent
         by_pipeline = seen.copy()
-        assert [run(tools.acall(name, sent)) for name in TREES] == results, sent  # The shortcut.
+        assert [run(tools.acall(name, sent)) for name in TREES] == results, sent
         assert repr(seen) == repr(by_pipeline * 2), sent
         ran += bool(seen)
         while seen:
