@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from standard_tool._check import messages
-from standard_tool._json import InvalidData, Limits, parse
+from standard_tool._json import InvalidData, Limits, exact_number, keep_digits, parse
 from standard_tool._jsonschema import Place, Schema, formats, hints, json_type, type_list
 
 _SCALARS = frozenset({"string", "integer", "number", "boolean"})
@@ -264,7 +264,7 @@ def _literal(text: str, *, loose: bool) -> Any:
     if loose and _is_integer(text):
         return int(text)
     if loose and _is_number(text):
-        return float(text)
+        return exact_number(text)
     with suppress(InvalidData):
-        return parse(text, Limits())
+        return parse(text, Limits(), keep_digits)
     return text

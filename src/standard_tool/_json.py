@@ -178,7 +178,7 @@ def copy_json(
         raise InvalidData(*in_order(copier.issues))
     if digits is None:
         return data
-    root = [data]
+    root: Any = [data]
     for path, number in copier.exact_numbers:
         *keys, last = 0, *path
         reduce(getitem, keys, root)[last] = digits(data, path, number)
@@ -257,7 +257,7 @@ class _Copier:
         elif isinstance(value, list | Mapping) or (self.convert and isinstance(value, tuple)):
             return self.container(value, path)
         elif isinstance(value, int | float):
-            if kind is ExactNumber:
+            if isinstance(value, ExactNumber):
                 self.exact_numbers.append((path, value))
             return self.copy(int(value) if isinstance(value, int) else float(value), path)
         else:

@@ -276,7 +276,9 @@ class _Describer:
             usual = getattr(api_settings, f"{setting}_FORMAT", "django")
             formats = [getattr(field, "format", usual) or ISO_8601]
         if ISO_8601 in map(str.lower, formats):
-            return _STRING | {"format": name}
+            # Django would drop the offset of a time of day.
+            naive = {"x-offset": False} if self.is_input and name == "time" else {}
+            return _STRING | {"format": name, **naive}
         written = " or ".join(formats).replace("django", "[DD] HH:MM:SS[.uuuuuu]")
         return _STRING | {"description": f"Written as {written}"}
 

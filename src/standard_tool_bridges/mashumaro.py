@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
-from decimal import InvalidOperation
+from decimal import Decimal, InvalidOperation
 from enum import Enum, Flag
 from functools import cache, cached_property
 from traceback import walk_tb
@@ -38,6 +38,8 @@ from standard_tool.bridging import (
 try:
     from mashumaro import DataClassDictMixin, exceptions, pass_through
     from mashumaro.codecs import BasicDecoder, BasicEncoder
+    from mashumaro.config import BaseConfig
+    from mashumaro.dialect import Dialect
     from mashumaro.types import (
         Alias,
         Discriminator,
@@ -78,6 +80,11 @@ class MashumaroSchema(Bridge[_T]):
         _self_check()
         self._decode = _decoder(native)
         super().__init__(native, **options)
+        if self.precheck:
+            describer = _Describer("input")
+            describer.read_root(native)
+            if describer.strategies:
+                self._decode = _decoder(native, describer.dialect)
 
     @classmethod
     def claims(cls, obj: Any) -> bool:
@@ -149,6 +156,14 @@ class _Describer:
         self._verb = "deserialize" if self._is_input else "serialize"
         self._holder: Any = None  # The class whose field is being read, and whose options apply.
         self._engine: Any = None  # That field's own option, if it is a word such as "as_dict".
+        # How to load what mashumaro would alter: it takes a float's binary value for a Decimal,
+        # and the first member of a union that does not fail.
+        self.strategies: dict[Any, Any] = {}
+
+    @cached_property
+    def dialect(self) -> Any:
+        """A default dialect, which gives way to any strategy of the user's."""
+        return type("Exact", (Dialect,), {"serialization_strategy": self.strategies})
 
     def read_root(self, annotation: Any) -> Form:
         form = self._reader.read(annotation)
@@ -160,6 +175,10 @@ class _Describer:
             return form
         if cls is Annotated:
             return self._annotated(tp)
+        if self._is_input and tp is Decimal:
+            self.strategies[tp] = {"deserialize": lambda number: Decimal(str(number))}
+        if self._is_input and cls in (Union, UnionType):
+            return self._union(tp, {member: reader.read(member) for member in get_args(tp)})
         if tp is Self or not isinstance(cls, type):
             return reader.read(self._holder) if tp is Self else None
         if issubclass(cls, SerializableType | GenericSerializableType):
@@ -178,6 +197,35 @@ class _Describer:
         if wire := next((sent_as[base] for base in cls.__mro__ if base in sent_as), None):
             return Form(reader.read_standard(wire).schema, _dumper(cls, None), cls)
         return None
+
+    def _union(self, tp: Any, members: dict[Any, Form]) -> Form:
+        """The input form of a union, whose member the schemas choose and mashumaro then loads."""
+        if len(members.keys() - {NoneType}) < 2:
+            return self._reader.union(members.values())
+        form = self._reader.union(
+            Form(form.schema, self._loader(member), form.cls) for member, form in members.items()
+        )
+        with suppress(TypeError):  # mashumaro finds no strategy for a type that has no hash.
+            self.strategies[tp] = {"deserialize": form.convert}
+        return form
+
+    def _loader(self, tp: Any) -> _Convert:
+        """Load a value as a field of the current class would be, under that class's options."""
+        names = ("dialect", "serialization_strategy", "namedtuple_as_dict")
+        config = getattr(self._holder, "Config", None)
+        options = {name: getattr(config, name) for name in names if hasattr(config, name)}
+        namespace = {"Config": type("Config", (BaseConfig,), options)}
+        holder = dataclasses.make_dataclass("Member", [("value", tp)], namespace=namespace)
+        decoder = cache(lambda: _decoder(holder, self.dialect))
+
+        def load(data: Any) -> Any:
+            try:
+                return decoder()({"value": data}).value
+            except exceptions.InvalidFieldValue as error:
+                cause = error.__context__ or error
+            raise cause
+
+        return load
 
     def _strategy_for(self, tp: Any, cls: Any) -> Any:
         config = getattr(self._holder, "Config", None)
@@ -230,17 +278,21 @@ class _Describer:
         origin: Any = Union if get_origin(tp) is UnionType else get_origin(tp)
         members = list(get_args(tp)) if origin is Union else [tp]
         if all(m is NoneType or dataclasses.is_dataclass(get_origin(m) or m) for m in members):
+            if self._is_input and not choice.field:
+                variants = _variant_classes(members, choice)
+                forms = {cls: self._record(cls) for cls in variants}
+                forms |= {NoneType: self._reader.read(None)} if NoneType in members else {}
+                if variants:
+                    return self._union(Annotated[tp, choice], forms)
             return self._variants(members, choice)
         if get_args(tp) and origin is not Literal:
             tp = origin[tuple(a if a is ... else Annotated[a, choice] for a in get_args(tp))]
         return self._reader.read(tp)
 
     def _variants(self, bases: list[Any], choice: Discriminator) -> Form:
-        classes = [sub for base in bases if choice.include_subtypes for sub in _subclasses(base)]
-        classes += [base for base in bases if choice.include_supertypes and base is not NoneType]
         forms = [self._reader.read(None)] if NoneType in bases else []
         key, tagger = choice.field, choice.variant_tagger_fn
-        for cls in dict.fromkeys(classes):
+        for cls in _variant_classes(bases, choice):
             if not (key and self._is_input):  # A tag is dumped only if it is a field.
                 forms.append(self._record(cls))
             elif tagger or key in vars(cls):
@@ -301,6 +353,12 @@ class _Describer:
         )
 
 
+def _variant_classes(bases: list[Any], choice: Discriminator) -> list[Any]:
+    classes = [sub for base in bases if choice.include_subtypes for sub in _subclasses(base)]
+    classes += [base for base in bases if choice.include_supertypes and base is not NoneType]
+    return list(dict.fromkeys(classes))
+
+
 def _subclasses(cls: Any) -> list[type]:
     return [each for sub in cls.__subclasses__() for each in (sub, *_subclasses(sub))]
 
@@ -308,11 +366,17 @@ def _subclasses(cls: Any) -> list[type]:
 # Loading
 
 
-def _decoder(native: Any) -> Callable[[Any], Any]:
+def _decoder(native: Any, dialect: Any = None) -> Callable[[Any], Any]:
     if isinstance(native, type) and issubclass(native, DataClassDictMixin):
-        return native.from_dict
+        if dialect is None:
+            return native.from_dict
+        if native.from_dict.__code__.co_filename != "<string>":  # It is not a generated one.
+            raise SchemaError(
+                f"{native.__name__}.from_dict cannot be made to load a Decimal or a union exactly; "
+                "move your code to __pre_deserialize__ or __post_deserialize__"
+            )
     try:
-        return BasicDecoder(native).decode
+        return BasicDecoder(native, default_dialect=dialect).decode
     except (TypeError, NameError, AttributeError) as error:
         name = getattr(get_origin(native) or native, "__name__", native)
         raise SchemaError(f"mashumaro cannot decode {name}: {error}") from error

@@ -150,3 +150,35 @@ def test_global_functions_apply_at_any_depth(monkeypatch):
     assert schema.dump(Visits.from_dict(data)) == data
     assert paths(Visits, data | {"every": [5]}) == [("every", 0)]
     assert_strict(Visits)
+
+
+def test_decimals_and_unions_are_loaded_exactly():
+    @dataclass
+    class Cat:
+        name: str
+
+    @dataclass
+    class Dog:
+        name: str
+        prices: list[Decimal]
+
+    @dataclass
+    class Home(dj.DataClassJsonMixin):
+        pet: Cat | Dog
+        rent: Decimal
+
+    sent = {"pet": {"name": "Rex", "prices": [0.1]}, "rent": 19.99}
+    home = Home(Dog("Rex", [Decimal("0.1")]), Decimal("19.99"))
+    assert as_schema(Home).validate(sent).value == home
+
+
+@pytest.mark.parametrize("undefined", [dj.Undefined.EXCLUDE, dj.Undefined.INCLUDE])
+def test_a_python_name_fills_no_renamed_field(undefined):
+    @dj.dataclass_json(letter_case=dj.LetterCase.CAMEL, undefined=undefined)
+    @dataclass
+    class User:
+        is_admin: bool = False
+        others: dj.CatchAll = None
+
+    result = as_schema(User).validate({"is_admin": True})
+    assert result.issues or not result.value.is_admin

@@ -232,3 +232,12 @@ def test_a_class_with_no_input_takes_no_key():
 
     assert_strict(Ping)
     assert paths(Ping, {"sent": 1}) == [("sent",)]
+
+
+@pytest.mark.parametrize("sent", [5, 5.5, "007", [1.5], ["1"], None])
+def test_a_union_loads_the_member_that_fits(sent):
+    @dataclass
+    class Cell:
+        value: int | float | str | list[int] | list[float] | list[str] | None
+
+    assert repr(as_schema(Cell).validate({"value": sent}).value.value) == repr(sent)

@@ -50,6 +50,18 @@ class DroppingUnknownKeys(MsgspecSchema):
         super().__init__(native, **{"unknown": "ignore"} | options)
 
 
+@breaks("values/Event.price/every digit of 12345678901234567.89")
+class DecimalsThroughFloats(MsgspecSchema):
+    def build(self, data):
+        return super().build(data | {"price": float(data["price"])})
+
+
+@breaks("values/Patch.bio/absent is not null")
+class DroppingNulls(MsgspecSchema):
+    def build(self, data):
+        return super().build({key: value for key, value in data.items() if value is not None})
+
+
 @breaks("issues/*")
 class WrongPath(Rewording):
     def reword(self, issues):

@@ -73,7 +73,7 @@ def test_tightening_under_a_negation_accepts_nothing_more():
     ("kind", "text", "value"),
     [
         (dt.datetime, "2026-03-01t09:30:00z", dt.datetime(2026, 3, 1, 9, 30, tzinfo=dt.UTC)),
-        (dt.time, "23:59:59.9999999", dt.time(23, 59, 59, 999999)),
+        (dt.time, "23:59:59.9999990", dt.time(23, 59, 59, 999999)),
         (dt.timedelta, "P2W", dt.timedelta(days=14)),
         (dt.timedelta, "-PT1.5S", dt.timedelta(seconds=-1.5)),
         (Decimal, 19.99, Decimal("19.99")),

@@ -59,7 +59,7 @@ def test_other_large_numbers_are_exact():
     [
         (uuid.UUID, ID, ID.upper()),
         (dt.datetime, "2026-01-01T10:00:00Z", "2026-01-01T11:00:00+01:00"),
-        (dt.datetime, "2026-01-01T10:00:00.1234561", "2026-01-01T10:00:00.1234562"),
+        (dt.datetime, "2026-01-01T10:00:00.123456", "2026-01-01T10:00:00.1234560"),
         (dt.time, "10:00:00", "10:00:00.000"),
         (dt.timedelta, "PT60S", "PT1M"),
         (Decimal, "1.0", "1.00"),
@@ -74,10 +74,10 @@ def test_two_spellings_of_one_value_are_not_merged(kind, first, second):
         assert "unique items" in call(set[kind], [first, second]).text
 
 
-def test_a_time_is_cut_as_a_key_too():
-    schema = as_schema(dict[dt.datetime, int])
-    last = dt.datetime(2026, 12, 31, 23, 59, 59, 999999, dt.UTC)
-    assert schema.validate({"2026-12-31T23:59:59.9999999Z": 1}).value == {last: 1}
+def test_a_time_is_not_cut_as_a_key_either():
+    key = "2026-12-31T23:59:59.9999999Z"
+    [issue] = as_schema(dict[dt.datetime, int]).validate({key: 1}).issues
+    assert issue.path == (key,)
 
 
 def test_a_refused_result_shows_no_key_of_a_map():

@@ -88,6 +88,11 @@ class Cash:
 
 
 @define
+class Patch:
+    bio: str | None = "unchanged"
+
+
+@define
 class Extras:
     tags: set[str] = Factory(set)
     wait: timedelta | None = None
@@ -113,7 +118,7 @@ def bridge(model, **options):
 
 
 suite = Suite(
-    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Account)},
+    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Patch, Extras, Account)},
     bridge=bridge,
     lacks=["unknown-key setting"],
 )

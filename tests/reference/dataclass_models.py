@@ -88,6 +88,11 @@ class Cash:
 
 
 @dataclass
+class Patch:
+    bio: str | None = "unchanged"
+
+
+@dataclass
 class Extras:
     tags: set[str] = field(default_factory=set)
     wait: timedelta | None = None
@@ -96,7 +101,7 @@ class Extras:
 
 
 suite = Suite(
-    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras)},
+    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Patch, Extras)},
     bridge=TypeBridge,
     lacks=["aliases", "unknown-key setting", "one-way fields", "field validators"],
 )

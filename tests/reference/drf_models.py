@@ -101,6 +101,10 @@ class Trip(s.Serializer):
     bookings = Booking(many=True)
 
 
+class Patch(s.Serializer):
+    bio = s.CharField(allow_null=True, allow_blank=True, default="unchanged")
+
+
 class Extras(s.Serializer):
     wait = s.DurationField(allow_null=True, default=None)
 
@@ -114,18 +118,18 @@ class Account(s.Serializer):
         return account["name"][:1]
 
 
-NAIVE = "Django drops the offset of a time of day."
+NAIVE = "A time of day with an offset is refused, as the schema says, since Django would drop it."
 FILLS = "DRF's own dump gives an absent field its default, or null."
 COERCES = "DRF's own dump converts a value of the wrong type, or fails on it."
 COERCED = ["Item.qty/5.9", 'Item.qty/"5"', "Item.qty/true", "Item.title/55", 'Item.gift/"yes"']
 COERCED += ['Order.items/"abc"']
 
 suite = Suite(
-    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Account)},
+    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Patch, Extras, Account)},
     lacks=["sets", "unions", "unknown-key setting"],
     deviations={
-        'values/Event.opens/"*Z"': NAIVE,
-        'values/Event.opens/"*+05:30"': NAIVE,
+        '*/Event.opens/"09*Z"': NAIVE,
+        '*/Event.opens/"*+05:30"': NAIVE,
         "output/Extras.wait/*": "A duration leaves in Django's own format, as its schema says.",
         "output/Item/a mapping": FILLS,
         "output/Order/a mapping": FILLS,

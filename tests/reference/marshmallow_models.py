@@ -69,6 +69,10 @@ class Trip(Schema):
     bookings = fields.List(fields.Nested(Booking), required=True)
 
 
+class Patch(Schema):
+    bio = fields.Str(allow_none=True, load_default="unchanged")
+
+
 class Extras(Schema):
     wait = fields.TimeDelta(load_default=None)
 
@@ -87,7 +91,10 @@ class Account(Schema):
 
 
 suite = Suite(
-    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Loose, Account)},
+    {
+        model.__name__: model
+        for model in (Item, Event, Order, Tree, Trip, Patch, Extras, Loose, Account)
+    },
     lacks=["sets", "unions"],
     deviations={
         "*/Extras.wait/*": "A `TimeDelta` is a number of seconds on the wire, as its schema says.",

@@ -92,6 +92,11 @@ class Cash(Model):
 
 
 @dataclass
+class Patch(DataClassDictMixin):
+    bio: str | None = "unchanged"
+
+
+@dataclass
 class Extras(Model):
     tags: set[str] = field(default_factory=set)
     wait: timedelta | None = None
@@ -112,11 +117,10 @@ class Account(Model):
 SECONDS = "A `timedelta` is a number of seconds on the wire, of which too many are refused."
 
 suite = Suite(
-    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras, Account)},
+    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Patch, Extras, Account)},
     lacks=["unknown-key setting"],
     deviations={
         "*/Extras.wait/*": SECONDS,
         "schemas/Extras/agrees with validate": SECONDS,
-        "values/Event.price/0.1": "mashumaro makes a Decimal of a float's binary value.",
     },
 )

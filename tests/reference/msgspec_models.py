@@ -72,6 +72,10 @@ class Cash(Struct, tag="cash"):
     amount: int
 
 
+class Patch(Struct):
+    bio: str | None = "unchanged"
+
+
 class Extras(Struct):
     tags: set[str] = set()
     wait: timedelta | None = None
@@ -80,6 +84,6 @@ class Extras(Struct):
 
 
 suite = Suite(
-    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Extras)},
+    {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Patch, Extras)},
     lacks=["unknown-key setting", "one-way fields", "field validators"],
 )

@@ -85,6 +85,10 @@ class Cash(BaseModel):
     amount: int
 
 
+class Patch(BaseModel):
+    bio: str | None = "unchanged"
+
+
 class Extras(BaseModel):
     tags: set[str] = set()
     wait: timedelta | None = None
@@ -106,5 +110,5 @@ class Account(BaseModel):
         return self.name[:1]
 
 
-MODELS = (Item, Event, Order, Tree, Trip, Extras, Loose, Account)
+MODELS = (Item, Event, Order, Tree, Trip, Patch, Extras, Loose, Account)
 suite = Suite({model.__name__: model for model in MODELS})

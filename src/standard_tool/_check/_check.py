@@ -8,9 +8,10 @@ from typing import Any
 
 from standard_tool._check._engine import NEGATING, STRICT_INTEGER, Test, compile_schema
 from standard_tool._check._explain import explain
-from standard_tool._check._normalize import Normalizer
+from standard_tool._check._normalize import Normalizer, may_merge_items
 from standard_tool._check._parts import Part
 from standard_tool._json import (
+    INEXACT,
     MAX_ISSUES,
     STACK_EXHAUSTED,
     InvalidData,
@@ -200,6 +201,10 @@ def _tighten_hinted(root: Place, node: Schema) -> Schema:
     node = _with_patterns(node)
     if hints.STRIP in node:
         node["additionalProperties"] = False
+    if hints.PARSED in node and "number" in type_list(node):  # A decimal, which may be rounded.
+        demand(node, {"exclusiveMinimum": -INEXACT, "exclusiveMaximum": INEXACT})
+    if reserved := node.get("x-reserved"):
+        demand(node, {"properties": dict.fromkeys(reserved, False)})
 
     def is_parsed(keyword: str) -> bool:
         places = root.of(node.get(keyword, True)).alternatives
@@ -208,6 +213,6 @@ def _tighten_hinted(root: Place, node: Schema) -> Schema:
     # No keyword can tell that two strings are the same once parsed.
     if "propertyNames" in node and is_parsed("propertyNames"):
         demand(node, {"maxProperties": 1})
-    if hints.UNORDERED in node and is_parsed("items"):
+    if hints.UNORDERED in node and (is_parsed("items") or may_merge_items(root.of(dict(node)))):
         demand(node, {"maxItems": 1})
     return node

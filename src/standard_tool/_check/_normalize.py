@@ -4,6 +4,7 @@ Most places in a schema never need this, so the schema is lazily compiled into s
 the places that can.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from decimal import Decimal
@@ -14,7 +15,7 @@ from typing import Any
 from standard_tool._check import messages
 from standard_tool._check._parts import Part, first_fit_chooser, inside, parts_of
 from standard_tool._json import INEXACT, STACK_EXHAUSTED, InvalidData, member_order
-from standard_tool._jsonschema import formats, hints, reachable, subschemas
+from standard_tool._jsonschema import Place, formats, hints, reachable, subschemas
 from standard_tool.spec import Issue
 
 Step = Callable[[Any], Any]
@@ -25,6 +26,7 @@ _JSON_TYPES = {dict: "object", list: "array", str: "string", int: "integer", flo
 # With more properties to visit than this, going through the keys that were sent is quicker.
 _FEW = 12
 _OBJECTS = frozenset({dict})
+_is_too_fine = re.compile(r"\.[0-9]{6}0*[1-9]").search
 
 
 class _Plan(dict[type, Step | None]):
@@ -107,9 +109,11 @@ class Normalizer:
 
     def _has_work(self, part: Part) -> bool:
         schema = part.schema
-        if hints.PARSED in schema or hints.STRIP in schema:
+        if hints.PARSED in schema or hints.STRIP in schema or schema.get("x-reserved"):
             return True
         if self._output and (hints.UNORDERED in schema or _is_decimal(part)):
+            return True
+        if not self._output and may_merge_items(part):
             return True
         return self._thorough and (_wants_integer(part) or bool(self._declared_keys([part])))
 
@@ -149,16 +153,18 @@ class Normalizer:
 
     def _own_step(self, parts: list[Part], kind: type) -> Step | None:
         if kind is dict:
-            return _chained(
-                [self._declared_keys(parts), self._map_keys(parts), self._values(parts)]
-            )
+            keys = [_reserved_keys(parts), self._declared_keys(parts), self._map_keys(parts)]
+            return _chained([*keys, self._values(parts)])
         if kind is list:
             return _chained([self._items(parts), self._set(parts)])
         if kind is str:
             names = _parsed_formats(parts)
-            return next((formats.NORMALIZERS[n] for n in names if n in formats.NORMALIZERS), None)
+            step = next((formats.NORMALIZERS[n] for n in names if n in formats.NORMALIZERS), None)
+            return step if self._output or not step else partial(_to_the_microsecond, step)
         if self._output and any(_is_decimal(p) and "integer" not in p.types for p in parts):
             return str
+        if kind is float and any(map(_is_decimal, parts)) and not self._output:
+            return _unrounded
         if kind is float and any(map(_wants_integer, parts)):
             is_listed = any(part.own_members for part in parts)  # Then it can be no other integer.
             return _whole if self._output or is_listed else _exactly_whole
@@ -200,11 +206,11 @@ class Normalizer:
         nodes = [part.at("propertyNames") for part in parts if "propertyNames" in part.schema]
         if (plan := self._plan(nodes)) is None:
             return None
-        normalize = plan[str] or str
+        normalize = _visiting(lambda keys: zip(keys, repeat(plan)))
         value_of = str if self._output else _parsed_value(nodes) or str
 
         def step(data: dict[str, Any]) -> dict[str, Any]:
-            keys = list(map(normalize, data))
+            keys = normalize({key: key for key in data}).values()
             if (i := _first_repeat(map(value_of, keys))) is not None:
                 raise InvalidData(Issue(messages.SAME_KEY, (list(data)[i],)))
             return dict(zip(keys, data.values(), strict=True))
@@ -236,10 +242,12 @@ class Normalizer:
             return None
         if self._output:
             return _sorted
-        value_of = _parsed_value(inside(parts, 0))
+        value_of, merges = _parsed_value(inside(parts, 0)), any(map(may_merge_items, parts))
 
         def step(data: list[Any]) -> list[Any]:
             if value_of and _first_repeat(map(value_of, map(str, data))) is not None:
+                raise InvalidData(Issue(messages.SAME_ITEM))
+            if merges and any(type(item) is bool and data.count(item) > 1 for item in data):
                 raise InvalidData(Issue(messages.SAME_ITEM))
             return data
 
@@ -302,6 +310,23 @@ def _with_normalized(result: Any, data: Any, key: str | int, step: Step) -> Any:
     return result
 
 
+def _reserved_keys(parts: list[Part]) -> Step | None:
+    reserved = [key for part in parts for key in part.schema.get("x-reserved", ())]
+
+    def step(data: dict[str, Any]) -> dict[str, Any]:
+        if issues := [Issue(messages.RESERVED, (key,)) for key in reserved if key in data]:
+            raise InvalidData(*issues)
+        return data
+
+    return step if reserved else None
+
+
+def _to_the_microsecond(normalize: Step, text: str) -> Any:
+    if (normalized := normalize(text)) != text and _is_too_fine(text):
+        raise InvalidData(Issue(messages.TOO_FINE))
+    return normalized
+
+
 def _whole(number: float) -> float:
     return int(number) if number.is_integer() else number
 
@@ -311,6 +336,13 @@ def _exactly_whole(number: float) -> float:
     if abs(number) >= INEXACT and Decimal(f"{number:.15g}") != int(number):
         raise InvalidData(Issue(messages.INEXACT_INTEGER))
     return int(number) if number.is_integer() else number
+
+
+def _unrounded(number: float) -> float:
+    """Refuse a decimal that another parser has plainly rounded before it got here."""
+    if abs(number) >= INEXACT and float(f"{number:.15g}") != number:
+        raise InvalidData(Issue(messages.ROUNDED))
+    return number
 
 
 def _sorted(items: list[Any]) -> list[Any]:
@@ -333,6 +365,13 @@ def _parsed_value(nodes: list[Part]) -> Callable[[str], Any] | None:
     """How a library parses a string at these places, or None if it keeps the string."""
     names = _parsed_formats(part for node in nodes for part in node.alternatives)
     return partial(formats.parsed_value, names) if names else None
+
+
+def may_merge_items(node: Place) -> bool:
+    """Whether a set may hold both `true` and `1`, which are one item to Python."""
+    if hints.UNORDERED not in node.schema:
+        return False
+    return "items" not in node.schema or {"boolean", "integer"} <= node.at("items").types
 
 
 def _is_decimal(node: Part) -> bool:

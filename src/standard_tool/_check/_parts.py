@@ -327,7 +327,8 @@ def _distance(branch: Part, data: Any) -> tuple[int, ...]:
     ]
     missing = sum(not has(data, key) for key in branch.required) if isinstance(data, dict) else 0
     wrong_types = sum(json_type(data[key]) not in node.types for key, node in present.items())
-    return tags.count(False), not any(tags), missing - len(present), wrong_types
+    drops_all = not present and any(hints.STRIP in part.schema for part in branch.whole)
+    return tags.count(False), not any(tags), missing - len(present), wrong_types, drops_all
 
 
 def alike(member: Any, value: Any) -> bool:

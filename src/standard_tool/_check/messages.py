@@ -14,7 +14,9 @@ SAME_KEY = "stands for the same value as an earlier key; give each key once"
 SAME_ITEM = "expected unique items, but two stand for the same value"
 INEXACT_INTEGER = "expected an integer this large in digits alone, with no fraction or exponent"
 TOO_MANY_DIGITS = "expected a number of at most 15 significant digits"
+ROUNDED = "expected a decimal number this long as a string, so that no digit is lost"
 TOO_FINE = "expected at most 6 digits in the fraction of a second"
+RESERVED = "this key is not allowed"
 MISMATCH = "does not match the schema"
 
 _MAX_LIST = 400

@@ -231,6 +231,7 @@ def _strings(node: Schema, mode: str) -> None:
         _add_pattern(node, pattern)
     if node.get("contentEncoding") == "base64":
         _add_pattern(node, formats.BASE64)
+        node.setdefault(hints.PARSED, "base64")
 
 
 def _add_pattern(node: Schema, pattern: str) -> None:

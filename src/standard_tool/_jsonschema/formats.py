@@ -1,6 +1,7 @@
 """The string formats that every bridge shares, and how each one is normalized."""
 
 import re
+from binascii import a2b_base64
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta
@@ -148,6 +149,7 @@ PARSERS: dict[str, Callable[[str], object]] = {
     "uuid": UUID,
     "ipv6": _ipv6_address,
     "path": _path,
+    "base64": a2b_base64,
 }
 """The formats in which different strings can stand for one value, and how to find that value."""
 

@@ -33,9 +33,10 @@ SAMPLES: dict[str, dict[str, Any]] = {
     "Trip": {"bookings": [{"guestName": "Ada", "start": 1, "end": 3}]},
     "Extras": {},
     "Loose": {"name": "Ada"},
+    "Patch": {},
     "Account": {"name": "Ada", "password": "hunter2"},
 }
-OPTIONAL_MODELS = ("Account",)
+OPTIONAL_MODELS = ("Account", "Patch")
 """A suite may leave these out, and their cases are then skipped."""
 
 STRING, INTEGER, NULL = {"type": "string"}, {"type": "integer"}, {"type": "null"}

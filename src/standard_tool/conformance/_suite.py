@@ -18,7 +18,7 @@ class Suite:
     """The cases, bound to one library's versions of the reference models.
 
     Args:
-        models: Each reference model by its name. Without `Account`, its cases are skipped.
+        models: Each reference model by its name. Without an optional one, its cases are skipped.
         bridge: Makes a schema of a model, and takes `unknown=` and `precheck=`.
         lacks: What the library cannot express, such as `"unions"`. Those cases are skipped.
         deviations: Case names, in which `*` stands for anything, with the reason why they fail.

@@ -3,11 +3,12 @@
 import json
 import re
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from standard_tool._check import Part, member_chooser
-from standard_tool._json import OUTPUT_LIMITS, InvalidData, copy_json
+from standard_tool._json import OUTPUT_LIMITS, InvalidData, copy_json, encode, keep_digits
+from standard_tool._json_repair import parse_with_repair
 from standard_tool._jsonschema import Place, Schema, as_one_object, subschemas, walk
 from standard_tool._tools import Tools
 from standard_tool.providers._aliases import with_key_aliases
@@ -100,33 +101,36 @@ def without_absent(data: Any, schema: Schema) -> Any:
 
     A null is taken out only of data that fits that form. Any other was the model's own choice.
     """
-    if (root := _marked_form(json.dumps(schema))) is None:
-        return data
-    try:
-        plain = copy_json(data, OUTPUT_LIMITS)
-    except InvalidData:  # The toolset will say what is wrong.
-        return data
-    is_strict = root.accepts(plain)
+    if (root := _marked_form(json.dumps(schema))) is not None:
+        with suppress(InvalidData):  # The toolset will say what is wrong.
+            plain = copy_json(data, OUTPUT_LIMITS)
+            return _present(root, data, plain, is_strict=root.accepts(plain))
+    return data
 
-    def undo(node: Part, data: Any, plain: Any) -> Any:
-        if not isinstance(plain, dict | list):
-            return data
-        node = node.whole[-1]
-        if branches := node.unions.get("anyOf"):
-            index = member_chooser(branches)(plain)
-            return data if index is None else undo(branches[index], data, plain)
-        if isinstance(plain, list):
-            item = node.rest["items"]
-            return [undo(item[0], *two) for two in zip(data, plain, strict=True)] if item else data
-        kept = dict(data)
-        for key, inner in node.own_properties.items():
-            if (value := plain.get(key, ...)) not in inner.schema.get(_MEANS_ABSENT, ()):
-                kept |= {key: undo(inner, data[key], value)} if key in data else {}
-            elif is_strict or value is not None:
-                del kept[key]
-        return kept
 
-    return undo(root, data, plain)
+def _present(node: Part, data: Any, plain: Any, *, is_strict: bool) -> Any:
+    """`plain` is a copy of `data` that can be tested, as it has no `ExactNumber`."""
+    present, node = partial(_present, is_strict=is_strict), node.whole[-1]
+    if isinstance(plain, str) and _ABSENT in plain and not node.accepts(plain):
+        # JSON text in place of a value stays text, so that only repair can make it pass.
+        with suppress(InvalidData):
+            inner, _ = parse_with_repair(plain, OUTPUT_LIMITS, keep_digits)
+            return encode(present(node, inner, copy_json(inner, OUTPUT_LIMITS))).decode()
+    if not isinstance(plain, dict | list):
+        return data
+    if branches := node.unions.get("anyOf"):
+        index = member_chooser(branches)(plain)
+        return data if index is None else present(branches[index], data, plain)
+    if isinstance(plain, list):
+        return list(map(partial(present, (node.rest["items"] or [node])[0]), data, plain))
+    kept = {}
+    for key, value in plain.items():
+        # An unknown key may be a wrapper around the object, which repair will take off.
+        part = node.own_properties.get(key, node)
+        is_absent = part is not node and value in part.schema.get(_MEANS_ABSENT, ())
+        if not is_absent or (value is None and not is_strict):
+            kept[key] = present(part, data[key], value)
+    return kept
 
 
 def _strict(root: Schema) -> Schema:

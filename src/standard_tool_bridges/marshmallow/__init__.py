@@ -22,7 +22,7 @@ from standard_tool_bridges.marshmallow._dataclasses import (
 from standard_tool_bridges.marshmallow._describe import constrain, describe, describe_fields
 from standard_tool_bridges.marshmallow._dump import Check, dumper
 from standard_tool_bridges.marshmallow._internals import Field, resolve
-from standard_tool_bridges.marshmallow._load import PrivateCopy, loader
+from standard_tool_bridges.marshmallow._load import PrivateCopy, choose_by_schema, loader
 
 __all__ = ["MarshmallowSchema"]
 
@@ -83,6 +83,8 @@ class MarshmallowSchema(TypeBridge[_T]):
         forbids = reader.unknown == "forbid" and not reader.precheck
         private = PrivateCopy(field, RAISE if forbids else None)
         schema = describe(private.root, reader.mode, is_root=annotation is self.native)
+        for union in private.unions if reader.mode == "input" else ():
+            choose_by_schema(union, lambda member: describe(member, "input", is_root=False))
         convert = loader(private.root) if reader.mode == "input" else dumper(private, _checker)
         return Form(schema, convert, cls)
 

@@ -9,10 +9,11 @@ import dataclasses
 from collections import deque
 from collections.abc import Mapping, Set
 from datetime import date, datetime, time
+from decimal import Decimal
 from functools import lru_cache
 from operator import is_
-from types import NoneType
-from typing import Any, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Any, Union, get_args, get_origin
 
 from dataclasses_json import CatchAll, DataClassJsonMixin, Exclude, Undefined, global_config
 
@@ -36,15 +37,17 @@ _MIXIN: Any = DataClassJsonMixin
 def form_of(annotation: Any, reader: TypeReader) -> Form:
     cls = get_origin(annotation) or annotation
     own = TypeReader(reader.mode, _read)
-    schema = {"$defs": {}, **own.document(own.read(annotation))}
+    form = own.read(annotation)
+    schema = {"$defs": {}, **own.document(form)}
+    prepare = form.convert if reader.precheck else None
     # A dataclass that only has the library's options on its fields lacks the methods.
     from_dict = getattr(cls, "from_dict", None) or _MIXIN.from_dict.__func__.__get__(cls)
     to_dict = getattr(cls, "to_dict", _MIXIN.to_dict)
 
     def load(data: Any) -> Any:
         try:
-            return from_dict(data)
-        except SchemaError:
+            return from_dict(prepare(data) if prepare else data)
+        except (SchemaError, StandardToolValidationError):
             raise
         except (ValueError, TypeError) as error:
             raise StandardToolValidationError("input", [Issue(str(error))]) from error
@@ -59,7 +62,15 @@ def form_of(annotation: Any, reader: TypeReader) -> Form:
 
 
 def _read(annotation: Any, reader: TypeReader) -> Form | None:
+    """On input, a form prepares data for `from_dict`, building only what that would get wrong.
+
+    It takes a float's binary value for a Decimal, and the first class of a union that loads.
+    """
     cls = get_origin(annotation) or annotation
+    if cls in (Union, UnionType) and reader.mode == "input":
+        members = get_args(annotation)
+        is_choice = len({*members} - {NoneType}) > 1
+        return reader.union(_built(m, reader) if is_choice else reader.read(m) for m in members)
     if not isinstance(cls, type):
         return None
     functions = global_config.decoders if reader.mode == "input" else global_config.encoders
@@ -71,15 +82,26 @@ def _read(annotation: Any, reader: TypeReader) -> Form | None:
         raise SchemaError(f"dataclasses-json cannot build {cls.__name__}: give the field a decoder")
     if dataclasses.is_dataclass(cls):
         return reader.define(annotation, lambda: _record(annotation, cls, reader))
-    return None
+    if cls is Decimal or get_args(annotation):
+        return None
+    return dataclasses.replace(reader.read_standard(annotation), convert=None)
+
+
+def _built(annotation: Any, reader: TypeReader) -> Form:
+    """The form of a union's member, which is built at once if it is a dataclass."""
+    form, cls = reader.read(annotation), get_origin(annotation) or annotation
+    if not dataclasses.is_dataclass(cls):
+        return form
+    from_dict, prepare = _MIXIN.from_dict.__func__.__get__(cls), form.convert or dict
+    return dataclasses.replace(form, convert=lambda data: from_dict(prepare(data)))
 
 
 def _converted(function: Any, mm_field: Any, reader: TypeReader) -> Form:
     """The user's function may take or return anything, unless it is known or `mm_field` says."""
     for cls in () if mm_field else (datetime, date, time):
         if function in (cls.isoformat, cls.fromisoformat):
-            return reader.read_standard(cls)
-    return reader.read(mm_field or Any)
+            return Form(reader.read_standard(cls).schema)
+    return Form(reader.read(mm_field or Any).schema)
 
 
 def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
@@ -106,10 +128,22 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
         properties.append(
             Property(field.name, form, key, required, default, documented.get(field.name))
         )
-    schema = reader.record(cls, properties).schema
+    record = reader.record(cls, properties, dict)
+    keys = {p.name: p.key or p.name for p in properties}
+
+    def prepare(data: Any) -> Any:
+        assert record.convert is not None
+        known = {key: data[key] for key in keys.values() if key in data}
+        return data | {keys[name]: value for name, value in record.convert(known).items()}
+
     undefined = (getattr(cls, "dataclass_json_config", None) or {}).get("undefined")
     is_open = undefined is Undefined.INCLUDE or (loading and undefined is Undefined.EXCLUDE)
-    return Form(schema | {"additionalProperties": is_open}, cls=cls)
+    schema = record.schema | {"additionalProperties": is_open}
+    if loading and undefined is Undefined.EXCLUDE:
+        schema["x-strip"] = True
+    elif loading and is_open:  # `from_dict` also finds a field under its Python name.
+        schema["x-reserved"] = sorted({f.name for f in dataclasses.fields(cls)} - {*keys.values()})
+    return Form(schema, prepare if loading else None, cls)
 
 
 def _with_others_dumped(value: Any) -> Any:

@@ -11,7 +11,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
-from marshmallow import RAISE, Schema, fields, missing, validate
+from marshmallow import EXCLUDE, INCLUDE, RAISE, Schema, fields, missing, validate
 
 from standard_tool import SchemaError
 from standard_tool.bridging import (
@@ -65,7 +65,7 @@ def describe(field: Field, mode: str, *, is_root: bool) -> JsonSchema:
 def describe_fields(schema: Schema, partial: bool) -> JsonSchema:
     """What `schema` dumps before its hooks have run."""
     describer = _Describer("output")
-    return describer.document(describer.fields_of(schema, partial, False))
+    return describer.document(describer.fields_of(schema, partial, RAISE))
 
 
 class _Describer:
@@ -75,13 +75,13 @@ class _Describer:
         self._names: dict[tuple[Any, ...], str] = {}
         self._definitions: dict[str, JsonSchema] = {}
         # A queue, because hundreds of schemas that refer to each other would exhaust the stack.
-        self._pending: deque[tuple[JsonSchema, Schema, _Partial, bool]] = deque()
+        self._pending: deque[tuple[JsonSchema, Schema, _Partial, str]] = deque()
 
     def document(self, root: JsonSchema) -> JsonSchema:
         while self._pending:
-            definition, schema, partial, is_open = self._pending.popleft()
+            definition, schema, partial, unknown = self._pending.popleft()
             body = self._one_of if one_of_class(schema) else self.fields_of
-            definition |= body(schema, partial, is_open)
+            definition |= body(schema, partial, unknown)
         return {**root, "$defs": self._definitions}
 
     def field(self, field: Field, partial: _Partial = None) -> JsonSchema:
@@ -157,17 +157,17 @@ class _Describer:
         return {"type": "array", "items": one} if schema.many else one
 
     def _reference(self, schema: Schema, partial: _Partial, unknown: str) -> JsonSchema:
-        is_open = self._loading and unknown != RAISE
-        key = (vars(schema)["_definition_key"], partial or None, is_open)
+        unknown = unknown if self._loading else RAISE
+        key = (vars(schema)["_definition_key"], partial or None, unknown)
         if key not in self._names:
             stem = type(schema).__name__.removesuffix("Schema") or "Schema"
             _refuse_foreign_dataclass(schema)
             name = self._names[key] = free_name(stem, self._definitions)
             self._definitions[name] = definition = _title_and_description(schema)
-            self._pending.append((definition, schema, partial, is_open))
+            self._pending.append((definition, schema, partial, unknown))
         return {"$ref": f"#/$defs/{self._names[key]}"}
 
-    def _one_of(self, schema: Any, partial: _Partial, is_open: bool) -> JsonSchema:
+    def _one_of(self, schema: Any, partial: _Partial, unknown: str) -> JsonSchema:
         """A OneOfSchema: each member's fields, and the tag that chooses it."""
         key, branches = schema.type_field, []
         # A user's own `get_data_type` may read any key, or none.
@@ -178,7 +178,7 @@ class _Describer:
                 branch = {"type": "object", "properties": {}, "additionalProperties": True}
             else:
                 own_partial = member.partial if partial is None else partial
-                branch = self.fields_of(member, own_partial, is_open or not has_tag)
+                branch = self.fields_of(member, own_partial, unknown if has_tag else INCLUDE)
             if has_tag:
                 others = {k: v for k, v in branch.get("properties", {}).items() if k != key}
                 branch["properties"] = {key: {"const": tag}, **others}
@@ -186,7 +186,7 @@ class _Describer:
         tagged = {"discriminator": {"propertyName": key}} if has_tag else {}
         return {"type": "object", "anyOf": branches, **tagged}
 
-    def fields_of(self, schema: Schema, partial: _Partial, is_open: bool) -> JsonSchema:
+    def fields_of(self, schema: Schema, partial: _Partial, unknown: str) -> JsonSchema:
         members = schema.load_fields if self._loading else schema.dump_fields
         if not members and overrides_load_or_dump(schema) and not dataclass_of(schema):
             return {"type": "object", "additionalProperties": True}  # As a polymorphic schema does.
@@ -203,8 +203,17 @@ class _Describer:
                 required.append(key)
             elif self._loading and field.load_default is not missing:
                 properties[key] = _default(field, properties[key]) | properties[key]
-        unknown = {"additionalProperties": True} if is_open else {}
-        return {"type": "object", "properties": properties, "required": required, **unknown}
+        record = {"type": "object", "properties": properties, "required": required}
+        if unknown == RAISE:
+            return record
+        if unknown == EXCLUDE:
+            return record | {"additionalProperties": True, "x-strip": True}
+        # An included key goes into the same dict as the loaded fields.
+        names = {
+            (f.attribute or name).split(".")[0] for name, f in schema.declared_fields.items() if f
+        }
+        reserved = sorted(names - properties.keys())
+        return record | {"additionalProperties": True, "x-reserved": reserved}
 
 
 def _refuse_foreign_dataclass(schema: Schema) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
+from standard_tool.bridging import Form, TypeReader
 from standard_tool_bridges.marshmallow._internals import (
     LINKS,
     VERSION_3,
@@ -24,15 +25,6 @@ from standard_tool_bridges.marshmallow._internals import (
     wire_name,
 )
 
-# How marshmallow's own messages start when a value is not of a field's kind at all.
-_MISMATCHES = (
-    "Invalid ",
-    "Missing data",
-    "Must be equal",
-    "Must be one of",
-    "Not a valid",
-    "Unknown",
-)
 _Path = tuple[str | int, ...]
 _SCALARS = (
     fields.String, fields.Number, fields.Boolean, fields.Enum, fields.UUID, fields.DateTime,
@@ -56,13 +48,6 @@ def issues_of(messages: Any, field: Field | None, path: _Path = ()) -> Iterator[
     """Turn nested error messages into issues. Only `field` can tell their labels from keys."""
     if isinstance(messages, Issue):
         yield Issue(messages.message, path + messages.path)
-    elif (
-        field
-        and addon_of(field) == "Union"
-        and isinstance(messages, list)
-        and isinstance(messages[0], Exception)
-    ):
-        yield from _best_member(messages, field, path)
     elif isinstance(messages, list | tuple) and messages:
         for message in messages:
             yield from issues_of(message, field, path)
@@ -71,21 +56,6 @@ def issues_of(messages: Any, field: Field | None, path: _Path = ()) -> Iterator[
             yield from _issues_at_key(key, inner, field, path)
     else:
         yield Issue(str(messages or "Invalid value."), path)
-
-
-def _best_member(errors: list[Exception], union: Any, path: _Path) -> list[Issue]:
-    """Return the issues of the union member that matched best."""
-    found = [
-        list(issues_of(error.messages, member, path))
-        for error, (_, member) in zip(errors, union.union_fields, strict=True)
-        if isinstance(error, ValidationError)
-    ]
-    nothing = [Issue("matches no member of the union", path)]
-    return min(
-        found,
-        key=lambda issues: sum(i.message.startswith(_MISMATCHES) for i in issues),
-        default=nothing,
-    )
 
 
 def _issues_at_key(key: Any, messages: Any, field: Field | None, path: _Path) -> Iterator[Issue]:
@@ -157,6 +127,7 @@ class PrivateCopy:
         """`unknown`, if given, overrides that option at every level."""
         self._unknown = unknown
         self.schemas: list[Schema] = []
+        self.unions: list[Any] = []
         self._seen: dict[type, list[tuple[Any, dict[bool, Schema]]]] = {}
         self._unresolved: list[tuple[fields.Nested, int]] = []
         self._members: list[tuple[dict[Any, Schema], Any, fields.Nested]] = []
@@ -174,6 +145,8 @@ class PrivateCopy:
                 _patch(field)
                 if isinstance(field, fields.Nested):
                     self._unresolved.append((field, depth + 1))
+                elif addon_of(field) == "Union":
+                    self.unions.append(field)
         return own
 
     def _resolve(self, field: fields.Nested, depth: int) -> None:
@@ -276,6 +249,21 @@ def _configuration(value: Any) -> Any:
         # A lambda in a schema's `__init__` is a new object each time, with the same code.
         return id(value.__code__), value.__closure__, value.__defaults__, value.__kwdefaults__
     return type(value), value
+
+
+def choose_by_schema(union: Any, describe: Callable[[Field], dict[str, Any]]) -> None:
+    """marshmallow-dataclass would take the first member that can coerce the value: 5 for 5.5."""
+    reader = TypeReader("input", lambda form, _: form)
+    forms = [Form({"$defs": {}, **describe(m)}, loader(m)) for _, m in union.union_fields]
+    load: Any = reader.union(map(reader.read, forms)).convert
+
+    def deserialize(value: Any, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return load(value)
+        except StandardToolValidationError as error:
+            raise ValidationError(list(error.issues)) from None
+
+    union._deserialize = deserialize
 
 
 def _patch(field: Any) -> None:

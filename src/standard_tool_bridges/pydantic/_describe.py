@@ -42,6 +42,7 @@ from standard_tool_bridges.pydantic._internals import (
     choices,
     fields,
     input_path,
+    input_paths,
     is_parsed,
     is_user_serializer,
     output_key,
@@ -534,6 +535,14 @@ def _with_wire_names(
         if len(path) == 1 and path[0] != name:
             member = member | {"x-attribute": name}
         _place(result, path, member, name in required, is_open)
+    if is_open and not output and config["extra_fields_behavior"] == "ignore":
+        result["x-strip"] = True
+    elif is_open and not output:
+        paths = (
+            path for name in fields(body) for path in input_paths(name, declared[name], config)
+        )
+        names = {*declared, *(str(path[0]) for path in paths)}
+        result["x-reserved"] = sorted(names - result["properties"].keys())
     return result
 
 
@@ -556,8 +565,8 @@ def _place(holder: Schema, path: Path, member: Schema, required: bool, is_open: 
         holder.setdefault("type", "object")
         slots = holder.setdefault("properties", {})
         slots.setdefault(step, {})
-        if is_open:
-            holder.setdefault("additionalProperties", True)
+        if is_open and "additionalProperties" not in holder:
+            holder |= {"additionalProperties": True, "x-strip": True}
         if required and step not in holder.setdefault("required", []):
             holder["required"].append(step)
     else:

@@ -122,7 +122,8 @@ def _classes_to_close(tree: CoreTree) -> set[int]:
     """Find, by id, the classes that must refuse unknown keys for a union to choose rightly.
 
     A model that ignores them would take `{"a": 1}` in `Options | dict[str, int]`, and drop the
-    key. It would also take whatever the validators of another member have just refused.
+    key. It would also take whatever the validators of another member have just refused. The check
+    has taken out the keys that the member which fits ignores.
     """
     members = [c for node in tree.nodes if node["type"] == "union" for c in choices(node)]
     classes = [node for node in tree.reachable(members) if node["type"] in CLASSES]
@@ -132,7 +133,7 @@ def _classes_to_close(tree: CoreTree) -> set[int]:
     return {
         id(node)
         for node in classes
-        if "extra_fields_behavior" not in node.get("config", {})
+        if node.get("config", {}).get("extra_fields_behavior", "ignore") == "ignore"
         and id(tree.body(node)) not in converted
     }
 

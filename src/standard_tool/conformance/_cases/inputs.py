@@ -1,5 +1,6 @@
 """Input: what is accepted, the issues for what is not, and the values that result."""
 
+import json
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
@@ -21,14 +22,14 @@ from standard_tool.conformance._cases.case import (
 )
 from standard_tool.conformance._findings import render
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._subject import Subject
+from standard_tool.conformance._subject import Answer, Subject, expect_issues
 
 _ITEM, _EVENT = SAMPLES["Item"], SAMPLES["Event"]
 _Size = Enum("_Size", {"LARGE": "large"})
 
 
 def cases() -> Iterator[Case]:
-    for group in (_exact, _not_json, _unknown_keys, _issues, _unions, _formats, _values):
+    for group in (_exact, _digits, _not_json, _unknown_keys, _issues, _unions, _formats, _values):
         yield from group()
 
 
@@ -81,6 +82,28 @@ def _exact() -> Iterator[Case]:
     }  # fmt: skip
     for (place, wanted), rows in wrong_types.items():
         yield from (bad(place, sent, f"expected {wanted}, got {kind}") for sent, kind in rows)
+
+
+def _digits() -> Iterator[Case]:
+    """Numbers that only JSON text can hold."""
+
+    def calls(subject: Subject, place: str, number: str) -> Iterator[Answer]:
+        text = json.dumps(sample_with(place, "NUMBER")).replace('"NUMBER"', number)
+        return (subject.call(text, repair=repair) for repair in (False, True))
+
+    def decimal(number: str, subject: Subject) -> None:
+        for answer in calls(subject, "Event.price", number):
+            answer.expect_issues()
+            answer.expect(render(Decimal(number)), render(value_at(answer.value, ("price",))))
+
+    def integer(number: str, subject: Subject) -> None:
+        issues = issues_at("Item.limit", "expected an integer, got a number")
+        expect_issues(calls(subject, "Item.limit", number), *issues)
+
+    for number in ("19.99", "12345678901234567.89", "0.10000000000000001"):
+        yield Case("values", "Event.price", f"every digit of {number}", partial(decimal, number))
+    for number in ("4503599627370497.5", "5.0000000000000000001", "1e-400"):
+        yield Case("exact", "Item.limit", number, partial(integer, number))
 
 
 def _not_json() -> Iterator[Case]:
@@ -206,7 +229,7 @@ def _formats() -> Iterator[Case]:
         "Event.starts": [
             ("2026-03-01T09:30:00", datetime(2026, 3, 1, 9, 30)),
             ("2026-03-01t09:30:00z", datetime(2026, 3, 1, 9, 30, tzinfo=UTC)),
-            ("2026-03-01T09:30:00.1234569", datetime(2026, 3, 1, 9, 30, 0, 123_456)),
+            ("2026-03-01T09:30:00.1234560", datetime(2026, 3, 1, 9, 30, 0, 123_456)),
         ],
         "Event.ends": [("2026-03-01T09:30:00+05:30", datetime(2026, 3, 1, 9, 30, tzinfo=india))],
         "Event.price": [(sent, Decimal(str(sent))) for sent in ("1.10", "-1e3", 0.1, 5)],
@@ -236,6 +259,9 @@ def _formats() -> Iterator[Case]:
     }  # fmt: skip
     for (place, wanted), texts in malformed.items():
         yield from (refuses("formats", place, text, f"expected {wanted}") for text in texts)
+    too_fine = "expected at most 6 digits in the fraction of a second"
+    for place, text in [("Event.opens", "09:30:00.1234569"), ("Extras.wait", "PT0.0000001S")]:
+        yield refuses("values", place, text, too_fine, is_json=False)
     yield refuses("formats", "Event.starts", 1772357400, f"expected {date_time}, got an integer")
     yield refuses("formats", "Event.price", True, "expected a decimal number, got a boolean")
 
@@ -264,5 +290,12 @@ def _values() -> Iterator[Case]:
         again = value_at(subject.validate({"name": "b"}).value, ("children",))
         expect("validate, a second time", {"name": "b"}, [], again)
 
+    def absent_or_null(subject: Subject) -> None:
+        for sent, bio in [({}, "unchanged"), ({"bio": None}, None), ({"bio": ""}, "")]:
+            for answer in subject.answers(sent, repair=True):
+                answer.expect_issues()
+                answer.expect(render(bio), render(value_at(answer.value, ("bio",))))
+
+    yield Case("values", "Patch.bio", "absent is not null", absent_or_null)
     yield Case("values", "Order.userId", "has its Python name", alias)
     yield Case("values", "Tree.children", "the default is not shared", unshared)

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from standard_tool._fields import as_json
-from standard_tool._json import InvalidData, Limits, Path, parse
+from standard_tool._json import InvalidData, Limits, Path, keep_digits, parse
 from standard_tool._jsonschema import formats
 from standard_tool.integrations.http._forms._field import FormField
 
@@ -277,7 +277,7 @@ class JsonBox(Input):
     @cached_property
     def _parsed(self) -> Any:
         try:
-            return parse(self.text, Limits())
+            return parse(self.text, Limits(), keep_digits)
         except InvalidData as error:
             return error if self.text.lstrip().startswith(("{", "[", '"')) else self.text
 
