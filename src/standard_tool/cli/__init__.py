@@ -22,6 +22,7 @@ _COMMANDS = {
     "call": "run one tool",
     "docs": "write a Markdown reference, or a description for a prompt",
     "check": "test that schemas accept what they advertise",
+    "diff": "compare two versions of the tools, and fail if a caller could break",
     "serve": "serve the tools over MCP, or as web forms and an HTTP API",
 }
 
@@ -33,7 +34,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         argv: The words after the command's name. By default, those of this process.
 
     Returns:
-        The exit status: 0 for success, 1 for a failed call or check, and 2 for bad usage.
+        The exit status: 0 for success, 1 for a failed call or check or a breaking change, and 2
+        for bad usage.
 
     Raises:
         SystemExit: After `--help`, or for words that the parser refuses.
@@ -64,8 +66,8 @@ def _run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="standard-tool",
         usage="%(prog)s [-h] [--version] COMMAND ...",
-        description="List, call, document, check and serve tools.",
-        epilog="Exit status: 0 success, 1 a failed call or check, 2 a usage error.",
+        description="List, call, document, check, compare and serve tools.",
+        epilog="Exit status: 0 success, 1 a failed call or check or a breaking change, 2 a usage error.",
     )
     if "--version" in argv[:1]:
         from importlib.metadata import version

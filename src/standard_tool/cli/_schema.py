@@ -3,16 +3,24 @@
 import argparse
 import json
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from standard_tool._jsonschema import convert
-from standard_tool._tools import ToolDescription, describe_tools
+from standard_tool._tools import ToolDescription, Toolset, describe_tools
 from standard_tool.cli._targets import UsageError, add_target, load_tools
 from standard_tool.errors import SchemaError
 
 _WITH_STRICT = ("openai-chat", "openai-responses", "anthropic", "bedrock")
 _WITHOUT_STRICT = ("gemini", "gemini-interactions", "ollama", "mcp")
 _OWN_DIALECT = "draft-2020-12"
+
+
+class Form(NamedTuple):
+    """The options of the command."""
+
+    reader: str | None = None
+    strict: bool = False
+    dialect: str = _OWN_DIALECT
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,18 +46,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.strict and args.reader not in _WITH_STRICT:
         raise UsageError(f"--strict needs --for with one of {', '.join(_WITH_STRICT)}")
-    tools = load_tools(args.target)
-    if args.reader is None:
-        data = [_neutral(tool, args.dialect or _OWN_DIALECT) for tool in describe_tools(tools)]
-    elif args.reader == "mcp":
-        from standard_tool._mcp_wire import definitions
-
-        data = definitions(tools)
-    else:
-        provider = import_module(f"standard_tool.providers.{args.reader.replace('-', '_')}")
-        data = provider.definitions(tools, **({"strict": True} if args.strict else {}))
-    print(json.dumps(data, indent=2, ensure_ascii=False))
+    form = Form(args.reader, args.strict, args.dialect or _OWN_DIALECT)
+    print(json.dumps(definitions(load_tools(args.target), form), indent=2, ensure_ascii=False))
     return 0
+
+
+def definitions(tools: Toolset, form: Form) -> list[Any]:
+    if form.reader is None:
+        return [_neutral(tool, form.dialect) for tool in describe_tools(tools)]
+    name = "_mcp_wire" if form.reader == "mcp" else f"providers.{form.reader.replace('-', '_')}"
+    options = {"strict": True} if form.strict else {}
+    return list(import_module(f"standard_tool.{name}").definitions(tools, **options))
 
 
 def _neutral(tool: ToolDescription, dialect: str) -> dict[str, Any]:
