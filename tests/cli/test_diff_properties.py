@@ -117,6 +117,8 @@ def test_the_reference_models_differ_only_where_a_bridge_says_so(model, side):
 
     for suites in combinations(map(suite_of, BRIDGES), 2):
         excused = [c for c in CASES if any(c in s._reasons or c in s._lacking for s in suites)]
-        places = {case.split("/")[1] for case in excused if case.startswith(("schemas", "output"))}
+        places = {case.split("/")[1] for case in excused if "canonical" in case}
+        places |= {"Extras.wait"} if "output/Extras.wait/a built value" in excused else set()
         for change in schema_changes(side, *map(described, suites)):
-            assert ".".join([model, *change.path[1:2]]) in places, (change, suites[1].models[model])
+            path = ".".join([model, *change.path[1:]]).replace("Order.event.", "Event.")
+            assert path in places, (change, suites[1].models[model])

@@ -120,5 +120,8 @@ def bridge(model, **options):
 suite = Suite(
     {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Patch, Extras, Account)},
     bridge=bridge,
+    deviations={
+        "schemas/Event.ends/* as output": "A field's `json_schema` metadata describes only its input.",
+    },
     lacks=["unknown-key setting"],
 )

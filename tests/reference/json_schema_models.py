@@ -112,6 +112,7 @@ suite = Suite(
     deviations={
         "output/*/has one spelling": UNTYPED,
         "output/Extras.tags/a Python value": UNTYPED,
+        "schemas/Event.price/* as output": AS_WRITTEN,
         "schemas/Item.note/*": AS_WRITTEN,
         "schemas/Order.items/*": AS_WRITTEN,
     },

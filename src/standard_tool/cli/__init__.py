@@ -67,7 +67,7 @@ def _run(argv: Sequence[str]) -> int:
         prog="standard-tool",
         usage="%(prog)s [-h] [--version] COMMAND ...",
         description="List, call, document, check, compare and serve tools.",
-        epilog="Exit status: 0 success, 1 a failed call or check or a breaking change, 2 a usage error.",
+        epilog="Exit status: 0 success, 1 a failed call, check or comparison, 2 a usage error.",
     )
     if "--version" in argv[:1]:
         from importlib.metadata import version

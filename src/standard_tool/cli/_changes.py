@@ -72,7 +72,7 @@ class _Comparison:
         # Both share one document, so that a part of one can be put into the other.
         homes: Schema = {"source": {"$defs": {}}, "target": {"$defs": {}}}
         document = Place({"$defs": homes})
-        schemas = _with_numeral_bounds(*map(localize, self._originals))
+        schemas = _comparable(*map(localize, self._originals))
         self._source, self._target = (
             document.of(embed(schema, "Root", homes[name]["$defs"], ("$defs", name, "$defs")))
             for name, schema in zip(homes, schemas, strict=True)
@@ -113,7 +113,8 @@ class _Comparison:
         if edits := [_edit(k, old, new) for k in noted if old.get(k) != new.get(k)]:
             yield Change(path, "; ".join(edits))
 
-        if ("null" in source.types) != ("null" in target.types):
+        is_typed = Place(True).types not in (source.types, target.types)
+        if is_typed and ("null" in source.types) != ("null" in target.types):
             sides = [source.of("null" in p.types and {"type": "null"}) for p in (source, target)]
             is_added = "null" in self._by_age(source, target)[1].types
             message = "null is allowed" if is_added else "null is not allowed any more"
@@ -136,35 +137,28 @@ class _Comparison:
             yield from self._key_changes(source, ours, theirs, path, put)
 
         old, new = self._by_age({"required": []} | ours, {"required": []} | rest)
-        keywords = [keyword for keyword in old | new if keyword not in ANNOTATIONS]
-        if edits := [
-            _edit(k, old, new) for k in keywords if _text(old.get(k)) != _text(new.get(k))
-        ]:
+        differing = [k for k in old | new if _text(old.get(k, "")) != _text(new.get(k, ""))]
+        if edits := [_edit(k, old, new) for k in differing if k not in ANNOTATIONS]:
             sides = [source.of({"allOf": [node, _NOT_NULL]}) for node in (ours, rest)]
             yield from self._judge(sides[0], sides[1], path, "; ".join(edits), put)
 
     def _key_changes(
         self, source: Place, ours: Schema, theirs: Schema, path: _Path, put: _Put
     ) -> Iterator[Change]:
-        required = ours.get("required", [])
-        for key in dict.fromkeys([*ours["properties"], *theirs["properties"], *required]) | (
-            dict.fromkeys(theirs.get("required", ()))
-        ):
+        """The keys that were added or removed, or became required or optional."""
+        properties, required = ours["properties"], ours.get("required", [])
+        keys = [*properties, *theirs["properties"], *required, *theirs.get("required", ())]
+        for key in dict.fromkeys(keys):
             old, new = self._by_age(_presence(ours, key), _presence(theirs, key))
             if old == new:
                 continue
-            is_shared = key in ours["properties"] and key in theirs["properties"]
-            edited = ours | {
-                "properties": ours["properties"] | {key: part(ours if is_shared else theirs, key)},
-                "required": [k for k in required if k != key]
-                + [key] * (key in theirs.get("required", ())),
-            }
-            message = (
-                f"was {old}, is {new}" if old and new else f"added, {new}" if new else "removed"
-            )
-            at, before = (*path, key), source.of(ours)
-            judged = self._judge(before, source.of(edited), at, message, put)
-            yield from judged or [Change(at, message)]
+            is_shared = key in properties and key in theirs["properties"]
+            edited = ours | {"required": [other for other in required if other != key]}
+            edited["required"] += [key] * (key in theirs.get("required", ()))
+            edited["properties"] = properties | {key: part(ours if is_shared else theirs, key)}
+            message = f"{old} -> {new}" if old and new else f"added, {new}" if new else "removed"
+            judged = self._judge(source.of(ours), source.of(edited), (*path, key), message, put)
+            yield from judged or [Change((*path, key), message)]
 
     def _judge(
         self, source: Place, target: Place, path: _Path, message: str, put: _Put
@@ -209,10 +203,11 @@ def _covers(outer: Place, inner: Place) -> bool | None:
     return answer == Containment.YES if isinstance(answer, Containment) else None
 
 
-def _with_numeral_bounds(*schemas: Schema) -> list[Schema]:
-    """State as formats the bounds on numbers that are written as text, which JSON Schema ignores.
+def _comparable(*schemas: Schema) -> list[Schema]:
+    """State as formats the rules that jsonschema-rs would ignore or refuse.
 
-    Each such place gets a format for every bound, in either schema, that its own bounds imply.
+    Those are patterns in Python's own syntax, and bounds on a number that is written as text. Such
+    a number gets a format for every bound, in either schema, that its own bounds imply.
     """
 
     def bounds_of(node: Schema) -> Schema:
@@ -225,6 +220,8 @@ def _with_numeral_bounds(*schemas: Schema) -> list[Schema]:
         for keyword, limit in every if (own := bounds_of(node)) else ():
             if _covers(Place({keyword: limit}), Place(own)):
                 demand(node, {"format": f"{keyword} {limit}"})
+        if "pattern" in node and not _covers(Place(True), Place({"pattern": node["pattern"]})):
+            demand(node, {"format": f"pattern {node.pop('pattern')}"})
         return node
 
     return [transform(schema, mark) for schema in schemas]
@@ -273,8 +270,7 @@ def _edit(keyword: str, old: Schema, new: Schema) -> str:
     if keyword == "enum" and keyword in old and keyword in new:
         before, after = (list(map(_text, node[keyword])) for node in (old, new))
         moves = [f"-{m}" for m in before if m not in after]
-        return shorten(
-            " ".join(["enum", *moves, *(f"+{m}" for m in after if m not in before)]), 200
-        )
+        moves += [f"+{m}" for m in after if m not in before]
+        return shorten(" ".join(["enum", *moves]), 200)
     was, now = (shorten(_text(n[keyword]), 80) if keyword in n else "(none)" for n in (old, new))
     return f"{keyword} {was} -> {now}"

@@ -96,4 +96,4 @@ def _as_data(tool: str, change: Change) -> dict[str, Any]:
         message += f" (cannot be decided whether {effect})" if change.undecided else f" ({effect})"
     row = {"tool": tool, "path": change.path, "message": message}
     row |= {"breaking": change.breaking, "undecided": change.undecided}
-    return row | {"example": value for value in change.example}
+    return row | {"example": change.example[0]} if change.example else row

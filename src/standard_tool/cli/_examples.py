@@ -1,4 +1,4 @@
-"""Small values for a schema, with which `diff` shows a break. Each is a guess until it is checked."""
+"""Small values that fit a schema, with which `diff` proves a break."""
 
 import math
 import re
@@ -8,14 +8,14 @@ from itertools import islice
 from typing import Any
 
 from standard_tool._check import compile_schema
-from standard_tool._jsonschema import Place, Schema, merge
+from standard_tool._jsonschema import Place, Schema, formats, merge
 
 _MAX_LENGTH = 5001
 _MAX_DEPTH = 8
 _MAX_GUESSES = 60
 _TEXTS = (
-    "a", "", "1", "A", " ", "2030-01-31", "2030-01-31T09:30:00Z", "2030-01-31T09:30:00", "09:30:00Z",
-    "P1D", "a@example.com", "https://example.com", "192.0.2.1", "2001:db8::1",
+    "a", "", "1", "A", " ", "2030-01-31", "2030-01-31T09:30:00Z", "2030-01-31T09:30:00",
+    "09:30:00Z", "P1D", "a@example.com", "https://example.com", "192.0.2.1", "2001:db8::1",
     "123e4567-e89b-42d3-a456-426614174000",
 )  # fmt: skip
 _ATOM = re.compile(r"\[(?:\\.|[^]])+]|\\.|[^(){}|*+?^$]|(\(\?:|\{[0-9,]+}|.)")
@@ -73,7 +73,7 @@ def _guesses(place: Place, depth: int) -> Iterator[Any]:
         return
     yield from node.get("examples", ())
     if types & {"integer", "number"}:
-        bounds = [node[k] for k in node if k.lower().endswith("imum")] + [node.get("multipleOf", 1)]
+        bounds = [*sorted((node[word] for word in formats.BOUNDS if word in node), key=abs), 1]
         yield from (math.floor(bound) + step for bound in bounds for step in (0, 1, -1))
         yield from (bound + step for bound in bounds for step in (0, 0.5, -0.5))
     if "string" in types:

@@ -99,6 +99,8 @@ def _contract(tool: dict[str, Any], form: Form) -> Contract:
     def restore(node: Schema) -> Schema:
         if form.dialect == "openapi-3.0" and node.pop("nullable", False) and "type" in node:
             node["type"] = [*type_list(node), "null"]
+        if form.reader == "mcp" and "x-format" in node:
+            node["format"] = node.pop("x-format")
         return _without_notes(node) if form.reader else node
 
     try:

@@ -36,6 +36,8 @@ def cases() -> Iterator[Case]:
             yield Case("schemas", f"{model}.{name}", "is canonical", partial(_field, name, field))
     for name, field in EXTRAS.items():
         yield Case("schemas", f"Extras.{name}", "is canonical", partial(_field, name, field))
+    for name in ("ends", "price"):
+        yield Case("schemas", f"Event.{name}", "is canonical as output", partial(_output, name))
     yield Case("schemas", "Order", "means the same in draft-07", _draft_07)
     yield Case("schemas", "Order", "has no reference or null type in openapi-3.0", _openapi)
     yield Case("schemas", "Tree", "has no openapi-3.0 form", partial(_unsupported, "openapi-3.0"))
@@ -97,6 +99,13 @@ def _field(name: str, expected: Schema, subject: Subject) -> None:
         only_adds = _text(_without_additions(got, expected)) == _text(expected)
         kind = Tolerated if only_adds else Mismatch
         raise kind("to_json_schema", None, _text(expected), _text(got))
+
+
+def _output(name: str, subject: Subject) -> None:
+    """An output schema may promise less, but a move between libraries then changes the contract."""
+    expected = CANONICAL["Event"]["properties"][name] | {"type": "string"}
+    if (got := subject.output_judge.schema["properties"].get(name)) != expected:
+        raise Tolerated("to_json_schema(mode='output')", None, _text(expected), _text(got))
 
 
 def _without_additions(got: Any, expected: Any) -> Any:
