@@ -227,3 +227,19 @@ def test_a_closed_pipe_is_quiet(cli):
         child.stdin.close()
         assert child.stderr.read() == b""
     assert child.returncode == 141
+
+
+def test_progress_goes_to_stderr(cli, write):
+    source = """
+        from standard_tool import report_progress, tool
+
+        @tool
+        def work() -> int:
+            "Work."
+            report_progress(0.5)
+            report_progress(2, 2, "done\\x1b")
+            return 7
+    """
+    write("slow.py", source)
+    done = cli("call", "slow.py", "work")
+    assert (done.out, done.err) == ("7\n", "progress: 0.5\nprogress: 2/2 done\n")

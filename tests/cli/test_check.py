@@ -48,7 +48,7 @@ def check(cli, write):
         done = cli("check", target, "--json")
         report = json.loads(done.out)
         assert done.status == (0 if report["ok"] else 1)
-        return [finding for finding in report["findings"] if finding["status"] != "pass"]
+        return [f for f in report["findings"] if f["status"] != "pass" and f["rule"] != "model"]
 
     return run
 
@@ -111,6 +111,63 @@ def test_each_place_that_is_advertised_as_anything_is_a_note(check, write):
     assert 'metadata={"json_schema"' in notes["add.input.lines.*.day"]
 
 
+def test_what_makes_a_tool_bad_for_a_model_is_a_note(cli, write):
+    source = """
+        from typing import Annotated, Literal
+        from standard_tool import standard_tool, tool
+
+        @tool
+        def clear(city: Annotated[str, "Where."] | None, days: Annotated[int, "How long."]):
+            "The weather."
+
+        @tool
+        def huge(code: Literal[tuple(f"code-{n}" for n in range(500))], n: Annotated[int, "Count"]):
+            "Look up a code."
+
+        keyed = {"type": "object", "patternProperties": {"^x": {"type": "string"}}}
+        vague = standard_tool(name="vague", description=" ", input_schema=keyed, execute=print)
+    """
+    write("notes.py", source)
+    assert cli("check", "notes.py:clear", "--fail-on-notes").status == 0
+    assert cli("check", "notes.py:vague").status == 0
+    done = cli("check", "notes.py", "--fail-on-notes", "--json")
+    report = json.loads(done.out)
+    assert (done.status, report["ok"], report["failed"]) == (1, False, 0)
+    notes = [f"{f['name']}: {f['reason']}" for f in report["findings"] if f["rule"] == "model"]
+    assert notes[0] == "huge: these parameters have no description: code"
+    assert "characters in every request; the largest part is the " in notes[1]
+    assert notes[2] == "vague: it has no description"
+    assert notes[3].startswith("vague: it has no strict form for OpenAI: ")
+
+
+def test_validators_that_need_a_flask_application(cli, write):
+    source = """
+        from dataclasses import dataclass
+        from flask import Flask, current_app
+        from standard_tool import tool
+
+        app = Flask("site")
+        app.config["SELF"] = app
+
+        @dataclass
+        class Page:
+            size: int
+
+            def __post_init__(self):
+                assert current_app.config["SELF"] is app
+
+        @tool
+        def show(page: Page):
+            "Show a page."
+    """
+    write("site_app.py", source)
+    assert cli("check", "site_app.py", "--within", "site_app.py:app.app_context").status == 0
+    done = cli("check", "site_app.py")
+    assert done.status == 1 and "--within" in done.out
+    done = cli("check", "shop.py", "--within", "site_app:app.name")
+    assert done.status == 2 and "not a context manager" in done.err
+
+
 def test_a_run_is_repeatable_and_leaves_no_files(process, write, tmp_path):
     write("liar.py", LIAR)
     before = set(tmp_path.iterdir())
@@ -120,7 +177,7 @@ def test_a_run_is_repeatable_and_leaves_no_files(process, write, tmp_path):
     )
     assert (first.returncode, first.stdout, first.stderr) == (1, second.stdout, b"")
     assert b"FAIL bad.output" in first.stdout
-    assert first.stdout.splitlines()[-1] == b"passed: 1, failed: 1, deviations: 0, notes: 0"
+    assert first.stdout.splitlines()[-1] == b"passed: 1, failed: 1, deviations: 0, notes: 3"
     assert set(tmp_path.iterdir()) == before
 
 

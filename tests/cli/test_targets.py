@@ -49,6 +49,69 @@ def test_tools_count_once_and_only_if_public(cli, write):
     assert "max_bytes=5" in cli("call", "mixed.py", "forecast", '{"city": "Oslo"}').err
 
 
+GUARDED = """
+from standard_tool import *
+
+@tool
+def wipe() -> str:
+    "Wipe."
+    return "wiped"
+
+@tool
+def read() -> str:
+    "Read."
+
+def deny(call):
+    raise ToolError("denied")
+
+def log(call): ...
+"""
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "base = Toolset([wipe, read]); tools = base.with_hooks(deny)",
+        "base = Toolset([wipe, read], hooks=[log]); tools = base.with_hooks(deny).prefixed('db_')",
+        "base = Toolset([wipe, read]); tools = base.searchable().with_hooks(deny)",
+        "base = Toolset([wipe, read]); tools = base.filter(lambda t: t is read)",
+        "base = Toolset([wipe, read]); tools = Toolset(base, limits=Limits(max_bytes=5))",
+        "from base import base, wipe, read; tools = base.with_hooks(deny)",
+        "tools = Toolset([wipe, read], hooks=[deny]).prefixed('db_')",
+        "tools = Toolset([wipe, read], hooks=[deny]).searchable()",
+        "tools = Toolset([wipe, read]).filter(lambda t: t is read).prefixed('db_')",
+        "tools = Toolset([read], hooks=[deny])",
+        "tools = Toolset([wipe.replace(name='erase', needs_approval=True), read])",
+        "tools = [*Toolset([wipe], hooks=[deny])]",
+        "tools = {'guest': Toolset([wipe], hooks=[deny])}",
+        "erase = with_formatted_output(wipe).replace(name='erase', needs_approval=True)",
+        "_tools = Toolset([wipe], hooks=[deny])",
+        "tools = Toolset([wipe], hooks=[deny]); __all__ = ['wipe']",
+    ],
+)
+def test_a_module_offers_no_way_round_its_own_toolset(cli, write, source):
+    write("base.py", GUARDED + "base = Toolset([wipe, read])")
+    write("app.py", GUARDED + source)
+    done = cli("call", "app.py", "wipe")
+    assert (done.status, done.out) == (2, "")
+    assert "Choose the tools with app.py:NAME" in done.err
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "tools = Toolset([wipe, read], hooks=[deny])",
+        "_base = Toolset([wipe, read], hooks=[log]); tools = _base.with_hooks(deny)",
+        "a = Toolset([wipe], hooks=[deny]); b = Toolset([read], hooks=[log]); both = a + b",
+        "base = Toolset([wipe, read]); tools = base.with_hooks(deny); __all__ = ['tools']",
+    ],
+)
+def test_a_module_that_leaves_no_doubt_offers_the_guarded_tool(cli, write, source):
+    write("app.py", GUARDED + source)
+    done = cli("call", "app.py", "wipe")
+    assert (done.status, done.out, done.err) == (1, "", "denied\n")
+
+
 def test_dunder_all_chooses(cli, write):
     write("chosen.py", "from shop import *\n__all__ = ['ping']")
     assert names(cli("list", "chosen.py")) == ["ping"]

@@ -121,7 +121,7 @@ suite = Suite(
     {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Patch, Extras, Account)},
     bridge=bridge,
     deviations={
-        "schemas/Event.ends/* as output": "A field's `json_schema` metadata describes only its input.",
+        "schemas/Event.ends/* as output": "`json_schema` metadata describes only the input.",
     },
     lacks=["unknown-key setting"],
 )

@@ -120,7 +120,7 @@ suite = Suite(
     {model.__name__: model for model in (Item, Event, Order, Tree, Trip, Patch, Extras, Account)},
     lacks=["unknown-key setting"],
     deviations={
-        "schemas/Event.ends/* as output": "A field's `json_schema` metadata describes only its input.",
+        "schemas/Event.ends/* as output": "`json_schema` metadata describes only the input.",
         "*/Extras.wait/*": SECONDS,
         "schemas/Extras/agrees with validate": SECONDS,
     },

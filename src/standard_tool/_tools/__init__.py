@@ -1,6 +1,7 @@
 """Defining tools and calling them. Private: users import from `standard_tool`."""
 
 from standard_tool._tools._builder import (
+    adopt as adopt,
     imported as imported,
     standard_tool as standard_tool,
     with_formatted_output as with_formatted_output,

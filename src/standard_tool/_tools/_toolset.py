@@ -81,10 +81,12 @@ class Toolset:
         ValueError: Two tools have the same name.
     """
 
-    __slots__ = ("__weakref__", "_index", "_module", "_tools")
+    __slots__ = ("__weakref__", "_index", "_left_out", "_module", "_tools")
     _tools: dict[str, AnyTool]
     _index: SearchIndex
     _module: str
+    _left_out: frozenset[AnyTool]
+    """What `filter` removed on the way here, which the command line must not offer beside it."""
 
     def __init__(
         self,
@@ -113,7 +115,7 @@ class Toolset:
             "run code around its calls with hooks, as in Toolset(tools, hooks=[...])"
         )
 
-    def _fill(self, tools: Iterable[AnyTool]) -> None:
+    def _fill(self, tools: Iterable[AnyTool], left_out: frozenset[AnyTool] = frozenset()) -> None:
         by_names: dict[str, AnyTool] = {}
         for tool in tools:
             name = tool.name
@@ -124,6 +126,7 @@ class Toolset:
                 raise TypeError(f"tool {name!r} is a method; take it from an instance")
         object.__setattr__(self, "_tools", by_names)
         object.__setattr__(self, "_index", index_of(by_names))
+        object.__setattr__(self, "_left_out", left_out)
         object.__setattr__(self, "_module", calling_module())
 
     def call(
@@ -224,15 +227,16 @@ class Toolset:
 
     def with_hooks(self, *hooks: Hook) -> "Toolset":
         """The same tools with more hooks, which go outside those that the tools already have."""
-        return Toolset(self._tools.values(), hooks=hooks)
+        return _of(Toolset(self._tools.values(), hooks=hooks)._tools.values(), self._left_out)
 
     def prefixed(self, prefix: str) -> "Toolset":
         """The same tools, each named `prefix + name`."""
-        return _of(_prefixed(tool, prefix) for tool in self._tools.values())
+        return _of((_prefixed(tool, prefix) for tool in self._tools.values()), self._left_out)
 
     def filter(self, predicate: Callable[[StandardToolV0], object]) -> "Toolset":
         """The tools for which `predicate` is true."""
-        return _of(tool for tool in self._tools.values() if predicate(tool._as_given))
+        kept = [tool for tool in self._tools.values() if predicate(tool._as_given)]
+        return _of(kept, self._left_out.union(self._tools.values()).difference(kept))
 
     def search(self, query: str, limit: int = 5) -> "Toolset":
         """The tools that best match `query`, best first.
@@ -261,12 +265,14 @@ class Toolset:
         if unknown := [name for name in names if name not in self._tools]:
             raise ValueError(f"keep: {unknown_tool(unknown[0], list(self._tools))}")
         kept = [self._tools[name] for name in names]
-        return _of([*kept, *search_and_call(self._tools, self._index)])
+        return _of([*kept, *search_and_call(self._tools, self._index)], self._left_out)
 
     def __add__(self, other: "Toolset") -> "Toolset":
         if not isinstance(other, Toolset):
             return NotImplemented
-        return _of([*self._tools.values(), *other._tools.values()])
+        return _of(
+            [*self._tools.values(), *other._tools.values()], self._left_out | other._left_out
+        )
 
     def __getitem__(self, name: str) -> StandardToolV0:
         return _taken_out(self._tools[name])
@@ -298,9 +304,9 @@ class Toolset:
 Tools = Toolset | Iterable[StandardToolV0] | StandardToolV0
 
 
-def _of(tools: Iterable[AnyTool]) -> Toolset:
+def _of(tools: Iterable[AnyTool], left_out: frozenset[AnyTool] = frozenset()) -> Toolset:
     toolset = object.__new__(Toolset)
-    toolset._fill(tools)
+    toolset._fill(tools, left_out)
     return toolset
 
 

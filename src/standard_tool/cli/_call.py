@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from contextlib import nullcontext
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -16,14 +15,11 @@ from standard_tool._check.messages import unknown_tool
 from standard_tool._issues import format_issues
 from standard_tool._secrets import shown_arguments
 from standard_tool._tools import (
-    Request,
     ToolDescription,
     ToolResult,
     Toolset,
     describe_tools,
-    dispatch,
     max_bytes,
-    pending_call,
 )
 from standard_tool.cli._flags import Flags, HelpRequested
 from standard_tool.cli._targets import (
@@ -73,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
     if args.words and arguments is None:
         arguments = _read(args.words[0], max_bytes(tools, args.name))
     folder = None if args.save_media is None else prepare_folder(args.save_media)
-    return _call(tools, Request(args.name, arguments, approved=args.yes), folder)
+    return _call(tools, args.name, arguments, args.yes, folder)
 
 
 def _has_flags(words: list[str]) -> bool:
@@ -116,23 +112,22 @@ def _read(source: str, limit: int) -> str | bytes:
         raise UsageError(f"cannot read {path!r}: {error.strerror}") from None
 
 
-def _call(tools: Toolset, request: Request, folder: Path | None) -> int:
+def _call(tools: Toolset, name: str, arguments: Any, approved: bool, folder: Path | None) -> int:
     # With no handler at all, logging would print a crash's whole traceback.
     logging.getLogger("standard_tool").addHandler(logging.NullHandler())
     try:
         with stdout_to_stderr():
-            if not request.approved and _asked_and_approved(tools, request):
-                request = replace(request, approved=True)
-            result = dispatch(tools, request)
+            approved = approved or _asked_and_approved(tools, name, arguments)
+            result = tools.call(name, arguments, approved=approved, on_progress=_show_progress)
     except KeyboardInterrupt:
         raise
     except BaseException as error:
-        return _no_result(request, error)
+        return _no_result(name, error)
     # The toolset wraps what is no Exception, such as a stray cancellation, to end only that call.
     cause = result.exception.__cause__ if result.exception and result.kind == "crash" else None
     if cause and not isinstance(cause, Exception):
-        return _no_result(request, cause)
-    _report(result, request)
+        return _no_result(name, cause)
+    _report(result, arguments)
     if folder:
         for media in result.media:
             print(f"saved {save(media, folder)}", file=sys.stderr)
@@ -141,28 +136,35 @@ def _call(tools: Toolset, request: Request, folder: Path | None) -> int:
     return int(result.is_error)
 
 
-def _no_result(request: Request, error: BaseException) -> int:
+def _show_progress(done: float, total: float | None, message: str | None) -> None:
+    amount = f"{done:.15g}" if total is None else f"{done:.15g}/{total:.15g}"
+    # A terminal would act on control characters, and the message may come from a remote tool.
+    text = "".join(c if c.isprintable() else " " for c in message or "")
+    print(f"progress: {amount} {text}".rstrip(), file=sys.stderr, flush=True)
+
+
+def _no_result(name: str, error: BaseException) -> int:
     """A handler's `sys.exit(0)` must not pass for a result."""
-    print(f"tool {request.name!r} gave no result: {summarize(error)}", file=sys.stderr)
+    print(f"tool {name!r} gave no result: {summarize(error)}", file=sys.stderr)
     return 1
 
 
-def _asked_and_approved(tools: Toolset, request: Request) -> bool:
+def _asked_and_approved(tools: Toolset, name: str, arguments: Any) -> bool:
     """Ask about a call that needs approval, if a person is there. Piped text is no person's yes."""
-    if not (sys.stdin and sys.stdin.isatty()) or (call := pending_call(tools, request)) is None:
+    if not (sys.stdin and sys.stdin.isatty()) or (call := tools.pending(name, arguments)) is None:
         return False
     shown = shown_arguments(call)
     print(f"Run {call.name} with {shown}? [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
-def _report(result: ToolResult, request: Request) -> None:
-    if request.arguments is not None and result.repairs:
+def _report(result: ToolResult, arguments: Any) -> None:
+    if arguments is not None and result.repairs:
         print(f"repaired: {format_issues(result.repairs)}", file=sys.stderr)
     print(result.text, file=sys.stderr if result.is_error else sys.stdout)
     if result.kind == "crash" and result.exception:
         print(summarize(result.exception), file=sys.stderr)
-    if result.kind == "invalid_json" and isinstance(request.arguments, str):
+    if result.kind == "invalid_json" and isinstance(arguments, str):
         print(_JSON_HINT, file=sys.stderr)
     if result.kind == "needs_approval":
         print(_APPROVAL_HINT, file=sys.stderr)

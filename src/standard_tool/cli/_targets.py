@@ -4,7 +4,6 @@ What that code prints goes to stderr, and its exceptions are shown in one line.
 """
 
 import argparse
-import inspect
 import os
 import sys
 import sysconfig
@@ -19,6 +18,7 @@ from types import ModuleType
 from typing import Any
 
 from standard_tool._tools import Toolset, as_toolset
+from standard_tool.cli._module_tools import public_tools
 
 _LIBRARIES = (
     "<",
@@ -40,14 +40,17 @@ def add_target(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def load(target: str) -> Any:
-    """Return the attribute that `target` names or, if it names none, the module's public tools."""
+def load(target: str, *, again: bool = True) -> Any:
+    """Return the attribute that `target` names or, if it names none, the module's public tools.
+
+    Without `again`, a file that has been imported already is not run a second time.
+    """
     source, _, attribute = target.rpartition(":")
     # The colon may be that of a Windows drive.
     if not source or attribute.startswith(("/", "\\")):
         source, attribute = target, ""
     with stdout_to_stderr():
-        found: Any = _import(source)
+        found: Any = _import(source, again)
         if not attribute:
             return _public_tools(found, source)
         for name in attribute.split("."):
@@ -72,7 +75,7 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return "".join(f"; did you mean {near}?" for near in get_close_matches(word, list(known), 1))
 
 
-def _import(source: str) -> ModuleType:
+def _import(source: str, again: bool) -> ModuleType:
     is_file = source.endswith(".py")
     if is_file and not os.path.isfile(source):
         raise UsageError(f"no such file: {source}")
@@ -80,7 +83,7 @@ def _import(source: str) -> ModuleType:
         raise UsageError(f"{source!r} is neither a module's name nor a .py file")
     try:
         if is_file:
-            return _import_file(Path(source).absolute())
+            return _import_file(Path(source).absolute(), again)
         # `python -m` searches the current folder, and the installed command should agree.
         sys.path.insert(0, os.getcwd())
         return import_module(source)
@@ -88,7 +91,7 @@ def _import(source: str) -> ModuleType:
         raise UsageError(f"cannot import {source}: {summarize(error)}") from None
 
 
-def _import_file(path: Path) -> ModuleType:
+def _import_file(path: Path, again: bool) -> ModuleType:
     # A file inside a package is imported as part of it, so that its relative imports work.
     top = path
     while (top.parent / "__init__.py").is_file() and top.parent.name.isidentifier():
@@ -99,6 +102,8 @@ def _import_file(path: Path) -> ModuleType:
         return import_module(".".join(parts).removesuffix(".__init__"))
     name = path.stem
     while name in sys.modules:
+        if not again and getattr(sys.modules[name], "__file__", None) == str(path):
+            return sys.modules[name]
         name += "_"
     spec = spec_from_file_location(name, path)
     assert spec and spec.loader
@@ -109,29 +114,13 @@ def _import_file(path: Path) -> ModuleType:
 
 
 def _public_tools(module: ModuleType, source: str) -> Toolset:
-    public = [name for name in vars(module) if not name.startswith("_")]
-    values: list[Any] = [getattr(module, name, None) for name in getattr(module, "__all__", public)]
-    # A tool that is in a Toolset is taken from there, with that Toolset's limits and repair.
-    held = {id(tool) for value in values if type(value) is Toolset for tool in value}
-    tools = Toolset([])
     try:
-        for value in values:
-            if type(value) is Toolset or (is_tool(value) and id(value) not in held):
-                taken = set(map(id, tools))
-                tools += as_toolset(value).filter(lambda tool: id(tool) not in taken)  # noqa: B023
+        tools = public_tools(module)
     except (TypeError, ValueError) as error:
         raise UsageError(f"{source}: {error}. Choose the tools with {source}:NAME") from None
     if not tools:
         raise UsageError(f"{source} has no public tools; add @tool, or name some as {source}:NAME")
     return tools
-
-
-def is_tool(value: object) -> bool:
-    # Looked up statically first, since a proxy such as Flask's `request` raises on any access.
-    if inspect.getattr_static(value, "execute", None) is None:
-        return False
-    texts = (getattr(value, member, None) for member in ("name", "description"))
-    return not isinstance(value, type) and all(isinstance(text, str) for text in texts)
 
 
 @contextmanager

@@ -66,8 +66,8 @@ class Finding:
     """What failures that probably come from one mistake have in common."""
 
     def __str__(self) -> str:
-        rows = {"rule": f"{self.rule}: {RULES[self.rule]}", "reason": self.reason}
-        rows["cause"] = self.cause
+        rule = f"{self.rule}: {RULES[self.rule]}" if self.rule in RULES else None
+        rows = {"rule": rule, "reason": self.reason, "cause": self.cause}
         if found := self.mismatch:
             rows |= {"through": found.through, "input": found.input}
             rows |= {"expected": found.expected, "got": found.got}
