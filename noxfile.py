@@ -14,6 +14,7 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 PROJECT = nox.project.load_toml("pyproject.toml")
 EXTRAS = PROJECT["project"]["optional-dependencies"]
 BRIDGES = ["pydantic", "msgspec", "attrs", "marshmallow", "drf", "mashumaro", "json_schema"]
+HOSTS = ["adk", "strands", "llamaindex"]
 PYTHONS = ["3.12", "3.13", "3.14", "3.15"]
 REAL_PACKAGES = {
     "lsprotocol": ["lsprotocol==2025.0.0"],
@@ -125,6 +126,23 @@ def addons(session, also):
     install(session, "bridges", "conformance", groups=("test", "addons"), also=also)
     session.run("pytest", "-q", "tests/addons", "tests/bridges/test_pydantic_values.py")
     session.run("pytest", "-q", "tests/test_mixing.py", "-k", "no_bridge")
+
+
+@nox.session(default=False, tags=["ci"])
+@nox.parametrize("host", HOSTS, ids=HOSTS)
+def hosts(session, host):
+    """An export whose framework is not in `all`: the shared suite, its own tests, and mypy."""
+    install(session, "bridges", host, also=["mypy"])
+    tests = "tests/frameworks/test_export.py", f"tests/hosts/test_{host}.py"
+    session.run("pytest", "-q", *tests, env={"STANDARD_TOOL_HOSTS": host})
+    session.run("mypy", "--follow-imports=silent", f"src/standard_tool/integrations/{host}")
+
+
+@nox.session(default=False, tags=["ci"])
+def recipes(session):
+    """The manual's recipes for LiteLLM and the Claude Agent SDK."""
+    install(session, "mcp", also=["litellm", "claude-agent-sdk"])
+    session.run("pytest", "-q", "tests/hosts/test_recipes.py")
 
 
 @nox.session(python=PYTHONS, default=False, tags=["ci"])

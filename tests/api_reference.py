@@ -1,11 +1,13 @@
 """Makes docs/api.md from the public names' docstrings: python -m tests.api_reference"""
 
+import ast
 import inspect
 import pkgutil
 import re
 import textwrap
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import standard_tool
 import standard_tool_bridges
@@ -20,10 +22,28 @@ CONSTANTS = {"CASES": "Every case of the suite, to parametrize a test that calls
 SECTION = re.compile(r"^(Args|Attributes|Returns|Raises|Yields):\n((?:    .*\n?)+)", re.MULTILINE)
 
 
+def load(name):
+    """Import a module. An export whose framework is not in `all` is read from its source."""
+    if name.rpartition(".")[2] not in ("adk", "llamaindex", "strands"):
+        return import_module(name)
+    folder = Path(standard_tool.__file__).parents[1].joinpath(*name.split("."))
+    package, source = (
+        ast.parse((folder / file).read_text("utf-8")) for file in ("__init__.py", "_export.py")
+    )
+    statements = [
+        "from __future__ import annotations",
+        *(ast.unparse(node) for node in package.body if isinstance(node, ast.Assign)),
+        *(ast.unparse(node) for node in source.body if isinstance(node, ast.FunctionDef)),
+    ]
+    module = ModuleType(name, ast.get_docstring(package))
+    exec("\n".join(statements), vars(module))
+    return module
+
+
 def public_modules():
     for package in (standard_tool, standard_tool_bridges):
         found = pkgutil.walk_packages(package.__path__, f"{package.__name__}.")
-        modules = [package, *(import_module(each.name) for each in found if "._" not in each.name)]
+        modules = [package, *(load(each.name) for each in found if "._" not in each.name)]
         yield from (module for module in modules if hasattr(module, "__all__"))
 
 
@@ -66,7 +86,7 @@ def members(cls):
 def entries():
     """Yield the level, the heading and the docstring of each part. A name is described once."""
     described = {}
-    for module in public_modules():
+    for module in list(public_modules()):  # Held, so that no id is used twice.
         yield 2, module.__name__, module.__doc__
         repeats = {}
         for name in sorted(module.__all__, key=str.lower):

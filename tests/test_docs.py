@@ -17,7 +17,11 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=name)
+# The recipes need large packages, so tests/hosts/test_recipes.py runs them.
+RUNNABLE = [page for page in PAGES if examples(page) and page.name != "recipes.md"]
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=name)
 def test_examples_run(page, tmp_path):
     done = run_examples(page, tmp_path)
     assert done.returncode == 0, done.stderr

@@ -13,8 +13,8 @@ MODULES = {
     "standard_tool": (
         "Bridge Failure FromContext Issue Limits Media ReplyError SchemaError StandardSchemaV1 "
         "StandardToolV0 StandardToolValidationError Success Tool ToolCall ToolError "
-        "ToolDefinition ToolResult Toolset as_schema current_call report_progress standard_tool "
-        "tool with_formatted_output"
+        "ToolDefinition ToolResult Toolset approval_question as_schema current_call "
+        "report_progress standard_tool tool with_formatted_output"
     ),
     "standard_tool.bridging": (
         "Field FieldOptions Form Property TypeBridge TypeReader claimant descriptions dump_untyped "
@@ -24,15 +24,19 @@ MODULES = {
     "standard_tool.cli": "main",
     "standard_tool.conformance": "CASES Suite check_guest",
     "standard_tool.errors": "ReplyError SchemaError StandardToolValidationError ToolError",
+    "standard_tool.integrations.adk": "export",
     "standard_tool.integrations.docs": "markdown prompt",
+    "standard_tool.integrations.fastmcp": "export",
     "standard_tool.integrations.genkit": FRAMEWORK,
     "standard_tool.integrations.http": "app",
     "standard_tool.integrations.langchain": FRAMEWORK,
+    "standard_tool.integrations.llamaindex": "export",
     "standard_tool.integrations.mcp": "server tools_from",
     "standard_tool.integrations.openai_agents": FRAMEWORK,
     "standard_tool.integrations.openapi": "tools_from",
     "standard_tool.integrations.opentelemetry": "tracing",
     "standard_tool.integrations.pydantic_ai": FRAMEWORK,
+    "standard_tool.integrations.strands": "export",
     "standard_tool.providers.anthropic": PROVIDER,
     "standard_tool.providers.bedrock": PROVIDER,
     "standard_tool.providers.gemini": PROVIDER,

@@ -14,7 +14,7 @@ from starlette.testclient import TestClient
 
 from standard_tool import ToolError, Toolset, cli, integrations, providers, standard_tool
 from standard_tool.integrations import http, mcp
-from tests.frameworks.loops import LOOPS
+from tests.frameworks.loops import HOSTS, LOOPS
 from tests.http.pages import Page, post
 from tests.providers import wire
 
@@ -64,7 +64,7 @@ def command(tools, name, arguments):
 ROUTES = {
     **{str(api): partial(provider, api) for api in wire.ALL},
     **{f"{api}-async": partial(provider_async, api) for api in wire.ALL},
-    **{name.replace("-", "_"): partial(framework, loop) for name, loop in LOOPS.items()},
+    **{name.replace("-", "_"): partial(framework, LOOPS[name]) for name in HOSTS},
     "mcp": partial(mcp_client, "auto"),
     "mcp-legacy": partial(mcp_client, "legacy"),
     "http": json_api,
@@ -112,4 +112,5 @@ def test_every_module_that_runs_tools_is_among_the_routes():
         *pkgutil.iter_modules(integrations.__path__),
     ]
     public = {module.name for module in found if not module.name.startswith("_")}
-    assert public - ROUTES.keys() == {"docs", "openapi", "opentelemetry"}
+    tested_in_own_sessions = {"adk", "llamaindex", "strands"}
+    assert public - ROUTES.keys() - tested_in_own_sessions == {"docs", "openapi", "opentelemetry"}

@@ -1,7 +1,6 @@
 """Approval, in each framework's own way of pausing, and on tools imported from them."""
 
 import asyncio
-from contextlib import contextmanager
 
 import agents
 import genkit
@@ -10,74 +9,16 @@ import pytest
 from agents.testing import ScriptedModel, assistant_message, function_call
 from agents.tool_context import ToolContext
 from langchain_core.messages import AIMessage
+from langchain_core.tools import tool as langchain_tool
 from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.func import entrypoint, task
 from langgraph.graph import MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, Send
 
-from standard_tool import Toolset, tool
 from standard_tool.integrations import openai_agents, pydantic_ai as from_pydantic_ai
 from tests.frameworks.loops import LOOPS
-
-
-@pytest.fixture(params=LOOPS)
-def loop(request):
-    return LOOPS[request.param]
-
-
-class Bank:
-    def __init__(self, needs_approval=True):
-        self.paid, self.asked, self.audited = [], [], []
-
-        @tool(needs_approval=needs_approval)
-        def pay(amount: int, approved: bool = False) -> str:
-            """Pay."""
-            self.paid.append(amount)
-            return "paid"
-
-        self.tools = Toolset([pay], hooks=[self.audit])
-
-    @contextmanager
-    def audit(self, call):
-        yield
-        self.audited.append(call.result.kind)
-
-    def approve(self, arguments):
-        self.asked.append(arguments["amount"])
-        return arguments["amount"] % 2 == 0
-
-
-def payments(*amounts):
-    return [("pay", {"amount": amount, "approved": True}) for amount in amounts]
-
-
-def test_a_yes_runs_that_call_once_and_a_no_runs_nothing(loop):
-    bank = Bank()
-    seen = loop.run(loop.export(bank.tools), payments(2, 3, 4), approve=bank.approve)
-    assert (bank.asked, bank.paid) == ([2, 3, 4], [2, 4])
-    assert [answer == "paid" for answer in seen.answers] == [True, False, True]
-    assert bank.audited.count("ok") == 2
-
-
-def test_a_predicate_sees_the_repaired_arguments_and_the_context(loop):
-    bank = Bank(lambda call: call.arguments["amount"] > call.context)
-    exported = loop.export(bank.tools, context=loop.user_context)
-    loop.run(exported, payments("5", 101, 102), context=100, approve=bank.approve)
-    assert (bank.asked, bank.paid) == ([101, 102], [5, 102])
-
-
-def test_nobody_is_asked_about_bad_input(loop):
-    bank = Bank()
-    seen = loop.run(loop.export(bank.tools), payments("much"), approve=bank.approve)
-    assert (bank.asked, bank.paid) == ([], [])
-    assert "amount: " in seen.answers[0]
-
-
-def test_approval_is_asked_through_a_searchable_toolset(loop):
-    bank, answers = Bank(), [False, True]
-    calls = [("call_tool", {"name": "pay", "arguments": {"amount": n}}) for n in (1, 2)]
-    loop.run(loop.export(bank.tools.searchable()), calls, approve=lambda _: answers.pop(0))
-    assert (answers, bank.paid) == ([], [2])
+from tests.frameworks.test_export import Bank, payments
 
 
 def test_outside_a_run_nothing_can_ask_so_the_call_is_refused():
@@ -153,26 +94,100 @@ def test_only_a_clear_yes_resumes_a_graph_of_ones_own(answer, words):
     assert bank.paid == ([2] if words == "paid" else [])
 
 
+def graph_of(bank, route, node=ToolNode):
+    graph = StateGraph(MessagesState).add_node("tools", node(LOOPS["langchain"].export(bank.tools)))
+    return graph.set_conditional_entry_point(lambda state: route(state["messages"][-1]))
+
+
+def by_hand(tools):
+    """A node that runs the calls itself, and passes on no ids."""
+
+    def node(state):
+        calls = state["messages"][-1].tool_calls
+        return {"messages": [tools[0].invoke(call["args"]) for call in calls]}
+
+    return node
+
+
+def reply_of(*amounts):
+    calls = [{"name": "pay", "args": {"amount": n}, "id": str(n)} for n in amounts]
+    return AIMessage("", tool_calls=calls)
+
+
+OPTIONS = {"config": {"configurable": {"thread_id": 1}}}
+SHARED_TASKS = {
+    "an edge": (lambda reply: "tools", ToolNode),
+    "one Send of the calls": (lambda reply: Send("tools", reply.tool_calls), ToolNode),
+    "one Send of the state": (lambda reply: Send("tools", {"messages": [reply]}), ToolNode),
+    "a node written by hand": (lambda reply: "tools", by_hand),
+}
+
+
 @pytest.mark.parametrize("loop", ["langchain", "langchain-async"], indirect=True)
-@pytest.mark.parametrize("shares_a_task", [True, False])
-def test_of_several_waiting_calls_each_approved_one_runs_once(loop, shares_a_task):
-    bank = Bank()
-    calls = [{"name": "pay", "args": {"amount": n}, "id": str(n)} for n in (2, 4, 6)]
-    reply = AIMessage("", tool_calls=calls)
-    route = "tools" if shares_a_task else [Send("tools", [call]) for call in reply.tool_calls]
-    graph = StateGraph(MessagesState).add_node(ToolNode(loop.export(bank.tools)))
-    graph.set_conditional_entry_point(lambda _: route)
-    graph, options = graph.compile(InMemorySaver()), {"config": {"configurable": {"thread_id": 1}}}
+@pytest.mark.parametrize("shape", SHARED_TASKS)
+@pytest.mark.parametrize("amounts", [(5, 5000), (1, 5000)], ids=repr)
+def test_a_call_that_shares_its_task_cannot_pause_until_it_is_made_alone(loop, shape, amounts):
+    bank = Bank(lambda call: call.arguments["amount"] > 1)
+    graph = graph_of(bank, *SHARED_TASKS[shape]).compile(InMemorySaver())
 
-    state = loop.invoke(graph, {"messages": [reply]}, options)
-    questions = state["__interrupt__"]
-    asked = [question.value["action_requests"][0]["args"]["amount"] for question in questions]
-    state = loop.invoke(graph, Command(resume={each.id: True for each in questions}), options)
-
+    state = loop.invoke(graph, {"messages": [reply_of(*amounts)]}, OPTIONS)
     assert "__interrupt__" not in state
-    assert sorted(bank.paid) == sorted(asked)
-    refused = sum("Make it again" in message.content for message in state["messages"])
-    assert (len(asked), refused) == ((1, 2) if shares_a_task else (3, 0))
+    assert "Make it again" in state["messages"][-1].content
+    harmless = [amount for amount in amounts if amount == 1]
+    assert bank.paid == harmless
+
+    assert "__interrupt__" in loop.invoke(graph, {"messages": [reply_of(5000)]}, OPTIONS)
+    loop.invoke(graph, Command(resume=True), OPTIONS)
+    assert bank.paid == [*harmless, 5000]
+
+
+@pytest.mark.parametrize("loop", ["langchain", "langchain-async"], indirect=True)
+def test_a_yes_finds_its_call_in_a_graph_that_shares_only_the_checkpoints(loop):
+    def start():
+        bank = Bank(lambda call: call.arguments["amount"] > 1)
+        graph = graph_of(bank, lambda reply: [Send("tools", [call]) for call in reply.tool_calls])
+        return bank, graph.compile(checkpoints)
+
+    checkpoints = InMemorySaver()
+    before, graph = start()
+    state = loop.invoke(graph, {"messages": [reply_of(5000, 1, 5)]}, OPTIONS)
+    ids = {q.value["action_requests"][0]["args"]["amount"]: q.id for q in state["__interrupt__"]}
+    after, graph = start()
+    loop.invoke(graph, Command(resume={ids[5]: True}), OPTIONS)
+    assert (before.paid, after.paid) == ([1], [5])
+    loop.invoke(graph, Command(resume={ids[5000]: False}), OPTIONS)
+    assert after.paid == [5]
+
+
+def test_a_call_that_another_langchain_tool_makes_can_pause():
+    bank, loop = Bank(), LOOPS["langchain"]
+    (native,) = loop.export(bank.tools)
+
+    @langchain_tool
+    def pay_double(amount: int) -> str:
+        """Pay twice as much."""
+        return native.invoke({"amount": 2 * amount})
+
+    loop.run([pay_double], [("pay_double", {"amount": 1})], approve=bank.approve)
+    assert (bank.asked, bank.paid) == ([2], [2])
+
+
+def test_a_task_of_the_functional_api_can_pause():
+    bank = Bank()
+    (native,) = LOOPS["langchain"].export(bank.tools)
+
+    @task
+    def pay(call):
+        return native.invoke(call)
+
+    @entrypoint(InMemorySaver())
+    def run(reply):
+        return [pay(call).result() for call in reply.tool_calls]
+
+    run.invoke(reply_of(5, 5000), **OPTIONS)
+    run.invoke(Command(resume=True), **OPTIONS)
+    run.invoke(Command(resume={"type": "reject"}), **OPTIONS)
+    assert bank.paid == [5]
 
 
 def erase(path: str, recursive: bool = True) -> str:

@@ -1,19 +1,21 @@
+"""What every export does, in its framework's real loop. This module imports no framework."""
+
 import asyncio
 import datetime
 import json
+import re
+import time
+from contextlib import contextmanager
 from decimal import Decimal
 from types import SimpleNamespace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-import agents
 import attrs
 import cattrs
 import marshmallow
 import msgspec
-import openai
 import pydantic
 import pytest
-from agents.tool_context import ToolContext
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
 
 from standard_tool import (
@@ -23,16 +25,12 @@ from standard_tool import (
     ToolError,
     Toolset,
     as_schema,
+    report_progress,
     standard_tool,
     tool,
 )
 from standard_tool_bridges.attrs import AttrsSchema
-from tests.frameworks.loops import LOOPS
-
-
-@pytest.fixture(params=LOOPS)
-def loop(request):
-    return LOOPS[request.param]
+from tests.frameworks.loops import FORBIDDEN
 
 
 class Model(pydantic.BaseModel):
@@ -79,6 +77,14 @@ BRIDGES = {
 }
 
 
+def properties(schema):
+    """A schema's properties, without the descriptions that Strands makes up."""
+    return {
+        name: {key: value for key, value in each.items() if value != f"Property {name}"}
+        for name, each in schema["properties"].items()
+    }
+
+
 def returning(value):
     return standard_tool(name="give", description="Give a value.", execute=lambda: value)
 
@@ -108,7 +114,7 @@ def test_bad_calls_then_the_correction_then_the_result(loop, bridge):
 
     seen = loop.run(loop.export(tools), [("echo", arguments) for arguments in [*bad, good]])
 
-    assert seen.schemas["echo"]["properties"] == RAW["properties"]
+    assert properties(seen.schemas["echo"]) == RAW["properties"]
     assert seen.answers[:-1] == [tools.call("echo", arguments).text for arguments in bad]
     for answer, key in zip(seen.answers, ["config", "self", "confg", "self"], strict=False):
         assert f"input validation failed: {key}: " in answer
@@ -126,7 +132,7 @@ def test_no_name_is_taken_by_the_framework(loop):
     seen = loop.run(loop.export(echo), [("echo", sent)])
 
     assert json.loads(seen.answers[0]) == sent
-    assert seen.schemas["echo"]["properties"] == schema["properties"]
+    assert properties(seen.schemas["echo"]) == schema["properties"]
 
 
 @pytest.mark.parametrize(
@@ -183,7 +189,12 @@ def test_hooks_see_the_call_and_its_id_and_can_stop_it(loop):
     tools = Toolset([count], hooks=[guard])
     seen = loop.run(loop.export(tools), [("count", {"labels": {"a": "2"}})])
     assert seen.answers == ["not allowed"]
-    assert calls == [(None if loop is LOOPS["genkit"] else "0", {"labels": {"a": 2}})]
+    ((id, arguments),) = calls
+    assert arguments["labels"] == {"a": 2}
+    if loop.name == "fastmcp":  # There it is the request's.
+        assert id.isdigit()
+    else:
+        assert id == (None if loop.name in ("genkit", "llamaindex") else "0")
 
 
 def test_images_and_files_arrive_in_the_frameworks_own_form(loop):
@@ -192,37 +203,6 @@ def test_images_and_files_arrive_in_the_frameworks_own_form(loop):
     seen = loop.run(loop.export(report), [("give", {})])
     assert seen.media == [("image/png", b"\x89PNG"), ("application/pdf", b"%PDF")]
     assert json.loads(seen.answers[0]) == Toolset([report]).call("give").data
-
-
-@pytest.mark.parametrize(
-    ("name", "media_type", "is_sent"),
-    [
-        ("langchain", "audio/wav", False),
-        ("openai-agents", "audio/wav", False),
-        ("pydantic-ai", "audio/wav", True),
-        ("pydantic-ai", "text/x-python", True),
-        ("pydantic-ai", "image/x-unheard-of", False),
-        ("genkit", "audio/wav", True),
-    ],
-)
-def test_media_that_a_framework_cannot_take_becomes_a_note(name, media_type, is_sent):
-    loop = LOOPS[name]
-    seen = loop.run(loop.export(returning(Media(b"RIFF", media_type))), [("give", {})])
-    assert seen.media == ([(media_type, b"RIFF")] if is_sent else [])
-    assert ("take" in seen.answers[0]) is not is_sent
-
-
-@pytest.mark.parametrize("chosen_by", ["agent", "run", "provider"])
-def test_a_chat_completions_agent_reads_a_note_where_its_sdk_would_drop_an_image(chosen_by):
-    client = openai.AsyncOpenAI(api_key="unused")
-    model = agents.OpenAIChatCompletionsModel("unused", client)
-    provider = agents.OpenAIProvider(openai_client=client, use_responses=chosen_by != "provider")
-    run = ToolContext(None, tool_name="give", tool_call_id="1", tool_arguments="")
-    run.agent = agents.Agent(name="agent", model=model if chosen_by == "agent" else "unused")
-    run.run_config = agents.RunConfig(model if chosen_by == "run" else None, provider)
-    (native,) = LOOPS["openai-agents"].export(returning(Media(b"\x89PNG", "image/png")))
-    _, note = asyncio.run(native.on_invoke_tool(run, "{}"))
-    assert "was not sent" in note.text
 
 
 def test_a_context_that_is_no_function_is_refused_at_once(loop):
@@ -269,27 +249,9 @@ def count(labels: dict[str, int], scale: int = 1) -> int:
 
 
 def test_the_toolsets_own_settings_apply(loop):
-    calls = [("count", {"labels": {"a": "2"}, "scale": None})]
+    calls = [("count", {"labels": {"a": "2"}})]
     assert loop.run(loop.export(count), calls).answers == ["2"]
     assert "labels.a" in loop.run(loop.export(Toolset([count], repair=False)), calls).answers[0]
-
-
-@pytest.mark.parametrize("name", ["pydantic-ai", "openai-agents", "genkit"])
-def test_broken_argument_text_is_an_error_like_any_other(name):
-    """LangChain is left out: its model classes parse the text, so no tool ever sees it."""
-    good = json.dumps({"labels": {"a": 2}})
-    bad = ['{"labels": ', "[1, 2]", "5", "nonsense", '{"labels": {"a": NaN}}', "[" * 300]
-    mended = [json.dumps(good), json.dumps({"arguments": good}), f"```json\n{good}\n```"]
-    if name != "openai-agents":  # Its runner raises on a lone surrogate before any tool is called.
-        bad += ['{"labels": {"\\ud800": 1}}']
-
-    seen = LOOPS[name].run(
-        LOOPS[name].export(count), [("count", text) for text in [*bad, *mended, good]]
-    )
-
-    results = [Toolset([count]).call("count", text) for text in bad]
-    assert all(result.is_error for result in results)
-    assert seen.answers == [*(result.text for result in results), *"2222"]
 
 
 def test_a_foreign_tool_is_validated(loop):
@@ -305,20 +267,185 @@ def test_a_foreign_tool_is_validated(loop):
     assert seen.answers[1] == "8"
 
 
-def test_a_renamed_langchain_tool_still_finds_its_handler():
-    (native,) = LOOPS["langchain"].export(count)
-    native.name = "add_up"
-    assert native.invoke({"labels": {"a": 2}}) == "2"
+class Bank:
+    def __init__(self, needs_approval=True):
+        self.paid, self.asked, self.audited = [], [], []
+
+        @tool(needs_approval=needs_approval)
+        def pay(amount: int, approved: bool = False) -> str:
+            """Pay."""
+            self.paid.append(amount)
+            return "paid"
+
+        self.tools = Toolset([pay], hooks=[self.audit])
+
+    @contextmanager
+    def audit(self, call):
+        yield
+        self.audited.append(call.result.kind)
+
+    def approve(self, arguments):
+        self.asked.append(arguments["amount"])
+        return arguments["amount"] % 2 == 0
 
 
-def test_hints_are_carried_where_the_framework_has_a_place_for_them():
-    hinted = standard_tool(
-        name="peek", description="Peek.", annotations={"readOnlyHint": True}, execute=lambda: 1
+def payments(*amounts):
+    return [("pay", {"amount": amount, "approved": True}) for amount in amounts]
+
+
+def test_a_yes_runs_that_call_once_and_a_no_runs_nothing(loop):
+    bank = Bank()
+    seen = loop.run(loop.export(bank.tools), payments(2, 3, 4), approve=bank.approve)
+    assert (bank.asked, bank.paid) == ([2, 3, 4], [2, 4])
+    assert [answer == "paid" for answer in seen.answers] == [True, False, True]
+    assert bank.audited.count("ok") == 2
+
+
+def test_a_predicate_sees_the_repaired_arguments_and_the_context(loop):
+    bank = Bank(lambda call: call.arguments["amount"] > call.context)
+    exported = loop.export(bank.tools, context=loop.user_context)
+    loop.run(exported, payments("5", 101, 102), context=100, approve=bank.approve)
+    assert (bank.asked, bank.paid) == ([101, 102], [5, 102])
+
+
+def test_nobody_is_asked_about_bad_input(loop):
+    bank = Bank()
+    seen = loop.run(loop.export(bank.tools), payments("much"), approve=bank.approve)
+    assert (bank.asked, bank.paid) == ([], [])
+    assert "amount: " in seen.answers[0]
+
+
+def test_approval_is_asked_through_a_searchable_toolset(loop):
+    bank, answers = Bank(), [False, True]
+    calls = [("call_tool", {"name": "pay", "arguments": {"amount": n}}) for n in (1, 2)]
+    loop.run(loop.export(bank.tools.searchable()), calls, approve=lambda _: answers.pop(0))
+    assert (answers, bank.paid) == ([], [2])
+
+
+def test_each_answer_goes_to_its_own_call_and_nothing_runs_twice(loop):
+    bank = Bank(lambda call: call.arguments["amount"] > 1)
+    loop.run(loop.export(bank.tools), [payments(5001, 1, 6)], approve=bank.approve)
+    assert (sorted(bank.asked), sorted(bank.paid)) == ([6, 5001], [1, 6])
+
+
+def test_one_yes_does_not_run_two_equal_calls(loop):
+    bank, answers = Bank(), [True, False]
+    loop.run(loop.export(bank.tools), [payments(2, 2)], approve=lambda _: answers.pop(0))
+    assert bank.paid == [2]
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [
+        {"env": "prod"},
+        {"env": "Prod"},
+        {"env": " prod"},
+        {"env": None},
+        {"env": "test", "force": "true"},
+        {"env": "test", "also": '["prod"]'},
+        {"env": "test", "also": ["PROD"]},
+        {"env": "Prod", "copies": "2"},
+        {"env": "test", "arguments": {"env": "prod"}},
+        {"arguments": {"env": "prod"}},
+    ],
+    ids=repr,
+)
+def test_no_repair_gets_past_the_frameworks_own_guard(loop, sent):
+    deployed = []
+    Env = Literal["prod", "test"]
+
+    @tool
+    def deploy(
+        env: Env = "prod", force: bool = False, also: tuple[Env, ...] = (), copies: int = 1
+    ) -> None:
+        """Deploy."""
+        deployed.append((env, copies))
+
+    def forbids(arguments):
+        default = None if "arguments" in arguments else "prod"
+        targets = [arguments.get("env", default), *arguments.get("also", ())]
+        return "prod" in targets or arguments.get("force") is True
+
+    calls = [("deploy", sent), ("deploy", {"env": "test", "copies": "3"})]
+    seen = loop.run(loop.export(deploy), calls, forbids=forbids)
+    assert deployed == [("test", 3)]
+    assert (FORBIDDEN if sent == {"env": "prod"} else "validation failed") in seen.answers[0]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_sequential_tools_run_one_at_a_time(loop, is_async):
+    account = SimpleNamespace(balance=0)
+
+    def add(amount: int) -> None:
+        """Add."""
+        balance = account.balance
+        time.sleep(0.02)
+        account.balance = balance + amount
+
+    async def add_async(amount: int) -> None:
+        """Add."""
+        balance = account.balance
+        await asyncio.sleep(0.02)
+        account.balance = balance + amount
+
+    tools = [tool(add_async if is_async else add, name=name, sequential=True) for name in "ab"]
+    reply = [("a", {"amount": 1}), ("a", {"amount": 10}), ("b", {"amount": 100})]
+    loop.run(loop.export(tools), [reply])
+    assert account.balance == 111
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_progress_reaches_the_program_where_the_framework_has_a_place_for_it(loop, is_async):
+    def work() -> str:
+        """Work."""
+        report_progress(1, 2, "half")
+        report_progress(2)
+        return "finished"
+
+    async def work_async() -> str:
+        """Work."""
+        return work()
+
+    seen = loop.run(
+        loop.export(tool(work_async if is_async else work, name="work")), [("work", {})]
     )
-    assert LOOPS["langchain"].export(hinted)[0].metadata == {"readOnlyHint": True}
-    assert LOOPS["pydantic-ai"].export(hinted)[0].tool_def.annotations.read_only is True
+    assert seen.answers == ["finished"]
+    has_place = loop.name not in ("openai-agents", "genkit")
+    assert seen.progress == ([(1, 2, "half"), (2, None, None)] if has_place else [])
 
 
-def test_pydantic_ai_is_told_to_run_a_sequential_tool_alone():
-    natives = LOOPS["pydantic-ai"].export([count, count.replace(name="alone", sequential=True)])
-    assert [native.tool_def.sequential for native in natives] == [False, True]
+def test_a_name_is_one_that_every_provider_takes(loop):
+    tools = Toolset([count]).prefixed("shop.orders/")
+    (name,) = (definition.name for definition in tools.definitions())
+    seen = loop.run(loop.export(tools), [(name, {"labels": {"a": 2}})])
+    assert re.fullmatch(r"[\w-]{1,64}", *seen.schemas)
+    assert seen.answers == ["2"]
+
+
+def test_an_output_schema_is_passed_on_where_the_framework_has_a_place_for_it(loop):
+    @tool
+    def give() -> Struct:
+        """Give."""
+        return Struct("me", 1)
+
+    seen = loop.run(loop.export(give), [("give", {})])
+    assert json.loads(seen.answers[0]) == {"self": "me", "config": 1}
+    if not loop.name.startswith(("langchain", "openai-agents", "llamaindex")):
+        assert seen.output_schemas["give"]["properties"].keys() == {"self", "config"}
+
+
+class Node(msgspec.Struct):
+    value: Any
+    children: list["Node"] = []
+
+
+def test_recursion_and_values_of_any_type_survive(loop):
+    @tool
+    def grow(tree: Node, value: Any) -> list[Node]:
+        """Grow."""
+        return [Node(value, [tree])]
+
+    tree = {"value": None, "children": [{"value": "a", "children": []}]}
+    seen = loop.run(loop.export(grow), [("grow", {"tree": tree, "value": 5})])
+    assert json.loads(seen.answers[0]) == [{"value": 5, "children": [tree]}]
+    assert "number" in seen.schemas["grow"]["properties"]["value"].get("type", ["number"])

@@ -24,7 +24,7 @@ from standard_tool.integrations import (
     openai_agents as from_agents,
     pydantic_ai as from_pydantic_ai,
 )
-from tests.frameworks.loops import LOOPS
+from tests.frameworks.loops import HOSTS, LOOPS
 
 
 class Stay(pydantic.BaseModel):
@@ -110,7 +110,7 @@ def test_a_crash_is_an_error_and_is_masked(tools, city, kind):
     assert "booking_id" not in result.text
 
 
-@pytest.mark.parametrize("loop", LOOPS)
+@pytest.mark.parametrize("loop", HOSTS)
 def test_a_tool_of_one_framework_runs_in_another(tools, loop):
     seen = LOOPS[loop].run(LOOPS[loop].export(tools), [("book", {}), ("book", {"stay": PARIS})])
     assert "stay: " in seen.answers[0]

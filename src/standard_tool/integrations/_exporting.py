@@ -1,26 +1,56 @@
-"""What the exports to frameworks and to MCP share."""
+"""What the exports to frameworks share. Like them, it uses only the public API."""
 
+import asyncio
+import hashlib
 import inspect
-from collections.abc import Callable, Hashable
+import json
+import mimetypes
+from base64 import b64encode
+from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any
+from typing import Any, cast
 
-from standard_tool import Toolset
-from standard_tool._tools import (
-    Request,
-    ToolDescription,
-    Tools,
-    as_toolset,
-    describe_tools,
-    wait,
+from standard_tool import (
+    Media,
+    StandardToolV0,
+    ToolCall,
+    ToolDefinition,
+    ToolResult,
+    Toolset,
+    standard_tool,
 )
 
-ToContext = Callable[[Any], Any]
+Tools = StandardToolV0 | Iterable[StandardToolV0]
+OnProgress = Callable[[dict[str, Any]], object]
 
 DECLINED = "The user declined this call, so it did not run."
+ASK_ALONE = (
+    "This call needs approval, which cannot be asked for beside the reply's other calls, "
+    "so it did not run. Make it again, as the only call of a reply."
+)
+COMMON_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 _MAX_CLAIMS = 10_000
+
+
+def exports(tools: Tools, context: Callable[[Any], Any] | None) -> list["Export"]:
+    if not (context is None or callable(context)):
+        raise TypeError(
+            "context must be a function of the framework's run context; "
+            "for a fixed value, pass context=lambda _: value"
+        )
+    if not isinstance(tools, Toolset):
+        is_one = hasattr(tools, "execute") or not isinstance(tools, Iterable)
+        tools = Toolset(cast(Iterable[StandardToolV0], [tools] if is_one else tools))
+    to_context, turns = context or (lambda run: run), Turns()
+    return [
+        Export(tools, tool, to_context, turns if tool.sequential else None)
+        for tool in tools.definitions()
+    ]
 
 
 @dataclass(frozen=True)
@@ -28,38 +58,91 @@ class Export:
     """One tool of a toolset, with what a framework needs to call it."""
 
     toolset: Toolset
-    tool: ToolDescription
-    to_context: ToContext | None
+    tool: ToolDefinition
+    to_context: Callable[[Any], Any]
+    turns: "Turns | None"
 
-    def request(self, run_context: Any, arguments: Any, id: str | None) -> Request:
-        context = self._context(run_context)
-        if self.to_context and inspect.isawaitable(context):
-            context = wait(context, self.tool.name)
-        return Request(self.tool.name, arguments, context, id)
+    def call(self, run: Any, arguments: Any, id: str | None = None) -> "Call":
+        context = self.to_context(run)
+        if inspect.isawaitable(context):
+            context = _wait(context)
+        return Call(self, arguments, context, id)
 
-    async def arequest(
-        self, run_context: Any, arguments: Any, id: str | None, approved: bool = False
-    ) -> Request:
-        context = await maybe_await(self._context(run_context))
-        return Request(self.tool.name, arguments, context, id, approved)
-
-    def _context(self, run_context: Any) -> Any:
-        return self.to_context(run_context) if self.to_context else run_context
+    async def acall(self, run: Any, arguments: Any, id: str | None = None) -> "Call":
+        return Call(self, arguments, await maybe_await(self.to_context(run)), id)
 
 
-def exports(tools: Tools, context: ToContext | None) -> list[Export]:
-    toolset = as_toolset(tools)
-    if not (context is None or callable(context)):
-        raise TypeError(
-            "context must be a function of the framework's run context; "
-            "for a fixed value, pass context=lambda _: value"
+@dataclass(frozen=True)
+class Call:
+    """A call that a framework has passed on, after its own guards have seen the arguments."""
+
+    source: Export
+    arguments: Any
+    context: Any
+    id: str | None
+
+    def pending(self) -> ToolCall | None:
+        return self._to(self.source.toolset.pending)  # type: ignore[no-any-return]
+
+    def apending(self) -> Awaitable[ToolCall | None]:
+        return self._to(self.source.toolset.apending)  # type: ignore[no-any-return]
+
+    def run(self, approved: bool = False, on_progress: OnProgress | None = None) -> ToolResult:
+        options = {"approved": approved, "on_progress": self._listener(on_progress)}
+        with self._turn() as earlier:
+            if earlier:
+                earlier.result()
+            return cast(ToolResult, self._to(self.source.toolset.call, **options))
+
+    async def arun(
+        self, approved: bool = False, on_progress: OnProgress | None = None
+    ) -> ToolResult:
+        options = {"approved": approved, "on_progress": self._listener(on_progress)}
+        with self._turn() as earlier:
+            if earlier:
+                await asyncio.wrap_future(earlier)
+            return cast(ToolResult, await self._to(self.source.toolset.acall, **options))
+
+    def _to(self, method: Callable[..., Any], **options: Any) -> Any:
+        name = self.source.tool.name
+        return method(
+            name, self.arguments, context=self.context, id=self.id, guarded=True, **options
         )
-    return [Export(toolset, tool, context) for tool in describe_tools(toolset)]
+
+    def _turn(self) -> AbstractContextManager[Future[None] | None]:
+        return self.source.turns.take() if self.source.turns else nullcontext()
+
+    def _listener(self, send: OnProgress | None) -> Callable[..., object] | None:
+        def listen(done: float, total: float | None, message: str | None) -> object:
+            about = {"tool_name": self.source.tool.name, "tool_call_id": self.id}
+            return send and send({**about, "done": done, "total": total, "message": message})
+
+        return send and listen
 
 
-async def maybe_await(value: Any) -> Any:
-    """The result of a user's function that may be async."""
-    return await value if inspect.isawaitable(value) else value
+class Turns:
+    """A queue in which `sequential` calls wait, from any thread or event loop."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._last: Future[None] = Future()
+        self._last.set_result(None)
+        # Calls that a handler makes, as through a sub-agent, must not wait for that handler.
+        self._inner: ContextVar[Turns] = ContextVar("inner")
+
+    @contextmanager
+    def take(self) -> Iterator[Future[None]]:
+        """Join the queue. The future is done once every earlier call has ended."""
+        queue, mine = self._inner.get(self), Future[None]()
+        mine.set_running_or_notify_cancel()  # So the next call's cancellation cannot end this turn.
+        with queue._lock:
+            earlier, queue._last = queue._last, mine
+        token = self._inner.set(Turns())
+        try:
+            yield earlier
+        finally:
+            self._inner.reset(token)
+            earlier.add_done_callback(lambda _: mine.set_result(None))
 
 
 class Claims:
@@ -76,3 +159,60 @@ class Claims:
             if len(self._owners) > _MAX_CLAIMS:
                 del self._owners[next(iter(self._owners))]
         return owner == claimant
+
+
+async def maybe_await(value: Any) -> Any:
+    """The result of a user's function that may be async."""
+    return await value if inspect.isawaitable(value) else value
+
+
+def _wait(awaitable: Awaitable[Any]) -> Any:
+    """Await on the lasting loop that `call` has for async tools, so that shared clients work."""
+    outcome: Future[Any] = Future()
+
+    async def settle() -> None:
+        try:
+            outcome.set_result(await awaitable)
+        except Exception as error:
+            outcome.set_exception(error)
+
+    Toolset([standard_tool(name="context", description="", execute=settle)]).call("context")
+    return outcome.result(0)
+
+
+def fingerprint(call: ToolCall) -> str:
+    """Equal, in every process, for calls to one tool with the same arguments."""
+    text = json.dumps([call.name, call.arguments], sort_keys=True)
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def is_yes(answer: object) -> bool:
+    return answer is True or (isinstance(answer, str) and answer.strip().lower() in ("y", "yes"))
+
+
+def output_of(result: ToolResult) -> Any:
+    """What a model that takes data should read: `data`, unless `text` is not just its JSON."""
+    try:
+        return result.data if json.loads(result.text) == result.data else result.text
+    except (ValueError, RecursionError):
+        return result.text
+
+
+def to_base64(media: Media) -> str:
+    return b64encode(media.data).decode()
+
+
+def data_url(media: Media) -> str:
+    return f"data:{media.media_type};base64,{to_base64(media)}"
+
+
+def file_name(media: Media) -> str:
+    """OpenAI requires a name, and tells the file's type by its suffix."""
+    name = media.name or "file"
+    suffix = mimetypes.guess_extension(media.media_type.partition(";")[0]) or ""
+    return name if "." in name else name + suffix
+
+
+def unsent(media: Media, reason: str) -> str:
+    """What a model reads in place of media that cannot be sent."""
+    return f"[The file {file_name(media)!r} ({media.media_type}) was not sent: {reason}.]"

@@ -1,21 +1,25 @@
 """Standard tools in Genkit."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from genkit import Interrupt, Part, Tool, ToolRunContext, response, tool as genkit_tool
 
-from standard_tool import StandardToolV0
-from standard_tool._attachments import data_url
-from standard_tool._tools import adispatch, apending_call, for_model
-from standard_tool.integrations._exporting import DECLINED, Export, exports
+from standard_tool.integrations._exporting import (
+    DECLINED,
+    Export,
+    Tools,
+    data_url,
+    exports,
+    output_of,
+)
 
 # A restart is a yes, unless its metadata says no under one of these keys.
 _APPROVAL_KEYS = ("tool_approved", "toolApproved", "approved")
 
 
 def export(
-    tools: StandardToolV0 | Iterable[StandardToolV0],
+    tools: Tools,
     *,
     context: Callable[[ToolRunContext], Any] | None = None,
 ) -> list[Tool]:
@@ -39,21 +43,23 @@ def export(
 
 
 def _export(source: Export) -> Tool:
-    async def call(arguments: Any, run: ToolRunContext) -> Any:
-        metadata = run.resumed_metadata or {}
-        approved = run.is_resumed() and all(metadata.get(key, True) for key in _APPROVAL_KEYS)
-        # Genkit does not tell a tool its call's id.
-        request = await source.arequest(run, arguments, None, approved)
-        if not run.is_resumed() and (waiting := await apending_call(source.toolset, request)):
+    async def invoke(arguments: Any, run: ToolRunContext) -> Any:
+        if not all((run.resumed_metadata or {}).get(key, True) for key in _APPROVAL_KEYS):
+            return DECLINED
+        call = await source.acall(run, arguments)  # Genkit does not tell a tool its call's id.
+        if not run.is_resumed() and (waiting := await call.apending()):
             raise Interrupt({"name": waiting.name, "arguments": waiting.arguments})
-        result = await adispatch(source.toolset, request)
+        result = await call.arun(run.is_resumed())
         # Genkit has no error result, and any exception ends the run.
         if result.is_error:
-            return DECLINED if run.is_resumed() and result.kind == "needs_approval" else result.text
+            return result.text
         parts = [Part.from_media(data_url(media), media.media_type) for media in result.media]
-        return response(for_model(result), parts=parts) if parts else for_model(result)
+        return response(output_of(result), parts=parts) if parts else output_of(result)
 
     tool = source.tool
-    return genkit_tool(
-        call, name=tool.name, description=tool.description, input_schema=tool.parameters()
-    )
+    action = genkit_tool(
+        invoke, name=tool.name, description=tool.description, input_schema=tool.input_schema
+    ).action()
+    # `genkit.tool` takes an output schema only from a return annotation.
+    action.metadata["originalOutputSchema"] = tool.output_schema
+    return Tool(action, original_output_schema=tool.output_schema)

@@ -1,37 +1,37 @@
 """Standard tools in LangChain."""
 
-import json
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import is_dataclass
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, ToolException
-from pydantic import Field
+from pydantic import BaseModel, Field
 
-from standard_tool import Media, StandardToolV0, ToolCall, ToolResult
-from standard_tool._attachments import COMMON_IMAGES, file_name, to_base64
-from standard_tool._tools import (
-    Request,
-    adispatch,
-    apending_call,
-    dispatch,
-    pending_call,
+from standard_tool import Media, ToolCall, ToolResult
+from standard_tool.integrations._exporting import (
+    ASK_ALONE,
+    COMMON_IMAGES,
+    DECLINED,
+    Call,
+    Claims,
+    OnProgress,
+    Tools,
+    exports,
+    file_name,
+    fingerprint,
+    to_base64,
+    unsent,
 )
-from standard_tool.integrations._exporting import DECLINED, Claims, exports
-from standard_tool.media import unsent_note
 
 _Content = str | list[dict[str, Any]]
 
-_ASK_AGAIN = (
-    "This call needs approval, and only one call of a reply can ask for that, so it did not run. "
-    "Make it again."
-)
 _paused_tasks = Claims()
 
 
 def export(
-    tools: StandardToolV0 | Iterable[StandardToolV0],
+    tools: Tools,
     *,
     context: Callable[[RunnableConfig], Any] | None = None,
 ) -> list[BaseTool]:
@@ -55,7 +55,7 @@ def export(
         _Exported(
             name=each.tool.name,
             description=each.tool.description,
-            args_schema=each.tool.parameters(),
+            args_schema=each.tool.input_schema,
             metadata=each.tool.annotations or None,
             handle_tool_error=True,
             source=each,
@@ -72,58 +72,99 @@ class _Exported(BaseTool):
         return (tool_input, tool_call_id), {}
 
     def _run(self, arguments: Any, call_id: str | None) -> _Content:
-        toolset = self.source.toolset
-        request = self.source.request(ensure_config(), arguments, call_id)
-        request, denial = _review(request, pending_call(toolset, request))
-        return _content(dispatch(toolset, request), denial)
+        call = self.source.call(ensure_config(), arguments, call_id)
+        return _content(call.run(_approved(call, call.pending()), _stream_writer()))
 
     async def _arun(self, arguments: Any, call_id: str | None) -> _Content:
-        toolset = self.source.toolset
-        request = await self.source.arequest(ensure_config(), arguments, call_id)
-        request, denial = _review(request, await apending_call(toolset, request))
-        return _content(await adispatch(toolset, request), denial)
+        call = await self.source.acall(ensure_config(), arguments, call_id)
+        return _content(await call.arun(_approved(call, await call.apending()), _stream_writer()))
 
 
-def _review(request: Request, waiting: ToolCall | None) -> tuple[Request, str | None]:
-    """Ask for approval if needed. Return the request to make, and a message if it is denied."""
-    if waiting is None:
-        return request, None
-    if not _may_pause(waiting):
-        return request, _ASK_AGAIN
+def _in_graph() -> bool:
+    return "__pregel_read" in ensure_config()["configurable"]
+
+
+def _stream_writer() -> OnProgress | None:
+    if not _in_graph():
+        return None
+    from langgraph.config import get_stream_writer
+
+    return get_stream_writer()
+
+
+def _approved(call: Call, waiting: ToolCall | None) -> bool:
+    """Pause the graph to ask about a waiting call. A no is raised as the call's error."""
+    if waiting is None or not _in_graph():
+        return False
+    if not _may_pause(call, waiting):
+        raise ToolException(ASK_ALONE)
+    from langgraph.types import interrupt
+
     question = {
         "action_requests": [{"name": waiting.name, "args": waiting.arguments}],
         "review_configs": [
             {"action_name": waiting.name, "allowed_decisions": ["approve", "reject"]}
         ],
     }
-    try:
-        from langgraph.types import interrupt
-
-        answer = interrupt(question)
-    except (ImportError, KeyError):  # Outside a graph, nothing can pause.
-        return request, None
-    match answer:
+    match interrupt(question):
         case True | {"type": "approve"} | {"decisions": [{"type": "approve"}]}:
-            return replace(request, approved=True), None
+            return True
         case {"message": str(reason)} | {"decisions": [{"message": str(reason)}]}:
-            return request, f"{DECLINED} Their reason: {reason}"
-    return request, DECLINED
+            raise ToolException(f"{DECLINED} Their reason: {reason}")
+    raise ToolException(DECLINED)
 
 
-def _may_pause(call: ToolCall) -> bool:
-    """Let only one call pause each task of a graph.
+def _may_pause(call: Call, waiting: ToolCall) -> bool:
+    """Whether the call has its graph's task to itself.
 
-    A plain `ToolNode` runs all of a reply's calls in one task, which LangGraph runs anew for each
-    answer. A second pause would repeat the call that was approved first, or take its answer.
+    LangGraph resumes by running the whole task again, and hands the answer to whichever call asks
+    first. A plain `ToolNode` runs all of a reply's calls in one task.
     """
-    task = ensure_config().get("metadata", {}).get("langgraph_checkpoint_ns")
-    identity = hash((call.id, call.name, json.dumps(call.arguments, sort_keys=True)))
-    return not task or _paused_tasks.claim(task, identity)
+    config = ensure_config()
+    metadata = config["metadata"]
+    # LangGraph has no public way to read a task's input. `ToolNode` reads the state like this too.
+    read = config["configurable"]["__pregel_read"]
+    match metadata["langgraph_path"]:
+        case ("__pregel_push", int(index), *_):
+            task_input = read("__pregel_tasks")[index].arg
+        case ("__pregel_pull", *_):
+            task_input = read(list(read.args[1]))
+        case _:
+            task_input = None
+    # Under a `ToolNode`, the model's call may be to another tool, which has made this one.
+    node_call = metadata.get("lc_tool_call_id")
+    key, own = ("args", call.arguments) if call.id is None else ("id", call.id)
+    count = _calls_with(key, own, task_input) or _calls_with("id", node_call or "", task_input)
+    if count != 1 and (count or node_call):
+        return False
+    # A `@task` or a user's node can make calls that its input does not show. Only the first pauses.
+    return _paused_tasks.claim(metadata["langgraph_checkpoint_ns"], (call.id, fingerprint(waiting)))
 
 
-def _content(result: ToolResult, denial: str | None) -> _Content:
+def _calls_with(key: str, wanted: Any, task_input: Any) -> int:
+    """The size of the nearest, latest list of tool calls in which one has this value, or 0."""
+    queue, seen = deque([(task_input, 1)]), set()
+    while queue:
+        value, count = queue.popleft()
+        if id(value) in seen:
+            continue
+        if isinstance(value, list | tuple):
+            queue += [(item, len(value)) for item in reversed(value)]
+        elif isinstance(value, Mapping):
+            if "args" in value and value.get(key) == wanted:
+                return count
+            queue += [(item, 1) for item in value.values()]
+        elif isinstance(value, BaseModel) or is_dataclass(value):
+            queue += [(item, 1) for item in getattr(value, "__dict__", {}).values()]
+        else:
+            continue
+        seen.add(id(value))
+    return 0
+
+
+def _content(result: ToolResult) -> _Content:
     if result.is_error:
-        raise ToolException(denial if denial and result.kind == "needs_approval" else result.text)
+        raise ToolException(result.text)
     # Not the data: LangChain takes some lists for content blocks.
     if not result.media:
         return result.text
@@ -133,7 +174,7 @@ def _content(result: ToolResult, denial: str | None) -> _Content:
 def _block(media: Media) -> dict[str, Any]:
     if media.media_type.startswith(("audio/", "video/")):
         # One such block would make LangChain send the whole list as text.
-        return {"type": "text", "text": unsent_note(media, "LangChain takes only images and files")}
+        return {"type": "text", "text": unsent(media, "LangChain takes only images and files")}
     block = {"base64": to_base64(media), "mime_type": media.media_type}
     if media.media_type in COMMON_IMAGES:
         return {"type": "image", **block}

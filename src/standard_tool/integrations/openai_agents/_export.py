@@ -1,7 +1,7 @@
 """Standard tools in the OpenAI Agents SDK."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from agents import (
@@ -18,15 +18,20 @@ from agents import (
 from agents.tool import ValidToolOutputPydanticModels
 from agents.tool_context import ToolContext
 
-from standard_tool import Media, StandardToolV0
-from standard_tool._attachments import COMMON_IMAGES, data_url, file_name
-from standard_tool._tools import adispatch, apending_call
-from standard_tool.integrations._exporting import Export, exports
-from standard_tool.media import unsent_note
+from standard_tool import Media
+from standard_tool.integrations._exporting import (
+    COMMON_IMAGES,
+    Export,
+    Tools,
+    data_url,
+    exports,
+    file_name,
+    unsent,
+)
 
 
 def export(
-    tools: StandardToolV0 | Iterable[StandardToolV0],
+    tools: Tools,
     *,
     context: Callable[[ToolContext[Any]], Any] | None = None,
 ) -> list[Tool]:
@@ -55,21 +60,22 @@ def _export(source: Export) -> FunctionTool:
     async def needs_approval(run: RunContextWrapper[Any], sent: Any, call_id: str) -> bool:
         text = json.dumps(sent)
         run = ToolContext.from_agent_context(run, call_id, tool_name=tool.name, tool_arguments=text)
-        return bool(await apending_call(source.toolset, await source.arequest(run, text, call_id)))
+        call = await source.acall(run, text, call_id)
+        return await call.apending() is not None
 
-    async def call(run: ToolContext[Any], arguments: str) -> Any:
-        approved = tool.may_need_approval and _is_approved(run)
-        request = await source.arequest(run, arguments, run.tool_call_id, approved)
-        result = await adispatch(source.toolset, request)
+    async def invoke(run: ToolContext[Any], arguments: str) -> Any:
+        call = await source.acall(run, arguments, run.tool_call_id)
+        result = await call.arun(tool.may_need_approval and _is_approved(run))
         if not result.media:
             return result.text
         return [ToolOutputText(text=result.text), *(_part(media, run) for media in result.media)]
 
+    # No `output_json_schema`: with one, an error's text or an image would end the run.
     return FunctionTool(
         tool.name,
         tool.description,
-        tool.parameters(),
-        call,
+        tool.input_schema,
+        invoke,
         # The SDK's strict transform refuses maps and makes every optional key required.
         strict_json_schema=False,
         needs_approval=needs_approval if tool.may_need_approval else False,
@@ -91,9 +97,9 @@ def _is_approved(run: ToolContext[Any]) -> bool:
 
 def _part(media: Media, run: ToolContext[Any]) -> ValidToolOutputPydanticModels:
     if isinstance(_model_of(run), OpenAIChatCompletionsModel):
-        return ToolOutputText(text=unsent_note(media, "Chat Completions takes only text here"))
+        return ToolOutputText(text=unsent(media, "Chat Completions takes only text here"))
     if media.media_type.startswith(("audio/", "video/")):
-        return ToolOutputText(text=unsent_note(media, "OpenAI Agents takes only images and files"))
+        return ToolOutputText(text=unsent(media, "OpenAI Agents takes only images and files"))
     if media.media_type in COMMON_IMAGES:
         return ToolOutputImage(image_url=data_url(media))
     return ToolOutputFileContent(file_data=data_url(media), filename=file_name(media))

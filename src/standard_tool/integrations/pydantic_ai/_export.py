@@ -1,16 +1,24 @@
 """Standard tools in pydantic-ai."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from pydantic_ai import ApprovalRequired, BinaryContent, RunContext, Tool, ToolFailed
+from pydantic_ai import (
+    ApprovalRequired,
+    BinaryContent,
+    CustomEvent,
+    RunContext,
+    Tool,
+    ToolFailed,
+    UserError,
+)
 from pydantic_ai.tools import ToolAnnotations
 from pydantic_core import SchemaValidator, from_json
 
-from standard_tool import Media, StandardToolV0
-from standard_tool._tools import adispatch, apending_call, for_model
-from standard_tool.integrations._exporting import Export, exports
-from standard_tool.media import unsent_note
+from standard_tool import Media
+from standard_tool.integrations._exporting import Export, Tools, exports, output_of, unsent
 
 # MCP's hints, and their names in pydantic-ai's `ToolAnnotations`.
 HINTS = {
@@ -22,7 +30,7 @@ HINTS = {
 
 
 def export(
-    tools: StandardToolV0 | Iterable[StandardToolV0],
+    tools: Tools,
     *,
     context: Callable[[RunContext[Any]], Any] | None = None,
 ) -> list[Tool[Any]]:
@@ -42,38 +50,62 @@ def export(
         SchemaError: A tool's input is not an object.
         TypeError: Something is not a tool.
     """
-    return [_export(each) for each in exports(tools, context)]
+    # pydantic-ai itself keeps `sequential` calls apart.
+    return [_export(replace(each, turns=None)) for each in exports(tools, context)]
+
+
+@dataclass(kw_only=True)
+class ProgressEvent(CustomEvent, name="standard_tool_progress"):
+    done: float
+    total: float | None
+    message: str | None
 
 
 def _export(source: Export) -> Tool[Any]:
-    async def call(run: RunContext[Any], /, **arguments: Any) -> Any:
-        text = arguments.get("arguments")
-        sent = str(text) if isinstance(text, _Unparsed) else arguments
-        request = await source.arequest(run, sent, run.tool_call_id, run.tool_call_approved)
-        if not request.approved and await apending_call(source.toolset, request):
+    async def invoke(run: RunContext[Any], /, **arguments: Any) -> Any:
+        call = await source.acall(run, _as_sent(run, arguments), run.tool_call_id)
+        if not run.tool_call_approved and await call.apending():
             raise ApprovalRequired
-        result = await adispatch(source.toolset, request)
+        result = await call.arun(
+            run.tool_call_approved, lambda report: run.emit(ProgressEvent(**report))
+        )
         if result.is_error:
             # ModelRetry would end the run at the second bad call in a row.
             raise ToolFailed(result.text)
-        output = for_model(result)
+        output = output_of(result)
         if output in (None, []):  # pydantic-ai shows these two to a model as empty text.
             output = result.text
         return [output, *map(_binary, result.media)] if result.media else output
 
     tool = source.tool
     native = Tool.from_schema(
-        call,
+        invoke,
         tool.name,
         tool.description,
-        tool.parameters(),
+        tool.input_schema,
         takes_ctx=True,
         sequential=tool.sequential,
     )
     native.function_schema.validator = cast(SchemaValidator, _AcceptAnything())
+    native.function_schema.return_schema = tool.output_schema or {}
     if hints := {HINTS[key]: hint for key, hint in tool.annotations.items() if key in HINTS}:
         native.annotations = ToolAnnotations(**hints)
     return native
+
+
+def _as_sent(run: RunContext[Any], arguments: dict[str, Any]) -> Any:
+    """The model's own text, which has every digit and repeated key, unless a hook changed it."""
+    if isinstance(unparsed := arguments.get("arguments"), _Unparsed):
+        return str(unparsed)
+    with suppress(UserError):  # A durable run's context has no messages.
+        for part in (part for message in reversed(run.messages) for part in message.parts):
+            if part.part_kind == "tool-call" and part.tool_call_id == run.tool_call_id:
+                text = part.args
+                is_same = (
+                    isinstance(text, str) and _AcceptAnything().validate_json(text) == arguments
+                )
+                return text if is_same else arguments
+    return arguments
 
 
 def _binary(media: Media) -> BinaryContent | str:
@@ -83,7 +115,7 @@ def _binary(media: Media) -> BinaryContent | str:
     except ValueError:
         # It takes any text as a document, but another unknown type would end the run.
         if not media.media_type.startswith("text/"):
-            return unsent_note(media, "pydantic-ai does not take that type")
+            return unsent(media, "pydantic-ai does not take that type")
     return BinaryContent.narrow_type(content)
 
 
