@@ -29,7 +29,7 @@ from standard_tool._tools._result import (
     with_warning,
 )
 from standard_tool._tools._steps import Run, Runnable, current_run, leave
-from standard_tool._tools._threads import BLOCKING, BlockingInThread, Runner
+from standard_tool._tools._threads import BLOCKING, ON_LOOP, BlockingInThread, Runner
 from standard_tool.errors import ToolError
 from standard_tool.spec import Issue
 
@@ -81,7 +81,7 @@ async def run_call(
         return found  # type: ignore[return-value]
     tool, arguments, repairs = found
     guards = tool._guards
-    run = Run(tool, context, runner, runner.is_async)
+    run = Run(tool, context, runner, runner is ON_LOOP)
     run.repairs = repairs
     if options is not NO_OPTIONS:
         if options.on_progress is not None and progress is None:
@@ -102,7 +102,7 @@ async def run_call(
             result = run.result() if tool._handler.formatter is None else await _result(run)
     finally:
         leave(token)
-        if run.runner.has_thread:
+        if run.runner is not ON_LOOP and run.runner.has_thread:
             await run.runner.release()
     if result.exception is not None:
         _log_failure(run, result)

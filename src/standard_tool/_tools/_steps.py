@@ -319,7 +319,7 @@ class Run:
         """
         runner = self.runner
         try:
-            if runner.has_thread:
+            if runner is not ON_LOOP and runner.has_thread:
                 pending = await runner.run(self._build, always_dump)
             else:
                 pending = self._build(always_dump)
@@ -351,7 +351,7 @@ class Run:
             if type(value) is Chained:
                 return value
         self.stage, handler = "handler", tool._handler
-        if isinstance(runner := self.runner, InThread):
+        if (runner := self.runner) is not ON_LOOP and isinstance(runner, InThread):
             output = runner.call_handler(
                 tool.timeout, partial(handler.function, value, self.context)
             )

@@ -65,7 +65,7 @@ class Tool(Generic[_R_co, _M_contra]):
     sequential: bool
 
     _handler: Handler
-    _guards: Guards = NO_GUARDS
+    _guards: Guards
     _given: Any = None
     """What the user put in a toolset, if this is its adapter or its copy with other guards."""
     # These three are derived in `_of`.
@@ -97,6 +97,7 @@ class Tool(Generic[_R_co, _M_contra]):
             "input_schema": input_schema,
             "output_schema": output_schema,
             "_handler": Handler(handler, is_async),
+            "_guards": NO_GUARDS,
             "_module": calling_module(),
         })  # fmt: skip
 
