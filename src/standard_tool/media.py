@@ -4,10 +4,10 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextvars import ContextVar
 from typing import Any, NoReturn, final
 
 from standard_tool._foreign import is_media_class, media_fields
+from standard_tool._running import current_run
 
 MEDIA_SCHEMA: dict[str, Any] = {
     "type": "object",
@@ -19,9 +19,6 @@ MEDIA_SCHEMA: dict[str, Any] = {
     },
     "required": ["media_type", "name", "size"],
 }
-
-dumped_media: ContextVar["list[Media] | None"] = ContextVar("dumped_media", default=None)
-"""While a call dumps its result, the list that collects each `Media` that the dump meets."""
 
 _KEYS = tuple(MEDIA_SCHEMA["properties"])
 # While media are collected, a placeholder's name is this and its place in the list.
@@ -110,7 +107,7 @@ def media_placeholder(value: Any) -> dict[str, Any] | None:
             return None
         value = Media(*fields)
     name = value.name
-    if (collected := dumped_media.get()) is not None:
+    if (run := current_run.get()) is not None and (collected := run.media) is not None:
         name = f"{_TICKET}{len(collected)}"
         collected.append(value)
     return {"media_type": value.media_type, "name": name, "size": len(value.data)}

@@ -13,6 +13,7 @@ from inspect import isawaitable
 from typing import Any, Literal
 
 from standard_tool._json import Limits
+from standard_tool._running import current_run
 from standard_tool._tools import _django
 from standard_tool._tools._guards import NO_GUARDS
 from standard_tool._tools._hooks import ToolCall, asks_approval, is_async_hook, run_in_hooks
@@ -28,7 +29,7 @@ from standard_tool._tools._result import (
     with_dropped_keys,
     with_warning,
 )
-from standard_tool._tools._steps import Run, Runnable, current_run, leave
+from standard_tool._tools._steps import Run, Runnable, leave
 from standard_tool._tools._threads import BLOCKING, ON_LOOP, BlockingInThread, Runner
 from standard_tool.errors import ToolError
 from standard_tool.spec import Issue

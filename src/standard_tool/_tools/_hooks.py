@@ -10,11 +10,12 @@ from typing import Any, final
 
 from standard_tool._check import with_defaults
 from standard_tool._json import decode, encode
+from standard_tool._running import current_run
 from standard_tool._schemas import UNBUILT
 from standard_tool._tools._guards import AddedHook
 from standard_tool._tools._loop import ContextMirror
 from standard_tool._tools._result import HAS_RUN, ToolResult, with_warning
-from standard_tool._tools._steps import Escaped, Run, current_run
+from standard_tool._tools._steps import Escaped, Run
 from standard_tool._tools._threads import ON_LOOP, InThread, is_async, is_stray_cancellation
 from standard_tool.errors import StandardToolValidationError, ToolError
 from standard_tool.spec import StandardToolV0
@@ -91,6 +92,7 @@ class ToolCall:
                 through the output check, and a failure becomes the result.
         """
         run, new = self._run, self._run.for_replacement()
+        token = current_run.set(run)  # A hook may respond from a thread of its own.
         try:
             if isinstance(value, ToolResult):
                 _check_earlier_result(new, value)
@@ -102,6 +104,8 @@ class ToolCall:
                 run.end(new.result())
         except Exception as error:
             run.end(new.failure(error, has_run=run.has_run))
+        finally:
+            current_run.reset(token)
 
     def __repr__(self) -> str:
         return f"ToolCall(name={self.name!r}, arguments={self.arguments!r}, id={self.id!r})"

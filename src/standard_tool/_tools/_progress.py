@@ -7,8 +7,8 @@ from contextvars import copy_context
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from standard_tool._running import current_run
 from standard_tool._tools._loop import running_loop, wait
-from standard_tool._tools._steps import current_run
 from standard_tool._tools._threads import Runner
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ A step does not raise an ordinary exception. It stores it as `error`, which `exe
 """
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextvars import ContextVar, Token
+from contextvars import Token
 from dataclasses import dataclass
 from functools import partial
 from inspect import isawaitable
@@ -34,6 +34,7 @@ from standard_tool._json import (
     parse,
 )
 from standard_tool._json_repair import parse_with_repair
+from standard_tool._running import current_run
 from standard_tool._schemas import (
     UNBUILT,
     Chained,
@@ -52,7 +53,7 @@ from standard_tool._tools._threads import (
     within,
 )
 from standard_tool.errors import StandardToolValidationError, ToolError
-from standard_tool.media import Media, claim_media, dumped_media
+from standard_tool.media import Media, claim_media
 from standard_tool.spec import Issue
 
 _TEXT = (str, bytes, bytearray)
@@ -125,6 +126,7 @@ class Run:
         output: What the handler returned.
         dumped: The output as a result, once it has passed the output check.
         error: The first exception that ended the call.
+        media: While a result is dumped, collects each `Media` that the dump meets.
         outer: The call from inside which this one was made.
         is_refused: Whether it failed before its hooks.
         is_interrupted: Whether the handler timed out or was cancelled.
@@ -156,7 +158,8 @@ class Run:
         """`runner` is `BLOCKING` for a sync caller, and `ON_LOOP` for an async one."""
         self.tool = tool
         self.context = context
-        self.outer = current_run.get()
+        self.outer: Run | None = current_run.get()
+        self.media: list[Media] | None = None
         if tool._needs_thread and runner is ON_LOOP:
             runner = InThread(tool.name, is_exempt=self._is_awaited_by_worker())
         self.runner = runner
@@ -338,10 +341,8 @@ class Run:
             if pending is not None:
                 await runner.wait(pending)
         except BaseException as error:
-            is_stopped = isinstance(error, TimedOut) or not isinstance(
-                error, Exception | SystemExit
-            )
-            self.is_interrupted = is_stopped and self.stage == "handler"
+            is_own = isinstance(error, Exception | SystemExit) and not isinstance(error, TimedOut)
+            self.is_interrupted = self.stage == "handler" and not is_own
             self.fail(error)
 
     def _build(self, always_dump: bool) -> Awaitable[Any] | None:
@@ -380,11 +381,12 @@ class Run:
         if port is None and not always:
             return None
         media: list[Media] = []
-        collecting = dumped_media.set(media)
+        running = current_run.get()  # Not `self`, if that only dumps a replacement.
+        running.media = media
         try:
             text = write_untyped(value) if port is None else port.dump(value)
         finally:
-            dumped_media.reset(collecting)
+            running.media = None
         if not isinstance(text, bytes):
             return Chained(text, partial(self._finish_dump, output, media, earlier_media))
         if media or earlier_media or value is not output:
@@ -478,10 +480,7 @@ class Run:
         return "tool_error" if isinstance(error, ToolError) else "crash"
 
 
-current_run: ContextVar[Run | None] = ContextVar("standard_tool.current_run", default=None)
-
-
-def leave(token: Token[Run | None]) -> None:
+def leave(token: Token[Any]) -> None:
     """Undo `current_run.set` at the end of a coroutine."""
     try:  # noqa: SIM105 (`suppress` would cost a twentieth of a small call.)
         current_run.reset(token)

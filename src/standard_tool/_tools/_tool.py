@@ -8,12 +8,13 @@ from importlib import import_module
 from types import FrameType, MappingProxyType
 from typing import Any, Generic, NoReturn, Self, TypedDict, TypeVar, Unpack, overload
 
+from standard_tool._running import current_run
 from standard_tool._schemas import Bridge, DataPort, SchemaPort, port_of
 from standard_tool._tools._call import run_bare
 from standard_tool._tools._guards import NO_GUARDS, Guards
 from standard_tool._tools._hooks import NeedsApproval
 from standard_tool._tools._loop import run_blocking
-from standard_tool._tools._steps import NO_INPUT, Handler, Run, current_run, leave
+from standard_tool._tools._steps import NO_INPUT, Handler, Run, leave
 from standard_tool._tools._threads import BLOCKING, ON_LOOP, is_async
 from standard_tool.spec import StandardSchemaV1
 
