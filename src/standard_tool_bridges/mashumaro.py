@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import timedelta, timezone
 from decimal import Decimal, InvalidOperation
 from enum import Enum, Flag
+from fractions import Fraction
 from functools import cache, cached_property
 from traceback import walk_tb
 from types import NoneType, UnionType
@@ -175,8 +176,8 @@ class _Describer:
             return form
         if cls is Annotated:
             return self._annotated(tp)
-        if self._is_input and tp is Decimal:
-            self.strategies[tp] = {"deserialize": lambda number: Decimal(str(number))}
+        if self._is_input and tp in (Decimal, Fraction):
+            self.strategies[tp] = {"deserialize": lambda number: tp(str(number))}
         if self._is_input and cls in (Union, UnionType):
             return self._union(tp, {member: reader.read(member) for member in get_args(tp)})
         if tp is Self or not isinstance(cls, type):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated
 
 import pytest
@@ -10,7 +11,7 @@ from marshmallow import EXCLUDE, INCLUDE, Schema, fields, pre_load
 from mashumaro import DataClassDictMixin
 from mashumaro.config import BaseConfig
 from mashumaro.types import Discriminator
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, model_validator
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, Json, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from standard_tool import Issue, as_schema
@@ -69,6 +70,27 @@ def test_mashumaro_builds_the_member_that_fits(key, sent, value):
 def test_mashumaro_tries_no_other_member_after_a_validation_error():
     result = as_schema(Home).validate({"pets": {"a": [DOG | {"breed": "wolf"}]}})
     assert result.issues == (Issue("no wolves", ("pets", "a", 0)),)
+
+
+def test_a_fraction_is_the_number_that_was_written():
+    class Share(BaseModel):
+        part: Fraction
+
+    @dataclass
+    class Stake(DataClassDictMixin):
+        part: Fraction
+
+    for cls in (Share, Stake):
+        assert as_schema(cls).validate({"part": 0.1}).value.part == Fraction(1, 10)
+
+
+def test_pydantics_json_text_may_not_repeat_a_key():
+    class Payment(BaseModel):
+        details: Json[dict[str, int]]
+
+    schema = as_schema(Payment)
+    assert schema.validate({"details": '{"cents": 1}'}).value.details == {"cents": 1}
+    assert schema.validate({"details": '{"cents": 1, "cents": 5}'}).issues[0].path == ("details",)
 
 
 def account(extra):

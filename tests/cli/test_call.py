@@ -243,3 +243,11 @@ def test_progress_goes_to_stderr(cli, write):
     write("slow.py", source)
     done = cli("call", "slow.py", "work")
     assert (done.out, done.err) == ("7\n", "progress: 0.5\nprogress: 2/2 done\n")
+
+
+def test_flags_keep_every_digit(echo):
+    long = "12345678901234567.89"
+    schema = {"properties": {"prices": {"type": "array", "items": PROPERTIES["price"]}}}
+    for words in (["--prices", long], ["--prices", f"[{long}]"], [f'{{"prices": [{long}]}}']):
+        ran = echo(*words, schema={"type": "object", **schema})
+        assert json.loads(ran.out) == [{"prices": [long]}]

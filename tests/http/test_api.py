@@ -262,3 +262,16 @@ def test_mounted():
     assert 'action="/my%20api/tools/ping"' in outer.get("/my api/tools/ping").text
     assert outer.get("/my api/openapi.json").json()["servers"] == [{"url": "/my%20api"}]
     assert outer.post("/my api/tools/ping").status_code == 200
+
+
+def test_a_value_arrives_as_it_was_sent_or_the_call_fails():
+    price = {"type": ["number", "string"], "format": "decimal"}
+    schema = {"type": "object", "properties": {"price": price, "owner": {"type": "string"}}}
+    web = client(Toolset([make(lambda data: data, input_schema=schema)]))
+
+    def post(text):
+        return web.post("/tools/t", content=text, headers={"content-type": "application/json"})
+
+    assert post('{"price": 12345678901234567.89}').json() == {"price": "12345678901234567.89"}
+    assert post('{"price": 1, "price": 5000}').status_code == 422
+    assert post('{"owner": null}').json()["issues"][0]["path"] == ["owner"]

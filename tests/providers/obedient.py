@@ -38,7 +38,7 @@ def meaning(data):
             return meaning({item["key"]: item["value"] for item in data})
         return [meaning(item) for item in data]
     if isinstance(data, dict):
-        return {key: meaning(value) for key, value in data.items() if value is not None}
+        return {key: meaning(value) for key, value in _present(data).items()}
     return data
 
 
@@ -92,7 +92,7 @@ def arguments(root):
 
 
 def _present(data):
-    return {key: value for key, value in data.items() if value is not None}
+    return {key: value for key, value in data.items() if value not in (None, "__absent__")}
 
 
 @functools.cache

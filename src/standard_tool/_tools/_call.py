@@ -48,6 +48,8 @@ class CallOptions:
     undo_strict: bool = False
     """Whether to undo strict mode's encodings, even if the toolset repairs nothing else."""
     guarded: bool = False
+    reads_notes: bool = True
+    """False if the caller gets only the data. A repair that needs a note is then not made."""
 
 
 NO_OPTIONS = CallOptions()
@@ -186,9 +188,9 @@ async def run_bare(run: Run, input: Any) -> None:
 
 async def _repair(run: Run, arguments: Any, options: CallOptions) -> None:
     guards = run.tool._guards
-    extent: Literal["all", "numbers", "strict", "none"]
+    extent: Literal["all", "lossless", "numbers", "strict", "none"]
     if guards.repair:
-        extent = "numbers" if options.guarded else "all"
+        extent = "numbers" if options.guarded else "all" if options.reads_notes else "lossless"
     else:
         extent = "strict" if options.undo_strict else "none"
     await run.repair(extent, guards.limits, is_absent=arguments is None)

@@ -16,6 +16,7 @@ from typing import Any, Literal, Protocol
 from standard_tool._check import (
     NO_ARGUMENTS,
     QUOTED_NUMBER,
+    Dropped,
     Repaired,
     repair_data,
     with_digits,
@@ -266,7 +267,7 @@ class Run:
 
     async def repair(
         self,
-        extent: Literal["all", "numbers", "strict", "none"],
+        extent: Literal["all", "lossless", "numbers", "strict", "none"],
         limits: Limits,
         *,
         is_absent: bool,
@@ -295,6 +296,8 @@ class Run:
                 check, self.data, limits, strict_only=extent == "strict", name=self.tool.name
             )
             if extent == "numbers" and any(r.message != QUOTED_NUMBER for r in repaired.repairs):
+                return
+            if extent == "lossless" and any(type(r.message) is Dropped for r in repaired.repairs):
                 return
         if repaired.repairs:
             self.data, self.error = repaired.data, None

@@ -347,7 +347,7 @@ def max_bytes(toolset: Toolset, name: str) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A call that a model or a person asked for. See `CallOptions` for the last four fields."""
+    """A call that a model or a person asked for. See `CallOptions` for the last five fields."""
 
     name: str
     arguments: Any
@@ -356,9 +356,12 @@ class Request:
     approved: bool = False
     undo_strict: bool = False
     guarded: bool = False
+    reads_notes: bool = True
 
     def _in(self, toolset: Toolset) -> tuple[Found, Any, CallOptions]:
-        options = CallOptions(self.id, self.approved is True, None, self.undo_strict, self.guarded)
+        options = CallOptions(
+            self.id, self.approved is True, None, self.undo_strict, self.guarded, self.reads_notes
+        )
         return find(toolset._tools, self.name, self.arguments, options), self.context, options
 
 

@@ -5,6 +5,7 @@ from enum import Enum
 from functools import partial
 from typing import Any, NamedTuple
 
+import jiter
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails, PydanticKnownError, SchemaValidator, core_schema
 
@@ -54,6 +55,7 @@ class _Patcher:
         return (
             id(node) in self._closed
             or node["type"] == "generator"
+            or (self._checked and node["type"] in _BEFORE)
             or bool(table_of(node))
             or bool(_members_by_value(node))
             or self._may_lose_keys(node)
@@ -74,6 +76,8 @@ class _Patcher:
         elif self._may_lose_keys(node):
             result["keys_schema"] = _with_validator("after", _Key, result["keys_schema"])
             return _with_validator("after", _unboxed, result)
+        elif self._checked and node["type"] in _BEFORE:
+            return _with_validator("before", _BEFORE[node["type"]], result)
         elif members := _members_by_value(node):
             return _with_validator("before", partial(_look_up, members), result)
         elif self._constrains_text(node):
@@ -150,6 +154,19 @@ def _members_by_value(node: Node) -> dict[Any, Enum]:
 
 def _look_up(members: dict[Any, Enum], data: Any) -> Any:
     return members.get(data, data) if isinstance(data, Hashable) else data
+
+
+def _without_repeated_keys(text: Any) -> Any:
+    if isinstance(text, str):
+        jiter.from_json(text.encode(), catch_duplicate_keys=True)  # Raises ValueError.
+    return text
+
+
+# Pydantic would take the last of two equal keys in `Json`, and a float's binary value.
+_BEFORE = {
+    "json": _without_repeated_keys,
+    "fraction": lambda data: str(data) if type(data) is float else data,
+}
 
 
 def _if_it_applies(constraint: Any) -> Any:

@@ -121,7 +121,7 @@ class Site:
     async def call(
         self, name: str, arguments: str | bytes, context: Any, *, approved: bool = False
     ) -> Answer:
-        call = CallRequest(name, arguments, context, approved=approved)
+        call = CallRequest(name, arguments, context, approved=approved, reads_notes=False)
         return Answer.of(await adispatch(self._toolset, call), name)
 
 
