@@ -1,6 +1,7 @@
 """A request says what the model meant, or it is not sent."""
 
 import json
+from decimal import Decimal
 
 import httpx
 import pytest
@@ -211,3 +212,12 @@ def test_a_number_keeps_its_digits_both_ways(amount, content_type, schema):
 def test_the_model_is_told_of_bytes_that_are_not_text():
     latin = httpx.Response(200, content=b"caf\xe9", headers={"content-type": "text/plain"})
     assert "not valid utf-8" in Server(lambda _: latin).offer().call().text
+
+
+def test_a_repaired_number_keeps_its_digits():
+    amount, number = "12345678901234567.89", {"type": "number"}
+    server = Server().offer(
+        requestBody=body(record(a=number, b={"type": "array", "items": number}))
+    )
+    sent = server.sent({"a": Decimal(amount), "b": f"[{amount}]"})
+    assert sent.content.decode() == f'{{"a": {amount}, "b": [{amount}]}}'

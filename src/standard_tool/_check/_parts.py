@@ -165,7 +165,13 @@ def refused_keys(parts: list[Part], data: Any) -> Iterator[Any]:
     return chain(placed, compress(count(start), map(not_, map(test, islice(data, start, None)))))
 
 
-def with_digits(nodes: list[Part], data: Any, path: Path, number: ExactNumber) -> Any:
+Rounded = dict[int, tuple[float, ExactNumber]]
+"""Each float that lost digits, with those digits. It is found by its id, as repair may move it."""
+
+
+def with_digits(
+    rounded: Rounded, nodes: list[Part], data: Any, path: Path, number: ExactNumber
+) -> Any:
     """The `Digits` for data of `nodes`: text for a decimal, and the nearest float for a float.
 
     The data is not yet checked or repaired. An integer's fraction is refused here, while it shows.
@@ -189,7 +195,9 @@ def with_digits(nodes: list[Part], data: Any, path: Path, number: ExactNumber) -
         raise InvalidData(Issue(messages.TOO_MANY_DIGITS, path))
     if number.is_integer() and types_of(nodes) & {"integer", "number"} == {"integer"}:
         raise InvalidData(Issue("expected an integer, got a number", path))
-    return float(number)
+    nearest = float(number)
+    rounded[id(nearest)] = nearest, number
+    return nearest
 
 
 def _likely_parts(nodes: list[Part], data: Any) -> list[Part]:

@@ -11,6 +11,7 @@ from standard_tool._check._check import Check
 from standard_tool._check._parts import (
     ENVELOPES,
     Part,
+    Rounded,
     accepted,
     folded,
     inside,
@@ -68,15 +69,22 @@ class Repaired:
 
 
 def repair_data(
-    check: Check, data: Any, limits: Limits, *, strict_only: bool = False, name: str | None = None
+    check: Check,
+    data: Any,
+    limits: Limits,
+    rounded: Rounded | None = None,
+    *,
+    strict_only: bool = False,
+    name: str | None = None,
 ) -> Repaired:
     """Repair a copy of JSON data that `check` refuses. The caller must check the result again.
 
     With `strict_only`, only strict mode's encodings are undone. `name` is the tool's name,
-    which a model may repeat beside the arguments.
+    which a model may repeat beside the arguments. Floats that lose digits are added to `rounded`.
     """
+    repairer = _Repairer(limits, {} if rounded is None else rounded, strict_only=strict_only)
     try:
-        return _Repairer(limits, strict_only=strict_only).repair_root(check.root, data, name)
+        return repairer.repair_root(check.root, data, name)
     except RecursionError:
         return Repaired(data, issues=[STACK_EXHAUSTED])
 
@@ -84,7 +92,8 @@ def repair_data(
 class _Repairer:
     """One call's repair. With `strict_only`, it undoes only strict mode's encodings."""
 
-    def __init__(self, limits: Limits, *, strict_only: bool) -> None:
+    def __init__(self, limits: Limits, rounded: Rounded, *, strict_only: bool) -> None:
+        self._digits = partial(with_digits, rounded)
         self._limits = limits
         self._strict_only = strict_only
         self._room = _MAX_PLACES
@@ -158,7 +167,7 @@ class _Repairer:
                     yield value, [taken, *(fix.message for fix in fixes)]
             for value, what in _scalar_candidates(parts, types, data):
                 is_long = type(value) is ExactNumber
-                yield with_digits(nodes, value, (), value) if is_long else value, [what]
+                yield self._digits(nodes, value, (), value) if is_long else value, [what]
 
     def _parse(self, nodes: list[Part], text: str, depth: int) -> tuple[Any, list[Issue]]:
         """Parse JSON text inside the data. Text that is not JSON is returned as it is."""
@@ -166,7 +175,7 @@ class _Repairer:
             raise too_deep(self._limits)
         limits = replace(self._limits, max_depth=self._limits.max_depth - depth)
         try:
-            return parse_with_repair(text, limits, partial(with_digits, nodes))
+            return parse_with_repair(text, limits, partial(self._digits, nodes))
         except InvalidData as error:
             if error.kind == "invalid_json":
                 return text, []

@@ -18,6 +18,7 @@ from standard_tool._check import (
     QUOTED_NUMBER,
     Dropped,
     Repaired,
+    Rounded,
     repair_data,
     with_digits,
     without_map_keys,
@@ -143,8 +144,7 @@ class Run:
     # Few calls set these, and a default here costs the others nothing.
     id: str | None = None
     report: Callable[..., None] | None = None
-    rounded: dict[int, tuple[float, ExactNumber]] | None = None
-    """Each float in `data` that lost digits, by its id, since repair may move it."""
+    rounded: Rounded | None = None
     is_refused = False
     is_interrupted = False
     arguments: bytes | None = None
@@ -222,11 +222,8 @@ class Run:
         if self.tool._handler.forwards_to is not None and path[1:] and path[0] == "arguments":
             return number  # The tool that is called knows what it is for.
         check = self.input_port and self.input_port.input_check
-        value = with_digits([check.root] if check else [], data, path, number)
-        if type(value) is float:
-            self.rounded = self.rounded or {}
-            self.rounded[id(value)] = value, number
-        return value
+        self.rounded = self.rounded or {}
+        return with_digits(self.rounded, [check.root] if check else [], data, path, number)
 
     def as_written(self, data: Any) -> Any:
         """Put the digits back into the arguments' floats, for a handler that only sends them on."""
@@ -292,8 +289,14 @@ class Run:
         elif check is None or extent == "none":
             return
         else:
+            self.rounded = self.rounded or {}
             repaired = repair_data(
-                check, self.data, limits, strict_only=extent == "strict", name=self.tool.name
+                check,
+                self.data,
+                limits,
+                self.rounded,
+                strict_only=extent == "strict",
+                name=self.tool.name,
             )
             if extent == "numbers" and any(r.message != QUOTED_NUMBER for r in repaired.repairs):
                 return
