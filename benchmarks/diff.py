@@ -47,7 +47,7 @@ def main():
     parser.add_argument("folder", type=Path, metavar="FOLDER")
     tools = json.loads((parser.parse_args().folder / "github-mcp-tools/tools.json").read_bytes())
     edits = {"none": dict, "one key less required": widened, "every key narrowed": narrowed}
-    print(f"| Change to {len(tools)} tools | Changes | Breaking | With an example | Seconds | CPU |")
+    print(f"| Edit to {len(tools)} tools | Changes | Breaking | With example | Seconds | CPU |")
     print("|---|--:|--:|--:|--:|--:|")
     slowest = 0
     with tempfile.TemporaryDirectory() as folder:
@@ -62,7 +62,8 @@ def main():
             changes = json.loads(output)["changes"]
             breaking = sum(change["breaking"] for change in changes)
             proved = sum("example" in change for change in changes)
-            print(f"| {label} | {len(changes)} | {breaking} | {proved} | {seconds:.2f} | {cpu:.2f} |")
+            counts = f"{len(changes)} | {breaking} | {proved}"
+            print(f"| {label} | {counts} | {seconds:.2f} | {cpu:.2f} |")
             slowest = max(slowest, seconds)
     return int(slowest >= TARGET_SECONDS)
 

@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _context(target: str | None) -> AbstractContextManager[Any]:
-    found = nullcontext() if target is None else load(target, again=False)
+    found: Any = nullcontext() if target is None else load(target, again=False)
     is_function = callable(found) and not isinstance(found, AbstractContextManager)
     manager = found() if is_function else found
     if not isinstance(manager, AbstractContextManager):

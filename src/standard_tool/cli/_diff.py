@@ -94,6 +94,6 @@ def _as_data(tool: str, change: Change) -> dict[str, Any]:
     if change.breaking and change.path:
         effect = f"the {change.path[0]} {_EFFECTS[change.path[0]]}"
         message += f" (cannot be decided whether {effect})" if change.undecided else f" ({effect})"
-    row = {"tool": tool, "path": change.path, "message": message}
+    row: dict[str, Any] = {"tool": tool, "path": change.path, "message": message}
     row |= {"breaking": change.breaking, "undecided": change.undecided}
     return row | {"example": change.example[0]} if change.example else row
