@@ -17,7 +17,8 @@ MODULES = {
         "report_progress standard_tool tool with_formatted_output"
     ),
     "standard_tool.bridging": (
-        "Field FieldOptions Form Property TypeBridge TypeReader claimant descriptions dump_untyped "
+        "Field FieldOptions Form Property TypeBridge TypeReader as_list as_mapping claimant "
+        "descriptions dump_as_instance dump_or_refuse dump_untyped "
         "enum_names fields_of free_name in_order is_secret search_pattern tighten tighten_length "
         "wire_annotation"
     ),

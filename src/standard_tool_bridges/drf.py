@@ -91,9 +91,13 @@ class DRFSchema(Bridge[Any]):
         return Success(value)
 
     def serialize(self, value: Any) -> Any:
-        if isinstance(value, drf.BaseSerializer):
-            value = value.data
-        elif not isinstance(value, ReturnDict | ReturnList | str | int | float | None):
+        maker = value.serializer if isinstance(value, ReturnDict | ReturnList) else value
+        value = value.data if isinstance(value, drf.BaseSerializer) else value
+        # What another serializer has made goes through this one too, which may mask more.
+        declared = _class_of(self.native)
+        is_ours = isinstance(maker, drf.BaseSerializer) and issubclass(_class_of(maker), declared)
+        is_undeclared = issubclass(declared, drf.ListSerializer)
+        if not (is_ours or is_undeclared or isinstance(value, str | int | float | None)):
             serializer = self._serializer()
             value = serializer.to_representation(_as_source(serializer, value))
         return _evaluated(value)
@@ -127,6 +131,7 @@ _PLAIN: dict[Any, Schema] = {
     drf.URLField: _STRING | {"format": "uri", "x-loose-format": True},
     (drf.CharField, drf.StringRelatedField, drf.HyperlinkedRelatedField): _STRING,
 }
+_JSON_TYPES = {str: "string", int: "integer", bool: "boolean", type(None): "null"}
 _TIMES = {
     drf.DateTimeField: ("date-time", "DATETIME"),
     drf.DateField: ("date", "DATE"),
@@ -150,7 +155,10 @@ class _Describer:
         schema = dict(self._declared(field) if self._is_custom(field) else self._stock(field))
         column = _column(field)
         if not self._is_custom(field):
-            _add_limits(schema, field)
+            if not self.is_input and _is_stored(field):
+                schema = _without_rules(schema, field)
+            else:
+                _add_limits(schema, field)
         # DRF runs no validator on a blank, and sends one whenever the object has it.
         takes_blank = getattr(field, "allow_blank", False)
         if isinstance(field, drf.CharField) and schema and self.is_input and not takes_blank:
@@ -164,7 +172,7 @@ class _Describer:
         if field.help_text:
             schema["description"] = f"{field.help_text} {schema.get('description', '')}".strip()
         is_plain = isinstance(field.default, str | int | float | None)
-        if self.is_input and is_plain and not field.root.partial:
+        if self.is_input and is_plain and not (field.root.partial or field.write_only):
             schema["default"] = field.default
         return schema
 
@@ -304,6 +312,23 @@ def _add_limits(schema: Schema, field: Any) -> None:
             tighten(schema, "not", {"pattern": pattern} if rule.inverse_match else None)
 
 
+def _is_stored(field: Any) -> bool:
+    """Whether a field is read-only or a column, so that rules on input are no promise about it."""
+    if field.read_only or (field.parent and _column(field)):
+        return True
+    return field.parent is not None and _is_stored(field.parent)
+
+
+def _without_rules(schema: Schema, field: Any) -> Schema:
+    """A stored text need not be an address, nor one of today's choices."""
+    if isinstance(field, drf.MultipleChoiceField):
+        return {"type": "array"}
+    if isinstance(field, drf.ChoiceField):
+        kinds = {_JSON_TYPES.get(type(key), "number") for key in schema["enum"]}
+        return {"type": sorted(kinds)} if kinds else {}
+    return dict(_STRING) if "x-loose-format" in schema else schema
+
+
 def _may_be_none(field: Any, column: Any) -> bool:
     """DRF sends null for any attribute that is None, whatever `allow_null` says."""
     if not isinstance(field.parent, drf.Serializer) or field.source == "*":
@@ -377,6 +402,12 @@ def _issues(errors: Any, path: tuple[str | int, ...]) -> Iterator[Issue]:
             yield from _issues(inner, path if isinstance(inner, str) else (*path, index))
     else:
         yield Issue(str.__str__(errors), path)
+
+
+def _class_of(serializer: Any) -> type:
+    """The class of a serializer, or with `many=True` that of its items."""
+    serializer = getattr(serializer, "child", None) or serializer
+    return serializer if isinstance(serializer, type) else type(serializer)
 
 
 def _evaluated(value: Any) -> Any:

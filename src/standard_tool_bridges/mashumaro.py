@@ -9,7 +9,7 @@ from datetime import timedelta, timezone
 from decimal import Decimal, InvalidOperation
 from enum import Enum, Flag
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from traceback import walk_tb
 from types import NoneType, UnionType
 from typing import (
@@ -30,7 +30,10 @@ from standard_tool.bridging import (
     Form,
     Property,
     TypeReader,
+    as_mapping,
     claimant,
+    dump_as_instance,
+    dump_or_refuse,
     fields_of,
     tighten,
     wire_annotation,
@@ -256,9 +259,9 @@ class _Describer:
                 # mashumaro then converts the function's side too, as it would a field of that type.
                 form = self._reader.read(wire)
                 then = form.convert or (lambda data: data)
-                return Form(form.schema, _function_dumper(tp, lambda value: then(function(value))))
+                return Form(form.schema, lambda value: then(dump_or_refuse(function, value)))
             schema = reader.document(reader.read(wire))
-        return Form(schema, _function_dumper(tp, function))
+        return Form(schema, partial(dump_or_refuse, function))
 
     def _annotated(self, tp: Any) -> Form:
         reader, (base, *markers) = self._reader, get_args(tp)
@@ -328,7 +331,10 @@ class _Describer:
 
     def _property(self, owner: Any, field: Field, may_have_alias: bool) -> Property | None:
         own, holder, reader = field.metadata.get(self._verb), self._holder, self._reader
-        if own == "omit" or not field.stored or (self._is_input and not field.init):
+        is_hidden = (
+            field.metadata.get("serialize") == "omit" or field.metadata.get("exclude") is True
+        )
+        if not field.stored or (not field.init if self._is_input else is_hidden):
             return None
         function = own or self._function(field.metadata.get("serialization_strategy"))
         self._engine = function if isinstance(function, str) else None
@@ -342,7 +348,9 @@ class _Describer:
         by_alias = may_have_alias and (self._is_input or _option(holder, "serialize_by_alias"))
         may_be_omitted = may_be_none and not self._is_input and _option(holder, "omit_none")
         omits_default = not (self._is_input or field.required) and _option(holder, "omit_default")
-        is_plain = isinstance(field.default, str | int | float | Enum) and not converted
+        is_plain = isinstance(field.default, str | int | float | Enum) and not (
+            converted or is_hidden
+        )
         return Property(
             field.name,
             form,
@@ -422,10 +430,17 @@ def _has_hook(cls: Any, name: str) -> bool:
     return getattr(cls, name, None) not in (None, getattr(DataClassDictMixin, name))
 
 
+@lru_cache(maxsize=256)
+def _encoder(tp: Any) -> _Convert:
+    if isinstance(tp, type) and issubclass(tp, DataClassDictMixin):
+        return tp.to_dict
+    return BasicEncoder(tp).encode
+
+
 def _dumper(tp: Any, record: Form | None) -> _Convert:
     """Dump an instance with mashumaro, and a mapping with `record`, the form of the fields."""
     cls = get_origin(tp) or tp
-    encoder = cache(lambda: BasicEncoder(tp).encode)
+    encoder = cache(lambda: _encoder(tp) if tp is cls else BasicEncoder(tp).encode)
 
     def by_field(value: Any) -> Any:
         if record and record.convert and isinstance(data := record.convert(value), Mapping):
@@ -434,23 +449,27 @@ def _dumper(tp: Any, record: Form | None) -> _Convert:
 
     def dump(value: Any) -> Any:
         if not isinstance(value, cls):
-            return by_field(value)
-        try:
-            is_mixin = tp is cls and isinstance(value, DataClassDictMixin)
-            return value.to_dict() if is_mixin else encoder()(value)
+            if not (record and _has_dump_hook(cls)):
+                return by_field(value)
+            fields = fields_of(tp) or []
+            if isinstance(value := as_mapping(value, [f.name for f in fields]), Mapping):
+                names = {_alias_of(cls, field.name): field.name for field in fields}
+                value = {names.get(key, key): item for key, item in value.items()}
+            return dump_as_instance(encoder(), cls, fields, value)
+        kind: Any = type(value)
+        try:  # A subclass may omit more.
+            return encoder()(value) if kind is cls or not record else _encoder(kind)(value)
         except (AttributeError, TypeError, ValueError):
-            if _has_hook(cls, "__pre_serialize__") or _has_hook(cls, "__post_serialize__"):
-                raise  # The hook may mask something, so it is never skipped.
+            if _has_dump_hook(kind):
+                raise
             return by_field(value)  # A corrupt instance, which the output check will explain.
 
     return dump
 
 
-def _function_dumper(tp: Any, function: _Convert) -> _Convert:
-    """Apply a field's own function in a mapping, unless the value is in its wire form already."""
-    types = [getattr(each, "__supertype__", each) for each in (tp, *get_args(tp))]
-    classes = tuple(cls for each in types if isinstance(cls := get_origin(each) or each, type))
-    return lambda value: function(value) if tp is Any or isinstance(value, classes) else value
+def _has_dump_hook(cls: Any) -> bool:
+    """Such a hook may mask something, so it is never skipped."""
+    return _has_hook(cls, "__pre_serialize__") or _has_hook(cls, "__post_serialize__")
 
 
 # Internals. mashumaro's errors give no list index or map key, so these come from the traceback.

@@ -183,7 +183,8 @@ def test_a_hook_leaves_the_schema_open_and_decides():
     schema = holder(list[Money], money_converter())
     assert schema_of_x(schema) == schema_of_x(schema, "output") == {"type": "array"}
     assert schema.dump(value(schema, {"x": ["5c"]})) == {"x": ["5c"]}
-    assert schema.dump({"x": [Money(5), "6c"]}) == {"x": ["5c", "6c"]}
+    assert schema.dump({"x": [Money(5)]}) == {"x": ["5c"]}
+    assert dump_paths(schema, {"x": [Money(5), "6c"]}) == [("x", 1)]
     assert paths(schema, {"x": ["5c", "five", 5, None]}) == [("x", 1), ("x", 2), ("x", 3)]
 
 

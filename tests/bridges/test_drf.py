@@ -5,6 +5,7 @@ import json
 import pickle
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import make_dataclass
 from decimal import Decimal
 from types import SimpleNamespace
 from typing import Annotated
@@ -133,7 +134,8 @@ def test_the_schemas_of_a_model_serializer():
         "required": ["name", "password"],
         "additionalProperties": False,
     }
-    shown = {"id": INT, "name": name, "email": email, "initial": {"anyOf": [STR, NULL]}}
+    name = STR | {"description": "As on the cover"}
+    shown = {"id": INT, "name": name, "email": STR, "initial": {"anyOf": [STR, NULL]}}
     assert properties(AuthorSerializer, "output") == shown
     book = properties(BookSerializer)
     assert (book["author"], book["tags"]["items"]) == (INT, STR | {"format": "uuid"})
@@ -153,6 +155,43 @@ def test_the_value_is_validated_data_and_can_be_saved(book):
     expected = rendered(BookSerializer(saved).data)
     for result in (saved, BookSerializer(saved), BookSerializer(saved).data):
         assert schema.dump(result) == expected
+
+
+def test_rules_on_input_are_no_promise_about_a_row_or_a_read_only_field():
+    stored = Author(id=1, name="A" * 30, email="unknown")
+    assert as_schema(AuthorSerializer).dump(stored) == rendered(AuthorSerializer(stored).data)
+
+    class Contact(s.Serializer):
+        email = s.EmailField(read_only=True)
+        code = s.CharField(min_length=3)
+        pin = s.CharField(write_only=True, default="4242")
+
+    schema = as_schema(Contact)
+    assert schema.dump({"email": "", "code": "abc"}) == {"email": "", "code": "abc"}
+    with pytest.raises(StandardToolValidationError, match="code"):
+        schema.dump({"email": "", "code": "a"})
+    assert "default" not in properties(Contact)["pin"]
+
+
+def test_another_serializers_data_is_masked_by_the_declared_one():
+    class Whole(s.Serializer):
+        card = s.CharField()
+
+    class Masked(s.Serializer):
+        card = s.SerializerMethodField()
+
+        def get_card(self, row) -> str:
+            return row["card"][-2:]
+
+    whole = Whole({"card": "4242"})
+    assert as_schema(Masked).dump(whole) == as_schema(Masked).dump(whole.data) == {"card": "42"}
+
+
+def test_a_row_with_relations_is_read_as_a_dataclass(book):
+    tag = make_dataclass("Tag", [("slug", str)])
+    shown = make_dataclass("Shown", [("title", str), ("tags", list[tag])])
+    rows = as_schema(list[shown]).dump(Book.objects.filter(pk=book.pk))
+    assert rows == [{"title": book.title, "tags": [{"slug": "maths"}]}]
 
 
 def test_database_validators_are_issues():

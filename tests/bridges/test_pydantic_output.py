@@ -212,8 +212,12 @@ def test_serializers_and_computed_fields_apply_to_a_mapping(native, value, dumpe
     assert dump(native, value) == dumped
 
 
-def test_a_mapping_that_is_in_wire_form_already_is_taken_as_it_is():
-    assert dump(model(Day), {"f": "01/03"}) == {"f": "01/03"}
+def test_a_serializer_that_fails_on_a_mapping_is_never_skipped():
+    assert [issue.path for issue in refusal(model(model(Day)), {"f": {"f": "01/03"}})] == [
+        ("f", "f")
+    ]
+    (issue,) = refusal(Payment, {"cardNumber": "1234", "cents": "x", "inEuros": 1})
+    assert "a serializer failed" in issue.message
 
 
 def test_a_typed_dict_and_a_dataclass_use_their_aliases():
@@ -248,7 +252,6 @@ def test_a_typed_dict_and_a_dataclass_use_their_aliases():
         (Line, Line.model_construct(), ("unitCount",)),
         (Line, {"unit_count": 0}, ("unitCount",)),
         (Line | None, Line.model_construct(unit_count=True), ("unitCount",)),
-        (Payment, {"cardNumber": "1234", "cents": "x", "inEuros": 1}, ("cents",)),
     ],
 )
 def test_a_wrong_value_is_reported_alike_in_an_instance_and_a_mapping(annotation, wrong, path):

@@ -209,6 +209,19 @@ class DumpingThePassword(OneWay):
         return super().serialize(value) | {"password": value.password}
 
 
+@breaks("directions/Account/serialize withholds the write-only field of a mapping")
+class PassingMappingsOn(OneWay):
+    def serialize(self, value):
+        return value if isinstance(value, dict) else super().serialize(value)
+
+
+@breaks("directions/Account/serialize withholds the write-only field of a subclass")
+class KnowingOnlyItsOwnClass(OneWay):
+    def serialize(self, value):
+        is_known = type(value) in (dict, self.native)
+        return super().serialize(value) if is_known else msgspec.structs.asdict(value)
+
+
 @breaks('directions/Account.initial/"A"')
 class TakingAReadOnlyField(OneWay):
     def describe(self, mode):

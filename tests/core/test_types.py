@@ -456,7 +456,19 @@ def test_what_only_a_result_can_be(annotation, value, data):
 def test_a_tally_keeps_its_values_even_if_they_are_integers():
     series = pytest.importorskip("pandas").Series([7, 7, 2, 9])
     assert as_schema(Any).dump(series.value_counts()) == {"7": 2, "2": 1, "9": 1}
-    assert as_schema(Any).dump(series[series > 2]) == [7, 7, 9]
+    assert as_schema(list[int]).dump(series[series > 2]) == [7, 7, 9]
+
+
+def test_labels_that_are_integers_are_kept():
+    pandas, dump = pytest.importorskip("pandas"), as_schema(Any).dump
+    frame = pandas.DataFrame({2024: [1, 2], 2025: [3, 4]})
+    assert dump(frame.sum()) == {"2024": 3, "2025": 7}
+    assert dump(frame.loc[0]) == {"2024": 1, "2025": 3}
+    assert [row["index"] for row in dump(frame.T)] == [2024, 2025]
+    assert dump(frame[2024]) == [1, 2]
+    people = pandas.DataFrame({"name": ["Ada", "Bo"], "age": [36, 7]})
+    assert dump(people[people.age < 18]) == [{"name": "Bo", "age": 7}]
+    assert dump(people[people.age < 18]["name"]) == ["Bo"]
 
 
 def test_a_key_may_be_a_union_with_a_decimal():

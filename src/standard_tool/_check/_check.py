@@ -61,6 +61,7 @@ class Check:
         keywords = keywords_in(schema)
         self.schema = schema if keywords.isdisjoint(IDENTIFIERS) else localize(schema)
         self._has_sets = hints.UNORDERED in keywords
+        self._withholds = hints.WITHHELD in keywords
         self._parses_strings = hints.PARSED in keywords
         self._was_normal = True
 
@@ -121,6 +122,8 @@ class Check:
         try:
             if not self._has_sets and self._is_normal_text(text):
                 return text
+            if self._withholds:
+                return None
             normalizer = self._normalizer(True, False)
             keys = normalizer.keys_read if text.startswith(b"{") else None
             # One set or time beside a long list is normalized without decoding that list.
@@ -203,7 +206,7 @@ def _tighten_hinted(root: Place, node: Schema) -> Schema:
         node["additionalProperties"] = False
     if hints.PARSED in node and "number" in type_list(node):  # A decimal, which may be rounded.
         demand(node, {"exclusiveMinimum": -INEXACT, "exclusiveMaximum": INEXACT})
-    if reserved := node.get("x-reserved"):
+    if reserved := node.get(hints.RESERVED) or node.get(hints.WITHHELD):
         demand(node, {"properties": dict.fromkeys(reserved, False)})
 
     def is_parsed(keyword: str) -> bool:

@@ -111,7 +111,9 @@ class Normalizer:
         schema = part.schema
         if hints.PARSED in schema or hints.STRIP in schema or schema.get("x-reserved"):
             return True
-        if self._output and (hints.UNORDERED in schema or _is_decimal(part)):
+        if self._output and (
+            schema.keys() & {hints.UNORDERED, hints.WITHHELD} or _is_decimal(part)
+        ):
             return True
         if not self._output and may_merge_items(part):
             return True
@@ -154,7 +156,7 @@ class Normalizer:
     def _own_step(self, parts: list[Part], kind: type) -> Step | None:
         if kind is dict:
             keys = [_reserved_keys(parts), self._declared_keys(parts), self._map_keys(parts)]
-            return _chained([*keys, self._values(parts)])
+            return _chained([_withholding(parts), *keys, self._values(parts)])
         if kind is list:
             return _chained([self._items(parts), self._set(parts)])
         if kind is str:
@@ -252,6 +254,11 @@ class Normalizer:
             return data
 
         return step if any(part.schema.get("uniqueItems") for part in parts) else None
+
+
+def _withholding(parts: list[Part]) -> Step | None:
+    names = {name for part in parts for name in part.schema.get(hints.WITHHELD, ())}
+    return (lambda data: {k: v for k, v in data.items() if k not in names}) if names else None
 
 
 def _chained(steps: list[Step | None]) -> Step | None:

@@ -11,6 +11,7 @@ ATTRIBUTE = "x-attribute"  # The Python name of a property, which a returned map
 LOOSE_FORMAT = "x-loose-format"  # The library validates the format; we check only its outline.
 NAMES = "x-enum-names"  # What a person calls the members of an enum, by `str` of each value.
 OFFSET = "x-offset"  # A time must have (True) or must not have (False) a UTC offset.
+RESERVED = "x-reserved"  # Keys that an open object refuses, as they would fill a field.
 UNORDERED = "x-unordered"  # An array is a set, so it is sorted on the way out.
 
 # Written by the canonical form.
@@ -19,10 +20,15 @@ UNORDERED = "x-unordered"  # An array is a set, so it is sorted on the way out.
 PARSED = "x-parsed"
 STRIP = "x-strip"  # Unknown keys are accepted, and dropped before the library sees them.
 
+# Written for an output schema.
+WITHHELD = "x-withheld"  # These keys are `writeOnly`, so they are dropped from a result.
+
 # Written when an external schema is adopted.
 ECMA = "x-ecma"  # The patterns here are ECMA-262's, and not Python's.
 
-HIDDEN = frozenset({ATTRIBUTE, ECMA, LOOSE_FORMAT, NAMES, UNORDERED, PARSED, STRIP})
+HIDDEN = frozenset(
+    {ATTRIBUTE, ECMA, LOOSE_FORMAT, NAMES, RESERVED, UNORDERED, PARSED, STRIP, WITHHELD}
+)
 
 
 def enum_names(values: Iterable[Any]) -> Schema:

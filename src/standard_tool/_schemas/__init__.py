@@ -36,6 +36,12 @@ from standard_tool._schemas._foreign import (
     port_of as port_of,
 )
 from standard_tool._schemas._output import write_untyped as write_untyped
+from standard_tool._schemas._substitutes import (
+    as_list as as_list,
+    as_mapping as as_mapping,
+    dump_as_instance as dump_as_instance,
+    dump_or_refuse as dump_or_refuse,
+)
 from standard_tool._schemas._type_bridge import TypeBridge as TypeBridge
 from standard_tool._schemas._types import (
     Form as Form,

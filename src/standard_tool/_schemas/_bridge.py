@@ -24,7 +24,7 @@ from standard_tool._schemas._discovery import (
     refuse_foreign_markers,
 )
 from standard_tool._schemas._fields import FieldOptions
-from standard_tool._schemas._output import writer
+from standard_tool._schemas._output import without_write_only, writer
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Failure, Success, _Target
 
@@ -308,4 +308,4 @@ class Bridge(ABC, Generic[_T]):
         )
         if self.unknown and (mode == "input" or self.verbatim):
             schema = with_unknown(schema, self.unknown)
-        return Check(schema)
+        return Check(without_write_only(schema) if mode == "output" else schema)

@@ -307,12 +307,24 @@ def dumping_bridge(cls: type) -> BridgeClass:
     """The bridge, if any, that must dump an instance where no type is declared."""
     if (bridge := claimant(cls)) or not is_record(cls):
         return bridge
-    # A plain dataclass may hide a field with a marker, or give it a schema that does.
-    for mention, bridge in _library_mentions(cls):
-        is_model = mention.role == "type" and not hasattr(mention.thing, "load")
-        if not is_model and bridge is not bridge_for_plain_types():
-            return bridge_for_plain_types()
-    return None
+    return bridge_for_plain_types() if may_hide_fields(cls) else None
+
+
+def may_hide_fields(cls: type) -> bool:
+    """Whether a plain record or a Struct holds a marker that msgspec's encoder would ignore."""
+
+    def enter(part: type) -> bool:
+        return hasattr(part, "__struct_fields__") or is_plain_record(part)
+
+    def may_hide(mention: Mention) -> bool:
+        thing = mention.thing
+        if mention.role == "type" and not hasattr(thing, "load"):
+            own = fields(thing) if isinstance(thing, type) and is_dataclass(thing) else ()
+            return any(field.metadata.keys() & {"exclude", "exclude_if"} for field in own)
+        is_write_only = "writeOnly" in (getattr(thing, "extra_json_schema", None) or ())
+        return is_write_only or constrainer(mention) not in (None, bridge_for_plain_types())
+
+    return any(map(may_hide, mentions(cls, enter, _declared)))
 
 
 def _is_json_schema(marker: Any) -> bool:

@@ -77,12 +77,15 @@ def read_marker(marker: Any, annotation: Any) -> FieldOptions | None:
     return bridge.read_marker(marker, annotation) if bridge else None
 
 
-def field_options(annotation: Any, default: Any = MISSING) -> tuple[Any, FieldOptions]:
+def field_options(
+    annotation: Any, default: Any = MISSING, metadata: Mapping[Any, Any] | None = None
+) -> tuple[Any, FieldOptions]:
     """Read the markers of a field or a parameter. Where two disagree, the outer one counts.
 
     Args:
         annotation: Its evaluated type.
         default: Its default as written, which may be a marker too.
+        metadata: A dataclass field's, from which pydantic takes `exclude` and `exclude_if`.
 
     Returns:
         The type, with any constraints from the default added to it, and the options.
@@ -93,6 +96,9 @@ def field_options(annotation: Any, default: Any = MISSING) -> tuple[Any, FieldOp
             annotation = Annotated[annotation, default]
             in_default = read_marker(default, annotation) or in_default
         found, default = [*found, in_default], MISSING
+    if metadata:
+        omit = omit if callable(omit := metadata.get("exclude_if")) else None
+        found.append(FieldOptions(hidden=metadata.get("exclude") is True, omit=omit))
     skipped = any(each.skipped for each in found) and is_skipped(annotation)
     options = FieldOptions(default=default, skipped=skipped)
     for each in found:
@@ -174,7 +180,7 @@ class Field:
             SchemaError: Its annotation cannot be evaluated.
         """
         annotation = _scope_of(self._owner, self.name).resolve(self.annotation, lenient=True)
-        return field_options(annotation, self.default)[1]
+        return field_options(annotation, self.default, self.metadata)[1]
 
 
 def fields_of(annotation: Any) -> list[Field] | None:

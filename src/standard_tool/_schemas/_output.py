@@ -1,6 +1,8 @@
 """Writes a handler's result as checked JSON text."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from copy import deepcopy
 from typing import Any
 
 import jiter
@@ -8,7 +10,17 @@ import msgspec
 
 from standard_tool._check import Check
 from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, encode
-from standard_tool._jsonschema import Schema, type_list, walk
+from standard_tool._jsonschema import (
+    IDENTIFIERS,
+    Place,
+    Schema,
+    hints,
+    keywords_in,
+    localize,
+    reachable,
+    type_list,
+    walk,
+)
 from standard_tool._schemas._untyped import attributes_of, is_plain, issues_of_nan, to_data
 from standard_tool.errors import StandardToolValidationError
 
@@ -27,6 +39,41 @@ _encode_sorted = msgspec.json.Encoder(order="deterministic").encode
 def write_untyped(value: Any) -> bytes:
     """Write a result that has no schema, as a port's `dump` would."""
     return encode(to_data(value))
+
+
+def without_write_only(schema: Schema) -> Schema:
+    """Take the `writeOnly` properties out of an output schema, and have the check drop them."""
+    if "writeOnly" not in (keywords := keywords_in(schema)):
+        return schema
+    root = Place(deepcopy(schema if keywords.isdisjoint(IDENTIFIERS) else localize(schema)))
+
+    def is_write_only(place: Place) -> bool:
+        return bool(place.merged_without_null.schema.get("writeOnly") is True)
+
+    hidden: dict[Place, set[str]] = defaultdict(set)
+    for _, node in walk(root.schema):
+        place = root.of(node)
+        named = [item for each in place.alternatives for item in each.own_properties.items()]
+        shown = {name for name, value in named if not is_write_only(value)}
+        always = [item for each in place.whole for item in each.own_properties.items()]
+        # Of a union, the keys that no branch shows: an open branch would let them through.
+        names = {name for name, _ in named} - shown | {n for n, v in always if is_write_only(v)}
+        for each in reachable([place], _written_in_place):
+            hidden[each] |= names
+    for place, names in hidden.items():
+        if names:
+            node = place.schema
+            node[hints.WITHHELD] = sorted(names)
+            if "properties" in node:
+                node["properties"] = {k: v for k, v in node["properties"].items() if k not in names}
+            if required := [name for name in node.pop("required", ()) if name not in names]:
+                node["required"] = required
+    return root.schema
+
+
+def _written_in_place(place: Place) -> list[Place]:
+    """The parts that describe the same object. A definition is left out, as it may be shared."""
+    return [each for word in ("allOf", "anyOf", "oneOf") for each in place.each(word)]
 
 
 def serializer(bridge: Any, schema: Schema | None = None) -> Convert:

@@ -22,7 +22,7 @@ from standard_tool._json import (
     decode,
     json_form,
 )
-from standard_tool._schemas._discovery import dumping_bridge, field_names
+from standard_tool._schemas._discovery import dumping_bridge, field_names, may_hide_fields
 from standard_tool._schemas._values import simpler_value
 from standard_tool.errors import SchemaError
 from standard_tool.media import is_media_type, media_placeholder
@@ -83,7 +83,9 @@ def _plain_fields(cls: Any) -> tuple[str, ...] | None:
     """The fields of a Struct, or of a dataclass that belongs to no library."""
     if hasattr(cls, "__dataclass_fields__"):
         return None if is_media_type(cls) or dumping_bridge(cls) else field_names(cls)
-    return field_names(cls) if issubclass(cls, msgspec.Struct) else None
+    return (
+        field_names(cls) if issubclass(cls, msgspec.Struct) and not may_hide_fields(cls) else None
+    )
 
 
 @lru_cache(maxsize=256)
@@ -116,11 +118,13 @@ def _simplify(first: Convert | None, value: Any) -> Any:
         return decode(bytes(value))
     if isinstance(value, bytes | bytearray | memoryview):
         return msgspec.to_builtins(value)
-    return _struct_data(value) if isinstance(value, msgspec.Struct) else attributes_of(value)
+    return attributes_of(value)
 
 
 def attributes_of(value: Any) -> Any:
-    """The fields of a dataclass or an attrs class, which msgspec would write."""
+    """The fields of a Struct, a dataclass or an attrs class, which msgspec would write."""
+    if isinstance(value, msgspec.Struct):
+        return _struct_data(value)
     if not (dataclasses.is_dataclass(cls := type(value)) or hasattr(cls, "__attrs_attrs__")):
         return value
     items = ((name, getattr(value, name, msgspec.UNSET)) for name in field_names(cls))

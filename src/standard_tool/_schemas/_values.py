@@ -96,13 +96,21 @@ def _numpy(value: Any) -> Any:
     return value.tolist()
 
 
-def _has_labels(index: Any) -> bool:
-    """Whether an index says more than which row is which."""
-    return any(name is not None for name in index.names) or index.dtype.kind not in "iu"
+def _has_labels(table: Any, *, is_summary: bool) -> bool:
+    """Whether an index says more than which row is which.
+
+    Nothing tells integer labels, such as years, from the row numbers that a filter leaves. They
+    are kept unless they count from 0, or the rows have some text of their own to be known by.
+    """
+    index = table.index
+    if any(name is not None for name in index.names) or index.dtype.kind not in "iu":
+        return True
+    return is_summary and index.tolist() != list(range(len(index)))
 
 
 def _data_frame(frame: Any) -> Any:
-    if len(frame) and _has_labels(frame.index):
+    is_numeric = all(dtype.kind in "iuf" for dtype in frame.dtypes)
+    if len(frame) and _has_labels(frame, is_summary=is_numeric):
         is_repeated = set(frame.index.names) <= set(frame.columns)
         frame = frame.reset_index(drop=is_repeated, allow_duplicates=True)
     names = [
@@ -118,7 +126,8 @@ def _data_frame(frame: Any) -> Any:
 def _series(series: Any) -> Any:
     index = series.index
     is_tally = str(series.name) in ("count", "proportion")  # `value_counts` labels by value.
-    if not (len(series) and (is_tally or _has_labels(index))):
+    is_summary = series.name is None or series.dtype.kind in "iuf"
+    if not (len(series) and (is_tally or _has_labels(series, is_summary=is_summary))):
         return series.tolist()
     return series.to_dict() if index.is_unique and index.nlevels == 1 else series.to_frame()
 
@@ -137,6 +146,7 @@ _RESULT_TYPES = {
     "sqlite3.Row": ResultType({"type": "object"}, dict),
     "django.Promise": ResultType({"type": "string"}, str),  # A text that is translated late.
     "django.QuerySet": ResultType(_ARRAY, list),
+    "django.BaseManager": ResultType(_ARRAY, lambda related: list(related.all())),
     "array.array": ResultType(_ARRAY, list),
     "numpy.ndarray": ResultType(_ARRAY, _numpy),
     "numpy.generic": ResultType({}, _numpy),

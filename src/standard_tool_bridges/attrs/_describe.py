@@ -133,7 +133,7 @@ class Describer:
         if self.is_input:
             return hook_loader(hook or self.converter.structure, tp, self.hook)
         run = hook or partial(self.converter.unstructure, unstructure_as=tp)
-        return self.dumper.by_hook(run, _runtime_class(tp))
+        return self.dumper.by_hook(run, _runtime_class(tp), _fields_in(underlying(tp)))
 
     def _would_misread(self, tp: Any, hook: Hook) -> bool:
         """Whether the converter's structure hook is not meant for this type's JSON form."""
@@ -318,7 +318,7 @@ class _Record:
         if not self.hook:
             return form
         tagged = {tag.key: tag.value} if tag else {}
-        return describer.dumper.by_converter(self.union or self.tp, form, tagged)
+        return describer.dumper.by_converter(self.union or self.tp, form, tagged, fields)
 
     def _constructor(self, fields: list[Field], properties: list[Property]) -> Convert:
         reader, cls = self._reader, self._cls
@@ -392,12 +392,18 @@ class _Record:
         omit = (lambda value: any(test(value) for test in omits)) if omits else None
         # A default is advertised only where it is also what a caller would send.
         is_sent = _is_sent_as_it_is(default, form) if is_input else not attribute.converter
+        is_sent = is_sent and not (is_input and self._is_withheld(field, options))
         text = text if isinstance(text := field.metadata.get("description"), str) else None
         key = (options.input_key if is_input else options.output_key) or self._alias(field)
         key = key if override.rename is None else override.rename
         return Property(
             field.name, form, key, required, default if is_sent else MISSING, text, omit
         )
+
+    def _is_withheld(self, field: Field, options: FieldOptions) -> bool:
+        """Whether results lack a field, so that its default must not be advertised."""
+        overrides = getattr(self.describer.hook(self.tp, "output"), "overrides", {})
+        return bool(options.hidden or overrides.get(field.name, _NO_OVERRIDE).omit)
 
     def _is_unset(self, default: Any, tp: Any) -> bool:
         """`str | Unset = UNSET`: a false default with no JSON form stands for an absent key."""

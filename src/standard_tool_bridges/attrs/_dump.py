@@ -4,14 +4,23 @@ import copy
 from collections import deque
 from contextlib import suppress
 from dataclasses import is_dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import attrs
 from cattrs import Converter
 
 from standard_tool import StandardToolValidationError
-from standard_tool.bridging import FieldOptions, Form, claimant, dump_untyped, fields_of
+from standard_tool.bridging import (
+    Field,
+    FieldOptions,
+    Form,
+    claimant,
+    dump_as_instance,
+    dump_or_refuse,
+    dump_untyped,
+    fields_of,
+)
 from standard_tool_bridges.attrs._internals import Hook, is_custom, key_in, strategy_members
 from standard_tool_bridges.attrs._load import Convert
 
@@ -36,14 +45,25 @@ class Dumper:
         # Set if the converter would misspell a map's keys, or miss a mask or a marker.
         self.is_by_field = False
 
-    def by_converter(self, tp: Any, record: Form, tag: dict[str, Any]) -> Form:
+    def by_converter(self, tp: Any, record: Form, tag: dict[str, Any], fields: list[Field]) -> Form:
         """Dump an instance as `tp`. `record` takes mappings and corrupt instances, by field."""
 
+        subclasses = [] if record.cls is dict else type.__subclasses__(record.cls)
+        for subclass in subclasses:  # The hook of a class that holds this one would not ask.
+            self.is_by_field |= tp is record.cls and self._may_hide(subclass, record.cls)
+            subclasses += type.__subclasses__(subclass)
+
         def dump(value: Any) -> Any:
+            if self.is_overridden:  # It may mask something, so it is never skipped.
+                if isinstance(value, record.cls) or record.cls is dict:
+                    return self.untyped(value, tp)
+                return dump_as_instance(partial(self.untyped, tp=tp), record.cls, fields, value)
+            if type(value) is not record.cls and self._is_hiding(value, record.cls):
+                return data | tag if isinstance(data := self.untyped(value), dict) else data
             is_unfit = self.is_by_field or (self.has_aliases and self.has_unions)
             # By field, the output check can say what is wrong. A hook's own bug is raised again.
             with suppress(AttributeError, KeyError, TypeError, StandardToolValidationError):
-                if isinstance(value, record.cls) and (self.is_overridden or not is_unfit):
+                if isinstance(value, record.cls) and not is_unfit:
                     is_open = self.open_places or self.may_leave_objects
                     return (self.untyped if is_open else self._converter.unstructure)(value, tp)
             if not (record.convert and isinstance(data := record.convert(value), dict)):
@@ -55,10 +75,35 @@ class Dumper:
         opened = {"required": [], "additionalProperties": True} if self.is_overridden else {}
         return Form(record.schema | opened, dump, record.cls)
 
-    def by_hook(self, hook: Convert, cls: type) -> Convert:
-        """Anything but an instance is taken to be in its wire form, and left to the check."""
+    def _is_hiding(self, value: Any, cls: type) -> bool:
+        return cls is not dict and isinstance(value, cls) and self._may_hide(type(value), cls)
+
+    def _may_hide(self, subclass: Any, cls: Any) -> bool:
+        """Whether a subclass has markers, a library or a hook that its base's hook would skip."""
+        if is_foreign(subclass) or _marked_fields(subclass).keys() - _marked_fields(cls).keys():
+            return True
+        own, declared = self._hook_of(subclass), self._hook_of(cls)
+        overrides = getattr(own, "overrides", {})
+        is_same = overrides == getattr(declared, "overrides", {})
+        return own is not declared and bool(is_custom(own) or (overrides and not is_same))
+
+    def by_hook(self, hook: Convert, cls: type, fields: list[Field] | None) -> Convert:
+        """The hook may mask something, so a value of another class is not spared it."""
         takes = int | float if cls is float else cls
-        return lambda v: self._finished(hook(v), v) if isinstance(v, takes) else dump_untyped(v)
+
+        def run(value: Any) -> Any:
+            return self._finished(self._without_hidden(value, hook(value)), value)
+
+        def dump(value: Any) -> Any:
+            if isinstance(value, takes):
+                return run(value)
+            if value is None:
+                return None
+            return (
+                dump_as_instance(run, cls, fields, value) if fields else dump_or_refuse(run, value)
+            )
+
+        return dump
 
     def untyped(self, value: Any, tp: Any = None) -> Any:
         """Dump a value that may hold anything. cattrs dumps each object by its class."""
@@ -85,7 +130,7 @@ class Dumper:
         cls: Any = type(value)
         if names := _field_names(cls):
             if is_custom(self._hook_of(cls)) and not strategy_members(cls, "output", self._hook_of):
-                return value
+                return self._with_markers(value) if _marked_fields(cls) else value
             if is_foreign(cls):
                 return dump_untyped(value)
             parts: Any = {name: getattr(value, name, None) for name in names}
@@ -96,8 +141,11 @@ class Dumper:
         changed = {k: new for k, old in parts.items() if (new := self._shielded(old)) is not old}
         if changed and not names:
             return parts | changed if isinstance(value, dict) else [*(parts | changed).values()]
-        if changed and not self.is_overridden and (dump := self._by_field(cls)):
-            return dump(value)  # Its hook would expect instances in the fields that were dumped.
+        # Its hook would expect instances in the fields that were dumped, and miss a TypedDict's
+        # markers.
+        is_apart = changed or (names and not _marked_fields(cls))
+        if is_apart and not self.is_overridden and (dump := self._by_field(cls)):
+            return dump(value)
         value = copy.copy(value) if changed else value
         for name, part in changed.items():
             object.__setattr__(value, name, part)
@@ -106,18 +154,24 @@ class Dumper:
     def _with_markers(self, record: Any) -> Any:
         """The converter's dump of a dataclass, so that its hooks still mask the other fields."""
         cls: Any = type(record)
-        marked, data = _marked_fields(cls), self._converter.unstructure(record)
+        data = self._without_hidden(record, self._converter.unstructure(record))
+        if not isinstance(data, dict):  # A preset may have left it for its own encoder.
+            return dump_untyped(data)
+        renamed = {name: options.output_key for name, options in _marked_fields(cls).items()}
+        return {renamed.get(key) or key: item for key, item in data.items()}
+
+    def _without_hidden(self, record: Any, data: Any) -> Any:
+        """What a hook has made of `record`, less the fields that other libraries' markers hide."""
+        cls: Any = type(record)
+        marked = _marked_fields(cls)
         hidden = [name for name, o in marked.items() if o.hidden or o.skipped]
         hidden += [name for name, o in marked.items() if o.omit and o.omit(getattr(record, name))]
-        if isinstance(data, tuple):  # Under cattrs' AS_TUPLE strategy.
-            return [
-                v for name, v in zip(_field_names(cls), data, strict=True) if name not in hidden
-            ]
-        if not isinstance(data, dict):  # A preset has left it for its own encoder.
-            return dump_untyped(record)
+        if hidden and isinstance(data, tuple) and len(data) == len(_field_names(cls)):  # AS_TUPLE.
+            return [v for k, v in zip(_field_names(cls), data, strict=True) if k not in hidden]
+        if not (hidden and isinstance(data, dict)):
+            return data
         keys = {key_in(self._hook_of(cls), name) for name in hidden}
-        renamed = {name: options.output_key for name, options in marked.items()}
-        return {renamed.get(key) or key: item for key, item in data.items() if key not in keys}
+        return {key: item for key, item in data.items() if key not in keys}
 
 
 @lru_cache(maxsize=256)

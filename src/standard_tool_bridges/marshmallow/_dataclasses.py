@@ -2,6 +2,7 @@
 
 import dataclasses
 import sys
+from functools import lru_cache
 from typing import Any
 
 from standard_tool import SchemaError
@@ -40,6 +41,16 @@ def uses_marshmallow_dataclass(obj: Any) -> bool:
         return False
     options = _metadata_keys(obj).union(dir(getattr(obj, "Meta", None)))
     return bool(_decorated_base(obj) or _OPTIONS & options)
+
+
+@lru_cache(maxsize=256)
+def dumps_differently(cls: Any, subclass: Any) -> bool:
+    """Whether a subclass declares one of its base's fields anew, or has options or hooks."""
+    own = {field.name: field for field in dataclasses.fields(subclass)}
+    added = [base for base in subclass.__mro__ if base not in cls.__mro__]
+    members = [(name, member) for base in added for name, member in vars(base).items()]
+    has_options = any(name == "Meta" or hasattr(m, "__marshmallow_hook__") for name, m in members)
+    return has_options or any(own[field.name] is not field for field in dataclasses.fields(cls))
 
 
 def schema_of(cls: Any) -> Any:

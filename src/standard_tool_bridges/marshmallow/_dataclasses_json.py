@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Mapping, Set
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import is_
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
@@ -24,6 +24,8 @@ from standard_tool.bridging import (
     TypeReader,
     claimant,
     descriptions,
+    dump_as_instance,
+    dump_or_refuse,
     dump_untyped,
     fields_of,
 )
@@ -52,13 +54,26 @@ def form_of(annotation: Any, reader: TypeReader) -> Form:
         except (ValueError, TypeError) as error:
             raise StandardToolValidationError("input", [Issue(str(error))]) from error
 
+    def dump_instance(value: Any) -> Any:
+        own_to_dict = getattr(type(value), "to_dict", to_dict)  # A subclass may withhold more.
+        return own_to_dict(_with_others_dumped(value))
+
     def dump(value: Any) -> Any:
-        data = to_dict(_with_others_dumped(value)) if isinstance(value, cls) else value
-        return dump_untyped(data, lambda obj: obj.timestamp() if isinstance(obj, datetime) else obj)
+        if isinstance(value, cls):
+            data = dump_instance(value)
+        elif to_dict is _MIXIN.to_dict and form.convert:
+            data = form.convert(value)
+        else:
+            data = dump_as_instance(dump_instance, cls, fields_of(annotation) or (), value)
+        return dump_untyped(data, _as_timestamp)
 
     if reader.mode == "input":
         return Form(schema, load, cls)
     return Form(schema if to_dict is _MIXIN.to_dict else {"type": "object"}, dump, cls)
+
+
+def _as_timestamp(value: Any) -> Any:
+    return value.timestamp() if isinstance(value, datetime) else value
 
 
 def _read(annotation: Any, reader: TypeReader) -> Form | None:
@@ -101,7 +116,8 @@ def _converted(function: Any, mm_field: Any, reader: TypeReader) -> Form:
     for cls in () if mm_field else (datetime, date, time):
         if function in (cls.isoformat, cls.fromisoformat):
             return Form(reader.read_standard(cls).schema)
-    return Form(reader.read(mm_field or Any).schema)
+    dump = partial(dump_or_refuse, function) if reader.mode == "output" else None
+    return Form(reader.read(mm_field or Any).schema, dump)
 
 
 def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
@@ -116,7 +132,7 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
                 raise SchemaError("dataclasses-json would ignore its marker: use config() instead")
             if resolved == CatchAll:
                 continue
-            default = field.default
+            default = dataclasses.MISSING if own.exclude is Exclude.ALWAYS else field.default
             if function := own.decoder if loading else own.encoder:
                 null = [reader.read(None)] if NoneType in get_args(resolved) else []
                 form = reader.union([_converted(function, own.mm_field, reader), *null])
@@ -125,9 +141,8 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
                 form = reader.read(resolved)
         key = own.letter_case(field.name) if own.letter_case else None
         required = field.required and (loading or not own.exclude)
-        properties.append(
-            Property(field.name, form, key, required, default, documented.get(field.name))
-        )
+        text, omit = documented.get(field.name), None if loading else own.exclude
+        properties.append(Property(field.name, form, key, required, default, text, omit))
     record = reader.record(cls, properties, dict)
     keys = {p.name: p.key or p.name for p in properties}
 
@@ -136,6 +151,15 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
         known = {key: data[key] for key in keys.values() if key in data}
         return data | {keys[name]: value for name, value in record.convert(known).items()}
 
+    hidden = {name: own for name, own in options.items() if own.exclude is Exclude.ALWAYS}
+    names = {*hidden, *(own.letter_case(name) for name, own in hidden.items() if own.letter_case)}
+
+    def dump(value: Any) -> Any:
+        if isinstance(value, cls):
+            return _MIXIN.to_dict(_with_others_dumped(value))
+        data = record.convert(value) if record.convert else value
+        return {k: v for k, v in data.items() if k not in names} if type(data) is dict else data
+
     undefined = (getattr(cls, "dataclass_json_config", None) or {}).get("undefined")
     is_open = undefined is Undefined.INCLUDE or (loading and undefined is Undefined.EXCLUDE)
     schema = record.schema | {"additionalProperties": is_open}
@@ -143,7 +167,7 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
         schema["x-strip"] = True
     elif loading and is_open:  # `from_dict` also finds a field under its Python name.
         schema["x-reserved"] = sorted({f.name for f in dataclasses.fields(cls)} - {*keys.values()})
-    return Form(schema, prepare if loading else None, cls)
+    return Form(schema, prepare if loading else dump, cls)
 
 
 def _with_others_dumped(value: Any) -> Any:

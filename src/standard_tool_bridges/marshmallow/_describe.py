@@ -112,7 +112,10 @@ class _Describer:
             return _registered(field) or {}
         schema = self._structure(field, partial)
         # Validators see the loaded value, which a custom field may have changed.
-        if not has_custom_load(field) and (self._loading or not is_computed(field)):
+        if not self._loading and _is_stored(field):
+            if kind_of(field) in _TEXT:
+                schema.pop("format", None)
+        elif not has_custom_load(field) and (self._loading or not is_computed(field)):
             constrain(schema, field, self._mode)
         return schema
 
@@ -216,6 +219,13 @@ class _Describer:
         return record | {"additionalProperties": True, "x-reserved": reserved}
 
 
+def _is_stored(field: Any) -> bool:
+    """Whether a field is read-only or a table's, so that rules on input are no promise about it."""
+    while isinstance(field.parent, fields.Field) and not field.dump_only:
+        field = field.parent
+    return bool(field.dump_only or getattr(getattr(field.parent, "opts", None), "model", None))
+
+
 def _refuse_foreign_dataclass(schema: Schema) -> None:
     """marshmallow-dataclass would load and dump every field of another library's dataclass."""
     cls = dataclass_of(schema)
@@ -242,7 +252,9 @@ def _nested_partial(partial: _Partial, name: str, field: Field) -> _Partial:
 
 
 def _default(field: Field, schema: JsonSchema) -> JsonSchema:
-    if not (callable(field.load_default) or is_secret(field.load_default, schema)):
+    if not (
+        field.load_only or callable(field.load_default) or is_secret(field.load_default, schema)
+    ):
         with suppress(ValueError):
             return {"default": as_json(field, field.load_default)}
     return {}
@@ -521,7 +533,7 @@ _RULES: dict[type, Callable[[JsonSchema, Any, Any], None]] = {
 
 _SHAPE = frozenset({"type", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"})
 _TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
-_OPENAPI_ONLY = ("readOnly", "writeOnly", "xml", "externalDocs")
+_OPENAPI_ONLY = ("readOnly", "xml", "externalDocs")
 
 
 def _declared(field: Field) -> JsonSchema:

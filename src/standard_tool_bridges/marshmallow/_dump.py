@@ -21,10 +21,13 @@ import msgspec
 from marshmallow import Schema, ValidationError, fields, missing
 
 from standard_tool import StandardToolValidationError
+from standard_tool.bridging import dump_untyped
+from standard_tool_bridges.marshmallow._dataclasses import dumps_differently
 from standard_tool_bridges.marshmallow._internals import (
     SAME_KEYS,
     Field,
     addon_of,
+    dataclass_of,
     dumps_null,
     has_custom_dump,
     is_computed,
@@ -71,7 +74,10 @@ def dumper(copy: PrivateCopy, checker: Callable[[Schema, bool], Check]) -> Calla
         else:
             # A hook may return anything, so the fields are checked before it runs.
             check = checker(schema, partial) if reshapes_dump(schema) else None
-            replace_field_step(schema, _field_step(_object_dumper(schema, check), check))
+            dump_one = _object_dumper(schema, check)
+            if cls := dataclass_of(schema):
+                dump_one = _with_subclasses(dump_one, cls)
+            replace_field_step(schema, _field_step(dump_one, check))
     # With no object around the value, a computed field is computed from the value itself.
     convert = value_dumper(copy.root) if is_computed(copy.root) else _converter(copy.root)
 
@@ -96,6 +102,20 @@ def _read_tags_of_mappings(one_of: Any) -> None:
         return tag
 
     one_of.get_obj_type = tag_of
+
+
+def _with_subclasses(dump: Converter, cls: type) -> Converter:
+    """A subclass of a marshmallow-dataclass has a schema of its own, which may hide more."""
+
+    def dump_any(obj: Any, _: Any) -> Any:
+        data = dump(obj, None)
+        kind: Any = type(obj)
+        if kind is cls or not (isinstance(obj, cls) and dumps_differently(cls, kind)):
+            return data
+        own = dump_untyped(obj)
+        return {key: own[key] for key in data if key in own}
+
+    return dump_any
 
 
 def _field_step(dump: Converter, check: Check | None) -> Callable[..., Any]:
@@ -383,13 +403,16 @@ def _union(field: Any) -> Converter:
         except TypeError as error:
             if not str(error).startswith("Unable to serialize value"):
                 raise
-        for member in objects if isinstance(value, Mapping) else ():
-            own = member.schema.fields
-            if value.keys() <= own.keys() | map(wire_name, own, own.values()):
-                return member.schema.dump(value)
-        return value
+        if not (objects and isinstance(value, Mapping)):
+            return value
+        return min(objects, key=lambda member: _strays(member.schema, value)).schema.dump(value)
 
     return convert
+
+
+def _strays(schema: Schema, value: Mapping[Any, Any]) -> int:
+    own = schema.fields
+    return len(value.keys() - own.keys() - set(map(wire_name, own, own.values())))
 
 
 def _is_row(value: Any) -> bool:

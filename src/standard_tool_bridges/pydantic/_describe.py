@@ -40,6 +40,7 @@ from standard_tool_bridges.pydantic._internals import (
     Node,
     Path,
     choices,
+    dump_overrides,
     fields,
     input_path,
     input_paths,
@@ -78,6 +79,7 @@ _UNFIT = {
     "max_length": _NUMBERS,
     "pattern": _NUMBERS | _CONTAINERS,
 } | dict.fromkeys(("gt", "ge", "lt", "le", "multiple_of"), _CONTAINERS | {"str"})
+_RULES = frozenset({*_UNFIT, "max_digits", "decimal_places"})
 
 
 def describe(tree: CoreTree, *, output: bool) -> Schema:
@@ -125,12 +127,18 @@ class _Generator(GenerateJsonSchema):
         configs = (node["config"] for node in reversed(self._ancestors) if "config" in node)
         return next(configs, self._tree.config)
 
+    def _is_in_table(self) -> bool:
+        classes = (node.get("cls") for node in reversed(self._ancestors) if node["type"] in CLASSES)
+        return hasattr(next(classes, None), "__mapper__")
+
     def generate_inner(self, schema: Any) -> Schema:
         if self._output and (mask := secret_mask(schema)):
             return mask
         if self._output and is_user_serializer(schema.get("serialization", {})):
             schema = without_type_descriptions(schema)  # A masked address is no address.
         schema, late = split_late_constraints(schema)
+        if self._output and self._is_in_table():  # Rules on input are no promise about its rows.
+            schema, late = {k: v for k, v in schema.items() if k not in _RULES}, {}
         self._ancestors.append(schema)
         try:
             self._check_supported(schema, late)
@@ -139,6 +147,8 @@ class _Generator(GenerateJsonSchema):
             self._ancestors.pop()
         if schema["type"] == "enum" or schema["type"] in CLASSES:
             self._drop_generated_title(result, schema)
+        if self._output and "serialization" in schema:
+            result.pop("writeOnly", None)  # A secret's, whose author has given it a serializer.
         _replace_private_format(result)
         if result.get("format") in ("email", "ipv6", "uri") and is_parsed(schema):
             result["x-loose-format"] = True  # Pydantic takes more than the format does.
@@ -417,6 +427,11 @@ class _Generator(GenerateJsonSchema):
         for name, text in descriptions(owner["cls"]).items() if "cls" in owner else ():
             if name in result["properties"]:
                 result["properties"][name].setdefault("description", text)
+        if self._output and dump_overrides(owner.get("cls")):  # It may drop or add any key.
+            result |= {"required": [], "additionalProperties": True}
+        for name, field in () if self._output else fields(body).items():
+            if field.get("serialization_exclude") and name in result["properties"]:
+                result["properties"][name].pop("default", None)
         return _with_wire_names(result, body, self._settings, self._output, self._error)
 
 

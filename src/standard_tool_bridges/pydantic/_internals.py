@@ -5,6 +5,7 @@ other place holds every constraint and alias of a type.
 """
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Annotated, Any, get_args
 
 from pydantic import VERSION, AfterValidator, BaseModel, Field, Secret, SecretStr, TypeAdapter
@@ -176,6 +177,21 @@ def affects_dump(node: Node) -> bool:
     is_open = node.get("type") in ("any", "bytes") or keeps_extras(node)
     has_setting = any(key.startswith("ser_json") for key in node.get("config", ()))
     return is_open or has_setting or any(map(node.get, keys))
+
+
+def is_write_only(field: Node) -> bool:
+    """Whether a field has `json_schema_extra={"writeOnly": True}`."""
+    extra = field.get("metadata", {}).get("pydantic_js_extra")
+    is_marked = isinstance(extra, dict) and extra.get("writeOnly") is True
+    return is_marked and field["type"].endswith("-field")
+
+
+@lru_cache(maxsize=1024)
+def dump_overrides(cls: Any) -> list[str]:
+    """The methods for dumping that the user has overridden in a model."""
+    bases = cls.__mro__ if BaseModel in getattr(cls, "__mro__", ()) else ()
+    own = [base for base in bases if not base.__module__.startswith(("pydantic.", "sqlmodel."))]
+    return [name for name in ("model_dump", "model_dump_json") if any(name in vars(b) for b in own)]
 
 
 def keeps_extras(node: Node) -> bool:

@@ -14,7 +14,7 @@ import msgspec
 
 from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema, hints
-from standard_tool._schemas._discovery import claimant
+from standard_tool._schemas._substitutes import as_list
 from standard_tool._schemas._types._forms import (
     Form,
     convert_entries,
@@ -24,7 +24,6 @@ from standard_tool._schemas._types._forms import (
     with_errors_as_issues,
 )
 from standard_tool._schemas._untyped import dump_untyped
-from standard_tool._schemas._values import simpler_value
 from standard_tool.errors import SchemaError
 
 _LISTS = (abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence, abc.Reversible)
@@ -63,10 +62,8 @@ def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
         return make(items) if make else items
 
     def dump(value: Any) -> Any:
-        if not isinstance(value, _ITERATED):
-            value = simpler_value(value)
-            if not _is_collection(value):
-                return value
+        if not (isinstance(value, _ITERATED) or type(value := as_list(value)) is list):
+            return value
         return convert_items(value, convert_item) if convert_item else list(value)
 
     if not loading:
@@ -78,13 +75,6 @@ def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
 
 def _generator(items: list[Any]) -> abc.Generator[Any, None, None]:
     yield from items
-
-
-def _is_collection(value: Any) -> bool:
-    """Whether a value only holds items, as a query's rows do. A model may be iterable too."""
-    is_iterable = isinstance(value, abc.Sized) and isinstance(value, abc.Iterable)
-    is_whole = isinstance(value, str | bytes | bytearray | memoryview | abc.Mapping)
-    return is_iterable and not (is_whole or claimant(type(value)))
 
 
 def _is_hashable(cls: Any) -> bool:

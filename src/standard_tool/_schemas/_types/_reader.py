@@ -407,7 +407,7 @@ class TypeReader:
             if not (field.init if loading else field.stored):
                 continue
             with self.field(annotation, field.name, field.annotation) as resolved:
-                resolved, options = field_options(resolved, field.default)
+                resolved, options = field_options(resolved, field.default, field.metadata)
                 if options.make_default:
                     defaults[field.name] = options.make_default
                 if is_sent(cls, field, options, loading=loading):

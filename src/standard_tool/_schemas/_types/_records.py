@@ -14,7 +14,12 @@ import msgspec
 from standard_tool._annotations import extra_items, is_typed_dict
 from standard_tool._json import Convert, InvalidData
 from standard_tool._jsonschema import Schema, hints, json_type, keywords_in
-from standard_tool._schemas._discovery import bridge_for_plain_types, claimant, dumping_bridge
+from standard_tool._schemas._discovery import (
+    bridge_for_plain_types,
+    claimant,
+    dumping_bridge,
+    field_names,
+)
 from standard_tool._schemas._fields import (
     Field,
     FieldOptions,
@@ -22,11 +27,13 @@ from standard_tool._schemas._fields import (
     documented,
     fields_of,
     is_secret,
+    read_marker,
 )
+from standard_tool._schemas._substitutes import as_mapping
 from standard_tool._schemas._types._definitions import Definitions
 from standard_tool._schemas._types._forms import NULL, Form, convert_entries, expecting, invalid
 from standard_tool._schemas._types._scalars import own_description
-from standard_tool._schemas._untyped import dump_untyped, to_data
+from standard_tool._schemas._untyped import to_data
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue
 
@@ -153,6 +160,7 @@ def record_dumper(cls: type, properties: Sequence[Property]) -> Convert:
     dumpers = [(wire_name(p), p.form.convert) for p in properties if p.form.convert]
     omissions = [(wire_name(p), p.omit) for p in properties if p.omit]
     renamed: dict[Any, str] = {name: key for key, name in names if name not in dict(names)}
+    attributes = [p.name for p in properties]
     read_all = _attribute_reader([] if cls is dict else names)
 
     def dump(value: Any) -> Any:
@@ -162,10 +170,10 @@ def record_dumper(cls: type, properties: Sequence[Property]) -> Convert:
                 data = read_all(value)
             except AttributeError:
                 data = {key: getattr(value, name) for key, name in names if hasattr(value, name)}
-        elif isinstance(value, Mapping):
+        elif isinstance(value := as_mapping(value, attributes), Mapping):
             data = {renamed.get(key, key): item for key, item in value.items()}
-        else:  # msgspec would write all its fields, even those that its library hides.
-            return dump_untyped(value) if dumping_bridge(kind) else value
+        else:
+            return value
         for key, omit in omissions:
             if key in data and omit(data[key]):
                 del data[key]
@@ -179,16 +187,21 @@ def _is_read_as(cls: type, kind: type) -> bool:
     """Whether `kind` is a subclass of `cls` that hides no more, and that no other library dumps."""
     if not (issubclass(kind, cls) and dumping_bridge(kind) in (None, dumping_bridge(cls))):
         return False
-    declared = {field.name: field.options for field in fields_of(cls) or ()}
-    return not any(
-        _hides(field.options) and not _hides(declared[field.name])
-        for field in fields_of(kind) or ()
-        if field.name in declared
-    )
+    if _not_in_init(kind).intersection(field_names(cls)) - _not_in_init(cls):
+        return False
+    declared = {field.name: _markers(field) for field in fields_of(cls) or ()}
+    own = {field.name: _markers(field) for field in fields_of(kind) or ()}
+    return not dumping_bridge(kind) or all(own[name] == declared[name] for name in declared)
 
 
-def _hides(options: FieldOptions) -> bool:
-    return bool(options.hidden or options.skipped or options.omit)
+def _not_in_init(cls: type) -> set[str]:
+    """attrs leaves these fields out of results."""
+    return {field.name for field in getattr(cls, "__attrs_attrs__", ()) if not field.init}
+
+
+def _markers(field: Field) -> tuple[Any, ...]:
+    """All the places where a field can say how it is dumped."""
+    return field.annotation, field.metadata, read_marker(field.default, Any) and field.default
 
 
 def _attribute_reader(names: list[tuple[str, str]]) -> Convert:

@@ -92,12 +92,13 @@ def _trying_each(forms: list[Form], parts: list[Part]) -> Convert:
             if type(sent) in (str, int):
                 named = (i for i in objects if sent in (parts[i].slots[tag].members or ()))
                 return next((dumpers[i](value) for i in named), value)
-        if is_mapping:
-            exact = [
-                i for i in objects if parts[i].required <= value.keys() <= parts[i].slots.keys()
-            ]
-            if len(exact) == 1 and all(parts[i].slots for i in objects):
-                return dumpers[exact[0]](value)
+        keys = value.keys() if is_mapping else None
+        exact = [i for i in objects if keys and parts[i].required <= keys <= parts[i].slots.keys()]
+        # Beside a map too: if its serializer fails, the map must not take the value unmasked.
+        if len(exact) == 1:
+            data = dumpers[exact[0]](value)
+            if all(parts[i].slots for i in objects):
+                return data
         attempts = []
         for dump_member, part in zip(dumpers, parts, strict=True):
             with suppress(StandardToolValidationError):

@@ -1,0 +1,427 @@
+"""What a class hides or masks is not sent, however the value is returned and wherever it sits."""
+
+import dataclasses
+import json
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Annotated, Any, NamedTuple
+
+import attrs
+import cattrs
+import marshmallow
+import msgspec
+import pydantic as p
+import pytest
+from cattrs.gen import make_dict_unstructure_fn, override
+from pydantic.json_schema import SkipJsonSchema
+from typing_extensions import TypedDict
+
+from standard_tool import StandardToolValidationError, as_schema
+from standard_tool_bridges.attrs import AttrsSchema
+
+mashumaro = pytest.importorskip("mashumaro")
+
+SECRET = "4242424242"
+CARD = {"name": "Ada", "number": SECRET}
+MASKED, HIDDEN = {"name": "Ada", "number": "*42"}, {"name": "Ada"}
+
+
+def mask(number) -> str:
+    return "*" + number[-2:]
+
+
+class Row:
+    def __init__(self, **columns):
+        vars(self).update(columns, internal=SECRET)
+
+
+@dataclass
+class Plain:
+    name: str
+    number: str = ""
+
+
+class Model(p.BaseModel):
+    name: str
+    number: str = ""
+
+
+class Excluding(Model):
+    number: str = p.Field("", exclude=True)
+
+
+class Masking(Model):
+    @p.field_serializer("number")
+    def masked(self, number) -> str:
+        return mask(number)
+
+
+class Popping(Model):
+    def model_dump(self, **options):
+        data = super().model_dump(**options)
+        del data["number"]
+        return data
+
+
+class MaskingByHand(Model):
+    def model_dump(self):
+        return super().model_dump() | {"number": mask(self.number)}
+
+
+class ExcludingFromText(Model):
+    def model_dump_json(self, **options):
+        return super().model_dump_json(exclude={"number"}, **options)
+
+
+class WriteOnly(Model):
+    number: str = p.Field("", json_schema_extra={"writeOnly": True})
+
+
+class Skipped(Model):
+    number: SkipJsonSchema[str] = ""
+
+
+class Reshaping(Model):
+    @p.model_serializer
+    def shown(self):
+        return {"name": self.name}
+
+
+@p.dataclasses.dataclass
+class MaskingDataclass:
+    name: str
+    number: Annotated[str, p.PlainSerializer(mask)] = ""
+
+
+@dataclass
+class InMetadata(Plain):
+    number: str = field(default="", metadata={"exclude": True})
+
+
+@dataclass
+class Marked(Plain):
+    number: Annotated[str, p.PlainSerializer(mask)] = ""
+
+
+@dataclass
+class Mixin(mashumaro.DataClassDictMixin):
+    name: str
+    number: str = ""
+
+
+@dataclass
+class Omitting(Mixin):
+    number: str = field(default="", metadata={"serialize": "omit"})
+
+
+@dataclass
+class Serializing(Mixin):
+    number: str = field(default="", metadata={"serialize": mask})
+
+
+@dataclass
+class After(Mixin):
+    def __post_serialize__(self, data):
+        del data["number"]
+        return data
+
+
+@dataclass
+class Before(Mixin):
+    def __pre_serialize__(self):
+        return dataclasses.replace(self, number=mask(self.number))
+
+
+class Struct(msgspec.Struct):
+    name: str
+    number: str = ""
+
+
+class WriteOnlyStruct(msgspec.Struct):
+    name: str
+    number: Annotated[str, msgspec.Meta(extra_json_schema={"writeOnly": True})] = ""
+
+
+@attrs.define
+class Attrs:
+    name: str
+    number: str = ""
+
+
+SHOWN = {
+    **dict.fromkeys([Excluding, Popping, ExcludingFromText, WriteOnly, Skipped, Reshaping], HIDDEN),
+    **dict.fromkeys([InMetadata, Omitting, After, WriteOnlyStruct], HIDDEN),
+    **dict.fromkeys(
+        [Masking, MaskingByHand, MaskingDataclass, Marked, Serializing, Before], MASKED
+    ),
+}
+VALUES = {
+    "instance": lambda cls: cls(**CARD),
+    "mapping": lambda cls: CARD,
+    "mapping with more keys": lambda cls: CARD | {"internal": SECRET},
+    "row": lambda cls: Row(**CARD),
+    "dataclass": lambda cls: Plain(**CARD),
+    "model": lambda cls: Model(**CARD),
+    "struct": lambda cls: Struct(**CARD),
+}
+
+
+class Other(p.BaseModel):
+    other: int
+
+
+def holder(annotation):
+    return p.create_model("Holder", held=(annotation, ...))
+
+
+def refused(schema, value):
+    with pytest.raises(StandardToolValidationError) as caught:
+        as_schema(schema).dump(value)
+    assert caught.value.target == "output" and SECRET not in str(caught.value)
+    return caught.value.issues
+
+
+@pytest.mark.parametrize("kind", VALUES)
+@pytest.mark.parametrize("cls", SHOWN)
+def test_the_declared_class_hides_whatever_is_returned(cls, kind):
+    value, shown = VALUES[kind](cls), SHOWN[cls]
+    assert as_schema(cls).dump(value) == shown
+    assert as_schema(list[cls]).dump(iter([value])) == [shown]
+    assert as_schema(Other | cls).dump(value) == shown
+    if issubclass(cls, p.BaseModel):
+        assert as_schema(holder(Other | cls)).dump({"held": value}) == {"held": shown}
+        assert as_schema(holder(list[cls])).dump({"held": deque([value])}) == {"held": [shown]}
+
+
+@pytest.mark.parametrize("cls", SHOWN)
+def test_an_instance_hides_under_any_and_in_the_place_of_another_class(cls):
+    value, shown = cls(**CARD), SHOWN[cls]
+    for declared in (Any, Plain, Model, Mixin, Struct, Attrs):
+        assert as_schema(declared).dump(value) == shown
+    for declared in (Any, Model, dict[str, str]):
+        assert as_schema(holder(declared)).dump({"held": value}) == {"held": shown}
+
+
+@pytest.mark.parametrize("cls", [cls for cls in SHOWN if issubclass(cls, Model)])
+def test_a_subclass_hides_inside_another_model(cls):
+    outer = holder(dict[str, list[Model | Other]])
+    value = outer(held={"a": [cls(**CARD), Model(name="Bo")]})
+    expected = {"held": {"a": [SHOWN[cls], {"name": "Bo", "number": ""}]}}
+    assert as_schema(outer).dump(value) == expected
+
+
+def test_a_mapping_is_masked_in_any_container():
+    class Pair(NamedTuple):
+        masked: Masking
+        hidden: Popping
+
+    assert as_schema(holder(Pair)).dump({"held": (CARD, CARD)}) == {"held": [MASKED, HIDDEN]}
+    for container in (tuple[Popping, ...], deque[Popping], Iterable[Popping], list[Popping]):
+        for items in ([CARD], (Popping(**CARD),)):
+            assert as_schema(holder(container)).dump({"held": items}) == {"held": [HIDDEN]}
+
+
+def test_a_subclass_may_be_defined_after_the_first_result():
+    base = p.create_model("Base", name=(str, ...), number=(str, ""))
+    schema = as_schema(base)
+    assert schema.dump(base(**CARD)) == CARD
+    hiding = p.create_model("Hiding", __base__=base, number=(str, p.Field("", exclude=True)))
+    assert schema.dump(hiding(**CARD)) == HIDDEN
+
+
+def test_an_override_pops_a_python_name_and_adds_a_key():
+    class Aliased(p.BaseModel):
+        full_name: str = p.Field(alias="fullName")
+        card_number: str = p.Field(alias="cardNumber")
+
+        def model_dump(self, **options):
+            data = super().model_dump(**options)
+            return data | {"has_card": bool(data.pop("card_number", None))}
+
+    value = Aliased(fullName="Ada", cardNumber=SECRET)
+    assert as_schema(Aliased).dump(value) == {"fullName": "Ada", "has_card": True}
+
+
+def test_an_open_model_sends_no_hidden_field_as_an_extra():
+    class Open(p.BaseModel, extra="allow"):
+        number: str = p.Field(exclude=True, validation_alias="pan")
+        _token: str = ""
+
+    assert as_schema(Open).dump({"pan": SECRET, "_token": SECRET, "more": 1}) == {"more": 1}
+
+
+def test_one_failing_serializer_does_not_unmask_another():
+    class Dated(Masking):
+        day: Annotated[Any, p.PlainSerializer(lambda day: day.isoformat())]
+
+    value = CARD | {"day": "2026-03-01"}
+    for declared in (Dated, Dated | Other):
+        assert "a serializer failed" in refused(declared, value)[0].message
+    for declared in (Dated, Dated | Other, Dated | dict[str, Any]):
+        assert "a serializer failed" in refused(holder(declared), {"held": value})[0].message
+
+
+def test_a_mask_is_not_skipped_for_a_value_of_another_type():
+    @dataclass
+    class Loose(mashumaro.DataClassDictMixin):
+        number: str = field(metadata={"serialize": lambda number: mask(number)})
+
+    refused(Loose, {"number": int(SECRET)})
+
+
+def test_a_mapping_that_fits_a_member_that_shows_and_one_that_masks_is_refused():
+    assert "return an instance" in refused(holder(Model | Masking), {"held": CARD})[0].message
+
+
+def test_a_typed_dict_masks_inside_a_models_union():
+    class Card(TypedDict):
+        name: str
+        number: Annotated[str, p.PlainSerializer(mask)]
+
+    for value in (CARD, CARD | {"internal": SECRET}):
+        assert as_schema(holder(Card | Other)).dump({"held": value}) == {"held": MASKED}
+
+
+def test_a_pydantic_dataclass_masks_a_mapping_that_lacks_a_default():
+    @p.dataclasses.dataclass
+    class Noted(MaskingDataclass):
+        note: str = "none"
+
+    assert as_schema(Noted).dump(CARD) == MASKED | {"note": "none"}
+
+
+class Masker(cattrs.Converter):
+    def unstructure(self, obj, unstructure_as=None):
+        data = super().unstructure(obj, unstructure_as)
+        return data | {"number": mask(obj.number)} if isinstance(obj, Attrs) else data
+
+
+@pytest.mark.parametrize("kind", VALUES)
+def test_a_converters_own_code_masks_whatever_is_returned(kind):
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(Attrs, lambda c: {"name": c.name, "number": mask(c.number)})
+    for each in (converter, Masker()):
+        assert AttrsSchema(Attrs, each).dump(VALUES[kind](Attrs)) == MASKED
+
+
+def test_a_converters_hook_for_a_subclass_hides():
+    @attrs.define
+    class Private(Attrs):
+        pass
+
+    converter = cattrs.Converter()
+    hook = make_dict_unstructure_fn(Private, converter, number=override(omit=True))
+    converter.register_unstructure_hook(Private, hook)
+    assert AttrsSchema(Attrs, converter).dump(Private(**CARD)) == HIDDEN
+
+
+def test_a_subclass_hides_under_a_converter_and_without_one():
+    @attrs.define
+    class Holder:
+        held: Plain
+
+    @attrs.define
+    class Internal(Attrs):
+        number: str = attrs.field(init=False, default=SECRET)
+
+    for converter in (None, cattrs.Converter()):
+        assert AttrsSchema(Holder, converter).dump(Holder(InMetadata(**CARD))) == {"held": HIDDEN}
+    assert as_schema(Attrs).dump(Internal("Ada")) == HIDDEN
+
+
+class Keys(TypedDict):
+    name: str
+    number: Annotated[str, p.Field(exclude=True)]
+
+
+@dataclass
+class Wallet:
+    card: Keys
+
+
+def test_a_converter_does_not_bypass_a_marker():
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(InMetadata, dataclasses.asdict)
+    assert AttrsSchema(Any, converter).dump([Wallet(CARD)]) == [{"card": HIDDEN}]
+    for declared in (Any, InMetadata):
+        assert AttrsSchema(declared, converter).dump(InMetadata(**CARD)) == HIDDEN
+
+
+NAME, NUMBER = {"name": {"type": "string"}}, {"number": {"type": "string", "writeOnly": True}}
+OBJECT = {"type": "object", "properties": NAME | NUMBER, "required": ["name", "number"]}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        OBJECT,
+        OBJECT | {"additionalProperties": False},
+        {"$ref": "#/$defs/card", "$defs": {"card": OBJECT}},
+        {"properties": {"number": {"$ref": "#/$defs/number"}}, "$defs": NUMBER},
+        {"allOf": [{"properties": NUMBER}, {"required": ["number"]}]},
+        {"anyOf": [{"properties": NAME}, OBJECT]},
+    ],
+)
+def test_a_write_only_property_is_input_only(schema):
+    assert as_schema(schema).validate(CARD).value == CARD
+    for value in (CARD, HIDDEN, Plain(**CARD)):
+        assert as_schema(schema).dump(value) == HIDDEN
+    assert as_schema(list[Annotated[dict, as_schema(schema)]]).dump([CARD]) == [HIDDEN]
+
+
+def test_the_default_of_a_hidden_field_is_not_advertised():
+    @dataclass
+    class Omitted(mashumaro.DataClassDictMixin):
+        pin: str = field(default=SECRET, metadata={"serialize": "omit"})
+
+    @attrs.define
+    class Login:
+        pin: str = SECRET
+
+    converter = cattrs.Converter()
+    hook = make_dict_unstructure_fn(Login, converter, pin=override(omit=True))
+    converter.register_unstructure_hook(Login, hook)
+    for schema in (
+        Omitted,
+        AttrsSchema(Login, converter),
+        p.create_model("Login", pin=(str, p.Field(SECRET, exclude=True))),
+        {"pin": marshmallow.fields.Str(load_only=True, load_default=SECRET)},
+    ):
+        described = as_schema(schema).to_json_schema()
+        assert "pin" in described["properties"] and SECRET not in json.dumps(described)
+
+
+def test_rules_on_input_are_no_promise_about_a_read_only_field():
+    short = marshmallow.validate.Length(min=3)
+    fields = {"mail": marshmallow.fields.Email(dump_only=True, validate=short)}
+    assert as_schema(fields).dump({"mail": ""}) == {"mail": ""}
+    refused(fields, {"mail": 5})
+    refused({"mail": marshmallow.fields.Email()}, {"mail": ""})
+
+
+@pytest.mark.parametrize("cls", [Plain, Model, Mixin, Struct, Attrs])
+def test_a_row_gives_the_declared_fields(cls):
+    orm = pytest.importorskip("sqlalchemy.orm")
+    from sqlalchemy import create_engine, select
+
+    class Base(orm.DeclarativeBase):
+        pass
+
+    class Stored(Base):
+        __tablename__ = "cards"
+        name: orm.Mapped[str] = orm.mapped_column(primary_key=True)
+        number: orm.Mapped[str]
+        internal: orm.Mapped[str] = orm.mapped_column(default="hush")
+
+    Base.metadata.create_all(engine := create_engine("sqlite://"))
+    with orm.Session(engine) as session:
+        session.add(row := Stored(**CARD))
+        session.commit()  # This empties the row's `__dict__`.
+        assert as_schema(cls).dump(row) == CARD
+        assert as_schema(list[cls]).dump(session.scalars(select(Stored))) == [CARD]
+        assert as_schema(list[cls]).dump(session.execute(select(Stored.__table__))) == [CARD]
+    engine.dispose()
+    assert refused(cls, SimpleNamespace(number="1"))[0].path == ("name",)
+    refused(cls, object())
