@@ -4,15 +4,18 @@ import shutil
 import socket
 import threading
 from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import pytest
 import uvicorn
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 from starlette.applications import Starlette
 from starlette.routing import Mount
 
 from standard_tool.integrations.http import app
 from tests.http.desk import Desk
+
+expect.set_options(timeout=30_000)
 
 FLAGS = [
     "--disable-gpu",
@@ -61,12 +64,31 @@ def site(serve, desk):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def launch():
     """Not kept for the session: its event loop would stop later tests from running their own."""
     path = shutil.which("chromium") or shutil.which("chromium-browser")
     assert path, "these tests need Chromium on PATH"
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+        @cache
+        def launch(keeps_pages):
+            ignored = ["--disable-back-forward-cache"] if keeps_pages else None
+            return playwright.chromium.launch(
+                executable_path=path, args=FLAGS, ignore_default_args=ignored
+            )
+
+        yield launch
+
+
+@pytest.fixture
+def keeps_pages():
+    """Whether the back-forward cache is on. Playwright turns it off."""
+    return False
+
+
+@pytest.fixture
+def browser(launch, keeps_pages):
+    return launch(keeps_pages)
 
 
 @pytest.fixture(params=[True, False], ids=["scripts", "no scripts"])

@@ -8,7 +8,8 @@ from bisect import bisect_left
 from collections.abc import AsyncIterable, AsyncIterator, Container, Iterable
 from urllib.parse import unquote_plus
 
-MASK = "••••••••"
+from standard_tool._secrets import MASK
+
 MAX_ENTRIES = 10_000
 # A browser would rewrite the line ends in a name.
 _ESCAPES = str.maketrans({"\\": r"\\", ".": r"\.", "\r": r"\r", "\n": r"\n"})

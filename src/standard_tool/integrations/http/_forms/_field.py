@@ -9,9 +9,9 @@ from typing import Any, Self
 from standard_tool._check import tag_of
 from standard_tool._fields import Field, as_json
 from standard_tool._jsonschema import ANNOTATIONS, Schema, both, json_type, walk
+from standard_tool._secrets import is_marked_secret, is_secret_name
 
 _UNIONS = ("anyOf", "oneOf")
-_is_secret_name = re.compile(r"(?i)(pass(word|phrase|wd)|secret|api[_-]?key)$").search
 
 _ACRONYMS = {"api", "csv", "html", "http", "id", "ip", "json", "pdf", "sql", "uri", "url", "uuid"}
 _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -134,21 +134,17 @@ class FormField(Field):
     @property
     def is_secret(self) -> bool:
         """Whether its schema, or else its name, says that it is a password or the like."""
-        if any(_is_marked_secret(each.schema) for each in (self, *self.branches)):
+        if any(is_marked_secret(each.schema) for each in (self, *self.branches)):
             return True
-        return self.takes_text and bool(self.path and _is_secret_name(self.path[-1]))
+        return self.takes_text and bool(self.path and is_secret_name(self.path[-1]))
 
     @property
     def may_hold_secret(self) -> bool:
         """Whether anything in the document that it is part of is secret."""
         return any(
-            _is_marked_secret(node) or any(map(_is_secret_name, node.get("properties", ())))
+            is_marked_secret(node) or any(map(is_secret_name, node.get("properties", ())))
             for _, node in walk(self._root.schema)
         )
-
-
-def _is_marked_secret(schema: Schema) -> bool:
-    return bool(schema.get("writeOnly")) or schema.get("format") == "password"
 
 
 def readable(key: str) -> str:

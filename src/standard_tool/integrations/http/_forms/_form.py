@@ -62,6 +62,9 @@ class Form:
         self.may_have_more_errors = False
         """Whether the check stopped at the most issues that it gives."""
         self._secrets = builder.secrets
+        # The page carries its messages, since finding them again could run the tool.
+        for control in self.root.in_use() if self.is_edit else ():
+            control.problems += self._entries.texts(f"{control.name}..problem")
 
     @property
     def arguments(self) -> Any:

@@ -17,6 +17,7 @@ _IMAGE_TYPES = {*COMMON_IMAGES, "image/avif", "image/bmp"}
 _EMPTY = {type(None): "Nothing", str: "Empty text", list: "An empty list", dict: "An empty record"}
 _MAX_COLUMNS = 24
 _MAX_DEPTH = 8
+_LONG_WORD = 12
 _MAX_VALUES = 10_000
 _ANY = Field.of({})
 
@@ -90,6 +91,15 @@ def _part(field: Field, key: str) -> tuple[str, Field]:
 
 def _is_media_placeholder(data: dict[str, Any]) -> bool:
     return data.keys() == set(MEDIA_SCHEMA["required"]) and isinstance(data["size"], int)
+
+
+def has_long_word(shown: Shown | str) -> bool:
+    """Whether a table must be free to break its words. Other cells keep theirs whole."""
+    if isinstance(shown, str):
+        return any(len(word) > _LONG_WORD for word in shown.split())
+    if shown.layout == "list":
+        return any(map(has_long_word, shown.content))
+    return shown.layout in ("record", "table") or has_long_word(shown.content)
 
 
 def indented(text: str) -> str:

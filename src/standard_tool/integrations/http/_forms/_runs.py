@@ -51,6 +51,8 @@ class Run:
         return self.entries.size + len(self.arguments) + len(self.answer.text) + media
 
 
+Owner = tuple[str, str | None]
+"""A tool's name and a browser's cookie."""
 Start = Callable[[], Coroutine[Any, Any, Run]]
 
 
@@ -66,6 +68,8 @@ class Runs:
         self._kept: OrderedDict[str, Run] = OrderedDict()
         self._kept_bytes = 0
         self._remembered: OrderedDict[str, None] = OrderedDict()
+        # The tool and browser of each run whose outcome has not been shown yet.
+        self._unseen: dict[str, Owner] = {}
 
     def id_of(self, *parts: str | None) -> str:
         """The same id for the same parts, which tells nothing about them."""
@@ -74,10 +78,24 @@ class Runs:
     def __contains__(self, id: str) -> bool:
         return id in self._running or id in self._remembered
 
-    async def once(self, id: str, start: Start) -> Run | None:
+    def is_running(self, id: str) -> bool:
+        return id in self._running
+
+    def unseen(self, owner: Owner) -> list[str]:
+        """The runs that a browser sent, and whose outcome it has not been shown, oldest first."""
+        with self._lock:
+            self._trim()
+            return [id for id, each in self._unseen.items() if each == owner and owner[1]]
+
+    def mark_seen(self, id: str) -> None:
+        with self._lock:
+            self._unseen.pop(id, None)
+
+    async def once(self, id: str, owner: Owner, start: Start) -> Run | None:
         """Start a run unless it has been started, and return it as `get` does."""
         with self._lock:
             if is_new := id not in self:
+                self._unseen[id] = owner
                 self._running[id] = Future()
                 # So that a request that gives up waiting cannot cancel it for the others.
                 self._running[id].set_running_or_notify_cancel()
@@ -107,19 +125,22 @@ class Runs:
             if run and not run.was_refused:
                 self._kept[id] = run
                 self._kept_bytes += run.size
+            else:
+                self._unseen.pop(id, None)
             self._trim()
             waiting = self._running.pop(id)
         waiting.set_result(run)
 
     def _trim(self) -> None:
         while self._kept:
-            oldest = next(iter(self._kept.values()))
+            id, oldest = next(iter(self._kept.items()))
             # The newest stays whatever its size, or it could never be seen.
             room = max(MAX_KEPT_BYTES, oldest.size)
             is_over = len(self._kept) > MAX_KEPT or self._kept_bytes > room
             if not is_over and time.monotonic() - oldest.ended < KEPT_SECONDS:
                 break
-            self._kept.popitem(last=False)
+            del self._kept[id]
+            self._unseen.pop(id, None)
             self._kept_bytes -= oldest.size
         if len(self._remembered) > MAX_REMEMBERED:
             self._remembered.popitem(last=False)

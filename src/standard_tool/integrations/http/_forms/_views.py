@@ -26,6 +26,7 @@ from standard_tool.integrations.http._forms._form import Form
 from standard_tool.integrations.http._forms._results import (
     Layout,
     download,
+    has_long_word,
     indented,
     is_image,
     readable_size,
@@ -71,6 +72,7 @@ _templates.globals.update(
     default_label=default_label,
     undescribed_pattern=undescribed_pattern,
 )
+_templates.tests.update(has_long_word=has_long_word)
 _templates.filters.update(
     segment=lambda text: quote(text, safe=""),
     # A docstring's lines end where its editor's did. Those of paragraphs and lists are kept.
@@ -96,15 +98,26 @@ class Forms:
         if name not in self._site.tools:
             error = self._site.unknown(name).text
             return page(request, "index.html", 404, tools=self._site.tools.values(), error=error)
-        if (id := request.query_params.get("run")) is None:
+        id = request.query_params.get("run")
+        unseen = self._runs.unseen((name, browser_of(request)))
+        # A reload abandons the post that was waiting, and asks for the page that it was sent from.
+        is_reload = request.headers.get("cache-control") in ("max-age=0", "no-cache")
+        if is_reload and unseen and id not in unseen and "repeat" not in request.query_params:
+            return _to_run(request, name, unseen[-1])
+        if id is None:
             return self._form_page(request, name, self._form(name))
         # A result is no more public than the call that made it.
         await self._site.context_for(request)
         if self._decision_id(id) in self._runs:
             id = self._decision_id(id)
+        if id in unseen and self._runs.is_running(id):
+            response = page(request, "running.html", tool=self._site.tools[name])
+            response.headers.update({"Refresh": "1", "Cache-Control": "no-store"})
+            return response
         if not (run := await self._visible_run(request, name, id)):
             return self._gone(request, name)
         if (number := request.query_params.get("media")) is None:
+            self._runs.mark_seen(id)
             return self._run_page(request, id, run)
         media = {str(i): each for i, each in enumerate(run.answer.media)}
         return download(media[number]) if number in media else self._gone(request, name)
@@ -121,7 +134,7 @@ class Forms:
         if entries.is_cut:
             return self._form_page(request, name, form, 413)
         if form.is_edit:
-            return self._form_page(request, name, form)
+            return self._form_page(request, name, form, token=token)
         if form.find_errors():
             return self._form_page(request, name, form, 422)
         return await self._run(request, name, form, context, token)
@@ -158,11 +171,11 @@ class Forms:
 
     async def _once(self, request: Request, name: str, id: str, start: Start) -> Response:
         """Start a run unless it has been started, and send the browser to its result."""
-        repeat = "&repeat" if id in self._runs else ""
-        run = await self._runs.once(id, start)
+        repeat = f"&repeat={secrets.token_hex(4)}" if id in self._runs else ""
+        run = await self._runs.once(id, (name, browser_of(request)), start)
         if run and run.was_refused:
             return self._run_page(request, id, run)
-        return RedirectResponse(f"{mount_path(request)}{tool_path(name)}?run={id}{repeat}", 303)
+        return _to_run(request, name, id + repeat)
 
     def _decision_id(self, id: str) -> str:
         return self._runs.id_of(id, "decision")
@@ -193,7 +206,9 @@ class Forms:
             )
         data = json.loads(answer.text) if answer.kind == "ok" else None
         shown = Layout().of(data, Field.of(self._site.schema(run.tool, "output") or {}))
-        outcome = {"answer": answer, "id": id, "shown": shown}
+        # Coming back to this page gives the same token, so its form is not run twice either.
+        token = self._runs.id_of(id, "form", request.query_params.get("repeat"))
+        outcome = {"answer": answer, "id": id, "shown": shown, "token": token}
         return self._form_page(request, run.tool, form, answer.status, **outcome)
 
     def _gone(self, request: Request, name: str) -> Response:
@@ -202,16 +217,22 @@ class Forms:
     def _form_page(
         self, request: Request, name: str, form: Form, status: int = 200, **outcome: Any
     ) -> Response:
+        unseen = self._runs.unseen((name, browser_of(request)))
         values = {
             "tool": self._site.tools[name],
             "form": form,
             "token": secrets.token_urlsafe(16),
+            "unseen": [(id, self._runs.is_running(id)) for id in unseen],
             "http_status": status,
             "max_bytes": self._site.max_bytes(name),
             "is_repeat": "repeat" in request.query_params,
             "answer": None,
         }
         return page(request, "tool.html", status, **values | outcome)
+
+
+def _to_run(request: Request, name: str, query: str) -> Response:
+    return RedirectResponse(f"{mount_path(request)}{tool_path(name)}?run={query}", 303)
 
 
 def browser_of(request: Request) -> str | None:
