@@ -144,7 +144,7 @@ def test_properties_named_like_keywords_survive(provider):
         (TEXT, {"maxLength": 2}, "abc", []),
         (TEXT, {"format": "date"}, "soon", [CHAT, ANTHROPIC]),
         (TEXT, {"format": "uri"}, None, [ANTHROPIC]),
-        (TEXT, {"pattern": r"^(?:\d+\.)\\b\(?$"}, "a", [CHAT, ANTHROPIC]),
+        (TEXT, {"pattern": r"^([0-9]+\.)b[(]?$"}, "a", [CHAT, ANTHROPIC]),
         (TEXT, {"pattern": "^(?!a)"}, "a", []),
         (TEXT, {"pattern": "(?i)^b"}, "a", []),
         (TEXT, {"pattern": r"(b)\1"}, "a", []),

@@ -60,21 +60,21 @@ class Regex:
         pieces = [m[0] for m in (_VERBOSE_PIECE if is_verbose else _PIECE).finditer(pattern)]
         if is_verbose:
             pieces = [piece for piece in pieces if not piece.isspace() and piece[0] != "#"]
-        self._pieces = list(map(self._translate, pieces))
+        self.pieces = list(map(self._translate, pieces))
 
     @cached_property
     def backtracking_parts(self) -> int:
         """How many of its parts the linear engine lacks, such as lookaround and backreferences."""
-        return sum(bool(_needs_backtracking(p) or _is_backreference(p)) for p in self._pieces)
+        return sum(bool(_needs_backtracking(p) or _is_backreference(p)) for p in self.pieces)
 
     @cached_property
     def has_ascii_boundary(self) -> bool:
-        return not _ASCII_BOUNDARIES.keys().isdisjoint(self._pieces)
+        return not _ASCII_BOUNDARIES.keys().isdisjoint(self.pieces)
 
     @cached_property
     def may_rescan(self) -> bool:
         """Whether one backtrack may read the rest of the text again, which is quadratic."""
-        pieces = self._pieces
+        pieces = self.pieces
         first = next((p for p in pieces if p != ")" and not re.fullmatch(r"\(\?[a-z]+", p)), "")
         is_anchored = first == r"\A" or (first == "^" and "m" not in self._flags)
         depth, scans = 0, 0
@@ -89,7 +89,7 @@ class Regex:
         """The most times that nested counts demand any one part to be repeated."""
         most = [1]  # Within each open group.
         last = 1
-        for piece in self._pieces:
+        for piece in self.pieces:
             if _quantifier(piece):
                 last = min(last * max(_counts(piece)[0], 1), 2**63)
             else:
@@ -100,7 +100,7 @@ class Regex:
 
     def text(self, *, linear: bool = False) -> str:
         """The pattern for the backtracking engine, or for the linear one."""
-        pieces = self._pieces
+        pieces = self.pieces
         return "".join(pieces if linear else map(_ASCII_BOUNDARIES.get, pieces, pieces))
 
     def ascii_text(self) -> str:
@@ -111,7 +111,7 @@ class Regex:
                 return f"[{piece}&&[:ascii:]]"
             return r"[^\n[:^ascii:]]" if piece == "." and "s" not in self._flags else piece
 
-        return "".join(map(narrowed, self._pieces))
+        return "".join(map(narrowed, self.pieces))
 
     def counting_text(self) -> str:
         """The pattern, written so that the engine runs `x{m,n}` as a loop, not as n copies of x.
@@ -121,7 +121,7 @@ class Regex:
         written: list[str] = []
         openers: list[int] = []
         start = 0  # Of what a quantifier would repeat.
-        for piece in map(_ASCII_BOUNDARIES.get, self._pieces, self._pieces):
+        for piece in map(_ASCII_BOUNDARIES.get, self.pieces, self.pieces):
             if piece.startswith("{") and _quantifier(piece) and written:
                 written[start] = f"(?:{written[start]}"
                 piece = f"(?=)){piece}"

@@ -43,21 +43,28 @@ class _Budget:
 
     def rewrite(self, root: Schema) -> Schema:
         """Return the strict form of `root` and count its cost, or raise `Inexpressible`."""
-        dialect = Dialect(_supports, optional_keys=True, references=False)
-        schema = rewrite(with_key_aliases(root, KEYS), dialect)
-        cost = Counter({"strict tools": 1})
-        for _, node in walk(schema):
-            optional = node.get("properties", {}).keys() - node.get("required", ())
-            cost["optional parameters"] += len(optional)
-            cost["union parameters"] += "anyOf" in node
-        for what, limit in _LIMITS.items():
-            if (total := self._spent[what] + cost[what]) > limit:
-                raise Inexpressible(
-                    f"brings the request to {total} {what}, and Anthropic allows {limit}; "
-                    "send fewer"
-                )
-        self._spent.update(cost)
-        return schema
+        root = with_key_aliases(root, KEYS)
+        # References are written out first, which also finds recursion. What is behind a reference
+        # is not counted, so they are kept where the schema would not fit otherwise.
+        for references in (False, True):
+            schema = rewrite(root, Dialect(_supports, optional_keys=True, references=references))
+            total = self._spent + _cost(schema)
+            if not (over := [what for what, limit in _LIMITS.items() if total[what] > limit]):
+                self._spent = total
+                return schema
+        raise Inexpressible(
+            f"brings the request to {total[over[0]]} {over[0]}, and Anthropic allows "
+            f"{_LIMITS[over[0]]}; send fewer"
+        )
+
+
+def _cost(schema: Schema) -> Counter[str]:
+    cost = Counter({"strict tools": 1})
+    for _, node in walk(schema | {"$defs": {}}):
+        optional = node.get("properties", {}).keys() - node.get("required", ())
+        cost["optional parameters"] += len(optional)
+        cost["union parameters"] += "anyOf" in node
+    return cost
 
 
 def _supports(keyword: str, value: Any) -> bool:

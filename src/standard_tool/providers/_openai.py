@@ -14,6 +14,7 @@ from standard_tool._tools import Tools
 from standard_tool.providers._aliases import with_key_aliases
 from standard_tool.providers._answers import answer_name, answer_schema
 from standard_tool.providers._definitions import Strict, check_strict, declare, strict_form
+from standard_tool.providers._grammar import compilable
 from standard_tool.providers._media import MB
 from standard_tool.providers._subset import (
     NULL,
@@ -44,7 +45,7 @@ _MEANS_ABSENT = "x-absent"
 def functions(tools: Tools, strict: Strict, module: str) -> list[dict[str, Any]]:
     """Write each tool as a function, with the fields that its `meta` holds for `module`."""
     return [
-        tool.fields(module, parameters=tool.schema, strict=tool.is_strict)
+        tool.fields(module, parameters=compilable(tool.schema), strict=tool.is_strict)
         for tool in declare(tools, NAMES, strict=strict, rewrite=_strict, also_refused=("not",))
     ]
 
@@ -54,7 +55,8 @@ def json_schema_format(schema: object, strict: Strict) -> dict[str, Any]:
     check_strict(strict)
     loose = answer_schema(schema)
     sent = strict_form("the answer", loose, strict, _strict)
-    return {"name": answer_name(schema), "schema": sent or loose, "strict": sent is not None}
+    form = compilable(sent or loose, is_answer=True)
+    return {"name": answer_name(schema), "schema": form, "strict": sent is not None}
 
 
 def _supports(keyword: str, value: Any) -> bool:

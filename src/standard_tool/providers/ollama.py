@@ -14,6 +14,7 @@ from standard_tool._jsonschema import (
 from standard_tool._tools import Tools
 from standard_tool.providers._answers import answer_schema
 from standard_tool.providers._definitions import Declaration, declare
+from standard_tool.providers._grammar import compilable
 from standard_tool.providers._media import MB, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
@@ -62,7 +63,7 @@ def answer_format(schema: object) -> dict[str, Any]:
     Raises:
         SchemaError: `as_schema` does not take the schema.
     """
-    return {"format": answer_schema(schema)}
+    return {"format": compilable(answer_schema(schema), is_answer=True)}
 
 
 def _function(tool: Declaration) -> dict[str, Any]:

@@ -1,0 +1,220 @@
+"""Keeps a schema to what llama.cpp and Ollama can compile into a grammar.
+
+They serve OpenAI's and Anthropic's APIs too, and for anything else they refuse the request, drop
+the grammar or crash. What they cannot take is rewritten to an equal form, or else moves into the
+description. A call is always checked against the original.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from standard_tool._jsonschema import Schema, as_dict, embed, type_list, walk
+from standard_tool._jsonschema.formats import BOUNDS, WITHOUT_OFFSET
+from standard_tool._jsonschema.patterns import Regex
+from standard_tool.providers._aliases import with_key_aliases
+from standard_tool.providers._subset import also_satisfying, is_portable
+
+# A grammar has a rule for each repeat, and may have fewer than 2,000 of them in one place.
+_MAX_REPEATS = 1000
+_COUNTS = ("minLength", "maxLength", "minItems", "maxItems")
+# A grammar ignores these groups of keywords, but OpenAI refuses a pattern that it cannot read.
+_CONDITIONS = (
+    ("not",),
+    ("if", "then", "else"),
+    ("contains", "minContains", "maxContains"),
+    ("propertyNames",),
+    ("dependentSchemas",),
+)
+_TYPING = ("type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf", "properties")
+_TYPES = ("string", "number", "boolean", "null", "object", "array")
+_KEYS = r"(?s)(?!\$ref\Z).*"  # A property of that name is taken for a reference.
+
+_quantifier = re.compile(r"([*+?]|\{([0-9]*)(,?)([0-9]*)\})\??").fullmatch
+_is_group = re.compile(r"\((\?(:|P?<\w+>))?").fullmatch
+_CHARACTER = re.compile(r"\\x\{(\w+)\}|\\x(\w{2})|\\u(\w{4})|\\?(.)", re.DOTALL)
+_CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "v": "\v"}
+
+
+def compilable(root: Schema, *, is_answer: bool = False) -> Schema:
+    """Return a schema that takes all that `root` does, and that those servers compile."""
+    if any(node.get("$ref") == "#" for _, node in walk(root)):
+        definitions: Schema = {}
+        root = embed(root, "Input", definitions) | {"$defs": definitions}
+    return _compilable(with_key_aliases(root, _KEYS), is_answer)
+
+
+def _compilable(schema: Schema, is_answer: bool) -> Schema:
+    def value(part: Schema | bool) -> Schema:
+        return _typed(_compilable(as_dict(part), is_answer), is_answer)
+
+    node = dict(schema)
+    if "pattern" in node and (pattern := plain_pattern(node["pattern"])):
+        node["pattern"] = pattern
+    moved = {keyword: node.pop(keyword) for keyword in _beyond_grammar(schema) if keyword in node}
+    if "patternProperties" in moved:
+        node["additionalProperties"] = True
+    if "prefixItems" in node or node.get("items") is False:
+        moved |= _cover_positions(node)
+    for keyword in node.keys() & {"properties", "$defs", "definitions"}:
+        node[keyword] = {key: value(part) for key, part in node[keyword].items()}
+    for keyword in node.keys() & {"anyOf", "oneOf", "prefixItems"}:
+        node[keyword] = [value(part) for part in node[keyword]]
+    if "allOf" in node:
+        node["allOf"] = [_compilable(as_dict(part), is_answer) for part in node["allOf"]]
+    if "items" in node:
+        node["items"] = value(node["items"])
+    if isinstance(node.get("additionalProperties"), dict):
+        node["additionalProperties"] = value(node["additionalProperties"])
+    if node.get("oneOf") != schema.get("oneOf") and "oneOf" in node and "anyOf" not in node:
+        node["anyOf"] = node.pop("oneOf")  # Its branches may overlap once they are loosened.
+    return also_satisfying(node, moved)
+
+
+def _beyond_grammar(node: Schema) -> Iterator[str]:
+    """Yield the keywords that must move into the description."""
+    types = type_list(node)
+    yield from (keyword for keyword in _COUNTS if node.get(keyword, 0) > _MAX_REPEATS)
+    if "integer" in types:  # Its bounds are read as 64-bit integers.
+        yield from (k for k in BOUNDS if k in node and (node[k] % 1 or abs(node[k]) >= 2**63 - 1))
+    if "pattern" in node and not plain_pattern(node["pattern"]):
+        # A grammar's own `time` and `date-time` demand the offset that this field forbids.
+        yield from ("format", "pattern") if node["pattern"] == WITHOUT_OFFSET else ("pattern",)
+    if "patternProperties" in node:
+        yield from ("patternProperties", "additionalProperties", "unevaluatedProperties")
+    for keywords in _CONDITIONS:
+        parts = walk({keyword: node[keyword] for keyword in keywords if keyword in node})
+        if not all(is_portable(part.get("pattern", "")) for _, part in parts):
+            yield from keywords
+    # A grammar reads a union in place of the keywords beside it, and any `allOf` as an object.
+    for keyword in ("anyOf", "oneOf") if types or "properties" in node else ():
+        if not all(_has_type(as_dict(branch)) for branch in node.get(keyword, ())):
+            yield keyword
+    if types and "object" not in types:
+        yield "allOf"
+
+
+def _cover_positions(node: Schema) -> Schema:
+    """Make a tuple's `items`, which is all that a grammar reads, take each of its positions.
+
+    Return the constraint that this loosens, if any.
+    """
+    kinds, rest = list(node.get("prefixItems", ())), node.get("items", {})
+    if rest is False:
+        node["maxItems"] = min(node.get("maxItems", len(kinds)), len(kinds))
+    is_open = node.get("maxItems", len(kinds) + 1) > len(kinds)
+    kinds += [rest] if is_open else []
+    kinds = [kind for place, kind in enumerate(kinds) if kind not in kinds[:place]] or [{}]
+    node["items"] = kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
+    return {"items": rest} if is_open and rest not in (True, {}, node["items"]) else {}
+
+
+def _has_type(node: Schema) -> bool:
+    return not node.keys().isdisjoint(_TYPING)
+
+
+def _typed(node: Schema, is_answer: bool) -> Schema:
+    """Say that a value may be of any type. A grammar reads `{}` as "any object"."""
+    if is_answer and not _has_type(node):  # Ollama compiles only answers, and needs the types.
+        return {"type": [*_TYPES], "items": {"type": [*_TYPES], "items": {}}} | node
+    return node or {"description": "Any JSON value."}
+
+
+class _NotPlain(Exception):
+    """The pattern has no equal that a grammar can hold."""
+
+
+@lru_cache(maxsize=1024)
+def plain_pattern(pattern: str) -> str | None:
+    """Return an equal pattern of only characters, classes, groups and counts, between `^` and `$`.
+
+    An unanchored pattern has none, as padding it with "anything" would let a model write past the
+    string's closing quote. Nor has `\\w` or `\\s`, which in Python stand for much of Unicode.
+    """
+    pieces = Regex(pattern, ecma=False).pieces[::-1]
+    counts = [max(map(int, re.findall("[0-9]+", p)), default=1) for p in pieces if _quantifier(p)]
+    if len(pieces) + sum(counts) > _MAX_REPEATS:
+        return None
+    try:
+        branches, _ = _branches(pieces)
+    except (_NotPlain, RecursionError):
+        return None
+    inner = [each[1:-1] for each in branches if each[:1] == ["^"] and each[-1:] == ["$"]]
+    if pieces or len(inner) < len(branches) or any({"^", "$"} & {*each} for each in inner):
+        return None
+    body = "|".join(map("".join, inner))
+    return f"^({body})$" if len(inner) > 1 else f"^{body}$"
+
+
+def _branches(pieces: list[str]) -> tuple[list[list[str]], bool]:
+    """Pop pieces to the end of a group. Return its branches, and whether one can match nothing."""
+    branches: list[list[str]] = [[]]
+    can_be_empty = [True]
+    while pieces and (piece := pieces.pop()) != ")":
+        if piece == "|":
+            branches.append([])
+            can_be_empty.append(True)
+            continue
+        if _is_group(piece):
+            text, is_optional = _group(pieces)
+        else:
+            text, is_optional = _atom(piece, bool(pieces and _quantifier(pieces[-1]))), False
+        if pieces and (count := _quantifier(pieces[-1])):
+            pieces.pop()
+            if text in ("^", "$") or (is_optional and count[1] != "?"):  # That is left recursion.
+                raise _NotPlain
+            text += count[1].replace("{,", "{0,")
+            is_optional = count[1] != "+" and not int(count[2] or 0)
+        branches[-1].append(text)
+        can_be_empty[-1] &= is_optional
+    return branches, any(can_be_empty)
+
+
+def _group(pieces: list[str]) -> tuple[str, bool]:
+    branches, can_be_empty = _branches(pieces)
+    if any({"^", "$"} & {*branch} for branch in branches):
+        raise _NotPlain
+    return f"({'|'.join(map(''.join, branches))})", can_be_empty
+
+
+def _atom(piece: str, is_repeated: bool) -> str:
+    if piece in ("^", "$", ".", r"\A", r"\z", r"\d"):
+        return {r"\A": "^", r"\z": "$", r"\d": "[0-9]"}.get(piece, piece)
+    if piece.startswith("["):
+        opener = "[^" if piece.startswith("[^") else "["
+        return f"{opener}{''.join(map(_member, _CHARACTER.finditer(piece[len(opener) : -1])))}]"
+    if piece.startswith("(") or _quantifier(piece) or not (match := _CHARACTER.fullmatch(piece)):
+        raise _NotPlain
+    character = _character(match)
+    # A grammar matches JSON text, in which these are written with a backslash.
+    if character in '"\\' or character < " ":
+        raise _NotPlain
+    is_syntax = character in "^$.[](){}|*+?"
+    # A quantifier would apply to the text before an escape too, or to a character's last byte.
+    if is_repeated and (is_syntax or not character.isascii()):
+        return f"[{_in_class(character)}]"
+    return f"\\{character}" if is_syntax else character
+
+
+def _member(match: re.Match[str]) -> str:
+    if match[0] in ("-", "^", r"\d"):
+        return "0-9" if match[0] == r"\d" else match[0]
+    return _in_class(_character(match))
+
+
+def _in_class(character: str) -> str:
+    if character in "\\[]":
+        return f"\\{character}"
+    return rf"\x{ord(character):02x}" if character in "-^\x7f" or character < " " else character
+
+
+def _character(match: re.Match[str]) -> str:
+    if code := match[1] or match[2] or match[3]:
+        if not re.fullmatch("[0-9A-Fa-f]{1,4}", code) or 0xD800 <= int(code, 16) <= 0xDFFF:
+            raise _NotPlain
+        return chr(int(code, 16))
+    if match[0] == match[4] or not match[4].isalnum():
+        return match[4]
+    if match[4] not in _CONTROLS:
+        raise _NotPlain
+    return _CONTROLS[match[4]]

@@ -1,0 +1,66 @@
+"""Patterns and schemas that llama.cpp or Ollama refuse, crash on or misread as they are written."""
+
+TEXT, COUNT = {"type": "string"}, {"type": "integer"}
+
+# Each pattern with the one that is sent, or None if it moves into the description.
+PATTERNS = {
+    "^[a-z]+(-[a-z]+)*$": "^[a-z]+(-[a-z]+)*$",
+    r"^\d{3}\-\d{4}$": "^[0-9]{3}-[0-9]{4}$",
+    r"^[\d\-a.]+$": r"^[0-9\x2da.]+$",
+    r"^[\^\]\/ #]+$": r"^[\x5e\]/ #]+$",
+    r"^(?:a|b)+?(?<last>c)$": "^(a|b)+(c)$",
+    r"^a$|^b$": "^(a|b)$",
+    r"^ab\.?\$$": r"^ab[.]?\$$",
+    r"^aé+\u0041$": "^a[é]+A$",
+    r"^a\}$": r"^a\}$",
+    r"^(a|)?b$": "^(a|)?b$",
+    "^$": "^$",
+    "^a": None,
+    "a$": None,
+    "^a|b$": None,
+    r"^a\$": None,
+    "(^a$)|b": None,
+    "^a$b$": None,
+    "": None,
+    r"^\w+$": None,
+    r"^\S+$": None,
+    r"^[^\s]+$": None,
+    r"^\p{L}+$": None,
+    r"^[\p{L}a]+$": None,
+    r"^(?=.*a).+$": None,
+    r"^(?!a)b$": None,
+    r"^(a)\1$": None,
+    r"^\ba$": None,
+    '^a"$': None,
+    r"^a\\$": None,
+    r"^a\n$": None,
+    "^(a*b?)*$": None,
+    "^a{1,5000}$": None,
+    "^(a{1,900}b{1,900}c{1,900})?$": None,
+}
+
+# Each schema with a value that fits it.
+SHAPES = [
+    (TEXT | {"maxLength": 5000}, "a"),
+    (TEXT | {"minLength": 2000}, "a" * 2000),
+    ({"type": "array", "items": COUNT, "maxItems": 1999}, [1]),
+    (COUNT | {"minimum": 0.5, "maximum": 2**64}, 1),
+    (True, 1),
+    ({}, 1),
+    ({"description": "Anything."}, 1),
+    ({"type": "array"}, [1]),
+    ({"type": "array", "prefixItems": [COUNT, TEXT], "items": False}, [1, "a"]),
+    ({"type": "array", "prefixItems": [COUNT], "items": TEXT}, [1, "a"]),
+    ({"type": "array", "items": {"$ref": "#"}}, [{"x": []}]),
+    ({"type": "object", "properties": {"never": False}}, {}),
+    ({"type": "object", "properties": {"a": TEXT}, "anyOf": [{"required": ["a"]}]}, {"a": ""}),
+    (
+        {"type": "object", "patternProperties": {"^a": TEXT}, "additionalProperties": False},
+        {"a": ""},
+    ),
+    ({"type": "object", "propertyNames": {"pattern": r"^\p{L}+$"}}, {"é": 1}),
+    ({"type": "object", "properties": {"$ref": TEXT}}, {}),
+    (TEXT | {"allOf": [{"pattern": "a"}, {"pattern": "b"}]}, "ab"),
+    (TEXT | {"not": {"pattern": r"\p{L}"}}, "1"),
+    ({"oneOf": [TEXT | {"pattern": "^a"}, TEXT | {"pattern": "^b"}]}, "a"),
+]
