@@ -144,13 +144,14 @@ def ask(provider, reply, **options):
     return response, server.bodies[0]
 
 
-def exchange(provider, tools, calls, **options):
+def exchange(provider, tools, calls, media=None, **options):
     """Have the model make `calls` and then finish. Give the bodies of the two requests."""
     connect, send = CLIENTS[provider]
     definitions = provider.module.definitions(tools, **options)
     with connect(server := Server(provider.response(calls), provider.response([]))) as client:
         first, turn = send(client, [], tools=definitions)
-        last, _ = send(client, [*turn, *provider.module.run(tools, first)], tools=definitions)
+        results = provider.module.run(tools, first, media=media)
+        last, _ = send(client, [*turn, *results], tools=definitions)
     assert provider.module.run(tools, last) == []
     return server.bodies
 

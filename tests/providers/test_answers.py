@@ -253,9 +253,30 @@ def test_thoughts_and_commentary_are_not_part_of_the_answer():
     )
 
 
+@pytest.mark.parametrize(
+    ("provider", "blocks", "run"),
+    [
+        (ANTHROPIC, lambda r: r["content"], {"type": "web_search_tool_result"}),
+        (RESPONSES, lambda r: r["output"], {"type": "web_search_call"}),
+        (BEDROCK, lambda r: r["output"]["message"]["content"], {"toolResult": {"toolUseId": "a"}}),
+        (INTERACTIONS, lambda r: r["steps"], {"type": "google_search_result"}),
+        *(
+            (GEMINI, lambda r: r["candidates"][0]["content"]["parts"], {name: {"id": "a"}})
+            for name in ("codeExecutionResult", "tool_response")
+        ),
+    ],
+    ids=lambda value: str(value) if isinstance(value, wire.Provider) else "",
+)
+def test_a_remark_before_a_servers_own_tool_is_not_part_of_the_answer(provider, blocks, run):
+    reply = provider.response([], '{"result": 4}')
+    blocks(reply)[:0] = [*blocks(provider.response([], "Let me look.")), run]
+    assert provider.module.answer(int, reply) == 4
+
+
 def test_what_cannot_be_strict():
     loose = openai_chat.answer_format(list[Any])["response_format"]["json_schema"]
-    assert (loose["strict"], loose["schema"]["properties"]["result"]["items"]) == (False, {})
+    assert not loose["strict"]
+    Draft202012Validator(loose["schema"]).validate({"result": [1, "a", None, True, [[[1]]], {}]})
     with pytest.raises(SchemaError, match=r"the answer cannot be strict.*may be any JSON value"):
         openai_responses.answer_format(list[Any], strict=True)
     for module in (anthropic, bedrock):

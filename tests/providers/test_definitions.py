@@ -56,7 +56,11 @@ def test_every_array_has_items(provider):
         """Plot."""
 
     at, extras, rows = provider.schema_of(plot)["properties"].values()
-    assert at["items"] == extras["items"] == rows["items"]["items"] == {}
+    anything = {}
+    if provider in (CHAT, wire.RESPONSES, wire.ANTHROPIC):  # To llama.cpp, `{}` is an object.
+        anything = {"description": "Any JSON value."}
+    assert extras["items"] == rows["items"]["items"] == anything
+    assert at["items"] == ({"anyOf": at["prefixItems"]} if anything else {})
 
 
 @every_provider

@@ -5,10 +5,13 @@ import json
 import pickle
 
 import pytest
+from anthropic.types import Message
 from anthropic.types.beta import BetaStopReason
 from google.genai import types
+from openai.types.chat import ChatCompletion
+from openai.types.responses import Response
 
-from standard_tool import Toolset, tool
+from standard_tool import ReplyError, Toolset, tool
 from standard_tool.providers import (
     anthropic,
     bedrock,
@@ -62,7 +65,9 @@ def ran(provider, reply, **options):
     [
         *((ANTHROPIC, r) for r in BetaStopReason.__args__ if r not in ("tool_use", "end_turn")),
         (ANTHROPIC, "not_yet_known"),
-        (CHAT, "content_filter"),
+        *((CHAT, r) for r in ("content_filter", "sensitive", "network_error", "repetition")),
+        (CHAT, "model_context_window_exceeded"),
+        (RESPONSES, "not_yet_known"),
         (RESPONSES, "failed"),
         (RESPONSES, "cancelled"),
         *((BEDROCK, r) for r in ("max_tokens", "guardrail_intervened", "malformed_tool_use")),
@@ -82,7 +87,56 @@ def test_no_call_runs_and_each_is_answered(provider, reason):
 
 @pytest.mark.parametrize("provider", wire.ALL, ids=str)
 def test_complete_calls_run_when_the_server_omits_the_reason(provider):
-    assert ran(provider, ending(provider, ...)) == [True, True]
+    # Anthropic's SDK closes the brackets of half a call, so its dict proves nothing.
+    assert ran(provider, ending(provider, ...)) == [provider is not ANTHROPIC] * 2
+
+
+@pytest.mark.parametrize("arguments", [{}, {"days": 30}])
+def test_the_last_call_of_a_cut_reply_is_held_back_though_it_looks_whole(arguments):
+    calls = [("purge", {"days": 60}), ("purge", arguments)]
+    assert ran(CHAT, ending(CHAT, "length", calls)) == [True, False]
+    reply = ending(RESPONSES, "incomplete", calls)
+    reply["incomplete_details"] = {"reason": "max_output_tokens"}
+    assert ran(RESPONSES, reply) == [True, False]
+    reply["output"][-1]["status"] = "completed"
+    assert ran(RESPONSES, reply) == [True, False]
+
+
+def test_empty_arguments_with_no_reason_are_not_a_whole_call():
+    chat, responses = ending(CHAT, ..., TWO), ending(RESPONSES, ..., TWO)
+    chat["choices"][0]["message"]["tool_calls"][1]["function"]["arguments"] = ""
+    responses["output"][-1]["arguments"] = ""
+    assert ran(CHAT, chat) == ran(RESPONSES, responses) == [True, False]
+
+
+ERROR = {"message": "Out of credit.", "code": 402}
+
+
+@pytest.mark.parametrize(
+    ("provider", "reply"),
+    [
+        (CHAT, {"choices": None, "error": ERROR}),
+        (CHAT, {"choices": [{"message": {}, "finish_reason": "error", "error": ERROR}]}),
+        (RESPONSES, {"status": "failed", "output": [], "error": ERROR}),
+        (ANTHROPIC, {"type": "error", "error": ERROR}),
+        (GEMINI, {"error": ERROR}),
+        (INTERACTIONS, {"status": "failed", "steps": [], "errors": [ERROR]}),
+        (OLLAMA, {"error": ERROR["message"]}),
+    ],
+    ids=lambda value: str(value) if isinstance(value, wire.Provider) else "",
+)
+def test_an_error_in_a_200_reply_is_raised(provider, reply):
+    sdk_type = {CHAT: ChatCompletion, RESPONSES: Response, ANTHROPIC: Message}.get(provider)
+    for form in [reply, sdk_type.construct(**reply)] if sdk_type else [reply]:
+        for function in (provider.module.run, provider.module.pending):
+            with pytest.raises(ReplyError, match="Out of credit"):
+                function(purge, form)
+        with pytest.raises(ReplyError, match="Out of credit"):
+            provider.module.answer(int, form)
+
+
+def test_calls_beside_an_error_are_answered_and_not_run():
+    assert ran(CHAT, wire.chat_completion(TWO) | {"error": ERROR}) == [False, False]
 
 
 @pytest.mark.parametrize("reason", [..., None])

@@ -233,3 +233,19 @@ sdks = {"openai", "anthropic", "google.genai", "botocore", "ollama", "httpx", "p
 assert not sdks & sys.modules.keys()
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@every_provider
+def test_run_in_a_running_loop_refuses_before_any_call_runs(provider):
+    ran = []
+    note = standard_tool(name="note", description="Note.", execute=lambda: ran.append("note"))
+    reply = provider.response([("note", {}), ("refuse", {})])
+
+    async def main():
+        with pytest.raises(RuntimeError, match="event loop is running"):
+            provider.module.run([note, refuse], reply)
+        assert ran == []
+        await provider.module.arun([note, refuse], reply)
+
+    asyncio.run(main())
+    assert ran == ["note"]

@@ -212,7 +212,7 @@ def test_only_finished_calls_run_and_every_call_is_answered(provider, events, as
     for arrived, expected in enumerate(map(int, finished), 1):
         reply, begun = assemble(events[:arrived])
         forms = [reply] if isinstance(reply, dict) else [reply, reply.model_dump()]
-        if provider is wire.CHAT:
+        if provider in (wire.CHAT, wire.ANTHROPIC):
             forms.append(reply.model_dump(exclude_none=True))
         for form in forms:
             ran.clear()

@@ -25,6 +25,7 @@ from standard_tool._tools._result import (
     for_model as for_model,
     native_of as native_of,
     refusal as refusal,
+    truncated as truncated,
 )
 from standard_tool._tools._threads import TimedOut as TimedOut
 from standard_tool._tools._tool import Tool as Tool

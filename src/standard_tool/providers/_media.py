@@ -1,5 +1,6 @@
 """Converts the media in tool results to a provider's formats, within its limits."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -30,6 +31,20 @@ _USUAL_TYPE = {
     "audio/wave": "audio/wav",
     "audio/x-wav": "audio/wav",
 }
+# How a file of each type starts. Providers refuse an image or a PDF whose label is wrong.
+_SIGNATURES = {
+    "image/png": rb"\x89PNG",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+    "image/bmp": rb"BM....\0\0\0\0",
+    "image/tiff": rb"II\*\0|MM\0\*",
+    "image/heic": rb"....ftyphei[cx]",
+    "image/avif": rb"....ftypavif",
+    "image/svg+xml": rb"\s*(<\?xml[^>]*>\s*)?<svg",
+    "text/html": rb"(?i)\s*<(!doctype )?html",
+    PDF: rb"%PDF-",
+}
 
 
 @dataclass(frozen=True)
@@ -52,22 +67,29 @@ class MediaKind:
     """Writes the provider's format. A text format may raise `UnicodeDecodeError`."""
     max_bytes: int
     max_count: int | None = None
+    by_default: bool = True
+    """Whether the API's usual models take it. A refused message would end the conversation."""
 
 
 class Attacher:
     """Attaches the media of one reply's results, until the request's limits are reached."""
 
-    def __init__(self, kinds: Collection[MediaKind], max_bytes: int) -> None:
+    def __init__(
+        self, kinds: Collection[MediaKind], max_bytes: int, wanted: Collection[str] | None
+    ) -> None:
+        if isinstance(wanted, str | bool):
+            raise TypeError(f"media takes a list of types, such as ['image/*'], not {wanted!r}")
         self._kinds = kinds
+        self._wanted = wanted
         self._room = max_bytes
         self._sent: Counter[MediaKind] = Counter()
 
     def attach(self, call: Call, result: ToolResult) -> Outcome:
         lines, parts = [result.text], []
         for place, media in enumerate(result.media):
-            media_type = media.media_type.partition(";")[0].strip().lower()
-            media_type = _USUAL_TYPE.get(media_type, media_type)
-            item = Attachment(Media(media.data, media_type, media.name), digest(call.id, place))
+            item = Attachment(
+                Media(media.data, _true_type(media), media.name), digest(call.id, place)
+            )
             try:
                 if result.is_error:
                     raise _Unsendable("an error goes as text only")
@@ -95,9 +117,24 @@ class Attacher:
 
     def _kind_of(self, media_type: str) -> MediaKind:
         for kind in self._kinds:
-            if any(fnmatchcase(media_type, pattern) for pattern in kind.types):
-                return kind
+            if _matches(media_type, kind.types):
+                if kind.by_default if self._wanted is None else _matches(media_type, self._wanted):
+                    return kind
+                raise _Unsendable("the application has not enabled that type for this model")
         raise _Unsendable("this API does not take that type in a tool's result")
+
+
+def _matches(media_type: str, patterns: Collection[str]) -> bool:
+    return any(fnmatchcase(media_type, pattern) for pattern in patterns)
+
+
+def _true_type(media: Media) -> str:
+    label = media.media_type.partition(";")[0].strip().lower()
+    if label.startswith("image/") or label == PDF:
+        for media_type, signature in _SIGNATURES.items():
+            if re.match(signature, media.data[:200], re.DOTALL):
+                return media_type
+    return _USUAL_TYPE.get(label, label)
 
 
 class _Unsendable(Exception):

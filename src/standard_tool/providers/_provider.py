@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeVar, overload
 
@@ -18,12 +19,13 @@ from standard_tool._tools import (
     dispatch,
     pending_call,
     refusal,
+    refuse_if_loop_is_running,
     runs_in_turn,
 )
 from standard_tool.providers._aliases import Aliases, UndoStrict, digest
 from standard_tool.providers._answers import read_answer
 from standard_tool.providers._media import Attacher, MediaKind
-from standard_tool.providers._replies import Call, FinalText, Outcome
+from standard_tool.providers._replies import Call, FinalText, Outcome, reported_error, stopped
 
 _T = TypeVar("_T")
 
@@ -56,6 +58,7 @@ class Provider:
         *,
         context: object = None,
         approved: Collection[str | None] = (),
+        media: Collection[str] | None = None,
     ) -> list[Any]:
         """Run a response's function calls in turn, and write their results for the model.
 
@@ -67,15 +70,21 @@ class Provider:
             response: The SDK's response, or its dict.
             context: What handlers and hooks receive as the call's context.
             approved: The ids, from `pending`, of the calls that a person has approved.
+            media: The media types that your model takes, such as `["image/*"]`. By default, those
+                that this API's usual models take. The model reads a note in place of any other.
 
         Returns:
             What to append to the conversation after the model's own turn. It is empty when the
             model called nothing.
 
         Raises:
+            ReplyError: The response holds only the server's report of an error.
+            RuntimeError: A tool is async, and an event loop is running. No call has run.
             TypeError: `response` is not a whole response of this API.
         """
-        turn = _Turn(self, tools, response, context, approved)
+        turn = _Turn(self, tools, response, context, approved, media)
+        for request in turn.runnable():  # Or a retry with `arun` would repeat the earlier calls.
+            refuse_if_loop_is_running(turn.toolset, request)
         return turn.messages([turn.run(step) for step in turn.steps])
 
     async def arun(
@@ -85,9 +94,10 @@ class Provider:
         *,
         context: object = None,
         approved: Collection[str | None] = (),
+        media: Collection[str] | None = None,
     ) -> list[Any]:
         """The async version of `run`. Calls run concurrently, unless a tool is `sequential`."""
-        turn = _Turn(self, tools, response, context, approved)
+        turn = _Turn(self, tools, response, context, approved, media)
         if any(runs_in_turn(turn.toolset, step.request) for step in turn.steps):
             return turn.messages([await turn.arun(step) for step in turn.steps])
         async with asyncio.TaskGroup() as group:
@@ -107,6 +117,7 @@ class Provider:
             the provider gave no id, it is made from the call's place, name and arguments.
 
         Raises:
+            ReplyError: The response holds only the server's report of an error.
             TypeError: `response` is not a whole response of this API.
         """
         turn = _Turn(self, tools, response, context)
@@ -144,6 +155,8 @@ class Provider:
             StandardToolValidationError: The answer is not JSON, or does not fit the schema.
             TypeError: `response` is not a whole response of this API.
         """
+        if error := reported_error(response):
+            raise error
         final = self.final_text(response)
         if final.stop is None and self.calls(response):
             final = FinalText("", "tool_call", "the model called a tool, so `run` comes first")
@@ -166,14 +179,16 @@ class _Turn:
         response: object,
         context: object,
         approved: Collection[str | None] = (),
+        media: Collection[str] | None = None,
     ) -> None:
         self.provider = provider
         self.response = response
         self.toolset = as_toolset(tools)
         self.aliases = Aliases(self.toolset)
+        self.attacher = Attacher(provider.media, provider.max_media_bytes, media)
         self.steps: list[_Step] = []
         approved_ids = _as_ids(approved)
-        calls = provider.calls(response)
+        calls = _calls(provider, response)
         for call, approval_id in zip(calls, _approval_ids(calls), strict=True):
             is_approved = approval_id in approved_ids
             name, arguments = self.aliases.undo(call.name, call.arguments, provider.undo_strict)
@@ -195,9 +210,8 @@ class _Turn:
     def messages(self, results: list[ToolResult]) -> list[Any]:
         if not results:
             return self.provider.without_calls(self.response)
-        attacher = Attacher(self.provider.media, self.provider.max_media_bytes)
         outcomes = [
-            attacher.attach(step.call, self._with_aliases(step, result))
+            self.attacher.attach(step.call, self._with_aliases(step, result))
             for step, result in zip(self.steps, results, strict=True)
         ]
         return self.provider.messages(outcomes)
@@ -207,6 +221,15 @@ class _Turn:
         if result.kind == "unknown_tool" and step.request.name not in self.toolset:
             return refusal(result.kind, self.aliases.in_text(result.text, self.provider.names))
         return result
+
+
+def _calls(provider: Provider, response: object) -> list[Call]:
+    if (error := reported_error(response)) is None:
+        return provider.calls(response)
+    with suppress(TypeError):  # An error's body may have none of a response's fields.
+        if calls := provider.calls(response):
+            return [call._replace(held_back=stopped(error.reason)) for call in calls]
+    raise error
 
 
 def _held_back(call: Call) -> ToolResult | None:

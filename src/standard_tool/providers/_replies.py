@@ -1,11 +1,12 @@
 """Reading a model's reply, whether it is an SDK's object or a dict."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from standard_tool._json import PROGRAM_LIMITS, InvalidData
 from standard_tool._json_repair import parse_with_repair
 from standard_tool._tools import ToolResult
+from standard_tool.errors import ReplyError
 
 CUT_OFF = (
     "the reply was cut off, maybe inside this call's JSON arguments, so it was not run; "
@@ -86,21 +87,26 @@ def stopped(reason: object) -> str:
     )
 
 
-def is_unclosed(response: object, holder: object, name: str) -> bool:
-    """Whether `response` comes from a stream that ended before it gave a stop reason.
+def reported_error(holder: object) -> ReplyError | None:
+    """Return the failure that a server reports in the body of a 200 response, if any."""
+    errors = field(holder, "errors") or [field(holder, "error")]
+    if not (text := "; ".join(str(field(each, "message") or each) for each in errors if each)):
+        return None
+    reason = "failed" if field(holder, "status") == "failed" else "error"
+    return ReplyError(f"the server reported an error: {text}", reason)
 
-    The reason is the field `name` of `holder`. A stream starts with it null, whereas a server
-    that never gives one leaves it out, or sends the response in one piece.
-    """
-    if field(holder, name) is not None:
-        return False
-    if isinstance(holder, Mapping):
-        return name in holder
-    # The OpenAI and Anthropic SDKs set `_request_id` only on a response that came in one piece,
-    # and assemble a stream into a class named `Parsed...`.
-    is_assembled = type(response).__name__.startswith("Parsed")
-    is_null = name in getattr(holder, "model_fields_set", (name,))
-    return (is_assembled or is_null) and not hasattr(response, "_request_id")
+
+def last_text(pieces: Iterable[str | None]) -> str:
+    """Join the text after the last None, which marks a tool's run. Earlier text is a remark."""
+    text = ""
+    for piece in pieces:
+        text = "" if piece is None else text + piece
+    return text
+
+
+def came_in_one_piece(response: object) -> bool:
+    """Whether the OpenAI or Anthropic SDK read this from one whole body, and not from a stream."""
+    return hasattr(response, "_request_id")
 
 
 def is_complete(arguments: object) -> bool:

@@ -7,6 +7,7 @@ from standard_tool._tools import Tools
 from standard_tool.providers import _claude
 from standard_tool.providers._aliases import under_aliases
 from standard_tool.providers._definitions import Strict
+from standard_tool.providers._grammar import compilable
 from standard_tool.providers._media import MB, PDF, TEXTS, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
@@ -14,9 +15,10 @@ from standard_tool.providers._replies import (
     Call,
     FinalText,
     Outcome,
+    came_in_one_piece,
     field,
-    is_unclosed,
     items,
+    last_text,
     not_a_response,
     stopped,
 )
@@ -44,7 +46,7 @@ def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
     """
     entries = []
     for tool in _claude.declarations(tools, _NAMES, strict):
-        entry = tool.fields("anthropic", input_schema=tool.schema, **tool.strict_flag)
+        entry = tool.fields("anthropic", input_schema=compilable(tool.schema), **tool.strict_flag)
         if examples := entry.get("input_examples"):  # Anthropic checks them against what is sent.
             own = tool.source.input_schema or {}
             entry["input_examples"] = [under_aliases(each, own, _claude.KEYS) for each in examples]
@@ -64,7 +66,7 @@ def answer_format(schema: object) -> dict[str, Any]:
     Raises:
         SchemaError: The schema cannot be strict, which is the only mode that Anthropic offers.
     """
-    sent = _claude.strict_answer_schema(schema)
+    sent = compilable(_claude.strict_answer_schema(schema), is_answer=True)
     return {"output_config": {"format": {"type": "json_schema", "schema": sent}}}
 
 
@@ -83,7 +85,7 @@ def _calls(response: object) -> list[Call]:
     reason = field(response, "stop_reason")
     held_back = None if reason in _FINISHED else stopped(reason)
     # The SDK closes the brackets of a streamed call that stops halfway, so it looks complete.
-    if is_unclosed(response, response, "stop_reason"):
+    if reason is None and not came_in_one_piece(response):
         held_back = CUT_OFF
     return [
         Call(field(block, "id"), field(block, "name") or "", field(block, "input"), why)
@@ -95,13 +97,10 @@ def _calls(response: object) -> list[Call]:
 
 
 def _final_text(response: object) -> FinalText:
-    text = ""
-    for block in _blocks(response)[1]:
-        # Text that comes before another kind of block, such as a web search, is a remark on it.
-        text = text + field(block, "text") if field(block, "type") == "text" else ""
+    _, blocks = _blocks(response)
     reason = field(response, "stop_reason")
     return FinalText(
-        text,
+        last_text(field(b, "text") if field(b, "type") == "text" else None for b in blocks),
         None if reason in _FINISHED else reason,
         field(field(response, "stop_details"), "explanation"),
         may_be_cut_off=reason is None,

@@ -19,6 +19,7 @@ from standard_tool.providers._replies import (
     Outcome,
     field,
     has_field,
+    last_text,
     not_a_response,
     unless_finished,
 )
@@ -108,8 +109,13 @@ def _without_calls(response: object) -> list[Any]:
     return [{"role": "user", "content": [{"text": MALFORMED}]}] if is_malformed else []
 
 
+def _text(block: object) -> str | None:
+    is_tool = field(block, "toolUse") or field(block, "toolResult")
+    return None if is_tool else field(block, "text") or ""
+
+
 def _final_text(response: object) -> FinalText:
-    text = "".join(field(block, "text") or "" for block in _blocks(response))
+    text = last_text(map(_text, _blocks(response)))
     reason = field(response, "stopReason")
     return FinalText(text, None if reason in _FINISHED else reason, may_be_cut_off=reason is None)
 
@@ -144,7 +150,7 @@ _MAX_MEDIA = 18 * MB  # A request holds 25 MB, as base64.
 _MEDIA = (
     MediaKind(COMMON_IMAGES, _image, 3_750_000, 20),
     MediaKind((*_DOCUMENTS, "text/*", "application/json"), _document, 4_500_000, 5),
-    MediaKind(_VIDEOS, _video, _MAX_MEDIA),
+    MediaKind(_VIDEOS, _video, _MAX_MEDIA, by_default=False),
 )
 
 

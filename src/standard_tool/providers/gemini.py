@@ -24,6 +24,7 @@ from standard_tool.providers._replies import (
     Outcome,
     field,
     items,
+    last_text,
     stopped,
 )
 from standard_tool.providers._subset import Dialect, Inexpressible, described, is_portable, rewrite
@@ -41,6 +42,7 @@ _BOUNDS = {
 }
 # Gemini drops a call that does not parse, or that fits no declaration, and gives only the reason.
 _INVALID_CALL = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
+_SERVER_TOOL_PARTS = ("executable_code", "code_execution_result", "tool_call", "tool_response")
 _SUBSET_KEYS = r"[A-Za-z_][A-Za-z0-9_]{0,63}"
 
 
@@ -60,7 +62,7 @@ def definitions(tools: Tools, *, openapi_subset: bool = False) -> list[Any]:
     declarations = [
         tool.fields("gemini", parameters=_in_subset(tool))
         if openapi_subset
-        else tool.fields("gemini", parameters_json_schema=tool.schema)
+        else tool.fields("gemini", parameters_json_schema=_google.without_loops(tool.schema))
         for tool in declare(tools, _google.NAMES)
     ]
     warn_if_too_many(len(declarations), 512, "Gemini")
@@ -170,10 +172,16 @@ def _without_calls(response: object) -> list[Any]:
     return [{"role": "user", "parts": [{"text": MALFORMED}]}] if is_malformed else []
 
 
+def _text(part: object) -> str | None:
+    if any(_field(part, name) for name in _SERVER_TOOL_PARTS):
+        return None
+    return "" if field(part, "thought") else field(part, "text") or ""
+
+
 def _final_text(response: object) -> FinalText:
     candidate, feedback = _candidate(response), _field(response, "prompt_feedback")
     return FinalText(
-        "".join(field(p, "text") or "" for p in _parts(candidate) if not field(p, "thought")),
+        last_text(map(_text, _parts(candidate))),
         _enum_text(_field(feedback, "block_reason")) or _stop(candidate),
         _field(feedback, "block_reason_message") or _field(candidate, "finish_message"),
         may_be_cut_off=not _field(candidate, "finish_reason"),
@@ -187,9 +195,10 @@ def _inline(item: Attachment) -> dict[str, Any]:
     return {"inline_data": {"mime_type": media_type, "data": item.media.data}}
 
 
+# Models before Gemini 3 refuse any media in a function response.
 _MEDIA = (
-    MediaKind(("image/png", "image/jpeg", "image/webp"), _inline, _google.MAX_MEDIA),
-    MediaKind((PDF, "text/*"), _inline, _google.MAX_DOCUMENT),
+    MediaKind(_google.IMAGES, _inline, _google.MAX_MEDIA, by_default=False),
+    MediaKind((PDF, "text/*"), _inline, _google.MAX_DOCUMENT, by_default=False),
 )
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from standard_tool._attachments import COMMON_IMAGES, to_base64
+from standard_tool._attachments import to_base64
 from standard_tool._tools import Tools
 from standard_tool.providers import _google
-from standard_tool.providers._definitions import declare
+from standard_tool.providers._definitions import Declaration, declare
 from standard_tool.providers._media import OFFICE, PDF, Attachment, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
@@ -16,6 +16,7 @@ from standard_tool.providers._replies import (
     field,
     has_field,
     items,
+    last_text,
     not_a_response,
     unless_finished,
 )
@@ -23,7 +24,7 @@ from standard_tool.providers._replies import (
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
 _FINISHED = ("requires_action", "completed", None)
-_IMAGES = (*COMMON_IMAGES, "image/heic", "image/heif", "image/bmp", "image/tiff")
+_RARE_IMAGES = ("image/gif", "image/heic", "image/heif", "image/bmp", "image/tiff")
 _AUDIO = ("audio/wav", "audio/mpeg", "audio/aac", "audio/ogg", "audio/flac", "audio/webm")
 _VIDEOS = ("video/mp4", "video/mpeg", "video/webm", "video/x-flv", "video/3gpp")
 
@@ -40,10 +41,7 @@ def definitions(tools: Tools) -> list[Any]:
     Raises:
         SchemaError: A tool's input is not an object.
     """
-    return [
-        {"type": "function", **tool.fields("gemini_interactions", parameters=tool.schema)}
-        for tool in declare(tools, _google.NAMES)
-    ]
+    return [_function(tool) for tool in declare(tools, _google.NAMES)]
 
 
 def answer_format(schema: object) -> dict[str, Any]:
@@ -60,6 +58,11 @@ def answer_format(schema: object) -> dict[str, Any]:
     """
     sent = _google.response_schema(schema)
     return {"response_format": {"type": "text", "mime_type": "application/json", "schema": sent}}
+
+
+def _function(tool: Declaration) -> dict[str, Any]:
+    schema = _google.without_loops(tool.schema)
+    return {"type": "function", **tool.fields("gemini_interactions", parameters=schema)}
 
 
 def _steps(response: object) -> Sequence[Any]:
@@ -93,16 +96,15 @@ def _calls(response: object) -> list[Call]:
 
 
 def _final_text(response: object) -> FinalText:
-    text = ""
-    for step in _steps(response):
-        if field(step, "type") == "model_output":
-            text += "".join(field(part, "text") or "" for part in field(step, "content") or ())
-        elif field(step, "type") != "thought":  # Text before a call is a remark on that call.
-            text = ""
+    text = last_text(
+        "".join(field(part, "text") or "" for part in field(step, "content") or ())
+        if field(step, "type") == "model_output"
+        else None
+        for step in _steps(response)
+        if field(step, "type") != "thought"
+    )
     status = field(response, "status")
-    errors = "; ".join(field(error, "message") or "" for error in field(response, "errors") or ())
-    stop = None if status in _FINISHED else status
-    return FinalText(text, stop, errors, may_be_cut_off=status is None)
+    return FinalText(text, None if status in _FINISHED else status, may_be_cut_off=status is None)
 
 
 def _part(item: Attachment) -> dict[str, Any]:
@@ -112,8 +114,10 @@ def _part(item: Attachment) -> dict[str, Any]:
 
 
 _MEDIA = (
-    MediaKind((*_IMAGES, *_AUDIO, *_VIDEOS), _part, _google.MAX_MEDIA),
-    MediaKind((PDF, "text/csv", *OFFICE), _part, _google.MAX_DOCUMENT),
+    MediaKind(_google.IMAGES, _part, _google.MAX_MEDIA),
+    MediaKind((PDF, "text/csv"), _part, _google.MAX_DOCUMENT),
+    MediaKind((*_RARE_IMAGES, *_AUDIO, *_VIDEOS), _part, _google.MAX_MEDIA, by_default=False),
+    MediaKind(OFFICE, _part, _google.MAX_DOCUMENT, by_default=False),
 )
 
 

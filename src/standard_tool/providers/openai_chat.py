@@ -15,17 +15,28 @@ from standard_tool.providers._replies import (
     Call,
     FinalText,
     Outcome,
+    came_in_one_piece,
     field,
     is_complete,
-    is_unclosed,
     items,
     not_a_response,
+    reported_error,
     stopped,
 )
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
-# The finish reasons of a truncated reply: OpenAI's, then those of compatible servers.
+# Finish reasons: OpenAI's, then those of compatible servers.
+_FINISHED = (
+    "tool_calls",
+    "stop",
+    "function_call",
+    "tool_call",
+    "tool_use",
+    "end_turn",
+    "eos",
+    "eos_token",
+)
 _CUT_SHORT = ("length", "max_tokens", "model_length", "abort", "insufficient_system_resource")
 _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
@@ -72,37 +83,39 @@ def _choice(response: object) -> object:
             raise TypeError("got one chunk of a stream; pass stream.get_final_completion()")
         if field(choice, "text") is not None:
             raise not_a_response(response, "a ChatCompletion", "has no message")
+    if (error := reported_error(choice)) and not field(field(choice, "message"), "tool_calls"):
+        raise error
     return choice
 
 
-def _rejection(choice: object) -> str | None:
-    """Return the reason, if any, why nothing in this choice may be used."""
+def _stop(choice: object) -> str | None:
+    """Return the reason, if any, why the reply did not finish. An unknown reason is one."""
     if field(field(choice, "message"), "refusal"):
         return "refusal"
-    reason: str = field(choice, "finish_reason")
-    return reason if reason in ("content_filter", "error") else None
+    reason: str = field(choice, "finish_reason") or ("error" if field(choice, "error") else "")
+    return None if not reason or reason.lower() in _FINISHED else reason
 
 
-def _may_be_cut_off(response: object, choice: object, call: object) -> bool:
-    if reason := field(choice, "finish_reason"):
-        return reason in _CUT_SHORT
-    # A streamed call keeps its `index`, which shows even in a dump that leaves out nulls.
-    was_streamed = isinstance(call, Mapping) and "index" in call
-    return was_streamed or is_unclosed(response, choice, "finish_reason")
+def _held_back(response: object, choice: object, arguments: object, is_last: bool) -> str | None:
+    if stop := _stop(choice):
+        # A proxy may close the brackets of a cut call, so only a later call shows that it ended.
+        is_whole = stop in _CUT_SHORT and not is_last and is_complete(arguments)
+        return None if is_whole else stopped(stop)
+    is_finished = field(choice, "finish_reason") or came_in_one_piece(response)
+    return None if is_finished or is_complete(arguments) else CUT_OFF
 
 
 def _calls(response: object) -> list[Call]:
     choice = _choice(response)
-    rejection = _rejection(choice)
+    listed = field(field(choice, "message"), "tool_calls") or ()
     calls = []
-    for place, item in enumerate(field(field(choice, "message"), "tool_calls") or ()):
+    for place, item in enumerate(listed):
         # Some compatible servers leave `type` out.
         if field(item, "type") in ("function", None) and (function := field(item, "function")):
             name, arguments = field(function, "name") or "", field(function, "arguments")
             identity = field(response, "id"), place, name, arguments
             call_id = field(item, "id") or _assign_id(item, *identity)
-            is_cut_off = _may_be_cut_off(response, choice, item) and not is_complete(arguments)
-            held_back = stopped(rejection) if rejection else CUT_OFF if is_cut_off else None
+            held_back = _held_back(response, choice, arguments, place == len(listed) - 1)
             calls.append(Call(call_id, name, arguments, held_back))
     return calls
 
@@ -123,8 +136,7 @@ def _final_text(response: object) -> FinalText:
     text = field(message, "content") or ""
     if not isinstance(text, str):  # Some compatible servers send a list of parts.
         text = "".join(field(part, "text") for part in text if field(part, "type") == "text")
-    stop = _rejection(choice) or (reason if reason in _CUT_SHORT else None)
-    return FinalText(text, stop, field(message, "refusal"), may_be_cut_off=reason is None)
+    return FinalText(text, _stop(choice), field(message, "refusal"), may_be_cut_off=not reason)
 
 
 def _image(item: Attachment) -> dict[str, Any]:
@@ -143,10 +155,11 @@ def _file(item: Attachment) -> dict[str, Any]:
     }
 
 
+# Media needs a user message, which text-only models refuse, as Mistral does after a tool message.
 _MEDIA = (
-    MediaKind(COMMON_IMAGES, _image, _openai.MAX_MEDIA, 1500),
-    MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA),
-    MediaKind((PDF,), _file, _openai.MAX_MEDIA),
+    MediaKind(COMMON_IMAGES, _image, _openai.MAX_MEDIA, 1500, by_default=False),
+    MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA, by_default=False),
+    MediaKind((PDF,), _file, _openai.MAX_MEDIA, by_default=False),
 )
 
 

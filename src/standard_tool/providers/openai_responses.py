@@ -6,7 +6,7 @@ from types import EllipsisType
 from typing import Any
 
 from standard_tool._attachments import COMMON_IMAGES, data_url, file_name
-from standard_tool._tools import ToolCall, Tools
+from standard_tool._tools import ToolCall, Tools, truncated
 from standard_tool.providers import _openai
 from standard_tool.providers._definitions import Strict
 from standard_tool.providers._media import OFFICE, PDF, TEXTS, Attachment, MediaKind
@@ -26,6 +26,8 @@ __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pendin
 
 _Namespace = str | None | EllipsisType
 _AUDIO = ("audio/wav", "audio/mpeg", "audio/mp4", "audio/webm", "audio/ogg")
+_MAX_TEXT = 10_485_760
+_MAX_IMAGE = 15_728_000  # Its data URL may have 20,971,520 characters.
 
 
 def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
@@ -51,6 +53,7 @@ def run(
     *,
     context: object = None,
     approved: Collection[str | None] = (),
+    media: Collection[str] | None = None,
     namespace: _Namespace = ...,
 ) -> list[Any]:
     """Run a response's function calls in turn, and return a `function_call_output` for each.
@@ -58,7 +61,7 @@ def run(
     It works like the other providers' `run`, with one more option. `namespace` answers only the
     calls in that namespace, or with None those at the top level. By default, all are answered.
     """
-    return _within(namespace).run(tools, response, context=context, approved=approved)
+    return _within(namespace).run(tools, response, context=context, approved=approved, media=media)
 
 
 async def arun(
@@ -67,10 +70,13 @@ async def arun(
     *,
     context: object = None,
     approved: Collection[str | None] = (),
+    media: Collection[str] | None = None,
     namespace: _Namespace = ...,
 ) -> list[Any]:
     """The async version of `run`. Calls run concurrently, unless a tool is `sequential`."""
-    return await _within(namespace).arun(tools, response, context=context, approved=approved)
+    return await _within(namespace).arun(
+        tools, response, context=context, approved=approved, media=media
+    )
 
 
 def pending(
@@ -133,26 +139,30 @@ def _stop(response: object) -> str | None:
 
 
 def _calls(response: object) -> list[Call]:
-    stop = _stop(response)
+    output = items(response, "output", "a Response")
     return [
         Call(
             field(item, "call_id"),
             field(item, "name") or "",
             field(item, "arguments"),
-            _held_back(item, stop),
+            _held_back(response, item, item is output[-1]),
             item,
         )
-        for item in items(response, "output", "a Response")
+        for item in output
         if field(item, "type") == "function_call"
     ]
 
 
-def _held_back(item: object, stop: str | None) -> str | None:
-    if stop in ("failed", "cancelled", "content_filter"):
+def _held_back(response: object, item: object, is_last: bool) -> str | None:
+    stop = _stop(response)
+    # A proxy may mark a cut call as completed, so only a later item shows that it ended.
+    is_before_cut = stop in ("max_output_tokens", "incomplete") and not is_last
+    if stop not in (None, "in_progress") and not is_before_cut:
         return stopped(stop)
     if (status := field(item, "status")) is not None:
         return None if status == "completed" else CUT_OFF
-    return CUT_OFF if stop and not is_complete(field(item, "arguments")) else None
+    is_finished = field(response, "status") == "completed"
+    return None if is_finished or is_complete(field(item, "arguments")) else CUT_OFF
 
 
 def _final_text(response: object) -> FinalText:
@@ -168,7 +178,6 @@ def _final_text(response: object) -> FinalText:
     return FinalText(
         "".join(field(part, "text") or "" for part in parts),
         _stop(response),
-        field(field(response, "error"), "message"),
         may_be_cut_off=field(response, "status") is None,
     )
 
@@ -190,8 +199,8 @@ def _file(item: Attachment) -> dict[str, Any]:
 
 
 _MEDIA = (
-    MediaKind(COMMON_IMAGES, _image, _openai.MAX_MEDIA, 1500),
-    MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA),
+    MediaKind(COMMON_IMAGES, _image, _MAX_IMAGE, 1500),
+    MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA, by_default=False),
     MediaKind((PDF, *OFFICE, *TEXTS), _file, _openai.MAX_MEDIA),
 )
 
@@ -199,6 +208,10 @@ _MEDIA = (
 def _outputs(outcomes: list[Outcome]) -> list[Any]:
     outputs = []
     for outcome in outcomes:
+        if (excess := len(outcome.text) - _MAX_TEXT) > 0:
+            result, notes = outcome.result, outcome.text.removeprefix(outcome.result.text)
+            length = len(result.text) - excess - 1000  # Leaves room to say that it was cut.
+            outcome = outcome._replace(text=truncated(result, length).text + notes)
         output: dict[str, Any] = {"type": "function_call_output", "call_id": outcome.call.id}
         output["output"] = outcome.content("input_text")
         # A call made by the model's own program is answered to that program.
