@@ -180,6 +180,15 @@ def public_data(session):
     session.run(*pytest, "tests/public_data/test_openapi.py", env=env)
 
 
+@nox.session(default=False)
+def real_servers(session):
+    """The providers on llama.cpp and Ollama, which must be on PATH: -- [FOLDER of public files]."""
+    also = ["anthropic", "huggingface-hub", "ollama", "openai"]
+    install(session, "bridges", "drf", "mashumaro", "conformance", also=also)
+    data = [f"--public-data={folder}" for folder in session.posargs]
+    session.run("pytest", "-q", "tests/real_servers", *data, env={"HF_HUB_DISABLE_TELEMETRY": "1"})
+
+
 @nox.session(default=False, tags=["ci"])
 def browser(session):
     """The forms in Chromium, which must be on PATH."""
