@@ -177,7 +177,7 @@ CASES = {
         },
     ),
     "5,000 near misses among 50,000 members": (
-        lambda: ["V1"] * 5000 + ["w"],
+        lambda: [" v1"] * 5000 + ["w"],
         "5000: expected one of",
         {"items": {"enum": [f"v{i}" for i in range(50_000)]}},
     ),

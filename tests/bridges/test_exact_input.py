@@ -118,6 +118,7 @@ def test_an_extra_key_cannot_be_another_name_of_a_pydantic_field(sent):
     schema = as_schema(account("allow"))
     assert schema.validate(sent).issues == (Issue("this key is not allowed", tuple(sent)),)
     assert schema.validate({"other": 1}).value.other == 1
+    assert "admin" not in str(schema.to_json_schema())
 
 
 def test_a_validator_never_sees_an_ignored_key():

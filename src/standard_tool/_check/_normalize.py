@@ -109,7 +109,7 @@ class Normalizer:
 
     def _has_work(self, part: Part) -> bool:
         schema = part.schema
-        if hints.PARSED in schema or hints.STRIP in schema or schema.get("x-reserved"):
+        if hints.PARSED in schema or hints.STRIP in schema or schema.get(hints.RESERVED):
             return True
         if self._output and (
             schema.keys() & {hints.UNORDERED, hints.WITHHELD} or _is_decimal(part)
@@ -318,7 +318,7 @@ def _with_normalized(result: Any, data: Any, key: str | int, step: Step) -> Any:
 
 
 def _reserved_keys(parts: list[Part]) -> Step | None:
-    reserved = [key for part in parts for key in part.schema.get("x-reserved", ())]
+    reserved = [key for part in parts for key in part.schema.get(hints.RESERVED, ())]
 
     def step(data: dict[str, Any]) -> dict[str, Any]:
         if issues := [Issue(messages.RESERVED, (key,)) for key in reserved if key in data]:

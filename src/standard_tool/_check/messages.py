@@ -20,6 +20,7 @@ RESERVED = "this key is not allowed"
 MISMATCH = "does not match the schema"
 
 _MAX_LIST = 400
+_MAX_COMPARED = 5000  # Among more members, finding the nearest would make a refusal slow.
 _TYPES = {
     "string": "a string",
     "integer": "an integer",
@@ -101,7 +102,9 @@ def with_hint(message: str, members: list[Any], text: str, alike: list[str]) -> 
     """Add the member that `text` may mean: the one `alike`, or the nearest if the list is cut."""
     words = [member for member in members if isinstance(member, str)]
     is_cut = sum(len(word) + 2 for word in words) > _MAX_LIST
-    nearest = _listed(alike) or (_nearest(text, words) if is_cut else "")
+    nearest = _listed(alike) or (
+        _nearest(text, words) if is_cut and len(words) <= _MAX_COMPARED else ""
+    )
     return f"{message}; did you mean {nearest}?" if nearest else message
 
 
