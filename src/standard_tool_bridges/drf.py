@@ -163,6 +163,7 @@ class _Describer:
         takes_blank = getattr(field, "allow_blank", False)
         if isinstance(field, drf.CharField) and schema and self.is_input and not takes_blank:
             tighten(schema, "minLength", 1)
+            tighten(schema, "pattern", _after_trimming(schema) if field.trim_whitespace else None)
         elif takes_blank or (not self.is_input and getattr(column, "empty_strings_allowed", False)):
             is_text = isinstance(field, drf.CharField | drf.ChoiceField) and "items" not in schema
             if is_text and schema.keys() & {"minLength", "pattern", "format", "enum"}:
@@ -327,6 +328,14 @@ def _without_rules(schema: Schema, field: Any) -> Schema:
         kinds = {_JSON_TYPES.get(type(key), "number") for key in schema["enum"]}
         return {"type": sorted(kinds)} if kinds else {}
     return dict(_STRING) if "x-loose-format" in schema else schema
+
+
+def _after_trimming(schema: Schema) -> str | None:
+    """DRF measures a text without the whitespace around it, unless a rule excludes that anyway."""
+    least = schema["minLength"]
+    if "format" in schema or not re.search(schema.get("pattern", ""), " " * least):
+        return None
+    return r"\S" if least == 1 else rf"\S[\s\S]{{{least - 2},}}\S"
 
 
 def _may_be_none(field: Any, column: Any) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import pickle
+import re
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import make_dataclass
@@ -127,9 +128,9 @@ def test_the_schemas_of_a_model_serializer():
         "type": "object",
         "description": "A writer.",
         "properties": {
-            "name": name | {"minLength": 1},
+            "name": name | {"minLength": 1, "pattern": r"\S"},
             "email": email,
-            "password": STR | {"minLength": 1, "maxLength": 20},
+            "password": STR | {"minLength": 1, "maxLength": 20, "pattern": r"\S"},
         },
         "required": ["name", "password"],
         "additionalProperties": False,
@@ -140,6 +141,16 @@ def test_the_schemas_of_a_model_serializer():
     book = properties(BookSerializer)
     assert (book["author"], book["tags"]["items"]) == (INT, STR | {"format": "uuid"})
     assert "cover" not in book
+
+
+@pytest.mark.parametrize("options", [{}, {"min_length": 3}, {"trim_whitespace": False}])
+def test_the_schema_of_a_trimmed_text_refuses_what_the_field_does(options):
+    serializer = type("Note", (s.Serializer,), {"text": s.CharField(**options)})
+    rules = as_schema(serializer).to_json_schema()["properties"]["text"]
+    for text in ["", " ", "\t\n ", "\xa0", "a", " a ", "ab ", " a b", "a\nb", "abc"]:
+        fits = len(text) >= rules["minLength"] and bool(re.search(rules.get("pattern", ""), text))
+        is_valid = serializer(data={"text": text}).is_valid()
+        assert fits == is_valid == (as_schema(serializer).validate({"text": text}).issues is None)
 
 
 def test_the_value_is_validated_data_and_can_be_saved(book):

@@ -117,7 +117,8 @@ def test_a_change_behind_a_recursive_reference(compare):
 
 def test_the_bounds_of_a_number_that_is_written_as_text_count(compare):
     loose, tight = (record(v=DECIMAL | {"maximum": limit}) for limit in (100, 50))
-    assert [change["breaking"] for change in compare(loose, tight)] == [True]
+    (change,) = compare(loose, tight)
+    assert change["message"] == "maximum 100 -> 50 (the input takes less)"
     assert not any(change["breaking"] for change in compare(tight, loose))
 
 
@@ -147,6 +148,14 @@ def test_descriptions_and_defaults_are_listed(compare):
 def test_an_output_schema_that_is_gone_may_give_anything(compare):
     assert any(change["breaking"] for change in compare(STRING, None, "output_schema"))
     assert not any(change["breaking"] for change in compare(None, STRING, "output_schema"))
+
+
+def test_a_rule_that_a_provider_gets_in_the_description_counts(diff, write):
+    for name, limit in [("old", 9), ("new", 5)]:
+        text = f'Days.\nMust also satisfy: {{"maximum": {limit}}}\nAnother note.'
+        schema = record(v=INTEGER | {"description": text})
+        write(f"{name}.json", json.dumps([{"name": "t", "input_schema": schema, "strict": True}]))
+    assert [change["example"] for change in diff("old.json", "new.json")] == [{"v": 6}]
 
 
 def store(form):

@@ -138,7 +138,9 @@ class _Comparison:
 
         old, new = self._by_age({"required": []} | ours, {"required": []} | rest)
         differing = [k for k in old | new if _text(old.get(k, "")) != _text(new.get(k, ""))]
-        if edits := [_edit(k, old, new) for k in differing if k not in ANNOTATIONS]:
+        # A numeral's `allOf` repeats its bounds, as formats.
+        unsaid = ANNOTATIONS | {"allOf"} if formats.BOUNDS.keys() & differing else ANNOTATIONS
+        if edits := [_edit(k, old, new) for k in differing if k not in unsaid]:
             sides = [source.of({"allOf": [node, _NOT_NULL]}) for node in (ours, rest)]
             yield from self._judge(sides[0], sides[1], path, "; ".join(edits), put)
 

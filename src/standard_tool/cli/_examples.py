@@ -72,12 +72,12 @@ def _guesses(place: Place, depth: int) -> Iterator[Any]:
             yield from islice(examples(place.of(merge(branch, rest)), depth), 5)
         return
     yield from node.get("examples", ())
+    bounds = [*sorted((node[word] for word in formats.BOUNDS if word in node), key=abs), 1]
     if types & {"integer", "number"}:
-        bounds = [*sorted((node[word] for word in formats.BOUNDS if word in node), key=abs), 1]
         yield from (math.floor(bound) + step for bound in bounds for step in (0, 1, -1))
         yield from (bound + step for bound in bounds for step in (0, 0.5, -0.5))
     if "string" in types:
-        texts = [*_TEXTS, _matching(node.get("pattern", ""))]
+        texts = [*_TEXTS, _matching(node.get("pattern", "")), *map(str, bounds)]
         yield from (text.ljust(min(node.get("minLength", 0), _MAX_LENGTH), "a") for text in texts)
     yield from [False, True] * ("boolean" in types) + [None] * ("null" in types)
     if "array" in types:

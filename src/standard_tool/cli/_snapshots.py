@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +11,8 @@ from standard_tool._jsonschema import Schema, adopt, transform, type_list, walk
 from standard_tool.cli._schema import Form
 from standard_tool.errors import SchemaError
 
-# Where a provider's form has what its dialect cannot state: at the end of the description.
-_NOTE = re.compile(r"(?:^|\n)(Must also satisfy|Default): (.+)\Z")
+# Where a provider's form has what its dialect cannot state: on a line of the description.
+_NOTE = re.compile(r"(?:^|\n)(Must also satisfy|Default): (.+)")
 _NOT_OPENAPI = frozenset({"$ref", "$schema", "const", "prefixItems", "propertyNames"})
 _INPUT_KEYS = ("input_schema", "inputSchema", "parameters", "parameters_json_schema")
 
@@ -117,11 +118,10 @@ def _contract(tool: dict[str, Any], form: Form) -> Contract:
 
 def _without_notes(node: Schema) -> Schema:
     """Turn the notes in a description back into keywords, so that a change in them counts."""
-    while note := _NOTE.search(node.get("description", "")):
-        try:
+    for note in _NOTE.finditer(node.get("description", "")):
+        with suppress(TypeError, ValueError):
             value = json.loads(note[2])
-            keywords = {"default": value} if note[1] == "Default" else {**value}
-        except (TypeError, ValueError):
-            break
-        node |= keywords | {"description": node["description"][: note.start()]}
+            rest = node["description"].replace(note[0].strip(), "").strip()
+            node |= {"default": value} if note[1] == "Default" else {**value}
+            node["description"] = rest
     return node
