@@ -87,6 +87,12 @@ def test_an_unreadable_entry_hides_no_other_mistake():
     assert (list(page.issues), got) == (["a.0", "b", "c"], [])
 
 
+def test_a_long_number_is_no_integer_and_hides_no_other_mistake():
+    page = Page(site(record("b", a=INTEGER, b=STRING, c={"type": "number"})))
+    assert list(page.send({"a": "4503599627370497.5", "b": "x"}).issues) == ["a"]
+    assert list(page.send({"c": "12345678901234567.89"}).issues) == ["b"]
+
+
 def test_every_blank_is_told_however_many():
     keys = [f"k{i}" for i in range(30)]
     assert list(Page(site(record(*keys, **dict.fromkeys(keys, STRING)))).send().issues) == keys

@@ -8,7 +8,7 @@ from typing import Any
 
 from standard_tool._check import Check, messages
 from standard_tool._issues import format_path
-from standard_tool._json import MAX_ISSUES, Path
+from standard_tool._json import MAX_ISSUES, Path, decode, encode
 from standard_tool._jsonschema import Schema
 from standard_tool.errors import SchemaError
 from standard_tool.integrations.http._forms._controls import (
@@ -104,7 +104,7 @@ class Form:
         if self._schema is not None:
             # Another library's tool may advertise a schema that only that library can check.
             with suppress(SchemaError):
-                self.place(Check(self._schema).issues(self.arguments))
+                self.place(Check(self._schema).issues(decode(encode(self.arguments))))
         return True
 
     def place(self, issues: Sequence[Issue]) -> None:
