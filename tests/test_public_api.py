@@ -60,7 +60,7 @@ PARAMETERS = {
     "standard_tool:standard_tool": (
         f"name description execute input_schema output_schema title {TOOL_OPTIONS}"
     ),
-    "standard_tool:tool": f"function name description title {TOOL_OPTIONS} flatten",
+    "standard_tool:tool": f"function name description title {TOOL_OPTIONS} flatten only",
     "standard_tool:with_formatted_output": "tool format",
     "standard_tool:Toolset": "tools repair limits hooks",
     "standard_tool:Limits": "max_bytes max_depth max_text",
@@ -108,7 +108,7 @@ def test_the_members():
     made = standard_tool.standard_tool(name="t", description="", input_schema=int, execute=str)
     tools = standard_tool.Toolset([made])
     assert members(made) == (
-        "aexecute annotations description execute input_schema meta name needs_approval "
+        "aexecute annotations bind description execute input_schema meta name needs_approval "
         "output_schema replace sequential threaded timeout title"
     )
     assert members(made.input_schema) == (

@@ -227,7 +227,6 @@ def with_formatted_output(tool: Any, format: Any = None) -> Any:
     inner = adopt(tool)
     if inner._handler.formatter is not None:
         raise TypeError(f"tool {tool.name!r} is already formatted; format the original instead")
-    # A plain Tool, since calling a decorated function directly would skip the formatter.
-    plain: Tool[Any, Any] = Tool._of({key: getattr(inner, key) for key in Tool.__annotations__})
+    plain = inner._as_plain_tool()
     handler = replace(inner._handler, formatter=error_as_data if format is None else format)
     return plain._replace(_handler=handler, _recipe=(with_formatted_output, (tool, format)))

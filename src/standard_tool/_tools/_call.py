@@ -165,6 +165,7 @@ async def pending(
     finally:
         leave(token)
         await run.runner.release()
+    run.hides_bound = True  # A pending call is shown to people, and sent to clients.
     return ToolCall(run) if is_waiting else None
 
 

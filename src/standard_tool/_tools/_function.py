@@ -7,6 +7,7 @@ from collections.abc import (
     AsyncIterator,
     Awaitable,
     Callable,
+    Collection,
     Coroutine,
     Generator,
     Iterable,
@@ -113,6 +114,7 @@ class FunctionTool(Tool[_R_co, object], Generic[_P, _R_co]):
     """A tool that can still be called as the function it was made from."""
 
     _caller: _Caller
+    _only: Collection[str] | None
     _receiver: str | None
     """`self` or `cls`, while the tool is a method that is not yet bound."""
 
@@ -145,6 +147,7 @@ class _Options(Options, total=False):
     name: str | None
     description: str | None
     flatten: bool
+    only: Collection[str] | None
 
 
 class _Decorator(Protocol):
@@ -166,6 +169,7 @@ def tool(
     timeout: float | None = None,
     threaded: bool = True,
     flatten: bool = True,
+    only: Collection[str] | None = None,
     meta: Mapping[str, Any] | None = None,
     needs_approval: NeedsApproval = False,
     sequential: bool = False,
@@ -181,6 +185,7 @@ def tool(
         name: By default, the function's.
         description: By default, its docstring, without the entries that describe its parameters.
         flatten: Whether a sole parameter that is an object model has its fields at the top level.
+        only: The parameters to offer. The others keep their defaults, and may be of any type.
 
     Raises:
         SchemaError: A parameter or the return type cannot work.
@@ -197,20 +202,29 @@ def tool(
         "sequential": sequential,
     }
 
+    only = (only,) if isinstance(only, str) else None if only is None else tuple(only)
+
     def decorate(function: Any) -> Any:
         if not isinstance(function, Tool):
-            return _from_function(function, options, flatten)
+            return _from_function(function, options, flatten, only)
         defaults = tool.__kwdefaults__ or {}
         copy = function.replace(**{k: v for k, v in options.items() if v is not defaults[k]})
-        if flatten or not isinstance(function, FunctionTool):
+        if only is None and (flatten or not isinstance(function, FunctionTool)):
             return copy
-        nested = _from_function(function._caller.function, copy._options(), flatten)
+        if not isinstance(function, FunctionTool):
+            raise SchemaError(f"tool {copy.name!r}: only= takes a function; for a tool, use bind")
+        offered = function._only if only is None else only
+        if function._only is not None and not set(offered or ()) <= set(function._only):
+            raise SchemaError(f"tool {copy.name!r}: only= cannot offer more than the tool does")
+        nested = _from_function(function._caller.function, copy._options(), flatten, offered)
         return nested._replace(_guards=copy._guards)
 
     return decorate if function is None else decorate(function)
 
 
-def _from_function(function: Any, options: dict[str, Any], flatten: bool) -> FunctionTool[..., Any]:
+def _from_function(
+    function: Any, options: dict[str, Any], flatten: bool, only: Collection[str] | None
+) -> FunctionTool[..., Any]:
     is_static = isinstance(function, staticmethod)
     if isinstance(function, staticmethod | classmethod):
         function = function.__func__
@@ -224,7 +238,7 @@ def _from_function(function: Any, options: dict[str, Any], flatten: bool) -> Fun
     docstring = Docstring(source.docstring)
     declared = declared[bool(receiver) :]
     with defining(f"tool {name!r}"):
-        inputs = Inputs(source, declared, docstring)
+        inputs = Inputs(source, declared, docstring, only)
         sole = inputs.sole_model() if flatten else None
         input_schema = inputs.flattened(sole) if sole else inputs.schema()
         output = _output_schema(source, signature.return_annotation)
@@ -249,7 +263,9 @@ def _from_function(function: Any, options: dict[str, Any], flatten: bool) -> Fun
         **options | {"name": name, "description": description},
     )
     copied = {key: getattr(function, key) for key in _COPIED if hasattr(function, key)}
-    return made._replace(_caller=caller, _receiver=receiver, __wrapped__=function, **copied)
+    return made._replace(
+        _caller=caller, _receiver=receiver, _only=only, __wrapped__=function, **copied
+    )
 
 
 def _receiver(function: Any, parameters: list[inspect.Parameter]) -> str | None:

@@ -56,6 +56,7 @@ class ToolCall:
     def arguments(self) -> Any:
         """The checked and repaired JSON data, with the advertised defaults filled in.
 
+        It includes the values of `Tool.bind`, except in a call that `pending` returns.
         Each read returns a fresh copy, so no hook can change what another saw. If the input was
         rejected, this is as much as could be read of it, or None.
         """
@@ -63,7 +64,7 @@ class ToolCall:
         if not self._filled and port is not None and port.input_check is not None:
             self._arguments = encode(with_defaults(port.input_check, decode(self._arguments)))
             self._filled = True
-        return decode(self._arguments)
+        return self._run.with_bound(decode(self._arguments))
 
     @property
     def context(self) -> Any:

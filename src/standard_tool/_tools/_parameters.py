@@ -4,7 +4,7 @@ Each parameter has a schema of its own, because it may be any Standard Schema, w
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import MISSING, dataclass
 from functools import cache, cached_property, partial
@@ -193,19 +193,32 @@ class Inputs:
 
     Args:
         source: The function.
-        declared: The parameters to read. Any others are hidden, and their types are never read.
-        docstring: The function's docstring.
+        declared: Its parameters, without `self` and those that a partial binds.
+        docstring: Its docstring.
+        only: The parameters that a model may fill, or None for all of them.
     """
 
-    def __init__(self, source: Source, declared: list[Declared], docstring: Docstring) -> None:
-        if [(p.kind, p.annotation) for p in declared] == _ONLY_STARS:
+    def __init__(
+        self,
+        source: Source,
+        declared: list[Declared],
+        docstring: Docstring,
+        only: Collection[str] | None,
+    ) -> None:
+        names = [parameter.name for parameter in declared]
+        if unknown := [name for name in only or () if name not in names]:
+            raise SchemaError(
+                f"only: it has no parameter {unknown[0]!r}; it has {', '.join(names)}"
+            )
+        offered = [p for p in declared if only is None or p.name in only]
+        if [(p.kind, p.annotation) for p in offered] == _ONLY_STARS:
             raise SchemaError(
                 "it takes only *args and **kwargs, which tell a model nothing; if it is a "
                 "decorator's wrapper, give it functools.wraps"
             )
         self._source = source
         self._docstring = docstring
-        self._has_keywords = any(p.kind is p.VAR_KEYWORD for p in declared)
+        self._has_keywords = any(p.kind is p.VAR_KEYWORD for p in offered)
         self._hidden = source.parameter_names() - {parameter.name for parameter in declared}
         self._others: Parameter | None = None
         self._options: dict[str, FieldOptions] = {}
@@ -216,7 +229,10 @@ class Inputs:
         """The names whose entries in the docstring are in the schema."""
         for parameter in declared:
             with defining(f"parameter {parameter.name!r}"):
-                self._read(parameter)
+                if only is None or parameter.name in only:
+                    self._read(parameter)
+                else:
+                    self._leave_out(parameter)
 
     @property
     def hidden(self) -> set[str]:
@@ -241,6 +257,24 @@ class Inputs:
             self._unpack(without_aliases(get_args(annotation)[0]))
         else:
             self._add_others(name, annotation)
+
+    def _leave_out(self, declared: Declared) -> None:
+        """Keep a parameter's default or its context, whatever its type is."""
+        name, annotation = declared.name, Any
+        with suppress(SchemaError):
+            annotation = self._source.resolve(declared.annotation)
+        if context := context_parameter(name, annotation, declared.default):
+            self.contexts.append(context)
+            return
+        self._hidden.add(name)
+        if declared.kind in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD):
+            return
+        refuse_injected(Any, declared.default)
+        default = MISSING if declared.default is declared.empty else declared.default
+        _, options = field_options(Any, default)  # The default may be inside a `Field(...)`.
+        if options.default is MISSING and not options.make_default:
+            raise SchemaError("only= leaves it out, so it needs a default; or offer it and bind it")
+        self._options[name] = options
 
     def _unpack(self, keywords: Any) -> None:
         """Take each key of a TypedDict as a parameter."""

@@ -43,6 +43,7 @@ from standard_tool._schemas import (
     SchemaPort,
     write_untyped,
 )
+from standard_tool._tools._binding import BoundPort
 from standard_tool._tools._guards import Guards
 from standard_tool._tools._loop import LoopIsRunning, running_loop
 from standard_tool._tools._result import HAS_RUN, STILL_RUNNING, STOPPED, Presented, ToolResult
@@ -146,6 +147,7 @@ class Run:
     report: Callable[..., None] | None = None
     rounded: Rounded | None = None
     is_refused = False
+    hides_bound = False
     is_interrupted = False
     arguments: bytes | None = None
     call: Any = None
@@ -185,6 +187,13 @@ class Run:
         """The runner, if the handler runs in its worker. Sync hooks and rules run there too."""
         runner = self.runner
         return runner if isinstance(runner, InThread) and not self.tool._handler.is_async else None
+
+    def with_bound(self, arguments: Any) -> Any:
+        """The arguments, with those that `Tool.bind` has fixed."""
+        port = self.input_port
+        if isinstance(port, BoundPort) and not self.hides_bound and isinstance(arguments, dict):
+            return arguments | port.known_values(self.context)
+        return arguments
 
     @property
     def has_run(self) -> bool:
@@ -449,6 +458,12 @@ class Run:
     def failure(self, error: Exception, *, has_run: bool | None = None) -> ToolResult:
         """The result for an error. `has_run` says whether the handler had returned before it."""
         kind = self._kind_of(error)
+        if self.tool._handler.validates and isinstance(bound := self.input_port, BoundPort):
+            # An imported tool's errors may quote its arguments.
+            if kind == "invalid_input" and isinstance(error, StandardToolValidationError):
+                error = bound.masked_error(error)
+            elif kind == "tool_error":
+                error = ToolError(bound.masked(str(error)))
         error = error.public() if isinstance(error, InvalidData) else error
         issues: tuple[Issue, ...] = ()
         shown = error

@@ -10,12 +10,14 @@ from typing import Any, Generic, NoReturn, Self, TypedDict, TypeVar, Unpack, ove
 
 from standard_tool._running import current_run
 from standard_tool._schemas import Bridge, DataPort, SchemaPort, port_of
+from standard_tool._tools._binding import BoundSchema
 from standard_tool._tools._call import run_bare
 from standard_tool._tools._guards import NO_GUARDS, Guards
 from standard_tool._tools._hooks import NeedsApproval
 from standard_tool._tools._loop import run_blocking
 from standard_tool._tools._steps import NO_INPUT, Handler, Run, leave
 from standard_tool._tools._threads import BLOCKING, ON_LOOP, is_async
+from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardSchemaV1
 
 _R_co = TypeVar("_R_co", covariant=True)
@@ -175,6 +177,35 @@ class Tool(Generic[_R_co, _M_contra]):
             state["_guards"] = replace(self._guards, unprefixed=None)
         return self._replace(**state, _recipe=(_replaced, (self, kept)))
 
+    def bind(self, /, **values: Any) -> "Tool[_R_co, _M_contra]":
+        """Return a copy with some top-level arguments fixed, which a model cannot see or send.
+
+        The values pass the original schema on each call. Hooks and approval rules see them.
+
+        Args:
+            **values: By wire name, a JSON-like value, or `FromContext` for one from the context.
+
+        Raises:
+            SchemaError: The tool has no such argument, or a fixed value does not fit it.
+        """
+        try:
+            if self._handler.forwards_to is not None:
+                raise SchemaError("bind the tools that it calls, before making them searchable")
+            schema = BoundSchema(self.input_schema, values, self._handler.takes_json)
+        except SchemaError as error:
+            raise SchemaError(f"tool {self.name!r}: {error}") from None
+        return self._as_plain_tool()._replace(
+            input_schema=schema,
+            _handler=replace(self._handler, takes_json=False),
+            _recipe=(_bound, (self, values)),
+        )
+
+    def _as_plain_tool(self) -> "Tool[Any, Any]":
+        """A copy that cannot be called as a function, which would skip what is added to it."""
+        if getattr(self, "_receiver", None):
+            raise TypeError(f"tool {self.name!r} is a method; take it from an instance")
+        return Tool._of({key: getattr(self, key) for key in Tool.__annotations__})
+
     def __eq__(self, other: object) -> bool:
         return self._as_given is (other._as_given if isinstance(other, Tool) else other)
 
@@ -248,6 +279,10 @@ async def _returned_after(rest: Awaitable[None], run: Run) -> Any:
 
 def _replaced(tool: Tool[Any, Any], changes: Changes) -> Tool[Any, Any]:
     return tool.replace(**changes)
+
+
+def _bound(tool: Tool[Any, Any], values: Mapping[str, Any]) -> Tool[Any, Any]:
+    return tool.bind(**values)
 
 
 def _checked(options: dict[str, Any]) -> dict[str, Any]:
