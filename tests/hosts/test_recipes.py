@@ -46,7 +46,9 @@ def test_litellm(recipes, monkeypatch):
             return complete(model, messages, mock_response="done", **options)
         function = {"name": "order", "arguments": json.dumps(arguments)}
         call = {"id": f"call_{len(requests)}", "type": "function", "function": function}
-        return complete(model, messages, mock_tool_calls=[call], **options)
+        choice = {"finish_reason": "tool_calls", "message": {"tool_calls": [call]}}
+        reply = litellm.ModelResponse(choices=[choice])
+        return complete(model, messages, mock_response=reply, **options)
 
     monkeypatch.setattr(litellm, "completion", scripted)
     assert recipes["chat"](Toolset([order]), "openai/scripted", "go") == "done"
