@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from google.adk.events import Event
-from google.adk.tools import BaseTool, ToolContext
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.tool_context import ToolContext
 from google.adk.workflow import FunctionNode
 from google.genai import types
 

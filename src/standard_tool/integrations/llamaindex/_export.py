@@ -78,13 +78,13 @@ class _Exported(FunctionTool):
         self.requires_context, self.ctx_param_name = True, _CONTEXT
         self._source = source
 
-    def call(self, /, **arguments: Any) -> ToolOutput:
+    def call(self, /, **arguments: Any) -> ToolOutput:  # type: ignore[override,unused-ignore]
         run = _take_context(arguments)
         return self._output(arguments, self._source.call(run, arguments).run())
 
     __call__ = call
 
-    async def acall(self, /, **arguments: Any) -> ToolOutput:
+    async def acall(self, /, **arguments: Any) -> ToolOutput:  # type: ignore[override,unused-ignore]
         run = _take_context(arguments)
         call = await self._source.acall(run, arguments)
         if run is None:
@@ -115,14 +115,15 @@ async def _ask(run: Context, waiting: ToolCall) -> str | None:
     name = fingerprint(waiting)  # LlamaIndex does not tell a tool its call's id.
     # An answer that names no call would reach every waiting one.
     is_alone = await run.store.get("num_tool_calls", None) == 1
+    question = {
+        "prefix": approval_question(waiting),
+        "name": waiting.name,
+        "arguments": waiting.arguments,
+        "call": name,
+    }
     answer = await run.wait_for_event(
         HumanResponseEvent,
-        waiter_event=InputRequiredEvent(
-            prefix=approval_question(waiting),
-            name=waiting.name,
-            arguments=waiting.arguments,
-            call=name,
-        ),
+        waiter_event=InputRequiredEvent(**question),
         requirements={} if is_alone else {"call": name},
         timeout=None,
     )

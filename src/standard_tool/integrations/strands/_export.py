@@ -83,7 +83,8 @@ class _Exported(AgentTool):
         self, tool_use: ToolUse, invocation_state: dict[str, Any], **kwargs: Any
     ) -> AsyncGenerator[Any, None]:
         """Yield each report of progress, and last the result."""
-        agent, call_id = invocation_state.get("agent"), tool_use["toolUseId"]
+        agent: Any = invocation_state.get("agent")
+        call_id = tool_use["toolUseId"]
         run = ToolContext(tool_use, agent, invocation_state)
         run.cancel_signal = getattr(agent, "cancel_signal", run.cancel_signal)
         call = await self._source.acall(run, tool_use["input"], call_id)
