@@ -115,7 +115,9 @@ def test_the_members():
         "blocking build claims describe dump dumps_untyped native precheck read read_marker "
         "reads_annotations serialize to_json_schema unknown validate vendor verbatim"
     )
-    assert members(tools) == "acall call filter prefixed search searchable with_hooks"
+    assert members(tools) == (
+        "acall apending call definitions filter pending prefixed search searchable with_hooks"
+    )
     assert members(tools.call("t", "1")) == "data exception is_error issues kind media repairs text"
     assert members(standard_tool.ToolCall) == "arguments context id name respond result tool"
     assert members(standard_tool.Media(b"", "a/b")) == "data from_path media_type name"
