@@ -12,8 +12,8 @@ FRAMEWORK = "export tools_from"
 MODULES = {
     "standard_tool": (
         "Bridge Failure FromContext Issue Limits Media ReplyError SchemaError StandardSchemaV1 "
-        "StandardToolV0 StandardToolValidationError Success Tool ToolCall ToolError "
-        "ToolDefinition ToolResult Toolset approval_question as_schema current_call "
+        "StandardToolV0 StandardToolValidationError Success Tool ToolCall ToolDefinition "
+        "ToolError ToolResult Toolset approval_question as_schema current_call "
         "report_progress standard_tool tool with_formatted_output"
     ),
     "standard_tool.bridging": (
