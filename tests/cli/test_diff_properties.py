@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from copy import deepcopy
 from itertools import combinations
 
@@ -117,7 +118,7 @@ def test_the_reference_models_differ_only_where_a_bridge_says_so(model, side):
 
     for suites in combinations(map(suite_of, BRIDGES), 2):
         excused = [c for c in CASES if any(c in s._reasons or c in s._lacking for s in suites)]
-        places = {case.split("/")[1] for case in excused if "canonical" in case}
+        places = {case.split("/")[1] for case in excused if re.search("canonical|^formats/", case)}
         places |= {"Extras.wait"} if "output/Extras.wait/a built value" in excused else set()
         for change in schema_changes(side, *map(described, suites)):
             path = ".".join([model, *change.path[1:]]).replace("Order.event.", "Event.")

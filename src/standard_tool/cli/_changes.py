@@ -243,6 +243,8 @@ def _shared_parts(source: Place, target: Place) -> Iterator[tuple[str, str | int
     if len(prefix) == len(theirs.get("prefixItems", ())):
         yield from (("prefixItems", i, str(i), a, part(theirs, i)) for i, a in enumerate(prefix))
     others: dict[str, str | int] = {"items": len(prefix), "additionalProperties": "1"}
+    if ours.get("maxItems") == len(prefix):
+        del others["items"]
     for keyword, key in others.items():
         if isinstance(ours.get(keyword), dict) and isinstance(theirs.get(keyword), dict):
             yield keyword, key, "*", ours[keyword], theirs[keyword]
