@@ -64,7 +64,7 @@ PARAMETERS = {
     "standard_tool:with_formatted_output": "tool format",
     "standard_tool:Toolset": "tools repair limits hooks",
     "standard_tool:Limits": "max_bytes max_depth max_text",
-    "standard_tool.conformance:Suite": "models bridge deviations",
+    "standard_tool.conformance:Suite": "models bridge deviations lacks",
     "standard_tool.providers.openai_chat:definitions": "tools strict",
     "standard_tool.providers.gemini:definitions": "tools openapi_subset",
     "standard_tool.integrations.http:app": "tools context allowed_hosts",

@@ -48,7 +48,7 @@ class Dumper:
     def by_converter(self, tp: Any, record: Form, tag: dict[str, Any], fields: list[Field]) -> Form:
         """Dump an instance as `tp`. `record` takes mappings and corrupt instances, by field."""
 
-        subclasses = [] if record.cls is dict else type.__subclasses__(record.cls)
+        subclasses: list[type] = [] if record.cls is dict else type.__subclasses__(record.cls)
         for subclass in subclasses:  # The hook of a class that holds this one would not ask.
             self.is_by_field |= tp is record.cls and self._may_hide(subclass, record.cls)
             subclasses += type.__subclasses__(subclass)

@@ -222,7 +222,7 @@ def _exact_node(node: Node, original: Node) -> Node:
     untyped = _with_serializer("plain", _dump_any)
     for name, info in getattr(node.get("cls"), "__pydantic_fields__", {}).items():
         if kind == "model" and SkipJsonSchema in map(type, info.metadata):
-            own = next((n["fields"] for n in walk(node) if n["type"] == "model-fields"), {})
+            own: Node = next((n["fields"] for n in walk(node) if n["type"] == "model-fields"), {})
             own.get(name, {})["serialization_exclude"] = True  # Under `Any`, no schema drops it.
     if keeps_extras(node) and kind != "dataclass":
         body = next((n for n in walk(node) if n["type"] in ("model-fields", "typed-dict")), {})
