@@ -53,7 +53,7 @@ GUARDED = """
 from standard_tool import *
 
 @tool
-def wipe() -> str:
+def wipe(owner: str = "all") -> str:
     "Wipe."
     return "wiped"
 
@@ -82,6 +82,8 @@ def log(call): ...
         "tools = Toolset([wipe, read]).filter(lambda t: t is read).prefixed('db_')",
         "tools = Toolset([read], hooks=[deny])",
         "tools = Toolset([wipe.replace(name='erase', needs_approval=True), read])",
+        "tools = Toolset([wipe.bind(owner='acme'), read])",
+        "tools = Toolset([wipe.bind(owner='acme'), read]).prefixed('db_')",
         "tools = [*Toolset([wipe], hooks=[deny])]",
         "tools = {'guest': Toolset([wipe], hooks=[deny])}",
         "erase = with_formatted_output(wipe).replace(name='erase', needs_approval=True)",
