@@ -47,7 +47,7 @@ MODULES = {
     "standard_tool.providers.openai_responses": PROVIDER,
     "standard_tool.spec": "Failure Issue StandardSchemaV1 StandardToolV0 Success",
     "standard_tool_bridges.attrs": "AttrsSchema",
-    "standard_tool_bridges.drf": "DRFSchema",
+    "standard_tool_bridges.drf": "DRFSchema ValidatedDict ValidatedList",
     "standard_tool_bridges.json_schema": "JsonSchema",
     "standard_tool_bridges.marshmallow": "MarshmallowSchema",
     "standard_tool_bridges.mashumaro": "MashumaroSchema",

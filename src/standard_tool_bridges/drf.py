@@ -2,13 +2,13 @@
 
 import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from copy import deepcopy
+from copy import copy, deepcopy
 from decimal import Decimal
 from typing import Any, Literal
 
-from standard_tool import Bridge, Failure, Issue, SchemaError, Success
+from standard_tool import Bridge, Failure, Issue, SchemaError, Success, ToolCall, current_call
 from standard_tool.bridging import (
     Form,
     TypeReader,
@@ -22,11 +22,11 @@ from standard_tool.bridging import (
 
 try:
     from django.core import validators
-    from django.core.exceptions import FieldDoesNotExist
+    from django.core.exceptions import FieldDoesNotExist, ObjectDoesNotExist, PermissionDenied
     from django.db.models import QuerySet
+    from django.http import Http404
     from django.utils.functional import Promise
-    from rest_framework import ISO_8601, serializers as drf
-    from rest_framework.exceptions import APIException
+    from rest_framework import ISO_8601, exceptions, serializers as drf
     from rest_framework.relations import PKOnlyObject
     from rest_framework.settings import api_settings
     from rest_framework.status import is_client_error
@@ -34,7 +34,23 @@ try:
 except ImportError as error:
     raise ImportError("DRFSchema needs the extra: pip install 'standard-tool[drf]'") from error
 
-__all__ = ["DRFSchema"]
+__all__ = ["DRFSchema", "ValidatedDict", "ValidatedList"]
+
+
+class ValidatedDict(dict[str, Any]):
+    """A serializer's `validated_data`, as in `note: Annotated[ValidatedDict, NoteSerializer]`.
+
+    Attributes:
+        serializer: The serializer that validated it, whose `save()` writes it.
+    """
+
+    serializer: Any
+
+
+class ValidatedList(list[Any]):
+    """As `ValidatedDict`, for a serializer with `many=True`."""
+
+    serializer: Any
 
 
 class DRFSchema(Bridge[Any]):
@@ -45,6 +61,10 @@ class DRFSchema(Bridge[Any]):
     Args:
         native: A serializer class, or an instance whose options, such as `many`, `partial` and
             `context`, every call gets.
+        instance: Finds the row that a call updates. If it returns None, or raises `DoesNotExist`
+            or `Http404`, the input is refused. On output, the instance is the returned value.
+        context: Returns a call's own entries of the serializer's context, such as `request`.
+        partial: Whether the input may leave out any field, as in a PATCH. Output is not affected.
         unknown: "ignore" or "forbid", for undeclared keys at every level.
         precheck: False skips the JSON Schema check, and lets the serializer validate alone.
 
@@ -54,6 +74,27 @@ class DRFSchema(Bridge[Any]):
 
     vendor = "drf"
     blocking = True  # Validators and relations query the database.
+
+    def __init__(
+        self,
+        native: Any,
+        *,
+        instance: Callable[[ToolCall], Any] | None = None,
+        context: Callable[[ToolCall], Mapping[str, Any]] | None = None,
+        partial: bool = False,
+        unknown: Literal["ignore", "forbid"] | None = None,
+        precheck: bool = True,
+    ) -> None:
+        for name, function in (("instance", instance), ("context", context)):
+            if function is None:
+                continue
+            if not callable(function) or inspect.iscoroutinefunction(function):
+                raise SchemaError(f"{name}= takes a sync function, as in {name}=lambda call: ...")
+            if not precheck:
+                raise SchemaError(f"{name}= needs the precheck, or it could run before the hooks")
+        self._instance, self._context = instance, context
+        self._input_options = {"partial": True} if partial else {}
+        super().__init__(native, unknown=unknown, precheck=precheck)
 
     @classmethod
     def claims(cls, obj: Any) -> bool:
@@ -65,8 +106,9 @@ class DRFSchema(Bridge[Any]):
         if mode == "output" and getattr(self.native, "child", True) is None:
             return {}  # The class of a `many=True` serializer, which a handler has returned.
         try:
-            describer = _Describer(mode)
-            return describer.reader.document(Form(describer.field(self._serializer())))
+            describer = _Describer(mode, has_context=self._context is not None)
+            serializer = _fresh(self.native, **(self._input_options if mode == "input" else {}))
+            return describer.reader.document(Form(describer.field(serializer)))
         except SchemaError:
             raise
         except Exception as error:
@@ -76,17 +118,18 @@ class DRFSchema(Bridge[Any]):
             ) from error
 
     def build(self, data: Any) -> Success[Any] | Failure:
-        serializer = self._serializer(data=data)
         try:
+            options = self._input_options | self._context_option()
+            if self._instance:
+                options["instance"] = self._row(self._instance)
+            serializer = _fresh(self.native, data=data, **options)
             if not serializer.is_valid():
                 return Failure(tuple(_issues(serializer.errors, ())))
-        except APIException as error:  # Such as PermissionDenied, whose detail DRF shows clients.
-            if not is_client_error(error.status_code):
-                raise
-            return Failure(tuple(_issues(error.detail, ())))
+        except Exception as error:
+            return Failure(tuple(_issues(_for_clients(error), ())))
         value = serializer.validated_data
         if isinstance(value, dict | list):
-            value = _ValidatedDict(value) if isinstance(value, dict) else _ValidatedList(value)
+            value = ValidatedDict(value) if isinstance(value, dict) else ValidatedList(value)
             value.serializer = serializer
         return Success(value)
 
@@ -98,23 +141,23 @@ class DRFSchema(Bridge[Any]):
         is_ours = isinstance(maker, drf.BaseSerializer) and issubclass(_class_of(maker), declared)
         is_undeclared = issubclass(declared, drf.ListSerializer)
         if not (is_ours or is_undeclared or isinstance(value, str | int | float | None)):
-            serializer = self._serializer()
+            row = {"instance": value} if self._instance else {}
+            serializer = _fresh(self.native, **row, **self._context_option())
             value = serializer.to_representation(_as_source(serializer, value))
         return _evaluated(value)
 
-    def _serializer(self, **data: Any) -> Any:
-        """A serializer keeps the data and errors of its one use, so each use has its own."""
-        if isinstance(native := self.native, type):
-            fresh = native(**data)
-        else:
-            kept = {id(native.context): dict(native.context), id(native.instance): native.instance}
-            fresh = deepcopy(native, kept)
-            fresh.instance = native.instance
-            if data:
-                fresh.initial_data = data["data"]
-        # With a request of None, hyperlinks are relative. With no such key, they fail.
-        fresh.context.setdefault("request", None)
-        return fresh
+    def _context_option(self) -> dict[str, Any]:
+        return {"context": dict(self._context(_running_call()))} if self._context else {}
+
+    def _row(self, find: Callable[[ToolCall], Any]) -> Any:
+        try:
+            row = find(_running_call())
+        except ObjectDoesNotExist as error:
+            raise Http404(*error.args) from error
+        if row is None:  # With no instance, `save()` would create a row.
+            model = _model(_class_of(self.native))
+            raise Http404(f"{model.__name__ if model else 'The object'} was not found.")
+        return row
 
 
 Schema = dict[str, Any]
@@ -147,8 +190,9 @@ _LIMITS = {
 
 
 class _Describer:
-    def __init__(self, mode: Literal["input", "output"]) -> None:
+    def __init__(self, mode: Literal["input", "output"], *, has_context: bool) -> None:
         self.is_input = mode == "input"
+        self.has_context = has_context
         self.reader = TypeReader(mode)
 
     def field(self, field: Any) -> Schema:
@@ -239,10 +283,10 @@ class _Describer:
         fields = {name: f for name, f in serializer.fields.items() if self._is_shown(f)}
         for name, field in serializer.fields.items() if self.is_input else ():
             needs_user = isinstance(field.default, drf.CurrentUserDefault) and not field.read_only
-            if needs_user and serializer.context.get("request") is None:
+            if needs_user and not self.has_context and serializer.context.get("request") is None:
                 raise SchemaError(
-                    f"{cls.__name__}.{name} takes the user from a request; pass an instance, "
-                    f"such as {cls.__name__}(context={{'request': ...}})"
+                    f"{cls.__name__}.{name} takes the user from a request; pass an instance with "
+                    f"one, or DRFSchema({cls.__name__}, context=lambda call: {{'request': ...}})"
                 )
 
         def read() -> Form:
@@ -391,14 +435,45 @@ def _model_field(model: Any, name: str) -> Any:
     return None
 
 
-class _ValidatedDict(dict[str, Any]):
-    """`validated_data` that, like DRF's own `.data`, leads back to its serializer."""
+def _fresh(native: Any, **options: Any) -> Any:
+    """A serializer keeps the data and errors of its one use, so each use has its own.
 
-    serializer: Any
+    The options go to its constructor, which may choose fields by them.
+    """
+    if isinstance(native, type):
+        fresh = native(**options)
+    else:
+        options["context"] = {**native.context, **options.get("context", {})}
+        if "child" in native._kwargs:
+            options["child"] = _fresh(native.child, context=options["context"])
+        if not (options["context"] or "context" in native._kwargs):
+            del options["context"]  # Its constructor may not take one.
+        template = copy(native)  # DRF's `deepcopy` calls the class again, with these arguments.
+        template._kwargs = native._kwargs | options
+        fresh = deepcopy(
+            template, {id(kept): kept for kept in (native.instance, *options.values())}
+        )
+        fresh.instance = options.get("instance", native.instance)
+    # With a request of None, hyperlinks are relative. With no such key, they fail.
+    fresh.context.setdefault("request", None)
+    return fresh
 
 
-class _ValidatedList(list[Any]):
-    serializer: Any
+def _running_call() -> ToolCall:
+    if (call := current_call()) is None:
+        raise SchemaError("a DRFSchema with instance= or context= works only inside a tool's call")
+    return call
+
+
+def _for_clients(error: Exception) -> Any:
+    """The detail that a DRF view would answer with. Any other exception is raised again."""
+    if isinstance(error, Http404):
+        error = exceptions.NotFound(*error.args)
+    elif isinstance(error, PermissionDenied):
+        error = exceptions.PermissionDenied(*error.args)
+    if isinstance(error, exceptions.APIException) and is_client_error(error.status_code):
+        return error.detail
+    raise error
 
 
 def _issues(errors: Any, path: tuple[str | int, ...]) -> Iterator[Issue]:

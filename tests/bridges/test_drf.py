@@ -8,12 +8,14 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import make_dataclass
 from decimal import Decimal
+from threading import Barrier, get_ident
 from types import SimpleNamespace
 from typing import Annotated
 
 import pytest
 from django.db import connection, connections, models
 from django.db.backends.signals import connection_created
+from django.shortcuts import get_object_or_404
 from django.urls import path
 from django.utils.translation import gettext_lazy
 from rest_framework import serializers as s
@@ -21,6 +23,7 @@ from rest_framework.exceptions import APIException, PermissionDenied
 from rest_framework.utils.encoders import JSONEncoder
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError, Toolset, as_schema, tool
+from standard_tool_bridges.drf import DRFSchema, ValidatedDict, ValidatedList
 from tests.django_project import setup
 
 setup()
@@ -472,3 +475,132 @@ def test_lazy_text_and_a_queryset_may_be_in_an_untyped_result():
         return {"title": gettext_lazy("Books"), "names": Author.objects.none().values_list("pk")}
 
     assert Toolset([report]).call("report").data == {"title": "Books", "names": []}
+
+
+class Signed(AuthorSerializer):
+    by = s.HiddenField(default=s.CurrentUserDefault())
+    seen = s.SerializerMethodField()
+
+    class Meta(AuthorSerializer.Meta):
+        fields = ("id", "name", "password", "by", "seen")
+
+    def get_seen(self, author) -> str:
+        return f"{self.instance.name} by {self.context['request'].user}"
+
+    def validate(self, data):
+        return data | {"password": f"{data.pop('by', None) or self.context['request'].user}"}
+
+
+def editor(find, native=Signed):
+    schema = DRFSchema(
+        native,
+        instance=find,
+        context=lambda call: {"request": SimpleNamespace(user=call.context)},
+        partial=True,
+    )
+
+    @tool
+    def edit(id: int, changes: Annotated[ValidatedDict, schema]) -> Annotated[Author, schema]:
+        """Change an author."""
+        return changes.serializer.save()
+
+    return edit
+
+
+def by_id(call):
+    return Author.objects.get(pk=call.arguments["id"])
+
+
+@pytest.mark.parametrize("native", [Signed, Signed(), Signed(context={"request": None})])
+def test_an_update_has_its_calls_row_and_request(native):
+    edit = editor(by_id, native)
+    tools, same = Toolset([edit]), {"id": 1, "changes": {"name": "Ada"}}
+    assert tools.call("edit", same, "a").data == {"id": 1, "name": "Ada", "seen": "Ada by a"}
+    assert asyncio.run(tools.acall("edit", same, "b")).data["seen"] == "Ada by b"
+    assert edit.execute(same, "c").password == "c"
+    assert Toolset([edit.bind(id=1)]).call("edit", {"changes": {}}, "d").data["seen"] == "Ada by d"
+    Author.objects.create(name="Bo")
+    taken = tools.call("edit", {"id": 1, "changes": {"name": "Bo"}}, "a")
+    assert [issue.path for issue in taken.issues] == [("changes", "name")]
+    assert "name" in edit.output_schema.to_json_schema(mode="output")["required"]
+
+
+def test_the_row_is_found_once_inside_the_hooks_and_in_their_thread():
+    seen = []
+
+    def log_in(call):
+        seen.append((get_ident(), "hooked"))
+        call.context = "hooked"
+
+    def find(call):
+        seen.append((get_ident(), call.context))
+        return by_id(call)
+
+    tools = Toolset([editor(find)], hooks=[log_in])
+    result = asyncio.run(tools.acall("edit", {"id": "1", "changes": {}}, "token"))
+    assert result.data["seen"] == "Ada by hooked"
+    assert seen == [seen[0]] * 2
+
+
+def test_calls_at_once_each_have_their_own_row_and_request():
+    together = Barrier(4, timeout=60)
+
+    def find(call):
+        together.wait()
+        return by_id(call)
+
+    ids = [Author.objects.create(name=f"n{n}").pk for n in range(4)]
+    tools = Toolset([editor(find)])
+
+    async def calls():
+        return await asyncio.gather(
+            *(tools.acall("edit", {"id": n, "changes": {}}, n) for n in ids)
+        )
+
+    seen = [result.data["seen"] for result in asyncio.run(calls())]
+    assert seen == [f"n{n} by {id}" for n, id in enumerate(ids)]
+    assert all(row.password == str(row.pk) for row in Author.objects.filter(pk__in=ids))
+
+
+@pytest.mark.parametrize(
+    ("find", "message"),
+    [
+        (by_id, "Author matching query does not exist."),
+        (lambda call: get_object_or_404(Author, pk=9), "No Author matches the given query."),
+        (lambda call: None, "Author was not found."),
+    ],
+)
+def test_a_missing_row_is_an_issue(find, message):
+    result = Toolset([editor(find)]).call("edit", {"id": 9, "changes": {"name": "New"}}, "a")
+    assert result.issues == (Issue(message, ("changes",)),)
+    assert Author.objects.count() == 1
+
+
+def test_a_constructor_gets_the_calls_context_also_in_a_list():
+    class Mine(s.Serializer):
+        author = s.PrimaryKeyRelatedField(queryset=Author.objects.none())
+
+        def __init__(self, *args, **kwargs):
+            super().__init__(*args, **kwargs)
+            self.fields["author"].queryset = Author.objects.filter(name=self.context["user"])
+
+    placeholder = Mine(many=True, context={"user": ""})
+    schema = DRFSchema(placeholder, context=lambda call: {"user": call.context})
+
+    @tool
+    def count(rows: Annotated[ValidatedList, schema]) -> int:
+        """Count rows."""
+        return len(rows.serializer.validated_data)
+
+    kinds = [Toolset([count]).call("count", {"rows": [{"author": 1}]}, u).kind for u in ("Ada", "")]
+    assert kinds == ["ok", "invalid_input"]
+    assert placeholder.context == {"user": ""}
+
+
+def test_options_that_need_a_call_are_refused_without_one():
+    with pytest.raises(SchemaError, match="only inside a tool's call"):
+        DRFSchema(AuthorSerializer, instance=by_id, partial=True).validate({})
+    with pytest.raises(SchemaError, match="context= takes a sync function"):
+        DRFSchema(AuthorSerializer, context={"request": None})
+    with pytest.raises(SchemaError, match="could run before the hooks"):
+        DRFSchema(AuthorSerializer, instance=by_id, precheck=False)
