@@ -132,10 +132,28 @@ def test_sync_hooks_and_rules_share_the_handlers_thread_and_variables(call, time
     assert len(threads) == 1
 
 
-def test_a_plain_function_may_return_a_deadline(call):
-    tools = running(asyncio.Event().wait).with_hooks(lambda call: asyncio.timeout(0.01))
-    assert isinstance(call(tools, "run").exception, TimeoutError)
-    assert call(running(lambda: 1).with_hooks(lambda call: asyncio.timeout(60)), "run").data == 1
+def test_an_async_function_may_return_a_deadline(call):
+    async def deadline(call):
+        return asyncio.timeout(call.context)
+
+    tools = running(asyncio.Event().wait).with_hooks(deadline)
+    assert isinstance(call(tools, "run", {}, 0.01).exception, TimeoutError)
+    assert call(running(lambda: 1).with_hooks(deadline), "run", {}, 60).data == 1
+
+
+def test_a_sync_hook_that_needs_a_loop_is_called_once_and_fails_the_call(call):
+    seen = []
+    tools = running(seen.append).with_hooks(lambda call: seen.append("hook") or asyncio.timeout(9))
+    assert (str(call(tools, "run").exception), seen) == ("no running event loop", ["hook"])
+
+
+def test_a_failed_commit_does_not_say_that_the_change_was_made(call):
+    @contextmanager
+    def commit(call):
+        yield
+        raise ConnectionError
+
+    assert "may have been rolled back" in call(running(lambda: 1).with_hooks(commit), "run").text
 
 
 @pytest.mark.parametrize("format", [None, lambda outcome: "sorry"])

@@ -14,7 +14,7 @@ from standard_tool._running import current_run
 from standard_tool._schemas import UNBUILT
 from standard_tool._tools._guards import AddedHook
 from standard_tool._tools._loop import ContextMirror
-from standard_tool._tools._result import HAS_RUN, ToolResult, with_warning
+from standard_tool._tools._result import ToolResult, with_warning
 from standard_tool._tools._steps import Escaped, Run
 from standard_tool._tools._threads import ON_LOOP, InThread, is_async, is_stray_cancellation
 from standard_tool.errors import StandardToolValidationError, ToolError
@@ -97,7 +97,8 @@ class ToolCall:
         try:
             if isinstance(value, ToolResult):
                 _check_earlier_result(new, value)
-                value = with_warning(value, HAS_RUN) if value.is_error and run.has_run else value
+                if value.is_error and run.has_run:
+                    value = with_warning(value, run.has_run_warning)
                 run.end(value._replace(repairs=run.repairs))
             elif pending := new.dump(value, True, run.outcome.media if run.outcome else ()):
                 run.response = new, pending
@@ -193,28 +194,19 @@ class _Block:
     def __init__(self, added: AddedHook, run: Run) -> None:
         self._hook, self._run = added.hook, run
         self._call = run.call = ToolCall(run, added.tool)
-        self._place: Callable[..., Awaitable[Any]] = ON_LOOP.run
 
     async def enter(self) -> None:
         runner = self._run.runner
         if (thread := self._run.handler_thread) and not is_async_hook(self._hook):
-            self._thread, self._place = thread, thread.run
+            self._thread, self._mirror = thread, ContextMirror()
             thread.holds += 1
-        try:
-            opened = await self._place(self._open)
-        except RuntimeError as error:
-            if runner is ON_LOOP or not _needs_loop(error):
-                raise
-            # Nothing tells `lambda call: asyncio.timeout(5)` from a hook that blocks, but this.
-            self._place = lambda *job: runner.wait(ON_LOOP.run(*job))
-            opened = await self._place(self._open)
-        if self._thread is not None:
-            self._mirror = ContextMirror()
-            self._mirror.follow(self._thread.context.copy())
+            opened = await thread.run(self._open)
+            self._mirror.follow(thread.context.copy())
+        else:
+            opened = self._open()
         if opened is None:
             return
         await self._leave_thread()
-        self._place = ON_LOOP.run
         if not _is_manager(opened):
             opened = self._enter_if_sync(await runner.wait(opened))
         if opened is not None:
@@ -250,11 +242,11 @@ class _Block:
         try:
             if self._is_async:
                 await self._run.runner.wait(self._manager.__aexit__(*_details(error)))
-            elif thread is not None and thread.abandoned_for and self._place == thread.run:
+            elif thread is not None and thread.abandoned_for:
                 # The thread is busy, with the handler or even with this block's entry.
                 thread.run_later(self._exit_late, error or thread.abandoned_for)
             elif self._manager is not None:
-                await self._place(self._manager.__exit__, *_details(error))
+                await (thread or ON_LOOP).run(self._manager.__exit__, *_details(error))
         except BaseException as raised:
             if raised is not error:
                 raise
@@ -285,10 +277,6 @@ def _details(error: BaseException | None) -> tuple[Any, Any, Any]:
 
 def _is_manager(value: Any) -> bool:
     return hasattr(value, "__enter__") or hasattr(value, "__aenter__")
-
-
-def _needs_loop(error: RuntimeError) -> bool:
-    return str(error) == "no running event loop" or type(error).__name__ == "NoEventLoopError"
 
 
 def is_async_hook(hook: Any) -> bool:

@@ -18,6 +18,10 @@ Kind = Literal[
 
 # A model takes an error as a reason to try again, which would repeat a write.
 HAS_RUN = "The tool did run, so do not repeat the call if it changes anything."
+MAY_BE_UNDONE = (
+    "The tool did run, but its changes may have been rolled back, "
+    "so check its effect before you repeat the call."
+)
 STILL_RUNNING = "The tool may still finish, so check its effect before you repeat the call."
 STOPPED = "It was stopped partway and may have run, so check its effect before you repeat the call."
 
@@ -140,7 +144,7 @@ def truncated(result: ToolResult, length: int) -> ToolResult:
 
 def warning_in(result: ToolResult) -> str:
     """What a failure says about the tool's effect, if anything."""
-    warnings = (HAS_RUN, STILL_RUNNING, STOPPED) if result.is_error else ()
+    warnings = (HAS_RUN, MAY_BE_UNDONE, STILL_RUNNING, STOPPED) if result.is_error else ()
     return next((warning for warning in warnings if warning in result.text), "")
 
 

@@ -46,7 +46,14 @@ from standard_tool._schemas import (
 from standard_tool._tools._binding import BoundPort
 from standard_tool._tools._guards import Guards
 from standard_tool._tools._loop import LoopIsRunning, running_loop
-from standard_tool._tools._result import HAS_RUN, STILL_RUNNING, STOPPED, Presented, ToolResult
+from standard_tool._tools._result import (
+    HAS_RUN,
+    MAY_BE_UNDONE,
+    STILL_RUNNING,
+    STOPPED,
+    Presented,
+    ToolResult,
+)
 from standard_tool._tools._threads import (
     ON_LOOP,
     InThread,
@@ -199,6 +206,11 @@ class Run:
     def has_run(self) -> bool:
         """Whether the handler has returned."""
         return self.stage == "output"
+
+    @property
+    def has_run_warning(self) -> str:
+        """What a failure says if the handler has returned. Any hook may be a transaction."""
+        return MAY_BE_UNDONE if self.tool._guards.hooks else HAS_RUN
 
     def end(self, result: ToolResult) -> None:
         """Set the result that hooks see, and with it what is raised into them."""
@@ -477,7 +489,7 @@ class Run:
         text = text or f"tool {self.tool.name!r} failed with an internal error"
         if has_run is None:
             has_run = kind == "invalid_output" or (self.stage == "output" and kind != "timeout")
-        warning = HAS_RUN if has_run else ""
+        warning = self.has_run_warning if has_run else ""
         # Cancelling an imported tool does not stop the server that it called.
         if self.runner.abandoned_for or (self.is_interrupted and self.tool._handler.validates):
             warning = STILL_RUNNING
