@@ -117,6 +117,24 @@ def test_abandoned_threads_have_a_limit_that_lifts_when_they_end(monkeypatch, re
     asyncio.run(asyncio.wait_for(main(), 60))
 
 
+def test_abandoned_threads_that_may_hold_connections_make_calls_wait(monkeypatch, release):
+    monkeypatch.setenv("STANDARD_TOOL_THREADS", "2")
+    monkeypatch.setattr(_threads._django, "uses_database_server", lambda: True)
+    monkeypatch.setattr(_threads, "_STUCK_SECONDS", 0.01)
+    monkeypatch.setattr(_threads, "_pool", _threads._Pool())
+    tools = running(lambda: release.wait(), timeout=0.01)
+
+    async def main():
+        results = await asyncio.gather(*(tools.acall("run") for _ in range(6)))
+        assert [result.kind for result in results] == ["timeout"] * 4 + ["tool_error"] * 2
+        assert "was not run" in results[-1].text
+        monkeypatch.setattr(_threads, "_STUCK_SECONDS", 60)
+        asyncio.get_running_loop().call_later(0.05, release.set)
+        assert (await running(lambda: 1).acall("run")).data == 1
+
+    asyncio.run(asyncio.wait_for(main(), 50))
+
+
 def test_the_clock_starts_with_the_handler(monkeypatch, release):
     """A call waits for its place, and for its build, longer than its timeout."""
     monkeypatch.setenv("STANDARD_TOOL_THREADS", "1")

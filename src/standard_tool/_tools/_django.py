@@ -2,17 +2,29 @@
 
 import sys
 from collections.abc import Awaitable
+from typing import Any
 
 
 def is_in_use() -> bool:
     return "django.db" in sys.modules
 
 
-def close_connections(*, only_old: bool = True) -> None:
-    """Close this thread's connections: all, or those that are broken or past `CONN_MAX_AGE`."""
+def _connections() -> Any:
+    """Django's `connections`, or None if nothing has used them yet."""
     # The module has no `connections` while another thread is importing it.
     connections = getattr(sys.modules.get("django.db"), "connections", None)
-    if connections is None or "settings" not in vars(connections):  # Nothing has used them yet.
+    return connections if connections is not None and "settings" in vars(connections) else None
+
+
+def uses_database_server() -> bool:
+    """Whether each thread may hold one of a server's limited connections."""
+    databases = getattr(_connections(), "settings", {}).values()
+    return any(not each["ENGINE"].endswith(("sqlite3", "dummy")) for each in databases)
+
+
+def close_connections(*, only_old: bool = True) -> None:
+    """Close this thread's connections: all, or those that are broken or past `CONN_MAX_AGE`."""
+    if (connections := _connections()) is None:
         return
     for connection in connections.all(initialized_only=True):
         if not only_old:

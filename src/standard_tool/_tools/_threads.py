@@ -36,6 +36,7 @@ _DEFAULT_THREADS = 40  # Each may hold a connection, and PostgreSQL allows 100 b
 MAX_ABANDONED_PER_TOOL = 256
 MAX_ABANDONED = 1024
 _IDLE_SECONDS = 10
+_STUCK_SECONDS = 30  # As long as SQLAlchemy waits for a connection.
 
 
 class TimedOut(TimeoutError):
@@ -262,13 +263,13 @@ class _Pool:
         """Wait for a free slot, and return a worker for a call of the tool of this name."""
         turn: Future[None] | None = None
         with self._lock:
-            if is_exempt or self._running < _max_threads():
+            if is_exempt or self._has_free_slot():
                 self._running += 1
             else:
                 self._waiting.append(turn := Future())
         try:
             if turn is not None:
-                await sys.modules["asyncio"].wrap_future(turn)
+                await self._wait_for(turn, name)
             return self._free_worker(name)
         except BaseException:
             if turn is None or not turn.cancel():
@@ -294,34 +295,54 @@ class _Pool:
 
     def _free_worker(self, name: str) -> _Worker:
         with self._lock:
-            for count, limit, whose in (
-                (self.abandoned[name], MAX_ABANDONED_PER_TOOL, "its"),
-                (self.abandoned.total(), MAX_ABANDONED, "this process's"),
-            ):
-                if count >= limit:
-                    raise ToolError(
-                        f"tool {name!r} was not run: too many of {whose} earlier calls timed out "
-                        f"or were cancelled, and are still running (the limit is {limit})"
-                    )
+            if self.abandoned[name] >= MAX_ABANDONED_PER_TOOL:
+                raise _too_many_abandoned(name, "its", MAX_ABANDONED_PER_TOOL)
+            if self.abandoned.total() >= MAX_ABANDONED:
+                raise _too_many_abandoned(name, "this process's", MAX_ABANDONED)
             if self._idle:
                 return self._idle.pop()
         worker = _Worker()
         worker.start()
         return worker
 
+    async def _wait_for(self, turn: Future[None], name: str) -> None:
+        import asyncio
+
+        granted = asyncio.wrap_future(turn)
+        while not granted.done():
+            await asyncio.wait([granted], timeout=_STUCK_SECONDS)
+            if not self._running and turn.cancel():  # Abandoned calls hold every slot.
+                raise _too_many_abandoned(name, "this process's", 2 * _max_threads())
+
+    def _has_free_slot(self) -> bool:
+        limit = _max_threads()
+        # Django has a connection for each thread and no pool, so timeouts would exhaust the server.
+        is_crowded = self._running + self.abandoned.total() >= 2 * limit
+        return self._running < limit and not (is_crowded and _django.uses_database_server())
+
     def _free_slot(self) -> None:
         with self._lock:
-            # A call that was exempt took no slot from those that wait.
-            while self._waiting and self._running <= _max_threads():
-                if (turn := self._waiting.popleft()).set_running_or_notify_cancel():
-                    turn.set_result(None)
-                    return
             self._running -= 1
+            self._admit()
+
+    def _admit(self) -> None:
+        while self._waiting and self._has_free_slot():
+            if (turn := self._waiting.popleft()).set_running_or_notify_cancel():
+                self._running += 1
+                turn.set_result(None)
 
     def _recover(self, worker: _Worker, name: str) -> None:
         with self._lock:
             self.abandoned -= Counter([name])
             self._idle.append(worker)
+            self._admit()
+
+
+def _too_many_abandoned(name: str, whose: str, limit: int) -> ToolError:
+    return ToolError(
+        f"tool {name!r} was not run: too many of {whose} earlier calls timed out "
+        f"or were cancelled, and are still running (the limit is {limit})"
+    )
 
 
 _pool = _Pool()
