@@ -205,6 +205,13 @@ def interop(session):
     session.run("pytest", "-q", "tests/interop")
 
 
+@nox.session(default=False, tags=["ci"])
+def services(session):
+    """A Flask and a Django application over MCP, on PostgreSQL, whose pg_ctl must be on PATH."""
+    install(session, "mcp", "marshmallow", "drf", also=["flask-sqlalchemy", "psycopg[binary]"])
+    session.run("pytest", "-q", "tests/services")
+
+
 @nox.session(default=False)
 def benchmarks(session):
     """Speed, start-up, scaling, memory and bad input. Arguments name the ones to run."""
