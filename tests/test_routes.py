@@ -47,17 +47,17 @@ def json_api(tools, name, arguments):
 
 
 def form(tools, name, arguments):
-    if name == "call_tool":  # Its second kind of arguments is JSON text.
+    if name.endswith("call_tool"):  # Its second kind of arguments is JSON text.
         text = json.dumps(arguments["arguments"])
         arguments = {"name": arguments["name"], "arguments..kind": "1", "arguments..1": text}
     client = TestClient(http.app(tools))
     return post(client, Page(client, name).entries | arguments, name).text
 
 
-def command(tools, name, arguments):
+def command(tools, name, arguments, flags=()):
     output = StringIO()
     with mock.patch(f"{__name__}.SERVED", tools), redirect_stdout(output), redirect_stderr(output):
-        cli.main(["call", f"{__name__}:SERVED", name, json.dumps(arguments)])
+        cli.main(["call", f"{__name__}:SERVED", name, json.dumps(arguments), *flags])
     return output.getvalue()
 
 
