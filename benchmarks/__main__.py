@@ -7,7 +7,17 @@ from importlib import import_module
 
 from tests.offline import TELEMETRY_OFF
 
-ALL = ["peers", "calls", "stages", "servers", "startup", "scaling", "bad_input", "openapi"]
+ALL = [
+    "peers",
+    "calls",
+    "stages",
+    "servers",
+    "startup",
+    "definitions",
+    "scaling",
+    "bad_input",
+    "openapi",
+]
 
 os.environ.update(TELEMETRY_OFF)
 parser = argparse.ArgumentParser(usage=__doc__)

@@ -7,6 +7,7 @@ from standard_tool._jsonschema import (
     as_dict,
     formats,
     keywords_in,
+    share_repeats,
     transform,
     with_items,
     wrap,
@@ -56,13 +57,17 @@ def _definition(tool: ToolDescription, parameters: Schema) -> dict[str, Any]:
         "name": tool.name,
         "title": tool.title,
         "description": tool.description,
-        "inputSchema": with_items(_without_booleans(parameters)),
-        "outputSchema": output and with_items(_without_booleans(_with_true_formats(output))),
+        "inputSchema": _listed(parameters),
+        "outputSchema": output and _listed(_with_true_formats(output)),
         "annotations": hints or None,
         **extras,
         "_meta": marks or None,
     }
     return {key: value for key, value in fields.items() if value is not None}
+
+
+def _listed(schema: Schema) -> Schema:
+    return share_repeats(with_items(_without_booleans(schema)))
 
 
 def _with_true_formats(output: Schema) -> Schema:

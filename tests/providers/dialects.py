@@ -8,8 +8,8 @@ import re
 FORMATS = {"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
 TYPES = {"object", "array", "string", "integer", "number", "boolean", "null"}
 COMMON = {"title", "description", "type", "enum", "anyOf", "properties", "required", "items"}
-COMMON |= {"additionalProperties", "pattern", "format", "minItems"}
-OPENAI = COMMON | {"$ref", "$defs", "maxItems", "multipleOf"}
+COMMON |= {"additionalProperties", "pattern", "format", "minItems", "$ref", "$defs"}
+OPENAI = COMMON | {"maxItems", "multipleOf"}
 OPENAI |= {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 GEMINI = {"title", "description", "type", "enum", "any_of", "properties", "required", "items"}
 GEMINI |= {"pattern", "format", "nullable", "minimum", "maximum"}
@@ -69,11 +69,23 @@ def openai_faults(schema):
     return faults
 
 
+def _ends(schema, definitions):
+    names = {node["$ref"].removeprefix("#/$defs/") for node, _ in nodes(schema) if "$ref" in node}
+    return names <= definitions.keys() and all(
+        _ends(definitions[name], {k: v for k, v in definitions.items() if k != name})
+        for name in names
+    )
+
+
 def anthropic_faults(*schemas):
     """Check all the strict schemas of one request."""
     faults = [f for schema in schemas for f in _strict_faults(schema, COMMON, FORMATS | {"uri"})]
     found = [node for schema in schemas for node, _ in nodes(schema)]
+    if not all(_ends(schema, schema.get("$defs", {})) for schema in schemas):
+        faults.append("has a reference that loops, or points at nothing")
     for node in found:
+        if "$ref" in node and node.keys() - {"$ref", "description"}:  # All that its SDK keeps.
+            faults.append(f"has the reference {node}")
         if node.get("minItems", 0) > 1:
             faults.append("minItems is over 1")
         if re.search(r"\\[bB1-9]", node.get("pattern", "").replace("\\\\", "")):

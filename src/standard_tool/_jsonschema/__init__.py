@@ -28,6 +28,7 @@ from standard_tool._jsonschema._refs import (
     resolve as resolve,
     wrap as wrap,
 )
+from standard_tool._jsonschema._repeats import share_repeats as share_repeats
 from standard_tool._jsonschema._view import (
     ANY_TYPE as ANY_TYPE,
     Place as Place,

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any, Protocol, runtime_checkable
 
 from standard_tool._json import DEEPEST, Limits
-from standard_tool._jsonschema import Schema, subschemas
+from standard_tool._jsonschema import Schema, share_repeats, subschemas
 from standard_tool._schemas import advertised
 from standard_tool._tools._builder import standard_tool
 from standard_tool._tools._call import NO_OPTIONS, find, run_call
@@ -226,10 +226,10 @@ class _Catalogue:
     index: SearchIndex
 
     def search(self, input: Any) -> list[dict[str, Any]]:
-        found = (self.tools[name] for name in self.index.best(input["query"], _FOUND_AT_ONCE))
+        found = [self.tools[name] for name in self.index.best(input["query"], _FOUND_AT_ONCE)]
         return [
-            {"name": t.name, "description": t.description, "input_schema": _input_schema(t)}
-            for t in found
+            {"name": t.name, "description": t.description, "input_schema": s and share_repeats(s)}
+            for t, s in zip(found, map(_input_schema, found), strict=True)
         ]
 
     async def call(self, input: Any, context: Any) -> Presented:

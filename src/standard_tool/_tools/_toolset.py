@@ -8,7 +8,14 @@ from typing import Any, NoReturn, final
 
 from standard_tool._issues import format_issues
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, Limits, copy_json, json_form
-from standard_tool._jsonschema import Schema, as_one_object, follow, localize, with_items
+from standard_tool._jsonschema import (
+    Schema,
+    as_one_object,
+    follow,
+    localize,
+    share_repeats,
+    with_items,
+)
 from standard_tool._schemas import Mode, advertised
 from standard_tool._tools._builder import adopt
 from standard_tool._tools._call import (
@@ -431,7 +438,7 @@ class ToolDescription:
     def parameters(self) -> Schema:
         """The input as the literal object schema that providers, MCP and frameworks demand."""
         with defining(f"tool {self.name!r}"):
-            return with_items(as_one_object(self.input_schema or {}))
+            return share_repeats(with_items(as_one_object(self.input_schema or {})))
 
 
 def describe_tools(tools: Tools) -> list[ToolDescription]:

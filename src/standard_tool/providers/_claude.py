@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from standard_tool._jsonschema import Schema, walk
+from standard_tool._jsonschema import Schema, share_repeats, walk
 from standard_tool._tools import Tools
 from standard_tool.errors import SchemaError
 from standard_tool.providers._aliases import with_key_aliases
@@ -51,7 +51,9 @@ class _Budget:
             total = self._spent + _cost(schema)
             if not (over := [what for what, limit in _LIMITS.items() if total[what] > limit]):
                 self._spent = total
-                return schema
+                shared = share_repeats(schema, beside_ref={"description"})
+                # One with a title is wrapped in a union, which a later tool may need.
+                return shared if _cost(shared) <= _cost(schema) else schema
         raise Inexpressible(
             f"brings the request to {total[over[0]]} {over[0]}, and Anthropic allows "
             f"{_LIMITS[over[0]]}; send fewer"

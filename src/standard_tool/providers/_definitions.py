@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from standard_tool._jsonschema import Schema, as_one_object, with_items
+from standard_tool._jsonschema import Schema, as_one_object, share_repeats, with_items
 from standard_tool._tools import ToolDescription, Tools, as_toolset, describe_tools
 from standard_tool.errors import SchemaError
 from standard_tool.providers._aliases import Aliases, with_key_aliases
@@ -44,6 +44,7 @@ def declare(
     strict: Strict = False,
     rewrite: Rewrite = lambda schema: schema,
     also_refused: Collection[str] = (),
+    references: bool = True,
 ) -> Iterator[Declaration]:
     """Make each tool fit a provider.
 
@@ -54,6 +55,7 @@ def declare(
         strict: What the user passed.
         rewrite: Its strict mode.
         also_refused: What it refuses at the root, beyond what every provider does.
+        references: Whether it takes `$ref`, so that repeats can be written once.
     """
     check_strict(strict)
     toolset = as_toolset(tools)
@@ -66,6 +68,8 @@ def declare(
             raise SchemaError(f"{subject}: {error}") from None
         sent = strict_form(subject, closed_if_empty(tool, root), strict, rewrite)
         schema = sent or with_items(with_key_aliases(root, keys) if keys else root)
+        if references and sent is None:
+            schema = share_repeats(schema)
         yield Declaration(tool, aliases.of(tool.name, names), schema, sent is not None)
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from standard_tool._check import Part, member_chooser
 from standard_tool._json import OUTPUT_LIMITS, InvalidData, copy_json, encode, keep_digits
 from standard_tool._json_repair import parse_with_repair
-from standard_tool._jsonschema import Place, Schema, as_one_object, subschemas, walk
+from standard_tool._jsonschema import Place, Schema, as_one_object, share_repeats, subschemas, walk
 from standard_tool._tools import Tools
 from standard_tool.providers._aliases import with_key_aliases
 from standard_tool.providers._answers import answer_name, answer_schema
@@ -137,7 +137,7 @@ def _present(node: Part, data: Any, plain: Any, *, is_strict: bool) -> Any:
 
 def _strict(root: Schema) -> Schema:
     dialect = Dialect(_supports, optional_keys=False, references=True, or_absent=_or_absent)
-    schema = rewrite(with_key_aliases(root, _LITERAL), dialect)
+    schema = share_repeats(rewrite(with_key_aliases(root, _LITERAL), dialect), beside_ref=set())
     nodes = [node for _, node in walk(schema)]
     keys = [key for node in nodes for key in node.get("properties", ())]
     enums = [node["enum"] for node in nodes if "enum" in node]

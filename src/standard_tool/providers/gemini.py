@@ -63,7 +63,7 @@ def definitions(tools: Tools, *, openapi_subset: bool = False) -> list[Any]:
         tool.fields("gemini", parameters=_in_subset(tool))
         if openapi_subset
         else tool.fields("gemini", parameters_json_schema=_google.without_loops(tool.schema))
-        for tool in declare(tools, _google.NAMES)
+        for tool in declare(tools, _google.NAMES, references=not openapi_subset)
     ]
     warn_if_too_many(len(declarations), 512, "Gemini")
     return [{"function_declarations": declarations}] if declarations else []

@@ -48,7 +48,8 @@ def definitions(tools: Tools) -> list[Any]:
     Raises:
         SchemaError: A tool's input is not an object.
     """
-    return [{"type": "function", "function": _function(tool)} for tool in declare(tools, _NAMES)]
+    declared = declare(tools, _NAMES, references=False)
+    return [{"type": "function", "function": _function(tool)} for tool in declared]
 
 
 def answer_format(schema: object) -> dict[str, Any]:
