@@ -58,9 +58,13 @@ def size(schema):
     return len(json.dumps(schema, ensure_ascii=False, separators=(",", ":")).encode())
 
 
-def without_closing(node):
-    """Leave out `"additionalProperties": false`, a constraint that the others mostly omit."""
-    return {k: v for k, v in node.items() if (k, v) != ("additionalProperties", False)}
+def loosened(node):
+    """Leave out what the others omit: that an object is closed, and the pattern of a format."""
+    if node.get("additionalProperties") is False:
+        del node["additionalProperties"]
+    if "format" in node:
+        node.pop("pattern", None)
+    return node
 
 
 def is_largest(ours, *theirs):
@@ -68,14 +72,14 @@ def is_largest(ours, *theirs):
 
 
 def run():
-    print("| Bytes | Tools | standard-tool | pydantic-ai | FastMCP | Ours is largest | If open |")
+    print(
+        "| Bytes | Tools | standard-tool | pydantic-ai | FastMCP | Ours is largest | And loosened |"
+    )
     print("|---|--:|--:|--:|--:|---|---|")
     for group, functions in GROUPS.items():
         rows = {name: asyncio.run(schemas(function)) for name, function in functions.items()}
         totals = [f"{sum(map(size, column)):,}" for column in zip(*rows.values(), strict=True)]
         largest = [name for name, row in rows.items() if is_largest(*row)]
-        still = [
-            n for n in largest if is_largest(*(transform(s, without_closing) for s in rows[n]))
-        ]
+        still = [n for n in largest if is_largest(*(transform(s, loosened) for s in rows[n]))]
         names = [", ".join(each) or "never" for each in (largest, still)]
         print("|", " | ".join([group, str(len(rows)), *totals, *names]), "|")

@@ -56,9 +56,9 @@ def described(schema: Schema, before: str = "", after: str = "") -> Schema:
 
 def also_satisfying(schema: Schema, constraints: Schema) -> Schema:
     """Put constraints that cannot be sent as keywords into the description."""
-    return described(
-        schema, after=labelled("Must also satisfy", constraints) if constraints else ""
-    )
+    if not constraints:
+        return schema
+    return described(schema, after=labelled("Must also satisfy", constraints))
 
 
 def annotated(schema: Schema, source: Schema) -> Schema:
