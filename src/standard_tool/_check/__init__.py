@@ -17,5 +17,3 @@ from standard_tool._check._repair import (
     Repaired as Repaired,
     repair_data as repair_data,
 )
-
-Mended = Repaired

@@ -1,15 +1,12 @@
-"""MCP's content blocks: as JSON data, as what a model may read, and made from `Media`."""
+"""MCP's content blocks: as JSON data, and as what a model may read."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
-from urllib.parse import quote
 
 from mcp import types
 from pydantic import TypeAdapter, ValidationError
 
-from standard_tool import Media
-from standard_tool._attachments import to_base64
 from standard_tool._foreign import media_fields
 from standard_tool.integrations._importing import media_or
 
@@ -81,15 +78,3 @@ def repeats(block: types.ContentBlock, structured: Any) -> bool:
         return block.text in repeated or json.loads(block.text) in repeated
     except (ValueError, RecursionError):
         return False
-
-
-def block_of(media: Media) -> types.ContentBlock:
-    encoded = to_base64(media)
-    if media.media_type.startswith("image/"):
-        return types.ImageContent(data=encoded, mime_type=media.media_type)
-    if media.media_type.startswith("audio/"):
-        return types.AudioContent(data=encoded, mime_type=media.media_type)
-    # A resource has no name but the end of its URI.
-    uri = f"attachment:///{quote(media.name or '', safe='')}"
-    resource = types.BlobResourceContents(uri=uri, blob=encoded, mime_type=media.media_type)
-    return types.EmbeddedResource(resource=resource)

@@ -2,18 +2,15 @@
 
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal, TypeGuard, cast
-from uuid import uuid4
+from typing import Any, TypeGuard, cast
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
-from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.applications import Starlette
 
-from standard_tool import Limits, ToolCall, ToolError, ToolResult, Toolset
+from standard_tool import Limits, ToolError, ToolResult, Toolset
 from standard_tool._mcp_wire import WRAPPED, definitions
-from standard_tool._secrets import approval_question
 from standard_tool._tools import (
     Tools,
     as_toolset,
@@ -23,25 +20,14 @@ from standard_tool._tools import (
     max_bytes,
     native_of,
 )
-from standard_tool.integrations._exporting import DECLINED, Claims, maybe_await
+from standard_tool.integrations._exporting import maybe_await
+from standard_tool.integrations._mcp_serving import ask, block_of
 from standard_tool.integrations.mcp._client import RemoteError, RemoteReply, is_remote
-from standard_tool.integrations.mcp._content import block_of, split
+from standard_tool.integrations.mcp._content import split
 
 _Choose = Callable[[ServerRequestContext[Any]], Tools | Awaitable[Tools]]
 
 _ENVELOPE_BYTES = 64 * 1024
-_UNAPPROVED = {
-    "no": DECLINED,
-    "cannot ask": "This call needs approval, which this client cannot ask for, so it did not run.",
-}
-
-Answer = Literal["yes", "no", "cannot ask"]
-
-_KEY = "approval"
-# Accepting is the yes, so there is nothing to fill in.
-_NO_FIELDS = {"type": "object", "properties": {}}
-# A sealed question stays valid for minutes, in which a retried request must not run a call again.
-_answered = Claims()
 
 
 def server(
@@ -183,60 +169,26 @@ class _ToolServer(Server[Any]):
         except ToolError as error:
             return error_reply(str(error))
         arguments, id = params.arguments, str(request.request_id)
-        answer = None
-        if waiting := await tools.apending(name, arguments, context=context, id=id):
-            answer = await ask(waiting, request, params)
-            if isinstance(answer, types.InputRequiredResult):
-                return answer
+        waiting = await tools.apending(name, arguments, context=context, id=id)
+        # The SDK has unsealed the state, which proves that we asked about this very call.
+        objection = await ask(waiting, request, params) if waiting else None
+        if isinstance(objection, types.InputRequiredResult):
+            return objection
 
-        report = request.session.report_progress
+        approved, report = bool(waiting) and not objection, request.session.report_progress
         result = await tools.acall(
-            name, arguments, context, id=id, approved=answer == "yes", on_progress=report
+            name, arguments, context, id=id, approved=approved, on_progress=report
         )
         if result.kind == "unknown_tool" and listed is None:
             raise MCPError(types.INVALID_PARAMS, result.text)
-        if result.kind == "needs_approval" and answer in _UNAPPROVED:
-            return error_reply(_UNAPPROVED[answer])
+        if result.kind == "needs_approval" and objection:
+            return error_reply(objection)
         return reply_to(result, listed, listed is not None and is_remote(tools[listed.name]))
 
     async def _context_for(self, request: ServerRequestContext[Any]) -> Any:
         if callable(self._context):
             return await maybe_await(self._context(request))
         return request if self._context is None else self._context
-
-
-async def ask(
-    call: ToolCall, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-) -> Answer | types.InputRequiredResult:
-    """Return the user's answer, or the question that the client must repeat its call to answer."""
-    if not _takes_forms(context.session.client_capabilities):
-        return "cannot ask"
-    message = approval_question(call)
-
-    if context.protocol_version not in MODERN_PROTOCOL_VERSIONS:
-        try:
-            reply = await context.session.elicit_form(message, _NO_FIELDS, context.request_id)
-        except MCPError:
-            return "cannot ask"
-        return _answer(reply)
-
-    # The SDK has unsealed the state, which proves that we asked about this very call.
-    question_id, response = params.request_state, (params.input_responses or {}).get(_KEY)
-    if question_id and response and _answered.claim(question_id, object()):
-        return _answer(response)
-    form = types.ElicitRequestFormParams(message=message, requested_schema=_NO_FIELDS)
-    questions: types.InputRequests = {_KEY: types.ElicitRequest(params=form)}
-    return types.InputRequiredResult(input_requests=questions, request_state=uuid4().hex)
-
-
-def _takes_forms(capabilities: types.ClientCapabilities | None) -> bool:
-    modes = capabilities.elicitation if capabilities else None
-    # A client that names no mode takes forms.
-    return modes is not None and (modes.form is not None or modes.url is None)
-
-
-def _answer(reply: object) -> Answer:
-    return "yes" if isinstance(reply, types.ElicitResult) and reply.action == "accept" else "no"
 
 
 def error_reply(text: str) -> types.CallToolResult:
