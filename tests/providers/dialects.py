@@ -79,7 +79,13 @@ def _ends(schema, definitions):
 
 def anthropic_faults(*schemas):
     """Check all the strict schemas of one request."""
-    faults = [f for schema in schemas for f in _strict_faults(schema, COMMON, FORMATS | {"uri"})]
+    keywords = COMMON | {"$ref", "$defs"}
+    faults = [f for schema in schemas for f in _strict_faults(schema, keywords, FORMATS | {"uri"})]
+    for schema in schemas:
+        targets = [None, *(f"#/$defs/{name}" for name in schema.get("$defs", ()))]
+        faults += [
+            f"has the reference {n}" for n, _ in nodes(schema) if n.get("$ref") not in targets
+        ]
     found = [node for schema in schemas for node, _ in nodes(schema)]
     if not all(_ends(schema, schema.get("$defs", {})) for schema in schemas):
         faults.append("has a reference that loops, or points at nothing")
@@ -90,6 +96,8 @@ def anthropic_faults(*schemas):
             faults.append("minItems is over 1")
         if re.search(r"\\[bB1-9]", node.get("pattern", "").replace("\\\\", "")):
             faults.append(f"uses the pattern {node['pattern']}")
+    # What is behind a reference is not counted.
+    found = [node for schema in schemas for node, _ in nodes(schema | {"$defs": {}})]
     optional = [
         k for node in found for k in node.get("properties", ()) if k not in node["required"]
     ]
