@@ -13,6 +13,7 @@ import pydantic
 import pytest
 
 from standard_tool import SchemaError
+from standard_tool._jsonschema import embed
 from standard_tool.providers import anthropic, openai_chat, openai_responses
 from tests import test_types_against_pydantic as leaves
 from tests.core.test_types import CASES
@@ -73,27 +74,34 @@ def test_tools_are_accepted(api, server, source, request):
             api.ask(server, "Go.", tools=definitions)
 
 
+def schema_in(options):
+    """The JSON Schema inside an answer's keyword arguments."""
+    if "properties" in options:
+        return options
+    return schema_in(next(value for value in options.values() if isinstance(value, dict)))
+
+
 @every_source
 @on(*APIS)
 def test_answer_formats_are_accepted(api, server, source, request):
-    formats = {}
+    formats = []
     for name, schema in source(request):
         for mode in [{}] if api.module is anthropic else modes(api):
             try:
-                options = api.module.answer_format(schema, **mode)
+                formats.append((name, api.module.answer_format(schema, **mode)))
             except SchemaError:
                 assert api.module is anthropic  # It has only a strict mode.
-            else:
-                formats[json.dumps(options)] = name
     assert len(formats) > 20
-    # A server that ignores the format has nothing to compile, so a few show that it is accepted.
-    for text, name in list(formats.items())[:: 1 if api.holds_answers else 10]:
-        try:
-            api.ask(server, "Go.", **json.loads(text))
-        except Exception as error:
-            error.add_note(f"for {name}: {text}")
-            raise
-        assert server.complaints() == [], name
+    # A request costs more than a grammar does, so each holds many of the schemas as its fields.
+    for start in range(0, len(formats), 40):
+        names, batch = zip(*formats[start : start + 40], strict=True)
+        definitions = {}
+        sent = [schema_in(options) for options in batch]
+        fields = {f"k{i}": embed(each, f"K{i}", definitions) for i, each in enumerate(sent)}
+        sent[0].clear()
+        sent[0] |= closed(fields, **{"$defs": definitions})
+        api.ask(server, "Go.", **batch[0])
+        assert server.complaints() == [], names
 
 
 @pytest.mark.parametrize("pattern", [r"^\d+$", "[0-9]+"])
