@@ -12,7 +12,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from marshmallow import EXCLUDE, INCLUDE, Schema, ValidationError, fields, pre_load, validate as v
 
-from standard_tool import SchemaError, StandardToolValidationError, as_schema
+from standard_tool import SchemaError, StandardToolValidationError, Toolset, as_schema, tool
 from standard_tool_bridges.marshmallow import MarshmallowSchema
 
 ID = "3f2b8c1e-5a4d-4e6f-9b7a-0c1d2e3f4a5b"
@@ -430,3 +430,32 @@ def test_the_default_of_a_password_is_not_advertised():
     schema = as_schema(Schema.from_dict({"password": password}))
     assert "default" not in schema.to_json_schema()["properties"]["password"]
     assert schema.validate({}).value == {"password": "hunter2"}
+
+
+@pytest.mark.skipif(hasattr(fields, "Inferred"), reason="marshmallow 3 takes only whole units")
+@pytest.mark.parametrize(
+    ("unit", "number", "expected"),
+    [
+        ("seconds", "1.000001", timedelta(seconds=1, microseconds=1)),
+        ("seconds", "100000000000.1", timedelta(seconds=10**11, milliseconds=100)),
+        ("microseconds", str(2**53 + 1), timedelta(microseconds=2**53 + 1)),
+        ("hours", repr(1 / 3), timedelta(minutes=20)),
+        ("seconds", "1.0000004", "a whole number of microseconds"),
+        ("microseconds", "-0.5", "a whole number of microseconds"),
+        ("seconds", "100000000000.000001", "at most 15 significant digits"),
+    ],
+)
+def test_a_duration_is_exact_or_refused(unit, number, expected):
+    received = []
+
+    @tool
+    def wait(job: Schema.from_dict({"waits": fields.List(fields.TimeDelta(unit))})) -> None:
+        """Wait."""
+        received.extend(job["waits"])
+
+    result = Toolset([wait]).call("wait", f'{{"waits": [{number}]}}')
+    if isinstance(expected, str):
+        assert expected in result.text
+        assert received == []
+    else:
+        assert received == [expected]

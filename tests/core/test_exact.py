@@ -1,8 +1,9 @@
 """A value arrives as it was sent, or the call fails with a reason."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from datetime import datetime
 from decimal import Decimal
+from fractions import Fraction
 from typing import Annotated, Any, Literal
 
 import pytest
@@ -157,3 +158,29 @@ def test_an_empty_string_never_becomes_another_string():
 )
 def test_what_python_would_cut_or_merge_is_refused(annotation, data):
     assert as_schema(annotation).validate(data).issues
+
+
+@pytest.fixture(params=["dataclasses", "pydantic"])
+def share(request):
+    if request.param == "pydantic":
+        return pytest.importorskip("pydantic").create_model("Share", parts=list[Fraction | None])
+    return make_dataclass("Share", [("parts", list[Fraction | None])])
+
+
+@pytest.mark.parametrize("repair", [True, False])
+@pytest.mark.parametrize("number", [LONG, "-0.12345678901234567890123", "1e-400", "0.1"])
+def test_a_fraction_gets_every_digit(share, number, repair):
+    _, [value] = call(share, f'{{"parts": [{number}]}}', repair=repair)
+    assert value.parts == [Fraction(number)]
+
+
+def test_a_fraction_too_small_to_work_out_is_refused(share):
+    result, received = call(share, '{"parts": [1e-999999999]}')
+    assert "parts.0: expected a number of at most 15" in result.text
+    assert received == []
+
+
+def test_a_long_number_never_becomes_the_text_beside_a_fraction():
+    result, received = call(make_dataclass("Note", [("x", Fraction | str)]), f'{{"x": {LONG}}}')
+    assert "x: expected a number of at most 15" in result.text
+    assert received == []

@@ -172,7 +172,7 @@ Rounded = dict[int, tuple[float, ExactNumber]]
 def with_digits(
     rounded: Rounded, nodes: list[Part], data: Any, path: Path, number: ExactNumber
 ) -> Any:
-    """The `Digits` for data of `nodes`: text for a decimal, and the nearest float for a float.
+    """The `Digits` for data of `nodes`: text for a decimal or a fraction, else the nearest float.
 
     The data is not yet checked or repaired. An integer's fraction is refused here, while it shows.
     """
@@ -192,6 +192,12 @@ def with_digits(
     if typed and all(part.schema.get("format") == "decimal" for part in typed):
         if "string" in types_of(nodes):
             return str(number.written)
+        raise InvalidData(Issue(messages.TOO_MANY_DIGITS, path))
+    # For each string that may stand here, whether it is a fraction. Another would keep the text.
+    fractions = {formats.is_fraction(p.schema) for p in parts if p.schema.get("type") == "string"}
+    if typed and fractions == {True} and re.match(formats.FRACTION, str(number.written)):
+        return str(number.written)
+    if any(True in fractions or hints.EXACT in part.schema for part in typed):
         raise InvalidData(Issue(messages.TOO_MANY_DIGITS, path))
     if number.is_integer() and types_of(nodes) & {"integer", "number"} == {"integer"}:
         raise InvalidData(Issue("expected an integer, got a number", path))

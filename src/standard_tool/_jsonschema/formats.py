@@ -10,6 +10,8 @@ from uuid import UUID
 
 DECIMAL = r"^-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?$"
 UNSIGNED_DECIMAL = DECIMAL.replace("-?", "", 1)
+# Four digits of exponent at most, or Fraction would work out a huge power of ten.
+FRACTION = r"^[+-]?([0-9]+/[0-9]*[1-9][0-9]*|[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?)$"
 INTEGER_KEY = r"^(0|-?[1-9][0-9]*)$"
 UNSIGNED_INTEGER_KEY = INTEGER_KEY.replace("-?", "")
 BASE64 = r"^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
@@ -188,6 +190,11 @@ def is_numeral(schema: dict[str, object]) -> bool:
     """Whether strings here stand for numbers, so that the bounds beside them apply to them."""
     integer_keys = (INTEGER_KEY, UNSIGNED_INTEGER_KEY)
     return schema.get("format") == "decimal" or schema.get("pattern") in integer_keys
+
+
+def is_fraction(schema: dict[str, object]) -> bool:
+    """Whether strings here stand for a `Fraction`, as pydantic or the reader of types says it."""
+    return schema.get("format") == "fraction" or schema.get("pattern") == FRACTION
 
 
 def broken_bounds(schema: dict[str, object], text: str) -> list[str]:

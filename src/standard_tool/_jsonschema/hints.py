@@ -8,6 +8,7 @@ from standard_tool._jsonschema._walk import Schema, transform
 
 # Written by bridges.
 ATTRIBUTE = "x-attribute"  # The Python name of a property, which a returned mapping may use.
+EXACT = "x-exact"  # A number that a float would alter is refused.
 LOOSE_FORMAT = "x-loose-format"  # The library validates the format; we check only its outline.
 NAMES = "x-enum-names"  # What a person calls the members of an enum, by `str` of each value.
 OFFSET = "x-offset"  # A time must have (True) or must not have (False) a UTC offset.
@@ -27,7 +28,7 @@ WITHHELD = "x-withheld"  # These keys are `writeOnly`, so they are dropped from 
 ECMA = "x-ecma"  # The patterns here are ECMA-262's, and not Python's.
 
 HIDDEN = frozenset(
-    {ATTRIBUTE, ECMA, LOOSE_FORMAT, NAMES, RESERVED, UNORDERED, PARSED, STRIP, WITHHELD}
+    {ATTRIBUTE, ECMA, EXACT, LOOSE_FORMAT, NAMES, RESERVED, UNORDERED, PARSED, STRIP, WITHHELD}
 )
 
 

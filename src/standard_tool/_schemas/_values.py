@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from standard_tool._foreign import look_up
 from standard_tool._json import Convert
-from standard_tool._jsonschema import Schema, hints
+from standard_tool._jsonschema import Schema, formats, hints
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import Issue
 
@@ -44,8 +44,6 @@ def _explained(what: str, **options: Any) -> TextType:
     return TextType(what, {"description": f"{what[0].upper()}{what[1:]}."}, **options)
 
 
-# Four digits of exponent at most, or Fraction would work out a huge power of ten.
-_FRACTION = r"^[+-]?([0-9]+/[0-9]*[1-9][0-9]*|[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?)$"
 _PATH = TextType("a path", {hints.PARSED: "path"}, _load_path, os.fsdecode)
 _TEXT_TYPES = {
     "pathlib.PurePath": _PATH,
@@ -68,7 +66,7 @@ _TEXT_TYPES = {
         load=lambda cls, text: re.compile(text),
         dump=lambda pattern: os.fsdecode(pattern.pattern),
     ),
-    "fractions.Fraction": TextType("a fraction, such as 1/3", {"pattern": _FRACTION}),
+    "fractions.Fraction": TextType("a fraction, such as 1/3", {"pattern": formats.FRACTION}),
     "builtins.complex": _explained(
         "a complex number, such as 1+2j", dump=lambda number: str(complex(number)).strip("()")
     ),

@@ -362,7 +362,7 @@ def _timedelta(field: Any, mode: str) -> JsonSchema:
     longest = timedelta(days=timedelta.max.days) // timedelta(**{field.precision: 1})
     return {
         "type": "integer" if whole else "number",
-        **({"minimum": -longest, "maximum": longest} if mode == "input" else {}),
+        **({"minimum": -longest, "maximum": longest, "x-exact": True} if mode == "input" else {}),
         "description": f"A duration in {field.precision}.",
     }
 

@@ -5,6 +5,8 @@ They show which steps the user has overridden, and let the bridge dump without c
 
 import inspect
 from collections.abc import Callable
+from datetime import timedelta
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from marshmallow import Schema, ValidationError, fields, post_dump
@@ -149,6 +151,24 @@ def refuse_lost_keys(field: Any) -> None:
         if len(loaded := own_load(field, value, *args, **kwargs)) < len(value):
             raise ValidationError(SAME_KEYS)
         return loaded
+
+    field._deserialize = load
+
+
+def load_exact_durations(field: Any) -> None:
+    """Have a TimeDelta field load a number exactly, or refuse it. It would round silently."""
+    own_load = type(field)._deserialize
+    unit = timedelta(**{field.precision: 1}) // timedelta.resolution
+
+    def load(value: Any, *args: Any, **kwargs: Any) -> Any:
+        rounded = own_load(field, value, *args, **kwargs)
+        if type(value) not in (int, float):  # It was made by a hook.
+            return rounded
+        microseconds = round(Fraction(str(value)) * unit)
+        # The nearest float also stands for a duration: that is how 20 minutes are dumped in hours.
+        if type(value) is float and microseconds / unit != value:
+            raise ValidationError("expected a duration that is a whole number of microseconds")
+        return timedelta(microseconds=microseconds)
 
     field._deserialize = load
 

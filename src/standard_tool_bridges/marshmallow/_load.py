@@ -18,6 +18,7 @@ from standard_tool_bridges.marshmallow._internals import (
     has_custom_load,
     kind_of,
     label,
+    load_exact_durations,
     one_of_class,
     refuse_lost_keys,
     resolve,
@@ -271,6 +272,8 @@ def _patch(field: Any) -> None:
     if VERSION_3 and kind_of(field) is fields.Time and not has_custom_load(field):
         # Its own parser drops the offset.
         field.DESERIALIZATION_FUNCS = dict.fromkeys(("iso", "iso8601"), time.fromisoformat)
+    if isinstance(field, fields.TimeDelta) and not has_custom_load(field):
+        load_exact_durations(field)
     # The keys of a map arrive as text.
     key = field.key_field if isinstance(field, fields.Mapping) else None
     if isinstance(key, fields.Integer):
