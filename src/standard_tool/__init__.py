@@ -1,6 +1,7 @@
 """One neutral shape for LLM tools, behaving the same behind any validator."""
 
 from standard_tool._json import Limits
+from standard_tool._media import Media
 from standard_tool._schemas import Bridge, as_schema
 from standard_tool._secrets import approval_question
 from standard_tool._tools import (
@@ -17,7 +18,6 @@ from standard_tool._tools import (
     with_formatted_output,
 )
 from standard_tool.errors import ReplyError, SchemaError, StandardToolValidationError, ToolError
-from standard_tool.media import Media
 from standard_tool.spec import Failure, Issue, StandardSchemaV1, StandardToolV0, Success
 
 __all__ = [

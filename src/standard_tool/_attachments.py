@@ -5,7 +5,7 @@ import re
 from base64 import b64encode
 from pathlib import PurePosixPath
 
-from standard_tool.media import Media
+from standard_tool._media import Media
 
 COMMON_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 """The image types that most providers take. Any other, such as SVG, goes as a file."""

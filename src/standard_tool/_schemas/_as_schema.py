@@ -6,6 +6,7 @@ from types import NoneType
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeVar, get_args, get_origin, overload
 
 from standard_tool._annotations import is_union, mentions
+from standard_tool._media import Media, is_media_type
 from standard_tool._schemas._bridge import Bridge
 from standard_tool._schemas._discovery import (
     Unknown,
@@ -23,7 +24,6 @@ from standard_tool._schemas._type_bridge import TypeBridge
 from standard_tool._schemas._types import Form, TypeReader
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool.errors import SchemaError
-from standard_tool.media import Media, is_media_type
 from standard_tool.spec import StandardSchemaV1
 
 if TYPE_CHECKING:

@@ -13,12 +13,12 @@ from types import SimpleNamespace
 from typing import Any
 
 from standard_tool._json import Convert, InvalidData
+from standard_tool._media import is_media_type
 from standard_tool._schemas._discovery import claimant, dumping_bridge
 from standard_tool._schemas._fields import Field
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool._schemas._values import result_type, simpler_value, text_type
 from standard_tool.errors import StandardToolValidationError
-from standard_tool.media import is_media_type
 from standard_tool.spec import Issue
 
 

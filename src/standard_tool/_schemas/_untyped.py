@@ -22,10 +22,10 @@ from standard_tool._json import (
     decode,
     json_form,
 )
+from standard_tool._media import is_media_type, media_placeholder
 from standard_tool._schemas._discovery import dumping_bridge, field_names, may_hide_fields
 from standard_tool._schemas._values import simpler_value
 from standard_tool.errors import SchemaError
-from standard_tool.media import is_media_type, media_placeholder
 from standard_tool.spec import Issue
 
 _LEAVES = frozenset(

@@ -8,7 +8,7 @@ from typing import Any, Literal, NoReturn, final
 from standard_tool._check import Dropped
 from standard_tool._issues import format_issues
 from standard_tool._json import decode
-from standard_tool.media import Media
+from standard_tool._media import Media
 from standard_tool.spec import Issue
 
 Kind = Literal[

@@ -36,6 +36,7 @@ from standard_tool._json import (
     parse,
 )
 from standard_tool._json_repair import parse_with_repair
+from standard_tool._media import Media, claim_media
 from standard_tool._running import current_run
 from standard_tool._schemas import (
     UNBUILT,
@@ -63,7 +64,6 @@ from standard_tool._tools._threads import (
     within,
 )
 from standard_tool.errors import StandardToolValidationError, ToolError
-from standard_tool.media import Media, claim_media
 from standard_tool.spec import Issue
 
 _TEXT = (str, bytes, bytearray)

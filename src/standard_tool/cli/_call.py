@@ -13,6 +13,7 @@ from typing import Any
 from standard_tool._attachments import safe_file_name
 from standard_tool._check.messages import unknown_tool
 from standard_tool._issues import format_issues
+from standard_tool._media import Media
 from standard_tool._secrets import shown_arguments
 from standard_tool._tools import (
     ToolDescription,
@@ -29,7 +30,6 @@ from standard_tool.cli._targets import (
     stdout_to_stderr,
     summarize,
 )
-from standard_tool.media import Media
 
 _ARGUMENTS = "[JSON | @FILE | - | FLAG...]"
 _OPTIONS = "[--yes] [--save-media FOLDER]"

@@ -19,10 +19,10 @@ from standard_tool import (
 from standard_tool._foreign import MediaFields
 from standard_tool._json import encode
 from standard_tool._jsonschema import Schema, transform
+from standard_tool._media import media_placeholder
 from standard_tool._schemas import field_names, to_data
 from standard_tool._tools import Presented, imported
 from standard_tool.integrations._lenient import compile_leniently
-from standard_tool.media import media_placeholder
 
 ImportedTool = Tool[Any, Any]
 _Native = TypeVar("_Native")

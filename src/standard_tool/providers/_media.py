@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from standard_tool import Media
+from standard_tool._media import unsent_note
 from standard_tool._tools import ToolResult
-from standard_tool.media import unsent_note
 from standard_tool.providers._aliases import digest
 from standard_tool.providers._replies import Call, Outcome
 

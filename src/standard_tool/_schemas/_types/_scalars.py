@@ -17,11 +17,11 @@ import msgspec
 
 from standard_tool._json import OUTPUT_LIMITS, Convert, InvalidData, copy_json, json_form
 from standard_tool._jsonschema import Schema, hints
+from standard_tool._media import MEDIA_SCHEMA, Media
 from standard_tool._schemas._types._forms import Form, invalid, with_errors_as_issues
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool._schemas._values import TextType, result_type, text_type
 from standard_tool.errors import SchemaError
-from standard_tool.media import MEDIA_SCHEMA, Media
 
 _TEXT = {"type": "string"}
 _BASE64 = {**_TEXT, "contentEncoding": "base64"}

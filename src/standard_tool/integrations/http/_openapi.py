@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from standard_tool._jsonschema import Schema, embed
+from standard_tool._media import MEDIA_SCHEMA
 from standard_tool._tools import ToolDescription
 from standard_tool.integrations.http._site import WITH_MEDIA, tool_path
-from standard_tool.media import MEDIA_SCHEMA
 
 _ERROR: Schema = {
     "type": "object",

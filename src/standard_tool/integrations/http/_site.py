@@ -12,6 +12,7 @@ from standard_tool._attachments import to_base64
 from standard_tool._check.messages import unknown_tool
 from standard_tool._json import Limits, encode, too_large
 from standard_tool._jsonschema import Schema
+from standard_tool._media import Media
 from standard_tool._schemas import Bridge
 from standard_tool._tools import (
     Request as CallRequest,
@@ -23,7 +24,6 @@ from standard_tool._tools import (
     max_bytes,
 )
 from standard_tool.integrations._exporting import maybe_await
-from standard_tool.media import Media
 from standard_tool.spec import Issue
 
 WITH_MEDIA = "application/vnd.standard-tool.media+json"

@@ -24,10 +24,10 @@ from pydantic import ValidationError
 from standard_tool import SchemaError, ToolCall, ToolError, Toolset, standard_tool
 from standard_tool._foreign import media_fields
 from standard_tool._jsonschema import Schema
+from standard_tool._media import media_placeholder
 from standard_tool.integrations import _importing
 from standard_tool.integrations._exporting import maybe_await
 from standard_tool.integrations._importing import media_or, present
-from standard_tool.media import media_placeholder
 
 
 def tools_from(tools: FunctionTool | Iterable[Tool], *, approval: bool = False) -> Toolset:

@@ -9,8 +9,8 @@ from starlette.responses import Response
 
 from standard_tool._attachments import COMMON_IMAGES, safe_file_name
 from standard_tool._fields import Field, as_json
+from standard_tool._media import MEDIA_SCHEMA, Media
 from standard_tool.integrations.http._forms._field import label_of, option_label
-from standard_tool.media import MEDIA_SCHEMA, Media
 
 # These hold pixels alone. An SVG can hold a script, so it is a download as HTML is.
 _IMAGE_TYPES = {*COMMON_IMAGES, "image/avif", "image/bmp"}
