@@ -138,14 +138,6 @@ def claim_media(
     return tuple(found)
 
 
-def unsent_note(media: Media, reason: str) -> str:
-    """The sentence that a model reads in place of media that cannot be sent."""
-    name = f" {media.name!r}" if media.name else ""
-    return (
-        f"[The file{name} ({media.media_type}, {len(media.data):,} bytes) was not sent: {reason}.]"
-    )
-
-
 def _placeholders(data: Any) -> Iterator[dict[str, Any]]:
     pending = [data]
     while pending:

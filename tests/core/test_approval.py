@@ -5,7 +5,7 @@ from typing import Annotated
 import pytest
 
 from standard_tool import FromContext, Toolset, tool, with_formatted_output
-from standard_tool._tools import Request, adispatch, dispatch, pending_call
+from standard_tool._tools import CallOptions, Request
 
 
 @tool(needs_approval=True, meta={"owner": "ops"})
@@ -39,24 +39,25 @@ def test_a_rule_sees_the_repaired_arguments(call, rule):
     tools = Toolset([delete.replace(needs_approval=rule)])
     kinds = [call(tools, "delete", {"id": id}, []).kind for id in ("1", "11")]
     assert kinds == ["ok", "needs_approval"]
-    assert pending_call(tools, Request("delete", {"id": "1"})) is None
-    waiting = pending_call(tools, Request("delete", {"id": "11"}, id="c1"))
+    assert tools.pending("delete", {"id": "1"}) is None
+    waiting = tools.pending("delete", {"id": "11"}, id="c1")
     assert (waiting.id, waiting.arguments, waiting.result) == ("c1", {"id": 11}, None)
 
 
 def test_a_broken_rule_runs_nothing_unasked(call):
     log, tools = [], Toolset([delete.replace(needs_approval=lambda call: 1 / 0)])
     assert (call(tools, "delete", {"id": 1}, log).kind, log) == ("crash", [])
-    assert pending_call(tools, Request("delete", {"id": 1}))
+    assert tools.pending("delete", {"id": 1})
 
 
-@pytest.mark.parametrize("run", [dispatch, lambda *args: asyncio.run(adispatch(*args))])
+@pytest.mark.parametrize("run", [Request.run, lambda request: asyncio.run(request.arun())])
 def test_a_request_keeps_its_id_and_its_approval(run):
     log = []
     tools = TOOLS.with_hooks(lambda call: log.append(call.id))
-    assert run(tools, Request("functions.delete", {"id": 1}, log, "c1", approved=True)).kind == "ok"
+    approved = CallOptions("c1", approved=True)
+    assert run(Request(tools, "functions.delete", {"id": 1}, log, approved)).kind == "ok"
     assert log == ["c1", 1]
-    assert run(tools, Request("delete", {"id": 1}, log)).kind == "needs_approval"
+    assert run(Request(tools, "delete", {"id": 1}, log, CallOptions())).kind == "needs_approval"
 
 
 def test_a_handlers_own_call_does_not_inherit_its_approval():
@@ -65,9 +66,7 @@ def test_a_handlers_own_call_does_not_inherit_its_approval():
         return tools.call("again", {"depth": 1}, []).kind if depth == 0 else "ran"
 
     tools = Toolset([again])
-    assert (
-        dispatch(tools, Request("again", {"depth": 0}, [], approved=True)).data == "needs_approval"
-    )
+    assert tools.call("again", {"depth": 0}, [], approved=True).data == "needs_approval"
 
 
 def test_replace_gives_a_copy():
@@ -93,4 +92,4 @@ def wipe() -> str:
 
 
 def test_an_approved_call_is_not_pending():
-    assert pending_call(Toolset([wipe]), Request("wipe", {}, approved=True)) is None
+    assert Request(Toolset([wipe]), "wipe", {}, None, CallOptions(approved=True)).pending() is None

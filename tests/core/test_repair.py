@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from standard_tool import Limits, Toolset, as_schema, standard_tool
-from standard_tool._tools import Request, dispatch
+from standard_tool._tools import CallOptions, Request
 
 
 class Line(msgspec.Struct):
@@ -207,7 +207,8 @@ def test_each_branch_of_a_union_is_tried():
 
 def test_strict_mode_is_undone_where_nothing_else_is_repaired():
     def call(arguments):
-        return dispatch(echo(Search, repair=False), Request("echo", arguments, undo_strict=True))
+        options = CallOptions(undo_strict=True)
+        return Request(echo(Search, repair=False), "echo", arguments, None, options).run()
 
     sent = {"limit": None, "labels": [{"key": "a", "value": 1}]}
     assert call(sent).data == {**DEFAULTS, "labels": {"a": 1}}

@@ -5,7 +5,6 @@ from typing import Annotated
 import pytest
 
 from standard_tool import FromContext, Limits, ToolError, Toolset, tool
-from standard_tool._tools import Request, pending_call
 
 
 @tool
@@ -46,7 +45,7 @@ def test_a_call_keeps_its_approval(call):
     sent = {"name": "erase", "arguments": {"channel": "a"}}
     assert call(SMALL, "call_tool", sent).kind == "needs_approval"
     assert call(SMALL, "call_tool", sent, approved=True).text == "gone"
-    waiting = pending_call(SMALL, Request("call_tool", sent, id="c1"))
+    waiting = SMALL.pending("call_tool", sent, id="c1")
     assert (waiting.name, waiting.arguments, waiting.id) == ("erase", {"channel": "a"}, "c1")
     with pytest.raises(ToolError, match="approval"):
         asyncio.run(SMALL["call_tool"].execute(sent))

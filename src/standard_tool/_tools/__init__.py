@@ -6,6 +6,7 @@ from standard_tool._tools._builder import (
     standard_tool as standard_tool,
     with_formatted_output as with_formatted_output,
 )
+from standard_tool._tools._call import CallOptions as CallOptions
 from standard_tool._tools._context import FromContext as FromContext
 from standard_tool._tools._function import tool as tool
 from standard_tool._tools._hooks import ToolCall as ToolCall, current_call as current_call
@@ -35,13 +36,7 @@ from standard_tool._tools._toolset import (
     ToolDescription as ToolDescription,
     Tools as Tools,
     Toolset as Toolset,
-    adispatch as adispatch,
-    apending_call as apending_call,
     as_toolset as as_toolset,
     describe_tools as describe_tools,
-    dispatch as dispatch,
     max_bytes as max_bytes,
-    pending_call as pending_call,
-    refuse_if_loop_is_running as refuse_if_loop_is_running,
-    runs_in_turn as runs_in_turn,
 )

@@ -196,7 +196,7 @@ class Toolset:
         guarded: bool = False,
     ) -> ToolCall | None:
         """Return the call if it would wait for approval, or else None. No hook or handler runs."""
-        return pending_call(self, Request(name, arguments, context, id, guarded=guarded))
+        return Request(self, name, arguments, context, CallOptions(id, guarded=guarded)).pending()
 
     async def apending(
         self,
@@ -208,7 +208,8 @@ class Toolset:
         guarded: bool = False,
     ) -> ToolCall | None:
         """`pending` for async code, or for an approval rule or a validator that is async."""
-        return await apending_call(self, Request(name, arguments, context, id, guarded=guarded))
+        options = CallOptions(id, guarded=guarded)
+        return await Request(self, name, arguments, context, options).apending()
 
     def definitions(self) -> list[ToolDefinition]:
         """Describe each tool, for an adapter. The schemas are copies that it may change.
@@ -354,55 +355,41 @@ def max_bytes(toolset: Toolset, name: str) -> int:
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A call that a model or a person asked for. See `CallOptions` for the last five fields."""
+    """A call to a toolset, for the callers that need options which `Toolset.call` lacks."""
 
+    toolset: Toolset
     name: str
     arguments: Any
-    context: Any = None
-    id: str | None = None
-    approved: bool = False
-    undo_strict: bool = False
-    guarded: bool = False
-    reads_notes: bool = True
+    context: Any
+    options: CallOptions
 
-    def _in(self, toolset: Toolset) -> tuple[Found, Any, CallOptions]:
-        options = CallOptions(
-            self.id, self.approved is True, None, self.undo_strict, self.guarded, self.reads_notes
-        )
-        return find(toolset._tools, self.name, self.arguments, options), self.context, options
+    def run(self) -> ToolResult:
+        return call_blocking(self._find(), self.context, self.options)
 
+    async def arun(self) -> ToolResult:
+        return await run_call(self._find(), self.context, self.options, ON_LOOP)
 
-def dispatch(toolset: Toolset, request: Request) -> ToolResult:
-    """`Toolset.call`, with all of a request's options."""
-    return call_blocking(*request._in(toolset))
+    def pending(self) -> ToolCall | None:
+        asking = pending(self._find(), self.context, self.options, BLOCKING)
+        call: ToolCall | None = run_blocking(asking, self.name)
+        return call
 
+    async def apending(self) -> ToolCall | None:
+        return await pending(self._find(), self.context, self.options, ON_LOOP)
 
-async def adispatch(toolset: Toolset, request: Request) -> ToolResult:
-    return await run_call(*request._in(toolset), ON_LOOP)
+    def refuse_if_async_in_loop(self) -> None:
+        """Raise what `run` would for a call that is known to be async, and run nothing."""
+        refuse_if_async_in_loop(self._find(), self.options)
 
+    def is_sequential(self) -> bool:
+        """Whether the call is to a tool that must not overlap with the reply's other calls."""
+        tools = self.toolset._tools
+        names = own_names(tools)
+        name = self.name if self.name in names else meant_name(self.name, names)
+        return name is not None and tools[names[name]].sequential
 
-def refuse_if_loop_is_running(toolset: Toolset, request: Request) -> None:
-    """Raise what `dispatch` would for a call that is known to be async, and run nothing."""
-    found, _, options = request._in(toolset)
-    refuse_if_async_in_loop(found, options)
-
-
-def pending_call(toolset: Toolset, request: Request) -> ToolCall | None:
-    """Return the call if it would stop for approval. No hook and no handler runs."""
-    call: ToolCall | None = run_blocking(pending(*request._in(toolset), BLOCKING), request.name)
-    return call
-
-
-async def apending_call(toolset: Toolset, request: Request) -> ToolCall | None:
-    return await pending(*request._in(toolset), ON_LOOP)
-
-
-def runs_in_turn(toolset: Toolset, request: Request) -> bool:
-    """Whether the call is to a tool that must not overlap with the reply's other calls."""
-    entries = toolset._tools
-    names = own_names(entries)
-    name = request.name if request.name in names else meant_name(request.name, names)
-    return name is not None and entries[names[name]].sequential
+    def _find(self) -> Found:
+        return find(self.toolset._tools, self.name, self.arguments, self.options)
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from standard_tool._jsonschema import (
     transform,
     walk,
 )
-from standard_tool._tools import Toolset, aliases_for, describe_tools, digest as digest, meant_name
+from standard_tool._tools import Toolset, aliases_for, describe_tools, meant_name
 from standard_tool.errors import SchemaError
 from standard_tool.providers._subset import described, labelled
 

@@ -8,9 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from standard_tool import Media
-from standard_tool._media import unsent_note
-from standard_tool._tools import ToolResult
-from standard_tool.providers._aliases import digest
+from standard_tool._tools import ToolResult, digest
 from standard_tool.providers._replies import Call, Outcome
 
 MB = 1_000_000
@@ -95,7 +93,7 @@ class Attacher:
                     raise _Unsendable("an error goes as text only")
                 parts.append(self._part(item))
             except _Unsendable as reason:
-                lines.append(unsent_note(media, str(reason)))
+                lines.append(_unsent_note(media, str(reason)))
         return Outcome(call, result, "\n".join(filter(None, lines)), parts)
 
     def _part(self, item: Attachment) -> Any:
@@ -122,6 +120,14 @@ class Attacher:
                     return kind
                 raise _Unsendable("the application has not enabled that type for this model")
         raise _Unsendable("this API does not take that type in a tool's result")
+
+
+def _unsent_note(media: Media, reason: str) -> str:
+    """The sentence that a model reads in place of media that cannot be sent."""
+    name = f" {media.name!r}" if media.name else ""
+    return (
+        f"[The file{name} ({media.media_type}, {len(media.data):,} bytes) was not sent: {reason}.]"
+    )
 
 
 def _matches(media_type: str, patterns: Collection[str]) -> bool:

@@ -9,20 +9,16 @@ from typing import Any, NamedTuple, TypeVar, overload
 
 from standard_tool._schemas import Bridge, Loads
 from standard_tool._tools import (
+    CallOptions,
     Request,
     ToolCall,
     ToolResult,
     Tools,
-    adispatch,
-    apending_call,
     as_toolset,
-    dispatch,
-    pending_call,
+    digest,
     refusal,
-    refuse_if_loop_is_running,
-    runs_in_turn,
 )
-from standard_tool.providers._aliases import Aliases, UndoStrict, digest
+from standard_tool.providers._aliases import Aliases, UndoStrict
 from standard_tool.providers._answers import read_answer
 from standard_tool.providers._media import Attacher, MediaKind
 from standard_tool.providers._replies import Call, FinalText, Outcome, reported_error, stopped
@@ -84,8 +80,8 @@ class Provider:
         """
         turn = _Turn(self, tools, response, context, approved, media)
         for request in turn.runnable():  # Or a retry with `arun` would repeat the earlier calls.
-            refuse_if_loop_is_running(turn.toolset, request)
-        return turn.messages([turn.run(step) for step in turn.steps])
+            request.refuse_if_async_in_loop()
+        return turn.messages([step.run() for step in turn.steps])
 
     async def arun(
         self,
@@ -98,10 +94,10 @@ class Provider:
     ) -> list[Any]:
         """The async version of `run`. Calls run concurrently, unless a tool is `sequential`."""
         turn = _Turn(self, tools, response, context, approved, media)
-        if any(runs_in_turn(turn.toolset, step.request) for step in turn.steps):
-            return turn.messages([await turn.arun(step) for step in turn.steps])
+        if any(step.request.is_sequential() for step in turn.steps):
+            return turn.messages([await step.arun() for step in turn.steps])
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(turn.arun(step)) for step in turn.steps]
+            tasks = [group.create_task(step.arun()) for step in turn.steps]
         return turn.messages([task.result() for task in tasks])
 
     def pending(self, tools: Tools, response: object, *, context: object = None) -> list[ToolCall]:
@@ -121,7 +117,7 @@ class Provider:
             TypeError: `response` is not a whole response of this API.
         """
         turn = _Turn(self, tools, response, context)
-        found = (pending_call(turn.toolset, request) for request in turn.runnable())
+        found = (request.pending() for request in turn.runnable())
         return [call for call in found if call is not None]
 
     async def apending(
@@ -129,7 +125,7 @@ class Provider:
     ) -> list[ToolCall]:
         """The async version of `pending`, for a predicate or a validator that is async."""
         turn = _Turn(self, tools, response, context)
-        found = [await apending_call(turn.toolset, request) for request in turn.runnable()]
+        found = [await request.apending() for request in turn.runnable()]
         return [call for call in found if call is not None]
 
     @overload
@@ -168,6 +164,12 @@ class _Step(NamedTuple):
     request: Request
     approval_id: str
 
+    def run(self) -> ToolResult:
+        return _held_back(self.call) or self.request.run()
+
+    async def arun(self) -> ToolResult:
+        return _held_back(self.call) or await self.request.arun()
+
 
 class _Turn:
     """One response's calls, as requests to a toolset."""
@@ -193,19 +195,17 @@ class _Turn:
             is_approved = approval_id in approved_ids
             name, arguments = self.aliases.undo(call.name, call.arguments, provider.undo_strict)
             call_id = approval_id if is_approved else call.id
-            request = Request(name, arguments, context, call_id, is_approved, undo_strict=True)
+            options = CallOptions(call_id, is_approved, undo_strict=True)
+            request = Request(self.toolset, name, arguments, context, options)
             self.steps.append(_Step(call, request, approval_id))
 
     def runnable(self) -> list[Request]:
         """Return the requests that are not held back, each with the id that would approve it."""
-        steps = (step for step in self.steps if not step.call.held_back)
-        return [replace(step.request, id=step.approval_id) for step in steps]
-
-    def run(self, step: _Step) -> ToolResult:
-        return _held_back(step.call) or dispatch(self.toolset, step.request)
-
-    async def arun(self, step: _Step) -> ToolResult:
-        return _held_back(step.call) or await adispatch(self.toolset, step.request)
+        return [
+            replace(request, options=replace(request.options, id=approval_id))
+            for call, request, approval_id in self.steps
+            if not call.held_back
+        ]
 
     def messages(self, results: list[ToolResult]) -> list[Any]:
         if not results:

@@ -4,9 +4,8 @@ from collections.abc import Mapping, MutableMapping
 from typing import Any
 
 from standard_tool._attachments import COMMON_IMAGES, data_url, file_name, to_base64
-from standard_tool._tools import Tools
+from standard_tool._tools import Tools, digest
 from standard_tool.providers import _openai
-from standard_tool.providers._aliases import digest
 from standard_tool.providers._definitions import Strict, warn_if_too_many
 from standard_tool.providers._media import PDF, Attachment, MediaKind
 from standard_tool.providers._provider import Provider

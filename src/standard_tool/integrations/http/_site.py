@@ -15,10 +15,10 @@ from standard_tool._jsonschema import Schema
 from standard_tool._media import Media
 from standard_tool._schemas import Bridge
 from standard_tool._tools import (
+    CallOptions,
     Request as CallRequest,
     ToolResult,
     Toolset,
-    adispatch,
     data_to_serve,
     describe_tools,
     max_bytes,
@@ -121,8 +121,9 @@ class Site:
     async def call(
         self, name: str, arguments: str | bytes, context: Any, *, approved: bool = False
     ) -> Answer:
-        call = CallRequest(name, arguments, context, approved=approved, reads_notes=False)
-        return Answer.of(await adispatch(self._toolset, call), name)
+        options = CallOptions(approved=approved, reads_notes=False)
+        result = await CallRequest(self._toolset, name, arguments, context, options).arun()
+        return Answer.of(result, name)
 
 
 def mount_path(request: Request) -> str:
