@@ -19,7 +19,7 @@ class SchemaError(TypeError, ValueError):
 class ToolError(Exception):
     """Raised by a handler or a hook whose message is meant for the model.
 
-    A Toolset gives the message as the text of an error result. It masks every other exception.
+    A Toolset returns the message as the text of an error result. It masks every other exception.
     """
 
 

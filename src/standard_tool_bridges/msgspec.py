@@ -54,7 +54,7 @@ class MsgspecSchema(TypeBridge[_T]):
         native: The Struct or annotation.
         dec_hook: msgspec's hook, which then builds every type that msgspec does not know.
         enc_hook: msgspec's hook, which then dumps every such type.
-        schema_hook: Gives the JSON Schema of such a type. Without it, the type takes any JSON.
+        schema_hook: Returns the JSON Schema of such a type. Without it, the type takes any JSON.
         unknown: As for `as_schema`.
         precheck: As for `as_schema`.
 

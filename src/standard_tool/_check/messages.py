@@ -20,7 +20,7 @@ RESERVED = "this key is not allowed"
 MISMATCH = "does not match the schema"
 
 _MAX_LIST = 400
-_MAX_COMPARED = 5000  # Among more members, finding the nearest would make a refusal slow.
+_MAX_COMPARED = 5000  # Among more members, finding the nearest would make the error slow.
 _TYPES = {
     "string": "a string",
     "integer": "an integer",

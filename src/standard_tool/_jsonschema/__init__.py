@@ -2,7 +2,6 @@
 
 from standard_tool._jsonschema._canonical import (
     canonical as canonical,
-    plain as plain,
     with_unknown as with_unknown,
 )
 from standard_tool._jsonschema._dialects import (

@@ -38,7 +38,7 @@ _MAX_SUBSCHEMAS = 100_000
 # Compiling takes time in the square of this.
 _MAX_TARGETS = 10_000
 _MAX_CHAIN = 200
-# The engine remembers what a reference gave, except while it goes round a loop.
+# The engine remembers a reference's result, except while it goes round a loop.
 _MAX_LOOP_STEPS = 100_000
 # Each of these can double the engine's work.
 _MAX_NESTED_UNEVALUATED = 10

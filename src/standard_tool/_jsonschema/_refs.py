@@ -109,7 +109,7 @@ def inline(schema: Schema) -> Schema:
         nonlocal room
         room -= 1 + len(node.get("enum", ())) // 20
         if room < 0:
-            raise SchemaError(f"inlining the references gives over {_MAX_INLINED:,} subschemas")
+            raise SchemaError(f"inlining the references makes over {_MAX_INLINED:,} subschemas")
         if "$dynamicRef" in node:
             raise SchemaError("$dynamicRef cannot be inlined; use $ref")
         node = {k: v for k, v in node.items() if k not in ("$defs", "definitions")}

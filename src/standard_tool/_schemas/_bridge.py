@@ -162,7 +162,7 @@ class Bridge(ABC, Generic[_T]):
 
     vendor: ClassVar[str]
     verbatim: ClassVar[bool] = False
-    """Whether `describe` is the user's own JSON Schema, to be neither normalised nor closed."""
+    """Whether `describe` is the user's own JSON Schema, to be neither normalized nor closed."""
 
     reads_annotations: ClassVar[bool] = False
     """Whether `native` may be a whole annotation, such as `list[S]` or `Annotated[int, marker]`."""

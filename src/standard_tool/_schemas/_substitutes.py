@@ -30,8 +30,8 @@ def as_mapping(value: Any, names: Iterable[str]) -> Any:
         names: The Python names of the declared fields.
 
     Returns:
-        A library's object as that library dumps it, those attributes of any other object, such
-        as an ORM's row, or else `value` itself.
+        For a library's object, what that library dumps. For another object with attributes,
+        such as an ORM's row, a dict of those in `names`. Otherwise `value` itself.
     """
     cls: Any = type(value)
     if isinstance(value, Mapping):
@@ -77,7 +77,7 @@ def as_list(value: Any) -> Any:
 
 
 def dump_as_instance(dump: Convert, cls: Any, fields: Iterable[Field], value: Any) -> Any:
-    """Give a mapping or a row to the user's code that dumps only instances. No validator runs.
+    """Pass a mapping or a row to the user's code that dumps only instances. No validator runs.
 
     Args:
         dump: That code.

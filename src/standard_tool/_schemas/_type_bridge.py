@@ -16,7 +16,7 @@ _T = TypeVar("_T")
 class TypeBridge(Bridge[_T]):
     """A bridge whose `native` is any annotation, such as `list[Order] | None`.
 
-    A subclass gives `vendor`, `claims` and `read`. The reader supplies `describe`, `build` and
+    A subclass defines `vendor`, `claims` and `read`. The reader supplies `describe`, `build` and
     `serialize` from the forms that `read` returns.
     """
 

@@ -80,7 +80,7 @@ def text_type(cls: Any) -> TextType | None:
 
 def _bounded_list(lazy: Any) -> list[Any]:
     if len(items := list(islice(lazy, _MAX_LAZY_ITEMS + 1))) > _MAX_LAZY_ITEMS:
-        issue = Issue(f"a {type(lazy).__name__} gave more than {_MAX_LAZY_ITEMS:,} items")
+        issue = Issue(f"a {type(lazy).__name__} has more than {_MAX_LAZY_ITEMS:,} items")
         raise StandardToolValidationError("output", [issue])
     return items
 

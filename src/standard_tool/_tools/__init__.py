@@ -25,7 +25,7 @@ from standard_tool._tools._result import (
     data_to_serve as data_to_serve,
     for_model as for_model,
     native_of as native_of,
-    refusal as refusal,
+    not_run as not_run,
     truncated as truncated,
 )
 from standard_tool._tools._threads import TimedOut as TimedOut

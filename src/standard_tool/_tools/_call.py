@@ -23,7 +23,7 @@ from standard_tool._tools._progress import OnProgress, Progress
 from standard_tool._tools._result import (
     ToolResult,
     error_as_data,
-    refusal,
+    not_run,
     truncated,
     warning_in,
     with_dropped_keys,
@@ -65,7 +65,7 @@ def find(tools: Mapping[str, Runnable], name: Any, arguments: Any, options: Call
         names = own_names(tools)
         meant = name if isinstance(name, str) and name in names else meant_name(name, names)
         if meant is None or not (meant == name or tools[names[meant]]._guards.repair):
-            return refusal("unknown_tool", unknown_tool(name, list(tools)))
+            return not_run("unknown_tool", unknown_tool(name, list(tools)))
         tool, repairs = tools[names[meant]], () if meant == name else (_RENAMED,)
     if tool._handler.forwards_to is None:
         return tool, arguments, repairs
@@ -207,7 +207,7 @@ async def _run_guarded(run: Run, options: CallOptions) -> ToolResult:
         if may_wait and not options.approved and await asks_approval(run, context):
             reason = "it needs a person's approval, which was not given"
             text = f"tool {run.tool.name!r} was not run: {reason}"
-            run.outcome = refusal("needs_approval", text, run.repairs)
+            run.outcome = not_run("needs_approval", text, run.repairs)
             return
         if run.call is None or run.call.tool is not run.tool._as_given:
             run.call = ToolCall(run)

@@ -225,9 +225,9 @@ class _Block:
         if not _is_manager(manager):
             # A guard that lacks its decorator, or returns False, must not let the call through.
             raise TypeError(
-                f"the hook {self._hook!r} gave a {type(manager).__name__}, not a context manager "
-                "or None; decorate a generator with @contextmanager, and refuse a call by raising "
-                "ToolError"
+                f"the hook {self._hook!r} returned a {type(manager).__name__}, not a context "
+                "manager or None; decorate a generator with @contextmanager, and refuse a call by "
+                "raising ToolError"
             )
         prefers_async = self._run.runner.is_async or self._run.tool._is_async
         if hasattr(manager, "__aenter__") and (prefers_async or not hasattr(manager, "__enter__")):

@@ -127,7 +127,7 @@ class ToolResult:
         return f"ToolResult(is_error={self.is_error}, text={self.text!r})"
 
 
-def refusal(kind: Kind, text: str, repairs: tuple[Issue, ...] = ()) -> ToolResult:
+def not_run(kind: Kind, text: str, repairs: tuple[Issue, ...] = ()) -> ToolResult:
     """The result of a call that was not run."""
     return ToolResult()._replace(kind=kind, _text=text, repairs=repairs)
 

@@ -141,7 +141,7 @@ def stdout_to_stderr() -> Iterator[None]:
 def summarize(error: BaseException) -> str:
     """An exception in one line, with the last place in the user's code that it passed.
 
-    Python's development mode gives the whole traceback instead.
+    Python's development mode prints the whole traceback instead.
     """
     if sys.flags.dev_mode:
         return "".join(traceback.format_exception(error)).rstrip()

@@ -16,7 +16,7 @@ _OWN_RULE = (
     "the model's own validators refuse more than its schema says; "
     "state such a rule in a description"
 )
-_NO_INPUT = "no input was found that is surely valid, so only refusals were compared"
+_NO_INPUT = "no input was found that is surely valid, so only errors were compared"
 
 _ADVICE = {
     "attrs": 'annotate the hook, or give the field metadata={"json_schema": {...}}',

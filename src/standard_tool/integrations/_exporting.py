@@ -170,13 +170,13 @@ def _wait(awaitable: Awaitable[Any]) -> Any:
     """Await on the lasting loop that `call` has for async tools, so that shared clients work."""
     outcome: Future[Any] = Future()
 
-    async def settle() -> None:
+    async def finish() -> None:
         try:
             outcome.set_result(await awaitable)
         except Exception as error:
             outcome.set_exception(error)
 
-    Toolset([standard_tool(name="context", description="", execute=settle)]).call("context")
+    Toolset([standard_tool(name="context", description="", execute=finish)]).call("context")
     return outcome.result(0)
 
 

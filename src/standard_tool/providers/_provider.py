@@ -16,7 +16,7 @@ from standard_tool._tools import (
     Tools,
     as_toolset,
     digest,
-    refusal,
+    not_run,
 )
 from standard_tool.providers._aliases import Aliases, UndoStrict
 from standard_tool.providers._answers import read_answer
@@ -219,7 +219,7 @@ class _Turn:
     def _with_aliases(self, step: _Step, result: ToolResult) -> ToolResult:
         """Suggest tools by their aliases, except to `call_tool`, which takes the real names."""
         if result.kind == "unknown_tool" and step.request.name not in self.toolset:
-            return refusal(result.kind, self.aliases.in_text(result.text, self.provider.names))
+            return not_run(result.kind, self.aliases.in_text(result.text, self.provider.names))
         return result
 
 
@@ -233,7 +233,7 @@ def _calls(provider: Provider, response: object) -> list[Call]:
 
 
 def _held_back(call: Call) -> ToolResult | None:
-    return refusal("invalid_json", call.held_back) if call.held_back else None
+    return not_run("invalid_json", call.held_back) if call.held_back else None
 
 
 def _as_ids(approved: Collection[str | None]) -> list[str | None]:

@@ -121,7 +121,7 @@ class Dialect:
 
 
 class Inexpressible(Exception):
-    """A dialect cannot express the schema. The message gives the place, the cause and a fix."""
+    """A dialect cannot express the schema. The message states the place, the cause and a fix."""
 
     def __init__(self, cause: str, path: _Path = ()) -> None:
         super().__init__(f"{'.'.join(path) or 'the input'} {cause}")

@@ -40,14 +40,14 @@ _BOUNDS = {
     "minLength": "min_length",
     "maxLength": "max_length",
 }
-# Gemini drops a call that does not parse, or that fits no declaration, and gives only the reason.
+# Gemini drops a call that does not parse, or that fits no declaration, and sends only the reason.
 _INVALID_CALL = ("MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL")
 _SERVER_TOOL_PARTS = ("executable_code", "code_execution_result", "tool_call", "tool_response")
 _SUBSET_KEYS = r"[A-Za-z_][A-Za-z0-9_]{0,63}"
 
 
 def definitions(tools: Tools, *, openapi_subset: bool = False) -> list[Any]:
-    """Write tools as the config's `tools`. More than the 512 that Gemini takes give a warning.
+    """Write tools as the config's `tools`. More than the 512 that Gemini takes cause a warning.
 
     Args:
         tools: A toolset, a list of tools, or one tool.

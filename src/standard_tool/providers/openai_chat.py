@@ -41,7 +41,7 @@ _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
 
 def definitions(tools: Tools, *, strict: Strict = False) -> list[Any]:
-    """Write tools as the request's `tools`. More than the 128 that OpenAI takes give a warning.
+    """Write tools as the request's `tools`. More than the 128 that OpenAI takes cause a warning.
 
     Args:
         tools: A toolset, a list of tools, or one tool.

@@ -22,7 +22,7 @@ from standard_tool_bridges.attrs import _internals
 
 Convert = Callable[[Any], Any]
 _Path = tuple[str | int, ...]
-_KeyOf = Callable[[type, str], str]  # Gives the wire name of a class's field.
+_KeyOf = Callable[[type, str], str]  # Returns the wire name of a class's field.
 _REJECTIONS = (ValueError, TypeError, decimal.InvalidOperation)
 _MISSING_KEY = "required key is missing"
 # Finding a hook's missing key takes a run for each object tried, so both are bounded.

@@ -420,7 +420,7 @@ def _is_row(value: Any) -> bool:
     return value is None or hasattr(value, "__mapper__")
 
 
-# By class, or by the name that `addon_of` gives.
+# By class, or by the name that `addon_of` returns.
 _FACTORIES: dict[type | str, Callable[[Any], Converter]] = {
     fields.String: _string,
     fields.Boolean: _of(),

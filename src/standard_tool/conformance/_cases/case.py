@@ -119,7 +119,7 @@ def refuses(
     is_json: bool = True,
     **options: Any,
 ) -> Case:
-    """`sent` at `place` gives exactly these issues. The schema is asked only if it `is_json`."""
+    """`sent` at `place` has exactly these issues. The schema is asked only if it `is_json`."""
 
     def run(subject: Subject) -> None:
         subject = subject.with_options(**options) if options else subject

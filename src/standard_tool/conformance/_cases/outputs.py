@@ -41,13 +41,13 @@ def cases() -> Iterator[Case]:
     ]
     for place, sent, dumped in round_trips:
         yield Case("output", place, "a built value", partial(_round_trip, place, sent, dumped))
-    normalised: list[tuple[str, Any, Any]] = [
+    normalized: list[tuple[str, Any, Any]] = [
         ("Event.ends", "2026-03-01T09:30:00.5+00:00", "2026-03-01T09:30:00.500000Z"),
         ("Event.price", 5, "5"),
         ("Extras.wait", "PT90M", "PT1H30M"),
         ("Extras.tags", list("lkjihgfedcba"), list("abcdefghijkl")),
     ]
-    for place, sent, dumped in normalised:
+    for place, sent, dumped in normalized:
         yield Case("output", place, "has one spelling", partial(_round_trip, place, sent, dumped))
 
     python_values: list[tuple[str, Any, Any]] = [

@@ -89,8 +89,8 @@ class _Exported(FunctionTool):
         call = await self._source.acall(run, arguments)
         if run is None:
             return self._output(arguments, await call.arun())
-        if (waiting := await call.apending()) and (refusal := await _ask(run, waiting)):
-            return ToolOutput(self.metadata.get_name(), refusal, None, arguments, refusal, True)
+        if (waiting := await call.apending()) and (reason := await _ask(run, waiting)):
+            return ToolOutput(self.metadata.get_name(), reason, None, arguments, reason, True)
         result = await call.arun(
             waiting is not None, lambda report: run.write_event_to_stream(ProgressEvent(**report))
         )

@@ -54,7 +54,7 @@ def tools_from(
 
     Returns:
         The tools, in the order of the document or of `operations`. An operation that cannot be a
-        tool is left out, with a `UserWarning` that gives its name and the reason.
+        tool is left out, with a `UserWarning` that states its name and the reason.
 
     Raises:
         SchemaError: The document is of another version, or an operation that was asked for by

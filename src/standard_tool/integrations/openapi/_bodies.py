@@ -163,7 +163,7 @@ def with_form_parameters(
 
 
 def _described(schemas: Schemas, kind: str, content_type: str, media: dict[str, Any]) -> Body:
-    """A body that the model gives as its schema describes it."""
+    """A body that the model sends as its schema describes it."""
     is_patch = media_type(content_type) == "application/merge-patch+json"
     schema = schemas.convert(
         _schema_of(kind, media), "body", files=kind == "multipart", patch=is_patch

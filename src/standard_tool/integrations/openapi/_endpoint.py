@@ -232,7 +232,7 @@ def _check_route(method: str, route: Route) -> None:
 
 
 def _take_query_of_key(key: str, declared: Declared) -> dict[str, str]:
-    """Give, by name, the fixed parts of the query in a key of `paths`, as in `/search?v=2&q={q}`.
+    """Return, by name, the fixed parts of the query in a key of `paths`, as in `/search?v=2&q={q}`.
 
     A part with a variable is added to `declared` as an ordinary query parameter.
     """

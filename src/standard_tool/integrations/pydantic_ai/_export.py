@@ -36,7 +36,7 @@ def export(
 ) -> list[Tool[Any]]:
     """Return tools as pydantic-ai's own, whose every call goes through the Toolset.
 
-    A call that needs approval raises `ApprovalRequired`, so the run gives `DeferredToolRequests`.
+    A call that needs approval raises `ApprovalRequired`, and is among `DeferredToolRequests`.
 
     Args:
         tools: A Toolset, a list of tools or one tool.
@@ -133,7 +133,7 @@ class _AcceptAnything:
     def validate_json(self, text: str, **_: Any) -> Any:
         try:
             data = from_json(text)
-        except (TypeError, ValueError):  # A lone surrogate gives the TypeError.
+        except (TypeError, ValueError):  # A lone surrogate raises the TypeError.
             data = None
         return data if isinstance(data, dict) else {"arguments": _Unparsed(text)}
 

@@ -60,7 +60,7 @@ class Form:
         while isinstance(self.focused, Group | Pair) and self.focused.parts:
             self.focused = self.focused.parts[0]
         self.may_have_more_errors = False
-        """Whether the check stopped at the most issues that it gives."""
+        """Whether the check stopped at the most issues that it reports."""
         self._secrets = builder.secrets
         # The page carries its messages, since finding them again could run the tool.
         for control in self.root.in_use() if self.is_edit else ():
