@@ -36,6 +36,7 @@ MODULES = {
     "standard_tool.integrations.openai_agents": FRAMEWORK,
     "standard_tool.integrations.openapi": "tools_from",
     "standard_tool.integrations.opentelemetry": "tracing",
+    "standard_tool.integrations.pydantic": "as_pydantic",
     "standard_tool.integrations.pydantic_ai": FRAMEWORK,
     "standard_tool.integrations.strands": "export",
     "standard_tool.providers.anthropic": PROVIDER,
