@@ -102,6 +102,14 @@ def test_a_foreign_tool_keeps_its_hooks():
     assert seen[0] is Toolset([foreign])["run"] is foreign
 
 
+def test_a_wrapper_of_execute_keeps_the_guards_whatever_its_schemas():
+    taken = Toolset([wipe], hooks=[guard])["wipe"]
+    wrapper = SimpleNamespace(name="wipe", execute=taken.execute, input_schema=taken.input_schema)
+    for tools in Toolset([wrapper]), pickle.loads(pickle.dumps(Toolset([wrapper]))):
+        kinds = [tools.call("wipe", {"rows": rows}, []).kind for rows in (1, 7, 10)]
+        assert kinds == ["ok", "tool_error", "needs_approval"]
+
+
 def test_a_hook_that_is_added_again_runs_once():
     log = []
     Toolset([*Toolset([wipe], hooks=[guard])], hooks=[guard]).call("wipe", {"rows": 1}, log)

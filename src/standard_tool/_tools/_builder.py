@@ -133,8 +133,12 @@ def standard_tool(
     )
 
 
-def adopt(tool: Any) -> Tool[Any, Any]:
-    """Return any Standard Tool as a `Tool`, which runs its schemas and passes it JSON data."""
+def adopt(tool: Any, has_our_schemas: bool = False) -> Tool[Any, Any]:
+    """Return any Standard Tool as a `Tool`, which runs its schemas and passes it JSON data.
+
+    One that borrows a `Tool`'s `execute` keeps its guards. `has_our_schemas` says that it borrowed
+    the schemas too, which cannot be seen once they have been pickled.
+    """
     if isinstance(tool, Tool):
         return tool
     if not hasattr(tool, "name") or not callable(getattr(tool, "execute", None)):
@@ -154,17 +158,16 @@ def adopt(tool: Any) -> Tool[Any, Any]:
         sequential=getattr(tool, "sequential", False) is True,
         execute=tool.execute,
     )
-    ours = getattr(tool.execute, "__self__", None)
-    if isinstance(ours, Tool) and (ours.input_schema, ours.output_schema) == (
-        adopted.input_schema,
-        adopted.output_schema,
-    ):
-        # Running the schemas around an `execute` of ours would run the user's validators twice.
-        labels = {k: v for k, v in adopted._options().items() if k not in ("timeout", "threaded")}
-        labels["needs_approval"] = adopted.needs_approval or ours.needs_approval
-        return ours._replace(_recipe=(adopt, (tool,)), _given=tool, **labels)
     handler = replace(adopted._handler, takes_json=True, validates=True)
-    return adopted._replace(_handler=handler, _given=tool)
+    if not isinstance(ours := getattr(tool.execute, "__self__", None), Tool):
+        return adopted._replace(_handler=handler, _given=tool)
+    schemas = adopted.input_schema, adopted.output_schema
+    has_our_schemas = has_our_schemas or schemas == (ours.input_schema, ours.output_schema)
+    kept = {k: v for k, v in adopted._options().items() if k not in ("timeout", "threaded")}
+    kept["needs_approval"] = adopted.needs_approval or ours.needs_approval
+    kept.update(_guards=ours._guards, _given=tool, _recipe=(adopt, (tool, has_our_schemas)))
+    # Running the schemas around an `execute` of ours would run the user's validators twice.
+    return ours._replace(**kept) if has_our_schemas else adopted._replace(_handler=handler, **kept)
 
 
 def imported(tool: Tool[Any, Any]) -> Tool[Any, Any]:
