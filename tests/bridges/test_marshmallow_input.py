@@ -238,7 +238,7 @@ def test_a_wire_form_that_has_no_keyword_is_put_in_words():
 
     found = as_schema(Event).to_json_schema()["properties"]
     assert found["day"]["description"] == "When. In the format %d/%m/%Y, as in 21/03/2026."
-    assert found["lasts"]["description"] == "A duration in minutes."
+    assert found["lasts"]["description"].startswith("A duration in minutes")
 
 
 def test_unknown_keys_follow_the_author_and_then_the_caller():

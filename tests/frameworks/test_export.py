@@ -17,6 +17,7 @@ import msgspec
 import pydantic
 import pytest
 from cattrs.gen import make_dict_structure_fn, make_dict_unstructure_fn, override
+from jsonschema import Draft202012Validator
 
 from standard_tool import (
     FromContext,
@@ -449,3 +450,17 @@ def test_recursion_and_values_of_any_type_survive(loop):
     seen = loop.run(loop.export(grow), [("grow", {"tree": tree, "value": 5})])
     assert json.loads(seen.answers[0]) == [{"value": 5, "children": [tree]}]
     assert "number" in seen.schemas["grow"]["properties"]["value"].get("type", ["number"])
+
+
+def test_an_enum_that_is_written_once_reaches_the_model(loop):
+    country = {"type": "string", "enum": [f"country-{n}" for n in range(120)]}
+    sent = {"origin": "country-1", "destination": "country-2"}
+    schema = {"type": "object", "properties": dict.fromkeys(sent, country)}
+    echo = standard_tool(name="echo", description="Echo.", input_schema=schema, execute=lambda x: x)
+
+    seen = loop.run(loop.export(echo), [("echo", sent)])
+
+    assert json.loads(seen.answers[0]) == sent
+    shown = Draft202012Validator(seen.schemas["echo"])
+    assert shown.is_valid(sent)
+    assert not shown.is_valid(sent | {"origin": "Atlantis"})

@@ -67,6 +67,8 @@ def arguments(root):
         for line in lines:
             moved |= json.loads(line.removeprefix(_MOVED)) if line.startswith(_MOVED) else {}
         node = {key: value for key, value in node.items() if key != "description"} | moved
+        if node["type"] == "number" and "A duration in seconds, to the microsecond." in lines:
+            return _leaf(json.dumps(node)).map(lambda seconds: round(seconds, 6))
         if node["type"] == "object":
             keys = {key: build(value, fuel) for key, value in node["properties"].items()}
             required = {key: keys.pop(key) for key in node["required"]}

@@ -360,10 +360,11 @@ def _timedelta(field: Any, mode: str) -> JsonSchema:
     # marshmallow 3 counts whole units unless it is told otherwise.
     whole = getattr(field, "serialization_type", int if VERSION_3 else float) is int
     longest = timedelta(days=timedelta.max.days) // timedelta(**{field.precision: 1})
+    finest = "" if whole or mode == "output" else ", to the microsecond"
     return {
         "type": "integer" if whole else "number",
         **({"minimum": -longest, "maximum": longest, "x-exact": True} if mode == "input" else {}),
-        "description": f"A duration in {field.precision}.",
+        "description": f"A duration in {field.precision}{finest}.",
     }
 
 
