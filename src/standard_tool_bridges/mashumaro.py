@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
@@ -24,7 +24,7 @@ from typing import (
     get_type_hints,
 )
 
-from standard_tool import Bridge, Failure, Issue, SchemaError, Success
+from standard_tool import Bridge, Failure, Issue, SchemaError, StandardToolValidationError, Success
 from standard_tool.bridging import (
     Field,
     Form,
@@ -163,6 +163,7 @@ class _Describer:
         # How to load what mashumaro would alter: it takes a float's binary value for a Decimal,
         # and the first member of a union that does not fail.
         self.strategies: dict[Any, Any] = {}
+        self._plain_classes: list[type] = []  # mashumaro dumps their subclasses as them.
 
     @cached_property
     def dialect(self) -> Any:
@@ -325,7 +326,8 @@ class _Describer:
                 return record
             # What `__post_serialize__` makes of the keys cannot be known.
             schema = {} if _has_hook(cls, "__post_serialize__") else record.schema
-            return Form(schema, _dumper(tp, record), cls)
+            self._plain_classes += [] if issubclass(cls, DataClassDictMixin) else [cls]
+            return Form(schema, _dumper(tp, record, self._plain_classes), cls)
 
         return reader.define(tp, read, tag)
 
@@ -437,7 +439,7 @@ def _encoder(tp: Any) -> _Convert:
     return BasicEncoder(tp).encode
 
 
-def _dumper(tp: Any, record: Form | None) -> _Convert:
+def _dumper(tp: Any, record: Form | None, plain_classes: Sequence[type] = ()) -> _Convert:
     """Dump an instance with mashumaro, and a mapping with `record`, the form of the fields."""
     cls = get_origin(tp) or tp
     encoder = cache(lambda: _encoder(tp) if tp is cls else BasicEncoder(tp).encode)
@@ -457,6 +459,12 @@ def _dumper(tp: Any, record: Form | None) -> _Convert:
                 value = {names.get(key, key): item for key, item in value.items()}
             return dump_as_instance(encoder(), cls, fields, value)
         kind: Any = type(value)
+        may_hold = plain_classes and any(map(type.__subclasses__, plain_classes))
+        if may_hold and _holds_hiding(value, tuple(plain_classes), is_root=True):
+            if not _has_dump_hook(kind):
+                return by_field(value)
+            issue = Issue("mashumaro would send what a subclass hides; declare that subclass")
+            raise StandardToolValidationError("output", [issue])
         try:  # A subclass may omit more.
             return encoder()(value) if kind is cls or not record else _encoder(kind)(value)
         except (AttributeError, TypeError, ValueError):
@@ -465,6 +473,27 @@ def _dumper(tp: Any, record: Form | None) -> _Convert:
             return by_field(value)  # A corrupt instance, which the output check will explain.
 
     return dump
+
+
+def _holds_hiding(value: Any, plain_classes: tuple[type, ...], *, is_root: bool = False) -> bool:
+    """Whether a value is, or holds, an instance of a subclass that hides more than its base."""
+    cls: Any = type(value)
+    is_subclass = isinstance(value, plain_classes) and cls not in plain_classes
+    if is_subclass and _has_markers(cls) and not (is_root and claimant(cls) is MashumaroSchema):
+        return True
+    if dataclasses.is_dataclass(cls):
+        value = [getattr(value, field.name, None) for field in dataclasses.fields(cls)]
+    if isinstance(value, str | bytes | bytearray) or not isinstance(value, Collection):
+        return False
+    parts = value.values() if isinstance(value, Mapping) else value
+    return any(_holds_hiding(part, plain_classes) for part in parts)
+
+
+@lru_cache(maxsize=256)
+def _has_markers(cls: type) -> bool:
+    return claimant(cls) is not None or any(
+        field.options.shapes_field or field.library_markers for field in fields_of(cls) or ()
+    )
 
 
 def _has_dump_hook(cls: Any) -> bool:

@@ -604,3 +604,14 @@ def test_options_that_need_a_call_are_refused_without_one():
         DRFSchema(AuthorSerializer, context={"request": None})
     with pytest.raises(SchemaError, match="could run before the hooks"):
         DRFSchema(AuthorSerializer, instance=by_id, precheck=False)
+
+
+def test_the_data_of_many_rows_is_not_serialized_again_in_a_list():
+    class Price(s.Serializer):
+        euros = s.SerializerMethodField()
+
+        def get_euros(self, row) -> float:
+            return row.cents / 100
+
+    data = Price([SimpleNamespace(cents=150)], many=True).data
+    assert as_schema(list[Annotated[dict, Price]]).dump(data) == [{"euros": 1.5}]

@@ -5,6 +5,7 @@ import json
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import date
 from types import SimpleNamespace
 from typing import Annotated, Any, NamedTuple
 
@@ -425,3 +426,91 @@ def test_a_row_gives_the_declared_fields(cls):
     engine.dispose()
     assert refused(cls, SimpleNamespace(number="1"))[0].path == ("name",)
     refused(cls, object())
+
+
+@pytest.mark.parametrize("library", ["mashumaro", "cattrs"])
+def test_a_late_subclass_of_a_held_dataclass_hides(library):
+    base = dataclasses.make_dataclass("Base", [("name", str), ("number", str, "")])
+    bases = (mashumaro.DataClassDictMixin,) * (library == "mashumaro")
+    outer = dataclasses.make_dataclass("Outer", [("held", list[base])], bases=bases)
+    schema = as_schema(outer) if bases else AttrsSchema(outer, cattrs.Converter())
+    assert schema.dump(outer([base(**CARD)])) == {"held": [CARD]}
+
+    @dataclass
+    class Late(base):
+        number: Annotated[str, p.Field(exclude=True)] = ""
+
+    assert schema.dump(outer([Late(**CARD), base(**CARD)])) == {"held": [HIDDEN, CARD]}
+
+
+@pytest.mark.parametrize("converter", [None, cattrs.Converter()])
+def test_a_held_subclass_masks(converter):
+    base = dataclasses.make_dataclass("Base", [("name", str), ("number", str)])
+    number = ("number", Annotated[str, p.PlainSerializer(mask)])
+    masking = dataclasses.make_dataclass("Masking", [number], bases=(base,))
+    bases = () if converter else (mashumaro.DataClassDictMixin,)
+    outer = dataclasses.make_dataclass("Outer", [("held", base)], bases=bases)
+    schema = AttrsSchema(outer, converter) if converter else as_schema(outer)
+    assert schema.dump(outer(masking(**CARD))) == {"held": MASKED}
+
+
+def test_mashumaros_hook_is_not_given_what_a_held_subclass_hides():
+    @dataclass
+    class Outer(mashumaro.DataClassDictMixin):
+        held: Plain
+
+        def __post_serialize__(self, data):
+            return data
+
+    assert as_schema(Outer).dump(Outer(Plain(**CARD))) == {"held": CARD}
+    refused(Outer, Outer(Marked(**CARD)))
+
+
+def test_an_override_in_the_style_of_pydantic_1_hides():
+    class ByDict(Model):
+        def dict(self, **options):
+            return self.model_dump(exclude={"number"}, **options)
+
+    class ByJson(Model):
+        def json(self, **options):
+            return self.model_dump_json(exclude={"number"}, **options)
+
+    for cls in (ByDict, ByJson):
+        assert as_schema(cls).dump(CARD) == as_schema(Model).dump(cls(**CARD)) == HIDDEN
+
+
+def test_a_hook_that_renames_a_hidden_field_is_refused():
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(InMetadata, lambda v: {"name": v.name, "no": v.number})
+    for declared in (Any, InMetadata):
+        refused(AttrsSchema(declared, converter), InMetadata(**CARD))
+
+
+def test_a_write_only_value_with_no_key_to_drop_is_refused():
+    class Pair(msgspec.Struct, array_like=True):
+        name: str
+        number: Annotated[str, msgspec.Meta(extra_json_schema={"writeOnly": True})]
+
+    refused(Pair, Pair(**CARD))
+    refused(Any, Pair(**CARD))
+    refused({"type": "array", "items": NUMBER["number"]}, [SECRET])
+    refused({"type": "object", "additionalProperties": NUMBER["number"]}, CARD)
+
+
+@pytest.mark.parametrize("secret", [p.SecretStr, p.Secret[str], p.SecretStr | None])
+def test_plain_text_in_the_place_of_a_secret_is_masked(secret):
+    cls = p.create_model("Card", name=(str, ...), number=(secret, ...))
+    for value in (CARD, Row(**CARD)):
+        assert as_schema(cls).dump(value) == {"name": "Ada", "number": "**********"}
+
+
+@pytest.mark.parametrize("mode", ["json", "python"])
+def test_a_models_own_dump_is_taken_if_its_serializers_would_not_change_it(mode):
+    class Payment(p.BaseModel):
+        day: Annotated[date, p.PlainSerializer(date.isoformat, return_type=str)]
+        number: Annotated[str, p.PlainSerializer(mask)]
+
+    payment = Payment(day=date(2026, 1, 2), number=SECRET)
+    dumped = payment.model_dump(mode=mode)
+    assert as_schema(list[Payment]).dump([dumped]) == [payment.model_dump(mode="json")]
+    refused(Payment, dumped | {"number": SECRET})

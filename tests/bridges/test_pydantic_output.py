@@ -267,7 +267,7 @@ def test_a_mapping_that_omits_a_default_is_not_coerced_in_a_union():
 
 
 def test_a_secret_does_not_leave_as_plain_text():
-    assert [issue.path for issue in refusal(model(p.SecretStr), {"f": "hunter2"})] == [("f",)]
+    assert as_schema(model(p.SecretStr)).dump({"f": "hunter2"}) == {"f": "**********"}
 
 
 def test_bytes_that_are_not_text_are_an_issue():

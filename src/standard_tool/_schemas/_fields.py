@@ -179,8 +179,16 @@ class Field:
         Raises:
             SchemaError: Its annotation cannot be evaluated.
         """
-        annotation = _scope_of(self._owner, self.name).resolve(self.annotation, lenient=True)
-        return field_options(annotation, self.default, self.metadata)[1]
+        return field_options(self._resolved, self.default, self.metadata)[1]
+
+    @cached_property
+    def library_markers(self) -> list[Any]:
+        """The markers on its type that some library claims. One may be a serializer that masks."""
+        return [marker for marker in outer_markers(self._resolved) if claimant(marker)]
+
+    @cached_property
+    def _resolved(self) -> Any:
+        return _scope_of(self._owner, self.name).resolve(self.annotation, lenient=True)
 
 
 def fields_of(annotation: Any) -> list[Field] | None:

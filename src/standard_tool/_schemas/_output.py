@@ -42,7 +42,10 @@ def write_untyped(value: Any) -> bytes:
 
 
 def without_write_only(schema: Schema) -> Schema:
-    """Take the `writeOnly` properties out of an output schema, and have the check drop them."""
+    """Take the `writeOnly` properties out of an output schema, and have the check drop them.
+
+    Any other `writeOnly` value, such as an item, cannot be left out, so it is refused.
+    """
     if "writeOnly" not in (keywords := keywords_in(schema)):
         return schema
     root = Place(deepcopy(schema if keywords.isdisjoint(IDENTIFIERS) else localize(schema)))
@@ -68,6 +71,8 @@ def without_write_only(schema: Schema) -> Schema:
                 node["properties"] = {k: v for k, v in node["properties"].items() if k not in names}
             if required := [name for name in node.pop("required", ()) if name not in names]:
                 node["required"] = required
+    for node in [node for _, node in walk(root.schema) if node.get("writeOnly") is True]:
+        node["not"] = {}
     return root.schema
 
 

@@ -6,6 +6,7 @@ Classes are known by name, so that none of their modules is imported for this.
 import io
 import os
 import re
+import sys
 from collections import abc
 from collections.abc import Callable
 from functools import lru_cache
@@ -130,6 +131,13 @@ def _series(series: Any) -> Any:
     return series.to_dict() if index.is_unique and index.nlevels == 1 else series.to_frame()
 
 
+def _serialized_rows(rows: Any) -> list[Any]:
+    """DRF's `many=True` data. Each row keeps its serializer, or it would be serialized again."""
+    row_class = sys.modules["rest_framework.utils.serializer_helpers"].ReturnDict
+    child = getattr(rows.serializer, "child", None)
+    return [row_class(row, serializer=child) if isinstance(row, dict) else row for row in rows]
+
+
 class ResultType(NamedTuple):
     """A class that a handler may return, but that no model can send."""
 
@@ -145,6 +153,7 @@ _RESULT_TYPES = {
     "django.Promise": ResultType({"type": "string"}, str),  # A text that is translated late.
     "django.QuerySet": ResultType(_ARRAY, list),
     "django.BaseManager": ResultType(_ARRAY, lambda related: list(related.all())),
+    "rest_framework.ReturnList": ResultType(_ARRAY, _serialized_rows),
     "array.array": ResultType(_ARRAY, list),
     "numpy.ndarray": ResultType(_ARRAY, _numpy),
     "numpy.generic": ResultType({}, _numpy),

@@ -5,15 +5,14 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import is_dataclass
 from functools import lru_cache, partial
-from typing import Any
+from typing import Annotated, Any
 
 import attrs
 from cattrs import Converter
 
-from standard_tool import StandardToolValidationError
+from standard_tool import Issue, StandardToolValidationError, as_schema
 from standard_tool.bridging import (
     Field,
-    FieldOptions,
     Form,
     claimant,
     dump_as_instance,
@@ -44,14 +43,14 @@ class Dumper:
         self.has_aliases = self.has_unions = False
         # Set if the converter would misspell a map's keys, or miss a mask or a marker.
         self.is_by_field = False
+        self._classes: list[type] = []
+        self._seen: set[tuple[type, type]] = set()
 
     def by_converter(self, tp: Any, record: Form, tag: dict[str, Any], fields: list[Field]) -> Form:
         """Dump an instance as `tp`. `record` takes mappings and corrupt instances, by field."""
-
-        subclasses: list[type] = [] if record.cls is dict else type.__subclasses__(record.cls)
-        for subclass in subclasses:  # The hook of a class that holds this one would not ask.
-            self.is_by_field |= tp is record.cls and self._may_hide(subclass, record.cls)
-            subclasses += type.__subclasses__(subclass)
+        if tp is record.cls and tp is not dict:
+            self._classes.append(tp)
+            self._look_for_subclasses()
 
         def dump(value: Any) -> Any:
             if self.is_overridden:  # It may mask something, so it is never skipped.
@@ -60,6 +59,8 @@ class Dumper:
                 return dump_as_instance(partial(self.untyped, tp=tp), record.cls, fields, value)
             if type(value) is not record.cls and self._is_hiding(value, record.cls):
                 return data | tag if isinstance(data := self.untyped(value), dict) else data
+            if any(map(type.__subclasses__, self._classes)):  # One may be defined at any time.
+                self._look_for_subclasses()
             is_unfit = self.is_by_field or (self.has_aliases and self.has_unions)
             # By field, the output check can say what is wrong. A hook's own bug is raised again.
             with suppress(AttributeError, KeyError, TypeError, StandardToolValidationError):
@@ -75,12 +76,21 @@ class Dumper:
         opened = {"required": [], "additionalProperties": True} if self.is_overridden else {}
         return Form(record.schema | opened, dump, record.cls)
 
+    def _look_for_subclasses(self) -> None:
+        """The hook of a class does not ask whether an object that it holds hides more."""
+        pairs = [(subclass, cls) for cls in self._classes for subclass in type.__subclasses__(cls)]
+        for subclass, cls in pairs:
+            if (subclass, cls) not in self._seen and self._may_hide(subclass, cls):
+                self.is_by_field = True
+            self._seen.add((subclass, cls))
+            pairs += [(deeper, cls) for deeper in type.__subclasses__(subclass)]
+
     def _is_hiding(self, value: Any, cls: type) -> bool:
         return cls is not dict and isinstance(value, cls) and self._may_hide(type(value), cls)
 
     def _may_hide(self, subclass: Any, cls: Any) -> bool:
         """Whether a subclass has markers, a library or a hook that its base's hook would skip."""
-        if is_foreign(subclass) or _marked_fields(subclass).keys() - _marked_fields(cls).keys():
+        if is_foreign(subclass) or _marked_fields(subclass) != _marked_fields(cls):
             return True
         own, declared = self._hook_of(subclass), self._hook_of(cls)
         overrides = getattr(own, "overrides", {})
@@ -157,26 +167,42 @@ class Dumper:
         data = self._without_hidden(record, self._converter.unstructure(record))
         if not isinstance(data, dict):  # A preset may have left it for its own encoder.
             return dump_untyped(data)
-        renamed = {name: options.output_key for name, options in _marked_fields(cls).items()}
+        for name, field in _marked_fields(cls).items():  # A marker may be a serializer that masks.
+            item = getattr(record, name, None)
+            if field.library_markers and type(item) in (str, int, float) and data.get(name) == item:
+                data[name] = _by_markers(cls, name, type(item))(item)
+        renamed = {name: field.options.output_key for name, field in _marked_fields(cls).items()}
         return {renamed.get(key) or key: item for key, item in data.items()}
 
     def _without_hidden(self, record: Any, data: Any) -> Any:
         """What a hook has made of `record`, less the fields that other libraries' markers hide."""
         cls: Any = type(record)
-        marked = _marked_fields(cls)
+        marked = {name: field.options for name, field in _marked_fields(cls).items()}
         hidden = [name for name, o in marked.items() if o.hidden or o.skipped]
         hidden += [name for name, o in marked.items() if o.omit and o.omit(getattr(record, name))]
         if hidden and isinstance(data, tuple) and len(data) == len(_field_names(cls)):  # AS_TUPLE.
             return [v for k, v in zip(_field_names(cls), data, strict=True) if k not in hidden]
         if not (hidden and isinstance(data, dict)):
             return data
-        keys = {key_in(self._hook_of(cls), name) for name in hidden}
-        return {key: item for key, item in data.items() if key not in keys}
+        hook = self._hook_of(cls)
+        keys = {key_in(hook, name) for name in hidden}
+        kept = {key: item for key, item in data.items() if key not in keys}
+        shown = {key_in(hook, name) for name in _field_names(cls)}
+        if is_custom(hook) and not keys <= data.keys() and not kept.keys() <= shown:
+            issue = Issue("a converter's hook may have renamed a hidden field; keep its key")
+            raise StandardToolValidationError("output", [issue])
+        return kept
 
 
 @lru_cache(maxsize=256)
-def _marked_fields(cls: type) -> dict[str, FieldOptions]:
-    return {f.name: f.options for f in fields_of(cls) or () if f.stored and f.options.shapes_field}
+def _marked_fields(cls: type) -> dict[str, Field]:
+    stored = (field for field in fields_of(cls) or () if field.stored)
+    return {f.name: f for f in stored if f.options.shapes_field or f.library_markers}
+
+
+@lru_cache(maxsize=256)
+def _by_markers(cls: type, name: str, kind: type) -> Convert:
+    return as_schema(Annotated[kind, *_marked_fields(cls)[name].library_markers]).dump
 
 
 @lru_cache(maxsize=256)

@@ -2,19 +2,20 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from operator import is_
 from typing import Any
 from uuid import UUID
 
 import msgspec
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretStr
 from pydantic.dataclasses import is_pydantic_dataclass
 from pydantic.json_schema import SkipJsonSchema
-from pydantic_core import SchemaSerializer, to_jsonable_python
+from pydantic_core import SchemaSerializer, SchemaValidator, to_jsonable_python
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
 from standard_tool.bridging import as_list, as_mapping, dump_or_refuse, dump_untyped
@@ -31,6 +32,7 @@ from standard_tool_bridges.pydantic._internals import (
     fields,
     input_paths,
     is_cycle,
+    is_secret_type,
     is_sqlmodel,
     is_user_serializer,
     is_write_only,
@@ -49,6 +51,7 @@ from standard_tool_bridges.pydantic._overrides import (
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
 _LEAVES = (date, datetime, time, timedelta, Decimal, UUID)
+_SENT_AS_TEXT = ("date", "datetime", "time", "timedelta", "decimal", "uuid", "enum")
 _CONTAINERS: dict[str, Any] = {"tuple": tuple, "deque": deque, "generator": iter}
 _DETACHED = (
     "a commit has emptied this row, and its session is closed; "
@@ -89,8 +92,19 @@ class Dumper:
             except (AttributeError, TypeError):
                 pass
         if self._build and (built := self._build(value)) is not value:
-            return _dump_built(self._serialize, built)
+            try:
+                return _dump_built(self._serialize, built)
+            except StandardToolValidationError:
+                # It may be the class's own dump. It is, if reading and dumping it changes nothing.
+                data = _dump_built(self._serialize, self._build_from_text(value))
+                if data != to_jsonable_python(value, fallback=id):
+                    raise
+                return data
         return self._serialize(value)
+
+    @cached_property
+    def _build_from_text(self) -> _Convert:
+        return _Builders(self._tree, reads_text=True).of(self._tree.root) or _unchanged
 
     def _serializer(self) -> Any:
         """Asking each instance for its class costs a Python call, so only do it if it matters."""
@@ -306,12 +320,15 @@ class _Builders:
     what is wrong or missing stays so, for the output check.
     """
 
-    def __init__(self, tree: CoreTree) -> None:
+    def __init__(self, tree: CoreTree, *, reads_text: bool = False) -> None:
         self._tree = tree
+        self._reads_text = reads_text
         self.reachable = tree.reachable
         self._made: dict[int, _Convert | None] = {}
 
     def of(self, node: Node) -> _Convert | None:
+        if any(map(is_secret_type, self._tree.layers(node))):
+            return _as_secret
         node = self._tree.unwrap(node)
         key = id(node)
         if key not in self._made:
@@ -322,6 +339,8 @@ class _Builders:
 
     def _make(self, node: Node) -> _Convert | None:
         kind = node["type"]
+        if self._reads_text and kind in _SENT_AS_TEXT:
+            return partial(_parsed, SchemaValidator(node))
         if node.get("root_model"):
             return partial(_build_root, node["cls"], self.of(node["schema"]) or _unchanged)
         if kind in CLASSES:
@@ -441,6 +460,17 @@ def _has_own_dump(node: Node) -> bool:
 
 
 def _unchanged(value: Any) -> Any:
+    return value
+
+
+def _as_secret(value: Any) -> Any:
+    """Pydantic's serializers for secrets leave the masking to the value."""
+    return value if value is None or hasattr(value, "get_secret_value") else SecretStr(value)
+
+
+def _parsed(validator: SchemaValidator, value: Any) -> Any:
+    with suppress(ValueError):
+        return validator.validate_python(value, strict=False) if type(value) is str else value
     return value
 
 

@@ -6,6 +6,7 @@ other place holds every constraint and alias of a type.
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from inspect import isfunction
 from typing import Annotated, Any, get_args
 
 from pydantic import VERSION, AfterValidator, BaseModel, Field, Secret, SecretStr, TypeAdapter
@@ -63,7 +64,13 @@ class CoreTree:
 
     def unwrap(self, node: Node) -> Node:
         """Follow references, defaults and validators down to the node of the type itself."""
+        *_, innermost = self.layers(node)
+        return innermost
+
+    def layers(self, node: Node) -> Iterator[Node]:
+        """Each node on the way that `unwrap` takes."""
         while True:
+            yield node
             if node["type"] == "definition-ref":
                 node = self._definitions[node["schema_ref"]]
             elif node["type"] == "chain":
@@ -71,7 +78,7 @@ class CoreTree:
             elif _WRAPPERS.get(node["type"]) in node:
                 node = node[_WRAPPERS[node["type"]]]
             else:
-                return node
+                return
 
     def body(self, node: Node) -> Node:
         """Return the node that holds a class's fields, or a root model's type."""
@@ -179,6 +186,11 @@ def affects_dump(node: Node) -> bool:
     return is_open or has_setting or any(map(node.get, keys))
 
 
+def is_secret_type(node: Node) -> bool:
+    function = node.get("serialization", {}).get("function")
+    return getattr(function, "__name__", "") in ("_serialize_secret", "_serialize_secret_field")
+
+
 def is_write_only(field: Node) -> bool:
     """Whether a field has `json_schema_extra={"writeOnly": True}`."""
     extra = field.get("metadata", {}).get("pydantic_js_extra")
@@ -191,7 +203,8 @@ def dump_overrides(cls: Any) -> list[str]:
     """The methods for dumping that the user has overridden in a model."""
     bases = cls.__mro__ if BaseModel in getattr(cls, "__mro__", ()) else ()
     own = [base for base in bases if not base.__module__.startswith(("pydantic.", "sqlmodel."))]
-    return [name for name in ("model_dump", "model_dump_json") if any(name in vars(b) for b in own)]
+    names = ("model_dump", "model_dump_json", "dict", "json")  # The last two are pydantic 1's.
+    return [name for name in names if any(isfunction(vars(base).get(name)) for base in own)]
 
 
 def keeps_extras(node: Node) -> bool:

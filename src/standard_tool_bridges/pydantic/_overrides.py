@@ -72,11 +72,14 @@ def as_its_class_dumps(
         return {key: own[keys.get(key, key)] for key in data if keys.get(key, key) in own}
     for name in dump_overrides(cls):
         # It is called as its author would call it. `by_alias` would move the keys that it pops.
-        read = json.loads if name == "model_dump_json" else lambda dumped: dumped
-        stock = getattr(BaseModel, name)
-        usual, aliased = (read(stock(value, by_alias=by, warnings=False)) for by in (None, True))
-        data = _changed_alike(data, usual, aliased, read(getattr(value, name)()), dump_any)
+        stock: Any = BaseModel.model_dump_json if name.endswith("json") else BaseModel.model_dump
+        usual, aliased = (_read(stock(value, by_alias=by, warnings=False)) for by in (None, True))
+        data = _changed_alike(data, usual, aliased, _read(getattr(value, name)()), dump_any)
     return data
+
+
+def _read(dumped: Any) -> Any:
+    return json.loads(dumped) if isinstance(dumped, str | bytes) else dumped
 
 
 def _keys(cls: Any) -> dict[str, str]:

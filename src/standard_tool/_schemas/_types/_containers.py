@@ -24,6 +24,7 @@ from standard_tool._schemas._types._forms import (
     with_errors_as_issues,
 )
 from standard_tool._schemas._untyped import dump_untyped
+from standard_tool._schemas._values import result_type, simpler_value
 from standard_tool.errors import SchemaError
 
 _LISTS = (abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence, abc.Reversible)
@@ -62,6 +63,8 @@ def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
         return make(items) if make else items
 
     def dump(value: Any) -> Any:
+        if type(value) is not list and isinstance(value, list) and result_type(type(value)):
+            value = simpler_value(value)
         if not (isinstance(value, _ITERATED) or type(value := as_list(value)) is list):
             return value
         return convert_items(value, convert_item) if convert_item else list(value)
