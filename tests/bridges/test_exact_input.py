@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
-from typing import Annotated
+from typing import Annotated, Literal
 
 import pytest
 from marshmallow import EXCLUDE, INCLUDE, Schema, fields, pre_load
@@ -175,3 +175,16 @@ def test_drf_refuses_the_offset_that_it_would_drop():
 
     [issue] = as_schema(Shop).validate({"opens": "09:00:00+05:00"}).issues
     assert issue == Issue("expected no UTC offset", ("opens",))
+
+
+def test_a_models_tag_keeps_its_default_where_its_keys_tell_it_apart():
+    class Move(BaseModel):
+        kind: Literal["move"] = "move"
+        steps: int
+
+    class Stop(BaseModel):
+        kind: Literal["stop"] = "stop"
+
+    schema = as_schema(Move | Stop)
+    assert schema.validate({"steps": 2}).value == Move(steps=2)
+    assert schema.validate({}).issues[0].path == ("kind",)

@@ -43,6 +43,8 @@ class Definitions:
         self._unions: list[list[Schema]] = []
         self._parts: list[list[Part]] = []
         self._never_required: dict[int, Schema] = {}
+        self.from_libraries: list[Schema] = []
+        """Schemas that a library wrote. Such a tag keeps its default, if other keys do as well."""
 
     def define(
         self,
@@ -145,6 +147,9 @@ class Definitions:
         if isinstance(tag := tag_of(list(objects.values())), str):
             for i, place in objects.items():
                 is_optional = id(place.slots[tag].schema) in self._never_required
+                if branches[i] in self.from_libraries and "default" in place.slots[tag].schema:
+                    others = (other.slots for other in objects.values() if other is not place)
+                    is_optional |= bool(set(place.required).difference(*others))
                 if not (is_optional or tag in place.required):
                     required = [*branches[i].get("required", ()), tag]
                     branches[i] = {**branches[i], "required": required}

@@ -118,7 +118,7 @@ class TypeReader:
         self._definitions = Definitions(mode, unknown)
         self._scope = Scope()
         self._owner: Any = Any
-        self._library_forms: dict[int, tuple[Any, Form]] = {}
+        self._library_forms: dict[int, tuple[Any, Form, Any]] = {}
         self._field_scopes: dict[int, tuple[Any, dict[str, Scope]]] = {}
 
     def read(self, annotation: Any) -> Form:
@@ -243,13 +243,17 @@ class TypeReader:
         if id(annotation) not in self._library_forms:
             if not (found := library_form(annotation, self.mode, self._options)):
                 return None
-            self._library_forms[id(annotation)] = annotation, found[0]
+            self._library_forms[id(annotation)] = annotation, *found
             self.blocking |= found[1].blocking
-        _, form = self._library_forms[id(annotation)]
+        _, form, bridge = self._library_forms[id(annotation)]
         if isinstance(annotation, type) and "properties" in form.schema:
             # A model that is used twice is then written once.
-            return self._definitions.define(annotation, annotation.__name__, form.cls, lambda: form)
-        return self._embedded(annotation, form)
+            part = self._definitions.define(annotation, annotation.__name__, form.cls, lambda: form)
+        else:
+            part = self._embedded(annotation, form)
+        if not bridge._composes:
+            self._definitions.from_libraries.append(part.schema)
+        return part
 
     def _standard(self, annotation: Any) -> Form:
         origin, arguments = get_origin(annotation) or annotation, get_args(annotation)
