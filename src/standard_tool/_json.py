@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate
 from math import isfinite
 from operator import getitem
@@ -27,7 +27,7 @@ Convert = Callable[[Any], Any]
 
 
 class ExactNumber(float):
-    """The nearest float to a number that no float holds, with the digits that were written.
+    """The nearest float to a number that a float may have altered, with the digits as written.
 
     `encode` writes those digits. A copy has a plain float instead, unless its `Digits` says else.
     """
@@ -351,8 +351,16 @@ _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
 
 
-def parse(text: str | bytes | bytearray, limits: Limits, digits: Digits | None = None) -> Any:
-    """Parse JSON text from outside, or raise `InvalidData`. A repeated key is an error."""
+def parse(
+    text: str | bytes | bytearray,
+    limits: Limits,
+    digits: Digits | None = None,
+    for_decimals: bool = True,
+) -> Any:
+    """Parse JSON text from outside, or raise `InvalidData`. A repeated key is an error.
+
+    `digits` gets each number that a float alters and, `for_decimals`, any other long one.
+    """
     if len(text) > limits.max_bytes:
         raise too_large(limits)
     raw = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else bytes(text)
@@ -375,7 +383,7 @@ def parse(text: str | bytes | bytearray, limits: Limits, digits: Digits | None =
     except ValueError as error:
         issue = Issue(f"invalid JSON: {_syntax_error(raw, str(error))}")
         raise InvalidData(issue, kind="invalid_json") from None
-    return copy_json(data, limits, _read_number, digits)
+    return copy_json(data, limits, partial(_read_number, for_decimals and bool(digits)), digits)
 
 
 def _syntax_error(raw: bytes, message: str) -> str:
@@ -387,20 +395,30 @@ def _syntax_error(raw: bytes, message: str) -> str:
     return shorten(message, 200).replace("unexpected end of hex escape", "lone surrogate")
 
 
-def _read_number(value: Any) -> Any:
-    return exact_number(bytes(value).decode()) if type(value) is jiter.LosslessFloat else value
+def _read_number(for_decimals: bool, value: Any) -> Any:
+    is_number = type(value) is jiter.LosslessFloat
+    return exact_number(bytes(value).decode(), for_decimals) if is_number else value
 
 
-def exact_number(literal: str) -> int | float:
-    """Read a number with a fraction or an exponent. If a float would alter it, keep its digits."""
+def is_short(number: float) -> bool:
+    """Whether a float has at most 15 digits. Several numbers are read as each longer one."""
+    return float(f"{number:.15g}") == number
+
+
+def exact_number(literal: str, for_decimals: bool = True) -> int | float:
+    """Read a number with a fraction or an exponent. If a float would alter it, keep its digits.
+
+    `for_decimals`, keep those of any long number, since a decimal refuses a plain long float.
+    """
     number = float(literal)
-    if repr(number) == literal or not isfinite(number):
+    if (not for_decimals and repr(number) == literal) or not isfinite(number):
         return number
     # Decimal refuses an exponent of many digits, and any such number is as good as zero.
     written = Decimal(_HUGE_EXPONENT.sub("e-99999999", literal))
-    if written == Decimal(repr(number)):
+    is_same = written == Decimal(repr(number))
+    if is_same and (not for_decimals or is_short(number)):
         return number
-    if written == written.to_integral_value():
+    if not is_same and written == written.to_integral_value():
         return int(written)
     exact = ExactNumber(number)
     exact.written = written

@@ -184,3 +184,30 @@ def test_a_long_number_never_becomes_the_text_beside_a_fraction():
     result, received = call(make_dataclass("Note", [("x", Fraction | str)]), f'{{"x": {LONG}}}')
     assert "x: expected a number of at most 15" in result.text
     assert received == []
+
+
+@pytest.mark.parametrize("digits", ["0.30000000000000004", "1234567890123.456", "1e-7", "19.99"])
+def test_a_long_decimal_is_taken_from_text_but_not_from_a_float(digits):
+    assert call(Bill, f'{{"total": {digits}}}')[1] == [Bill(Decimal(digits))]
+    result, received = call(Bill, {"total": float(digits)})
+    if len(digits) > 15:
+        assert "as a string" in result.text and not received
+    else:
+        assert received == [Bill(Decimal(digits))]
+    assert call(list[Decimal | float], [float(digits)])[1] == [[float(digits)]]
+
+
+@pytest.mark.parametrize(
+    ("members", "sent", "is_repaired"),
+    [
+        (("GB", "US", "DE"), "gb", True),
+        (("en", "fr"), "EN", True),
+        (("on", "off", "auto"), "ON", True),
+        (("GB", "MB", "TB"), "gb", False),
+        (("GB", "US", "DE"), "Gb", False),
+        (("ml", "mg"), "ML", False),
+        (("ms", "s", "min"), "MS", False),
+    ],
+)
+def test_the_case_of_a_code_is_repaired_but_not_that_of_a_unit(members, sent, is_repaired):
+    assert call(list[Literal[members]], [sent])[1] == [[members[0]]] * is_repaired

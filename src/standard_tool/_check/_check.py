@@ -11,7 +11,6 @@ from standard_tool._check._explain import explain
 from standard_tool._check._normalize import Normalizer, may_merge_items
 from standard_tool._check._parts import Part
 from standard_tool._json import (
-    INEXACT,
     MAX_ISSUES,
     STACK_EXHAUSTED,
     InvalidData,
@@ -31,6 +30,7 @@ from standard_tool._jsonschema import (
     localize,
     transform,
     type_list,
+    walk,
 )
 from standard_tool.spec import Issue
 
@@ -90,6 +90,10 @@ class Check:
     def advertised(self) -> str:
         """The source without its hints, as JSON text, from which copies are quick to make."""
         return json.dumps(hints.without_hints(self.source))
+
+    @cached_property
+    def has_decimals(self) -> bool:
+        return any(node.get("format") == "decimal" for _, node in walk(self.schema))
 
     @cached_property
     def root(self) -> Part:
@@ -205,7 +209,7 @@ def _tighten_hinted(root: Place, node: Schema) -> Schema:
     if hints.STRIP in node:
         node["additionalProperties"] = False
     if hints.PARSED in node and "number" in type_list(node):  # A decimal, which may be rounded.
-        demand(node, {"exclusiveMinimum": -INEXACT, "exclusiveMaximum": INEXACT})
+        demand(node, {"not": {"type": "number"}})
     if reserved := node.get(hints.RESERVED) or node.get(hints.WITHHELD):
         demand(node, {"properties": dict.fromkeys(reserved, False)})
 

@@ -86,7 +86,7 @@ def _wrong_value(nouns: list[str], members: list[Any], data: Any) -> str:
         return message
     key = folded(data)
     alike = [member for member in members if isinstance(member, str) and folded(member) == key]
-    is_symbol = len(alike) == 1 and not is_same_word(alike[0], data)
+    is_symbol = len(alike) == 1 and not is_same_word(alike[0], data, members)
     return messages.with_hint(message, members, data, alike if is_symbol else [])
 
 

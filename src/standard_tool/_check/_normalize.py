@@ -14,7 +14,7 @@ from typing import Any
 
 from standard_tool._check import messages
 from standard_tool._check._parts import Part, first_fit_chooser, inside, parts_of
-from standard_tool._json import INEXACT, STACK_EXHAUSTED, InvalidData, member_order
+from standard_tool._json import INEXACT, STACK_EXHAUSTED, InvalidData, is_short, member_order
 from standard_tool._jsonschema import Place, formats, hints, reachable, subschemas
 from standard_tool.spec import Issue
 
@@ -136,6 +136,9 @@ class Normalizer:
                 fitting = [branch for branch in branches if _JSON_TYPES[kind] in branch.types]
                 if not fitting and self._output and kind in (int, float):
                     fitting = list(filter(_is_decimal, branches))[:1]
+                if kind is float and not self._output:  # A float takes it before a decimal does.
+                    floats = [b for b in fitting if "number" in b.types and not _is_decimal(b)]
+                    fitting = floats if floats and any(map(_is_decimal, fitting)) else fitting
                 choosers[node, keyword] = first_fit_chooser(fitting, _JSON_TYPES[kind])
                 is_fixed &= len(fitting) < 2
                 found += fitting
@@ -346,8 +349,8 @@ def _exactly_whole(number: float) -> float:
 
 
 def _unrounded(number: float) -> float:
-    """Refuse a decimal that another parser has plainly rounded before it got here."""
-    if abs(number) >= INEXACT and float(f"{number:.15g}") != number:
+    """Refuse a decimal that another parser may have rounded before it got here."""
+    if not is_short(number):
         raise InvalidData(Issue(messages.ROUNDED))
     return number
 

@@ -6,6 +6,7 @@ apply, so none of them is exponential.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from decimal import Decimal
 from functools import cached_property, partial
 from itertools import chain, compress, count, islice
 from operator import not_
@@ -113,9 +114,24 @@ def is_word(text: str) -> bool:
     return longest > 4 or (longest > 2 and is_plain)
 
 
-def is_same_word(member: str, text: str) -> bool:
-    """Whether `text`, which is `member` once both are `folded`, can mean nothing else."""
-    return member.strip() == text.strip() or (is_word(member) and is_word(text))
+def _are_codes(members: list[str]) -> bool:
+    """Whether a list is like that of countries or languages, and unlike one of units.
+
+    Units mix their cases (`mW`), are one letter (`m`), or share a prefix or a base (`MB`, `GB`).
+    """
+    in_one_case = all(map(str.isupper, members)) or all(map(str.islower, members))
+    if not in_one_case or min(map(len, members)) < 2:
+        return False
+    variety = min(len({member[end] for member in members}) for end in (0, -1))
+    return variety > max(1, min(len(members) / 2, 10))
+
+
+def is_same_word(member: str, text: str, members: Iterable[Any]) -> bool:
+    """Whether `text`, which is one of `members` once both are `folded`, can mean nothing else."""
+    if member.strip() == text.strip() or (is_word(member) and is_word(text)):
+        return True
+    others = [each for each in members if isinstance(each, str)]
+    return text.strip() == member.swapcase() and _are_codes(others)
 
 
 Pick = Callable[[Part, str], Part | None]
@@ -193,6 +209,8 @@ def with_digits(
         if "string" in types_of(nodes):
             return str(number.written)
         raise InvalidData(Issue(messages.TOO_MANY_DIGITS, path))
+    if number.written == Decimal(repr(nearest := float(number))):
+        return nearest
     # For each string that may stand here, whether it is a fraction. Another would keep the text.
     fractions = {formats.is_fraction(p.schema) for p in parts if p.schema.get("type") == "string"}
     if typed and fractions == {True} and re.match(formats.FRACTION, str(number.written)):
@@ -201,7 +219,6 @@ def with_digits(
         raise InvalidData(Issue(messages.TOO_MANY_DIGITS, path))
     if number.is_integer() and types_of(nodes) & {"integer", "number"} == {"integer"}:
         raise InvalidData(Issue("expected an integer, got a number", path))
-    nearest = float(number)
     rounded[id(nearest)] = nearest, number
     return nearest
 

@@ -250,7 +250,8 @@ def _scalar_candidates(
         yield text.lower() == "true", "a string, taken as a boolean"
     key = folded(text)
     matches = {member for part in parts for member in part.members_by_folded.get(key, ())}
-    if len(matches) == 1 and is_same_word(member := matches.pop(), text):
+    members = (member for part in parts for member in part.own_members or ())
+    if len(matches) == 1 and is_same_word(member := matches.pop(), text, members):
         yield member, "taken as the allowed value that differs only in case or spaces"
     if "null" in types and text in ("null", "NULL", "None"):
         yield None, "a string, taken as null"

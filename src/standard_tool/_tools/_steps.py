@@ -228,12 +228,18 @@ class Run:
             if type(arguments) is dict or not isinstance(arguments, _TEXT):
                 self.data = copy_json(arguments, limits, json_form, self._digits)
             elif arguments and not arguments.isspace():
+                check = self.input_port and self.input_port.input_check
+                decimals = self.tool._handler.forwards_to is not None or bool(
+                    check and check.has_decimals
+                )
                 if repairs_syntax:
-                    self.data, repairs = parse_with_repair(arguments, limits, self._digits)
+                    self.data, repairs = parse_with_repair(
+                        arguments, limits, self._digits, decimals
+                    )
                     if repairs:
                         self.repairs += tuple(repairs)
                 else:
-                    self.data = parse(arguments, limits, self._digits)
+                    self.data = parse(arguments, limits, self._digits, decimals)
             return self._check()
         except Exception as error:
             self.error = error

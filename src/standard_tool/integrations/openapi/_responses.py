@@ -206,7 +206,8 @@ def _value(response: Any, secrets: Secrets) -> Any:
         # A body such as `Created` is then given as the text it is.
         with suppress(ValueError):
             encoding = json.detect_encoding(response.content)
-            return parse(response.content.decode(encoding), OUTPUT_LIMITS, keep_digits)
+            text = response.content.decode(encoding)
+            return parse(text, OUTPUT_LIMITS, keep_digits, for_decimals=False)
     # A file may come with no type, or with the JSON type that its server puts on everything.
     errors = "strict" if not content_type or is_json(content_type) else "replace"
     try:
