@@ -254,7 +254,7 @@ class _Copier:
             if -LARGEST <= value <= LARGEST:
                 return value
             problem = "expected a finite number that a float can hold"
-        elif isinstance(value, list | Mapping) or (self.convert and isinstance(value, tuple)):
+        elif isinstance(value, list | Mapping) or (self.convert and kind is tuple):
             return self.container(value, path)
         elif isinstance(value, int | float):
             if isinstance(value, ExactNumber):

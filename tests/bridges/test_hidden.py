@@ -514,3 +514,15 @@ def test_a_models_own_dump_is_taken_if_its_serializers_would_not_change_it(mode)
     dumped = payment.model_dump(mode=mode)
     assert as_schema(list[Payment]).dump([dumped]) == [payment.model_dump(mode="json")]
     refused(Payment, dumped | {"number": SECRET})
+
+
+@pytest.mark.parametrize(
+    "marker", [p.Field(exclude=True), msgspec.Meta(extra_json_schema={"writeOnly": True})]
+)
+def test_a_named_tuple_that_hides_an_item_is_refused_under_any(marker):
+    class Pair(NamedTuple):
+        name: str
+        number: Annotated[str, marker]
+
+    refused(Any, [Pair(**CARD)])
+    refused(p.create_model("Box", held=(Any, ...)), {"held": Pair(**CARD)})

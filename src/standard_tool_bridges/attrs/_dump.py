@@ -78,9 +78,10 @@ class Dumper:
 
     def _look_for_subclasses(self) -> None:
         """The hook of a class does not ask whether an object that it holds hides more."""
-        pairs = [(subclass, cls) for cls in self._classes for subclass in type.__subclasses__(cls)]
+        pairs = [(cls, cls) for cls in self._classes]
         for subclass, cls in pairs:
-            if (subclass, cls) not in self._seen and self._may_hide(subclass, cls):
+            is_new = subclass is not cls and (subclass, cls) not in self._seen
+            if is_new and self._may_hide(subclass, cls):
                 self.is_by_field = True
             self._seen.add((subclass, cls))
             pairs += [(deeper, cls) for deeper in type.__subclasses__(subclass)]
@@ -168,9 +169,9 @@ class Dumper:
         if not isinstance(data, dict):  # A preset may have left it for its own encoder.
             return dump_untyped(data)
         for name, field in _marked_fields(cls).items():  # A marker may be a serializer that masks.
-            item = getattr(record, name, None)
-            if field.library_markers and type(item) in (str, int, float) and data.get(name) == item:
-                data[name] = _by_markers(cls, name, type(item))(item)
+            kind: Any = type(item := getattr(record, name, None))
+            if field.library_markers and kind in (str, int, float) and data.get(name) == item:
+                data[name] = _by_markers(cls, name, kind)(item)
         renamed = {name: field.options.output_key for name, field in _marked_fields(cls).items()}
         return {renamed.get(key) or key: item for key, item in data.items()}
 

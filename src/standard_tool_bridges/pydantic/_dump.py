@@ -18,7 +18,7 @@ from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import SchemaSerializer, SchemaValidator, to_jsonable_python
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
-from standard_tool.bridging import as_list, as_mapping, dump_or_refuse, dump_untyped
+from standard_tool.bridging import as_list, as_mapping, dump_or_refuse, dump_untyped, fields_of
 from standard_tool_bridges.pydantic._describe import other_library
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
@@ -182,18 +182,24 @@ def _dump_any(value: Any) -> Any:
     if cls is dict or isinstance(value, Mapping):
         items = {k: v if type(v) in _SCALARS else _dump_any(v) for k, v in value.items()}
         return _with_distinct_keys(items)
-    if isinstance(value, list | tuple | deque | Iterator):
+    is_record = is_dataclass(cls) or (isinstance(value, tuple) and _has_markers(cls))
+    if isinstance(value, list | tuple | deque | Iterator) and not is_record:
         return [item if type(item) in _SCALARS else _dump_any(item) for item in value]
     if _is_model(value):
         return _dump_any(_dumper_of(cls)(value))
     if cls.__module__.startswith(("numpy", "pandas")):
         return _Opaque(value)
-    if not (is_dataclass(cls) or isinstance(value, set | frozenset)):
+    if not (is_record or isinstance(value, set | frozenset)):
         return value
     try:  # Pydantic would list every field of any library's dataclass, and leave a set unsorted.
         return dump_untyped(value, _dump_model_or_bytes)
     except StandardToolValidationError:
         return _Opaque(value)  # The core hits the same error, and knows its path.
+
+
+@lru_cache(maxsize=256)
+def _has_markers(cls: type) -> bool:
+    return any(field.library_markers for field in fields_of(cls) or ())
 
 
 def _is_model(value: Any) -> bool:
