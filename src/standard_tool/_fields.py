@@ -163,7 +163,7 @@ class Field:
 
     @property
     def description(self) -> str:
-        return str(self.schema.get("description", ""))
+        return str(hints.with_rules(self.schema).get("description", ""))
 
     @property
     def default(self) -> str | None:

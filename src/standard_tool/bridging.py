@@ -18,12 +18,14 @@ from standard_tool._schemas import (
     as_list,
     as_mapping,
     claimant,
+    describe_rule,
     descriptions,
     dump_as_instance,
     dump_or_refuse,
     dump_untyped,
     fields_of,
     is_secret,
+    tighten_bound,
     tighten_length,
 )
 
@@ -37,6 +39,7 @@ __all__ = [
     "as_list",
     "as_mapping",
     "claimant",
+    "describe_rule",
     "descriptions",
     "dump_as_instance",
     "dump_or_refuse",
@@ -48,6 +51,7 @@ __all__ = [
     "is_secret",
     "search_pattern",
     "tighten",
+    "tighten_bound",
     "tighten_length",
     "wire_annotation",
 ]

@@ -12,10 +12,12 @@ from standard_tool import Bridge, Failure, Issue, SchemaError, Success, ToolCall
 from standard_tool.bridging import (
     Form,
     TypeReader,
+    describe_rule,
     enum_names,
     in_order,
     search_pattern,
     tighten,
+    tighten_bound,
     tighten_length,
     wire_annotation,
 )
@@ -187,6 +189,7 @@ _LIMITS = {
     validators.MinLengthValidator: "minLength",
     validators.MaxLengthValidator: "maxLength",
 }
+_ADDRESSES = {validators.EmailValidator: drf.EmailField, validators.URLValidator: drf.URLField}
 
 
 class _Describer:
@@ -307,18 +310,26 @@ class _Describer:
         if not self.is_input:
             return not field.write_only
         is_upload = isinstance(field, drf.FileField) and not self._is_custom(field)
-        is_hidden = isinstance(field, drf.HiddenField) or (is_upload and not field.required)
+        is_optional = field.root.partial or not field.required
+        is_hidden = isinstance(field, drf.HiddenField) or (is_upload and is_optional)
         return not (field.read_only or is_hidden)
 
-    def _of_model(self, model: Any, name: str) -> Schema:
+    def _of_model(self, model: Any, source: str) -> Schema:
         """The form of a column that DRF passes on as it is, or of an annotated property."""
+        *relations, name = source.split(".")
+        for step in relations:
+            model = getattr(_model_field(model, step), "related_model", None)
         if not (column := _model_field(model, name)):
-            attribute = getattr(model, name, None)
-            return self._annotated(getattr(attribute, "fget", attribute))
+            found = inspect.getattr_static(model, name, None)
+            getters = (getattr(found, key, None) for key in ("fget", "real_func", "func"))
+            return self._annotated(next(filter(None, getters), found))
         while column.is_relation:
             column = column.target_field
         mapping = drf.ModelSerializer.serializer_field_mapping
         kind = next((mapping[base] for base in type(column).__mro__ if base in mapping), object)
+        for base, (form, _) in _TIMES.items():
+            if issubclass(kind, base) and not self.is_input:
+                return _STRING | {"format": form}
         return next((schema for base, schema in _PLAIN.items() if issubclass(kind, base)), {})
 
     def _time(self, field: Any, name: str, setting: str) -> Schema:
@@ -333,7 +344,7 @@ class _Describer:
             naive = {"x-offset": False} if self.is_input and name == "time" else {}
             return _STRING | {"format": name, **naive}
         written = " or ".join(formats).replace("django", "[DD] HH:MM:SS[.uuuuuu]")
-        return _STRING | {"description": f"Written as {written}"}
+        return _STRING | {"description": f"Written as {written}."}
 
 
 def _add_limits(schema: Schema, field: Any) -> None:
@@ -345,12 +356,25 @@ def _add_limits(schema: Schema, field: Any) -> None:
     if kind == "decimal" and getattr(field, "max_whole_digits", None) is not None:
         tighten(schema, "exclusiveMaximum", 10**field.max_whole_digits)
         tighten(schema, "exclusiveMinimum", -(10**field.max_whole_digits))
-        schema["description"] = f"At most {field.decimal_places} decimal places"
-    for rule in field.validators if kind in ("string", "integer", "number", "decimal") else ():
-        keyword, limit = _LIMITS.get(type(rule)), getattr(rule, "limit_value", None)
-        if keyword and isinstance(limit, int | float | Decimal):
-            if keyword.endswith("Length") == (kind == "string"):
-                tighten(schema, keyword, limit)
+    elif kind == "decimal" and getattr(field, "max_digits", None):
+        describe_rule(schema, f"At most {field.max_digits} digits.")
+    if kind == "decimal" and getattr(field, "decimal_places", None) is not None:
+        describe_rule(schema, f"At most {field.decimal_places} decimal places.")
+    if isinstance(field, drf.IPAddressField):
+        version = field.protocol.replace("both", "ip").replace("ip", "IP")
+        describe_rule(schema, f"Must be an {version} address.")
+    is_number = kind in ("integer", "number", "decimal")
+    for rule in field.validators if kind and not isinstance(field, drf.Serializer) else ():
+        keyword, limit = _LIMITS.get(type(rule), ""), getattr(rule, "limit_value", None)
+        if keyword.endswith("Length") and isinstance(limit, int):
+            tighten_length(schema, *((limit, None) if keyword == "minLength" else (None, limit)))
+        elif keyword.endswith("imum") and is_number == isinstance(limit, int | float | Decimal):
+            tighten_bound(schema, keyword, limit)
+        elif type(rule) is validators.StepValueValidator and not callable(limit):
+            start = f"{rule.offset} plus " if getattr(rule, "offset", None) else ""
+            describe_rule(schema, f"Must be {start}a multiple of {limit}.")
+        elif type(rule) in _ADDRESSES and kind == "string":
+            schema |= _PLAIN[_ADDRESSES[type(rule)]]
         elif type(rule) is validators.RegexValidator and kind == "string":
             pattern = search_pattern(re.compile(rule.regex.pattern, rule.regex.flags))
             tighten(schema, "pattern", None if rule.inverse_match else pattern)

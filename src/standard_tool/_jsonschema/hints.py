@@ -13,6 +13,7 @@ LOOSE_FORMAT = "x-loose-format"  # The library validates the format; we check on
 NAMES = "x-enum-names"  # What a person calls the members of an enum, by `str` of each value.
 OFFSET = "x-offset"  # A time must have (True) or must not have (False) a UTC offset.
 RESERVED = "x-reserved"  # Keys that an open object refuses, as they would fill a field.
+RULES = "x-rule-notes"  # Sentences on what no keyword can state. They end the description.
 UNORDERED = "x-unordered"  # An array is a set, so it is sorted on the way out.
 
 # Written by the canonical form.
@@ -28,7 +29,19 @@ WITHHELD = "x-withheld"  # These keys are `writeOnly`, so they are dropped from 
 ECMA = "x-ecma"  # The patterns here are ECMA-262's, and not Python's.
 
 HIDDEN = frozenset(
-    {ATTRIBUTE, ECMA, EXACT, LOOSE_FORMAT, NAMES, RESERVED, UNORDERED, PARSED, STRIP, WITHHELD}
+    {
+        ATTRIBUTE,
+        ECMA,
+        EXACT,
+        LOOSE_FORMAT,
+        NAMES,
+        RESERVED,
+        RULES,
+        UNORDERED,
+        PARSED,
+        STRIP,
+        WITHHELD,
+    }
 )
 
 
@@ -46,5 +59,14 @@ def enum_names(values: Iterable[Any]) -> Schema:
     return {NAMES: names} if names else {}
 
 
+def with_rules(node: Schema) -> Schema:
+    """Add the rules to the description. That comes last, as a field's replaces its type's."""
+    if RULES not in node:
+        return node
+    return node | {"description": " ".join([node.get("description", ""), *node[RULES]]).lstrip()}
+
+
 def without_hints(schema: Schema) -> Schema:
-    return transform(schema, lambda node: {k: v for k, v in node.items() if k not in HIDDEN})
+    return transform(
+        schema, lambda node: {k: v for k, v in with_rules(node).items() if k not in HIDDEN}
+    )

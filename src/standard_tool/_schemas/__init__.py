@@ -48,6 +48,8 @@ from standard_tool._schemas._types import (
     Property as Property,
     TypeReader as TypeReader,
     convert_entries as convert_entries,
+    describe_rule as describe_rule,
+    tighten_bound as tighten_bound,
     tighten_length as tighten_length,
 )
 from standard_tool._schemas._untyped import dump_untyped as dump_untyped, to_data as to_data

@@ -42,6 +42,8 @@ _METADATA_KEYS = {
     "dataclasses_json": "dataclasses_json",
 }
 _PYDANTIC_HOOKS = ("__get_pydantic_core_schema__", "__pydantic_config__")
+# The classes with these are built as themselves, so they mean nothing as a marker.
+_ONLY_TYPES = ("__attrs_attrs__", "__struct_fields__", "__mashumaro_to_dict__")
 _SCALARS = (str, int, float, bool, NoneType)
 _WHOLE_SCHEMA = frozenset(
     {"type", "properties", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
@@ -337,6 +339,12 @@ def attached_schema(native: Any) -> Any:
     if get_origin(native) is not Annotated:
         return native
     markers = get_args(native)[1:]
+    for marker in markers:
+        if isinstance(marker, type) and any(hasattr(marker, name) for name in _ONLY_TYPES):
+            name = marker.__name__
+            raise SchemaError(
+                f"{name} builds only itself, so it is no marker; annotate with {name}"
+            )
     whole = [m for m in markers if is_schema(m) or _is_json_schema(m)]
     beside = (Mention(m, "marker", "") for m in markers if m is not whole[0])
     if whole and (whole[1:] or any(map(_vendor_of, beside))):

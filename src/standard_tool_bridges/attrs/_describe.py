@@ -446,6 +446,11 @@ class _Record:
         function = getattr(attribute.converter, "converter", attribute.converter)
         takes = wire_annotation(function, "input")
         is_annotated = takes not in (Any, object) and not hasattr(takes, "__bound__")
+        converter = self.describer.converter
+        if converter and not _internals.prefers_field_converters(converter):
+            # cattrs loads the field's own type first, which checks more than `Mark | dict` would.
+            is_typed = _is_open(takes) and _takes(takes, tp) and self._attempt(tp)
+            is_annotated = is_annotated and not is_typed
         wanted = takes if is_annotated else tp
         form = None if "json_schema" in attribute.metadata else self._attempt(wanted)
         if form and not is_annotated:
@@ -456,7 +461,7 @@ class _Record:
             is_raw = any(cls is not object and not issubclass(cls, _HOOKED) for cls in classes)
             if "format" in form.schema and function in (tp, getattr(tp, "fromisoformat", None)):
                 form = constrain(self._reader, tp, replace(form, convert=str), attribute.validator)
-            elif is_raw or _internals.prefers_field_converters(self.describer.converter):
+            elif is_raw or _internals.prefers_field_converters(converter):
                 form = None
             elif self._reader.precheck or tp not in (str, int, bool):
                 return form
@@ -473,6 +478,28 @@ def _read_apart(tp: Any, converter: Any, mode: Mode) -> tuple[Describer, Form | 
     with suppress(SchemaError):
         return describer, describer.reader.read(tp)
     return describer, None
+
+
+def _is_open(tp: Any) -> bool:
+    """Whether some place in a type takes any JSON."""
+    if arguments := get_args(tp := underlying(tp)):
+        return any(map(_is_open, arguments))
+    cls = get_origin(tp) or tp
+    return cls in (Any, object, dict, list, tuple) or getattr(cls, "__module__", "") == abc.__name__
+
+
+def _takes(wide: Any, narrow: Any) -> bool:
+    """Whether each value of the type `narrow` is one of the type `wide`."""
+    wide, narrow = underlying(wide), underlying(narrow)
+    if wide in (Any, object, narrow):
+        return True
+    if is_union(narrow):
+        return all(_takes(wide, member) for member in get_args(narrow))
+    if is_union(wide):
+        return any(_takes(member, narrow) for member in get_args(wide))
+    base = _runtime_class(wide)
+    is_related = base is not object and _is_subclass(get_origin(narrow) or narrow, base)
+    return is_related and all(map(_takes, get_args(wide), get_args(narrow)))
 
 
 def _is_attrs(cls: Any) -> bool:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import reduce
@@ -12,14 +13,17 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from attrs.validators import in_
+from msgspec import to_builtins
 
 from standard_tool import SchemaError
 from standard_tool.bridging import (
     Form,
     TypeReader,
+    describe_rule,
     in_order,
     search_pattern,
     tighten,
+    tighten_bound,
     tighten_length,
 )
 from standard_tool_bridges.attrs._internals import BLANK_ATTRIBUTE, rule_of
@@ -99,6 +103,13 @@ def _narrow(reader: TypeReader, tp: Any, form: Form, validator: Any) -> Form | N
             return _with(form, {"not": _keywords(form, rule_of(inner)) or None})
         case "deep_iterable" | "deep_mapping", outer, *inner:
             return by(outer, _deep(reader, tp, form, inner))
+        case "bound", operator, date() | time() | timedelta() | str() as bound:
+            tighten_bound(schema := dict(form.schema), _BOUNDS[operator], bound)
+            return replace(form, schema=schema)
+        case "in_", options if "format" in form.schema and _is_listed(options):
+            listed = ", ".join(str(to_builtins(o, enc_hook=str)) for o in in_order(options))
+            describe_rule(schema := dict(form.schema), f"Must be one of {listed}.")
+            return replace(form, schema=schema)
     return _with(form, _keywords(form, rule))
 
 

@@ -110,7 +110,8 @@ def _is_schema_or_field(obj: object) -> bool:
     """Whether `obj` is a schema or a field, or stands for a schema."""
     if type(obj) is dict:  # As webargs and `Nested` take them.
         return bool(obj) and all(_is(value, Field) for value in obj.values())
-    return _is(get_origin(obj) or obj, Schema, Field) or uses_marshmallow_dataclass(obj)
+    obj = get_origin(obj) or obj
+    return _is(obj, Schema, Field) or uses_marshmallow_dataclass(obj)
 
 
 def _is(obj: object, *classes: type) -> bool:

@@ -15,7 +15,10 @@ from marshmallow import EXCLUDE, INCLUDE, RAISE, Schema, fields, missing, valida
 
 from standard_tool import SchemaError
 from standard_tool.bridging import (
+    Form,
+    TypeReader,
     claimant,
+    describe_rule,
     descriptions,
     enum_names,
     free_name,
@@ -23,7 +26,9 @@ from standard_tool.bridging import (
     is_secret,
     search_pattern,
     tighten,
+    tighten_bound,
     tighten_length,
+    wire_annotation,
 )
 from standard_tool_bridges.marshmallow._dataclasses import uses_dataclasses_json
 from standard_tool_bridges.marshmallow._dump import as_json
@@ -43,6 +48,7 @@ from standard_tool_bridges.marshmallow._internals import (
     overrides_load_or_dump,
     reshapes_collection,
     reshapes_dump,
+    wire_function,
     wire_name,
 )
 
@@ -72,6 +78,7 @@ class _Describer:
     def __init__(self, mode: str) -> None:
         self._mode = mode
         self._loading = mode == "input"
+        self._documents = 0
         self._names: dict[tuple[Any, ...], str] = {}
         self._definitions: dict[str, JsonSchema] = {}
         # A queue, because hundreds of schemas that refer to each other would exhaust the stack.
@@ -109,7 +116,9 @@ class _Describer:
     def _value(self, field: Any, partial: _Partial) -> JsonSchema:
         """Describe the values other than null."""
         if has_custom_load(field) if self._loading else has_custom_dump(field):
-            return _registered(field) or {}
+            return _registered(field) or self._annotated(field)
+        if isinstance(field, fields.Method | fields.Function) and (own := self._annotated(field)):
+            return own
         schema = self._structure(field, partial)
         # Validators see the loaded value, which a custom field may have changed.
         if not self._loading and _is_stored(field):
@@ -118,6 +127,24 @@ class _Describer:
         elif not has_custom_load(field) and (self._loading or not is_computed(field)):
             constrain(schema, field, self._mode)
         return schema
+
+    def _annotated(self, field: Field) -> JsonSchema:
+        """What the annotation of the user's function for a field says, if anything."""
+
+        def leave_open(annotation: Any, reader: TypeReader) -> Form | None:
+            """A schema class is no type of value, and may be the one that is being described."""
+            is_schema = isinstance(annotation, type) and Schema in annotation.__mro__
+            return Form({}) if is_schema else None
+
+        reader = TypeReader("input" if self._loading else "output", leave_open)
+        with suppress(SchemaError):
+            wire = wire_annotation(wire_function(field, loading=self._loading), reader.mode)
+            schema = reader.document(reader.read(wire))
+            if not schema.get("$defs"):
+                return {keyword: v for keyword, v in schema.items() if keyword != "$defs"}
+            self._documents += 1  # An id keeps its references apart from ours.
+            return {"$id": f"urn:field:{self._documents}", **schema}
+        return {}
 
     def _structure(self, field: Any, partial: _Partial) -> JsonSchema:
         if addon := _ADDON_SCHEMAS.get(addon_of(field)):
@@ -191,7 +218,11 @@ class _Describer:
 
     def fields_of(self, schema: Schema, partial: _Partial, unknown: str) -> JsonSchema:
         members = schema.load_fields if self._loading else schema.dump_fields
-        if not members and overrides_load_or_dump(schema) and not dataclass_of(schema):
+        if (
+            not schema.declared_fields
+            and overrides_load_or_dump(schema)
+            and not dataclass_of(schema)
+        ):
             return {"type": "object", "additionalProperties": True}  # As a polymorphic schema does.
         properties, required = {}, []
         documented = descriptions(dataclass_of(schema) or type(schema))
@@ -468,6 +499,8 @@ def _range(schema: JsonSchema, field: Any, rule: validate.Range) -> None:
             tighten(schema, keyword, bound / timedelta(**{field.precision: 1}))
         elif isinstance(field, fields.Number) and isinstance(bound, int | float | Decimal):
             tighten(schema, keyword, bound)
+        elif not isinstance(bound, int | float | Decimal):
+            tighten_bound(schema, keyword, bound)
 
 
 def _length(schema: JsonSchema, field: Field, rule: validate.Length) -> None:
@@ -495,13 +528,14 @@ def _address(schema: JsonSchema, rule: validate.Email | validate.URL, mode: str)
 
 
 def _choose(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
-    if kind_of(field) not in _ONE_WIRE_FORM or has_custom_load(field):
-        return
-    if getattr(field, "as_string", False):
+    if has_custom_load(field):
         return
     with suppress(ValueError):
         members = [as_json(field, value) for value in in_order(values)]
-        if allowed:
+        if kind_of(field) not in _ONE_WIRE_FORM or getattr(field, "as_string", False):
+            listed = ", ".join(map(str, members))
+            describe_rule(schema, f"Must be {'one' if allowed else 'none'} of {listed}.")
+        elif allowed:
             tighten(schema, "enum", members)
         elif members:
             tighten(schema, "not", {"enum": members})
@@ -542,7 +576,11 @@ def _declared(field: Field) -> JsonSchema:
     own = field.metadata.get("json_schema", {})
     if not isinstance(own, dict):
         raise SchemaError(f"{label(field)}: metadata['json_schema'] must be a dict")
-    schema = {**_from_openapi(_apispec().metadata2properties(field)), **copy.deepcopy(own)}
+    # The convention of marshmallow-jsonschema: a method, or an entry of the metadata.
+    mapping = field.metadata.get("_jsonschema_type_mapping", {})
+    with suppress(AttributeError, TypeError):
+        mapping = field._jsonschema_type_mapping()  # type: ignore[attr-defined]
+    schema = _from_openapi(mapping | _apispec().metadata2properties(field)) | copy.deepcopy(own)
     return {key: _with_text_patterns(value) for key, value in schema.items()}
 
 

@@ -95,6 +95,18 @@ def has_custom_dump(field: Field) -> bool:
     return overrides(field, kind_of(field), *_DUMPING)
 
 
+def wire_function(field: Field, *, loading: bool) -> Any:
+    """The user's function that gets a field's wire value or returns it, or None."""
+    step, kind = "deserialize" if loading else "serialize", kind_of(field)
+    if overrides(field, kind, step):
+        return None
+    if overrides(field, kind, f"_{step}"):
+        return getattr(field, f"_{step}")
+    if name := getattr(field, f"{step}_method_name", None):
+        return getattr(field.parent, name, None)
+    return getattr(field, f"{step}_func", None)
+
+
 def is_computed(field: Field) -> bool:
     """Whether the dumped value comes from somewhere other than the attribute of its name."""
     return not field._CHECK_ATTRIBUTE or overrides(field, kind_of(field), "serialize")

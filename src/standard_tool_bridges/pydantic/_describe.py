@@ -17,18 +17,19 @@ from pydantic_core import (
     SchemaValidator,
     ValidationError,
     to_json,
-    to_jsonable_python,
 )
 
 from standard_tool import SchemaError
 from standard_tool.bridging import (
     TypeReader,
     claimant,
+    describe_rule,
     descriptions,
     enum_names,
     is_secret,
     search_pattern,
     tighten,
+    tighten_bound,
     tighten_length,
 )
 from standard_tool_bridges.pydantic._internals import (
@@ -56,15 +57,8 @@ Schema = dict[str, Any]
 
 _NULL = {"type": "null"}
 # A temporary key for sentences about constraints that have no keyword. They join the description.
-_NOTES = "\0notes"
 
-_BOUNDS = {
-    "gt": ("exclusiveMinimum", "after"),
-    "ge": ("minimum", "no earlier than"),
-    "lt": ("exclusiveMaximum", "before"),
-    "le": ("maximum", "no later than"),
-}
-_DURATION_WORDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at most"}
+_BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
 _BASE64_URL = "^(?:[A-Za-z0-9_-]{4})*(?:[A-Za-z0-9_-]{2}==|[A-Za-z0-9_-]{3}=)?$"
 _ENCODINGS: dict[str, Schema] = {
     "base64": {"contentEncoding": "base64"},
@@ -159,9 +153,8 @@ class _Generator(GenerateJsonSchema):
         return result
 
     def sort(self, value: Schema, parent_key: str | None = None) -> Schema:
-        """Finish the schema. Pydantic calls this last."""
-        finished: Schema = _join_notes(value)
-        return finished
+        """Keep the keys in their order."""
+        return value
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -279,7 +272,7 @@ class _Generator(GenerateJsonSchema):
         if "tz_constraint" in schema:
             result["x-offset"] = schema["tz_constraint"] != "naive"
         if "now_op" in schema:
-            _note(result, f"Must be in the {schema['now_op']}.")
+            describe_rule(result, f"Must be in the {schema['now_op']}.")
         _constrain(result, schema)
         if is_duration and unit == "seconds":
             seconds: Schema = {"type": "number"}
@@ -464,8 +457,7 @@ def _constrain(schema: Schema, constraints: Node) -> None:
         return
     if schema.get("format") in _TEMPORAL.values():
         for name in filter(constraints.__contains__, _BOUNDS):
-            words = _DURATION_WORDS[name] if schema["format"] == "duration" else _BOUNDS[name][1]
-            _note(schema, f"Must be {words} {to_jsonable_python(constraints[name])}.")
+            tighten_bound(schema, _BOUNDS[name], constraints[name])
     elif schema.get("type") not in ("string", "array", "object"):
         _constrain_number(schema, constraints)
 
@@ -486,12 +478,12 @@ def _constrain_number(schema: Schema, constraints: Node) -> None:
         limit = 10 ** max(digits - (places or 0), 0)
         bounds += [("gt", -limit), ("lt", limit)]
         if places is None:
-            _note(schema, f"At most {digits} digits.")
+            describe_rule(schema, f"At most {digits} digits.")
     for name, value in bounds:
         # Pydantic has turned a Decimal into text by the time it is a late constraint.
         bound = Decimal(value) if isinstance(value, str) and _is_number(value) else value
         if isinstance(bound, int | float | Decimal) and Decimal(bound).is_finite():
-            tighten(schema, _BOUNDS[name][0], bound)
+            tighten(schema, _BOUNDS[name], bound)
     if "multiple_of" in constraints:
         step = constraints["multiple_of"]
         schema["multipleOf"] = Decimal(step) if isinstance(step, str) else step
@@ -506,23 +498,7 @@ def _is_number(text: str) -> bool:
 def _note_size(schema: Schema, constraints: Node) -> None:
     for name, words in (("min_length", "At least"), ("max_length", "At most")):
         if name in constraints:
-            _note(schema, f"{words} {constraints[name]} bytes once decoded.")
-
-
-def _note(schema: Schema, sentence: str) -> None:
-    schema[_NOTES] = [*schema.get(_NOTES, ()), sentence]
-
-
-def _join_notes(value: Any) -> Any:
-    """Move every note into the description beside it."""
-    if isinstance(value, list):
-        return [_join_notes(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    result = {key: _join_notes(item) for key, item in value.items() if key != _NOTES}
-    if _NOTES in value:
-        result["description"] = " ".join([value.get("description", ""), *value[_NOTES]]).lstrip()
-    return result
+            describe_rule(schema, f"{words} {constraints[name]} bytes once decoded.")
 
 
 # Aliases

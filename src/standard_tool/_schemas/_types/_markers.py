@@ -47,6 +47,37 @@ def tighten_length(schema: Schema, minimum: int | None = None, maximum: int | No
             schema[side + unit] = pick(size, schema.get(side + unit, size))
 
 
+def describe_rule(schema: Schema, sentence: str) -> None:
+    """Tell a rule that no keyword can state, after whatever description the value gets.
+
+    Args:
+        schema: The schema, which is altered.
+        sentence: The rule, such as "Must be in the future."
+    """
+    schema[hints.RULES] = [*schema.get(hints.RULES, ()), sentence]
+
+
+def tighten_bound(schema: Schema, keyword: str, bound: Any) -> None:
+    """Bound a value: a number by the keyword, and a date or the like in the description.
+
+    Args:
+        schema: The schema, which is altered.
+        keyword: `"minimum"`, `"maximum"`, or an exclusive one.
+        bound: The Python value. None adds nothing.
+    """
+    is_moment = schema.get("format") in ("date", "date-time", "time")
+    if isinstance(bound, _NUMBERS) and not (is_moment or schema.get("format") == "duration"):
+        schema.update(merge({keyword: bound}, schema))
+    elif isinstance(bound, (*_NUMBERS, date, time, timedelta, str)):
+        name = next(name for name, row in _BOUNDS.items() if row[0] == keyword)
+        describe_rule(schema, f"Must {_demand(name, bound, is_moment)}.")
+
+
+def _demand(name: str, bound: Any, is_moment: bool = False) -> str:
+    *_, amount, moment = _BOUNDS[name]
+    return f"be {moment if is_moment or hasattr(bound, 'isoformat') else amount} {json_form(bound)}"
+
+
 def constraints_among(markers: Iterable[Any]) -> Iterator[Any]:
     for marker in filter(is_constraint, markers):
         yield from constraints_among(marker) if is_grouped(marker) else (marker,)
@@ -83,8 +114,7 @@ def _constrained(form: Form, rule: "_Rule", loading: bool, checked: bool) -> For
     """State the rule in the schema, and test in Python what the check cannot."""
     schema = merge(form.schema, rule.keywords)
     if rule.demand and not rule.is_exact:
-        notes = (schema.get("description"), f"Must {rule.demand}.")
-        schema["description"] = " ".join(filter(None, notes))
+        describe_rule(schema, f"Must {rule.demand}.")
     if not loading or (rule.is_exact and checked):
         return replace(form, schema=schema)
 
@@ -131,19 +161,18 @@ def _rule(form: Form, marker: Any) -> _Rule | None:
 
 
 def _bound_rule(form: Form, name: str, bound: Any) -> _Rule:
-    keyword, holds, amount, moment = _BOUNDS[name]
+    keyword, holds, *_ = _BOUNDS[name]
     if form.cls in (date, datetime, time, timedelta) or (
         form.cls is Decimal and type(bound) is str
     ):
         bound = _converted(bound, form.cls)
-    demand = f"be {moment if hasattr(bound, 'isoformat') else amount} {json_form(bound)}"
     is_number = issubclass(form.cls, _NUMBERS) and isinstance(bound, _NUMBERS)
     keywords = {keyword: bound} if is_number else {}
     if isinstance(bound, datetime | time):  # Python cannot compare a naive time with an aware one.
         keywords[hints.OFFSET] = bound.utcoffset() is not None
         if form.schema.get(hints.OFFSET, keywords[hints.OFFSET]) != keywords[hints.OFFSET]:
             raise SchemaError("a time and its bound must both have a UTC offset, or neither")
-    return _Rule(lambda value: holds(value, bound), demand, keywords, is_number)
+    return _Rule(lambda value: holds(value, bound), _demand(name, bound), keywords, is_number)
 
 
 def _converted(bound: Any, cls: type) -> Any:
