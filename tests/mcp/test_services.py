@@ -62,7 +62,7 @@ async def test_each_user_works_on_their_own_tasks(app, route, tmp_path, monkeypa
             assert await patch(ada, hers["id"], title="c") == hers
             renamed = {"id": hers["id"], "title": "z", "done": True}
             assert await patch(ada, hers["id"], title="z") == renamed
-            assert "title" in await patch(ada, hers["id"], title="")
+            assert "title" in await patch(ada, hers["id"], title="x" * 81)
             for id in (his["id"], 99):
                 assert "No Task matches" in await patch(ada, id, title="mine")
             assert [await titles(ada, page=2), await titles(bob, page=2)] == [["z"], ["C"]]
