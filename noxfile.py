@@ -165,7 +165,7 @@ def real_schemas(session, package):
 def public_data(session):
     """Dialects, providers and OpenAPI on public files: nox -s public_data -- FOLDER. Needs npm."""
     if len(session.posargs) != 1:
-        session.error("give the folder that holds the public files, as docs/architecture.md lists")
+        session.error("give the folder that holds the public files, as CONTRIBUTING.md lists")
     install(session, "bridges", "conformance", groups=("test", "peers"))
     pytest = ["pytest", "-q", "-s", f"--public-data={session.posargs[0]}"]
     session.run(*pytest, "tests/public_data", "--ignore=tests/public_data/test_openapi.py")

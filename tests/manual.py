@@ -1,24 +1,21 @@
-"""Reading and running the Python examples of a Markdown page."""
+"""Reading and running the examples of a Markdown page."""
 
 import re
 import subprocess
 import sys
 
-RUNNER = """
-import ast, asyncio, pathlib
-source = pathlib.Path("page.py").read_bytes()
-code = compile(source, "page.py", "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
-if running := eval(code):
-    asyncio.run(running)
-"""
+
+def blocks(page):
+    """Each fenced block of a page, as its language and its text."""
+    return re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
 def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    return [text for language, text in blocks(page) if language == "python"]
 
 
-def run_examples(page, folder, *python_flags):
-    """Run a page's examples as one program, in a process of its own."""
+def run_examples(page, folder, python_arguments=("page.py",)):
+    """Save a page's examples as the script `page.py`, and run Python beside it."""
     (folder / "page.py").write_text("\n".join(examples(page)), "utf-8")
-    command = [sys.executable, *python_flags, "-c", RUNNER]
+    command = [sys.executable, *python_arguments]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
