@@ -145,7 +145,11 @@ class DRFSchema(Bridge[Any]):
         if not (is_ours or is_undeclared or isinstance(value, str | int | float | None)):
             row = {"instance": value} if self._instance else {}
             serializer = _fresh(self.native, **row, **self._context_option())
-            value = serializer.to_representation(_as_source(serializer, value))
+            source = _as_source(serializer, value)
+            if _overrides_data(serializer):
+                serializer.instance = source
+                return _evaluated(serializer.data)
+            value = serializer.to_representation(source)
         return _evaluated(value)
 
     def _context_option(self) -> dict[str, Any]:
@@ -229,6 +233,7 @@ class _Describer:
         method = field.to_internal_value if self.is_input else field.to_representation
         is_prepared = self.is_input and isinstance(field, drf.Serializer | drf.ListSerializer)
         is_own = method.__module__.startswith("rest_framework.")
+        is_own &= self.is_input or not _overrides_data(field)
         return hasattr(field, "json_schema") or not (is_prepared or is_own)
 
     def _declared(self, field: Any) -> Schema:
@@ -457,6 +462,14 @@ def _model_field(model: Any, name: str) -> Any:
     with suppress(AttributeError, FieldDoesNotExist):
         return model._meta.pk if name == "pk" else model._meta.get_field(name)
     return None
+
+
+def _overrides_data(field: Any) -> bool:
+    """DRF reads `data` only from the outermost serializer, where it may hide a field."""
+    getter = getattr(getattr(type(field), "data", None), "fget", None)
+    return bool(
+        getter and field.parent is None and not getter.__module__.startswith("rest_framework.")
+    )
 
 
 def _fresh(native: Any, **options: Any) -> Any:

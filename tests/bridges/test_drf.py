@@ -615,3 +615,15 @@ def test_the_data_of_many_rows_is_not_serialized_again_in_a_list():
 
     data = Price([SimpleNamespace(cents=150)], many=True).data
     assert as_schema(list[Annotated[dict, Price]]).dump(data) == [{"euros": 1.5}]
+
+
+def test_what_an_overridden_data_property_drops_is_not_sent():
+    class Login(s.Serializer):
+        name = s.CharField()
+        password = s.CharField()
+
+        @property
+        def data(self):
+            return {"name": super().data["name"]}
+
+    assert as_schema(Login).dump({"name": "Ada", "password": "hush"}) == {"name": "Ada"}

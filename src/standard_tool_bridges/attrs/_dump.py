@@ -84,7 +84,8 @@ class Dumper:
             if is_new and self._may_hide(subclass, cls):
                 self.is_by_field = True
             self._seen.add((subclass, cls))
-            pairs += [(deeper, cls) for deeper in type.__subclasses__(subclass)]
+            deeper: list[type] = type.__subclasses__(subclass)
+            pairs += [(each, cls) for each in deeper]
 
     def _is_hiding(self, value: Any, cls: type) -> bool:
         return cls is not dict and isinstance(value, cls) and self._may_hide(type(value), cls)
