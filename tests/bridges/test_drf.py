@@ -627,3 +627,15 @@ def test_what_an_overridden_data_property_drops_is_not_sent():
             return {"name": super().data["name"]}
 
     assert as_schema(Login).dump({"name": "Ada", "password": "hush"}) == {"name": "Ada"}
+
+
+def test_the_id_reaches_the_lookup_beside_a_built_argument():
+    reason = make_dataclass("Reason", [("text", str)])
+    schema = DRFSchema(AuthorSerializer, instance=by_id, partial=True)
+
+    @tool
+    def edit(id: int, why: reason, changes: Annotated[dict, schema]) -> str:
+        """Change an author."""
+        return f"{changes.serializer.instance}: {why.text}"
+
+    assert edit.execute({"id": 1, "why": reason("typo"), "changes": {}}) == "Ada: typo"

@@ -38,6 +38,7 @@ from standard_tool._json import (
     json_form,
 )
 from standard_tool._jsonschema import Schema, embed, localize
+from standard_tool._running import current_run
 from standard_tool._schemas import (
     UNBUILT,
     Bridge,
@@ -420,6 +421,8 @@ class _ParametersPort(BridgePort):
         if not (built := {key: item for key, item in kept.items() if item is not UNBUILT}):
             return UNBUILT
         data = copy_json({**input, **dict.fromkeys(built)}, PROGRAM_LIMITS, json_form)
+        if run := current_run.get():
+            run.data = data  # For a validator that reads `current_call().arguments`.
         return self._bridge._loader(frozenset(built))(data) | built
 
 
