@@ -475,6 +475,11 @@ def test_an_override_in_the_style_of_pydantic_1_hides():
         def json(self, **options):
             return self.model_dump_json(exclude={"number"}, **options)
 
+    class Unrelated(Model):
+        def dict(self, language):
+            raise NotImplementedError
+
+    assert as_schema(Unrelated).dump(Unrelated(**CARD)) == CARD
     for cls in (ByDict, ByJson):
         assert as_schema(cls).dump(CARD) == as_schema(Model).dump(cls(**CARD)) == HIDDEN
 

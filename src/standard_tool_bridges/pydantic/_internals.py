@@ -6,7 +6,7 @@ other place holds every constraint and alias of a type.
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from inspect import isfunction
+from inspect import iscoroutinefunction, isfunction, signature
 from typing import Annotated, Any, get_args
 
 from pydantic import VERSION, AfterValidator, BaseModel, Field, Secret, SecretStr, TypeAdapter
@@ -203,8 +203,19 @@ def dump_overrides(cls: Any) -> list[str]:
     """The methods for dumping that the user has overridden in a model."""
     bases = cls.__mro__ if BaseModel in getattr(cls, "__mro__", ()) else ()
     own = [base for base in bases if not base.__module__.startswith(("pydantic.", "sqlmodel."))]
-    names = ("model_dump", "model_dump_json", "dict", "json")  # The last two are pydantic 1's.
-    return [name for name in names if any(isfunction(vars(base).get(name)) for base in own)]
+    # pydantic 1's two names are common words, so a method by one may have another purpose.
+    older = [name for name in ("dict", "json") if any(_is_dump(vars(b).get(name)) for b in own)]
+    return [n for n in ("model_dump", "model_dump_json", *older) if any(n in vars(b) for b in own)]
+
+
+def _is_dump(method: Any) -> bool:
+    """Whether it is a sync method that needs no arguments."""
+    if not isfunction(method) or iscoroutinefunction(method):
+        return False
+    rest = list(signature(method).parameters.values())[1:]
+    return all(
+        p.default is not p.empty or p.kind in (p.VAR_POSITIONAL, p.VAR_KEYWORD) for p in rest
+    )
 
 
 def keeps_extras(node: Node) -> bool:
