@@ -12,6 +12,7 @@ from typing import Any, Protocol
 from jsonschema import SchemaError
 from jsonschema.validators import validator_for
 from mcp import ClientSession, InputRequiredRoundsExceededError, MCPError, types
+from mcp.shared.exceptions import ConnectionClosedError, RequestTimeoutError
 from pydantic import TypeAdapter, ValidationError
 
 from standard_tool import (
@@ -50,7 +51,6 @@ _MAX_PAGES = 1000
 _REPLY: TypeAdapter[types.CallToolResult | types.InputRequiredResult] = TypeAdapter(
     types.CallToolResult | types.InputRequiredResult
 )
-_DISCONNECT = re.compile("Connection closed|SSE stream ")
 # The SDK's client has no exception class for these.
 _REFUSED_RESULT = re.compile("Invalid structured content|did not return structured content")
 
@@ -178,7 +178,7 @@ async def list_all(session: ClientSession) -> list[types.Tool]:
         try:
             page = await _page(session, types.PaginatedRequestParams(cursor=cursor))
         except MCPError as error:
-            if cursor != "" or error.code == types.REQUEST_TIMEOUT or _is_disconnect(error):
+            if cursor != "" or isinstance(error, ConnectionClosedError | RequestTimeoutError):
                 raise
             return list(tools.values())
         tools.update((tool.name, tool) for tool in page.tools)
@@ -371,16 +371,10 @@ def _progress_callback() -> Callable[..., Awaitable[None]] | None:
     return pass_on
 
 
-def _is_disconnect(error: MCPError) -> bool:
-    """Servers use this code for errors of their own. Before 2.4, the SDK has no class for it."""
-    is_the_sdks = type(error) is not MCPError or _DISCONNECT.match(error.message) is not None
-    return error.code == types.CONNECTION_CLOSED and is_the_sdks
-
-
 def _protocol_error(name: str, error: MCPError) -> Exception:
     if error.code == types.REQUEST_TIMEOUT:
         return TimedOut(f"tool {name!r} did not answer in time")
-    if _is_disconnect(error):
+    if isinstance(error, ConnectionClosedError):
         return ToolError(f"{error.message}. {STILL_RUNNING}")
     lines = [error.message]
     if error.code == types.URL_ELICITATION_REQUIRED and isinstance(error.data, dict):
