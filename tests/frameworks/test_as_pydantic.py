@@ -135,6 +135,7 @@ def test_a_recursive_class_has_an_object_at_its_root():
     shown = as_pydantic(Node).model_json_schema()
     assert shown["type"] == "object"
     assert not jsonschema.Draft202012Validator(shown).is_valid({"value": 1, "children": [{}]})
+    assert list(pydantic.TypeAdapter(list[as_pydantic(Node)]).json_schema()["$defs"]) == ["Node"]
 
 
 def test_a_discriminator_follows_its_definitions():

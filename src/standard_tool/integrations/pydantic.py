@@ -144,5 +144,7 @@ def _register(root: Schema, name: str, owner: int, handler: GetJsonSchemaHandler
     # All are looked up first, since one that is only a reference would lead on to another.
     definitions = {ref: handler.resolve_ref_schema({"$ref": new}) for ref, new in moved.items()}
     for ref, definition in definitions.items():
+        if keys_of(ref) == ("$defs", name):  # Then pydantic sees that it is the root again.
+            definition["title"] = root["title"]
         definition.update(transform(as_dict(resolve(root, ref)), move))
     return transform(root, move)
