@@ -15,6 +15,7 @@ PROJECT = nox.project.load_toml("pyproject.toml")
 EXTRAS = PROJECT["project"]["optional-dependencies"]
 BRIDGES = ["pydantic", "msgspec", "attrs", "marshmallow", "drf", "mashumaro", "json_schema"]
 HOSTS = ["adk", "strands", "llamaindex"]
+EXPORTS = ["langchain", "pydantic-ai", "openai-agents", "genkit", "fastmcp", *HOSTS]
 PYTHONS = ["3.12", "3.13", "3.14", "3.15"]
 REAL_PACKAGES = {
     "lsprotocol": ["lsprotocol==2025.0.0"],
@@ -22,6 +23,29 @@ REAL_PACKAGES = {
     "pygitguardian": ["pygitguardian==1.35.0"],
     "mcp_types": ["mcp-types"],
     "oscar_api": ["django-oscar-api==3.3.0", "factory-boy"],
+}
+# Integrations whose lowest versions go together: their extras, their tests, and what those need.
+FLOORS = {
+    "web": (
+        "http openapi opentelemetry pydantic",
+        "http test_opentelemetry.py hosts/test_old_fastapi.py frameworks/test_as_pydantic.py "
+        "openapi/test_bodies.py openapi/test_exchange.py openapi/test_users.py",
+        "fastapi==0.115.0 flask-smorest httpx2 openapi-spec-validator opentelemetry-sdk "
+        "python-multipart",
+    ),
+    "mcp": (
+        "mcp fastmcp",
+        "mcp/test_server.py mcp/test_approval.py mcp/test_tools_from.py frameworks/test_fastmcp.py",
+        "",
+    ),
+    "frameworks": (
+        "langchain pydantic-ai openai-agents genkit",
+        "frameworks/test_tools_from.py frameworks/test_from_langchain.py "
+        "frameworks/test_from_pydantic_ai.py frameworks/test_from_openai_agents.py "
+        "frameworks/test_from_genkit.py",
+        "langchain",
+    ),
+    "hosts": (" ".join(HOSTS), " ".join(f"hosts/test_{host}.py" for host in HOSTS), ""),
 }
 VALIDATORS = {
     "pydantic": "pydantic",
@@ -38,6 +62,10 @@ IN_PARALLEL = ["-n", "auto", "--maxprocesses=8", "--dist=loadfile"]
 def install(session, *extras, groups=("test",), also=()):
     project = f".[{','.join(extras)}]" if extras else "."
     session.install("-e", project, *nox.project.dependency_groups(PROJECT, *groups), *also)
+
+
+def lowest_pins(needs):
+    return [re.sub(r">=([\d.]+).*", r"==\1", need) for need in needs]
 
 
 def assert_no_validator_but(session, bridge):
@@ -89,10 +117,28 @@ def tests(session):
 def lowest(session, bridge):
     """The suite and a bridge's own tests, at the lowest versions that pyproject.toml declares."""
     declared = PROJECT["project"]["dependencies"] + EXTRAS.get(bridge, []) + EXTRAS["conformance"]
-    install_bridge(session, bridge, [re.sub(r">=([\d.]+).*", r"==\1", need) for need in declared])
+    install_bridge(session, bridge, lowest_pins(declared))
     session.run("pytest", "-q", MATRIX, "-k", bridge)
     if own := sorted(Path("tests/bridges").glob(f"test_{bridge}*.py")):
         session.run("pytest", "-q", *own)
+
+
+@nox.session(default=False, tags=["ci"])
+@nox.parametrize("group", list(FLOORS), ids=list(FLOORS))
+def floors(session, group):
+    """The integrations' tests, at the lowest versions that pyproject.toml declares."""
+    extras, paths, peers = map(str.split, FLOORS[group])
+    pins = lowest_pins(need for extra in extras for need in EXTRAS[extra])
+    install(session, "bridges", "conformance", *extras, also=[*pins, *peers])
+    tests = [f"tests/{path}" for path in paths]
+    if exports := [extra for extra in extras if extra in EXPORTS]:
+        tests.append("tests/frameworks/test_export.py")
+    # Old versions use what is since deprecated, and Starlette's test client leaves streams open.
+    ignored = "DeprecationWarning", "PendingDeprecationWarning", "ResourceWarning"
+    options = ["-q", *(f"-Wignore::{warning}" for warning in ignored)]
+    # FastMCP 4.0's client builds no object for a recursive schema, whoever serves it.
+    options += ["-k", "not test_its_client_unwraps", *session.posargs]
+    session.run("pytest", *options, *tests, env={"STANDARD_TOOL_HOSTS": " ".join(exports)})
 
 
 @nox.session(default=False, tags=["ci"])

@@ -147,7 +147,8 @@ def test_a_short_credential_is_masked(status, secret, name, value):
         Server(lambda _: echo, headers=own).offer(),
         Server(lambda _: echo).offer(options={"headers": lambda _: own}),
     ):
-        assert '["bad key [redacted].","Bearer%20[redacted]",2]' in server.call().text
+        text = server.call().text.replace(", ", ",")  # httpx before 0.28 writes the spaces.
+        assert '["bad key [redacted].","Bearer%20[redacted]",2]' in text
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ class Loop:
         ]
         turns = iter([*(ChatMessage(role="assistant", blocks=each) for each in requests)])
 
-        def model(messages, tools, **_):
+        def model(messages, tools=tools, **_):  # The lowest version passes no tools.
             seen.schemas = {t.metadata.name: t.metadata.get_parameters_dict() for t in tools}
             if reply := next(turns, None):
                 return reply

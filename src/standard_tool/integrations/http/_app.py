@@ -44,7 +44,7 @@ def app(tools: Tools, *, context: Any = None, allowed_hosts: Iterable[str] = ())
             Route("/openapi.json", endpoints.openapi),
             Route("/tools/{name:path}", endpoints.tool, methods=["GET", "POST"]),
         ],
-        middleware=[Middleware(Guard, tuple(allowed_hosts))],
+        middleware=[Middleware(Guard, allowed_hosts=tuple(allowed_hosts))],
         # Nobody is left to answer, and it is no fault of the server's.
         exception_handlers={ClientDisconnect: lambda request, error: Response(status_code=400)},
     )
