@@ -73,7 +73,8 @@ PARAMETERS = {
     "standard_tool.integrations.langchain:export": "tools context",
     "standard_tool.integrations.langchain:tools_from": "tools approval",
     "standard_tool.integrations.openapi:tools_from": (
-        "document client operations offer_headers multi_segment max_answer_bytes"
+        "document client operations offer_headers multi_segment max_answer_bytes "
+        "headers encode_slashes"
     ),
     "standard_tool.integrations.opentelemetry:tracing": (
         "tracer_provider record_arguments record_result"

@@ -9,7 +9,15 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from standard_tool._jsonschema import Schema, as_dict, embed, type_list, walk
+from standard_tool._jsonschema import (
+    Schema,
+    as_dict,
+    embed,
+    keywords_in,
+    type_list,
+    walk,
+    with_items,
+)
 from standard_tool._jsonschema.formats import BOUNDS, WITHOUT_OFFSET
 from standard_tool._jsonschema.patterns import Regex
 from standard_tool.providers._aliases import with_key_aliases
@@ -94,12 +102,19 @@ def _beyond_grammar(node: Schema) -> Iterator[str]:
         yield "allOf"
 
 
+def _covering(position: Schema | bool) -> Schema | bool:
+    """A position, or only its type if it holds a tuple: copies would double at each level."""
+    if "prefixItems" not in keywords_in(schema := as_dict(position)):
+        return position
+    return with_items({"type": schema["type"]}) if "type" in schema else {}
+
+
 def _cover_positions(node: Schema) -> Schema:
     """Make a tuple's `items`, which is all that a grammar reads, take each of its positions.
 
     Return the constraint that this loosens, if any.
     """
-    kinds, rest = list(node.get("prefixItems", ())), node.get("items", {})
+    kinds, rest = list(map(_covering, node.get("prefixItems", ()))), node.get("items", {})
     if rest is False:
         node["maxItems"] = min(node.get("maxItems", len(kinds)), len(kinds))
     is_open = node.get("maxItems", len(kinds) + 1) > len(kinds)
