@@ -394,7 +394,7 @@ def _decoder(native: Any, dialect: Any = None) -> Callable[[Any], Any]:
 
 
 def _issues(error: Any, data: Any) -> tuple[Issue, ...]:
-    """mashumaro wraps whatever is raised once for each field on the way, and gives no index."""
+    """mashumaro wraps whatever is raised once for each field on the way, and reports no index."""
     paths = dict(_containers(data, ()))
     path: _Path = ()
     while True:

@@ -256,7 +256,7 @@ _DISTINCTIVE_FORMATS = {*formats.PARSERS, "date", "email", "idn-email", "ipv4", 
 def member_chooser(members: Sequence[Part]) -> Callable[[Any], int | None]:
     """Compile the choice of a union's member: by tag, else the most specific fit, else the first.
 
-    The function takes plain JSON data and gives an index, or None if no member takes its type.
+    The function takes plain JSON data and returns an index, or None if no member takes its type.
     Where the type or a tag leaves one member, the data is not tested against it.
     """
     index = {member: i for i, member in reversed(list(enumerate(members)))}

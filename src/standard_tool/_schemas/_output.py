@@ -135,7 +135,7 @@ def _has_free_part(node: Schema) -> bool:
 
 
 def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
-    """Make the function that serializes a result, normalises it and holds it to `check`."""
+    """Make the function that serializes a result, normalizes it and holds it to `check`."""
     serialize, as_left = serializer(bridge, check.schema), _as_left_by(bridge)
     nodes = [node for _, node in walk(check.schema)]
     has_maps = any(map(_is_typed_map, nodes))
@@ -191,6 +191,6 @@ def _write_slowly(value: Any, check: Check, as_left: Convert) -> bytes:
         raise InvalidData(*error.issues, kind="invalid_output") from None
     if not (issues := check.issues(data)):
         return encode(data)
-    # Where null is refused, say so of the NaN that the handler gave, not of its placeholder.
+    # Where null is refused, say so of the NaN that the handler returned, not of its placeholder.
     non_finite = {issue.path: issue for issue in issues_of_nan(value, as_left)}
     raise InvalidData(*[non_finite.get(i.path, i) for i in issues], kind="invalid_output")

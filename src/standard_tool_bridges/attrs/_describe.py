@@ -65,7 +65,7 @@ _NO_OVERRIDE = cattrs.override()
 
 
 class Describer:
-    """Gives one reader the forms that attrs and the converter, which may be None, decide."""
+    """Makes the forms for one reader, from attrs and the converter, which may be None."""
 
     def __init__(self, converter: Any, reader: TypeReader) -> None:
         _internals.self_check(has_converter=converter is not None)

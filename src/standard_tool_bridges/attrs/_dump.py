@@ -30,7 +30,7 @@ def is_foreign(cls: Any) -> bool:
 
 
 class Dumper:
-    """`hook_of` gives the converter's hook for a type, and `by_field` a class's dumper, or None."""
+    """`hook_of` returns the converter's hook for a type; `by_field` a class's dumper, or None."""
 
     def __init__(self, converter: Any, hook_of: Hook, by_field: Hook) -> None:
         self._converter = converter

@@ -686,7 +686,7 @@ def _item_description(schema: JsonSchema) -> str:
     return f"of type {kind}" if isinstance(kind, str) else "of type string"
 
 
-# By the name that `addon_of` gives. The other add-on fields have the form of their base class.
+# By the name that `addon_of` returns. Other add-on fields have the form of their base class.
 _ADDON_SCHEMAS: dict[str, Callable[[Any, str, _Describe], JsonSchema]] = {
     "DelimitedList": _addon_delimited,
     "DelimitedTuple": _addon_delimited,

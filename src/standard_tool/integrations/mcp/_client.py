@@ -288,7 +288,7 @@ class RemoteTool:
             if isinstance(client, ClientSession) or not self._client_can_check_results:
                 reply = await self._send_unchecked(arguments, on_progress)
             elif hasattr(client, "call_tool_mcp"):
-                # FastMCP's `call_tool` raises on an error, and gives a result of its own kind.
+                # FastMCP's `call_tool` raises on an error, and returns a result of its own kind.
                 reply = await client.call_tool_mcp(name, arguments, progress_handler=on_progress)
             else:
                 reply = await client.call_tool(name, arguments, progress_callback=on_progress)
