@@ -90,15 +90,6 @@ def is_grouped(marker: Any) -> bool:
     )
 
 
-def is_constraint(marker: Any) -> bool:
-    """Whether a marker is annotated_types' own, and so means the same with no library installed."""
-    cls = type(marker)
-    packages = {str(base.__module__).partition(".")[0] for base in cls.__mro__}
-    if "pydantic" in packages or hasattr(cls, "__get_pydantic_core_schema__"):
-        return False
-    return all(map(is_constraint, marker)) if is_grouped(marker) else "annotated_types" in packages
-
-
 def type_name(annotation: Any) -> str:
     return annotation.__name__ if isinstance(annotation, type) else repr(annotation)
 

@@ -7,16 +7,13 @@ from typing import Any
 import msgspec
 
 from standard_tool._json import encode
-from standard_tool._jsonschema import Place, Schema, reachable
+from standard_tool._jsonschema import Place, reachable
+from standard_tool._schemas import is_marked_secret
 from standard_tool._tools import ToolCall, describe_tools
 
 MASK = "••••••••"
 
 is_secret_name = re.compile(r"(?i)(pass(word|phrase|wd)|secret|api[_-]?key)$").search
-
-
-def is_marked_secret(schema: Schema) -> bool:
-    return bool(schema.get("writeOnly")) or schema.get("format") == "password"
 
 
 def approval_question(call: ToolCall) -> str:

@@ -6,6 +6,8 @@ from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
+import msgspec
+
 from standard_tool._check._engine import NEGATING, STRICT_INTEGER, Test, compile_schema
 from standard_tool._check._explain import explain
 from standard_tool._check._normalize import Normalizer, may_merge_items
@@ -137,8 +139,8 @@ class Check:
             # Text is tested, because the engine's parser refuses a depth that would crash it.
             is_valid = self._is_normal_text(text) or self._has_normal_integer_text(text)
             return text if is_valid else None
-        except Exception:  # Too deep, or not JSON: the slow path says which, and where.
-            return None
+        except (InvalidData, RecursionError, ValueError, msgspec.DecodeError):
+            return None  # Too deep, or not JSON: the slow path says which, and where.
 
     def normalize(self, data: Any, *, output: bool = False) -> Any:
         """Return `data` normalized. Raises `InvalidData` rather than merge or round."""

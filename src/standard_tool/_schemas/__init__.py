@@ -26,6 +26,7 @@ from standard_tool._schemas._fields import (
     descriptions as descriptions,
     field_options as field_options,
     fields_of as fields_of,
+    is_marked_secret as is_marked_secret,
     is_secret as is_secret,
 )
 from standard_tool._schemas._foreign import (

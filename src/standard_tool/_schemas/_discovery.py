@@ -13,7 +13,7 @@ from standard_tool._annotations import (
     Declared,
     Mention,
     declared_in_signature,
-    is_constraint,
+    is_grouped,
     is_record,
     mentions,
 )
@@ -215,6 +215,15 @@ def _vendor_of(mention: Mention) -> str | None:
     if _constrains(mention.thing):
         return "annotated_types"
     return bridge.vendor if (bridge := constrainer(mention)) else None
+
+
+def is_constraint(marker: Any) -> bool:
+    """Whether a marker is annotated_types' own, and so means the same with no library installed."""
+    cls = type(marker)
+    packages = {str(base.__module__).partition(".")[0] for base in cls.__mro__}
+    if "pydantic" in packages or hasattr(cls, "__get_pydantic_core_schema__"):
+        return False
+    return all(map(is_constraint, marker)) if is_grouped(marker) else "annotated_types" in packages
 
 
 def _constrains(marker: Any) -> bool:

@@ -319,7 +319,8 @@ def is_secret(default: Any, schema: Schema) -> bool:
     """
     if hasattr(default, "get_secret_value") or _MASK in repr(default):
         return True
-    return default is not None and any(
-        node.get("writeOnly") is True or node.get("format") == "password"
-        for _, node in walk(schema)
-    )
+    return default is not None and any(is_marked_secret(node) for _, node in walk(schema))
+
+
+def is_marked_secret(schema: Schema) -> bool:
+    return bool(schema.get("writeOnly")) or schema.get("format") == "password"

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from standard_tool._annotations import is_constraint, is_grouped
+from standard_tool._annotations import is_grouped
 from standard_tool._json import json_form
 from standard_tool._jsonschema import Schema, hints, merge
+from standard_tool._schemas._discovery import is_constraint
 from standard_tool._schemas._types._forms import Form, invalid, with_errors_as_issues
 from standard_tool.errors import SchemaError
 

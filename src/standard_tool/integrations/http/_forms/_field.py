@@ -9,7 +9,8 @@ from typing import Any, Self
 from standard_tool._check import tag_of
 from standard_tool._fields import Field, as_json
 from standard_tool._jsonschema import ANNOTATIONS, Schema, both, json_type, walk
-from standard_tool._secrets import is_marked_secret, is_secret_name
+from standard_tool._schemas import is_marked_secret
+from standard_tool._secrets import is_secret_name
 
 _UNIONS = ("anyOf", "oneOf")
 
