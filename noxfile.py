@@ -178,7 +178,7 @@ def addons(session, also):
 @nox.parametrize("host", HOSTS, ids=HOSTS)
 def hosts(session, host):
     """An export whose framework is not in `all`: the shared suite, its own tests, and mypy."""
-    install(session, "bridges", host, also=["mypy"])
+    install(session, "bridges", host, also=["jsonschema", "mypy"])
     tests = "tests/frameworks/test_export.py", f"tests/hosts/test_{host}.py"
     session.run("pytest", "-q", *tests, env={"STANDARD_TOOL_HOSTS": host})
     session.run("mypy", "--follow-imports=silent", f"src/standard_tool/integrations/{host}")

@@ -252,9 +252,10 @@ def test_a_definitions_name_suits_every_provider_and_can_be_called():
 @pytest.mark.skipif(sys.platform == "win32", reason="needs fork and signals")
 def test_the_shared_loop_survives_an_interrupt_and_a_fork_and_ends_quietly():
     code = """
-import asyncio, os, signal, sys, threading
+import asyncio, atexit, os, signal, sys, threading
 from standard_tool import Toolset, tool
 asyncio.set_event_loop(own := asyncio.new_event_loop())
+atexit.register(own.close)
 async def seven():
     tasks.append(asyncio.create_task(asyncio.sleep(600)))
     return await asyncio.to_thread(int, 7)
