@@ -113,4 +113,5 @@ def test_every_module_that_runs_tools_is_among_the_routes():
     ]
     public = {module.name for module in found if not module.name.startswith("_")}
     tested_in_own_sessions = {"adk", "llamaindex", "strands"}
-    assert public - ROUTES.keys() - tested_in_own_sessions == {"docs", "openapi", "opentelemetry"}
+    running_no_tools = {"docs", "openapi", "opentelemetry", "pydantic"}
+    assert public - ROUTES.keys() - tested_in_own_sessions == running_no_tools

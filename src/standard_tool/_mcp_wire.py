@@ -5,11 +5,9 @@ from typing import Any
 from standard_tool._jsonschema import (
     Schema,
     as_dict,
-    formats,
-    keywords_in,
     share_repeats,
-    transform,
     with_items,
+    with_true_formats,
     wrap,
 )
 from standard_tool._schemas import advertised, as_schema
@@ -20,9 +18,6 @@ WRAPPED = "standard-tool/wrapped"
 """The `_meta` key of a tool or a result whose value is under `result` in the structured content."""
 
 _HINTS = ("title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint")
-# A result may break these as clients check them: a time may have no offset, a duration a sign or a
-# fraction, and the others are checked only in outline.
-_LOOSE_FORMATS = ("date-time", "time", "duration", *formats.OUTLINES)
 
 
 def definitions(tools: Tools) -> list[dict[str, Any]]:
@@ -58,7 +53,7 @@ def _definition(tool: ToolDescription, parameters: Schema) -> dict[str, Any]:
         "title": tool.title,
         "description": tool.description,
         "inputSchema": _listed(parameters),
-        "outputSchema": output and _listed(_with_true_formats(output)),
+        "outputSchema": output and _listed(with_true_formats(output)),
         "annotations": hints or None,
         **extras,
         "_meta": marks or None,
@@ -68,22 +63,6 @@ def _definition(tool: ToolDescription, parameters: Schema) -> dict[str, Any]:
 
 def _listed(schema: Schema) -> Schema:
     return share_repeats(with_items(_without_booleans(schema)))
-
-
-def _with_true_formats(output: Schema) -> Schema:
-    """Clients reject a result that breaks a `format`, so one that may not hold is `x-format`."""
-
-    def demote(node: Schema) -> Schema:
-        if node.get("format") in _LOOSE_FORMATS and node.get("pattern") != formats.WITH_OFFSET:
-            node["x-format"] = node.pop("format")
-        return node
-
-    def allow_overlap(node: Schema) -> Schema:
-        if "oneOf" in node and "anyOf" not in node and "x-format" in keywords_in(node):
-            node["anyOf"] = node.pop("oneOf")
-        return node
-
-    return transform(transform(output, demote), allow_overlap)
 
 
 def _without_booleans(schema: Schema) -> Schema:

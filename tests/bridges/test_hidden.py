@@ -432,15 +432,19 @@ def test_a_row_gives_the_declared_fields(cls):
 def test_a_late_subclass_of_a_held_dataclass_hides(library):
     base = dataclasses.make_dataclass("Base", [("name", str), ("number", str, "")])
     bases = (mashumaro.DataClassDictMixin,) * (library == "mashumaro")
-    outer = dataclasses.make_dataclass("Outer", [("held", list[base])], bases=bases)
-    schema = as_schema(outer) if bases else AttrsSchema(outer, cattrs.Converter())
-    assert schema.dump(outer([base(**CARD)])) == {"held": [CARD]}
+
+    @dataclass
+    class Outer(*bases):
+        held: list[base]
+
+    schema = as_schema(Outer) if bases else AttrsSchema(Outer, cattrs.Converter())
+    assert schema.dump(Outer([base(**CARD)])) == {"held": [CARD]}
 
     @dataclass
     class Late(base):
         number: Annotated[str, p.Field(exclude=True)] = ""
 
-    assert schema.dump(outer([Late(**CARD), base(**CARD)])) == {"held": [HIDDEN, CARD]}
+    assert schema.dump(Outer([Late(**CARD), base(**CARD)])) == {"held": [HIDDEN, CARD]}
 
 
 @pytest.mark.parametrize("converter", [None, cattrs.Converter()])

@@ -1,6 +1,7 @@
 """Exported tools among a FastMCP server's own."""
 
 import asyncio
+from datetime import datetime
 from typing import Annotated
 
 import fastmcp
@@ -89,6 +90,19 @@ def test_the_question_masks_a_secret():
     LOOPS["fastmcp"].run(export(sign_in), calls, approve=asked.append)
     assert asked[0]["user"] == "ada"
     assert "hunter2" not in str(asked)
+
+
+def test_an_output_schema_promises_no_format_that_a_result_may_break():
+    @tool
+    def now() -> datetime:
+        """Tell the time."""
+        return datetime(2026, 3, 1, 9, 30)
+
+    [exported] = export(now)
+    assert exported.output_schema["properties"]["result"] == {
+        "type": "string",
+        "x-format": "date-time",
+    }
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -58,6 +58,8 @@ def arguments(root):
             # These words were written for the one branch that is not null, or for the union.
             branches = node["anyOf"]
             values = st.one_of([build(branch, fuel, lines) for branch in branches])
+            if "decimal" in json.dumps(branches):  # A longer float is refused, as maybe rounded.
+                values = values.map(lambda v: float(f"{v:.15g}") if type(v) is float else v)
             if "Exactly one alternative must match." in lines:
                 return values.filter(lambda data: sum(fits(b, data) for b in branches) == 1)
             return values

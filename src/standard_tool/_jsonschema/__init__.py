@@ -9,6 +9,7 @@ from standard_tool._jsonschema._dialects import (
     convert as convert,
     used_definitions as used_definitions,
     with_items as with_items,
+    with_true_formats as with_true_formats,
 )
 from standard_tool._jsonschema._external import (
     adopt as adopt,

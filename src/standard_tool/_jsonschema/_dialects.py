@@ -10,6 +10,7 @@ from functools import reduce
 from typing import Any
 from urllib.parse import unquote
 
+from standard_tool._jsonschema import formats
 from standard_tool._jsonschema._merge import both
 from standard_tool._jsonschema._refs import embed, fresh_name, inline, keys_of, localize, resolve
 from standard_tool._jsonschema._view import Place, reachable
@@ -18,12 +19,17 @@ from standard_tool._jsonschema._walk import (
     Schema,
     as_dict,
     demand,
+    keywords_in,
     map_subschemas,
     transform,
     type_list,
     walk,
 )
 from standard_tool.errors import SchemaError
+
+# A result may break these as clients check them: a time may have no offset, a duration a sign or a
+# fraction, and the others are checked only in outline.
+_LOOSE_FORMATS = ("date-time", "time", "duration", *formats.OUTLINES)
 
 
 def convert(schema: Schema, target: str) -> Schema:
@@ -350,6 +356,22 @@ def with_items(schema: Schema) -> Schema:
         return node
 
     return transform(schema, complete)
+
+
+def with_true_formats(output: Schema) -> Schema:
+    """Clients reject a result that breaks a `format`, so one that may not hold is `x-format`."""
+
+    def demote(node: Schema) -> Schema:
+        if node.get("format") in _LOOSE_FORMATS and node.get("pattern") != formats.WITH_OFFSET:
+            node["x-format"] = node.pop("format")
+        return node
+
+    def allow_overlap(node: Schema) -> Schema:
+        if "oneOf" in node and "anyOf" not in node and "x-format" in keywords_in(node):
+            node["anyOf"] = node.pop("oneOf")
+        return node
+
+    return transform(transform(output, demote), allow_overlap)
 
 
 def as_one_object(schema: Schema, also_refused: Collection[str] = ()) -> Schema:

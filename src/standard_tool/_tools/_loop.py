@@ -76,10 +76,14 @@ class ContextMirror:
 
 class _SharedLoop:
     def __init__(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
         self.reset()
 
     def reset(self) -> None:
-        self._loop: asyncio.AbstractEventLoop | None = None
+        """Start afresh, as a forked child must: its copy of the loop has its parent's sockets."""
+        if self._loop is not None and not self._loop.is_running():
+            self._loop.close()
+        self._loop = None
         self._changed = threading.Condition()
         self._awaited: Future[Any] | None = None
         """What the thread that runs the loop is waiting for."""

@@ -1,6 +1,7 @@
 """Progress, from a running handler to its caller's listener."""
 
 import logging
+from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from contextvars import copy_context
@@ -44,6 +45,7 @@ class Progress:
         self._context = copy_context()
         self._loop: asyncio.AbstractEventLoop | None = None
         self._last: asyncio.Task[None] | None = None
+        self._queued: deque[tuple[Any, ...]] = deque()
         self._is_open = True
 
     async def around(self, call: Awaitable[_T], runner: Runner) -> _T:
@@ -51,6 +53,7 @@ class Progress:
         self._loop = running_loop() if runner.is_async else None
         try:
             result = await call
+            self._flush()  # The call may end before the loop has seen what a thread queued.
             self._is_open = False
             if self._last is not None:
                 await runner.wait(self._last)
@@ -61,12 +64,19 @@ class Progress:
                 self._last.get_loop().call_soon_threadsafe(self._last.cancel)
 
     def report(self, *update: Any) -> None:
-        context = self._context.copy()
-        if self._loop in (None, running_loop()):
-            context.run(self._deliver, *update)
-        elif self._loop is not None:
+        if self._loop is None:
+            self._context.copy().run(self._deliver, *update)
+            return
+        self._queued.append(update)
+        if self._loop is running_loop():
+            self._flush()
+        else:
             with suppress(RuntimeError):  # The loop was closed, so nobody is listening.
-                self._loop.call_soon_threadsafe(self._deliver, *update, context=context)
+                self._loop.call_soon_threadsafe(self._flush)
+
+    def _flush(self) -> None:
+        while self._queued:
+            self._context.copy().run(self._deliver, *self._queued.popleft())
 
     def _deliver(self, *update: Any) -> None:
         try:

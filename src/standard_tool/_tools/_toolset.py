@@ -15,6 +15,7 @@ from standard_tool._jsonschema import (
     localize,
     share_repeats,
     with_items,
+    with_true_formats,
 )
 from standard_tool._schemas import Mode, advertised
 from standard_tool._tools._builder import adopt
@@ -51,7 +52,8 @@ class ToolDefinition:
         title: A name for people.
         description: What a model reads.
         input_schema: JSON Schema with an object at its root.
-        output_schema: JSON Schema of a result's `data`, if that is known.
+        output_schema: JSON Schema of a result's `data`, if that is known. A `format` that a
+            result may break, as a time with no offset breaks `date-time`, is given as `x-format`.
         annotations: MCP's hints, in its camelCase.
         meta: The tool's static data.
         may_need_approval: Whether `pending` can ever return a call to it.
@@ -224,7 +226,8 @@ class Toolset:
                 title=tool.title,
                 description=tool.description,
                 input_schema=deepcopy(tool.parameters()),
-                output_schema=deepcopy(tool.output_schema),
+                output_schema=tool.output_schema
+                and deepcopy(with_true_formats(tool.output_schema)),
                 annotations=tool.annotations,
                 meta=tool.meta,
                 may_need_approval=tool.may_need_approval,
