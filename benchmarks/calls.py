@@ -11,13 +11,7 @@ from benchmarks.timing import microseconds
 
 FORMS = {str: "text", dict: "dict"}
 PEER, BY_HAND = "pydantic-ai", "marshmallow by hand"
-# For each bridge: what it is held against, and the most for the geometric mean and the worst.
-GOALS = {
-    "msgspec": (PEER, 1.2, 2.5),
-    "pydantic": (PEER, 1.6, 2.5),
-    "attrs": (PEER, 2.5, 4),
-    "marshmallow": (BY_HAND, 1.15, 1.5),
-}
+AGAINST = {"msgspec": PEER, "pydantic": PEER, "attrs": PEER, "marshmallow": BY_HAND}
 
 
 def meaning(text):
@@ -43,14 +37,14 @@ async def measure(case, form):
 def table(cases):
     """Print each case's times, and give each bridge's ratios by case."""
     ratios = {bridge: {} for bridge in next(iter(cases.values())).handlers}
-    peers = list(dict.fromkeys(GOALS[bridge][0] for bridge in ratios))
+    peers = list(dict.fromkeys(AGAINST[bridge] for bridge in ratios))
     heads = ["Call", "As", *ratios, *(f"{peer} (µs)" for peer in peers)]
     print(f"| {' | '.join(heads)} |\n|---|---|{'--:|' * (len(heads) - 2)}")
     for name, case in cases.items():
         for form, label in FORMS.items():
             times = asyncio.run(measure(case, form))
             for bridge, each in ratios.items():
-                each[name, label] = times[bridge] / times[GOALS[bridge][0]]
+                each[name, label] = times[bridge] / times[AGAINST[bridge]]
             cells = [f"{each[name, label]:.2f}" for each in ratios.values()]
             cells += [f"{times[peer]:.1f}" for peer in peers]
             print(f"| {name} | {label} | {' | '.join(cells)} |", flush=True)
@@ -60,11 +54,11 @@ def table(cases):
 
 def run():
     ratios = table(MAIN)
-    print("| Bridge | Against | Best | Geometric mean | Worst | Goals |\n|---|---|--:|--:|--:|--:|")
-    for bridge, (peer, mean, worst) in GOALS.items():
+    print("| Bridge | Against | Best | Geometric mean | Worst |\n|---|---|--:|--:|--:|")
+    for bridge, peer in AGAINST.items():
         each = ratios[bridge].values()
         figures = " | ".join(f"{f(each):.2f}" for f in (min, statistics.geometric_mean, max))
-        print(f"| {bridge} | {peer} | {figures} | {mean}, {worst} |")
+        print(f"| {bridge} | {peer} | {figures} |")
     print()
     table(OTHERS)
     return ratios

@@ -84,7 +84,7 @@ MAIN = {
         peer="msgspec",
     ),
     "20 nested items": Case(ORDER, echoes("nested")),
-    "With a time to respell": Case(
+    "With a time to normalise": Case(
         ORDER | {"at": "2026-03-01T09:30:00.000+00:00"}, echoes("timed")
     ),
     "With a 3.0 for an integer": Case(

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from benchmarks.calls import GOALS
+from benchmarks.calls import AGAINST
 
 MARKS = {"text": "o", "dict": "s"}
 
@@ -15,7 +15,7 @@ def draw(ratios, path):
             points = {case: ratio for (case, each), ratio in by_case.items() if each == form}
             axes.plot(list(points.values()), list(points), mark, label=f"as {form}", alpha=0.8)
         axes.axvline(1, color="#6b7280", linewidth=0.8)
-        axes.set(title=bridge, xlabel=f"x {GOALS[bridge][0]}")
+        axes.set(title=bridge, xlabel=f"x {AGAINST[bridge]}")
         axes.spines[["top", "right"]].set_visible(False)
     panels[0].set_xlim(left=0)
     panels[0].invert_yaxis()

@@ -88,16 +88,16 @@ def defining(program, form, library):
     return f"{imports}\n{FUNCTIONS}\n{made}", f"{code}\nassert len(listed) == 1000"
 
 
-def row(name, ours, theirs, goal):
-    print(f"| {name} | {ours * 1e3:.0f} | {theirs * 1e3:.0f} | {ours / theirs:.2f} | {goal:.2f} |")
+def row(name, ours, theirs):
+    print(f"| {name} | {ours * 1e3:.0f} | {theirs * 1e3:.0f} | {ours / theirs:.2f} |")
 
 
 def run():
-    print("| Job | standard-tool (ms) | pydantic-ai (ms) | Ratio | Goal |\n|---|--:|--:|--:|--:|")
+    print("| Job | standard-tool (ms) | pydantic-ai (ms) | Ratio |\n|---|--:|--:|--:|")
     times = medians({name: ("", code) for name, code in PROGRAMS.items()}, ROUNDS)
-    row(next(iter(PROGRAMS)), *times.values(), 0.2)
+    row(next(iter(PROGRAMS)), *times.values())
     for form, label in ("with_model", "a model"), ("with_parameters", "five parameters"):
         programs = {library: defining(OURS, form, library) for library in LIBRARIES}
         times = medians(programs | {"theirs": defining(THEIRS, form, "pydantic")}, ROUNDS)
         for library in LIBRARIES:
-            row(f"1,000 tools of {label}, {library}", times[library], times["theirs"], 1)
+            row(f"1,000 tools of {label}, {library}", times[library], times["theirs"])
