@@ -8,6 +8,7 @@ description. A call is always checked against the original.
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import filterfalse
 
 from standard_tool._jsonschema import (
     Schema,
@@ -90,7 +91,7 @@ def _beyond_grammar(node: Schema) -> Iterator[str]:
         yield from ("format", "pattern") if node["pattern"] == WITHOUT_OFFSET else ("pattern",)
     if "patternProperties" in node:
         yield from ("patternProperties", "additionalProperties", "unevaluatedProperties")
-    for keywords in _CONDITIONS:
+    for keywords in filterfalse(node.keys().isdisjoint, _CONDITIONS):
         parts = walk({keyword: node[keyword] for keyword in keywords if keyword in node})
         if not all(is_portable(part.get("pattern", "")) for _, part in parts):
             yield from keywords
