@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from standard_tool._check import Check
 from standard_tool._issues import format_issues
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, copy_json, json_form
-from standard_tool._jsonschema import Place, Schema, as_dict, embed, follow, used_definitions
+from standard_tool._jsonschema import Schema, as_dict, embed, follow, used_definitions
 from standard_tool._running import current_run
 from standard_tool._schemas import (
     UNBUILT,
@@ -21,6 +21,7 @@ from standard_tool._schemas import (
     DataPort,
     Mode,
     Result,
+    SchemaPort,
     as_result,
     port_of,
 )
@@ -117,7 +118,8 @@ class BoundSchema(Bridge[Any]):
     _port_class = BoundPort
 
     def __init__(self, native: Any, values: Mapping[str, Any], takes_json: bool) -> None:
-        check = native and port_of(native).input_check
+        port = port_of(native)
+        check = native and port.input_check
         keys = [key for p in check.root.alternatives for key in p.own_properties] if check else []
         if unknown := [name for name in values if name not in keys]:
             known = ", ".join(dict.fromkeys(keys)) or "none"
@@ -126,12 +128,10 @@ class BoundSchema(Bridge[Any]):
             name: context_parameter(name, Any, value) or _as_json(name, value)
             for name, value in values.items()
         }
-        self._takes_json: bool = takes_json
+        self.original: SchemaPort = DataPort(port) if takes_json else port
         if isinstance(native, BoundSchema):
             self.bound = native.bound | self.bound
-            native, self._takes_json = native.native, native._takes_json
-        port = port_of(native)
-        self.original = DataPort(port) if self._takes_json else port
+            native, self.original = native.native, native.original
         self.blocking = getattr(native, "blocking", False)
         super().__init__(None)
         self.native = native
@@ -141,16 +141,16 @@ class BoundSchema(Bridge[Any]):
         definitions: Schema = {}
         # Embedded, so that a recursive model's inner instances keep these keys.
         body = embed(self.original.input_check.schema, "Input", definitions)
-        root = self._narrowed(Place({**body, "$defs": definitions}), body) | {"type": "object"}
+        root = self._narrowed({**body, "$defs": definitions}, body) | {"type": "object"}
         used = used_definitions(root, definitions)
         return root | ({"$defs": used} if used else {})
 
-    def _narrowed(self, document: Place, schema: Schema | bool) -> Schema:
+    def _narrowed(self, document: Schema, schema: Schema | bool) -> Schema:
         """Return `schema` without the bound keys, or raise if a fixed value does not fit it."""
-        node = dict(follow(document.schema, as_dict(schema)))
+        node = dict(follow(document, as_dict(schema)))
         for name, value in self.bound.items():
             if name in node.get("properties", ()) and not isinstance(value, ContextParameter):
-                part = {"allOf": [node["properties"][name]], "$defs": document.schema["$defs"]}
+                part = {"allOf": [node["properties"][name]], "$defs": document["$defs"]}
                 if issues := Check(part).issues(value):
                     raise SchemaError(f"the value for {name!r} is invalid: {format_issues(issues)}")
         if "properties" in node:
@@ -177,7 +177,7 @@ class BoundSchema(Bridge[Any]):
         dropped = (*_OF_THE_WHOLE, *((*_CONDITIONS, "unevaluatedProperties") if is_tied else ()))
         return {word: value for word, value in node.items() if word not in dropped}
 
-    def _members(self, document: Place, union: list[Any]) -> list[Schema]:
+    def _members(self, document: Schema, union: list[Any]) -> list[Schema]:
         """The members of a union that the fixed values fit."""
         members, errors = [], []
         for member in union:
