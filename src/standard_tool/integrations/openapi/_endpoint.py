@@ -25,6 +25,7 @@ from standard_tool.integrations.openapi._transport import (
     Received,
     Transport,
     checked_headers,
+    explaining_network_errors,
 )
 
 Declared = dict[tuple[str, str], dict[str, Any]]
@@ -55,11 +56,13 @@ class Endpoint:
 
     def call(self, arguments: dict[str, Any], context: Any) -> Any:
         outgoing = self._outgoing(arguments, self._own_headers(context))
-        return self._result(outgoing, self.transport.send(outgoing))
+        with explaining_network_errors(self.operation.route):
+            return self._result(outgoing, self.transport.send(outgoing))
 
     async def acall(self, arguments: dict[str, Any], context: Any) -> Any:
         outgoing = self._outgoing(arguments, await maybe_await(self._own_headers(context)))
-        return self._result(outgoing, await self.transport.asend(outgoing))
+        with explaining_network_errors(self.operation.route):
+            return self._result(outgoing, await self.transport.asend(outgoing))
 
     def _own_headers(self, context: Any) -> Any:
         return self.transport.headers_for(context) if self.transport.headers_for else {}

@@ -2,12 +2,15 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Mapping
-from contextlib import aclosing, closing
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import aclosing, closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import parse_qsl, urlencode
 
+from standard_tool import ToolError
+from standard_tool._tools import STILL_RUNNING, TimedOut
 from standard_tool.integrations.openapi._content import is_event_stream
 from standard_tool.integrations.openapi._styles import HEADER_VALUE
 
@@ -206,6 +209,33 @@ class Transport:
         for chunk in decoding.iter_bytes():
             self._add(chunk, body)
         return bytes(body)
+
+
+@contextmanager
+def explaining_network_errors(route: str) -> Iterator[None]:
+    """Tell the model whether a request that failed may have had its effect.
+
+    httpx's own message may name a host or quote a header, so only the log gets it.
+    """
+    try:
+        yield
+    except Exception as error:
+        # By name, since httpx and httpx2 each have their own classes.
+        names = {cls.__name__ for cls in type(error).__mro__ if cls.__module__.startswith("httpx")}
+        kind: type[Exception] = ToolError
+        if names & {"ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"}:
+            message = f"{route} could not connect to its server, so nothing was sent"
+        elif "TimeoutException" in names:
+            kind, message = TimedOut, f"{route} did not answer in time. {STILL_RUNNING}"
+        elif names & {"NetworkError", "RemoteProtocolError"}:
+            message = f"{route} lost its connection. {STILL_RUNNING}"
+        else:
+            raise
+        logging.getLogger("standard_tool").warning("%s failed: %r", route, error)
+        # A program still catches it as the class that httpx raised.
+        explained = type(type(error).__name__, (type(error), kind), {})(message)
+        vars(explained).update(vars(error))
+        raise explained from error
 
 
 def checked_headers(headers: Any) -> dict[str, str]:
