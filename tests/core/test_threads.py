@@ -119,7 +119,7 @@ def test_abandoned_threads_have_a_limit_that_lifts_when_they_end(monkeypatch, re
 
 def test_abandoned_threads_that_may_hold_connections_make_calls_wait(monkeypatch, release):
     monkeypatch.setenv("STANDARD_TOOL_THREADS", "2")
-    monkeypatch.setattr(_threads._django, "uses_database_server", lambda: True)
+    monkeypatch.setattr(_threads.django, "uses_database_server", lambda: True)
     monkeypatch.setattr(_threads, "_STUCK_SECONDS", 0.01)
     monkeypatch.setattr(_threads, "_pool", _threads._Pool())
     tools = running(lambda: release.wait(), timeout=0.01)

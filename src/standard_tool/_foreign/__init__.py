@@ -1,4 +1,4 @@
-"""What the core must know of agent frameworks, as tables of class names.
+"""What the core must know of other packages: their class names, and Django's connections.
 
 Nothing here imports a framework: an object of one can only turn up once its user has done that.
 """

@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 from inspect import isawaitable
 from typing import Any, Literal
 
+from standard_tool._foreign import django
 from standard_tool._json import Limits
 from standard_tool._running import current_run
-from standard_tool._tools import _django
 from standard_tool._tools._guards import NO_GUARDS
 from standard_tool._tools._hooks import ToolCall, asks_approval, is_async_hook, run_in_hooks
 from standard_tool._tools._loop import refuse_running_loop, run_blocking, running_loop
@@ -109,7 +109,7 @@ async def run_call(
             await run.runner.release()
     if result.exception is not None:
         _log_failure(run, result)
-    if run.error and tool._handler.is_async and (recovery := _django.recovery_from(run.error)):
+    if run.error and tool._handler.is_async and (recovery := django.recovery_from(run.error)):
         await runner.wait(recovery)
     if guards.limits.max_text is not None:
         result = truncated(result, guards.limits.max_text)

@@ -21,7 +21,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from standard_tool._tools import _django
+from standard_tool._foreign import django
 from standard_tool._tools._loop import ContextMirror, discard
 from standard_tool.errors import ToolError
 
@@ -148,9 +148,9 @@ class InThread(Runner):
             return
         try:
             if self.abandoned_for:
-                self.run_later(_django.close_connections)
-            elif _django.is_in_use():
-                await self.run(_logging_errors, _django.close_connections)
+                self.run_later(django.close_connections)
+            elif django.is_in_use():
+                await self.run(_logging_errors, django.close_connections)
         finally:
             self.worker = None
             _pool.release(worker, self._name if self.abandoned_for else None)
@@ -240,7 +240,7 @@ class _Worker(threading.Thread):
                 _logging_errors(self.jobs.get(timeout=_IDLE_SECONDS))
             except Empty:
                 if _pool.retire(self):
-                    return _logging_errors(partial(_django.close_connections, only_old=False))
+                    return _logging_errors(partial(django.close_connections, only_old=False))
 
 
 class _Pool:
@@ -318,7 +318,7 @@ class _Pool:
         limit = _max_threads()
         # Django has a connection for each thread and no pool, so timeouts would exhaust the server.
         is_crowded = self._running + self.abandoned.total() >= 2 * limit
-        return self._running < limit and not (is_crowded and _django.uses_database_server())
+        return self._running < limit and not (is_crowded and django.uses_database_server())
 
     def _free_slot(self) -> None:
         with self._lock:
