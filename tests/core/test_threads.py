@@ -135,20 +135,17 @@ def test_abandoned_threads_that_may_hold_connections_make_calls_wait(monkeypatch
     asyncio.run(asyncio.wait_for(main(), 50))
 
 
-def test_the_clock_starts_with_the_handler(monkeypatch, release):
+def test_the_clock_starts_with_the_handler(monkeypatch):
     """A call waits for its place, and for its build, longer than its timeout."""
     monkeypatch.setenv("STANDARD_TOOL_THREADS", "1")
-    armed = []
-    monkeypatch.setattr(
-        _threads.InThread, "_start_timer", lambda _, started, timeout: armed.append(started)
-    )
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(_threads, "time", clock)
 
     def validate(value):
+        clock.now += 1
         time.sleep(0.01)
-        built.append(time.monotonic())
         return Success(value)
 
-    built = []
     slow = SimpleNamespace(validate=validate, to_json_schema=lambda target: {})
     tools = running(lambda: time.sleep(0.01), input_schema=slow, timeout=0.001)
 
@@ -156,7 +153,17 @@ def test_the_clock_starts_with_the_handler(monkeypatch, release):
         return await asyncio.gather(*(tools.acall("run", "1") for _ in range(3)))
 
     assert [result.kind for result in asyncio.run(main())] == ["ok"] * 3
-    assert all(started >= at for started, at in zip(armed, built, strict=True))
+    assert tools.call("run", "1").kind == "ok"
+
+
+def test_a_timeout_holds_after_a_build_that_took_longer(call, release):
+    def validate(value):
+        time.sleep(0.03)
+        return Success(value)
+
+    slow = SimpleNamespace(validate=validate, to_json_schema=lambda target: {})
+    tools = running(lambda: release.wait(), input_schema=slow, timeout=0.01)
+    assert call(tools, "run", "1").kind == "timeout"
 
 
 def test_a_call_cancelled_while_it_waits_or_builds_never_runs(monkeypatch, release):

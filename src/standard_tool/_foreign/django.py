@@ -1,32 +1,31 @@
-"""Ends Django's database connections as the end of a request does. Django is never imported."""
+"""Ends Django's database connections as the end of a request does. Django is never imported.
+
+Django opens a connection for each thread, unasked, so whoever starts a thread has to close it.
+"""
 
 import sys
 from collections.abc import Awaitable
 from typing import Any
 
 
-def is_in_use() -> bool:
-    return "django.db" in sys.modules
-
-
-def _connections() -> Any:
+def connections() -> Any:
     """Django's `connections`, or None if nothing has used them yet."""
     # The module has no `connections` while another thread is importing it.
-    connections = getattr(sys.modules.get("django.db"), "connections", None)
-    return connections if connections is not None and "settings" in vars(connections) else None
+    found = getattr(sys.modules.get("django.db"), "connections", None)
+    return found if found is not None and "settings" in vars(found) else None
 
 
 def uses_database_server() -> bool:
     """Whether each thread may hold one of a server's limited connections."""
-    databases = getattr(_connections(), "settings", {}).values()
+    databases = getattr(connections(), "settings", {}).values()
     return any(not each["ENGINE"].endswith(("sqlite3", "dummy")) for each in databases)
 
 
 def close_connections(*, only_old: bool = True) -> None:
     """Close this thread's connections: all, or those that are broken or past `CONN_MAX_AGE`."""
-    if (connections := _connections()) is None:
+    if (opened := connections()) is None:
         return
-    for connection in connections.all(initialized_only=True):
+    for connection in opened.all(initialized_only=True):
         if not only_old:
             connection.close()
         elif not connection.in_atomic_block:

@@ -124,7 +124,7 @@ def call_blocking(found: Found, context: Any, options: CallOptions) -> ToolResul
     if tool._guards is not NO_GUARDS or tool._is_async or options.on_progress:
         refuse_if_async_in_loop(found, options)
     if tool.timeout is not None and tool.threaded and not tool._handler.is_async:
-        runner = BlockingInThread(tool.name, is_exempt=True)
+        runner = BlockingInThread(tool.name, tool.timeout, is_exempt=True)
     call = run_call(found, context, options, runner)
     variables = copy_context() if tool._guards.hooks else None
     result: ToolResult = run_blocking(call, tool.name, variables)

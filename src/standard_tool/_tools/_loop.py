@@ -11,9 +11,10 @@ import inspect
 import os
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Coroutine
+import types
+from collections.abc import Awaitable, Callable, Coroutine, Generator
 from concurrent.futures import Future
-from contextlib import closing
+from contextlib import closing, suppress
 from contextvars import Context, ContextVar, Token, copy_context
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -44,6 +45,12 @@ def refuse_running_loop(name: str, awaitable: Awaitable[Any] | None = None) -> N
             f"tool {name!r} is async and an event loop is running; "
             "await acall() or aexecute() instead"
         )
+
+
+def call_soon(loop: "asyncio.AbstractEventLoop", callback: Callable[[], object]) -> None:
+    """From any thread. Nobody waits on a loop that was closed, so that is no error."""
+    with suppress(RuntimeError):
+        loop.call_soon_threadsafe(callback)
 
 
 def discard(value: Any = None) -> None:
@@ -155,14 +162,12 @@ class _OneTask:
 
         self._jobs: asyncio.Queue[tuple[Any, Context, Future[Any]]] = asyncio.Queue()
         self._task: asyncio.Task[None] | None = None
-        self._is_started = False
 
     def finish(
         self, awaitable: Awaitable[Any] | None, context: Context
     ) -> tuple[_Outcome, Context]:
         """Await with the variables of `context`. Return the outcome, and the variables after it."""
         answer: Future[tuple[_Outcome, Context]] = Future()
-        self._is_started = True
         _shared.soon(self._submit, (awaitable, context, answer))
         try:
             return _shared.result(answer)
@@ -172,7 +177,7 @@ class _OneTask:
             raise
 
     def close(self) -> None:
-        if self._is_started:
+        if self._task is not None:
             self.finish(None, Context())
 
     def _submit(self, job: tuple[Any, Context, Future[Any]]) -> None:
@@ -202,13 +207,19 @@ class _OneTask:
             _shared.answer(answer, (await _outcome_of(awaitable), copy_context()))
 
 
+@types.coroutine
+def by_sync_caller(awaitable: Awaitable[_T]) -> Generator[Awaitable[_T], _T, _T]:
+    """Hand an awaitable to `run_blocking`, which sends back its result."""
+    return (yield awaitable)
+
+
 def run_blocking(
-    call: Coroutine[Any, Any, Any],
+    call: Any,
     name: str,
     context: Context | None = None,
     turns_async: Callable[[], bool] = bool,
 ) -> Any:
-    """Run a call whose runner yields what it waits for, and return its result.
+    """Run a coroutine that awaits only through `by_sync_caller`, and return its result.
 
     Args:
         call: The coroutine.
@@ -238,12 +249,8 @@ def run_blocking(
 
 def wait(awaitable: Awaitable[_T], name: str) -> _T:
     """Finish `awaitable` from sync code, on behalf of the tool of this name."""
-    refuse_running_loop(name, awaitable)
-    with closing(_OneTask()) as task:
-        (result, error), _ = task.finish(awaitable, copy_context())
-    if error is not None:
-        raise error
-    return result  # type: ignore[no-any-return]
+    result: _T = run_blocking(by_sync_caller(awaitable), name)
+    return result
 
 
 def _resume(

@@ -3,13 +3,12 @@
 import logging
 from collections import deque
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from contextvars import copy_context
 from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from standard_tool._running import current_run
-from standard_tool._tools._loop import running_loop, wait
+from standard_tool._tools._loop import call_soon, running_loop, wait
 from standard_tool._tools._threads import Runner
 
 if TYPE_CHECKING:
@@ -71,8 +70,7 @@ class Progress:
         if self._loop is running_loop():
             self._flush()
         else:
-            with suppress(RuntimeError):  # The loop was closed, so nobody is listening.
-                self._loop.call_soon_threadsafe(self._flush)
+            call_soon(self._loop, self._flush)
 
     def _flush(self) -> None:
         while self._queued:

@@ -171,7 +171,7 @@ class Run:
         self.outer: Run | None = current_run.get()
         self.media: list[Media] | None = None
         if tool._needs_thread and runner is ON_LOOP:
-            runner = InThread(tool.name, is_exempt=self._is_awaited_by_worker())
+            runner = InThread(tool.name, tool.timeout, is_exempt=self._is_awaited_by_worker())
         self.runner = runner
         self.contains_exit = contains_exit
         self.input_port = tool._input
@@ -386,9 +386,7 @@ class Run:
                 return value
         self.stage, handler = "handler", tool._handler
         if (runner := self.runner) is not ON_LOOP and isinstance(runner, InThread):
-            output = runner.call_handler(
-                tool.timeout, partial(handler.function, value, self.context)
-            )
+            output = runner.call_handler(handler.function, value, self.context)
         else:
             output = handler.function(value, self.context)
         if not (handler.is_async or isawaitable(output)):

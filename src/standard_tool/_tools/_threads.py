@@ -7,26 +7,22 @@ sync program does not need it, so it is imported on use.
 
 import inspect
 import logging
+import math
 import os
 import sys
 import threading
 import time
-import types
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable, Generator
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from contextlib import suppress
 from contextvars import Context, copy_context
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from standard_tool._foreign import django
-from standard_tool._tools._loop import ContextMirror, discard
+from standard_tool._tools._loop import ContextMirror, by_sync_caller, call_soon, discard
 from standard_tool.errors import ToolError
-
-if TYPE_CHECKING:
-    import asyncio
 
 _T = TypeVar("_T")
 _log = logging.getLogger("standard_tool")
@@ -72,10 +68,7 @@ class _Blocking(Runner):
     """Runs every step in a sync caller's own thread, under `run_blocking`."""
 
     is_async = False
-
-    @types.coroutine
-    def wait(self, awaitable: Awaitable[_T]) -> Generator[Awaitable[_T], _T, _T]:
-        return (yield awaitable)
+    wait = staticmethod(by_sync_caller)
 
 
 ON_LOOP = Runner()
@@ -93,13 +86,12 @@ class InThread(Runner):
     has_thread = True
     holds = 0
     worker: "_Worker | None" = None
-    _job_done: "asyncio.Future[None]"
-    _timer: "asyncio.TimerHandle | None" = None
-    _is_in_handler = False
+    _deadline = math.inf
+    """When the handler times out, while it runs. The timeout covers no other step."""
 
-    def __init__(self, name: str, *, is_exempt: bool) -> None:
+    def __init__(self, name: str, timeout: float | None, *, is_exempt: bool) -> None:
         """A call `is_exempt` from the limit on threads if a thread is waiting for it."""
-        self._name, self._is_exempt = name, is_exempt
+        self._name, self._timeout, self._is_exempt = name, timeout, is_exempt
         self.context, self._mirror = Context(), ContextMirror()
 
     async def run(self, function: Callable[..., _T], *arguments: Any) -> _T:
@@ -114,10 +106,10 @@ class InThread(Runner):
                 results.append(self._in_context(variables, function, *arguments))
             except BaseException as error:
                 errors.append(error)
-            self._tell_caller(None)
 
         try:
-            await self._finish(self.worker, job)
+            self.worker.jobs.put(job)
+            await self._wait_for_jobs(self.worker)
         except BaseException as error:
             self.abandoned_for = error
             self.worker.jobs.put(lambda: discard(*results))
@@ -131,17 +123,15 @@ class InThread(Runner):
         assert self.worker is not None
         self.worker.jobs.put(partial(self._in_context, copy_context(), function, *arguments))
 
-    def call_handler(self, timeout: float | None, handler: Callable[[], Any]) -> Any:
-        """Call the handler from within `run`. The timeout covers only this part of the job."""
+    def call_handler(self, handler: Callable[..., Any], *arguments: Any) -> Any:
+        """Call the handler from within `run`, and start its timeout."""
         if self.abandoned_for:  # The call was cancelled while its input was being built.
             return None
-        self._is_in_handler = True
-        if timeout is not None:
-            self._tell_caller((time.monotonic(), timeout))
+        self._deadline = time.monotonic() + (self._timeout or math.inf)
         try:
-            return handler()
+            return handler(*arguments)
         finally:
-            self._is_in_handler = False
+            self._deadline = math.inf
 
     async def release(self) -> None:
         if (worker := self.worker) is None or self.holds:
@@ -149,7 +139,7 @@ class InThread(Runner):
         try:
             if self.abandoned_for:
                 self.run_later(django.close_connections)
-            elif django.is_in_use():
+            elif django.connections() is not None:
                 await self.run(_logging_errors, django.close_connections)
         finally:
             self.worker = None
@@ -159,54 +149,32 @@ class InThread(Runner):
         self.context.run(self._mirror.follow, variables)
         return self.context.run(function, *arguments)
 
-    async def _finish(self, worker: "_Worker", job: Callable[[], None]) -> None:
+    async def _wait_for_jobs(self, worker: "_Worker") -> None:
         import asyncio
 
-        self._job_done = asyncio.get_running_loop().create_future()
-        worker.jobs.put(job)
-        try:
-            await self._job_done
-        finally:
-            if self._timer is not None:
-                self._timer.cancel()
+        loop = asyncio.get_running_loop()
+        done = loop.create_future()
+        worker.jobs.put(partial(call_soon, loop, lambda: done.done() or done.set_result(None)))
+        while self._timeout and not done.done():
+            await asyncio.wait([done], timeout=self._seconds_to_wait())
+        await done
 
-    def _tell_caller(self, timer: tuple[float, float] | None) -> None:
-        """Send the handler's start and timeout, or None for the end of the job."""
-        with suppress(RuntimeError):  # The loop was closed, so nobody is waiting.
-            loop = self._job_done.get_loop()
-            loop.call_soon_threadsafe(self._start_timer if timer else self._wake, *timer or ())
-
-    def _wake(self) -> None:
-        if not self._job_done.done():
-            self._job_done.set_result(None)
-
-    def _start_timer(self, started: float, timeout: float) -> None:
-        if not self._job_done.done():
-            left = started + timeout - time.monotonic()
-            self._timer = self._job_done.get_loop().call_later(left, self._expire, timeout)
-
-    def _expire(self, timeout: float) -> None:
-        if self._is_in_handler and not self._job_done.done():
-            self._job_done.set_exception(TimedOut.after(timeout, self._name))
+    def _seconds_to_wait(self) -> float:
+        """How long the handler cannot time out, even if it starts now. Raises if it has."""
+        assert self._timeout is not None
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimedOut.after(self._timeout, self._name)
+        return min(left, self._timeout, threading.TIMEOUT_MAX)
 
 
 class BlockingInThread(_Blocking, InThread):
     """`InThread` for a sync caller, who cannot otherwise stop waiting for a sync handler."""
 
-    async def _finish(self, worker: "_Worker", job: Callable[[], None]) -> None:
-        self._messages: SimpleQueue[tuple[float, float] | None] = SimpleQueue()
-        worker.jobs.put(job)
-        while (timer := self._messages.get()) is not None:
-            started, timeout = timer
-            left = min(max(started + timeout - time.monotonic(), 0), threading.TIMEOUT_MAX)
-            with suppress(Empty):
-                self._messages.get(timeout=left)
-                return
-            if self._is_in_handler:
-                raise TimedOut.after(timeout, self._name)
-
-    def _tell_caller(self, timer: tuple[float, float] | None) -> None:
-        self._messages.put(timer)
+    async def _wait_for_jobs(self, worker: "_Worker") -> None:
+        done = threading.Event()
+        worker.jobs.put(done.set)
+        while not done.is_set():
+            done.wait(self._seconds_to_wait())
 
 
 def _logging_errors(job: Callable[[], object]) -> None:
