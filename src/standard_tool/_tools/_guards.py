@@ -31,6 +31,8 @@ class Guards:
         self, hooks: Sequence[Callable[..., Any]], repair: bool, limits: Limits, tool: Any
     ) -> "Guards":
         """These guards inside those of another toolset, which knows their tool as `tool`."""
+        if not hooks and repair and limits is DEFAULT_LIMITS:
+            return self
         outer = tuple(AddedHook(hook, tool) for hook in hooks)
         # A hook that is added again moves outwards, and runs once.
         inner = tuple(each for each in self.hooks if each not in outer)

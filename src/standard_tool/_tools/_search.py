@@ -5,9 +5,7 @@ import re
 import threading
 import unicodedata
 import weakref
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from typing import Any, Protocol, runtime_checkable
 
@@ -23,8 +21,6 @@ from standard_tool._tools._tool import Tool
 from standard_tool.errors import SchemaError, ToolError
 
 AnyTool = Tool[Any, Any]
-Described = tuple[str, str | None, str | None, Schema | None]
-"""A tool's name, title, description and input schema."""
 
 # FTS5 discounts a match by the length of its whole row, so in a single table a tool with many
 # parameters would lose even on its own name. Each part has a table, and a weight in the sum.
@@ -83,16 +79,16 @@ class Outlined(Protocol):
 class SearchIndex:
     """Finds the tools that best match a query. Nothing is read or indexed until the first one.
 
-    It may be shared by threads and survives a fork. It pickles if `descriptions` does.
+    It may be shared by threads and survives a fork. It pickles if its tools do.
     """
 
-    def __init__(self, descriptions: Callable[[], Iterable[Described]]) -> None:
-        self._descriptions = descriptions
+    def __init__(self, tools: Mapping[str, AnyTool]) -> None:
+        self.tools = tools
         # SQLite's connections must not cross a fork, nor may a lock that another thread holds.
         self._by_process: dict[int, _Database] = {}
 
-    def best(self, query: str, limit: int) -> list[str]:
-        """Return the names of at most `limit` tools that share a word with `query`, best first.
+    def best(self, query: str, limit: int) -> list[AnyTool]:
+        """Return at most `limit` tools that share a word with `query`, best first.
 
         A query that is a tool's exact name puts that tool first.
         """
@@ -104,24 +100,38 @@ class SearchIndex:
             raise ValueError(f"limit must not be negative, and is {limit}")
         process = os.getpid()
         if process not in self._by_process:
-            self._by_process.setdefault(process, _Database(self._descriptions()))
-        database = self._by_process[process]
-        found = database.matches(_query_words(query), limit)
-        if (name := query.strip()) in database.names:
+            self._by_process.setdefault(process, _Database(self.tools.values()))
+        found = self._by_process[process].matches(_query_words(query), limit)
+        if (name := query.strip()) in self.tools:
             found = list(dict.fromkeys([name, *found]))
-        return found[:limit]
+        return [self.tools[name] for name in found[:limit]]
+
+    def search_tools(self, input: Any) -> list[dict[str, Any]]:
+        found = self.best(input["query"], _FOUND_AT_ONCE)
+        return [
+            {"name": t.name, "description": t.description, "input_schema": s and share_repeats(s)}
+            for t, s in zip(found, map(_input_schema, found), strict=True)
+        ]
+
+    async def call_tool(self, input: Any, context: Any) -> Presented:
+        """Call the named tool. This is for `execute`: a Toolset goes to that tool directly."""
+        found = find(self.tools, input["name"], input.get("arguments"), NO_OPTIONS)
+        result = await run_call(found, context, NO_OPTIONS, ON_LOOP)
+        if result.is_error:
+            raise ToolError(result.text)
+        return Presented(result.data, result._text, result.media, result._native, result._withholds)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SearchIndex, (self._descriptions,)
+        return SearchIndex, (self.tools,)
 
 
 class _Database:
-    """The full-text tables, in memory. A row's id is the position of its tool in `names`."""
+    """The full-text tables, in memory. A row's id is the position of its tool in `_names`."""
 
-    def __init__(self, tools: Iterable[Described]) -> None:
+    def __init__(self, tools: Collection[AnyTool]) -> None:
         import sqlite3  # Most programs never search, and some builds of Python lack it.
 
-        self.names: list[str] = []
+        self._names = [tool.name for tool in tools]
         self._lock = threading.Lock()
         self._connection = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, _close, self._connection, os.getpid())
@@ -129,13 +139,12 @@ class _Database:
             self._connection.execute(
                 f"CREATE VIRTUAL TABLE {table} USING fts5(words, content='', tokenize=porter)"
             )
-        for row, (name, title, description, schema) in enumerate(tools):
-            self.names.append(name)
-            summary = title or _SENTENCE_END.split(description or "", maxsplit=1)[0]
+        for row, tool in enumerate(tools):
+            summary = tool.title or _SENTENCE_END.split(tool.description, maxsplit=1)[0]
             texts = {
-                "heading": f"{name} {name} {summary}",  # The name counts double.
-                "prose": f"{name} {description or ''}",
-                "parameters": " ".join(_parameter_texts(schema or {})),
+                "heading": f"{tool.name} {tool.name} {summary}",  # The name counts double.
+                "prose": f"{tool.name} {tool.description}",
+                "parameters": " ".join(_parameter_texts(tool)),
             }
             for table, text in texts.items():
                 # Only the prose keeps the commonest words, for a query that has no others.
@@ -157,9 +166,9 @@ class _Database:
         with self._lock:
             rows = self._connection.execute(
                 f"SELECT tool FROM ({scores}) GROUP BY tool ORDER BY sum(score), tool LIMIT :limit",
-                {"words": any_word, "limit": min(limit, len(self.names))},
+                {"words": any_word, "limit": min(limit, len(self._names))},
             ).fetchall()
-        return [self.names[row] for (row,) in rows]
+        return [self._names[row] for (row,) in rows]
 
 
 def _close(connection: Any, owner: int) -> None:
@@ -185,9 +194,10 @@ def _words(text: str) -> Iterator[str]:
                 yield from map(str.lower, parts)
 
 
-def _parameter_texts(schema: Schema) -> Iterator[str]:
-    """Yield the keys, descriptions and enum members of the outermost parts of an input schema."""
-    nodes = [schema]
+def _parameter_texts(tool: AnyTool) -> Iterator[str]:
+    """Yield the keys, descriptions and enum members of the outermost parts of a tool's input."""
+    schema = tool.input_schema
+    nodes = [schema.outline() if isinstance(schema, Outlined) else _input_schema(tool) or {}]
     for node in islice(nodes, _MAX_SUBSCHEMAS):
         for keys, child in subschemas(node):
             nodes.append(child)
@@ -198,18 +208,7 @@ def _parameter_texts(schema: Schema) -> Iterator[str]:
         yield from (text for text in texts if isinstance(text, str))
 
 
-def index_of(tools: Mapping[str, AnyTool]) -> SearchIndex:
-    return SearchIndex(partial(_descriptions, list(tools.values())))
-
-
-def _descriptions(tools: list[AnyTool]) -> Iterator[Described]:
-    for tool in tools:
-        schema = tool.input_schema
-        outline = schema.outline() if isinstance(schema, Outlined) else _input_schema(tool)
-        yield tool.name, tool.title, tool.description, outline
-
-
-def _input_schema(tool: Tool[Any, Any]) -> Schema | None:
+def _input_schema(tool: AnyTool) -> Schema | None:
     if tool.input_schema is None:
         return {"type": "object", "properties": {}}
     try:
@@ -218,32 +217,9 @@ def _input_schema(tool: Tool[Any, Any]) -> Schema | None:
         return None
 
 
-@dataclass(frozen=True)
-class _Catalogue:
-    """The handlers of the two tools."""
-
-    tools: Mapping[str, AnyTool]
-    index: SearchIndex
-
-    def search(self, input: Any) -> list[dict[str, Any]]:
-        found = [self.tools[name] for name in self.index.best(input["query"], _FOUND_AT_ONCE)]
-        return [
-            {"name": t.name, "description": t.description, "input_schema": s and share_repeats(s)}
-            for t, s in zip(found, map(_input_schema, found), strict=True)
-        ]
-
-    async def call(self, input: Any, context: Any) -> Presented:
-        """Call the named tool. This is for `execute`: a Toolset goes to that tool directly."""
-        found = find(self.tools, input["name"], input.get("arguments"), NO_OPTIONS)
-        result = await run_call(found, context, NO_OPTIONS, ON_LOOP)
-        if result.is_error:
-            raise ToolError(result.text)
-        return Presented(result.data, result._text, result.media, result._native, result._withholds)
-
-
-def search_and_call(tools: Mapping[str, AnyTool], index: SearchIndex) -> list[AnyTool]:
-    """`search_tools` and `call_tool`, for a toolset's tools and their index."""
-    catalogue = _Catalogue(tools, index)
+def search_and_call(index: SearchIndex) -> list[AnyTool]:
+    """`search_tools` and `call_tool`, for the tools of an index."""
+    tools = index.tools.values()
     search = standard_tool(
         name="search_tools",
         description=(
@@ -253,20 +229,17 @@ def search_and_call(tools: Mapping[str, AnyTool], index: SearchIndex) -> list[An
         ),
         input_schema=_SEARCH_INPUT,
         annotations={"readOnlyHint": True},
-        execute=catalogue.search,
+        execute=index.search_tools,
     )
     call = standard_tool(
         name="call_tool",
         description="Run a tool that search_tools found, and give its result.",
         input_schema=_CALL_INPUT,
-        sequential=any(tool.sequential for tool in tools.values()),
-        execute=catalogue.call,
-    )._with_handler(forwards_to=tools)
+        sequential=any(tool.sequential for tool in tools),
+        execute=index.call_tool,
+    )._with_handler(forwards_to=index.tools)
     # Wide enough for any tool's arguments, one level down. Each then applies its own.
-    limits = Limits(
-        max((tool._guards.limits.max_bytes for tool in tools.values()), default=1) + 1024,
-        min(
-            max((tool._guards.limits.max_depth for tool in tools.values()), default=1) + 1, DEEPEST
-        ),
-    )
+    max_bytes = max((tool._guards.limits.max_bytes for tool in tools), default=1)
+    max_depth = max((tool._guards.limits.max_depth for tool in tools), default=1)
+    limits = Limits(max_bytes + 1024, min(max_depth + 1, DEEPEST))
     return [tool._replace(_guards=Guards(limits=limits)) for tool in (search, call)]

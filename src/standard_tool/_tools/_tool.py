@@ -144,7 +144,7 @@ class Tool(Generic[_R_co, _M_contra]):
 
     def _with_guards(self, guards: Guards, timeout: float | None) -> Self:
         """A copy that is equal to this tool. It skips `_of`, since `call_tool` makes one a call."""
-        if guards == self._guards and timeout == self.timeout:
+        if (guards, timeout) == (self._guards, self.timeout):
             return self
         copy = object.__new__(type(self))
         vars(copy).update(vars(self), _guards=guards, timeout=timeout, _given=self._as_given)
@@ -202,9 +202,12 @@ class Tool(Generic[_R_co, _M_contra]):
 
     def _as_plain_tool(self) -> "Tool[Any, Any]":
         """A copy that cannot be called as a function, which would skip what is added to it."""
+        self._refuse_if_unbound()
+        return Tool._of({key: getattr(self, key) for key in Tool.__annotations__})
+
+    def _refuse_if_unbound(self) -> None:
         if getattr(self, "_receiver", None):
             raise TypeError(f"tool {self.name!r} is a method; take it from an instance")
-        return Tool._of({key: getattr(self, key) for key in Tool.__annotations__})
 
     def __eq__(self, other: object) -> bool:
         return self._as_given is (other._as_given if isinstance(other, Tool) else other)

@@ -36,9 +36,9 @@ from standard_tool._tools._names import aliases_for, meant_name, own_names, unkn
 from standard_tool._tools._parameters import defining
 from standard_tool._tools._progress import OnProgress
 from standard_tool._tools._result import ToolResult
-from standard_tool._tools._search import AnyTool, SearchIndex, index_of, search_and_call
+from standard_tool._tools._search import AnyTool, SearchIndex, search_and_call
 from standard_tool._tools._threads import BLOCKING, ON_LOOP
-from standard_tool._tools._tool import Tool, by_name, calling_module
+from standard_tool._tools._tool import by_name, calling_module
 from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardToolV0
 
@@ -109,14 +109,19 @@ class Toolset:
             raise TypeError(f"Toolset takes a list of tools, not {tools!r}")
         if not isinstance(limits, Limits):
             raise TypeError(f"limits must be a Limits, not {limits!r}")
-        outer, adopted = _as_hooks(hooks), map(adopt, tools)
-        if not outer and repair and limits is DEFAULT_LIMITS:
-            self._fill(adopted)
-            return
-        self._fill(
-            t._with_guards(t._guards.inside(outer, bool(repair), limits, t._as_given), t.timeout)
-            for t in adopted
-        )
+        outer, by_names = _as_hooks(hooks), {}
+        for tool in map(adopt, tools):
+            if tool.name in by_names:
+                raise ValueError(
+                    f"two tools are named {tool.name!r}; rename one, or use prefixed()"
+                )
+            tool._refuse_if_unbound()
+            guards = tool._guards.inside(outer, bool(repair), limits, tool._as_given)
+            by_names[tool.name] = tool._with_guards(guards, tool.timeout)
+        object.__setattr__(self, "_tools", by_names)
+        object.__setattr__(self, "_index", SearchIndex(by_names))
+        object.__setattr__(self, "_left_out", frozenset())
+        object.__setattr__(self, "_module", calling_module())
 
     def __init_subclass__(cls) -> NoReturn:
         raise TypeError(
@@ -124,19 +129,10 @@ class Toolset:
             "run code around its calls with hooks, as in Toolset(tools, hooks=[...])"
         )
 
-    def _fill(self, tools: Iterable[AnyTool], left_out: frozenset[AnyTool] = frozenset()) -> None:
-        by_names: dict[str, AnyTool] = {}
-        for tool in tools:
-            name = tool.name
-            if name in by_names:
-                raise ValueError(f"two tools are named {name!r}; rename one, or use prefixed()")
-            by_names[name] = tool
-            if getattr(tool, "_receiver", None):
-                raise TypeError(f"tool {name!r} is a method; take it from an instance")
-        object.__setattr__(self, "_tools", by_names)
-        object.__setattr__(self, "_index", index_of(by_names))
-        object.__setattr__(self, "_left_out", left_out)
-        object.__setattr__(self, "_module", calling_module())
+    def _without(self, left_out: Iterable[AnyTool]) -> "Toolset":
+        """Record what was left out of this new toolset, and return it."""
+        object.__setattr__(self, "_left_out", frozenset(left_out))
+        return self
 
     def call(
         self,
@@ -238,16 +234,17 @@ class Toolset:
 
     def with_hooks(self, *hooks: Hook) -> "Toolset":
         """The same tools with more hooks, which go outside those that the tools already have."""
-        return _of(Toolset(self._tools.values(), hooks=hooks)._tools.values(), self._left_out)
+        return Toolset(self._tools.values(), hooks=hooks)._without(self._left_out)
 
     def prefixed(self, prefix: str) -> "Toolset":
         """The same tools, each named `prefix + name`."""
-        return _of((_prefixed(tool, prefix) for tool in self._tools.values()), self._left_out)
+        renamed = [_prefixed(tool, prefix) for tool in self._tools.values()]
+        return Toolset(renamed)._without(self._left_out)
 
     def filter(self, predicate: Callable[[StandardToolV0], object]) -> "Toolset":
         """The tools for which `predicate` is true."""
         kept = [tool for tool in self._tools.values() if predicate(tool._as_given)]
-        return _of(kept, self._left_out.union(self._tools.values()).difference(kept))
+        return Toolset(kept)._without(self._left_out.union(self._tools.values()).difference(kept))
 
     def search(self, query: str, limit: int = 5) -> "Toolset":
         """The tools that best match `query`, best first.
@@ -258,7 +255,7 @@ class Toolset:
             query: Plain words. Nothing in it is an operator.
             limit: The most tools to return.
         """
-        return _of(self._tools[name] for name in self._index.best(query, limit))
+        return Toolset(self._index.best(query, limit))
 
     def searchable(self, keep: Iterable[str] = ()) -> "Toolset":
         """A small toolset through which a model finds and calls these tools, however many.
@@ -276,25 +273,20 @@ class Toolset:
         if unknown := [name for name in names if name not in self._tools]:
             raise ValueError(f"keep: {unknown_tool(unknown[0], list(self._tools))}")
         kept = [self._tools[name] for name in names]
-        return _of([*kept, *search_and_call(self._tools, self._index)], self._left_out)
+        return Toolset([*kept, *search_and_call(self._index)])._without(self._left_out)
 
     def __add__(self, other: "Toolset") -> "Toolset":
         if not isinstance(other, Toolset):
             return NotImplemented
-        return _of(
-            [*self._tools.values(), *other._tools.values()], self._left_out | other._left_out
-        )
+        joined = Toolset([*self._tools.values(), *other._tools.values()])
+        return joined._without(self._left_out | other._left_out)
 
     def __getitem__(self, name: str) -> StandardToolV0:
         return _taken_out(self._tools[name])
 
     def __contains__(self, item: object) -> bool:
         """Whether it holds this tool, or a tool of this name."""
-        return (
-            item in self._tools
-            if isinstance(item, str)
-            else any(t == item for t in self._tools.values())
-        )
+        return item in (self._tools if isinstance(item, str) else self._tools.values())
 
     def __iter__(self) -> Iterator[StandardToolV0]:
         return map(_taken_out, self._tools.values())
@@ -306,19 +298,13 @@ class Toolset:
         raise AttributeError(f"a Toolset is immutable, so {name!r} cannot be set")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return by_name(self, self._module) or (_of, (list(self._tools.values()),))
+        return by_name(self, self._module) or (Toolset, (list(self._tools.values()),))
 
     def __repr__(self) -> str:
         return f"<Toolset {', '.join(self._tools)}>"
 
 
 Tools = Toolset | Iterable[StandardToolV0] | StandardToolV0
-
-
-def _of(tools: Iterable[AnyTool], left_out: frozenset[AnyTool] = frozenset()) -> Toolset:
-    toolset = object.__new__(Toolset)
-    toolset._fill(tools, left_out)
-    return toolset
 
 
 def _taken_out(tool: AnyTool) -> StandardToolV0:
@@ -395,21 +381,22 @@ class Request:
         return find(self.toolset._tools, self.name, self.arguments, self.options)
 
 
-@dataclass(frozen=True)
 class ToolDescription:
-    """A tool as plain data, for everything that presents tools to others."""
+    """What a `ToolDefinition` says, but with the tool's own name and schemas, which may be None."""
 
-    name: str
-    title: str | None
-    description: str
-    annotations: dict[str, Any]
-    """MCP's hints, in its camelCase."""
-    input_schema: Schema | None
-    output_schema: Schema | None
-    """None for a formatted tool too, whose results are its formatter's."""
-    meta: Mapping[str, Any]
-    may_need_approval: bool
-    sequential: bool
+    def __init__(self, tool: AnyTool) -> None:
+        self.name = tool.name
+        self.title = tool.title
+        self.description = tool.description
+        self.annotations = {_camel_case(key): value for key, value in tool.annotations.items()}
+        self.meta = tool.meta
+        self.may_need_approval = _may_need_approval(tool)
+        self.sequential = tool.sequential
+        # No schema describes what a formatter returns.
+        output_schema = tool.output_schema if tool._handler.formatter is None else None
+        with defining(f"tool {tool.name!r}"):
+            self.input_schema = _side(tool.input_schema, "input")
+            self.output_schema = _side(output_schema, "output")
 
     def extra_fields(self, key: str) -> dict[str, Any]:
         """A fresh copy of what the tool's `meta` adds to the definition for this provider."""
@@ -432,26 +419,10 @@ class ToolDescription:
 
 
 def describe_tools(tools: Tools) -> list[ToolDescription]:
-    return [_describe(tool) for tool in as_toolset(tools)._tools.values()]
+    return [ToolDescription(tool) for tool in as_toolset(tools)._tools.values()]
 
 
-def _describe(tool: Tool[Any, Any]) -> ToolDescription:
-    output_schema = tool.output_schema if tool._handler.formatter is None else None
-    with defining(f"tool {tool.name!r}"):
-        return ToolDescription(
-            name=tool.name,
-            title=tool.title,
-            description=tool.description,
-            annotations={_camel_case(key): value for key, value in tool.annotations.items()},
-            input_schema=_side(tool.input_schema, "input"),
-            output_schema=_side(output_schema, "output"),
-            meta=tool.meta,
-            may_need_approval=_may_need_approval(tool),
-            sequential=tool.sequential,
-        )
-
-
-def _may_need_approval(tool: Tool[Any, Any]) -> bool:
+def _may_need_approval(tool: AnyTool) -> bool:
     inner = (tool._handler.forwards_to or {}).values()
     return bool(tool.needs_approval) or any(map(_may_need_approval, inner))
 
