@@ -5,6 +5,7 @@ It knows Python's typing constructs and their backports, and nothing of JSON or 
 
 import inspect
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import InitVar, dataclass, field, is_dataclass
@@ -204,19 +205,18 @@ class Scope:
         return SchemaError(f"the annotation {annotation!r} cannot be evaluated ({cause}); {fix}")
 
 
-def field_scopes(annotation: Any) -> dict[str, Scope]:
-    """For each annotated field of a class, the scope of the class or base that wrote it."""
+def field_scopes(annotation: Any) -> Mapping[str, Scope]:
+    """For each field of a class, the scope of the base that annotated it, or else the class's."""
     cls, scopes = get_origin(annotation) or annotation, _class_scopes(annotation)
+    found: dict[str, Scope] = defaultdict(lambda: scopes[cls])
     if is_typed_dict(cls):  # It repeats its bases' annotations, so the last to have one wrote it.
-        own = own_annotations(cls)
-        return {
-            name: scope
-            for base, scope in scopes.items()
-            for name, written in own_annotations(base).items()
-            if written == own.get(name)
-        }
-    bases = [base for base in reversed(cls.__mro__) if base in scopes]
-    return {name: scopes[base] for base in bases for name in own_annotations(base)}
+        own = own_annotations(cls).items()
+        for base, scope in scopes.items():
+            found |= {item[0]: scope for item in own_annotations(base).items() if item in own}
+        return found
+    for base in filter(scopes.get, reversed(cls.__mro__)):
+        found |= dict.fromkeys(own_annotations(base), scopes[base])
+    return found
 
 
 def _class_scopes(annotation: Any) -> dict[type, Scope]:

@@ -1,7 +1,8 @@
 """A library's marker on a field of a plain record renames or hides that field, wherever it sits."""
 
 import dataclasses
-from typing import Annotated, Any, Generic, NamedTuple, TypedDict, TypeVar
+from datetime import date
+from typing import Annotated, Any, Generic, NamedTuple, NotRequired, TypedDict, TypeVar
 
 import pytest
 
@@ -133,3 +134,15 @@ def test_a_bridge_can_ask_which_fields_are_hidden():
 
     assert hidden_fields(User) == hidden_fields(LOGINS[0]) == {"password"}
     assert hidden_fields(login_with(str)) == hidden_fields(Box) == set()
+
+
+def test_a_field_has_its_evaluated_type_and_its_markers():
+    class Row(TypedDict):
+        day: "NotRequired[Annotated[date, 'When']]"
+        later: "Annotated[Undefined, 'Kept']"  # noqa: F821
+
+    day, later = fields_of(Row)
+    assert (day.type, day.required, day.markers) == (Annotated[date, "When"], False, ["When"])
+    assert later.markers == ["Kept"]
+    with pytest.raises(SchemaError, match="'Undefined' is not defined"):
+        _ = later.type

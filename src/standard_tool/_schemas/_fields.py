@@ -153,7 +153,7 @@ class Field:
 
     Attributes:
         name: Its Python name.
-        annotation: Its type as written. `TypeReader.field` evaluates it.
+        annotation: Its type as written, which may be a string.
         required: Whether it has neither a default nor a factory.
         default: Its default, or `dataclasses.MISSING` if it has none or has a factory.
         init: Whether the constructor takes it.
@@ -170,7 +170,26 @@ class Field:
     stored: bool = True
     metadata: Mapping[Any, Any] = dataclasses.field(default_factory=dict)
     default_factory: Callable[[], Any] | None = None
-    _owner: Any = dataclasses.field(default=None, repr=False, compare=False, kw_only=True)
+    _scope: Scope = dataclasses.field(default=Scope(), repr=False, compare=False, kw_only=True)
+
+    @cached_property
+    def type(self) -> Any:
+        """Its annotation, evaluated, and without qualifiers such as `Required`.
+
+        Raises:
+            SchemaError: It names something that is not defined.
+        """
+        return unwrap(self._scope.resolve(self.annotation)).annotated
+
+    @cached_property
+    def markers(self) -> list[Any]:
+        """The metadata of `Annotated` on its type, the outermost last."""
+        return outer_markers(self._scope.resolve(self.annotation, lenient=True))
+
+    @cached_property
+    def library_markers(self) -> list[Any]:
+        """The markers that some library claims. One may be a serializer that masks."""
+        return list(filter(claimant, self.markers))
 
     @cached_property
     def options(self) -> FieldOptions:
@@ -179,16 +198,8 @@ class Field:
         Raises:
             SchemaError: Its annotation cannot be evaluated.
         """
-        return field_options(self._resolved, self.default, self.metadata)[1]
-
-    @cached_property
-    def library_markers(self) -> list[Any]:
-        """The markers on its type that some library claims. One may be a serializer that masks."""
-        return [marker for marker in outer_markers(self._resolved) if claimant(marker)]
-
-    @cached_property
-    def _resolved(self) -> Any:
-        return _scope_of(self._owner, self.name).resolve(self.annotation, lenient=True)
+        annotation = self._scope.resolve(self.annotation, lenient=True)
+        return field_options(annotation, self.default, self.metadata)[1]
 
 
 def fields_of(annotation: Any) -> list[Field] | None:
@@ -200,20 +211,21 @@ def fields_of(annotation: Any) -> list[Field] | None:
     Returns:
         Its fields in order, or None if it is none of these.
     """
-    cls = get_origin(annotation) or annotation
+    cls: Any = get_origin(annotation) or annotation
     if not (isinstance(cls, type) and is_record(cls)):
         return None
+    scopes = field_scopes(annotation)
     if is_typed_dict(cls):
-        found = _typed_dict_fields(cls)
-    else:
-        found = _dataclass_fields(cls) if dataclasses.is_dataclass(cls) else _tuple_fields(cls)
-    return [replace(field, _owner=annotation) for field in found]
+        return list(_typed_dict_fields(cls, scopes))
+    return list(
+        (_dataclass_fields if dataclasses.is_dataclass(cls) else _tuple_fields)(cls, scopes)
+    )
 
 
-def _dataclass_fields(cls: Any) -> Iterator[Field]:
+def _dataclass_fields(cls: Any, scopes: Mapping[str, Scope]) -> Iterator[Field]:
     stored = {field.name for field in dataclasses.fields(cls)}
     for name, field in cls.__dataclass_fields__.items():
-        if name in stored or "class_var" not in _qualifiers(_scope_of(cls, name), field.type):
+        if name in stored or "class_var" not in _qualifiers(scopes[name], field.type):
             factory = None if field.default_factory is MISSING else field.default_factory
             yield Field(
                 name,
@@ -224,27 +236,23 @@ def _dataclass_fields(cls: Any) -> Iterator[Field]:
                 stored=name in stored,
                 metadata=field.metadata,
                 default_factory=factory,
+                _scope=scopes[name],
             )
 
 
-def _tuple_fields(cls: Any) -> Iterator[Field]:
+def _tuple_fields(cls: Any, scopes: Mapping[str, Scope]) -> Iterator[Field]:
     annotations = own_annotations(next(base for base in cls.__mro__ if "_fields" in vars(base)))
     for name in cls._fields:
-        default = cls._field_defaults.get(name, MISSING)
-        yield Field(name, annotations.get(name, Any), default is MISSING, default)
+        annotation, default = annotations.get(name, Any), cls._field_defaults.get(name, MISSING)
+        yield Field(name, annotation, default is MISSING, default, _scope=scopes[name])
 
 
-def _typed_dict_fields(cls: Any) -> Iterator[Field]:
-    scopes = field_scopes(cls)
+def _typed_dict_fields(cls: Any, scopes: Mapping[str, Scope]) -> Iterator[Field]:
     for name, annotation in own_annotations(cls).items():
         # `__required_keys__` cannot see a qualifier in a string annotation.
         qualifiers = _qualifiers(scopes[name], annotation)
         is_listed = name in cls.__required_keys__ and "not_required" not in qualifiers
-        yield Field(name, annotation, is_listed or "required" in qualifiers)
-
-
-def _scope_of(owner: Any, name: str) -> Scope:
-    return field_scopes(owner).get(name) or Scope.of(owner)
+        yield Field(name, annotation, is_listed or "required" in qualifiers, _scope=scopes[name])
 
 
 def _qualifiers(scope: Scope, annotation: Any) -> frozenset[str]:

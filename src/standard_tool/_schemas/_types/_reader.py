@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import InitVar, is_dataclass, replace
 from itertools import groupby
@@ -119,7 +119,7 @@ class TypeReader:
         self._scope = Scope()
         self._owner: Any = Any
         self._library_forms: dict[int, tuple[Any, Form, Any]] = {}
-        self._field_scopes: dict[int, tuple[Any, dict[str, Scope]]] = {}
+        self._field_scopes: dict[int, tuple[Any, Mapping[str, Scope]]] = {}
 
     def read(self, annotation: Any) -> Form:
         """Return the form of an annotation.
@@ -171,7 +171,7 @@ class TypeReader:
         """
         if id(owner) not in self._field_scopes:  # Holding the owner keeps its id from being reused.
             self._field_scopes[id(owner)] = owner, field_scopes(owner)
-        outer, scope = self._scope, self._field_scopes[id(owner)][1].get(name) or Scope.of(owner)
+        outer, scope = self._scope, self._field_scopes[id(owner)][1][name]
         outer_owner, self._owner, self._scope = self._owner, owner, scope
         try:
             resolved = scope.resolve(annotation)
