@@ -1,6 +1,9 @@
 """`as_pydantic`, as pydantic itself sees it."""
 
+import copy
+import dataclasses
 import json
+import pickle
 from typing import Annotated
 
 import jsonschema
@@ -94,6 +97,62 @@ def test_hidden_fields_are_not_dumped(schema):
     assert value.model_dump() == json.loads(value.model_dump_json()) == {"login": {"name": "ada"}}
     assert "password" in json.dumps(outer.model_json_schema())
     assert "password" not in json.dumps(outer.model_json_schema(mode="serialization"))
+
+
+@dataclasses.dataclass(frozen=True)
+class Member:
+    name: str
+    password: Annotated[str, pydantic.Field(exclude=True)]
+
+
+class MemberAccount(Account):
+    @marshmallow.post_load
+    def build(self, data, **kwargs):
+        return Member(**data)
+
+
+@pytest.mark.parametrize("schema", [Account, RAW_LOGIN, Member, MemberAccount])
+def test_hidden_fields_stay_hidden_when_pydantic_goes_by_the_value(schema):
+    model = as_pydantic(schema)
+    outer = pydantic.create_model(
+        "Outer",
+        one=(model, ...),
+        many=(list[model], ...),
+        loose=(pydantic.SerializeAsAny[model], ...),
+    )
+    value, shown = outer(one=ADA, many=[ADA], loose=ADA), {"name": "ada"}
+    expected = {"one": shown, "many": [shown], "loose": shown}
+    assert value.one == model.model_validate(ADA)
+    assert value.model_dump() == value.model_dump(serialize_as_any=True) == expected
+    assert json.loads(value.model_dump_json(serialize_as_any=True)) == expected
+    for copied in copy.deepcopy(value.one), pickle.loads(pickle.dumps(value.one)):
+        assert pydantic.TypeAdapter(object).dump_python(copied) == shown
+
+
+def test_a_list_keeps_its_hidden_fields_hidden():
+    outer = pydantic.create_model("Outer", all=(as_pydantic(Account(many=True)), ...))
+    assert outer(all=[ADA]).model_dump(serialize_as_any=True) == {"all": [{"name": "ada"}]}
+
+
+@pytest.mark.parametrize("schema", [Account, RAW_LOGIN])
+def test_a_value_that_no_member_of_a_union_can_dump_is_refused(schema):
+    value = pydantic.create_model("Outer", login=(as_pydantic(schema) | int, ...))(login=ADA)
+    value.login["name"] = 5
+    with pytest.raises(ValueError, match="name: expected a string"):
+        value.model_dump()
+
+
+def test_a_value_that_cannot_carry_its_serializer_is_refused_in_a_model():
+    slotted = dataclasses.make_dataclass("Slotted", Member.__annotations__.items(), slots=True)
+    model = as_pydantic(slotted)
+    assert model.model_validate(ADA) == slotted(**ADA)
+    with pytest.raises(TypeError, match="hidden fields in this Slotted"):
+        pydantic.create_model("Outer", login=(model, ...))(login=ADA)
+
+
+def test_a_value_with_nothing_to_hide_is_left_as_it_is():
+    outer = pydantic.create_model("Outer", login=(as_pydantic(Account(only=["name"])), ...))
+    assert type(outer(login={"name": "ada"}).login) is dict
 
 
 class Node(msgspec.Struct):

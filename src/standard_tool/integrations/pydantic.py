@@ -1,6 +1,9 @@
 """Any schema as a pydantic class, for frameworks and SDKs that take nothing else."""
 
 import inspect
+from collections import Counter
+from dataclasses import is_dataclass
+from functools import partial
 from typing import Any
 
 from standard_tool._check import repair_data
@@ -23,7 +26,7 @@ from standard_tool.errors import SchemaError
 
 with needs_extra("pydantic"):
     from pydantic import BaseModel, GetJsonSchemaHandler, ValidationError
-    from pydantic_core import InitErrorDetails, PydanticCustomError, core_schema
+    from pydantic_core import InitErrorDetails, PydanticCustomError, SchemaSerializer, core_schema
 
 __all__ = ["as_pydantic"]
 
@@ -56,12 +59,17 @@ def as_pydantic(schema: object) -> Any:
         except InvalidData as error:
             raise _validation_error(name, error) from None
 
-    def get_core_schema(cls: type, source: Any, handler: Any) -> core_schema.CoreSchema:
-        dump = core_schema.plain_serializer_function_ser_schema(
-            lambda value: decode(_not_async(port.dump(value)))
-        )
+    def get_core_schema(cls: Any, source: Any, handler: Any) -> core_schema.CoreSchema:
+        dump = core_schema.plain_serializer_function_ser_schema(partial(_dump, standard))
+        serializer = SchemaSerializer(core_schema.any_schema(serialization=dump))
+        # The class is complete by the time that it is made part of another type.
+        is_at_risk = cls.__pydantic_complete__ and _hides_fields(standard)
+
+        def load(data: Any) -> Any:
+            return _attach(serializer, validate(data)) if is_at_risk else validate(data)
+
         return core_schema.no_info_plain_validator_function(
-            validate, ref=f"{name}:{id(cls)}", serialization=dump
+            load, ref=f"{name}:{id(cls)}", serialization=dump
         )
 
     def get_json_schema(cls: type, core: Any, handler: GetJsonSchemaHandler) -> Schema:
@@ -98,6 +106,49 @@ def _load(port: SchemaPort, data: Any) -> Any:
         if not (repaired and repaired.repairs):
             raise
     return _not_async(port.load(port.check(repaired.data)))
+
+
+def _dump(standard: Any, value: Any) -> Any:
+    return decode(_not_async(port_of(standard).dump(value)))
+
+
+def _hides_fields(standard: Any) -> bool:
+    """Whether the input has a key that the output lacks."""
+
+    def keys(mode: Any) -> Counter[str]:
+        nodes = walk(advertised(standard, mode))
+        return Counter(key for _, node in nodes for key in node.get("properties", ()))
+
+    try:
+        return bool(keys("input") - keys("output"))
+    except SchemaError:  # Its output has no JSON form, so nothing is known to be shown.
+        return True
+
+
+class _Dict(dict[Any, Any]):
+    """A dict that can have an attribute."""
+
+
+class _List(list[Any]):
+    """A list that can have an attribute."""
+
+
+def _attach(serializer: SchemaSerializer, value: Any) -> Any:
+    """Have a value carry its serializer, unless pydantic would refuse to dump it anyway.
+
+    Under `serialize_as_any`, and when no member of a union fits, pydantic goes by the value alone.
+    """
+    if not (isinstance(value, dict | list | tuple | set | frozenset) or is_dataclass(value)):
+        return value
+    if type(value) in (dict, list):
+        value = _Dict(value) if type(value) is dict else _List(value)
+    if not hasattr(value, "__dict__"):
+        raise TypeError(
+            f"pydantic could dump the hidden fields in this {type(value).__name__}: "
+            "load a dict, a list, or a dataclass without slots"
+        )
+    vars(value)["__pydantic_serializer__"] = serializer
+    return value
 
 
 def _not_async(value: Any) -> Any:
