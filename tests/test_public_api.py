@@ -122,5 +122,7 @@ def test_the_members():
     )
     assert members(tools.call("t", "1")) == "data exception is_error issues kind media repairs text"
     assert members(standard_tool.ToolCall) == "arguments context id name respond result tool"
-    assert members(standard_tool.Media(b"", "a/b")) == "data from_path media_type name"
+    assert members(standard_tool.Media(b"", "a/b")) == (
+        "base64 data data_url file_name from_path kind media_type name"
+    )
     assert members(Suite({})) == "deviations models test"

@@ -2,9 +2,10 @@
 
 import os
 import re
+from binascii import b2a_base64
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NoReturn, final
+from typing import Any, Literal, NoReturn, final
 
 from standard_tool._foreign import is_media_class, media_fields
 from standard_tool._running import current_run
@@ -20,6 +21,8 @@ MEDIA_SCHEMA: dict[str, Any] = {
     "required": ["media_type", "name", "size"],
 }
 
+COMMON_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+
 _KEYS = tuple(MEDIA_SCHEMA["properties"])
 # While media are collected, a placeholder's name is this and its place in the list.
 _TICKET = f"media-{os.urandom(16).hex()}-"
@@ -28,6 +31,7 @@ _TICKET = f"media-{os.urandom(16).hex()}-"
 _MEDIA_TYPE = r"(?a)[\w!#$&^.+-]+/[\w!#$&^.+-]+( *;[ -+\--~]*)?"
 # Python knows these only from 3.13, or from the system's own table.
 _NEWER_TYPES = {".webp": "image/webp", ".md": "text/markdown"}
+_WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)"
 
 
 @final
@@ -77,6 +81,35 @@ class Media:
         media_type = _NEWER_TYPES.get(suffix) or guess_type(f"file{suffix}")[0]
         with open(path, "rb") as file:
             return cls(file.read(), media_type or "application/octet-stream", name)
+
+    @property
+    def kind(self) -> Literal["image", "audio", "video", "file"]:
+        """What to send it as. Models take PNG, JPEG, GIF and WebP as images, so SVG is a file."""
+        if self.media_type.startswith("audio/"):
+            return "audio"
+        if self.media_type.startswith("video/"):
+            return "video"
+        return "image" if self.media_type in COMMON_IMAGES else "file"
+
+    @property
+    def base64(self) -> str:
+        """The content, in base64."""
+        return b2a_base64(self.data, newline=False).decode()
+
+    @property
+    def data_url(self) -> str:
+        """The type and the content, as a `data:` URL."""
+        return f"data:{self.media_type};base64,{self.base64}"
+
+    @property
+    def file_name(self) -> str:
+        """A name with a suffix, safe to save under on any system. `name` may be None or a path."""
+        from mimetypes import guess_extension
+
+        name = re.split(r"[/\\]", self.name or "")[-1]
+        name = re.sub(r"[^\w .()+,=@-]", "_", name).strip(" .-") or "media"
+        stem, suffix = os.path.splitext(f"_{name}" if re.match(_WINDOWS_DEVICE, name) else name)
+        return stem[:50] + (suffix[:12] or guess_extension(self.media_type.partition(";")[0]) or "")
 
     def __setattr__(self, name: str, value: NoReturn) -> NoReturn:
         raise AttributeError(f"a Media is immutable, so {name!r} cannot be set")

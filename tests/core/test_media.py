@@ -116,3 +116,19 @@ def test_mistakes_are_named():
 
     with pytest.raises(SchemaError, match="Media"):
         tool(upload)
+
+
+@pytest.mark.parametrize(
+    ("media_type", "name", "kind", "file_name"),
+    [
+        ("image/png", None, "image", "media.png"),
+        ("image/svg+xml", "../plan", "file", "plan.svg"),
+        ("audio/ogg", "C:\\take 1.ogg", "audio", "take 1.ogg"),
+        ("video/mp4", "con.mp4", "video", "_con.mp4"),
+        ("text/csv; charset=utf-8", "rows", "file", "rows.csv"),
+    ],
+)
+def test_what_an_adapter_needs_to_send_it(media_type, name, kind, file_name):
+    media = Media(b"hi", media_type, name)
+    assert (media.kind, media.file_name, media.base64) == (kind, file_name, "aGk=")
+    assert media.data_url == f"data:{media_type};base64,aGk="

@@ -10,7 +10,6 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from standard_tool._attachments import safe_file_name
 from standard_tool._check.messages import unknown_tool
 from standard_tool._issues import format_issues
 from standard_tool._media import Media
@@ -184,7 +183,7 @@ def prepare_folder(name: str) -> Path:
 
 def save(media: Media, folder: Path) -> Path:
     """Write a new file, with a number in its name if that name is taken."""
-    wanted = path = folder / safe_file_name(media)
+    wanted = path = folder / media.file_name
     numbers = count(2)
     while True:
         try:

@@ -4,8 +4,6 @@ import asyncio
 import hashlib
 import inspect
 import json
-import mimetypes
-from base64 import b64encode
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -32,7 +30,6 @@ ASK_ALONE = (
     "This call needs approval, which cannot be asked for beside the reply's other calls, "
     "so it did not run. Make it again, as the only call of a reply."
 )
-COMMON_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 _MAX_CLAIMS = 10_000
 
@@ -198,21 +195,6 @@ def output_of(result: ToolResult) -> Any:
         return result.text
 
 
-def to_base64(media: Media) -> str:
-    return b64encode(media.data).decode()
-
-
-def data_url(media: Media) -> str:
-    return f"data:{media.media_type};base64,{to_base64(media)}"
-
-
-def file_name(media: Media) -> str:
-    """OpenAI requires a name, and tells the file's type by its suffix."""
-    name = media.name or "file"
-    suffix = mimetypes.guess_extension(media.media_type.partition(";")[0]) or ""
-    return name if "." in name else name + suffix
-
-
 def unsent(media: Media, reason: str) -> str:
     """What a model reads in place of media that cannot be sent."""
-    return f"[The file {file_name(media)!r} ({media.media_type}) was not sent: {reason}.]"
+    return f"[The file {media.file_name!r} ({media.media_type}) was not sent: {reason}.]"

@@ -8,7 +8,7 @@ from mcp import MCPError, types
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from standard_tool import Media, ToolCall, approval_question
-from standard_tool.integrations._exporting import DECLINED, Claims, to_base64
+from standard_tool.integrations._exporting import DECLINED, Claims
 
 _CANNOT_ASK = "This call needs approval, which this client cannot ask for, so it did not run."
 _KEY = "approval"
@@ -63,7 +63,7 @@ def _unless_accepted(reply: object) -> str | None:
 
 
 def block_of(media: Media) -> types.ContentBlock:
-    encoded = to_base64(media)
+    encoded = media.base64
     if media.media_type.startswith("image/"):
         return types.ImageContent(data=encoded, mime_type=media.media_type)
     if media.media_type.startswith("audio/"):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from standard_tool._attachments import COMMON_IMAGES, to_base64
+from standard_tool._media import COMMON_IMAGES
 from standard_tool._tools import Tools
 from standard_tool.providers import _claude
 from standard_tool.providers._aliases import under_aliases
@@ -108,13 +108,13 @@ def _final_text(response: object) -> FinalText:
 
 
 def _image(item: Attachment) -> dict[str, Any]:
-    source = {"type": "base64", "media_type": item.media.media_type, "data": to_base64(item.media)}
+    source = {"type": "base64", "media_type": item.media.media_type, "data": item.media.base64}
     return {"type": "image", "source": source}
 
 
 def _document(item: Attachment) -> dict[str, Any]:
     if item.media.media_type == PDF:
-        source = {"type": "base64", "media_type": PDF, "data": to_base64(item.media)}
+        source = {"type": "base64", "media_type": PDF, "data": item.media.base64}
     else:
         source = {
             "type": "text",

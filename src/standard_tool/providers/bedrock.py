@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from standard_tool._attachments import COMMON_IMAGES
+from standard_tool._media import COMMON_IMAGES
 from standard_tool._tools import Tools
 from standard_tool.providers import _claude
 from standard_tool.providers._answers import answer_name

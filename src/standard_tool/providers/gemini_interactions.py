@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from standard_tool._attachments import to_base64
 from standard_tool._tools import Tools
 from standard_tool.providers import _google
 from standard_tool.providers._definitions import Declaration, declare
@@ -110,7 +109,7 @@ def _final_text(response: object) -> FinalText:
 def _part(item: Attachment) -> dict[str, Any]:
     kind = item.media.media_type.partition("/")[0]
     kind = kind if kind in ("image", "audio", "video") else "document"
-    return {"type": kind, "mime_type": item.media.media_type, "data": to_base64(item.media)}
+    return {"type": kind, "mime_type": item.media.media_type, "data": item.media.base64}
 
 
 _MEDIA = (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
-from standard_tool._attachments import COMMON_IMAGES, data_url, file_name, to_base64
+from standard_tool._media import COMMON_IMAGES
 from standard_tool._tools import Tools, digest
 from standard_tool.providers import _openai
 from standard_tool.providers._definitions import Strict, warn_if_too_many
@@ -139,18 +139,18 @@ def _final_text(response: object) -> FinalText:
 
 
 def _image(item: Attachment) -> dict[str, Any]:
-    return {"type": "image_url", "image_url": {"url": data_url(item.media)}}
+    return {"type": "image_url", "image_url": {"url": item.media.data_url}}
 
 
 def _audio(item: Attachment) -> dict[str, Any]:
-    audio = {"data": to_base64(item.media), "format": _AUDIO[item.media.media_type]}
+    audio = {"data": item.media.base64, "format": _AUDIO[item.media.media_type]}
     return {"type": "input_audio", "input_audio": audio}
 
 
 def _file(item: Attachment) -> dict[str, Any]:
     return {
         "type": "file",
-        "file": {"filename": file_name(item.media, item.tag), "file_data": data_url(item.media)},
+        "file": {"filename": item.media.file_name, "file_data": item.media.data_url},
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from types import EllipsisType
 from typing import Any
 
-from standard_tool._attachments import COMMON_IMAGES, data_url, file_name
+from standard_tool._media import COMMON_IMAGES
 from standard_tool._tools import ToolCall, Tools, truncated
 from standard_tool.providers import _openai
 from standard_tool.providers._definitions import Strict
@@ -183,18 +183,18 @@ def _final_text(response: object) -> FinalText:
 
 
 def _image(item: Attachment) -> dict[str, Any]:
-    return {"type": "input_image", "image_url": data_url(item.media)}
+    return {"type": "input_image", "image_url": item.media.data_url}
 
 
 def _audio(item: Attachment) -> dict[str, Any]:
-    return {"type": "input_audio", "audio_url": data_url(item.media)}
+    return {"type": "input_audio", "audio_url": item.media.data_url}
 
 
 def _file(item: Attachment) -> dict[str, Any]:
     return {
         "type": "input_file",
-        "filename": file_name(item.media, item.tag),
-        "file_data": data_url(item.media),
+        "filename": item.media.file_name,
+        "file_data": item.media.data_url,
     }
 
 

@@ -9,7 +9,6 @@ from standard_tool.integrations._exporting import (
     DECLINED,
     Export,
     Tools,
-    data_url,
     exports,
     output_of,
 )
@@ -53,7 +52,7 @@ def _export(source: Export) -> Tool:
         # Genkit has no error result, and any exception ends the run.
         if result.is_error:
             return result.text
-        parts = [Part.from_media(data_url(media), media.media_type) for media in result.media]
+        parts = [Part.from_media(media.data_url, media.media_type) for media in result.media]
         return response(output_of(result), parts=parts) if parts else output_of(result)
 
     tool = source.tool

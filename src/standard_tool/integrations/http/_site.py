@@ -8,7 +8,6 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import Response
 
-from standard_tool._attachments import to_base64
 from standard_tool._check.messages import unknown_tool
 from standard_tool._json import Limits, encode, too_large
 from standard_tool._jsonschema import Schema
@@ -87,7 +86,7 @@ class Answer:
 
 def _with_data(media: Media) -> dict[str, Any]:
     facts = {"media_type": media.media_type, "name": media.name, "size": len(media.data)}
-    return {**facts, "data": to_base64(media)}
+    return {**facts, "data": media.base64}
 
 
 class Site:

@@ -12,16 +12,13 @@ from pydantic import BaseModel, Field
 from standard_tool import Media, ToolCall, ToolResult
 from standard_tool.integrations._exporting import (
     ASK_ALONE,
-    COMMON_IMAGES,
     DECLINED,
     Call,
     Claims,
     OnProgress,
     Tools,
     exports,
-    file_name,
     fingerprint,
-    to_base64,
     unsent,
 )
 
@@ -172,10 +169,10 @@ def _content(result: ToolResult) -> _Content:
 
 
 def _block(media: Media) -> dict[str, Any]:
-    if media.media_type.startswith(("audio/", "video/")):
+    if media.kind in ("audio", "video"):
         # One such block would make LangChain send the whole list as text.
         return {"type": "text", "text": unsent(media, "LangChain takes only images and files")}
-    block = {"base64": to_base64(media), "mime_type": media.media_type}
-    if media.media_type in COMMON_IMAGES:
+    block = {"base64": media.base64, "mime_type": media.media_type}
+    if media.kind == "image":
         return {"type": "image", **block}
-    return {"type": "file", **block, "extras": {"filename": file_name(media)}}
+    return {"type": "file", **block, "extras": {"filename": media.file_name}}

@@ -19,16 +19,13 @@ from llama_index.core.workflow import Context, Event, HumanResponseEvent, InputR
 from standard_tool import Media, ToolCall, ToolResult, approval_question
 from standard_tool.integrations._exporting import (
     ASK_ALONE,
-    COMMON_IMAGES,
     DECLINED,
     Export,
     Tools,
     exports,
-    file_name,
     fingerprint,
     is_yes,
     output_of,
-    to_base64,
 )
 
 # An agent passes its context among the model's arguments, under this key.
@@ -137,12 +134,12 @@ async def _ask(run: Context, waiting: ToolCall) -> str | None:
 
 def _block(media: Media) -> ContentBlock:
     # Given bytes, a block guesses whether they are base64 already.
-    data, media_type = to_base64(media).encode(), media.media_type
-    if media_type in COMMON_IMAGES:
+    data, media_type = media.base64.encode(), media.media_type
+    if media.kind == "image":
         return ImageBlock(image=data, image_mimetype=media_type)
-    if media_type.startswith("audio/"):
+    if media.kind == "audio":
         format = media_type.partition(";")[0].removeprefix("audio/").removeprefix("x-")
         return AudioBlock(audio=data, format="mp3" if format == "mpeg" else format)
-    if media_type.startswith("video/"):
+    if media.kind == "video":
         return VideoBlock(video=data, video_mimetype=media_type)
-    return DocumentBlock(data=data, document_mimetype=media_type, title=file_name(media))
+    return DocumentBlock(data=data, document_mimetype=media_type, title=media.file_name)

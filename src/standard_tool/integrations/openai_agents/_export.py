@@ -20,12 +20,9 @@ from agents.tool_context import ToolContext
 
 from standard_tool import Media
 from standard_tool.integrations._exporting import (
-    COMMON_IMAGES,
     Export,
     Tools,
-    data_url,
     exports,
-    file_name,
     unsent,
 )
 
@@ -98,11 +95,11 @@ def _is_approved(run: ToolContext[Any]) -> bool:
 def _part(media: Media, run: ToolContext[Any]) -> ValidToolOutputPydanticModels:
     if isinstance(_model_of(run), OpenAIChatCompletionsModel):
         return ToolOutputText(text=unsent(media, "Chat Completions takes only text here"))
-    if media.media_type.startswith(("audio/", "video/")):
+    if media.kind in ("audio", "video"):
         return ToolOutputText(text=unsent(media, "OpenAI Agents takes only images and files"))
-    if media.media_type in COMMON_IMAGES:
-        return ToolOutputImage(image_url=data_url(media))
-    return ToolOutputFileContent(file_data=data_url(media), filename=file_name(media))
+    if media.kind == "image":
+        return ToolOutputImage(image_url=media.data_url)
+    return ToolOutputFileContent(file_data=media.data_url, filename=media.file_name)
 
 
 def _model_of(run: ToolContext[Any]) -> object:

@@ -10,7 +10,6 @@ from strands.types.tools import AgentTool, ToolSpec, ToolUse
 
 from standard_tool import Media
 from standard_tool.integrations._exporting import (
-    COMMON_IMAGES,
     DECLINED,
     Export,
     Tools,
@@ -123,7 +122,7 @@ def _with_types(schema: Any) -> dict[str, Any]:
 
 def _block(media: Media) -> dict[str, Any]:
     source = {"bytes": media.data}
-    if media.media_type in COMMON_IMAGES:
+    if media.kind == "image":
         return {"image": {"format": media.media_type.removeprefix("image/"), "source": source}}
     media_type = media.media_type.partition(";")[0]
     format = _DOCUMENTS.get(media_type, "txt" if media_type.startswith("text/") else None)

@@ -7,9 +7,8 @@ from urllib.parse import quote
 
 from starlette.responses import Response
 
-from standard_tool._attachments import COMMON_IMAGES, safe_file_name
 from standard_tool._fields import Field, as_json
-from standard_tool._media import MEDIA_SCHEMA, Media
+from standard_tool._media import COMMON_IMAGES, MEDIA_SCHEMA, Media
 from standard_tool.integrations.http._forms._field import label_of, option_label
 
 # These hold pixels alone. An SVG can hold a script, so it is a download as HTML is.
@@ -119,7 +118,7 @@ def is_image(media: Media) -> bool:
 
 def download(media: Media) -> Response:
     """A response that an `<img>` can show, and that a browser otherwise only saves."""
-    name = quote(safe_file_name(media), safe="")
+    name = quote(media.file_name, safe="")
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{name}",
         "Content-Security-Policy": "default-src 'none'; sandbox",

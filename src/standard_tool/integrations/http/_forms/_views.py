@@ -17,7 +17,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from standard_tool._attachments import safe_file_name
 from standard_tool._fields import Field
 from standard_tool._json import encode
 from standard_tool.integrations.http._forms._entries import MAX_ENTRIES, Entries, read_entries
@@ -65,7 +64,6 @@ _templates.globals.update(
     script=_SCRIPT,
     max_entries=MAX_ENTRIES,
     tool_path=tool_path,
-    file_name=safe_file_name,
     is_image=is_image,
     option_label=option_label,
     rules=rules,
