@@ -154,7 +154,7 @@ class InThread(Runner):
 
         loop = asyncio.get_running_loop()
         done = loop.create_future()
-        worker.jobs.put(partial(call_soon, loop, lambda: done.done() or done.set_result(None)))
+        worker.jobs.put(partial(call_soon, loop, partial(_wake, done)))
         while self._timeout and not done.done():
             await asyncio.wait([done], timeout=self._seconds_to_wait())
         await done
@@ -175,6 +175,11 @@ class BlockingInThread(_Blocking, InThread):
         worker.jobs.put(done.set)
         while not done.is_set():
             done.wait(self._seconds_to_wait())
+
+
+def _wake(waiter: Any) -> None:
+    if not waiter.cancelled():
+        waiter.set_result(None)
 
 
 def _logging_errors(job: Callable[[], object]) -> None:
