@@ -43,6 +43,7 @@ from standard_tool._jsonschema._walk import (
     json_type as json_type,
     keywords_in as keywords_in,
     map_subschemas as map_subschemas,
+    nodes_in as nodes_in,
     subschemas as subschemas,
     transform as transform,
     type_list as type_list,

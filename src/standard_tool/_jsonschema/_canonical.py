@@ -27,9 +27,9 @@ from standard_tool._jsonschema._walk import (
     json_type,
     keywords_in,
     map_subschemas,
+    nodes_in,
     transform,
     type_list,
-    walk,
 )
 from standard_tool.errors import SchemaError
 
@@ -104,7 +104,7 @@ def _inline_definitions(root: Schema) -> Schema:
     uses: Counter[str] = Counter()
     pending = [body]
     while pending:
-        for _, node in walk(pending.pop()):
+        for node in nodes_in(pending.pop()):
             if ref := node.get("$ref"):
                 uses[ref] += 1
                 if uses[ref] == 1 and ref != "#":
@@ -133,7 +133,7 @@ def _inline_definitions(root: Schema) -> Schema:
 
 
 def _has_structure(schema: Schema | bool) -> bool:
-    return any("properties" in node or "$ref" in node for _, node in walk(as_dict(schema)))
+    return any("properties" in node or "$ref" in node for node in nodes_in(as_dict(schema)))
 
 
 def _canonical_node(node: Schema, mode: str) -> Schema:

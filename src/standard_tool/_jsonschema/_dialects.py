@@ -21,9 +21,9 @@ from standard_tool._jsonschema._walk import (
     demand,
     keywords_in,
     map_subschemas,
+    nodes_in,
     transform,
     type_list,
-    walk,
 )
 from standard_tool.errors import SchemaError
 
@@ -34,7 +34,7 @@ _LOOSE_FORMATS = ("date-time", "time", "duration", *formats.OUTLINES)
 
 def convert(schema: Schema, target: str) -> Schema:
     """Return a 2020-12 `schema` as `draft-07` or `openapi-3.0`. It is not altered."""
-    if any("$dynamicRef" in node for _, node in walk(schema)):
+    if any("$dynamicRef" in node for node in nodes_in(schema)):
         raise SchemaError(
             f"{target} cannot express $dynamicRef: use a plain $ref, or the draft-2020-12 target"
         )
@@ -415,8 +415,8 @@ def used_definitions(schema: Schema, definitions: Schema) -> Schema:
     """Select the `definitions` that `schema` refers to, directly or through one another."""
 
     def named_in(part: Any) -> list[str]:
-        nodes = walk(part) if isinstance(part, dict) else ()
-        paths = (keys_of(node["$ref"]) for _, node in nodes if "$ref" in node)
+        nodes = nodes_in(part) if isinstance(part, dict) else ()
+        paths = (keys_of(node["$ref"]) for node in nodes if "$ref" in node)
         return [path[1] for path in paths if path[:1] == ("$defs",) and path[1] in definitions]
 
     names = reachable(named_in(schema), lambda name: named_in(definitions[name]))

@@ -27,9 +27,9 @@ from standard_tool._jsonschema._walk import (
     MAPS,
     Schema,
     demand,
+    nodes_in,
     subschemas,
     transform,
-    walk,
 )
 from standard_tool.errors import SchemaError
 
@@ -154,7 +154,7 @@ class _Chains:
         self._room = _MAX_LOOP_STEPS
 
     def refuse_long_ones(self) -> None:
-        for _, node in walk(self._root):
+        for node in nodes_in(self._root):
             starts_chain = "$ref" in node or not _SAME_VALUE.isdisjoint(node)
             if starts_chain and id(node) not in self._in_loops:
                 self._length(node)
@@ -225,11 +225,11 @@ def upgrade(schema: Schema) -> Schema:
         if not named:
             return schema
         schema = transform(schema, partial(_as_read_by, int(named[1] or named[2])))
-    elif not any(_has_old_syntax(node) for _, node in walk(schema)):
+    elif not any(_has_old_syntax(node) for node in nodes_in(schema)):
         return schema
 
     renames = {"additionalItems": "items", "dependencies": "dependentSchemas"}
-    if not any("$defs" in node for _, node in walk(schema)):
+    if not any("$defs" in node for node in nodes_in(schema)):
         renames["definitions"] = "$defs"
     return transform(schema, partial(_upgrade_node, renames, _is_extended(schema)))
 
@@ -252,7 +252,7 @@ def _has_old_syntax(node: Schema) -> bool:
 
 def _is_extended(schema: Schema) -> bool:
     """Whether a `$recursiveRef` may lead anywhere but to the root of its own resource."""
-    return sum(node.get("$recursiveAnchor") is True for _, node in walk(schema)) > 1
+    return sum(node.get("$recursiveAnchor") is True for node in nodes_in(schema)) > 1
 
 
 def _as_read_by(draft: int, node: Schema) -> Schema:

@@ -12,9 +12,9 @@ from standard_tool._jsonschema._walk import (
     as_dict,
     keywords_in,
     map_subschemas,
+    nodes_in,
     subschemas,
     transform,
-    walk,
 )
 from standard_tool.errors import SchemaError
 
@@ -142,7 +142,7 @@ def embed(schema: Schema, name: str, definitions: Schema, home: Path = ("$defs",
     """
     own = schema.get("$defs", {})
     body = {k: v for k, v in schema.items() if k not in ("$defs", "$schema")}
-    refs = {node["$ref"] for _, node in walk(schema) if node.get("$ref", "").startswith("#")}
+    refs = {node["$ref"] for node in nodes_in(schema) if node.get("$ref", "").startswith("#")}
     if not refs and not own:
         return body
     refers_to_body = any(keys_of(ref)[:1] != ("$defs",) for ref in refs)

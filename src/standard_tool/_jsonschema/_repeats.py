@@ -8,7 +8,7 @@ from collections.abc import Set
 from itertools import count
 
 from standard_tool._jsonschema._refs import IDENTIFIERS, keys_of, pointer
-from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, transform, walk
+from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, nodes_in, transform
 
 # A reference is harder to read than what it stands for, so it must save this many characters.
 _MIN_SAVING = 100
@@ -22,7 +22,7 @@ def share_repeats(schema: Schema, *, beside_ref: Set[str] = ANNOTATIONS) -> Sche
     Annotations that differ stay where they are. If one is not among those that the reader takes
     `beside_ref`, the reference goes in an `anyOf` of one.
     """
-    if len(_enums_and_records(schema, [])) < 2 or not all(_can_move(n) for _, n in walk(schema)):
+    if len(_enums_and_records(schema, [])) < 2 or not all(_can_move(n) for n in nodes_in(schema)):
         return schema
     root = transform(schema, dict)  # A copy, whose nodes are changed in place.
     groups: dict[str, list[Schema]] = {}
@@ -83,7 +83,7 @@ def _share(root: Schema, uses: list[Schema], beside_ref: Set[str]) -> list[Schem
     if len(_text(uses)) - len(_text(references)) - len(added) < _MIN_SAVING:
         return []
     root["$defs"] = definitions | {name: home}
-    gone = [node for use in uses[home is common :] for _, node in walk(use)]
+    gone = [node for use in uses[home is common :] for node in nodes_in(use)]
     for use, replacement in zip(uses, references, strict=True):
         use.clear()
         use.update(replacement)

@@ -60,17 +60,19 @@ TYPE_KEYWORDS: dict[str, frozenset[str]] = {
 """The keywords that apply only to values of each type."""
 
 
-def subschemas(schema: Schema) -> Iterator[tuple[Path, Schema]]:
-    """Yield each direct subschema with the keys that lead to it. Boolean schemas are left out."""
+def subschemas(schema: Schema) -> list[tuple[Path, Schema]]:
+    """Each direct subschema with the keys that lead to it. Boolean schemas are left out."""
+    found: list[tuple[Path, Schema]] = []
     for keyword, value in schema.items():
         if keyword not in _HOLDERS:
             continue
         if isinstance(value, list) and keyword in _LISTS:
-            yield from (((keyword, i), s) for i, s in enumerate(value) if isinstance(s, dict))
+            found += [((keyword, i), s) for i, s in enumerate(value) if isinstance(s, dict)]
         elif isinstance(value, dict) and keyword in MAPS:
-            yield from (((keyword, k), s) for k, s in value.items() if isinstance(s, dict))
+            found += [((keyword, k), s) for k, s in value.items() if isinstance(s, dict)]
         elif isinstance(value, dict) and keyword in _ONE:
-            yield (keyword,), value
+            found.append(((keyword,), value))
+    return found
 
 
 def map_subschemas(schema: Schema, change: Callable[[Schema, Path], Any]) -> Schema:
@@ -100,12 +102,17 @@ def walk(schema: Schema, path: Path = ()) -> Iterator[tuple[Path, Schema]]:
             yield from walk(subschema, path + keys)
 
 
+def nodes_in(schema: Schema) -> list[Schema]:
+    """`schema` and every subschema, parents first. References are not followed."""
+    nodes = [schema]
+    for _, subschema in subschemas(schema):
+        nodes += [subschema] if _HOLDERS.isdisjoint(subschema) else nodes_in(subschema)
+    return nodes
+
+
 def keywords_in(schema: Schema) -> set[str]:
     """Every keyword that `schema` or a subschema uses."""
-    keywords = set(schema)
-    for _, subschema in subschemas(schema):
-        keywords.update(subschema if _HOLDERS.isdisjoint(subschema) else keywords_in(subschema))
-    return keywords
+    return set[str]().union(*nodes_in(schema))
 
 
 def transform(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
