@@ -1,11 +1,11 @@
-"""Input that could crash or hang a naive check. `python -m tests.bad_input CASE BRIDGE` runs one.
+"""Input that could crash or hang a naive check.
 
 The tests run each case for its verdict, and the benchmark for its time.
 """
 
 import json
+import multiprocessing
 import resource
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -233,12 +233,17 @@ SPRAWLING = {
 }
 
 
+# Each process is a copy of one that has imported these, which takes longer than most cases do.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(
+    [__name__, "tests.trees", "pytest", "starlette.testclient", "standard_tool.integrations.http"]
+)
+
+
 def outcome(case, bridge="json_schema"):
     """Run one case in a process of its own, with 2 GiB of address space."""
-    command = [sys.executable, "-m", "tests.bad_input", case, bridge]
-    root = Path(__file__).parents[1]
-    done = subprocess.run(command, cwd=root, capture_output=True, check=True, timeout=120)
-    return json.loads(done.stdout)
+    with PROCESSES.Pool(1) as pool:
+        return pool.apply_async(run, (case, bridge)).get(timeout=120)
 
 
 def toolset(schema):
@@ -298,14 +303,9 @@ def write_out(case):
     return {name: len(json.dumps(form)) for name, form in forms.items()}
 
 
-def main(case, bridge):
+def run(case, bridge):
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
     if case in CASES:
-        print(json.dumps(call(case, bridge)))
-    else:
-        print(json.dumps(define(case) if case in SCHEMAS else write_out(case)))
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        return call(case, bridge)
+    return define(case) if case in SCHEMAS else write_out(case)
