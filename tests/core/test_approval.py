@@ -1,10 +1,18 @@
 import asyncio
+import json
 import pickle
 from typing import Annotated
 
 import pytest
 
-from standard_tool import FromContext, Toolset, tool, with_formatted_output
+from standard_tool import (
+    FromContext,
+    Toolset,
+    approval_question,
+    standard_tool,
+    tool,
+    with_formatted_output,
+)
 from standard_tool._tools import CallOptions, Request
 
 
@@ -93,3 +101,25 @@ def wipe() -> str:
 
 def test_an_approved_call_is_not_pending():
     assert Request(Toolset([wipe]), "wipe", {}, None, CallOptions(approved=True)).pending() is None
+
+
+def test_the_question_masks_each_place_that_a_secret_schema_applies_to():
+    secret = {"type": "string", "writeOnly": True}
+    schema = {
+        "type": "object",
+        "properties": {
+            "pin_old": {"type": "string"},
+            "row": {"type": "array", "prefixItems": [{}], "items": {"$ref": "#/$defs/secret"}},
+            "either": {"anyOf": [{"type": "null"}, {"additionalProperties": secret}]},
+        },
+        "patternProperties": {"^pin_": secret},
+        "$defs": {"secret": secret},
+    }
+    sent = {"pin_old": "1", "pin_new": "2", "row": ["a", "3"], "either": {"k": "4"}, "note": "b"}
+    waits = standard_tool(
+        name="waits", description="", input_schema=schema, execute=repr, needs_approval=True
+    )
+    shown = json.loads(approval_question(Toolset([waits]).pending("waits", sent)).partition("?")[2])
+    mask = "••••••••"
+    masked = {"pin_old": mask, "pin_new": mask, "row": ["a", mask], "either": {"k": mask}}
+    assert shown == sent | masked

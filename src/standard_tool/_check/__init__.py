@@ -6,6 +6,7 @@ from standard_tool._check._engine import compile_schema as compile_schema
 from standard_tool._check._parts import (
     Part as Part,
     Rounded as Rounded,
+    inside as inside,
     member_chooser as member_chooser,
     tag_of as tag_of,
     with_digits as with_digits,
