@@ -8,6 +8,7 @@ from standard_tool._schemas import Bridge, Loads, as_result_schema, as_schema, p
 from standard_tool._tools._hooks import NeedsApproval
 from standard_tool._tools._parameters import defining, with_two_arguments
 from standard_tool._tools._result import error_as_data
+from standard_tool._tools._steps import Handler
 from standard_tool._tools._threads import is_async
 from standard_tool._tools._tool import Options, Tool
 from standard_tool.spec import StandardSchemaV1, StandardToolV0
@@ -116,9 +117,8 @@ def standard_tool(
         input_schema = None if input_schema is None else as_schema(input_schema)
     with defining(f"tool {name!r}, output_schema"):
         output_schema = None if output_schema is None else as_output_schema(output_schema)
-    return Tool._new(
-        with_two_arguments(execute, name),
-        is_async=is_async(execute),
+    return Tool._of(
+        _handler=Handler(with_two_arguments(execute, name), is_async(execute)),
         name=name,
         title=title,
         description=description,
@@ -157,17 +157,16 @@ def adopt(tool: Any, has_our_schemas: bool = False) -> Tool[Any, Any]:
         needs_approval=rule if callable(rule) else bool(rule),
         sequential=getattr(tool, "sequential", False) is True,
         execute=tool.execute,
-    )
-    handler = replace(adopted._handler, takes_json=True, validates=True)
+    )._with_handler(takes_json=True, validates=True)
     if not isinstance(ours := getattr(tool.execute, "__self__", None), Tool):
-        return adopted._replace(_handler=handler, _given=tool)
+        return adopted._replace(_given=tool)
     schemas = adopted.input_schema, adopted.output_schema
     has_our_schemas = has_our_schemas or schemas == (ours.input_schema, ours.output_schema)
     kept = {k: v for k, v in adopted._options().items() if k not in ("timeout", "threaded")}
     kept["needs_approval"] = adopted.needs_approval or ours.needs_approval
     kept.update(_guards=ours._guards, _given=tool, _recipe=(adopt, (tool, has_our_schemas)))
     # Running the schemas around an `execute` of ours would run the user's validators twice.
-    return ours._replace(**kept) if has_our_schemas else adopted._replace(_handler=handler, **kept)
+    return (ours if has_our_schemas else adopted)._replace(**kept)
 
 
 def imported(tool: Tool[Any, Any]) -> Tool[Any, Any]:
@@ -230,6 +229,5 @@ def with_formatted_output(tool: Any, format: Any = None) -> Any:
     inner = adopt(tool)
     if inner._handler.formatter is not None:
         raise TypeError(f"tool {tool.name!r} is already formatted; format the original instead")
-    plain = inner._as_plain_tool()
     handler = replace(inner._handler, formatter=error_as_data if format is None else format)
-    return plain._replace(_handler=handler, _recipe=(with_formatted_output, (tool, format)))
+    return inner._as_plain_tool(_handler=handler, _recipe=(with_formatted_output, (tool, format)))

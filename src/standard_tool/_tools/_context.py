@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass
 from inspect import Parameter
 from typing import Any, get_args
 
@@ -108,14 +108,14 @@ def _takes_none(annotation: Any) -> bool:
         return bool(re.search(r"^(\w+\.)?Optional\[|^None\s*\||\|\s*None$", text))
     if is_union(annotation):
         return any(map(_takes_none, get_args(annotation)))
-    is_untyped = annotation is Parameter.empty or _as_context_marker(annotation) is not None
-    return is_untyped or any(annotation is each for each in (Any, object, None, type(None)))
+    is_marker = _as_context_marker(annotation) is not None
+    return is_marker or any(annotation is each for each in (Any, object, None, type(None)))
 
 
 def refuse_injected(annotation: Any, default: Any) -> None:
     """Refuse what its author meant the program to supply. It must not become model input."""
     found = mentions(annotation, lambda cls: is_record(cls) and not injected_by(cls))
-    given = () if default is None or default is Parameter.empty else (default,)
+    given = () if default is None or default is MISSING else (default,)
     for thing in (*given, *(mention.thing for mention in found)):
         if _as_context_marker(thing):
             raise SchemaError(f"FromContext cannot stand inside a larger type; {_FIX}")

@@ -42,8 +42,9 @@ from standard_tool._tools._builder import as_output_schema
 from standard_tool._tools._context import ContextParameter
 from standard_tool._tools._hooks import NeedsApproval
 from standard_tool._tools._parameters import Arguments, Inputs, Source, defining
+from standard_tool._tools._steps import Handler
 from standard_tool._tools._threads import is_async
-from standard_tool._tools._tool import Options, Tool, calling_frame
+from standard_tool._tools._tool import Options, Tool
 from standard_tool.errors import SchemaError
 from standard_tool.spec import StandardSchemaV1
 
@@ -230,7 +231,7 @@ def _from_function(
         function = function.__func__
     if not callable(function):
         raise TypeError(f"@tool takes a function, not {function!r}; for a name, use name=")
-    source = Source(function, calling_frame())
+    source = Source(function)
     name = source.name if options["name"] is None else options["name"]
     signature = signature_of(function)
     declared = [p for p in signature.parameters.values() if p.name not in source.bound]
@@ -255,16 +256,16 @@ def _from_function(
         collect=_collector(source),
     )
     handler = caller.handler
-    made: FunctionTool[..., Any] = FunctionTool._new(
-        handler,
-        is_async=is_async(function) or is_async(handler),
+    return FunctionTool._of(
+        **options | {"name": name, "description": description},
+        **{key: getattr(function, key) for key in _COPIED if hasattr(function, key)},
         input_schema=input_schema,
         output_schema=output,
-        **options | {"name": name, "description": description},
-    )
-    copied = {key: getattr(function, key) for key in _COPIED if hasattr(function, key)}
-    return made._replace(
-        _caller=caller, _receiver=receiver, _only=only, __wrapped__=function, **copied
+        _handler=Handler(handler, is_async(function) or is_async(handler)),
+        _caller=caller,
+        _receiver=receiver,
+        _only=only,
+        __wrapped__=function,
     )
 
 
@@ -294,9 +295,8 @@ def _output_schema(source: Source, annotation: Any) -> StandardSchemaV1 | None:
             annotation = get_args(annotation)[-1]
         if annotation in (Any, object, NoReturn, Never):
             return None
-        if typing_objects.is_typeguard(form := get_origin(annotation)) or typing_objects.is_typeis(
-            form
-        ):
+        form = get_origin(annotation)
+        if typing_objects.is_typeguard(form) or typing_objects.is_typeis(form):
             annotation = bool
         if _collector(source):
             annotation = without_aliases(annotation)

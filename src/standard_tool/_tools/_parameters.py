@@ -4,6 +4,7 @@ Each parameter has a schema of its own, because it may be any Standard Schema, w
 """
 
 import inspect
+import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import MISSING, dataclass
@@ -19,7 +20,6 @@ from standard_tool._annotations import (
     Scope,
     evaluate,
     extra_items,
-    field_scopes,
     has_forward_reference,
     is_typed_dict,
     signature_of,
@@ -66,7 +66,6 @@ from standard_tool._tools._context import (
     refuse_injected,
 )
 from standard_tool._tools._threads import is_async
-from standard_tool._tools._tool import calling_frame
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Issue, StandardSchemaV1, Success
 
@@ -85,10 +84,18 @@ def defining(place: str) -> Iterator[None]:
         raise SchemaError(f"{place}: {error}") from error.__cause__
 
 
+def calling_frame() -> FrameType:
+    """The nearest frame outside this package."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("standard_tool."):
+        frame = frame.f_back
+    return frame
+
+
 class Source:
     """The function or object behind any partials, and the scope of its annotations."""
 
-    def __init__(self, function: Any, frame: FrameType) -> None:
+    def __init__(self, function: Any) -> None:
         self.bound: set[str] = set()
         """The keywords that the partials bind."""
         while isinstance(function, partial):
@@ -101,7 +108,7 @@ class Source:
             function = type(function).__call__
         self.function: Any = inspect.unwrap(function)
         """The function whose code runs."""
-        self._frame = frame
+        self._frame = calling_frame()
 
     @property
     def name(self) -> str:
@@ -124,10 +131,10 @@ class Source:
 
     def resolve(self, annotation: Any) -> Any:
         """Evaluate one annotation. The type of the context need not exist at run time."""
-        if annotation is None:
-            return NoneType
+        if annotation is Declared.empty:
+            return Any
         if not has_forward_reference(annotation):
-            return annotation
+            return NoneType if annotation is None else annotation
         module = getattr(self.function, "__globals__", {})
         value, undefined = evaluate(annotation, module, self._locals)
         if undefined and not context_marker(value):
@@ -136,6 +143,13 @@ class Source:
                 "tool, import it outside TYPE_CHECKING, or mark the parameter FromContext"
             )
         return value
+
+    def context_of(self, parameter: Declared) -> ContextParameter | None:
+        """The parameter, if it is marked `FromContext`. Its annotation need not be valid."""
+        annotation = Any
+        with suppress(SchemaError):
+            annotation = self.resolve(parameter.annotation)
+        return context_parameter(parameter.name, annotation, parameter.default)
 
     def in_scope(self, annotation: Any) -> Any:
         """A resolved annotation, with the module in which a recursive alias finds its own name."""
@@ -182,11 +196,12 @@ class Parameter:
     def prechecked(self) -> bool:
         return isinstance(self.schema, Bridge) and self.schema.precheck
 
-    def describe(self, mode: Mode) -> Schema:
-        if not isinstance(self.schema, Bridge):
-            return localize(advertised(self.schema, mode))
-        port = self.schema._port
-        return (port.input_check if mode == "input" else port.output_check).schema
+
+def _described(schema: StandardSchemaV1, mode: Mode) -> Schema:
+    """One side of a schema, with a bridge's hints for the check."""
+    if not isinstance(schema, Bridge):
+        return localize(advertised(schema, mode))
+    return (schema._port.input_check if mode == "input" else schema._port.output_check).schema
 
 
 class Inputs:
@@ -220,12 +235,13 @@ class Inputs:
         self._source = source
         self._docstring = docstring
         self._has_keywords = any(p.kind is p.VAR_KEYWORD for p in offered)
-        self._hidden = source.parameter_names() - {parameter.name for parameter in declared}
         self._others: Parameter | None = None
         self._options: dict[str, FieldOptions] = {}
         self.parameters: dict[str, Parameter] = {}
         """Those that a model fills, by wire name."""
         self.contexts: list[ContextParameter] = []
+        self.hidden = source.parameter_names().difference(names)
+        """The names that a model must neither see nor fill."""
         self.described: set[str] = set()
         """The names whose entries in the docstring are in the schema."""
         for parameter in declared:
@@ -234,26 +250,18 @@ class Inputs:
                     self._read(parameter)
                 else:
                     self._leave_out(parameter)
-
-    @property
-    def hidden(self) -> set[str]:
-        """The names that a model must neither see nor fill."""
-        return self._hidden | {context.name for context in self.contexts}
-
-    @property
-    def defaults(self) -> dict[str, Callable[[Arguments], Any]]:
+        self.hidden.update(context.name for context in self.contexts)
+        self.defaults = {n: o.make_default for n, o in self._options.items() if o.make_default}
         """What makes each default that is in a marker, and so is not Python's own."""
-        return {name: o.make_default for name, o in self._options.items() if o.make_default}
 
     def _read(self, declared: Declared) -> None:
-        name, annotation = declared.name, declared.annotation
-        annotation = Any if annotation is declared.empty else self._source.resolve(annotation)
+        name, annotation = declared.name, self._source.resolve(declared.annotation)
         if context := context_parameter(name, annotation, declared.default):
             self.contexts.append(context)
         elif declared.kind is declared.VAR_POSITIONAL:
             self._add(name, _as_array(annotation), required=False)
         elif declared.kind is not declared.VAR_KEYWORD:
-            self._add(name, annotation, declared.default)
+            self._add(name, annotation, _default_of(declared))
         elif typing_objects.is_unpack(get_origin(annotation)):
             self._unpack(without_aliases(get_args(annotation)[0]))
         else:
@@ -261,36 +269,31 @@ class Inputs:
 
     def _leave_out(self, declared: Declared) -> None:
         """Keep a parameter's default or its context, whatever its type is."""
-        name, annotation = declared.name, Any
-        with suppress(SchemaError):
-            annotation = self._source.resolve(declared.annotation)
-        if context := context_parameter(name, annotation, declared.default):
+        self.hidden.add(declared.name)
+        if context := self._source.context_of(declared):
             self.contexts.append(context)
-            return
-        self._hidden.add(name)
-        if declared.kind in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD):
-            return
-        refuse_injected(Any, declared.default)
-        default = MISSING if declared.default is declared.empty else declared.default
-        _, options = field_options(Any, default)  # The default may be inside a `Field(...)`.
-        if options.default is MISSING and not options.make_default:
-            raise SchemaError("only= leaves it out, so it needs a default; or offer it and bind it")
-        self._options[name] = options
+        elif declared.kind not in (declared.VAR_POSITIONAL, declared.VAR_KEYWORD):
+            refuse_injected(Any, _default_of(declared))
+            _, options = field_options(Any, _default_of(declared))  # It may be in a `Field(...)`.
+            if options.default is MISSING and not options.make_default:
+                raise SchemaError(
+                    "only= leaves it out, so it needs a default; or offer and bind it"
+                )
+            self._options[declared.name] = options
 
     def _unpack(self, keywords: Any) -> None:
         """Take each key of a TypedDict as a parameter."""
         cls = get_origin(keywords) or keywords
         if not is_typed_dict(cls):
             raise SchemaError(f"Unpack on **kwargs takes a TypedDict, not {keywords!r}")
-        scopes, docstring = field_scopes(keywords), Docstring(cls.__doc__)
+        docstring = Docstring(cls.__doc__)
         for key in fields_of(keywords) or ():
             with defining(f"key {key.name!r}"):
-                annotation = unwrap(scopes[key.name].resolve(key.annotation)).annotated
-                if context := context_parameter(key.name, annotation, Declared.empty):
+                if context := context_parameter(key.name, key.type, Declared.empty):
                     self.contexts.append(context)
-                elif key.name not in self._hidden:
+                elif key.name not in self.hidden:
                     text = docstring.description_of(key.name)
-                    self._add(key.name, annotation, required=key.required, text=text)
+                    self._add(key.name, key.type, required=key.required, text=text)
         if (others := extra_items(cls)) is not Never:
             self._add_others("", unwrap(Scope.of(keywords).resolve(others)).annotated)
 
@@ -298,20 +301,18 @@ class Inputs:
         self,
         name: str,
         annotation: Any,
-        default: Any = Declared.empty,
+        default: Any = MISSING,
         *,
         required: bool = True,
         text: str | None = None,
     ) -> None:
-        marked, options = field_options(
-            annotation, MISSING if default is Declared.empty else default
-        )
+        marked, options = field_options(annotation, default)
         self._options[name] = options
         required = required and options.default is MISSING and not options.make_default
         if options.skipped or not options.settable:
             if required:
                 raise SchemaError("a marker leaves it out of the input, so it needs a default")
-            self._hidden.add(name)
+            self.hidden.add(name)
             return
         if (key := options.input_key or name) in self.parameters:
             raise SchemaError(f"another parameter is called {key!r} too; rename one")
@@ -327,7 +328,7 @@ class Inputs:
         schema = self._schema_of(annotation)
         self._others = Parameter(name, schema, False, self._description(name, annotation))
 
-    def _schema_of(self, annotation: Any, default: Any = None) -> StandardSchemaV1:
+    def _schema_of(self, annotation: Any, default: Any = MISSING) -> StandardSchemaV1:
         refuse_injected(annotation, default)
         try:
             schema: StandardSchemaV1 = as_schema(self._source.in_scope(annotation))
@@ -349,7 +350,7 @@ class Inputs:
         if len(self.parameters) != 1 or self._has_keywords:
             return None
         (parameter,) = self.parameters.values()
-        return parameter if "properties" in parameter.describe("input") else None
+        return parameter if "properties" in _described(parameter.schema, "input") else None
 
     def flattened(self, sole: Parameter) -> StandardSchemaV1:
         """The input schema, with the fields of the sole model at the top level."""
@@ -370,6 +371,10 @@ class Inputs:
                 )
         reserved = frozenset(self.hidden | self._options.keys())
         return Parameters(self.parameters, self._others, reserved)
+
+
+def _default_of(parameter: Declared) -> Any:
+    return MISSING if parameter.default is Declared.empty else parameter.default
 
 
 def _as_array(annotation: Any) -> Any:
@@ -452,7 +457,7 @@ class Parameters(TypeBridge[Arguments]):
         super().__init__(list(parameters), precheck=all(p.prechecked for p in every))
 
     def _read_side(self, mode: Mode) -> tuple[Schema, Convert | None]:
-        schema = self._object(lambda _, parameter: parameter.describe(mode))
+        schema = self._object(lambda _, parameter: _described(parameter.schema, mode))
         return schema, self._loader(frozenset()) if mode == "input" else self._dump
 
     def _compile(self, mode: Mode) -> Check:
@@ -490,7 +495,9 @@ class Parameters(TypeBridge[Arguments]):
             return convert
         # The whole check has not run. What is built, or is checked by its own schema, is exempt.
         schema = self._object(
-            lambda key, p: p.describe("input") if p.prechecked and key not in built else {}
+            lambda key, p: (
+                _described(p.schema, "input") if p.prechecked and key not in built else {}
+            )
         )
         check = Check(schema)
         return lambda data: convert(check.input_data(data))
@@ -547,7 +554,7 @@ class OptionalModel(Bridge[Any]):
         self.native = model.native
 
     def describe(self, mode: Mode, /) -> Schema:
-        schema = Parameter("", self._model, False, {}).describe(mode)
+        schema = _described(self._model, mode)
         if mode == "output":
             return schema
         definitions: Schema = {}
@@ -606,7 +613,7 @@ def with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any,
     except ValueError:  # A builtin with no signature.
         return _Handler(handler).input
     later = list(signature.parameters.values())[1:]
-    marked = _marked(handler, later)
+    marked = [context for context in map(Source(handler).context_of, later) if context]
     # In `lambda city, unit="C"` the second parameter is the author's own, not the context.
     is_second = _takes(signature, None, None) and (not later or _may_be_context(later[0]))
     if is_second and all(each.key is None and each.name == later[0].name for each in marked):
@@ -627,14 +634,3 @@ def with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any,
 
 def _may_be_context(parameter: Declared) -> bool:
     return parameter.default is None or parameter.default is Declared.empty
-
-
-def _marked(handler: Callable[..., Any], parameters: list[Declared]) -> list[ContextParameter]:
-    """Those of the parameters that are marked `FromContext`."""
-    source = Source(handler, calling_frame())
-    found = []
-    for parameter in parameters:
-        with suppress(SchemaError):  # A handler's other annotations need not resolve.
-            annotation = source.resolve(parameter.annotation)
-            found.append(context_parameter(parameter.name, annotation, parameter.default))
-    return [parameter for parameter in found if parameter]

@@ -7,11 +7,12 @@ import unicodedata
 import weakref
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
-from typing import Any, Protocol, runtime_checkable
+from typing import Annotated, Any, Protocol, runtime_checkable
 
 from standard_tool._json import DEEPEST, Limits
 from standard_tool._jsonschema import Schema, share_repeats, subschemas
 from standard_tool._schemas import advertised
+from standard_tool._tools import _function
 from standard_tool._tools._builder import standard_tool
 from standard_tool._tools._call import NO_OPTIONS, find, run_call
 from standard_tool._tools._guards import Guards
@@ -43,14 +44,6 @@ _STOP_WORDS = frozenset(
 )
 
 _FOUND_AT_ONCE = 5
-_SEARCH_INPUT = {
-    "type": "object",
-    "properties": {
-        "query": {"type": "string", "description": "A few words on what you want to do."}
-    },
-    "required": ["query"],
-    "additionalProperties": False,
-}
 _CALL_INPUT = {
     "type": "object",
     "properties": {
@@ -106,8 +99,8 @@ class SearchIndex:
             found = list(dict.fromkeys([name, *found]))
         return [self.tools[name] for name in found[:limit]]
 
-    def search_tools(self, input: Any) -> list[dict[str, Any]]:
-        found = self.best(input["query"], _FOUND_AT_ONCE)
+    def search_tools(self, query: Annotated[str, "A few words on what you want to do."]) -> Any:
+        found = self.best(query, _FOUND_AT_ONCE)
         return [
             {"name": t.name, "description": t.description, "input_schema": s and share_repeats(s)}
             for t, s in zip(found, map(_input_schema, found), strict=True)
@@ -220,16 +213,14 @@ def _input_schema(tool: AnyTool) -> Schema | None:
 def search_and_call(index: SearchIndex) -> list[AnyTool]:
     """`search_tools` and `call_tool`, for the tools of an index."""
     tools = index.tools.values()
-    search = standard_tool(
-        name="search_tools",
+    search = _function.tool(
+        index.search_tools,
         description=(
             "Find tools for a task, among many that are not listed. Gives the best matches, each "
             "with its name, description and input schema. Run one with call_tool. If none fits, "
             "search again with other words."
         ),
-        input_schema=_SEARCH_INPUT,
         annotations={"readOnlyHint": True},
-        execute=index.search_tools,
     )
     call = standard_tool(
         name="call_tool",
@@ -242,4 +233,4 @@ def search_and_call(index: SearchIndex) -> list[AnyTool]:
     max_bytes = max((tool._guards.limits.max_bytes for tool in tools), default=1)
     max_depth = max((tool._guards.limits.max_depth for tool in tools), default=1)
     limits = Limits(max_bytes + 1024, min(max_depth + 1, DEEPEST))
-    return [tool._replace(_guards=Guards(limits=limits)) for tool in (search, call)]
+    return [tool._as_plain_tool(_guards=Guards(limits=limits)) for tool in (search, call)]

@@ -1,11 +1,11 @@
 """`Tool`: its options, its `execute`, and how it is copied and pickled."""
 
 import sys
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
-from types import FrameType, MappingProxyType
+from types import MappingProxyType
 from typing import Any, Generic, NoReturn, Self, TypedDict, TypeVar, Unpack, overload
 
 from standard_tool._running import current_run
@@ -15,6 +15,7 @@ from standard_tool._tools._call import run_bare
 from standard_tool._tools._guards import NO_GUARDS, Guards
 from standard_tool._tools._hooks import NeedsApproval
 from standard_tool._tools._loop import run_blocking
+from standard_tool._tools._parameters import calling_frame, defining
 from standard_tool._tools._steps import NO_INPUT, Handler, Run, leave
 from standard_tool._tools._threads import BLOCKING, ON_LOOP, is_async
 from standard_tool.errors import SchemaError
@@ -86,28 +87,11 @@ class Tool(Generic[_R_co, _M_contra]):
         raise TypeError("make a Tool with standard_tool(...) or @tool")
 
     @classmethod
-    def _new(
-        cls,
-        handler: Callable[[Any, Any], Any],
-        *,
-        is_async: bool,
-        input_schema: StandardSchemaV1 | None,
-        output_schema: StandardSchemaV1 | None,
-        **options: Any,
-    ) -> Self:
-        return cls._of({
-            **_checked(options),
-            "input_schema": input_schema,
-            "output_schema": output_schema,
-            "_handler": Handler(handler, is_async),
-            "_guards": NO_GUARDS,
-            "_module": calling_module(),
-        })  # fmt: skip
-
-    @classmethod
-    def _of(cls, state: Mapping[str, Any]) -> Self:
+    def _of(cls, **state: Any) -> Self:
+        """Make a tool from its options, its schemas and its `_handler`."""
         self = object.__new__(cls)
-        vars(self).update(state)
+        vars(self).update({"_guards": NO_GUARDS, **state}, _module=calling_module())
+        self._check_options()
         for name in _MAPPINGS:
             vars(self)[name] = MappingProxyType(dict(state[name] or {}))
         schemas = self.input_schema, self.output_schema
@@ -124,6 +108,21 @@ class Tool(Generic[_R_co, _M_contra]):
             vars(self)["execute"] = self.aexecute
         return self
 
+    def _check_options(self) -> None:
+        if not isinstance(self.name, str) or not self.name:
+            raise ValueError(f"a tool's name must be a string that is not empty, not {self.name!r}")
+        tool, timeout, rule = f"tool {self.name!r}", self.timeout, self.needs_approval
+        if not isinstance(self.description, str) or not isinstance(self.title, str | None):
+            raise TypeError(f"{tool}: the description and the title must be strings")
+        if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
+            raise ValueError(f"{tool}: timeout must be seconds above 0, not {timeout!r}")
+        if not isinstance(self.meta, Mapping | None):
+            raise TypeError(f"{tool}: meta must be a mapping, not {self.meta!r}")
+        if not isinstance(rule, bool) and not callable(rule):
+            raise TypeError(
+                f"{tool}: needs_approval must be a bool or a function of the call, not {rule!r}"
+            )
+
     @cached_property
     def _input(self) -> SchemaPort | None:
         if self.input_schema is None:
@@ -136,7 +135,7 @@ class Tool(Generic[_R_co, _M_contra]):
         return None if self.output_schema is None else port_of(self.output_schema)
 
     def _replace(self, **changes: Any) -> Self:
-        return self._of({**vars(self), "_module": calling_module(), "_given": None, **changes})
+        return self._of(**vars(self) | {"_given": None} | changes)
 
     @property
     def _as_given(self) -> Any:
@@ -171,11 +170,14 @@ class Tool(Generic[_R_co, _M_contra]):
         """
         if unknown := sorted(changes.keys() - _OPTIONS):
             raise TypeError(f"replace cannot change {unknown[0]!r}, only {', '.join(_OPTIONS)}")
-        state = _checked({**self._options(), **changes})
+        # A tool's own `meta` is a read-only view, which does not pickle.
         kept: Any = {k: dict(v) if isinstance(v, Mapping) else v for k, v in changes.items()}
-        if "needs_approval" in changes:
-            state["_guards"] = replace(self._guards, unprefixed=None)
-        return self._replace(**state, _recipe=(_replaced, (self, kept)))
+        guards = self._guards
+        if "needs_approval" in changes and guards.unprefixed is not None:
+            guards = replace(guards, unprefixed=None)
+        return self._replace(
+            **kept, _guards=guards, _recipe=(partial(Tool.replace, **kept), (self,))
+        )
 
     def bind(self, /, **values: Any) -> "Tool[_R_co, _M_contra]":
         """Return a copy with some top-level arguments fixed, which a model cannot see or send.
@@ -188,22 +190,21 @@ class Tool(Generic[_R_co, _M_contra]):
         Raises:
             SchemaError: The tool has no such argument, or a fixed value does not fit it.
         """
-        try:
+        with defining(f"tool {self.name!r}"):
             if self._handler.forwards_to is not None:
                 raise SchemaError("bind the tools that it calls, before making them searchable")
             schema = BoundSchema(self.input_schema, values, self._handler.takes_json)
-        except SchemaError as error:
-            raise SchemaError(f"tool {self.name!r}: {error}") from None
-        return self._as_plain_tool()._replace(
+        return self._as_plain_tool(
             input_schema=schema,
             _handler=replace(self._handler, takes_json=False),
-            _recipe=(_bound, (self, values)),
+            _recipe=(partial(Tool.bind, **values), (self,)),
         )
 
-    def _as_plain_tool(self) -> "Tool[Any, Any]":
-        """A copy that cannot be called as a function, which would skip what is added to it."""
+    def _as_plain_tool(self, **changes: Any) -> "Tool[Any, Any]":
+        """A copy that cannot be called as a function, which would skip the changes."""
         self._refuse_if_unbound()
-        return Tool._of({key: getattr(self, key) for key in Tool.__annotations__})
+        state = {key: getattr(self, key) for key in Tool.__annotations__}
+        return Tool._of(**state | {"_given": None} | changes)
 
     def _refuse_if_unbound(self) -> None:
         if getattr(self, "_receiver", None):
@@ -228,7 +229,7 @@ class Tool(Generic[_R_co, _M_contra]):
             return self._recipe
         derived = ("execute", "_input", "_output")
         state = {name: value for name, value in vars(self).items() if name not in derived}
-        return self._of, (state | {name: dict(state[name]) for name in _MAPPINGS},)
+        return partial(self._of, **state | {name: dict(state[name]) for name in _MAPPINGS}), ()
 
     def __repr__(self) -> str:
         return f"<Tool {self.name}>"
@@ -278,40 +279,6 @@ async def _returned_after(rest: Awaitable[None], run: Run) -> Any:
     finally:
         leave(token)
     return run.returned()
-
-
-def _replaced(tool: Tool[Any, Any], changes: Changes) -> Tool[Any, Any]:
-    return tool.replace(**changes)
-
-
-def _bound(tool: Tool[Any, Any], values: Mapping[str, Any]) -> Tool[Any, Any]:
-    return tool.bind(**values)
-
-
-def _checked(options: dict[str, Any]) -> dict[str, Any]:
-    """Return `options`, or raise for the first one that is wrong."""
-    name, timeout = options["name"], options["timeout"]
-    if not isinstance(name, str) or not name:
-        raise ValueError(f"a tool's name must be a string that is not empty, not {name!r}")
-    if not isinstance(options["description"], str) or not isinstance(options["title"], str | None):
-        raise TypeError(f"tool {name!r}: the description and the title must be strings")
-    if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
-        raise ValueError(f"tool {name!r}: timeout must be seconds above 0, not {timeout!r}")
-    if not isinstance(meta := options["meta"], Mapping | None):
-        raise TypeError(f"tool {name!r}: meta must be a mapping, not {meta!r}")
-    if not isinstance(rule := options["needs_approval"], bool) and not callable(rule):
-        raise TypeError(
-            f"tool {name!r}: needs_approval must be a bool or a function of the call, not {rule!r}"
-        )
-    return options
-
-
-def calling_frame() -> FrameType:
-    """The nearest frame outside this package."""
-    frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("standard_tool."):
-        frame = frame.f_back
-    return frame
 
 
 def calling_module() -> str:
