@@ -23,20 +23,18 @@ _HINTS = ("title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWor
 def definitions(tools: Tools) -> list[dict[str, Any]]:
     """The `tools` of a `tools/list` result, the same for every protocol revision."""
     toolset = as_toolset(tools)
-    return [
-        _definition(tool, _input(tool, getattr(source, "input_schema", None)))
-        for tool, source in zip(describe_tools(toolset), toolset, strict=True)
-    ]
+    return list(map(_definition, describe_tools(toolset), toolset))
 
 
-def _input(tool: ToolDescription, schema: Any) -> Schema:
+def _input(tool: ToolDescription, source: Any) -> Schema:
     """The schema as written if MCP allows that, since `parameters()` would drop its anchors."""
+    schema = getattr(source, "input_schema", None)
     written = {} if schema is None else advertised(as_schema(schema), "input")
     fits = written.get("type") == "object" and "properties" in written and "$ref" not in written
     return written if fits else tool.parameters()
 
 
-def _definition(tool: ToolDescription, parameters: Schema) -> dict[str, Any]:
+def _definition(tool: ToolDescription, source: Any) -> dict[str, Any]:
     extras = tool.extra_fields("mcp")
     if own := extras.keys() & {"name", "inputSchema", "outputSchema"}:
         raise SchemaError(f'tool {tool.name!r}: meta["mcp"] cannot set {min(own)}')
@@ -52,7 +50,7 @@ def _definition(tool: ToolDescription, parameters: Schema) -> dict[str, Any]:
         "name": tool.name,
         "title": tool.title,
         "description": tool.description,
-        "inputSchema": _listed(parameters),
+        "inputSchema": _listed(_input(tool, source)),
         "outputSchema": output and _listed(with_true_formats(output)),
         "annotations": hints or None,
         **extras,
@@ -62,11 +60,7 @@ def _definition(tool: ToolDescription, parameters: Schema) -> dict[str, Any]:
 
 
 def _listed(schema: Schema) -> Schema:
-    return share_repeats(with_items(_without_booleans(schema)))
-
-
-def _without_booleans(schema: Schema) -> Schema:
-    """Revision 2025-11-25 wants an object, never `true` or `false`, for each root property."""
-    if "properties" not in schema:
-        return schema
-    return {**schema, "properties": {k: as_dict(v) for k, v in schema["properties"].items()}}
+    # Revision 2025-11-25 wants an object, never `true` or `false`, for each root property.
+    if "properties" in schema:
+        schema = schema | {"properties": {k: as_dict(v) for k, v in schema["properties"].items()}}
+    return share_repeats(with_items(schema))

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from functools import partial
 
 from standard_tool._extras import needs_extra
-from standard_tool._tools import ToolCall, ToolResult
+from standard_tool._tools import ToolCall
 
 with needs_extra("opentelemetry"):
     from opentelemetry import trace
@@ -31,46 +31,36 @@ def tracing(
         record_arguments: Whether to record the arguments, which may be private.
         record_result: Whether to record the text that the model reads, which may be private too.
     """
-    return _Tracing(tracer_provider, record_arguments, record_result).span
+    # It holds no tracer, so that a toolset with the global provider still pickles.
+    return partial(_span, tracer_provider, record_arguments, record_result)
 
 
-@dataclass(frozen=True)
-class _Tracing:
-    """It holds no tracer, so that a toolset with the global provider still pickles."""
-
-    provider: trace.TracerProvider | None
-    record_arguments: bool
-    record_result: bool
-
-    @contextmanager
-    def span(self, call: ToolCall) -> Iterator[None]:
-        known = {
-            "gen_ai.operation.name": "execute_tool",
-            "gen_ai.tool.name": call.name,
-            "gen_ai.tool.type": "function",
-            "gen_ai.tool.description": getattr(call.tool, "description", None),
-            "gen_ai.tool.call.id": call.id,
-        }
-        if self.record_arguments:
-            known["gen_ai.tool.call.arguments"] = json.dumps(call.arguments, ensure_ascii=False)
-        tracer = trace.get_tracer("standard_tool", tracer_provider=self.provider)
-        attributes = {name: value for name, value in known.items() if value}
-        with tracer.start_as_current_span(
-            f"execute_tool {call.name}",
-            attributes=attributes,
-            # An exception's message may be private, so only the result is recorded.
-            record_exception=False,
-            set_status_on_exception=False,
-        ) as span:
-            try:
-                yield
-            finally:
-                assert call.result is not None
-                self._record(span, call.result)
-
-    def _record(self, span: trace.Span, result: ToolResult) -> None:
-        if result.is_error:
-            span.set_attribute("error.type", result.kind)
-            span.set_status(trace.StatusCode.ERROR, result.text if self.record_result else None)
-        elif self.record_result:
-            span.set_attribute("gen_ai.tool.call.result", result.text)
+@contextmanager
+def _span(
+    provider: trace.TracerProvider | None, with_arguments: bool, with_result: bool, call: ToolCall
+) -> Iterator[None]:
+    known = {
+        "gen_ai.operation.name": "execute_tool",
+        "gen_ai.tool.name": call.name,
+        "gen_ai.tool.type": "function",
+        "gen_ai.tool.description": getattr(call.tool, "description", None),
+        "gen_ai.tool.call.id": call.id,
+    }
+    if with_arguments:
+        known["gen_ai.tool.call.arguments"] = json.dumps(call.arguments, ensure_ascii=False)
+    with trace.get_tracer("standard_tool", tracer_provider=provider).start_as_current_span(
+        f"execute_tool {call.name}",
+        attributes={name: value for name, value in known.items() if value},
+        # An exception's message may be private, so only the result is recorded.
+        record_exception=False,
+        set_status_on_exception=False,
+    ) as span:
+        try:
+            yield
+        finally:
+            assert call.result is not None
+            if call.result.is_error:
+                span.set_attribute("error.type", call.result.kind)
+                span.set_status(trace.StatusCode.ERROR, call.result.text if with_result else None)
+            elif with_result:
+                span.set_attribute("gen_ai.tool.call.result", call.result.text)

@@ -33,16 +33,7 @@ from standard_tool.integrations._lenient import (
     compile_leniently,
     drop_invalid_keywords,
 )
-from standard_tool.integrations.mcp._content import (
-    Blocks,
-    as_data,
-    as_part,
-    join,
-    meant_for_model,
-    repeats,
-    split,
-    text_of,
-)
+from standard_tool.integrations.mcp import _content
 
 _log = logging.getLogger("standard_tool")
 
@@ -53,6 +44,9 @@ _REPLY: TypeAdapter[types.CallToolResult | types.InputRequiredResult] = TypeAdap
 )
 # The SDK's client has no exception class for these.
 _REFUSED_RESULT = re.compile("Invalid structured content|did not return structured content")
+# The keys of a reply's `_meta` that are true of one connection only, and so are not passed on.
+_CONNECTION_META = re.compile(rf"{WRAPPED}|fastmcp|io\.modelcontextprotocol/.*")
+_FASTMCP_WRAPPED = {"wrap_result": True}
 
 
 class _Client(Protocol):
@@ -82,7 +76,7 @@ async def tools_from(client: _Client | ClientSession) -> Toolset:
     if not isinstance(session, ClientSession):
         raise TypeError(f"tools_from takes a connected MCP client, not a {type(client).__name__}")
     tools = []
-    for listed in filter(_is_for_models, await list_all(session)):
+    for listed in filter(_is_for_models, await _list_all(session)):
         try:
             tools.append(_import_tool(client, listed))
         except ValueError as error:
@@ -108,7 +102,10 @@ def _import_tool(client: Any, listed: types.Tool) -> Tool[Any, Any]:
         if wrapped:
             output = ImportedSchema(_unwrap(output.to_json_schema()))
     hints = listed.annotations or types.ToolAnnotations()
-    extras = _extra_fields(listed)
+    # These have a place only in MCP, and are kept for when the tool is served again.
+    icons = [icon.model_dump(by_alias=True, exclude_none=True) for icon in listed.icons or ()]
+    marks = {key: value for key, value in (listed.meta or {}).items() if key != WRAPPED}
+    extras = {key: value for key, value in (("icons", icons), ("_meta", marks)) if value}
     tool = standard_tool(
         name=listed.name,
         title=listed.title or hints.title,
@@ -120,13 +117,6 @@ def _import_tool(client: Any, listed: types.Tool) -> Tool[Any, Any]:
         execute=RemoteTool(client, asyncio.get_running_loop(), listed, wrapped).call,
     )
     return imported(tool)
-
-
-def _extra_fields(listed: types.Tool) -> dict[str, Any]:
-    """The fields of a listing that only MCP has a place for, to be served again."""
-    icons = [icon.model_dump(by_alias=True, exclude_none=True) for icon in listed.icons or ()]
-    marks = {key: value for key, value in (listed.meta or {}).items() if key != WRAPPED}
-    return {key: value for key, value in (("icons", icons), ("_meta", marks)) if value}
 
 
 def _is_wrapped(listed: types.Tool) -> bool:
@@ -150,7 +140,7 @@ class _RemoteOutput:
     _schema: ImportedSchema
 
     def validate(self, value: Any) -> Any:
-        parts = split(value)
+        parts = _content.split(value)
         output = parts[0] if parts else value
         result = self._schema.validate(output)
         return self._without_formats.validate(output) if result.issues else result
@@ -167,7 +157,7 @@ class _RemoteOutput:
         return ImportedSchema(schema)
 
 
-async def list_all(session: ClientSession) -> list[types.Tool]:
+async def _list_all(session: ClientSession) -> list[types.Tool]:
     # By name, since a listing that changes between pages can show a tool twice.
     tools: dict[str, types.Tool] = {}
     cursor: str | None = None
@@ -214,10 +204,7 @@ async def _repair_roots(message: Any, send: Callable[[Any], Awaitable[dict[str, 
     page = await send(message)
     if message.method != "tools/list" or not isinstance(page.get("tools"), list):
         return page
-    return {
-        **page,
-        "tools": [_with_valid_roots(tool) for tool in page["tools"] if isinstance(tool, dict)],
-    }
+    return page | {"tools": [_with_valid_roots(t) for t in page["tools"] if isinstance(t, dict)]}
 
 
 def _with_valid_roots(tool: dict[str, Any]) -> dict[str, Any]:
@@ -228,9 +215,8 @@ def _with_valid_roots(tool: dict[str, Any]) -> dict[str, Any]:
     if not _has_valid_root(schema := tool.get("inputSchema")):
         _log.warning("the input schema of %s is repaired: MCP does not allow its root", owner)
         schema = {**(schema if isinstance(schema, dict) else {}), "type": "object"}
-        tool["inputSchema"] = compile_leniently(
-            schema, f"the input schema of {owner}"
-        ).to_json_schema()
+        repaired = compile_leniently(schema, f"the input schema of {owner}")
+        tool["inputSchema"] = repaired.to_json_schema()
     return tool
 
 
@@ -252,7 +238,7 @@ class RemoteReply:
 
     output: Any
     is_structured: bool
-    blocks: Blocks
+    blocks: _content.Blocks
     meta: dict[str, Any]
 
 
@@ -268,12 +254,11 @@ class RemoteTool:
     wrapped: bool
 
     async def call(self, arguments: dict[str, Any], context: object) -> Presented:
-        on_progress = _progress_callback()
         if asyncio.get_running_loop() is self.loop:
-            reply = await self._send(arguments, on_progress)
+            reply = await self._send(arguments)
         elif self.loop.is_running():
             # `Toolset.call` in a worker thread has its own loop, where the client cannot run.
-            handed = asyncio.run_coroutine_threadsafe(self._send(arguments, on_progress), self.loop)
+            handed = asyncio.run_coroutine_threadsafe(self._send(arguments), self.loop)
             reply = await asyncio.wrap_future(handed)
         else:
             raise RuntimeError("the MCP client is closed; call its tools inside its `async with`")
@@ -281,8 +266,8 @@ class RemoteTool:
             raise self._failure(reply)
         return self._present(reply)
 
-    async def _send(self, arguments: dict[str, Any], on_progress: Any) -> types.CallToolResult:
-        name, client = self.listed.name, self.client
+    async def _send(self, arguments: dict[str, Any]) -> types.CallToolResult:
+        name, client, on_progress = self.listed.name, self.client, _progress_callback()
         reply: types.CallToolResult
         try:
             if isinstance(client, ClientSession) or not self._client_can_check_results:
@@ -336,26 +321,31 @@ class RemoteTool:
     def _failure(self, reply: types.CallToolResult) -> RemoteError:
         data = reply.structured_content
         detail = "the server gave no reason" if data is None else json.dumps(data)
-        parts = (getattr(block, "resource", block) for block in meant_for_model(reply.content))
+        shown = _content.meant_for_model(reply.content)
+        parts = (getattr(block, "resource", block) for block in shown)
         text = "\n".join(part.text for part in parts if hasattr(part, "text"))
         failure = RemoteError(text or f"tool {self.listed.name!r} failed: {detail}")
-        failure.content = as_data(reply.content)
+        failure.content = _content.as_data(reply.content)
         return failure
 
     def _present(self, reply: types.CallToolResult) -> Presented:
         output = structured = reply.structured_content
-        shown = meant_for_model(reply.content)
+        blocks, meta = reply.content, reply.meta or {}
+        # A tool with no output schema says in each result whether that one is wrapped.
+        is_wrapped = self.wrapped or meta.get(WRAPPED) or meta.get("fastmcp") == _FASTMCP_WRAPPED
+        shown = _content.meant_for_model(blocks)
         is_structured = structured is not None or self.listed.output_schema is not None
         if is_structured:
-            if isinstance(output, dict) and "result" in output and (self.wrapped or _marked(reply)):
-                output = output["result"]
-            parts = [output, *(as_part(b) for b in shown if not repeats(b, structured))]
+            if is_wrapped and isinstance(output, dict):
+                output = output.get("result", output)
+            others = (block for block in shown if not _content.repeats(block, structured))
+            parts = [output, *map(_content.as_part, others)]
         else:
-            output, parts = text_of(reply.content), [as_part(block) for block in shown]
-        native = RemoteReply(output, is_structured, reply.content, _authors_meta(reply))
-        data = join(output, reply.content)
-        holds_the_blocks = data is not output or not is_structured
-        withholds = holds_the_blocks and len(shown) < len(reply.content)
+            output, parts = _content.text_of(blocks), list(map(_content.as_part, shown))
+        meta = {key: value for key, value in meta.items() if not _CONNECTION_META.fullmatch(key)}
+        data = _content.join(output, blocks)
+        withholds = (data is not output or not is_structured) and len(shown) < len(blocks)
+        native = RemoteReply(output, is_structured, blocks, meta)
         return present(data, parts, native, withholds=withholds)
 
 
@@ -386,18 +376,3 @@ def _protocol_error(name: str, error: MCPError) -> Exception:
 def is_remote(tool: object) -> bool:
     function = tool._handler.function if isinstance(tool, Tool) else None
     return isinstance(getattr(function, "__self__", None), RemoteTool)
-
-
-def _marked(reply: types.CallToolResult) -> bool:
-    """A tool with no output schema says in each result whether that one is wrapped."""
-    marks = reply.meta or {}
-    return bool(marks.get(WRAPPED)) or marks.get("fastmcp") == {"wrap_result": True}
-
-
-def _authors_meta(reply: types.CallToolResult) -> dict[str, Any]:
-    """A reply's `_meta`, less what is true of this connection only."""
-    return {
-        key: value
-        for key, value in (reply.meta or {}).items()
-        if key not in (WRAPPED, "fastmcp") and not key.startswith("io.modelcontextprotocol/")
-    }

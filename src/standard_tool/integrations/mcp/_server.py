@@ -59,11 +59,7 @@ def server(
         SchemaError: A tool's input is not an object.
         TypeError: Something is not a tool.
     """
-    source: _FixedTools | _ChosenTools
-    if _is_chooser(tools):
-        source = _ChosenTools(tools)
-    else:
-        source = _FixedTools(as_toolset(cast(Tools, tools)))
+    source = tools if _is_chooser(tools) else as_toolset(cast(Tools, tools))
     served = _ToolServer(source, name, context, options)
     security = request_state_security or RequestStateSecurity.ephemeral()
     served.middleware.append(RequestStateBoundary(security, default_audience=name))
@@ -85,69 +81,41 @@ def _listing(tools: Tools) -> dict[str, types.Tool]:
     return {each["name"]: types.Tool.model_validate(each) for each in definitions(tools)}
 
 
-class _FixedTools:
-    """The same tools for every request, listed once."""
-
-    def __init__(self, tools: Toolset) -> None:
-        self._tools = tools
-        self._listed = _listing(tools)
-        self.max_bytes = max((max_bytes(tools, name) for name in self._listed), default=0)
-        self.may_need_approval = any(each.may_need_approval for each in describe_tools(tools))
-        # Without this, the SDK lists every tool on each HTTP call.
-        self.input_schema = {name: tool.input_schema for name, tool in self._listed.items()}.get
-
-    async def listing(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
-        return list(self._listed.values())
-
-    async def find(
-        self, request: ServerRequestContext[Any], name: str
-    ) -> tuple[Toolset, types.Tool | None]:
-        return self._tools, self._listed.get(name)
-
-
-class _ChosenTools:
-    """Tools that depend on the request, so that nothing is known of them beforehand."""
-
-    max_bytes = Limits().max_bytes
-    may_need_approval = True
-    input_schema = None
-
-    def __init__(self, choose: _Choose) -> None:
-        self._choose = choose
-
-    async def listing(self, request: ServerRequestContext[Any]) -> list[types.Tool]:
-        return list(_listing(await maybe_await(self._choose(request))).values())
-
-    async def find(
-        self, request: ServerRequestContext[Any], name: str
-    ) -> tuple[Toolset, types.Tool | None]:
-        tools = as_toolset(await maybe_await(self._choose(request)))
-        return tools, _listing(tools[name])[name] if name in tools else None
-
-
 class _ToolServer(Server[Any]):
     def __init__(
-        self, source: _FixedTools | _ChosenTools, name: str, context: Any, options: dict[str, Any]
+        self, tools: Toolset | _Choose, name: str, context: Any, options: dict[str, Any]
     ) -> None:
-        self._source = source
-        self._context = context
-        super().__init__(
-            name,
-            on_list_tools=self._list,
-            on_call_tool=self._call,
-            get_tool_input_schema=source.input_schema,
-            **options,
-        )
+        super().__init__(name, on_list_tools=self._list, on_call_tool=self._call, **options)
+        self._tools, self._context = tools, context
+        if isinstance(tools, Toolset):  # The same for every request, so listed only once.
+            self._listed = _listing(tools)
+            # Without this, the SDK lists every tool on each HTTP call.
+            self.get_tool_input_schema = {n: t.input_schema for n, t in self._listed.items()}.get
 
     def streamable_http_app(self, **options: Any) -> Starlette:
         """As the SDK's, but stateless if it can be, and with the tools' limit on size."""
+        size, may_ask = Limits().max_bytes, True
+        if isinstance(tools := self._tools, Toolset):
+            size = max((max_bytes(tools, name) for name in self._listed), default=0)
+            may_ask = any(each.may_need_approval for each in describe_tools(tools))
         defaults: dict[str, Any] = {
             # A client of revision 2025-11-25 can be asked for approval only within a session.
-            "stateless_http": not self._source.may_need_approval,
+            "stateless_http": not may_ask,
             "json_cancel_on_disconnect": True,
-            "max_request_body_size": self._source.max_bytes + _ENVELOPE_BYTES,
+            "max_request_body_size": size + _ENVELOPE_BYTES,
         }
         return super().streamable_http_app(**defaults | options)
+
+    async def _offered(
+        self, request: ServerRequestContext[Any], name: str | None = None
+    ) -> tuple[Toolset, dict[str, types.Tool]]:
+        """A request's tools and their listing. Given a name, that may lack the other tools."""
+        if isinstance(self._tools, Toolset):
+            return self._tools, self._listed
+        tools = as_toolset(await maybe_await(self._tools(request)))
+        if name is None:
+            return tools, _listing(tools)
+        return tools, _listing(tools[name]) if name in tools else {}
 
     async def _list(
         self, request: ServerRequestContext[Any], params: types.PaginatedRequestParams | None
@@ -155,20 +123,23 @@ class _ToolServer(Server[Any]):
         if params and params.cursor:
             raise MCPError(types.INVALID_PARAMS, "unknown cursor: the tools are all on one page")
         try:
-            return types.ListToolsResult(tools=await self._source.listing(request))
+            _, listing = await self._offered(request)
         except ToolError as error:
             raise MCPError(types.INVALID_REQUEST, str(error)) from error
+        return types.ListToolsResult(tools=list(listing.values()))
 
     async def _call(
         self, request: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         name = params.name
         try:
-            tools, listed = await self._source.find(request, name)
-            context = await self._context_for(request)
+            tools, listing = await self._offered(request, name)
+            context = request if self._context is None else self._context
+            if callable(self._context):
+                context = await maybe_await(self._context(request))
         except ToolError as error:
-            return error_reply(str(error))
-        arguments, id = params.arguments, str(request.request_id)
+            return _error_reply(str(error))
+        arguments, id, listed = params.arguments, str(request.request_id), listing.get(name)
         waiting = await tools.apending(name, arguments, context=context, id=id)
         # The SDK has unsealed the state, which proves that we asked about this very call.
         objection = await ask(waiting, request, params) if waiting else None
@@ -182,20 +153,15 @@ class _ToolServer(Server[Any]):
         if result.kind == "unknown_tool" and listed is None:
             raise MCPError(types.INVALID_PARAMS, result.text)
         if result.kind == "needs_approval" and objection:
-            return error_reply(objection)
-        return reply_to(result, listed, listed is not None and is_remote(tools[listed.name]))
-
-    async def _context_for(self, request: ServerRequestContext[Any]) -> Any:
-        if callable(self._context):
-            return await maybe_await(self._context(request))
-        return request if self._context is None else self._context
+            return _error_reply(objection)
+        return _reply_to(result, listed, listed is not None and is_remote(tools[name]))
 
 
-def error_reply(text: str) -> types.CallToolResult:
+def _error_reply(text: str) -> types.CallToolResult:
     return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
 
 
-def reply_to(
+def _reply_to(
     result: ToolResult, listed: types.Tool | None, is_remote: bool
 ) -> types.CallToolResult:
     """Return the result of the tool that was `listed`. A remote tool's reply goes on as it came."""
@@ -205,10 +171,9 @@ def reply_to(
     if result.is_error:
         failure = result.exception
         if isinstance(failure, RemoteError) and failure.content and result.text == str(failure):
-            return types.CallToolResult.model_validate(
-                {"content": failure.content, "isError": True}
-            )
-        return error_reply(result.text)
+            failed = {"content": failure.content, "isError": True}
+            return types.CallToolResult.model_validate(failed)
+        return _error_reply(result.text)
 
     has_schema = listed is not None and listed.output_schema is not None
     # An imported tool's data may hold its media as base64, which a model would get as text.
