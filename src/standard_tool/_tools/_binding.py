@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Awaitable, Iterator, Mapping
 from contextlib import suppress
-from functools import cached_property
 from typing import Any, NoReturn
 
 from standard_tool._check import Check
@@ -39,11 +38,7 @@ class BoundPort(BridgePort):
 
     _bridge: "BoundSchema"
 
-    @cached_property
-    def check(self) -> Any:
-        return self._check
-
-    def _check(self, data: Any) -> Any:
+    def check(self, data: Any) -> Any:  # type: ignore[override]
         data = self.input_check.input_data(data)
         if sent := [name for name in self._bridge.bound if name in data]:  # An open object.
             raise InvalidData(*(Issue("unknown key", (name,)) for name in sent))

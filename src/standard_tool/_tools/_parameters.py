@@ -11,7 +11,7 @@ from dataclasses import MISSING, dataclass
 from functools import cache, cached_property, partial
 from inspect import Parameter as Declared
 from types import FrameType, NoneType
-from typing import Any, Never, NoReturn, get_args, get_origin
+from typing import Any, NamedTuple, Never, NoReturn, get_args, get_origin
 
 from typing_inspection import typing_objects
 
@@ -182,8 +182,7 @@ def _type_parameters(owner: Any) -> tuple[Any, ...]:
     return variables if isinstance(variables, tuple) else ()  # Built-in classes have a descriptor.
 
 
-@dataclass(frozen=True)
-class Parameter:
+class Parameter(NamedTuple):
     """A parameter that a model fills."""
 
     name: str
@@ -277,7 +276,7 @@ class Inputs:
             _, options = field_options(Any, _default_of(declared))  # It may be in a `Field(...)`.
             if options.default is MISSING and not options.make_default:
                 raise SchemaError(
-                    "only= leaves it out, so it needs a default; or offer and bind it"
+                    "only= leaves it out, so it needs a default; or offer it and bind it"
                 )
             self._options[declared.name] = options
 
