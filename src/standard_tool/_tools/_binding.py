@@ -38,7 +38,7 @@ class BoundPort(BridgePort):
 
     _bridge: "BoundSchema"
 
-    def check(self, data: Any) -> Any:  # type: ignore[override]
+    def check(self, data: Any) -> Any:
         data = self.input_check.input_data(data)
         if sent := [name for name in self._bridge.bound if name in data]:  # An open object.
             raise InvalidData(*(Issue("unknown key", (name,)) for name in sent))
