@@ -10,7 +10,7 @@ from standard_tool._tools import imported
 
 with needs_extra("openapi"):
     from standard_tool.integrations.openapi._document import MALFORMED, Document, Operation, reason
-    from standard_tool.integrations.openapi._endpoint import Api
+    from standard_tool.integrations.openapi._endpoint import Api, Endpoint
     from standard_tool.integrations.openapi._transport import Client, Transport
 
 __all__ = ["tools_from"]
@@ -106,7 +106,7 @@ def _names(option: str, names: Iterable[str]) -> list[str]:
 
 
 def _tool(api: Api, operation: Operation) -> StandardToolV0:
-    endpoint, schema = api.prepare(operation)
+    endpoint = Endpoint(api, operation)
     summary, description = operation.fields.get("summary"), operation.fields.get("description")
     hints = {"readOnlyHint": True} if operation.is_read_only else None
     tool = standard_tool(
@@ -114,7 +114,7 @@ def _tool(api: Api, operation: Operation) -> StandardToolV0:
         title=summary or None,
         description="\n\n".join(filter(None, [summary, description])) or operation.route,
         annotations=hints or _HINTS_OF_WRITES.get(operation.method),
-        input_schema=schema,
-        execute=endpoint.acall if endpoint.transport.is_async else endpoint.call,
+        input_schema=endpoint.schema,
+        execute=endpoint.acall if api.transport.is_async else endpoint.call,
     )
     return imported(tool)

@@ -1,6 +1,6 @@
 """Request bodies: choosing a media type, describing it to the model, and encoding it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -9,7 +9,7 @@ import httpx
 import msgspec
 
 from standard_tool import SchemaError
-from standard_tool._json import encode
+from standard_tool._json import Path, encode
 from standard_tool._jsonschema import ANNOTATIONS, Place, as_dict
 from standard_tool.integrations.openapi._content import (
     FILE,
@@ -50,7 +50,7 @@ class Form:
 
     def __init__(self, encoding: dict[str, dict[str, Any]]) -> None:
         self._styled = {
-            name: Parameter.read(rules | {"in": "query", "name": name}, name, brackets_lists=True)
+            name: Parameter(rules | {"in": "query", "name": name}, name, brackets_lists=True)
             for name, rules in encoding.items()
             if any(field in rules for field in _STYLE_FIELDS)
         }
@@ -67,45 +67,52 @@ class Form:
             if name in self._styled:
                 pairs += self._styled[name].in_query(value)
             else:
-                texts = (self._text(name, item)[0] for _, item in items_of(name, value))
+                texts = (self._text(name, item)[0] for item in _items(name, value).values())
                 pairs += [(name, quote(text, safe="")) for text in texts]
         return pairs
 
-    def multipart(self, fields: dict[str, Any]) -> tuple[str, bytes]:
-        """Return the boundary and the body."""
+    def write(self, content_type: str, fields: Any) -> Content:
+        if not isinstance(fields, dict):
+            raise input_error("must be an object, since it is sent as a form")
+        if media_type(content_type) == FORM:
+            return content_type, query_text(self.url_encoded(fields)).encode()
+        name = MULTIPART if "*" in content_type else media_type(content_type)
+        if not (parts := self._parts(fields)):
+            return f"{name}; boundary=none", b"--none--\r\n"
+        encoded = httpx.Request("POST", "/", files=parts)
+        return encoded.headers["content-type"].replace(MULTIPART, name), encoded.read()
+
+    def _parts(self, fields: dict[str, Any]) -> list[tuple[str, Any]]:
+        """The parts of a multipart body, as httpx takes them."""
         parts: list[tuple[str, Any]] = []
         for name, value in fields.items():
-            items = list(items_of(name, value))
-            if name in self._styled and not any(is_file(item) for _, item in items):
+            items = _items(name, value)
+            if name in self._styled and not any(map(is_file, items.values())):
                 parts += [(key, (None, text)) for key, text in self._styled[name].pairs(value)]
                 continue
-            for path, item in items:
+            for path, item in items.items():
                 if is_file(item):
                     part = read_file(item, self.content_types.get(name, ["*/*"]), path)
                     parts.append((name, part))
                 else:
                     parts.append((name, (None, *self._text(name, item))))
-        if not parts:
-            return "none", b"--none--\r\n"
-        encoded = httpx.Request("POST", "/", files=parts)
-        return encoded.headers["content-type"].partition("boundary=")[2], encoded.read()
+        return parts
 
     def _text(self, name: str, item: Any) -> tuple[str, str | None]:
         """One item's text, and the content type that it needs, if any."""
         if item is None or item == []:
-            refuse_empty(item, (name,))
+            refuse_empty(item, name)
         declared = next((t for t in self.content_types.get(name, ()) if "*" not in t), None)
         if declared and is_json(declared):
             return json_text(item), declared
         return plain_text(item), "application/json" if isinstance(item, dict | list) else declared
 
 
-def items_of(name: str, value: Any) -> Iterator[tuple[tuple[str | int, ...], Any]]:
-    """Yield a field's value, or each of its items, with its path."""
+def _items(name: str, value: Any) -> dict[Path, Any]:
+    """A field's value, or each of its items, by its path."""
     if isinstance(value, list) and value:
-        yield from (((name, i), item) for i, item in enumerate(value))
-    else:
-        yield (name,), value
+        return {(name, i): item for i, item in enumerate(value)}
+    return {(name,): value}
 
 
 class Body(NamedTuple):
@@ -176,7 +183,7 @@ def _described(schemas: Schemas, kind: str, content_type: str, media: dict[str, 
     if kind == "multipart" and fields:
         parts = {name: _part(name, each, form) for name, each in fields.properties.items()}
         fields = fields._replace(properties=parts)
-    return Body(schema, fields, partial(_write_form, form, content_type), is_form=True)
+    return Body(schema, fields, partial(form.write, content_type), is_form=True)
 
 
 def _or_upload(body: Body, multipart: Body, file_fields: list[str]) -> Body:
@@ -189,7 +196,11 @@ def _or_upload(body: Body, multipart: Body, file_fields: list[str]) -> Body:
     for name in filter(parts.__contains__, file_fields):
         in_json = properties.get(name)
         properties[name] = parts[name] if in_json is None else {"anyOf": [parts[name], in_json]}
-    write = partial(_write_either, body, multipart, file_fields)
+
+    def write(fields: Any) -> Content:
+        items = (item for name in file_fields for item in _items(name, fields.get(name)).values())
+        return (multipart if any(map(is_file, items)) else body).write(fields)
+
     return Body(body.schema, body.fields._replace(properties=properties), write)
 
 
@@ -269,18 +280,3 @@ def _write_text(content_type: str, text: str | None) -> Content:
 def _write_file(accepted: list[str], file: dict[str, str]) -> Content:
     _, data, content_type = read_file(file, accepted, ())
     return content_type, data
-
-
-def _write_form(form: Form, content_type: str, fields: Any) -> Content:
-    if not isinstance(fields, dict):
-        raise input_error("must be an object, since it is sent as a form", ())
-    if media_type(content_type) == FORM:
-        return content_type, query_text(form.url_encoded(fields)).encode()
-    boundary, content = form.multipart(fields)
-    name = MULTIPART if "*" in content_type else media_type(content_type)
-    return f"{name}; boundary={boundary}", content
-
-
-def _write_either(body: Body, multipart: Body, file_fields: list[str], fields: Any) -> Content:
-    has_file = any(is_file(item) for n in file_fields for _, item in items_of(n, fields.get(n)))
-    return (multipart if has_file else body).write(fields)

@@ -82,11 +82,11 @@ def read_file(file: dict[str, str], accepted: Sequence[str], path: Path) -> tupl
     """
     name = file["filename"]
     if _NOT_A_PLAIN_NAME.search(name):
-        raise input_error("must be a file's name, with no folder", (*path, "filename"))
+        raise input_error("must be a file's name, with no folder", *path, "filename")
     try:
         data = base64.b64decode("".join(file["base64"].split()), validate=True)
     except ValueError:
-        raise input_error("must be base64 text", (*path, "base64")) from None
+        raise input_error("must be base64 text", *path, "base64") from None
     suggested = mimetypes.guess_type(f"./{name}")[0] or BYTES
     if any(fnmatchcase(suggested, media_type(pattern)) for pattern in accepted):
         return name, data, suggested

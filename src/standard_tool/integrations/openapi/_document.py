@@ -15,6 +15,9 @@ from standard_tool import SchemaError
 from standard_tool._json import Path
 from standard_tool._jsonschema import Place, pointer, resolve
 
+Declared = dict[tuple[str, str], dict[str, Any]]
+"""An operation's parameters, by location and name."""
+
 MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 """What reading a part of a document may raise, since nothing has validated it."""
 
@@ -109,8 +112,8 @@ class Document:
             node = self.target(ref) | {key: node[key] for key in node if key in _BESIDE_REF}
         return node
 
-    def parameters(self, operation: Operation) -> dict[tuple[str, str], dict[str, Any]]:
-        """By location and name. An operation's own parameter replaces its path's."""
+    def parameters(self, operation: Operation) -> Declared:
+        """An operation's own parameter replaces its path's."""
         found = {(p["in"], p["name"]): p for p in map(self.follow, operation.fields["parameters"])}
         for location, name in found:
             if not isinstance(name, str):

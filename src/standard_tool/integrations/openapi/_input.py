@@ -1,10 +1,10 @@
 """One flat input for an operation's parameters and body, and the way back to a request's parts."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 from urllib.parse import quote
 
-from standard_tool import Issue, SchemaError, StandardToolValidationError
+from standard_tool import SchemaError, StandardToolValidationError
 from standard_tool._jsonschema import Schema
 from standard_tool.integrations.openapi._bodies import (
     Body,
@@ -15,6 +15,7 @@ from standard_tool.integrations.openapi._bodies import (
 )
 from standard_tool.integrations.openapi._content import FORM, is_json, media_type
 from standard_tool.integrations.openapi._document import Document, Operation
+from standard_tool.integrations.openapi._paths import Route
 from standard_tool.integrations.openapi._schemas import Fields, Schemas, with_notes
 from standard_tool.integrations.openapi._styles import (
     Parameter,
@@ -42,7 +43,7 @@ class Input:
             "required": [],
             "additionalProperties": False,
         }
-        self.parameters: dict[str, Parameter] = {}
+        self._parameters: dict[str, Parameter] = {}
         self._whole_query: tuple[str, str, Form] | None = None
         self._body: Body | None = None
         self._body_required = False
@@ -72,28 +73,27 @@ class Input:
 
     def without_empty_defaults(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Leave out a null or `[]` that only JSON could write, if it is the server's default."""
+        return {key: value for key, value in arguments.items() if not self._is_omitted(key, value)}
 
-        def is_omitted(key: str, value: Any) -> bool:
-            if value not in (None, [], {}) or key in self.schema.get("required", ()):
-                return False
-            if key in self.parameters:
-                is_json = self.parameters[key].as_json
-            else:
-                is_json = not (self._body and self._body.is_form)
-            place = self._view.of(self.schema["properties"].get(key, True))
-            return not is_json and value == place.merged.schema.get("default")
+    def _is_omitted(self, key: str, value: Any) -> bool:
+        is_optional = self._omits_defaults and key not in self.schema.get("required", ())
+        if not is_optional or value not in (None, [], {}):
+            return False
+        if key in self._parameters:
+            is_json = self._parameters[key].as_json
+        else:
+            is_json = not (self._body and self._body.is_form)
+        place = self._view.of(self.schema["properties"].get(key, True))
+        return not is_json and value == place.merged.schema.get("default")
 
-        return {
-            k: v for k, v in arguments.items() if not (self._omits_defaults and is_omitted(k, v))
-        }
+    def path(self, arguments: dict[str, Any], route: Route) -> str:
+        given = self._given("path", arguments)
+        texts = {parameter.name: parameter.in_path(value) for parameter, value in given}
+        return route.fill(texts, matrix=[p.name for p, _ in given if p.style == "matrix"])
 
     def query(self, arguments: dict[str, Any], reserved: Collection[str]) -> str:
         """Return the encoded query. Only the client may send the `reserved` names, in any case."""
-        written = {
-            key: parameter.in_query(arguments[key])
-            for key, parameter in self.parameters.items()
-            if parameter.location == "query" and key in arguments
-        }
+        written = {p.key: p.in_query(value) for p, value in self._given("query", arguments)}
         if self._whole_query and self._whole_query[0] in arguments:
             key, content_type, form = self._whole_query
             if media_type(content_type) != FORM or not isinstance(arguments[key], dict):
@@ -105,15 +105,15 @@ class Input:
             names = {name for name, _ in pairs}
             names |= {name.partition("[")[0] for name in names if name != key}
             if any(name.lower() in reserved for name in names):
-                raise input_error("must not set a parameter that the client sends", (key,))
+                raise input_error("must not set a parameter that the client sends", key)
         return query_text([pair for pairs in written.values() for pair in pairs])
 
     def headers(self, arguments: dict[str, Any]) -> dict[str, str]:
-        return {
-            parameter.name.lower(): parameter.in_header(arguments[key])
-            for key, parameter in self.parameters.items()
-            if parameter.location == "header" and key in arguments
-        }
+        return {p.name.lower(): p.in_header(value) for p, value in self._given("header", arguments)}
+
+    def _given(self, location: str, arguments: dict[str, Any]) -> list[tuple[Parameter, Any]]:
+        located = (p for p in self._parameters.values() if p.location == location)
+        return [(p, arguments[p.key]) for p in located if p.key in arguments]
 
     def body(self, arguments: dict[str, Any]) -> Content | None:
         if self._body is None:
@@ -127,18 +127,12 @@ class Input:
         try:
             return self._body.write(value) if is_given else None
         except StandardToolValidationError as error:
-            raise StandardToolValidationError("input", list(self._in_input(error.issues))) from None
-
-    def _in_input(self, issues: Iterable[Issue]) -> Iterable[Issue]:
-        """Turn paths within the body into paths within the tool's input."""
-        keys: dict[str | int, str] = {name: key for key, name in self._field_names.items()}
-        for issue in issues:
-            if self._body_key is None:
-                yield Issue(
-                    issue.message, (keys.get(issue.path[0], issue.path[0]), *issue.path[1:])
-                )
-            else:
-                yield Issue(issue.message, (self._body_key, *issue.path))
+            # Its path is within the body, and must be within the tool's input.
+            message, path = error.issues[0].message, error.issues[0].path
+            if self._body_key is not None:
+                raise input_error(message, self._body_key, *path) from None
+            key = next((k for k, name in self._field_names.items() if name == path[0]), path[0])
+            raise input_error(message, key, *path[1:]) from None
 
     def _add(self, location: str, name: str, schema: Any, siblings: Collection[str] = ()) -> str:
         key = name
@@ -162,7 +156,7 @@ class Input:
             self._whole_query = key, content_type, Form(holder.get("encoding", {}))
             return
         as_json = is_json(content_type) or "*" in content_type
-        self.parameters[key] = parameter = Parameter.read(
+        self._parameters[key] = parameter = Parameter(
             declared, key, brackets_lists=self._brackets_lists, as_json=as_json
         )
         if not as_json and parameter.style != "deepObject" and _is_nested_list(schemas, schema):

@@ -4,14 +4,15 @@ Encoding is not enough: servers decode `%2F` before they route, and a proxy or a
 front of them may decode once more. What could still change the route is refused.
 """
 
+import glob
 import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any
 from urllib.parse import quote, unquote
 
-from standard_tool.integrations.openapi._styles import Parameter
+from standard_tool.integrations.openapi._styles import input_error
 
 VARIABLE = re.compile(r"\{([^{}/]+)\}")
 # A route's regular expression may end in `$`, which also matches before a newline.
@@ -29,10 +30,8 @@ def split_key(key: str) -> tuple[str, str]:
     return path, query
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Route:
-    """A path template, as a pattern of the paths that reach it."""
-
     template: str
     multi_segment: Collection[str] = ()
     """The variables whose values may have slashes."""
@@ -40,26 +39,97 @@ class Route:
     """Those of them whose slashes are percent-encoded."""
     tool: str | None = None
     """The name of its tool, unless the user left it out."""
+    others: Iterable["Route"] = ()
+    """The document's routes for the same method."""
+
+    def fill(self, texts: Mapping[str, str], matrix: Collection[str]) -> str:
+        """Return the percent-encoded path. `matrix` names the variables that have that style."""
+        self._check(texts)
+        encoded = {}
+        for name, text in texts.items():
+            # Only a matrix parameter may start a `;` section, which some servers cut off.
+            safe = ",;=" if name in matrix else ",="
+            encoded[name] = quote(text, safe if name in self.encode_slashes else f"/{safe}")
+        return quote(_filled(self.template, encoded), safe="/%:@!$&'()*+,;=")
+
+    def _check(self, texts: Mapping[str, str], decodings: int = 0) -> None:
+        parts = []
+        for segment in self.template.split("/"):
+            pieces = [piece.strip() for piece in _filled(segment, texts).split("/")]
+            parts += [piece.lower() for piece in pieces]
+            for name in VARIABLE.findall(segment):
+                self._check_value(name, texts[name], pieces)
+        for other in self._conflicting_routes:
+            if other._matches(parts):
+                hint = f"; for that, use {other.tool}" if other.tool else ""
+                message = f"this value would name a different operation{hint}"
+                raise input_error(message, self._variable_to_blame(other, texts))
+        if escaped := [name for name, text in texts.items() if unquote(text) != text]:
+            if decodings == _MAX_DECODINGS:
+                raise input_error("must not be percent-encoded", escaped[0])
+            self._check({name: unquote(text) for name, text in texts.items()}, decodings + 1)
+
+    def _check_value(self, name: str, text: str, pieces: list[str]) -> None:
+        """`pieces` are the segments of the path that `text` is a part of."""
+        if name in self.multi_segment:
+            if _UNSAFE.search(text):
+                raise input_error("must not contain a backslash or a control character", name)
+            # Some servers cut off a segment at `;`, even an encoded one behind a proxy.
+            if any(piece.partition(";")[0] in ("", ".", "..") for piece in pieces):
+                raise input_error("no part between slashes may be empty, '.' or '..'", name)
+        elif "/" in text or _UNSAFE.search(text):
+            raise input_error("must not contain a slash, a backslash or a control character", name)
+        elif pieces in ([""], ["."], [".."]):
+            raise input_error("must not be empty, '.' or '..'", name)
+
+    def _variable_to_blame(self, other: "Route", texts: Mapping[str, str]) -> str:
+        """One that spans segments, or else the first where `other` is more specific."""
+        spanning = [name for name, text in texts.items() if "/" in text]
+        segments = zip(self.template.split("/"), other.template.split("/"), strict=False)
+        narrowed = [
+            name
+            for ours, theirs in segments
+            if not Route(theirs)._covers(ours)
+            for name in VARIABLE.findall(ours)
+        ]
+        return [*spanning, *narrowed, *texts][0]
 
     @cached_property
-    def segments(self) -> list[str]:
-        return self.template.split("/")
+    def _conflicting_routes(self) -> list["Route"]:
+        """Found on first use: doing it for every operation of a large document takes seconds."""
+        alike = filter(self._could_share_a_path_with, self.others)
+        return [other for other in alike if not other._covers(self.template)]
 
     @cached_property
-    def _patterns(self) -> list[tuple[list[str], bool]]:
+    def _segments(self) -> list[tuple[list[str], bool]]:
         """For each segment, the text around its variables, and whether it may span several."""
-        parts = map(VARIABLE.split, self.segments)
+        parts = map(VARIABLE.split, self.template.split("/"))
         return [
             ([text.lower() for text in p[::2]], any(name in self.multi_segment for name in p[1::2]))
             for p in parts
         ]
 
-    def matches(self, parts: list[str]) -> bool:
+    def _could_share_a_path_with(self, other: "Route") -> bool:
+        """A quick test, which looks only at the fixed segments before any that may span."""
+        segments = zip(self._segments, other._segments, strict=False)
+        for (ours, we_span), (theirs, they_span) in segments:
+            if we_span or they_span:
+                return True
+            if len(ours) == len(theirs) == 1 and ours != theirs:
+                return False
+        return len(self._segments) == len(other._segments)
+
+    def _covers(self, template: str) -> bool:
+        """Whether it matches `template` whatever the values are, so that no value is at fault."""
+        return self._matches(VARIABLE.sub("\0", template).lower().split("/"))
+
+    def _matches(self, parts: list[str]) -> bool:
         """Match the lower-case segments of a path, as some routers do, in linear time."""
         reached = {0}
-        for literals, spans in self._patterns:
+        for literals, spans in self._segments:
             ahead = [i for i in reached if i < len(parts)]
-            reached = {i + 1 for i in ahead if _fits(literals, parts[i])}
+            pattern = "?*".join(map(glob.escape, literals))
+            reached = {i + 1 for i in ahead if fnmatchcase(parts[i], pattern)}
             if spans and (starts := [i for i in ahead if parts[i].startswith(literals[0])]):
                 later = range(min(starts) + 1, len(parts))
                 reached.update(i + 1 for i in later if parts[i].endswith(literals[-1]))
@@ -67,106 +137,6 @@ class Route:
                 return False
         return len(parts) in reached
 
-    def could_share_a_path_with(self, other: "Route") -> bool:
-        """A quick test, which looks only at the fixed segments before any that may span."""
-        for (ours, we_span), (theirs, they_span) in zip(
-            self._patterns, other._patterns, strict=False
-        ):
-            if we_span or they_span:
-                return True
-            if len(ours) == len(theirs) == 1 and ours != theirs:
-                return False
-        return len(self.segments) == len(other.segments)
-
-
-class PathTemplate:
-    def __init__(
-        self, route: Route, parameters: Iterable[Parameter], others: Iterable[Route]
-    ) -> None:
-        """`others` are the document's routes for the same method."""
-        self._route = route
-        self._parameters = {p.name: p for p in parameters if p.location == "path"}
-        self._others = others
-
-    @cached_property
-    def _conflicting_routes(self) -> list[Route]:
-        """Found on first use: doing it for every operation of a large document takes seconds."""
-        # A template that matches this one whatever the values are is not caused by a value.
-        anything = VARIABLE.sub("\0", self._route.template).lower().split("/")
-        alike = filter(self._route.could_share_a_path_with, self._others)
-        return [other for other in alike if not other.matches(anything)]
-
-    def fill(self, arguments: Mapping[str, Any]) -> str:
-        """Return the percent-encoded path."""
-        texts = {name: p.in_path(arguments[p.key]) for name, p in self._parameters.items()}
-        self._check(texts)
-        encoded = {
-            # Only a matrix parameter may start a `;` section, which some servers cut off.
-            name: quote(text, safe="/,;=" if self._parameters[name].style == "matrix" else "/,=")
-            for name, text in texts.items()
-        }
-        for name in encoded.keys() & self._route.encode_slashes:
-            encoded[name] = encoded[name].replace("/", "%2F")
-        return quote(_filled(self._route.template, encoded), safe="/%:@!$&'()*+,;=")
-
-    def _check(self, texts: Mapping[str, str], decodings: int = 0) -> None:
-        parts = []
-        for segment in self._route.segments:
-            pieces = [piece.strip() for piece in _filled(segment, texts).split("/")]
-            parts += [piece.lower() for piece in pieces]
-            for name in VARIABLE.findall(segment):
-                self._check_value(name, texts[name], pieces)
-        for other in self._conflicting_routes:
-            if other.matches(parts):
-                hint = f"; for that, use {other.tool}" if other.tool else ""
-                message = f"this value would name a different operation{hint}"
-                raise self._parameter_to_blame(other, texts).input_error(message)
-        if escaped := [name for name, text in texts.items() if unquote(text) != text]:
-            if decodings == _MAX_DECODINGS:
-                raise self._parameters[escaped[0]].input_error("must not be percent-encoded")
-            self._check({name: unquote(text) for name, text in texts.items()}, decodings + 1)
-
-    def _check_value(self, name: str, text: str, pieces: list[str]) -> None:
-        """`pieces` are the segments of the path that `text` is a part of."""
-        input_error = self._parameters[name].input_error
-        if name in self._route.multi_segment:
-            if _UNSAFE.search(text):
-                raise input_error("must not contain a backslash or a control character")
-            # Some servers cut off a segment at `;`, even an encoded one behind a proxy.
-            if any(piece.partition(";")[0] in ("", ".", "..") for piece in pieces):
-                raise input_error("no part between slashes may be empty, '.' or '..'")
-        elif "/" in text or _UNSAFE.search(text):
-            raise input_error("must not contain a slash, a backslash or a control character")
-        elif pieces in ([""], ["."], [".."]):
-            raise input_error("must not be empty, '.' or '..'")
-
-    def _parameter_to_blame(self, other: Route, texts: Mapping[str, str]) -> Parameter:
-        """A parameter that spans segments, or else the first where `other` is more specific."""
-        spanning = [name for name, text in texts.items() if "/" in text]
-        narrowed = [
-            name
-            for ours, theirs in zip(self._route.segments, other.segments, strict=False)
-            if not Route(theirs).matches([VARIABLE.sub("\0", ours).lower()])
-            for name in VARIABLE.findall(ours)
-        ]
-        return self._parameters[[*spanning, *narrowed, *texts][0]]
-
 
 def _filled(template: str, texts: Mapping[str, str]) -> str:
     return VARIABLE.sub(lambda match: texts[match[1]], template)
-
-
-def _fits(literals: list[str], text: str) -> bool:
-    """Whether `text` is the `literals` in order, with something between each two."""
-    first, *rest = literals
-    if not rest:
-        return text == first
-    if not text.startswith(first):
-        return False
-    position = len(first)
-    for literal in rest[:-1]:
-        position = text.find(literal, position + 1)
-        if position < 0:
-            return False
-        position += len(literal)
-    return len(text) > position and text[position + 1 :].endswith(rest[-1])

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 from urllib.parse import quote
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
-from standard_tool._json import Path, encode
+from standard_tool._json import encode
 
 Pairs = list[tuple[str, str]]
 
@@ -23,30 +22,23 @@ _LONE_PERCENT = re.compile("%(?![0-9A-Fa-f]{2})")
 HEADER_VALUE = re.compile(r"([!-~]([ -~]*[!-~])?)?")
 
 
-@dataclass(frozen=True)
 class Parameter:
-    key: str
-    """Its name in the tool's input."""
-    name: str
-    location: str
-    style: str
-    explode: bool
-    as_json: bool
-    allow_reserved: bool
-    brackets_lists: bool
-    """Whether a `deepObject` writes a list as `a[b][]=1&a[b][]=2`, and not as `a[b]=1&a[b]=2`."""
-
-    @classmethod
-    def read(
-        cls, declared: dict[str, Any], key: str, *, brackets_lists: bool, as_json: bool = False
-    ) -> Self:
-        name, location = declared["name"], declared["in"]
-        style = declared.get("style", next(iter(_DELIMITERS[location])))
-        if style not in _DELIMITERS[location]:
-            raise SchemaError(f"the {location} parameter {name} cannot have the style {style}")
-        explode = declared.get("explode", style == "form")
-        allow_reserved = bool(declared.get("allowReserved"))
-        return cls(key, name, location, style, explode, as_json, allow_reserved, brackets_lists)
+    def __init__(
+        self, declared: dict[str, Any], key: str, *, brackets_lists: bool, as_json: bool = False
+    ) -> None:
+        self.key = key
+        """Its name in the tool's input."""
+        self.name: str = declared["name"]
+        self.location: str = declared["in"]
+        self.style: str = declared.get("style", next(iter(_DELIMITERS[self.location])))
+        if self.style not in _DELIMITERS[self.location]:
+            owner = f"the {self.location} parameter {self.name}"
+            raise SchemaError(f"{owner} cannot have the style {self.style}")
+        self.explode: bool = declared.get("explode", self.style == "form")
+        self.as_json = as_json
+        self.brackets_lists = brackets_lists
+        """Whether a `deepObject` writes a list as `a[b][]=1&a[b][]=2`, and not `a[b]=1&a[b]=2`."""
+        self._unescaped = _HARMLESS_RESERVED if declared.get("allowReserved") else ""
 
     def pairs(self, value: Any, escape: Callable[[str], str] = str) -> Pairs:
         """Return the names and the values that stand for `value`.
@@ -55,7 +47,7 @@ class Parameter:
         """
         if self.as_json:
             return [(self.name, escape(json_text(value)))]
-        refuse_empty(value, (self.key,))
+        refuse_empty(value, self.key)
         if self.style == "deepObject":
             deep = self._deep(self.name, value, self.brackets_lists or isinstance(value, list))
             return [(name, escape(text)) for name, text in deep]
@@ -72,22 +64,20 @@ class Parameter:
 
     def in_query(self, value: Any) -> Pairs:
         """As `pairs`, with the values percent-encoded."""
-        safe = _HARMLESS_RESERVED if self.allow_reserved else ""
-        return self.pairs(value, lambda text: _LONE_PERCENT.sub("%25", quote(text, safe)))
+        return self.pairs(
+            value, lambda text: _LONE_PERCENT.sub("%25", quote(text, self._unescaped))
+        )
 
     def in_path(self, value: Any) -> str:
         """Return the text that replaces this variable in a path, not yet percent-encoded."""
         if value in (None, [], {}) or not any(text.strip() for _, text in self.pairs(value)):
-            raise self.input_error("must not be empty")
+            raise input_error("must not be empty", self.key)
         return self._in_one_text(value)
 
     def in_header(self, value: Any) -> str:
         if not HEADER_VALUE.fullmatch(text := self._in_one_text(value)):
-            raise self.input_error("must be printable ASCII, with no space at either end")
+            raise input_error("must be printable ASCII, with no space at either end", self.key)
         return text
-
-    def input_error(self, message: str) -> StandardToolValidationError:
-        return input_error(message, (self.key,))
 
     def _in_one_text(self, value: Any) -> str:
         named = self.style == "matrix" or (self.explode and isinstance(value, dict))
@@ -101,7 +91,7 @@ class Parameter:
         """The specification stops at one object. Deeper, these brackets are what servers read."""
         if isinstance(value, dict):
             if any(not key or "[" in key or "]" in key for key in value):
-                raise self.input_error("a key must not be empty or contain a square bracket")
+                raise input_error("a key must not be empty or contain a square bracket", self.key)
             parts = list(value.items())
         elif isinstance(value, list) and any(isinstance(item, list | dict) for item in value):
             parts, brackets_lists = list(enumerate(value)), True
@@ -114,32 +104,33 @@ class Parameter:
     def _texts(self, value: Any) -> list[str]:
         items = value if isinstance(value, list) else [value]
         if any(isinstance(item, list | dict) for item in items):
-            raise self.input_error(f"is nested too deeply to be sent in the style {self.style}")
+            raise input_error(
+                f"is nested too deeply to be sent in the style {self.style}", self.key
+            )
         return [plain_text(item) for item in items]
 
     def _apart(self, delimiter: str, texts: list[str], value: Any) -> list[str]:
         # Servers split after they decode, so no encoding keeps such an item whole.
         if isinstance(value, list | dict) and any(delimiter in text for text in texts):
-            raise self.input_error(
-                f"an item must not contain {delimiter!r}, which separates the items"
+            raise input_error(
+                f"an item must not contain {delimiter!r}, which separates the items", self.key
             )
         return texts
 
 
-def input_error(message: str, path: Path) -> StandardToolValidationError:
+def input_error(message: str, *path: str | int) -> StandardToolValidationError:
     """An error for the model, about a value that fits the schema but cannot be sent."""
     return StandardToolValidationError("input", [Issue(message, path)])
 
 
-def refuse_empty(value: Any, path: Path) -> None:
+def refuse_empty(value: Any, *path: str | int) -> None:
     """No style can write null, `[]` or `{}`, and a request without them could mean much more."""
     if value in (None, [], {}):
-        raise input_error(
-            f"{json_text(value)} cannot be sent here: the server would take it as not given", path
-        )
+        message = f"{json_text(value)} cannot be sent here: the server would take it as not given"
+        raise input_error(message, *path)
     if isinstance(value, list | dict):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            refuse_empty(item, (*path, key))
+            refuse_empty(item, *path, key)
 
 
 def query_text(pairs: Pairs) -> str:

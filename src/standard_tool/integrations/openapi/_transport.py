@@ -4,10 +4,11 @@ import copy
 import inspect
 import logging
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import aclosing, closing, contextmanager
-from dataclasses import dataclass
+from contextlib import aclosing, closing, contextmanager, suppress
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import parse_qsl, urlencode
+
+import httpx
 
 from standard_tool import ToolError
 from standard_tool._tools import STILL_RUNNING, TimedOut
@@ -21,7 +22,7 @@ HEADERS_OF_HTTP = frozenset({
 
 # httpx inflates whatever it is handed in one go, so it is handed little at a time.
 _COMPRESSED_STEP = 128
-_OF_THE_ENCODED_BODY = frozenset({"content-encoding", "content-length", "transfer-encoding"})
+_OF_THE_ENCODED_BODY = (b"content-encoding", b"content-length", b"transfer-encoding")
 
 
 class Client(Protocol):
@@ -41,8 +42,7 @@ class Client(Protocol):
     def request(self) -> Callable[..., Any]: ...
 
 
-@dataclass(frozen=True)
-class Outgoing:
+class Outgoing(NamedTuple):
     """A request, less what the client adds. `path` and `query` are percent-encoded."""
 
     method: str
@@ -104,49 +104,64 @@ class Transport:
         in_base_url = self.client.base_url.query.decode().removesuffix("/")
         return [*parse_qsl(in_base_url, keep_blank_values=True), *self.client.params.multi_items()]
 
+    def own_headers(self, context: Any) -> Any:
+        return self.headers_for(context) if self.headers_for else {}
+
+    def headers_from_auth(self, method: str) -> Any:
+        """The headers of a trial request, which is not sent. None if only a real one can tell."""
+        auth = self.client.auth
+        # By httpx's contract `auth_flow` does no I/O. An auth that needs any overrides these.
+        flows = type(auth).sync_auth_flow, type(auth).async_auth_flow
+        if all(flow.__qualname__.startswith("Auth.") for flow in flows):
+            trial = httpx.Request(method, str(self.client.base_url))
+            with suppress(Exception):  # Its failures are for a real call to report.
+                if next(auth.auth_flow(trial)) is trial:
+                    return trial.headers
+        return None
+
     def send(self, outgoing: Outgoing) -> Received:
-        client = self._client_for(outgoing)
-        if not self._can_stream:
-            return self._whole(client.request(**self._options(outgoing)))
-        response = client.send(self._request(client, outgoing), stream=True, follow_redirects=False)
-        with closing(response):
-            if response.is_stream_consumed:
-                return self._whole(response)
+        with closing(self._start(outgoing)) as response:
             try:
-                raw = _start_reading(response)
-                for chunk in response.iter_raw():
-                    self._add(chunk, raw)
-                return Received(_with_body(response, self._decompressed(response, raw)))
+                body = _Body(response, self._max_bytes)
+                for chunk in response.iter_bytes():
+                    body.add(chunk)
+                return Received(_with_body(response, body.decompressed()))
             except Exception as error:
                 return Received(_with_body(response, b""), error)
 
     async def asend(self, outgoing: Outgoing) -> Received:
-        client = self._client_for(outgoing)
-        if not self._can_stream:
-            return self._whole(await client.request(**self._options(outgoing)))
-        request = self._request(client, outgoing)
-        response = await client.send(request, stream=True, follow_redirects=False)
-        async with aclosing(response), aclosing(response.aiter_raw()) as chunks:
-            if response.is_stream_consumed:
-                return self._whole(response)
+        response = await self._start(outgoing)
+        async with aclosing(response), aclosing(response.aiter_bytes()) as chunks:
             try:
-                raw = _start_reading(response)
+                body = _Body(response, self._max_bytes)
                 async for chunk in chunks:
-                    self._add(chunk, raw)
-                return Received(_with_body(response, self._decompressed(response, raw)))
+                    body.add(chunk)
+                return Received(_with_body(response, body.decompressed()))
             except Exception as error:
                 return Received(_with_body(response, b""), error)
 
-    def _client_for(self, outgoing: Outgoing) -> Any:
-        """With a `headers` function, a copy for one call. It shares the client's connections."""
-        if self.headers_for is None:
-            return self.client
-        url = self._url(outgoing)
+    def _start(self, outgoing: Outgoing) -> Any:
+        """Send the request. Return its response, or for an async client an awaitable of that."""
+        url, headers = self._url(outgoing), outgoing.headers | outgoing.own_headers
+        client = self._copy_for(url, outgoing.own_headers) if self.headers_for else self.client
+        parts = {"url": url, "headers": headers, "content": outgoing.content}
+        # A redirect leads to another route, and httpx takes API key headers to any host.
+        if not self._can_stream:
+            params = url.params if client.params else None
+            return client.request(
+                method=outgoing.method, **parts, params=params, follow_redirects=False
+            )
+        request = client.build_request(outgoing.method, **parts)
+        request.url = url  # A client with `params` has put those in place of the whole query.
+        return client.send(request, stream=True, follow_redirects=False)
+
+    def _copy_for(self, url: Any, own_headers: dict[str, str]) -> Any:
+        """A client for one user's call. It shares the connections, but not the sessions."""
 
         def restore_headers(request: Any) -> None:
             """Undo what the client's auth or hooks replaced. An auth may send other requests."""
             if request.url.copy_with(query=None) == url.copy_with(query=None):
-                request.headers.update(outgoing.own_headers)
+                request.headers.update(own_headers)
 
         async def arestore_headers(request: Any) -> None:
             restore_headers(request)
@@ -166,49 +181,36 @@ class Transport:
         target = prefix + outgoing.path + (f"?{query}" if query else "")
         return base.copy_with(raw_path=target.encode())
 
-    def _request(self, client: Any, outgoing: Outgoing) -> Any:
-        url, headers = self._url(outgoing), outgoing.headers | outgoing.own_headers
-        request = client.build_request(
-            outgoing.method, url, headers=headers, content=outgoing.content
-        )
-        request.url = url  # A client with `params` has put those in place of the whole query.
-        return request
 
-    def _options(self, outgoing: Outgoing) -> dict[str, Any]:
-        url = self._url(outgoing)
-        return {
-            "method": outgoing.method,
-            "url": url,
-            "params": url.params if self.client.params else None,
-            "headers": outgoing.headers | outgoing.own_headers,
-            "content": outgoing.content,
-            # A redirect leads to another route, and httpx takes API key headers to any host.
-            "follow_redirects": False,
-        }
+class _Body:
+    """Collects a body up to a limit, which holds both before and after decompression."""
 
-    def _whole(self, response: Any) -> Received:
-        """Apply the limit to a response that a transport, a hook or a subclass has already read."""
-        try:
-            self._add(response.content, bytearray())
-        except UnreadBodyError as error:
-            return Received(_with_body(response, b""), error)
-        return Received(response)
+    def __init__(self, response: Any, max_bytes: int) -> None:
+        self._response_class = type(response)
+        self._max_bytes = max_bytes
+        self._data = bytearray()
+        self._encoding = ""
+        if not response.is_stream_consumed:  # A transport, a hook or a subclass may have read it.
+            # Without this header, httpx yields the bytes as they come.
+            self._encoding = response.headers.pop("content-encoding", "")
+            if is_event_stream(response.headers.get("content-type", "")):
+                raise UnreadBodyError("it is a stream of events, which may never end")
+            if "," in self._encoding:
+                raise UnreadBodyError("it is compressed more than once, so its size has no bound")
 
-    def _add(self, chunk: bytes, body: bytearray) -> None:
-        if len(body) + len(chunk) > self._max_bytes:
+    def add(self, chunk: bytes) -> None:
+        if len(self._data) + len(chunk) > self._max_bytes:
             raise UnreadBodyError(f"it is larger than {self._max_bytes:,} bytes")
-        body += chunk
+        self._data += chunk
 
-    def _decompressed(self, response: Any, raw: bytearray) -> bytes:
-        encoding = response.headers.get("content-encoding")
-        if not encoding or not raw:
-            return bytes(raw)
-        steps = (bytes(raw[i : i + _COMPRESSED_STEP]) for i in range(0, len(raw), _COMPRESSED_STEP))
-        decoding = type(response)(200, headers={"content-encoding": encoding}, content=steps)
-        body = bytearray()
-        for chunk in decoding.iter_bytes():
-            self._add(chunk, body)
-        return bytes(body)
+    def decompressed(self) -> bytes:
+        if self._encoding and self._data:
+            raw, self._data = bytes(self._data), bytearray()
+            steps = (raw[i : i + _COMPRESSED_STEP] for i in range(0, len(raw), _COMPRESSED_STEP))
+            headers = {"content-encoding": self._encoding}
+            for chunk in self._response_class(200, headers=headers, content=steps).iter_bytes():
+                self.add(chunk)
+        return bytes(self._data)
 
 
 @contextmanager
@@ -252,20 +254,8 @@ def checked_headers(headers: Any) -> dict[str, str]:
     return {name.lower(): value for name, value in headers.items()}
 
 
-def _start_reading(response: Any) -> bytearray:
-    if is_event_stream(response.headers.get("content-type", "")):
-        raise UnreadBodyError("it is a stream of events, which may never end")
-    if "," in response.headers.get("content-encoding", ""):
-        raise UnreadBodyError("it is compressed more than once, so its size has no bound")
-    return bytearray()
-
-
 def _with_body(response: Any, body: bytes) -> Any:
-    headers = [
-        (name, value)
-        for name, value in response.headers.raw
-        if name.decode("latin-1").lower() not in _OF_THE_ENCODED_BODY
-    ]
+    headers = [pair for pair in response.headers.raw if pair[0].lower() not in _OF_THE_ENCODED_BODY]
     return type(response)(
         response.status_code,
         headers=headers,
