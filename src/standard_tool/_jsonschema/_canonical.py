@@ -17,7 +17,15 @@ from standard_tool._json import (
 )
 from standard_tool._jsonschema import formats, hints
 from standard_tool._jsonschema._merge import merge
-from standard_tool._jsonschema._refs import IDENTIFIERS, follow, keys_of, localize, resolve
+from standard_tool._jsonschema._refs import (
+    IDENTIFIERS,
+    follow,
+    inline,
+    is_by_name,
+    localize,
+    references_in,
+    resolve,
+)
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS,
     TYPE_KEYWORDS,
@@ -100,40 +108,22 @@ def _each_branch(node: Schema, extra: Schema) -> Schema:
 
 def _inline_definitions(root: Schema) -> Schema:
     """Keep as definitions only the models that are shared or recursive."""
-    body = {keyword: value for keyword, value in root.items() if keyword != "$defs"}
-    uses: Counter[str] = Counter()
-    pending = [body]
-    while pending:
-        for node in nodes_in(pending.pop()):
-            if ref := node.get("$ref"):
-                uses[ref] += 1
-                if uses[ref] == 1 and ref != "#":
-                    pending.append(as_dict(resolve(root, ref)))
-    if any(ref != "#" and keys_of(ref)[:-1] != ("$defs",) for ref in uses):
+    uses = references_in({k: v for k, v in root.items() if k != "$defs"})
+    counts = Counter(["#"])
+    for ref in uses:  # It grows by what each target refers to.
+        counts[ref] += 1
+        if counts[ref] == 1:
+            uses += references_in(resolve(root, ref))
+    if not all(map(is_by_name, counts)):
         return root
-    kept = {
-        ref: resolve(root, ref)
-        for ref, count in uses.items()
-        if count > 1 and ref != "#" and _has_structure(resolve(root, ref))
-    }
-
-    def expand(node: Schema, _: object = None) -> Schema:
-        node = map_subschemas(node, expand)
-        ref = node.get("$ref", "#")
-        if ref != "#" and ref not in kept:
-            return merge(expand(as_dict(resolve(root, node.pop("$ref")))), node)
-        if ref in kept and set(node.get("required", ())) <= set(kept[ref].get("required", ())):
+    shared = {ref: as_dict(resolve(root, ref)) for ref in counts if counts[ref] > 1}
+    kept = {ref for ref, target in shared.items() if keywords_in(target) & {"properties", "$ref"}}
+    result = inline(root, kept)
+    for node in nodes_in(result):  # A union demands its tag, which a definition may do already.
+        target = shared.get(node.get("$ref", ""), {})
+        if set(node.get("required", ())) <= set(target.get("required", ())):
             node.pop("required", None)
-        return node
-
-    result = expand(body)
-    if kept:
-        result["$defs"] = {keys_of(ref)[1]: expand(target) for ref, target in sorted(kept.items())}
     return result
-
-
-def _has_structure(schema: Schema | bool) -> bool:
-    return any("properties" in node or "$ref" in node for node in nodes_in(as_dict(schema)))
 
 
 def _canonical_node(node: Schema, mode: str) -> Schema:

@@ -12,7 +12,15 @@ from urllib.parse import unquote
 
 from standard_tool._jsonschema import formats
 from standard_tool._jsonschema._merge import both
-from standard_tool._jsonschema._refs import embed, fresh_name, inline, keys_of, localize, resolve
+from standard_tool._jsonschema._refs import (
+    embed,
+    fresh_name,
+    inline,
+    keys_of,
+    localize,
+    references_in,
+    resolve,
+)
 from standard_tool._jsonschema._view import Place, reachable
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS,
@@ -21,7 +29,6 @@ from standard_tool._jsonschema._walk import (
     demand,
     keywords_in,
     map_subschemas,
-    nodes_in,
     transform,
     type_list,
 )
@@ -34,12 +41,13 @@ _LOOSE_FORMATS = ("date-time", "time", "duration", *formats.OUTLINES)
 
 def convert(schema: Schema, target: str) -> Schema:
     """Return a 2020-12 `schema` as `draft-07` or `openapi-3.0`. It is not altered."""
-    if any("$dynamicRef" in node for node in nodes_in(schema)):
+    if "$dynamicRef" in keywords_in(schema):
         raise SchemaError(
             f"{target} cannot express $dynamicRef: use a plain $ref, or the draft-2020-12 target"
         )
     try:
-        return {"draft-07": to_draft07, "openapi-3.0": to_openapi30}[target](localize(schema))
+        root = localize(schema)
+        return _to_draft07(root) if target == "draft-07" else _ToOpenAPI().convert(inline(root))
     except RecursionError:
         raise SchemaError(
             f"the schema is nested too deeply for {target}: use the draft-2020-12 target"
@@ -55,7 +63,7 @@ _DRAFT07_DROPPED = (
 )  # fmt: skip
 
 
-def to_draft07(root: Schema) -> Schema:
+def _to_draft07(root: Schema) -> Schema:
     """Convert a localized schema to one with the same meaning, or raise `SchemaError`."""
     # Converting moves subschemas, so whatever is referred to gets a place under `definitions`.
     names: dict[str, str] = {}
@@ -70,7 +78,7 @@ def to_draft07(root: Schema) -> Schema:
         return f"#/definitions/{names[ref]}"
 
     def convert(node: Schema, at: str) -> Schema:
-        node = restate_unevaluated(root, node)
+        node = _restate_unevaluated(root, node)
         for keyword in _DRAFT07_DROPPED:
             node.pop(keyword, None)
         _drop_redundant_counts(node)
@@ -146,12 +154,9 @@ _BOUNDS = (
 )
 
 
-def to_openapi30(root: Schema) -> Schema:
-    """Convert a localized schema to a self-contained one that is never stricter."""
-    return _OpenAPIConverter().convert(inline(root))
+class _ToOpenAPI:
+    """Converts a schema without references to one that is never stricter."""
 
-
-class _OpenAPIConverter:
     def __init__(self) -> None:
         # A looser subschema makes `not` and `oneOf` stricter, so those two watch this count.
         self._losses = 0
@@ -159,7 +164,7 @@ class _OpenAPIConverter:
     def convert(self, schema: Schema | bool) -> Schema:
         if isinstance(schema, bool):
             return as_dict(schema)
-        source = restate_unevaluated(schema, schema)
+        source = _restate_unevaluated(schema, schema)
         self._losses += len(_LOOSENED & source.keys())
         node = _scalar_keywords(source)
         self._add_properties(source, node)
@@ -285,62 +290,50 @@ def _fold_null(node: Schema) -> Schema:
     return {**node, "anyOf": branches}
 
 
-_OTHER_PROPERTIES = frozenset({"additionalProperties", "unevaluatedProperties"})
-_OTHER_ITEMS = frozenset({"items", "unevaluatedItems"})
+# For each `unevaluated*`: its plain counterpart, and the keywords that name keys or positions.
+_EVALUATING = {
+    "unevaluatedProperties": ("additionalProperties", ("properties", "patternProperties")),
+    "unevaluatedItems": ("items", ("prefixItems",)),
+}
 
 
-def restate_unevaluated(root: Schema, node: Schema) -> Schema:
+def _restate_unevaluated(root: Schema, node: Schema) -> Schema:
     """Copy `node`, keeping only the `unevaluated*` keywords that have no other form.
 
     They have one when the keys and positions that a schema evaluates do not depend on the data.
     """
     result = dict(node)
-    for keyword, restate in (
-        ("unevaluatedProperties", _restate_properties),
-        ("unevaluatedItems", _restate_items),
-    ):
-        if keyword not in node:
-            continue
-        rest = result.pop(keyword)
-        if rest in (True, {}):
-            continue
+    for keyword in filter(node.__contains__, _EVALUATING):
+        rest, naming = _EVALUATING[keyword]
         beside = Place(root).of({key: value for key, value in node.items() if key != keyword})
-        always = [place.schema for place in beside.whole]
-        sometimes = [p.schema for p in reachable([beside], Place.in_place) if p not in beside.whole]
-        restated = restate(always, sometimes, rest)
-        result.update({keyword: rest} if restated is None else restated)
+        always, possibly = beside.whole, reachable([beside], Place.in_place)
+        if node[keyword] in (True, {}) or _any_has(always, {keyword, rest}):
+            del result[keyword]  # It refuses nothing.
+            continue
+        varies = _any_has(possibly, {keyword, rest}) or (
+            rest == "items" and _any_has(possibly, {"contains"})
+        )
+        if varies or any(_named(always, word) != _named(possibly, word) for word in naming):
+            continue
+        result[rest] = result.pop(keyword)
+        for word in naming:
+            if named := _named(always, word):
+                named |= _by_key(node.get(word, {}))
+                result[word] = list(named.values()) if word == "prefixItems" else named
     return result
 
 
-def _restate_properties(
-    always: list[Schema], sometimes: list[Schema], rest: object
-) -> Schema | None:
-    if any(_OTHER_PROPERTIES & part.keys() for part in always):
-        return {}
-    if any(_OTHER_PROPERTIES & part.keys() for part in sometimes):
-        return None
-    restated: Schema = {"additionalProperties": rest}
-    for keyword in ("properties", "patternProperties"):
-        names = {name: True for part in always for name in part.get(keyword, ())}
-        if any(part.get(keyword, {}).keys() - names.keys() for part in sometimes):
-            return None
-        if names:
-            restated[keyword] = names | always[0].get(keyword, {})
-    return restated
+def _any_has(places: list[Place], keywords: set[str]) -> bool:
+    return any(keywords & place.schema.keys() for place in places)
 
 
-def _restate_items(always: list[Schema], sometimes: list[Schema], rest: object) -> Schema | None:
-    if any(_OTHER_ITEMS & part.keys() for part in always):
-        return {}
-    length = max(len(part.get("prefixItems", ())) for part in always)
-    if any("contains" in part for part in always + sometimes) or any(
-        _OTHER_ITEMS & part.keys() or len(part.get("prefixItems", ())) > length
-        for part in sometimes
-    ):
-        return None
-    own = always[0].get("prefixItems", [])
-    prefix = own + [True] * (length - len(own))
-    return {"prefixItems": prefix, "items": rest} if prefix else {"items": rest}
+def _named(places: list[Place], keyword: str) -> dict[Any, Any]:
+    """The keys or positions that any of `places` has under `keyword`, each taking any value."""
+    return {key: True for place in places for key in _by_key(place.schema.get(keyword, {}))}
+
+
+def _by_key(held: list[Any] | Schema) -> dict[Any, Any]:
+    return dict(enumerate(held)) if isinstance(held, list) else held
 
 
 _COMBINERS = ("allOf", "anyOf", "oneOf")
@@ -415,8 +408,7 @@ def used_definitions(schema: Schema, definitions: Schema) -> Schema:
     """Select the `definitions` that `schema` refers to, directly or through one another."""
 
     def named_in(part: Any) -> list[str]:
-        nodes = nodes_in(part) if isinstance(part, dict) else ()
-        paths = (keys_of(node["$ref"]) for node in nodes if "$ref" in node)
+        paths = map(keys_of, references_in(part))
         return [path[1] for path in paths if path[:1] == ("$defs",) and path[1] in definitions]
 
     names = reachable(named_in(schema), lambda name: named_in(definitions[name]))

@@ -27,6 +27,7 @@ from standard_tool._jsonschema._walk import (
     MAPS,
     Schema,
     demand,
+    keywords_in,
     nodes_in,
     subschemas,
     transform,
@@ -99,7 +100,7 @@ def _with_checked_references(document: Schema, nodes: list[Schema], keywords: se
         with suppress(AttributeError, TypeError, ValueError):  # Malformed: compiling says how.
             local = localize(transform(document, _as_static))
     gathered = _gathered(local)
-    _Chains(gathered).refuse_long_ones()
+    _refuse_long_chains(gathered)
     return document if gathered is local or "$dynamicRef" in keywords else gathered
 
 
@@ -142,53 +143,43 @@ def _gathered(root: Schema) -> Schema:
     return transform({**root, "$defs": definitions}, repoint) if moved else root
 
 
-class _Chains:
-    """Follows the subschemas that apply to one and the same value, as the engine will."""
+def _refuse_long_chains(root: Schema) -> None:
+    """Follow the subschemas that apply to one and the same value, as the engine will."""
+    following: dict[int, list[int]] = {}  # Subschemas are known by their ids.
+    for node in nodes_in(root):
+        parts = [part for keys, part in subschemas(node) if keys[0] in _SAME_VALUE]
+        following[id(node)] = [id(p) for p in (*parts, _target(root, node)) if p is not None]
+    lengths: dict[int, int] = {}
+    in_loops: set[int] = set()
+    room = _MAX_LOOP_STEPS
 
-    def __init__(self, root: Schema) -> None:
-        self._root = root
-        self._lengths: dict[int, int] = {}
-        self._following: dict[int, list[Schema]] = {}
-        self._in_loops: set[int] = set()
-        self._open: set[int] = set()
-        self._room = _MAX_LOOP_STEPS
-
-    def refuse_long_ones(self) -> None:
-        for node in nodes_in(self._root):
-            starts_chain = "$ref" in node or not _SAME_VALUE.isdisjoint(node)
-            if starts_chain and id(node) not in self._in_loops:
-                self._length(node)
-
-    def _length(self, node: Schema) -> int:
+    def longest(node: int, chain: tuple[int, ...]) -> int:
         """The length of the longest chain from `node`. It is remembered unless it meets a loop."""
-        if (identity := id(node)) in self._open:
+        nonlocal room
+        if node in chain:
             return 0
-        length = self._lengths.get(identity, 0)
-        if len(self._open) + length > _MAX_CHAIN:
+        if len(chain) + lengths.get(node, 0) > _MAX_CHAIN:
             raise _too_costly(
                 f"has a chain of over {_MAX_CHAIN} $ref, allOf, anyOf or the like for one value"
             )
-        if length:
-            return length
-        if len(self._open) == 1 and identity in self._in_loops:
+        if node in lengths:
+            return lengths[node]
+        if len(chain) < 2 and node in in_loops:
             return 1  # Another entry to a loop that was already followed.
-        self._room -= identity in self._in_loops
-        if self._room < 0:
+        room -= node in in_loops
+        if room < 0:
             raise _too_costly(
                 f"has references that loop on one value for over {_MAX_LOOP_STEPS:,} steps"
             )
-        if (following := self._following.get(identity)) is None:
-            following = [part for keys, part in subschemas(node) if keys[0] in _SAME_VALUE]
-            following += filter(None, [_target(self._root, node)])
-            self._following[identity] = following
-        self._open.add(identity)
-        length = 1 + max(map(self._length, following), default=0)
-        self._open.remove(identity)
-        if all(id(part) in self._lengths for part in following):
-            self._lengths[identity] = length
+        length = 1 + max((longest(part, (*chain, node)) for part in following[node]), default=0)
+        if all(part in lengths for part in following[node]):
+            lengths[node] = length
         else:
-            self._in_loops.add(identity)
+            in_loops.add(node)
         return length
+
+    for start in following:
+        longest(start, ())
 
 
 def _nested_unevaluated(node: Schema) -> int:
@@ -225,13 +216,15 @@ def upgrade(schema: Schema) -> Schema:
         if not named:
             return schema
         schema = transform(schema, partial(_as_read_by, int(named[1] or named[2])))
-    elif not any(_has_old_syntax(node) for node in nodes_in(schema)):
+    elif not any(map(_has_old_syntax, nodes_in(schema))):
         return schema
 
     renames = {"additionalItems": "items", "dependencies": "dependentSchemas"}
-    if not any("$defs" in node for node in nodes_in(schema)):
+    if "$defs" not in keywords_in(schema):
         renames["definitions"] = "$defs"
-    return transform(schema, partial(_upgrade_node, renames, _is_extended(schema)))
+    # With one anchor, a `$recursiveRef` leads to the root of its own resource, as `#` does.
+    extended = sum(node.get("$recursiveAnchor") is True for node in nodes_in(schema)) > 1
+    return transform(schema, partial(_upgrade_node, renames, extended))
 
 
 def upgrade_bounds(node: Schema) -> None:
@@ -248,11 +241,6 @@ def _has_old_syntax(node: Schema) -> bool:
         or any(isinstance(node.get(keyword), bool) for keyword in _BOUNDS)
         or str(node.get("$id")).startswith("#")
     )
-
-
-def _is_extended(schema: Schema) -> bool:
-    """Whether a `$recursiveRef` may lead anywhere but to the root of its own resource."""
-    return sum(node.get("$recursiveAnchor") is True for node in nodes_in(schema)) > 1
 
 
 def _as_read_by(draft: int, node: Schema) -> Schema:

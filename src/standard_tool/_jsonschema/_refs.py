@@ -1,7 +1,7 @@
 """References within one schema document: resolving, inlining and embedding. None is fetched."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container
 from typing import Any
 from urllib.parse import quote, unquote, urldefrag, urljoin
 
@@ -13,7 +13,6 @@ from standard_tool._jsonschema._walk import (
     keywords_in,
     map_subschemas,
     nodes_in,
-    subschemas,
     transform,
 )
 from standard_tool.errors import SchemaError
@@ -56,34 +55,30 @@ def localize(schema: Schema) -> Schema:
     if "$dynamicRef" in keywords or keywords.isdisjoint(IDENTIFIERS):
         return schema
     places: dict[str, Path] = {}
-    bases: dict[Path, str] = {}
+    references: list[tuple[Schema, str]] = []
 
-    def index(node: Schema, path: Path, base: str) -> None:
+    def without_identifiers(node: Schema, path: Path, base: str) -> Schema:
         if "$id" in node or not path:
             base = _join(base, node.get("$id", "")).rstrip("#")
             places[base] = path
         for keyword in ("$anchor", "$dynamicAnchor"):
             if keyword in node:
                 places[f"{base}#{node[keyword]}"] = path
-        bases[path] = base
-        for keys, subschema in subschemas(node):
-            index(subschema, path + keys, base)
-
-    def rewrite(node: Schema, path: Path) -> Schema:
-        node = map_subschemas(node, lambda subschema, keys: rewrite(subschema, path + keys))
+        node = map_subschemas(node, lambda part, keys: without_identifiers(part, path + keys, base))
         for keyword in (*IDENTIFIERS, "$schema") if path else IDENTIFIERS:
             node.pop(keyword, None)
         if "$ref" in node:
-            address = _join(bases[path], node["$ref"])
-            document, fragment = urldefrag(address)
-            if address in places:
-                node["$ref"] = pointer(places[address])
-            elif document in places:
-                node["$ref"] = pointer(places[document]) + fragment
+            references.append((node, _join(base, node["$ref"])))
         return node
 
-    index(schema, (), _BASE)
-    return rewrite(schema, ())
+    result = without_identifiers(schema, (), _BASE)
+    for node, address in references:
+        document, fragment = urldefrag(address)
+        if address in places:
+            node["$ref"] = pointer(places[address])
+        elif document in places:
+            node["$ref"] = pointer(places[document]) + fragment
+    return result
 
 
 def _join(base: str, ref: str) -> str:
@@ -100,9 +95,8 @@ def follow(root: Schema, schema: Schema) -> Schema:
     return schema
 
 
-def inline(schema: Schema) -> Schema:
-    """Return an equivalent schema with no references and no definitions."""
-    root = localize(schema)
+def inline(root: Schema, keep: Collection[str] = ()) -> Schema:
+    """Write out the references of a localized schema. Those to `keep` stay, with their `$defs`."""
     room = _MAX_INLINED
 
     def expand(node: Schema, trail: tuple[str, ...]) -> Schema:
@@ -110,20 +104,28 @@ def inline(schema: Schema) -> Schema:
         room -= 1 + len(node.get("enum", ())) // 20
         if room < 0:
             raise SchemaError(f"inlining the references makes over {_MAX_INLINED:,} subschemas")
-        if "$dynamicRef" in node:
-            raise SchemaError("$dynamicRef cannot be inlined; use $ref")
         node = {k: v for k, v in node.items() if k not in ("$defs", "definitions")}
         node = map_subschemas(node, lambda subschema, _: expand(subschema, trail))
-        ref = node.pop("$ref", None)
-        if ref is None:
+        if "$ref" not in node or node["$ref"] in keep:
             return node
-        if ref in trail:
+        if (ref := node.pop("$ref")) in trail:
             names = ((keys_of(r) or ("the root",))[-1] for r in (*trail[trail.index(ref) :], ref))
             raise SchemaError(f"a recursive schema cannot be inlined: cycle {' -> '.join(names)}")
-        target = resolve(root, ref)
-        return merge(expand(target, (*trail, ref)) if isinstance(target, dict) else target, node)
+        return merge(expand(as_dict(resolve(root, ref)), (*trail, ref)), node)
 
-    return expand(root, ("#",))
+    result = expand(root, ("#",))
+    if kept := sorted(ref for ref in keep if ref != "#"):
+        result["$defs"] = {keys_of(ref)[1]: expand(resolve(root, ref), ()) for ref in kept}
+    return result
+
+
+def is_by_name(ref: str) -> bool:
+    """Whether it points at the root or at a whole definition, so that no other part is pinned."""
+    return ref == "#" or keys_of(ref)[:-1] == ("$defs",)
+
+
+def references_in(schema: Schema | bool) -> list[str]:
+    return [node["$ref"] for node in nodes_in(as_dict(schema)) if "$ref" in node]
 
 
 def fresh_name(wanted: str, taken: Container[str]) -> str:
@@ -142,7 +144,7 @@ def embed(schema: Schema, name: str, definitions: Schema, home: Path = ("$defs",
     """
     own = schema.get("$defs", {})
     body = {k: v for k, v in schema.items() if k not in ("$defs", "$schema")}
-    refs = {node["$ref"] for node in nodes_in(schema) if node.get("$ref", "").startswith("#")}
+    refs = {ref for ref in references_in(schema) if ref.startswith("#")}
     if not refs and not own:
         return body
     refers_to_body = any(keys_of(ref)[:1] != ("$defs",) for ref in refs)

@@ -7,7 +7,7 @@ import json
 from collections.abc import Set
 from itertools import count
 
-from standard_tool._jsonschema._refs import IDENTIFIERS, keys_of, pointer
+from standard_tool._jsonschema._refs import IDENTIFIERS, is_by_name, pointer
 from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, nodes_in, transform
 
 # A reference is harder to read than what it stands for, so it must save this many characters.
@@ -22,11 +22,12 @@ def share_repeats(schema: Schema, *, beside_ref: Set[str] = ANNOTATIONS) -> Sche
     Annotations that differ stay where they are. If one is not among those that the reader takes
     `beside_ref`, the reference goes in an `anyOf` of one.
     """
-    if len(_enums_and_records(schema, [])) < 2 or not all(_can_move(n) for n in nodes_in(schema)):
+    nodes = nodes_in(schema)
+    if sum(map(_is_shareable, nodes[1:])) < 2 or not all(map(_can_move, nodes)):
         return schema
     root = transform(schema, dict)  # A copy, whose nodes are changed in place.
     groups: dict[str, list[Schema]] = {}
-    for node in _enums_and_records(root, []):
+    for node in filter(_is_shareable, nodes_in(root)[1:]):
         rules = sorted(item for item in node.items() if item[0] not in ANNOTATIONS)
         groups.setdefault(_text(rules), []).append(node)
     dropped: set[int] = set()
@@ -38,24 +39,13 @@ def share_repeats(schema: Schema, *, beside_ref: Set[str] = ANNOTATIONS) -> Sche
     return root
 
 
-def _enums_and_records(schema: Schema, found: list[Schema]) -> list[Schema]:
-    """Add those below `schema` to `found`. Every listing runs this, and `walk` is slower."""
-    parts = [*schema.get("anyOf", ()), *schema.get("oneOf", ()), *schema.get("prefixItems", ())]
-    parts += [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
-    parts += map(schema.get, ("items", "additionalProperties", "propertyNames"))
-    for part in parts:
-        if isinstance(part, dict) and len(part) > ("type" in part):
-            if "enum" in part or "properties" in part:
-                found.append(part)
-            _enums_and_records(part, found)
-    return found
+def _is_shareable(node: Schema) -> bool:
+    return "enum" in node or "properties" in node
 
 
 def _can_move(node: Schema) -> bool:
     """Whether moving subschemas leaves this node's identity, and what it refers to, unchanged."""
-    ref = node.get("$ref", "#")
-    is_by_name = ref == "#" or keys_of(ref)[:-1] == ("$defs",)
-    return is_by_name and node.keys().isdisjoint(IDENTIFIERS)
+    return is_by_name(node.get("$ref", "#")) and node.keys().isdisjoint(IDENTIFIERS)
 
 
 def _share(root: Schema, uses: list[Schema], beside_ref: Set[str]) -> list[Schema]:

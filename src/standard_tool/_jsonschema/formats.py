@@ -4,8 +4,10 @@ import re
 from binascii import a2b_base64
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, time, timedelta
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from functools import partial
+from ipaddress import IPv6Address
 from uuid import UUID
 
 DECIMAL = r"^-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]{1,4})?$"
@@ -29,9 +31,6 @@ _DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 _CLOCK = "(?:[01][0-9]|2[0-3]):[0-5][0-9]"
 _TIME = rf"{_CLOCK}:[0-5][0-9](?:\.[0-9]+)?(?:[Zz]|[+-]{_CLOCK})?"
 _is_decimal = re.compile(DECIMAL).fullmatch
-_is_day = re.compile(_DAY).fullmatch
-_is_time = re.compile(_TIME).fullmatch
-_is_date_time = re.compile(f"{_DAY}[Tt]{_TIME}").fullmatch
 _COUNT = "([0-9]{1,15})"
 _duration_parts = re.compile(
     rf"(-?)P(?=.)(?:{_COUNT}Y)?(?:{_COUNT}M)?(?:{_COUNT}W)?(?:{_COUNT}D)?"
@@ -41,14 +40,6 @@ _time_parts = re.compile(
     rf"((?:{_DAY}[Tt])?{_CLOCK}:[0-5][0-9])(?:\.([0-9]{{1,6}})[0-9]*)?([Zz]|[+-]{_CLOCK})?"
 ).fullmatch
 _LOOSE_TIME = re.compile(rf"(?:({_DAY})[Tt ])?({_CLOCK})(:[0-9.]+)?([Zz]|[+-]{_CLOCK})?")
-
-
-def _day_exists(text: str) -> bool:
-    try:
-        date.fromisoformat(text[:10])
-    except ValueError:
-        return False
-    return True
 
 
 def _duration(text: str) -> timedelta | None:
@@ -66,14 +57,6 @@ def _duration(text: str) -> timedelta | None:
         return -length if sign else length
     except OverflowError:
         return None
-
-
-CHECKS: dict[str, Callable[[str], bool]] = {
-    "date": lambda text: bool(_is_day(text)) and _day_exists(text),
-    "time": lambda text: bool(_is_time(text)),
-    "date-time": lambda text: bool(_is_date_time(text)) and _day_exists(text),
-    "duration": lambda text: _duration(text) is not None,
-}
 
 
 def _normalize_time(text: str) -> str:
@@ -128,13 +111,17 @@ NORMALIZED = {
 """Patterns that match only strings that are valid and already normalized."""
 
 VALID = {"date": NORMALIZED["date"], "time": f"^{_TIME}$", "date-time": f"^{_REAL_DAY}[Tt]{_TIME}$"}
-"""Patterns that match the same strings as `CHECKS` takes."""
+"""Patterns that match just the valid strings."""
 
 
-def _ipv6_address(text: str) -> object:
-    from ipaddress import IPv6Address
+def _matches(pattern: str, text: str) -> bool:
+    return re.fullmatch(pattern, text) is not None
 
-    return IPv6Address(text)
+
+CHECKS: dict[str, Callable[[str], bool]] = {
+    **{name: partial(_matches, pattern) for name, pattern in VALID.items()},
+    "duration": lambda text: _duration(text) is not None,
+}
 
 
 def _path(text: str) -> object:
@@ -149,7 +136,7 @@ PARSERS: dict[str, Callable[[str], object]] = {
     "duration": _duration,
     "decimal": lambda text: Decimal(text) if _is_decimal(text) else None,
     "uuid": UUID,
-    "ipv6": _ipv6_address,
+    "ipv6": IPv6Address,
     "path": _path,
     "base64": a2b_base64,
 }
