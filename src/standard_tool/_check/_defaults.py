@@ -1,5 +1,6 @@
 """Fills in a schema's defaults, so that a guard sees what a handler will get."""
 
+from functools import cache
 from typing import Any
 
 from standard_tool._check._check import Check
@@ -10,15 +11,12 @@ def with_defaults(check: Check, data: Any) -> Any:
     """Add the default of each absent key to `data`, at any depth, and return it."""
     if '"default"' not in check.advertised:
         return data
-    choosers: dict[tuple[Part, str], Any] = {}
+    chooser_of = cache(lambda node, keyword: member_chooser(node.unions[keyword]))
 
     def fill(nodes: list[Part], value: Any) -> None:
         def pick(node: Part, keyword: str) -> Part | None:
-            members = node.unions[keyword]
-            if (node, keyword) not in choosers:
-                choosers[node, keyword] = member_chooser(members)
-            index = choosers[node, keyword](value)
-            return None if index is None else members[index]
+            index = chooser_of(node, keyword)(value)
+            return None if index is None else node.unions[keyword][index]
 
         parts = parts_of(nodes, value, pick)
         for key in keys_in(value):

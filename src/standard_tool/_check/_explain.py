@@ -7,8 +7,10 @@ from standard_tool._check import messages
 from standard_tool._check._parts import (
     Part,
     accepted,
+    alternatives,
     folded,
     has,
+    held,
     inside,
     is_same_word,
     parts_of,
@@ -72,7 +74,7 @@ def _branch(branches: list[Part], keyword: str, data: Any, path: Path) -> Part |
 
 
 def _expected(branches: list[Part], data: Any, *, by_value: bool = False) -> str:
-    parts = [part for branch in branches for part in branch.alternatives]
+    parts = alternatives(branches)
     members = [member for part in parts for member in part.own_members or ()]
     if by_value:
         return _wrong_value([], sorted(members, key=repr), data)
@@ -130,7 +132,7 @@ def _keys(parts: list[Part], data: dict[str, Any], path: Path) -> Iterator[Issue
         for given, needed in part.schema.get("dependentRequired", {}).items():
             missing |= {key: messages.needed_with(given) for key in needed if given in data}
         missing |= dict.fromkeys(part.schema.get("required", ()), messages.MISSING)
-    names = [part.at("propertyNames") for part in parts if "propertyNames" in part.schema]
+    names = held(parts, "propertyNames")
     for key in sorted(missing.keys() | data.keys()):
         if key not in data:
             yield Issue(missing[key], (*path, key))

@@ -9,11 +9,20 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import cache, cached_property, partial, reduce
-from itertools import chain, compress, count, islice, repeat
+from itertools import chain, compress, count, repeat
 from typing import Any
 
 from standard_tool._check import messages
-from standard_tool._check._parts import Part, first_fit_chooser, inside, parts_of
+from standard_tool._check._parts import (
+    Part,
+    alternatives,
+    chooser,
+    first_fit,
+    held,
+    inside,
+    parts_of,
+    positions,
+)
 from standard_tool._json import INEXACT, STACK_EXHAUSTED, InvalidData, is_short, member_order
 from standard_tool._jsonschema import Place, formats, hints, reachable, subschemas
 from standard_tool.spec import Issue
@@ -38,31 +47,43 @@ class _Plan(dict[type, Step | None]):
     def __missing__(self, kind: type) -> Step | None:
         return self.setdefault(kind, self._compile_step(kind) if kind in _JSON_TYPES else None)
 
-
-class _NamedValues:
-    """The commonest step: for an object in which only the values of a few keys need one."""
-
-    def __init__(self, plans: list[tuple[str, _Plan]]) -> None:
-        self.plans = plans
-
-    def step(self, data: dict[str, Any]) -> Any:
-        result = data
-        for key, plan in self.plans:
-            if step := plan[type(value := data.get(key))]:
-                try:  # `_with_normalized`, inlined to save a call.
-                    normalized = step(value)
-                except InvalidData as error:
-                    raise error.under(key) from None
-                if normalized is not value:
-                    result = data.copy() if result is data else result
-                    result[key] = normalized
-        return result
+    @cached_property
+    def named(self) -> list[tuple[str, "_Plan"]]:
+        """The keys to visit in an object, each with its plan, if the object needs nothing else."""
+        step = self[dict]
+        return step.args[0] if isinstance(step, partial) and step.func is _visit else []
 
 
-def _named_plans(step: Step | None) -> list[tuple[str, _Plan]]:
-    """The keys that a step visits, each with its plan, if it is that of a `_NamedValues`."""
-    owner = getattr(step, "__self__", None)
-    return owner.plans if isinstance(owner, _NamedValues) else []
+_SKIP = _Plan(lambda kind: None)
+
+
+def _visit(plans: Iterable[tuple[Any, _Plan]], data: Any) -> Any:
+    """Normalize the value at each of these keys or indexes by its plan. A key may be absent."""
+    result = data
+    value_at = data.get if type(data) is dict else data.__getitem__
+    for key, plan in plans:
+        if step := plan[type(value := value_at(key))]:
+            try:
+                normalized = step(value)
+            except InvalidData as error:
+                raise error.under(key) from None
+            if normalized is not value:
+                result = data.copy() if result is data else result
+                result[key] = normalized
+    return result
+
+
+def _visit_items(plan: _Plan, items: list[Any]) -> Any:
+    """Normalize an array of any length. No Python code runs for an item that needs nothing."""
+    if plan.named and _OBJECTS.issuperset(map(type, items)):  # These are searched key by key.
+        suspects: set[int] = set()
+        for key, inner in plan.named:
+            kinds = map(type, map(dict.get, items, repeat(key)))
+            suspects.update(compress(count(), map(inner.__getitem__, kinds)))
+        indexes: Iterable[int] = sorted(suspects)
+    else:
+        indexes = compress(count(), map(plan.__getitem__, map(type, items)))
+    return _visit(zip(indexes, repeat(plan)), items)
 
 
 class Normalizer:
@@ -84,7 +105,7 @@ class Normalizer:
 
     def normalize(self, data: Any) -> Any:
         try:
-            step = None if self._root is None else self._root[type(data)]
+            step = self._root[type(data)]
             return step(data) if step else data
         except RecursionError:
             raise InvalidData(STACK_EXHAUSTED) from None
@@ -92,36 +113,33 @@ class Normalizer:
     @cached_property
     def keys_read(self) -> list[str]:
         """The only keys whose values matter, if the data is an object. Empty if any may."""
-        return [key for key, _ in _named_plans(None if self._root is None else self._root[dict])]
+        return [key for key, _ in self._root.named]
 
     def _leading_to_work(self, root: Part) -> set[Part]:
         parents = defaultdict(list)
 
         def children(part: Part) -> list[Part]:
-            held = [part.at(*keys) for keys, _ in subschemas(part.schema) if keys[0] != "$defs"]
-            for child in (found := held + part.conjuncts):
+            own = [part.at(*keys) for keys, _ in subschemas(part.schema) if keys[0] != "$defs"]
+            for child in (found := own + part.conjuncts):
                 parents[child].append(part)
             return found
 
-        return set(
-            reachable(filter(self._has_work, reachable([root], children)), parents.__getitem__)
-        )
+        having_work = filter(self._has_work, reachable([root], children))
+        return set(reachable(having_work, parents.__getitem__))
 
     def _has_work(self, part: Part) -> bool:
         schema = part.schema
         if hints.PARSED in schema or hints.STRIP in schema or schema.get(hints.RESERVED):
             return True
-        if self._output and (
-            schema.keys() & {hints.UNORDERED, hints.WITHHELD} or _is_decimal(part)
-        ):
+        if self._thorough and (_wants_integer(part) or self._declared_keys([part])):
             return True
-        if not self._output and may_merge_items(part):
-            return True
-        return self._thorough and (_wants_integer(part) or bool(self._declared_keys([part])))
+        if self._output:
+            return hints.UNORDERED in schema or hints.WITHHELD in schema or _is_decimal(part)
+        return may_merge_items(part)
 
-    def _plan(self, nodes: list[Part]) -> _Plan | None:
+    def _plan(self, nodes: list[Part]) -> _Plan:
         if self._needs_visit.isdisjoint(nodes):
-            return None
+            return _SKIP
         return self._plan_of(tuple(dict.fromkeys(nodes)))
 
     def _step(self, nodes: list[Part], kind: type) -> Step | None:
@@ -139,7 +157,7 @@ class Normalizer:
                 if kind is float and not self._output:  # A float takes it before a decimal does.
                     floats = [b for b in fitting if "number" in b.types and not _is_decimal(b)]
                     fitting = floats if floats and any(map(_is_decimal, fitting)) else fitting
-                choosers[node, keyword] = first_fit_chooser(fitting, _JSON_TYPES[kind])
+                choosers[node, keyword] = chooser(fitting, _JSON_TYPES[kind], first_fit)
                 is_fixed &= len(fitting) < 2
                 found += fitting
             is_fixed &= not node.conditionals
@@ -208,38 +226,43 @@ class Normalizer:
 
     def _map_keys(self, parts: list[Part]) -> Step | None:
         """Normalize the keys of a map, and refuse two that parse to the same value."""
-        nodes = [part.at("propertyNames") for part in parts if "propertyNames" in part.schema]
-        if (plan := self._plan(nodes)) is None:
+        nodes = held(parts, "propertyNames")
+        if (plan := self._plan(nodes)) is _SKIP:
             return None
-        normalize = _visiting(lambda keys: zip(keys, repeat(plan)))
         value_of = str if self._output else _parsed_value(nodes) or str
 
         def step(data: dict[str, Any]) -> dict[str, Any]:
-            keys = normalize({key: key for key in data}).values()
-            if (i := _first_repeat(map(value_of, keys))) is not None:
-                raise InvalidData(Issue(messages.SAME_KEY, (list(data)[i],)))
-            return dict(zip(keys, data.values(), strict=True))
+            result, values = {}, set()
+            keys = _visit(zip(data, repeat(plan)), {key: key for key in data})
+            for sent, key in keys.items():
+                if (value := value_of(key)) in values:
+                    raise InvalidData(Issue(messages.SAME_KEY, (sent,)))
+                values.add(value)
+                result[key] = data[sent]
+            return result
 
         return step
 
     def _values(self, parts: list[Part]) -> Step | None:
-        names = {name for part in parts for name in part.own_properties}
-        plans = {name: self._plan(inside(parts, name)) for name in names}
-        named = [(name, plan) for name, plan in sorted(plans.items()) if plan is not None]
         if any("patternProperties" in part.schema for part in parts):
-            return _visiting(lambda data: [(key, self._plan(inside(parts, key))) for key in data])
-        rest = self._plan([node for part in parts for node in part.rest["additionalProperties"]])
-        if rest is not None or len(named) > _FEW:
-            return _visiting(lambda data: [(key, plans.get(key, rest)) for key in data])
-
-        return _NamedValues(named).step if named else None
+            return lambda data: _visit([(k, self._plan(inside(parts, k))) for k in data], data)
+        names = {name for part in parts for name in part.own_properties}
+        plans = {name: self._plan(inside(parts, name)) for name in sorted(names)}
+        named = [(name, plan) for name, plan in plans.items() if plan is not _SKIP]
+        rest = self._plan(held(parts, "additionalProperties"))
+        if rest is not _SKIP or len(named) > _FEW:
+            return lambda data: _visit([(key, plans.get(key, rest)) for key in data], data)
+        return partial(_visit, named) if named else None
 
     def _items(self, parts: list[Part]) -> Step | None:
-        placed = max(len(part.schema.get("prefixItems", ())) for part in parts)
-        *plans, rest = [self._plan(inside(parts, i)) for i in range(placed + 1)]
-        if any(plan is not None for plan in plans):
-            return _visiting(lambda data: enumerate(islice(chain(plans, repeat(rest)), len(data))))
-        return None if rest is None else _visiting_items(rest)
+        *plans, rest = [self._plan(inside(parts, i)) for i in range(positions(parts) + 1)]
+        if all(plan is _SKIP for plan in plans):
+            return None if rest is _SKIP else partial(_visit_items, rest)
+
+        def step(data: list[Any]) -> Any:
+            return _visit(zip(range(len(data)), chain(plans, repeat(rest)), strict=False), data)
+
+        return step
 
     def _set(self, parts: list[Part]) -> Step | None:
         """Sort an output set. In an input set, refuse two items that parse to the same value."""
@@ -250,7 +273,7 @@ class Normalizer:
         value_of, merges = _parsed_value(inside(parts, 0)), any(map(may_merge_items, parts))
 
         def step(data: list[Any]) -> list[Any]:
-            if value_of and _first_repeat(map(value_of, map(str, data))) is not None:
+            if value_of and len(set(map(value_of, map(str, data)))) < len(data):
                 raise InvalidData(Issue(messages.SAME_ITEM))
             if merges and any(type(item) is bool and data.count(item) > 1 for item in data):
                 raise InvalidData(Issue(messages.SAME_ITEM))
@@ -270,54 +293,6 @@ def _chained(steps: list[Step | None]) -> Step | None:
 
     needed = list(filter(None, steps))
     return reduce(then, needed) if needed else None
-
-
-def _visiting(plans_of: Callable[[Any], Iterable[tuple[Any, _Plan | None]]]) -> Step:
-    """A step that normalizes the value at each key or index for which `plans_of` has a plan."""
-
-    def step(data: Any) -> Any:
-        result = data
-        for key, plan in plans_of(data):
-            if plan is not None and (inner := plan[type(data[key])]):
-                result = _with_normalized(result, data, key, inner)
-        return result
-
-    return step
-
-
-def _visiting_items(plan: _Plan) -> Step:
-    """A step for an array of any length. No Python code runs for an item that needs nothing."""
-    columns = cache(lambda: _named_plans(plan[dict]))
-
-    def step(items: list[Any]) -> Any:
-        if columns() and _OBJECTS.issuperset(map(type, items)):  # These are searched key by key.
-            suspects: set[int] = set()
-            for key, inner in columns():
-                kinds = map(type, map(dict.get, items, repeat(key)))
-                suspects.update(compress(count(), map(inner.__getitem__, kinds)))
-            indexes: Iterable[int] = sorted(suspects)
-        else:
-            indexes = compress(count(), map(plan.__getitem__, map(type, items)))
-        result = items
-        for i in indexes:
-            if item_step := plan[type(items[i])]:
-                result = _with_normalized(result, items, i, item_step)
-        return result
-
-    return step
-
-
-def _with_normalized(result: Any, data: Any, key: str | int, step: Step) -> Any:
-    """Normalize `data[key]` into `result`, which is `data` itself until something changes."""
-    value = data[key]
-    try:
-        normalized = step(value)
-    except InvalidData as error:
-        raise error.under(key) from None
-    if normalized is not value:
-        result = data.copy() if result is data else result
-        result[key] = normalized
-    return result
 
 
 def _reserved_keys(parts: list[Part]) -> Step | None:
@@ -361,11 +336,6 @@ def _sorted(items: list[Any]) -> list[Any]:
     return items if ordered == items else ordered
 
 
-def _first_repeat(values: Iterable[Any]) -> int | None:
-    first: dict[Any, int] = {}
-    return next((i for i, value in enumerate(values) if first.setdefault(value, i) != i), None)
-
-
 def _parsed_formats(parts: Iterable[Part]) -> list[str]:
     parsed = (part.schema for part in parts if hints.PARSED in part.schema)
     return [str(schema.get("format", schema[hints.PARSED])) for schema in parsed]
@@ -373,7 +343,7 @@ def _parsed_formats(parts: Iterable[Part]) -> list[str]:
 
 def _parsed_value(nodes: list[Part]) -> Callable[[str], Any] | None:
     """How a library parses a string at these places, or None if it keeps the string."""
-    names = _parsed_formats(part for node in nodes for part in node.alternatives)
+    names = _parsed_formats(alternatives(nodes))
     return partial(formats.parsed_value, names) if names else None
 
 

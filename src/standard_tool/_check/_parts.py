@@ -7,7 +7,7 @@ apply, so none of them is exponential.
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import chain, compress, count, islice
 from operator import not_
 from typing import Any
@@ -87,18 +87,17 @@ class Part(Place):
         return nodes
 
     @cached_property
-    def rest(self) -> dict[str, list["Part"]]:
+    def _rest(self) -> dict[str, list["Part"]]:
         """The parts for the items and keys that have none of their own."""
-        words = ("items", "additionalProperties")
-        return {word: [self.at(word)] if word in self.schema else [] for word in words}
+        return {word: held([self], word) for word in ("items", "additionalProperties")}
 
     def inside(self, key: str | int) -> list["Part"]:
         """The parts that apply to the value at `key`."""
         if isinstance(key, str):
-            return self.declared(key) or self.rest["additionalProperties"]
+            return self.declared(key) or self._rest["additionalProperties"]
         if key < len(self.schema.get("prefixItems", ())):
             return [self.at("prefixItems", key)]
-        return self.rest["items"]
+        return self._rest["items"]
 
 
 def folded(text: str) -> str:
@@ -139,7 +138,6 @@ Pick = Callable[[Part, str], Part | None]
 
 def parts_of(nodes: list[Part], data: Any, pick: Pick) -> list[Part]:
     """All that applies to `data` itself. `pick(node, keyword)` chooses the branch of a union."""
-
     if len(nodes) == 1 and nodes[0].is_unconditional:
         return nodes[0].whole
 
@@ -154,6 +152,21 @@ def inside(parts: list[Part], key: str | int) -> list[Part]:
     if len(parts) == 1:
         return parts[0].inside(key)
     return [node for part in parts for node in part.inside(key)]
+
+
+def held(parts: list[Part], keyword: str) -> list[Part]:
+    """The subschemas that `parts` have under a keyword such as `items`."""
+    return [part.at(keyword) for part in parts if keyword in part.schema]
+
+
+def positions(parts: list[Part]) -> int:
+    """How many leading items of an array have parts of their own."""
+    return max(len(part.schema.get("prefixItems", ())) for part in parts)
+
+
+def alternatives(nodes: list[Part]) -> list[Part]:
+    """All that may apply with `nodes`, whichever branches are taken."""
+    return [part for node in nodes for part in node.alternatives]
 
 
 def accepted(nodes: list[Part], data: Any) -> bool:
@@ -173,7 +186,7 @@ def refused_keys(parts: list[Part], data: Any) -> Iterator[Any]:
                 named[key].accepts(item) if key in named else accepted(inside(parts, key), item)
             )
         )
-    start = min(len(data), max(len(part.schema.get("prefixItems", ())) for part in parts))
+    start = min(len(data), positions(parts))
     placed = (i for i in range(start) if not accepted(inside(parts, i), data[i]))
     # The rest share their parts, so a long array is searched with no Python code for each item.
     nodes = inside(parts, start)
@@ -203,7 +216,7 @@ def with_digits(
         else:  # It may be a wrapper, which repair will take off.
             nodes = [node for node in inside(parts, key) if node.types] or nodes
         data = data[key]
-    parts = [part for node in nodes for part in node.alternatives]
+    parts = alternatives(nodes)
     typed = [part for part in parts if "type" in part.schema and "number" in part.types]
     if typed and all(part.schema.get("format") == "decimal" for part in typed):
         if "string" in types_of(nodes):
@@ -248,9 +261,8 @@ def keys_in(data: Any) -> Iterable[Any]:
 _LEVELS_COMPARED = 3
 _ITEMS_COMPARED = 16
 # Formats that are checked, and that ordinary text does not have by chance.
-_DISTINCTIVE_FORMATS = {*formats.PARSERS, "date", "email", "idn-email", "ipv4", "iri", "uri"} - {
-    "path"
-}
+_DISTINCTIVE_FORMATS = formats.PARSERS.keys() - {"path"}
+_DISTINCTIVE_FORMATS |= {"date", "ipv4", *formats.OUTLINES}
 
 
 def member_chooser(members: Sequence[Part]) -> Callable[[Any], int | None]:
@@ -259,26 +271,19 @@ def member_chooser(members: Sequence[Part]) -> Callable[[Any], int | None]:
     The function takes plain JSON data and returns an index, or None if no member takes its type.
     Where the type or a tag leaves one member, the data is not tested against it.
     """
-    index = {member: i for i, member in reversed(list(enumerate(members)))}
-    by_type: dict[str, Callable[[Any], Part | None]] = {}
+    index: dict[Part | None, int] = {member: i for i, member in reversed(list(enumerate(members)))}
 
-    def choose(data: Any) -> int | None:
-        if (kind := json_type(data)) not in by_type:
-            by_type[kind] = _chooser([m for m in members if kind in m.types], kind, _most_specific)
-        chosen = by_type[kind](data)
-        return None if chosen is None else index[chosen]
+    @cache
+    def chooser_for(kind: str) -> Callable[[Any], Part | None]:
+        return chooser([m for m in members if kind in m.types], kind, _most_specific)
 
-    return choose
+    return lambda data: index.get(chooser_for(json_type(data))(data))
 
 
-def first_fit_chooser(branches: list[Part], kind: str) -> Callable[[Any], Part | None]:
-    """Choose among branches of the JSON type `kind`: by tag, else the likeliest that fits."""
-    return _chooser(branches, kind, _first_fit)
-
-
-def _chooser(
+def chooser(
     members: list[Part], kind: str, by_fit: Callable[[list[Part], Any], Part | None]
 ) -> Callable[[Any], Part | None]:
+    """Choose among members that take the JSON type `kind`: by their tag, or else `by_fit`."""
     if len(members) < 2:
         return lambda data: members[0] if members else None
     if kind not in ("object", "array") or (tag := tag_of(members)) is None:
@@ -287,7 +292,7 @@ def _chooser(
     return lambda data: (has(data, tag) and by_tag.get(repr(data[tag]))) or by_fit(members, data)
 
 
-def _first_fit(branches: list[Part], data: Any) -> Part | None:
+def first_fit(branches: list[Part], data: Any) -> Part | None:
     likely = ranked(branches, data)
     return next((branch for branch in likely if branch.accepts(data)), next(iter(likely), None))
 
@@ -349,12 +354,11 @@ def ranked(branches: list[Part], data: Any) -> list[Part]:
 def _distance(branch: Part, data: Any) -> tuple[int, ...]:
     if json_type(data) not in ("object", "array"):
         return (isinstance(data, float) and "number" not in branch.types,)
-    own = branch.slots
-    present = {key: node for key, node in own.items() if has(data, key)}
+    present = {key: node for key, node in branch.slots.items() if has(data, key)}
     tags = [
-        any(alike(member, data[key]) for member in members)
+        _alike(members[0], data[key])
         for key, node in present.items()
-        if len(members := node.members or ()) == 1
+        if len(members := node.members or []) == 1
     ]
     missing = sum(not has(data, key) for key in branch.required) if isinstance(data, dict) else 0
     wrong_types = sum(json_type(data[key]) not in node.types for key, node in present.items())
@@ -362,7 +366,7 @@ def _distance(branch: Part, data: Any) -> tuple[int, ...]:
     return tags.count(False), not any(tags), missing - len(present), wrong_types, drops_all
 
 
-def alike(member: Any, value: Any) -> bool:
+def _alike(member: Any, value: Any) -> bool:
     """Whether two values are equal, ignoring case and outer spaces."""
     if isinstance(member, str) and isinstance(value, str):
         return folded(member) == folded(value)

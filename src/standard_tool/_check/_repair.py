@@ -13,6 +13,7 @@ from standard_tool._check._parts import (
     Part,
     Rounded,
     accepted,
+    alternatives,
     folded,
     inside,
     is_same_word,
@@ -134,7 +135,7 @@ class _Repairer:
         return first
 
     def _attempts(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Repaired]:
-        types = nodes[0].types if len(nodes) == 1 else types_of(nodes)
+        types = types_of(nodes)
         if isinstance(data, dict | list) and json_type(data) in types:
             yield from self._by_branch(nodes, data, path)
         try:
@@ -155,7 +156,7 @@ class _Repairer:
         self, nodes: list[Part], types: frozenset[str], data: Any, depth: int
     ) -> Iterator[tuple[Any, list[str]]]:
         """Yield the other values that `data` may mean, each with the repairs that lead to it."""
-        parts = [part for node in nodes for part in node.alternatives]
+        parts = alternatives(nodes)
         if isinstance(data, list) and "object" in types and any(map(_is_map, parts)):
             if (pairs := _from_pairs(data)) is not None:
                 yield pairs, ["key and value pairs, taken as a map"]
@@ -296,7 +297,7 @@ def _envelope(root: Part, data: Any, name: str | None) -> str | None:
 
 def _as_absent(nodes: list[Part], parts: list[Part], key: str | int, blank: Any) -> str | None:
     """The repair that leaves out a null or an empty string, if `key` is optional in `parts`."""
-    known = [*parts, *(part for node in nodes for part in node.alternatives)]
+    known = parts + alternatives(nodes)
     declared = any(key in part.own_properties for part in known)
     if not declared or any(key in part.required for part in parts):
         return None
