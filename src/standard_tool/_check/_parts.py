@@ -87,17 +87,17 @@ class Part(Place):
         return nodes
 
     @cached_property
-    def _rest(self) -> dict[str, list["Part"]]:
+    def rest(self) -> dict[str, list["Part"]]:
         """The parts for the items and keys that have none of their own."""
         return {word: held([self], word) for word in ("items", "additionalProperties")}
 
     def inside(self, key: str | int) -> list["Part"]:
         """The parts that apply to the value at `key`."""
         if isinstance(key, str):
-            return self.declared(key) or self._rest["additionalProperties"]
+            return self.declared(key) or self.rest["additionalProperties"]
         if key < len(self.schema.get("prefixItems", ())):
             return [self.at("prefixItems", key)]
-        return self._rest["items"]
+        return self.rest["items"]
 
 
 def folded(text: str) -> str:
