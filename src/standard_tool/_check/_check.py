@@ -30,9 +30,9 @@ from standard_tool._jsonschema import (
     hints,
     keywords_in,
     localize,
+    nodes_in,
     transform,
     type_list,
-    walk,
 )
 from standard_tool.spec import Issue
 
@@ -95,7 +95,7 @@ class Check:
 
     @cached_property
     def has_decimals(self) -> bool:
-        return any(node.get("format") == "decimal" for _, node in walk(self.schema))
+        return any(node.get("format") == "decimal" for node in nodes_in(self.schema))
 
     @cached_property
     def root(self) -> Part:

@@ -17,9 +17,9 @@ from standard_tool._jsonschema import (
     hints,
     keywords_in,
     localize,
+    nodes_in,
     reachable,
     type_list,
-    walk,
 )
 from standard_tool._schemas._untyped import attributes_of, is_plain, issues_of_nan, to_data
 from standard_tool.errors import StandardToolValidationError
@@ -54,7 +54,7 @@ def without_write_only(schema: Schema) -> Schema:
         return bool(place.merged_without_null.schema.get("writeOnly") is True)
 
     hidden: dict[Place, set[str]] = defaultdict(set)
-    for _, node in walk(root.schema):
+    for node in nodes_in(root.schema):
         place = root.of(node)
         named = [item for each in place.alternatives for item in each.own_properties.items()]
         shown = {name for name, value in named if not is_write_only(value)}
@@ -71,7 +71,7 @@ def without_write_only(schema: Schema) -> Schema:
                 node["properties"] = {k: v for k, v in node["properties"].items() if k not in names}
             if required := [name for name in node.pop("required", ()) if name not in names]:
                 node["required"] = required
-    for node in [node for _, node in walk(root.schema) if node.get("writeOnly") is True]:
+    for node in [node for node in nodes_in(root.schema) if node.get("writeOnly") is True]:
         node["not"] = {}
     return root.schema
 
@@ -89,7 +89,7 @@ def serializer(bridge: Any, schema: Schema | None = None) -> Convert:
     serialize: Convert = bridge.serialize
     if bridge.dumps_untyped:
         return serialize
-    nodes = (node for _, node in walk(schema or bridge.describe("output")))
+    nodes = nodes_in(schema or bridge.describe("output"))
     if not any(_is_open(node, bridge.verbatim) for node in nodes):
         return serialize
     as_left = _as_left_by(bridge)
@@ -137,7 +137,7 @@ def _has_free_part(node: Schema) -> bool:
 def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
     """Make the function that serializes a result, normalizes it and holds it to `check`."""
     serialize, as_left = serializer(bridge, check.schema), _as_left_by(bridge)
-    nodes = [node for _, node in walk(check.schema)]
+    nodes = nodes_in(check.schema)
     has_maps = any(map(_is_typed_map, nodes))
     # Where it takes no null, the check itself catches an infinity, which saves a second encoding.
     takes_null = bridge.verbatim or not all(map(_refuses_null, nodes))

@@ -6,7 +6,6 @@ from standard_tool._tools._builder import (
     standard_tool as standard_tool,
     with_formatted_output as with_formatted_output,
 )
-from standard_tool._tools._call import CallOptions as CallOptions
 from standard_tool._tools._context import FromContext as FromContext
 from standard_tool._tools._function import tool as tool
 from standard_tool._tools._hooks import ToolCall as ToolCall, current_call as current_call
@@ -28,6 +27,7 @@ from standard_tool._tools._result import (
     not_run as not_run,
     truncated as truncated,
 )
+from standard_tool._tools._steps import CallOptions as CallOptions
 from standard_tool._tools._threads import TimedOut as TimedOut
 from standard_tool._tools._tool import Tool as Tool
 from standard_tool._tools._toolset import (

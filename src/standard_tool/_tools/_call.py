@@ -8,9 +8,9 @@ A program's call has no repair, hooks or approval, and ends in a value or an exc
 import logging
 from collections.abc import Callable, Mapping
 from contextvars import copy_context
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from inspect import isawaitable
-from typing import Any, Literal
+from typing import Any
 
 from standard_tool._foreign import django
 from standard_tool._json import Limits
@@ -19,7 +19,7 @@ from standard_tool._tools._guards import NO_GUARDS
 from standard_tool._tools._hooks import ToolCall, asks_approval, is_async_hook, run_in_hooks
 from standard_tool._tools._loop import refuse_running_loop, run_blocking, running_loop
 from standard_tool._tools._names import meant_name, own_names, unknown_tool
-from standard_tool._tools._progress import OnProgress, Progress
+from standard_tool._tools._progress import Progress
 from standard_tool._tools._result import (
     ToolResult,
     error_as_data,
@@ -29,7 +29,7 @@ from standard_tool._tools._result import (
     with_dropped_keys,
     with_warning,
 )
-from standard_tool._tools._steps import Run, Runnable, leave
+from standard_tool._tools._steps import NO_OPTIONS, CallOptions, Run, Runnable, leave
 from standard_tool._tools._threads import BLOCKING, ON_LOOP, BlockingInThread, Runner
 from standard_tool.errors import ToolError
 from standard_tool.spec import Issue
@@ -38,21 +38,6 @@ _log = logging.getLogger("standard_tool")
 _RENAMED = Issue("the tool's name, taken without the model's own prefix or suffix")
 
 
-@dataclass(frozen=True, slots=True)
-class CallOptions:
-    """What a caller says about one call, beside its arguments and its context."""
-
-    id: str | None = None
-    approved: bool = False
-    on_progress: OnProgress | None = None
-    undo_strict: bool = False
-    """Whether to undo strict mode's encodings, even if the toolset repairs nothing else."""
-    guarded: bool = False
-    reads_notes: bool = True
-    """False if the caller gets only the data. A repair that needs a note is then not made."""
-
-
-NO_OPTIONS = CallOptions()
 Found = tuple[Runnable, Any, tuple[Issue, ...]] | ToolResult
 """The tool to call, its arguments and the repairs so far; or the result for an unknown tool."""
 
@@ -62,14 +47,25 @@ def find(tools: Mapping[str, Runnable], name: Any, arguments: Any, options: Call
     repairs: tuple[Issue, ...] = ()
     tool = tools.get(name) if isinstance(name, str) else None
     if tool is None:
-        names = own_names(tools)
-        meant = name if isinstance(name, str) and name in names else meant_name(name, names)
-        if meant is None or not (meant == name or tools[names[meant]]._guards.repair):
+        tool, repairs = tool_meant(tools, name)
+        if tool is None:
             return not_run("unknown_tool", unknown_tool(name, list(tools)))
-        tool, repairs = tools[names[meant]], () if meant == name else (_RENAMED,)
     if tool._handler.forwards_to is None:
         return tool, arguments, repairs
     return _follow_call_tool(tool, arguments, repairs, options)
+
+
+def tool_meant(
+    tools: Mapping[str, Runnable], name: Any
+) -> tuple[Runnable | None, tuple[Issue, ...]]:
+    """The tool for a name, an alias or a name that a model decorated, and the repair made."""
+    names = own_names(tools)
+    if isinstance(name, str) and name in names:
+        return tools[names[name]], ()
+    meant = meant_name(name, names)
+    if meant is not None and tools[names[meant]]._guards.repair:
+        return tools[names[meant]], (_RENAMED,)
+    return None, ()
 
 
 async def run_call(
@@ -92,13 +88,13 @@ async def run_call(
             return await progress.around(
                 run_call(found, context, options, runner, progress), runner
             )
-        run.id, run.report = options.id, progress.report if progress else None
+        run.options, run.report = options, progress.report if progress else None
     token = current_run.set(run)
     try:
-        if run.read(arguments, guards.limits, guards.repair and not options.guarded):
-            await _repair(run, arguments, options)
+        if run.read(arguments):
+            await run.repair(is_absent=arguments is None)
         if guards.hooks or tool.needs_approval or guards.forwarded_by:
-            result = await _run_guarded(run, options)
+            result = await _run_guarded(run)
         else:
             if run.error is None:
                 await run.work()
@@ -153,11 +149,11 @@ async def pending(
     if options.approved or not (tool.needs_approval or tool._guards.forwarded_by):
         return None
     run = Run(tool, context, runner)
-    run.id = options.id
+    run.options = options
     token = current_run.set(run)
     try:
-        if run.read(arguments, tool._guards.limits, tool._guards.repair and not options.guarded):
-            await _repair(run, arguments, options)
+        if run.read(arguments):
+            await run.repair(is_absent=arguments is None)
         is_waiting = run.error is None and await asks_approval(run, context)
     except Exception as error:
         run.contain(error)
@@ -187,24 +183,13 @@ async def run_bare(run: Run, input: Any) -> None:
         run.output = await _format(run, formatter, outcome)
 
 
-async def _repair(run: Run, arguments: Any, options: CallOptions) -> None:
-    guards = run.tool._guards
-    extent: Literal["all", "lossless", "numbers", "strict", "none"]
-    if guards.repair:
-        extent = "numbers" if options.guarded else "all" if options.reads_notes else "lossless"
-    else:
-        extent = "strict" if options.undo_strict else "none"
-    await run.repair(extent, guards.limits, is_absent=arguments is None)
-    run.arguments = None  # In case a validator asked for them before they were repaired.
-
-
-async def _run_guarded(run: Run, options: CallOptions) -> ToolResult:
+async def _run_guarded(run: Run) -> ToolResult:
     """The rest of a call that has hooks, or may need approval."""
     guards, context = run.tool._guards, run.context
 
     async def approve_and_work() -> None:
         may_wait = run.tool.needs_approval or guards.forwarded_by
-        if may_wait and not options.approved and await asks_approval(run, context):
+        if may_wait and not run.options.approved and await asks_approval(run, context):
             reason = "it needs a person's approval, which was not given"
             text = f"tool {run.tool.name!r} was not run: {reason}"
             run.outcome = not_run("needs_approval", text, run.repairs)
@@ -279,8 +264,9 @@ def _follow_call_tool(
     tools, own = outer._handler.forwards_to, outer._guards
     assert tools is not None
     run = Run(outer, None, BLOCKING)
-    if run.read(arguments, own.limits, own.repair and not options.guarded):
-        run_blocking(_repair(run, arguments, options), outer.name)
+    run.options = options
+    if run.read(arguments):
+        run_blocking(run.repair(is_absent=arguments is None), outer.name)
     if run.error is not None:
         return outer, arguments, repairs
     found = find(tools, run.data["name"], run.data.get("arguments"), options)

@@ -78,7 +78,7 @@ class ToolCall:
     @property
     def id(self) -> str | None:
         """The provider's or the framework's id for the call, or None."""
-        return self._run.id
+        return self._run.options.id
 
     @property
     def result(self) -> ToolResult | None:

@@ -14,9 +14,10 @@ from standard_tool._jsonschema import Schema, share_repeats, subschemas
 from standard_tool._schemas import advertised
 from standard_tool._tools import _function
 from standard_tool._tools._builder import standard_tool
-from standard_tool._tools._call import NO_OPTIONS, find, run_call
+from standard_tool._tools._call import find, run_call
 from standard_tool._tools._guards import Guards
 from standard_tool._tools._result import Presented
+from standard_tool._tools._steps import NO_OPTIONS
 from standard_tool._tools._threads import ON_LOOP
 from standard_tool._tools._tool import Tool
 from standard_tool.errors import SchemaError, ToolError

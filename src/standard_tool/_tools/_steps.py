@@ -28,7 +28,6 @@ from standard_tool._json import (
     PROGRAM_LIMITS,
     ExactNumber,
     InvalidData,
-    Limits,
     Path,
     copy_json,
     encode,
@@ -38,15 +37,11 @@ from standard_tool._json import (
 from standard_tool._json_repair import parse_with_repair
 from standard_tool._media import Media, claim_media
 from standard_tool._running import current_run
-from standard_tool._schemas import (
-    UNBUILT,
-    Chained,
-    SchemaPort,
-    write_untyped,
-)
+from standard_tool._schemas import UNBUILT, Chained, SchemaPort, write_untyped
 from standard_tool._tools._binding import BoundPort
 from standard_tool._tools._guards import Guards
 from standard_tool._tools._loop import LoopIsRunning, running_loop
+from standard_tool._tools._progress import OnProgress
 from standard_tool._tools._result import (
     HAS_RUN,
     MAY_BE_UNDONE,
@@ -79,6 +74,23 @@ NO_INPUT: Any = _NoInput()
 
 
 @dataclass(frozen=True, slots=True)
+class CallOptions:
+    """What a caller says about one call, beside its arguments and its context."""
+
+    id: str | None = None
+    approved: bool = False
+    on_progress: OnProgress | None = None
+    undo_strict: bool = False
+    """Whether to undo strict mode's encodings, even if the toolset repairs nothing else."""
+    guarded: bool = False
+    reads_notes: bool = True
+    """False if the caller gets only the data. A repair that needs a note is then not made."""
+
+
+NO_OPTIONS = CallOptions()
+
+
+@dataclass(frozen=True, slots=True)
 class Handler:
     """A tool's function of the input and the context, and how a call treats it."""
 
@@ -100,6 +112,7 @@ class Runnable(Protocol):
     name: str
     timeout: float | None
     threaded: bool
+    sequential: bool
     needs_approval: Any
     _guards: Guards
     _handler: Handler
@@ -150,7 +163,7 @@ class Run:
     output: Any
     dumped: ToolResult
     # Few calls set these, and a default here costs the others nothing.
-    id: str | None = None
+    options = NO_OPTIONS
     report: Callable[..., None] | None = None
     rounded: Rounded | None = None
     is_refused = False
@@ -222,24 +235,22 @@ class Run:
                 error if error is not None or not result.is_error else ToolError(result.text)
             )
 
-    def read(self, arguments: Any, limits: Limits, repairs_syntax: bool) -> bool:
+    def read(self, arguments: Any) -> bool:
         """Parse and check what a model sent. Return whether it may need repair."""
+        guards, port = self.tool._guards, self.input_port
         try:
             if type(arguments) is dict or not isinstance(arguments, _TEXT):
-                self.data = copy_json(arguments, limits, json_form, self._digits)
+                self.data = copy_json(arguments, guards.limits, json_form, self._digits)
             elif arguments and not arguments.isspace():
-                check = self.input_port and self.input_port.input_check
-                decimals = self.tool._handler.forwards_to is not None or bool(
-                    check and check.has_decimals
-                )
-                if repairs_syntax:
-                    self.data, repairs = parse_with_repair(
-                        arguments, limits, self._digits, decimals
-                    )
-                    if repairs:
-                        self.repairs += tuple(repairs)
-                else:
-                    self.data = parse(arguments, limits, self._digits, decimals)
+                check, forwards = port and port.input_check, self.tool._handler.forwards_to
+                decimals = forwards is not None or (check is not None and check.has_decimals)
+                try:
+                    self.data = parse(arguments, guards.limits, self._digits, decimals)
+                except InvalidData:
+                    if self.options.guarded or not guards.repair:
+                        raise
+                    self.data, repairs = parse_with_repair(arguments, guards.limits, self._digits)
+                    self.repairs += tuple(repairs)
             return self._check()
         except Exception as error:
             self.error = error
@@ -289,55 +300,50 @@ class Run:
             return self.error is not None
         return not port.input_check.accepts(self.data) if port.input_check else self.data is None
 
-    async def repair(
-        self,
-        extent: Literal["all", "lossless", "numbers", "strict", "none"],
-        limits: Limits,
-        *,
-        is_absent: bool,
-    ) -> None:
+    async def repair(self, *, is_absent: bool) -> None:
         """Repair data that the schema rejects, and check it again.
 
         Args:
-            extent: Every kind of repair, only of numbers in quotes, only undoing strict mode's
-                encodings, or none.
-            limits: The bounds on JSON text that is found inside the data.
             is_absent: Whether the caller passed no arguments at all.
         """
         port = self.input_port
         assert port is not None
         if not port.precheck:  # The library may accept more than it advertises, so ask it first.
             await self._build_early(port)
-        if not isinstance(self.error, InvalidData):
-            return
-        check = port.input_check
+        if isinstance(self.error, InvalidData) and (repaired := self._repaired(port, is_absent)):
+            if repaired.repairs:
+                self.data, self.error = repaired.data, None
+                self._check()
+                if not port.precheck and repaired.issues:
+                    await self._build_early(port)
+            if self.error is None and (self.tool._guards.repair or self.options.undo_strict):
+                self.repairs += tuple(repaired.repairs)
+            elif repaired.issues and isinstance(self.error, InvalidData):
+                self.error = InvalidData(*repaired.explained(self.error.issues))
+        self.arguments = None  # In case a validator asked for them before they were repaired.
+
+    def _repaired(self, port: SchemaPort, is_absent: bool) -> Repaired | None:
+        """The data with its repairs, or None if this call may not have the ones that it needs."""
+        check, guards, options = port.input_check, self.tool._guards, self.options
         if is_absent and (check is None or "object" in check.root.types):
-            repaired = Repaired({}, repairs=[NO_ARGUMENTS])
-        elif check is None or extent == "none":
-            return
-        else:
-            self.rounded = self.rounded or {}
-            repaired = repair_data(
-                check,
-                self.data,
-                limits,
-                self.rounded,
-                strict_only=extent == "strict",
-                name=self.tool.name,
-            )
-            if extent == "numbers" and any(r.message != QUOTED_NUMBER for r in repaired.repairs):
-                return
-            if extent == "lossless" and any(type(r.message) is Dropped for r in repaired.repairs):
-                return
-        if repaired.repairs:
-            self.data, self.error = repaired.data, None
-            self._check()
-            if not port.precheck and repaired.issues:
-                await self._build_early(port)
-        if self.error is None and extent != "none":
-            self.repairs += tuple(repaired.repairs)
-        elif repaired.issues and isinstance(self.error, InvalidData):
-            self.error = InvalidData(*repaired.explained(self.error.issues))
+            return Repaired({}, repairs=[NO_ARGUMENTS])
+        if check is None or not (guards.repair or options.undo_strict):
+            return None
+        self.rounded = self.rounded or {}
+        repaired = repair_data(
+            check,
+            self.data,
+            guards.limits,
+            self.rounded,
+            strict_only=not guards.repair,
+            name=self.tool.name,
+        )
+        messages = [repair.message for repair in repaired.repairs]
+        if options.guarded and any(message != QUOTED_NUMBER for message in messages):
+            return None
+        if not options.reads_notes and any(isinstance(message, Dropped) for message in messages):
+            return None
+        return repaired
 
     async def _build_early(self, port: SchemaPort) -> None:
         try:

@@ -20,23 +20,23 @@ from standard_tool._jsonschema import (
 from standard_tool._schemas import Mode, advertised
 from standard_tool._tools._builder import adopt
 from standard_tool._tools._call import (
-    NO_OPTIONS,
-    CallOptions,
     Found,
     call_blocking,
     find,
     pending,
     refuse_if_async_in_loop,
     run_call,
+    tool_meant,
 )
 from standard_tool._tools._guards import DEFAULT_LIMITS, NO_GUARDS
 from standard_tool._tools._hooks import Hook, ToolCall
 from standard_tool._tools._loop import run_blocking
-from standard_tool._tools._names import aliases_for, meant_name, own_names, unknown_tool
+from standard_tool._tools._names import aliases_for, unknown_tool
 from standard_tool._tools._parameters import defining
 from standard_tool._tools._progress import OnProgress
 from standard_tool._tools._result import ToolResult
 from standard_tool._tools._search import AnyTool, SearchIndex, search_and_call
+from standard_tool._tools._steps import NO_OPTIONS, CallOptions
 from standard_tool._tools._threads import BLOCKING, ON_LOOP
 from standard_tool._tools._tool import by_name, calling_module
 from standard_tool.errors import SchemaError
@@ -372,10 +372,8 @@ class Request:
 
     def is_sequential(self) -> bool:
         """Whether the call is to a tool that must not overlap with the reply's other calls."""
-        tools = self.toolset._tools
-        names = own_names(tools)
-        name = self.name if self.name in names else meant_name(self.name, names)
-        return name is not None and tools[names[name]].sequential
+        tool, _ = tool_meant(self.toolset._tools, self.name)
+        return tool is not None and tool.sequential
 
     def _find(self) -> Found:
         return find(self.toolset._tools, self.name, self.arguments, self.options)
