@@ -7,7 +7,7 @@ apply, so none of them is exponential.
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import chain, compress, count, islice
 from operator import not_
 from typing import Any
@@ -272,12 +272,14 @@ def member_chooser(members: Sequence[Part]) -> Callable[[Any], int | None]:
     Where the type or a tag leaves one member, the data is not tested against it.
     """
     index: dict[Part | None, int] = {member: i for i, member in reversed(list(enumerate(members)))}
+    by_type: dict[str, Callable[[Any], Part | None]] = {}
 
-    @cache
-    def chooser_for(kind: str) -> Callable[[Any], Part | None]:
-        return chooser([m for m in members if kind in m.types], kind, _most_specific)
+    def choose(data: Any) -> int | None:
+        if (kind := json_type(data)) not in by_type:
+            by_type[kind] = chooser([m for m in members if kind in m.types], kind, _most_specific)
+        return index.get(by_type[kind](data))
 
-    return lambda data: index.get(chooser_for(json_type(data))(data))
+    return choose
 
 
 def chooser(

@@ -6,10 +6,9 @@ and otherwise on the backtracking engine with a limit on its steps.
 
 import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from contextvars import ContextVar
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 from standard_tool._issues import shorten
@@ -61,15 +60,14 @@ class Regex:
         if is_verbose:
             pieces = [piece for piece in pieces if not piece.isspace() and piece[0] != "#"]
         self.pieces = list(map(self._translate, pieces))
+        self.linear_text = "".join(self.pieces)
+        self.text = "".join(_ASCII_BOUNDARIES.get(piece, piece) for piece in self.pieces)
+        """For the backtracking engine, which has no ASCII word boundary."""
 
     @cached_property
     def backtracking_parts(self) -> int:
         """How many of its parts the linear engine lacks, such as lookaround and backreferences."""
         return sum(bool(_needs_backtracking(p) or _is_backreference(p)) for p in self.pieces)
-
-    @cached_property
-    def has_ascii_boundary(self) -> bool:
-        return not _ASCII_BOUNDARIES.keys().isdisjoint(self.pieces)
 
     @cached_property
     def may_rescan(self) -> bool:
@@ -98,11 +96,6 @@ class Regex:
             most[-1] = max(most[-1], last)
         return max(most)
 
-    def text(self, *, linear: bool = False) -> str:
-        """The pattern for the backtracking engine, or for the linear one."""
-        pieces = self.pieces
-        return "".join(pieces if linear else map(_ASCII_BOUNDARIES.get, pieces, pieces))
-
     def ascii_text(self) -> str:
         """A far smaller pattern for the linear engine, which agrees with this one on ASCII text."""
 
@@ -113,6 +106,7 @@ class Regex:
 
         return "".join(map(narrowed, self.pieces))
 
+    @cached_property
     def counting_text(self) -> str:
         """The pattern, written so that the engine runs `x{m,n}` as a loop, not as n copies of x.
 
@@ -201,7 +195,6 @@ MAX_SIZE = 2**24
 _INLINE_SIZE = 2**15
 # The linear engine writes `\w{1,255}` out as 255 copies of a class of 50 kB. Past this, use a loop.
 _WRITTEN_OUT_SIZE = 2**17
-_SIZES = (_INLINE_SIZE, _WRITTEN_OUT_SIZE, 2**20, MAX_SIZE)
 _MAX_LENGTH = 200_000
 _MAX_REPEATS = 1_000_000
 # The most characters that backtracking may read again in one string.
@@ -209,91 +202,62 @@ _RESCAN_BUDGET = 2**24
 _MIN_BACKTRACKS = 64
 _MAX_RESCANNED_KEY = 1000
 
-Search = Callable[[str], bool]
-
 ran_out: ContextVar[bool] = ContextVar("ran_out", default=False)
 """Set when a search hits its backtrack limit, so that "no match" cannot be trusted."""
-
-
-class _Malformed(Exception):
-    """No engine accepts the pattern, even with `MAX_SIZE`."""
 
 
 class Pattern:
     """One pattern, on the cheapest engine that can run it. Get it from `compiled_pattern`."""
 
-    def __init__(self, source: str, ecma: bool) -> None:
-        if len(source) > _MAX_LENGTH:
-            raise _too_costly(source, f"is longer than {_MAX_LENGTH:,} characters")
-        self._regex = regex = Regex(source, ecma=ecma)
-        if regex.least_repeats > _MAX_REPEATS:
-            raise _too_costly(source, f"repeats one part more than {_MAX_REPEATS:,} times")
-        self._within = cache(lambda steps: _validator(self.text, self._size_limit, steps))
-        # `text` is written for the backtracking engine, which is the one that runs whole schemas.
-        self.text, self._size_limit, self._linear = self._choose_engine()
-        self.is_inline = (
-            self._linear is not None
-            and self._size_limit == _INLINE_SIZE
-            and not regex.has_ascii_boundary
-        )
+    def __init__(self, regex: Regex, text: str, size_limit: int, validator: Any) -> None:
+        self._regex = regex
+        self._with_limit = cache(partial(_validator, text, size_limit))
+        # The backtracking engine hands a pattern that needs none of its syntax to the linear one.
+        self._backtracks = regex.backtracking_parts > 0 or text != regex.linear_text
+        self._linear = self._on_linear_engine(regex.linear_text) if self._backtracks else validator
+        self.text = text
+        """It is written for the backtracking engine, which is the one that runs whole schemas."""
+        self.is_inline = not self._backtracks and size_limit == _INLINE_SIZE
         """Whether a schema's validator should hold its own copy of `text`."""
-        self.size = self._size_limit * (1 + regex.backtracking_parts // 4)
+        self.size = size_limit * (1 + regex.backtracking_parts // 4)
         """An estimate of its bytes. Each part between two lookarounds is compiled by itself."""
-
-    def _choose_engine(self) -> tuple[str, int, Search | None]:
-        """Return the pattern's text, a size it fits in, and a linear search if it has one."""
-        regex = self._regex
-        text, counting = regex.text(), regex.counting_text()
-        for size in _SIZES:
-            if size > _WRITTEN_OUT_SIZE and text != counting:
-                break
-            if regex.has_ascii_boundary and (search := _compile(regex.text(linear=True), size)):
-                return text, size, search
-            if search := _compile(text, size, MAX_BACKTRACKS):
-                is_linear = not regex.backtracking_parts and not regex.has_ascii_boundary
-                return text, size, search if is_linear else None
-        for size in _SIZES[1:] if text != counting else ():
-            if _compile(counting, size, MAX_BACKTRACKS):
-                return counting, size, None
-        raise _Malformed
-
-    @property
-    def _may_be_quadratic(self) -> bool:
-        """Whether `text` is unsafe on long strings without the lower limit that `search` sets."""
-        return (self._linear is None or self._regex.has_ascii_boundary) and self._regex.may_rescan
 
     @property
     def key_text(self) -> str:
         """`text` for `patternProperties`. The engine runs that itself, so long keys never match."""
+        if not (self._backtracks and self._regex.may_rescan):
+            return self.text
         is_short = rf"\A(?!(?:[\s\S](?=)){{{_MAX_RESCANNED_KEY + 1}}})"
-        return rf"{is_short}[\s\S]*?(?:{self.text})" if self._may_be_quadratic else self.text
+        return rf"{is_short}[\s\S]*?(?:{self.text})"
 
     @property
     def decidable_keys(self) -> Schema | None:
         """A schema for the keys on which `key_text` can be trusted. None means every key."""
-        if self._linear and not self._regex.has_ascii_boundary:
+        if not self._backtracks:
             return None
         # The empty alternative always matches, unless the backtrack limit is hit first.
-        if self._may_be_quadratic:
+        if self._regex.may_rescan:
             return {"pattern": rf"\A(?:{self.key_text}|)", "maxLength": _MAX_RESCANNED_KEY}
         return {"pattern": rf"\A(?:[\s\S]*?(?:{self.text})|)"}
 
+    def _on_linear_engine(self, text: str) -> Any:
+        return None if self._regex.backtracking_parts else _validator(text, _WRITTEN_OUT_SIZE)
+
     @cached_property
-    def _linear_on_ascii(self) -> Search | None:
-        regex = self._regex
-        return None if regex.backtracking_parts else _compile(regex.ascii_text(), _WRITTEN_OUT_SIZE)
+    def _linear_on_ascii(self) -> Any:
+        return self._on_linear_engine(self._regex.ascii_text())
 
     def search(self, text: str) -> bool:
         """Whether the pattern is found in `text`, within the backtrack limit."""
-        if search := self._linear or (text.isascii() and self._linear_on_ascii):
-            return search(text)
+        if linear := self._linear or (text.isascii() and self._linear_on_ascii):
+            return bool(linear.is_valid(text))
         cost = max(self._regex.least_repeats, len(text) if self._regex.may_rescan else 0)
         # Rounded up to a power of four, since each limit needs a compiled pattern of its own.
         steps = _RESCAN_BUDGET // 4 ** ((cost.bit_length() + 1) // 2)
-        validator = self._within(min(max(steps, _MIN_BACKTRACKS), MAX_BACKTRACKS))
-        if validator is not None and validator.is_valid(text):
+        validator = self._with_limit(min(max(steps, _MIN_BACKTRACKS), MAX_BACKTRACKS))
+        if validator.is_valid(text):
             return True
-        if validator is None or _hits_limit(validator, text):
+        if _hits_limit(validator, text):
             ran_out.set(True)
         return False
 
@@ -308,18 +272,20 @@ def _hits_limit(validator: Any, text: str) -> bool:
 @lru_cache(maxsize=4096)
 def compiled_pattern(source: str, ecma: bool) -> Pattern | None:
     """Return the pattern, or None if it is malformed. Raises `SchemaError` if it costs too much."""
-    try:
-        return Pattern(source, ecma)
-    except _Malformed:
-        return None
+    if len(source) > _MAX_LENGTH:
+        raise _too_costly(source, f"is longer than {_MAX_LENGTH:,} characters")
+    regex = Regex(source, ecma=ecma)
+    if regex.least_repeats > _MAX_REPEATS:
+        raise _too_costly(source, f"repeats one part more than {_MAX_REPEATS:,} times")
+    attempts = [(regex.text, size) for size in (_INLINE_SIZE, _WRITTEN_OUT_SIZE)]
+    attempts += [(regex.counting_text, size) for size in (_WRITTEN_OUT_SIZE, 2**20, MAX_SIZE)]
+    for text, size_limit in attempts:
+        if validator := _validator(text, size_limit, MAX_BACKTRACKS):
+            return Pattern(regex, text, size_limit, validator)
+    return None
 
 
-def _compile(text: str, size_limit: int, backtrack_limit: int | None = None) -> Search | None:
-    validator = _validator(text, size_limit, backtrack_limit)
-    return None if validator is None else validator.is_valid
-
-
-def _validator(text: str, size_limit: int, backtrack_limit: int | None) -> Any:
+def _validator(text: str, size_limit: int, backtrack_limit: int | None = None) -> Any:
     """Compile for the backtracking engine, or with no `backtrack_limit` for the linear one."""
     import jsonschema_rs
 
