@@ -36,17 +36,14 @@ class _Unclear(ValueError):
 
 
 def parse_with_repair(
-    text: str | bytes | bytearray,
-    limits: Limits,
-    digits: Digits | None = None,
-    for_decimals: bool = True,
+    text: str | bytes | bytearray, limits: Limits, digits: Digits | None = None
 ) -> tuple[Any, list[Issue]]:
     """Return the data in `text`, and the repairs that it needed.
 
     Raises `InvalidData`, with the parser's own error if the text cannot be repaired.
     """
     try:
-        return parse(text, limits, digits, for_decimals), []
+        return parse(text, limits, digits), []
     except InvalidData as error:
         if error.kind != "invalid_json" or len(text) > _MAX_LENGTH:
             raise

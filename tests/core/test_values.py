@@ -126,6 +126,20 @@ def test_a_raw_pattern_means_what_ecmascript_says(pattern, fits, does_not):
     assert as_schema(by_key).to_json_schema() == by_key
 
 
+def test_two_patterns_for_the_same_keys_both_apply():
+    schema = {"patternProperties": {r"\d": {"type": "integer"}, "[0-9]": {"minimum": 3}}}
+    assert not call(schema, {"1": 3}).is_error
+    assert "1: expected an integer" in call(schema, {"1": "x"}).text
+    assert "1: expected at least 3" in call(schema, {"1": 2}).text
+
+
+def test_a_reference_may_lead_through_a_pattern():
+    by_key = {"patternProperties": {r"\d": {"type": "integer"}}}
+    schema = by_key | {"properties": {"a": {"$ref": "#/patternProperties/%5Cd"}}}
+    assert not call(schema, {"a": 1}).is_error
+    assert "a: expected an integer" in call(schema, {"a": "x"}).text
+
+
 def test_a_librarys_pattern_means_what_python_says_on_every_engine():
     rng = random.Random(0)
     atoms = [r"\w", r"\d", r"[\w-]", r"[^\W\d]", r"\S", ".", "a", "(?:a|é1)", r"(\w\s?)"]

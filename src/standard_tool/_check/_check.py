@@ -62,6 +62,7 @@ class Check:
             _ = self.accepts
         keywords = keywords_in(schema)
         self.schema = schema if keywords.isdisjoint(IDENTIFIERS) else localize(schema)
+        self._has_hints = not keywords.isdisjoint(hints.HIDDEN)
         self._has_sets = hints.UNORDERED in keywords
         self._withholds = hints.WITHHELD in keywords
         self._parses_strings = hints.PARSED in keywords
@@ -91,7 +92,7 @@ class Check:
     @cached_property
     def advertised(self) -> str:
         """The source without its hints, as JSON text, from which copies are quick to make."""
-        return json.dumps(hints.without_hints(self.source))
+        return json.dumps(hints.without_hints(self.source) if self._has_hints else self.source)
 
     @cached_property
     def has_decimals(self) -> bool:

@@ -3,9 +3,11 @@
 Its own error listing is eager, exponential on recursive unions, and quotes the value.
 """
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from standard_tool._issues import format_path, shorten
@@ -15,6 +17,7 @@ from standard_tool._jsonschema import (
     demand,
     formats,
     hints,
+    keys_of,
     keywords_in,
     patterns,
     pointer,
@@ -25,9 +28,11 @@ from standard_tool._jsonschema import (
 from standard_tool._jsonschema.patterns import Pattern
 from standard_tool.errors import SchemaError
 
-NUMERAL_BOUNDS = "x-numeral-bounds"
-SHARED_PATTERN = "x-shared-pattern"
-UNIQUE_ITEMS = "x-unique-items"
+Test = Callable[[Any], bool]
+
+_NUMERAL_BOUNDS = "x-numeral-bounds"
+_SHARED_PATTERN = "x-shared-pattern"
+_UNIQUE_ITEMS = "x-unique-items"
 
 
 class _NumeralBounds:
@@ -81,15 +86,11 @@ def _identity(data: Any) -> str:
     return repr(data)
 
 
-KEYWORDS = {
-    NUMERAL_BOUNDS: _NumeralBounds,
-    SHARED_PATTERN: _SharedPattern,
-    UNIQUE_ITEMS: _UniqueItems,
+_KEYWORDS = {
+    _NUMERAL_BOUNDS: _NumeralBounds,
+    _SHARED_PATTERN: _SharedPattern,
+    _UNIQUE_ITEMS: _UniqueItems,
 }
-
-
-Test = Callable[[Any], bool]
-
 _DOCUMENT = "urn:standard-tool:document"
 # In draft 4, and no later one, 5.0 is not an integer.
 STRICT_INTEGER = "urn:standard-tool:integer"
@@ -100,7 +101,7 @@ _MAX_PATTERN_BYTES = 2**26
 # More siblings than this are compiled together, since each may refer to the whole document,
 # which would make compiling them one by one quadratic.
 _FEW_SIBLINGS = 16
-_TRANSLATED = frozenset({"format", "pattern", "patternProperties", "uniqueItems", *KEYWORDS})
+_TRANSLATED = frozenset({"format", "pattern", "patternProperties", "uniqueItems", *_KEYWORDS})
 # Under these, a subschema's failure can make the whole schema pass.
 NEGATING = frozenset(
     {"not", "oneOf", "if", "maxContains", "unevaluatedItems", "unevaluatedProperties"}
@@ -116,7 +117,7 @@ def _options() -> dict[str, Any]:
         "offline": True,
         "validate_formats": True,
         "formats": formats.CHECKS,
-        "keywords": KEYWORDS,
+        "keywords": _KEYWORDS,
         "pattern_options": jsonschema_rs.FancyRegexOptions(
             syntax="engine", backtrack_limit=patterns.MAX_BACKTRACKS, size_limit=patterns.MAX_SIZE
         ),
@@ -124,33 +125,42 @@ def _options() -> dict[str, Any]:
     }
 
 
+def compile_schema(schema: Schema, *, text: bool = False) -> Test:
+    """A test of JSON data, or of JSON text."""
+    translation = _Translation(schema, text=text)
+    return translation.guarded(_compile(translation.schema, text=text))
+
+
 class _Translation:
     """A schema, with custom keywords in place of those that the engine runs slowly or wrongly."""
 
-    def __init__(self, source: Schema) -> None:
+    def __init__(self, source: Schema, *, text: bool = False) -> None:
+        self._source = source
+        self._text = text
         self._patterns: set[Pattern] = set()
         self._room = _MAX_PATTERN_BYTES
+        self._key_limits: dict[Pattern, Schema] = {}
         keywords = keywords_in(source)
         self._negates = not keywords.isdisjoint(NEGATING)
-        self._key_limits: dict[Pattern, Schema] = {}
-        self._key_tests: dict[bool, Test] = {}
         self.schema = source if keywords.isdisjoint(_TRANSLATED) else transform(source, self._node)
 
     def _node(self, node: Schema) -> Schema:
+        if isinstance(ref := node.get("$ref"), str) and re.match("#.*/patternProperties/", ref):
+            node["$ref"] = pointer(_translated_path(self._source, keys_of(ref)))
         if _TRANSLATED.isdisjoint(node):
             return node
-        node = {keyword: value for keyword, value in node.items() if keyword not in KEYWORDS}
+        node = {keyword: value for keyword, value in node.items() if keyword not in _KEYWORDS}
         if not isinstance(node.get("allOf", []), list):
             return node  # The engine reports it.
         if not formats.BOUNDS.keys().isdisjoint(node) and formats.is_numeral(node):
-            node[NUMERAL_BOUNDS] = True
+            node[_NUMERAL_BOUNDS] = True
         if hints.LOOSE_FORMAT in node and (outline := formats.OUTLINES.get(node.pop("format", ""))):
             demand(node, {"pattern": outline})
         if hints.LOOSE_FORMAT in node and node.get("pattern", "").endswith((":", "://")):
             node["pattern"] = f"(?i){node['pattern']}"  # It lists schemes, whose case is free.
         if node.get("uniqueItems") is True:
             few = {"uniqueItems": node.pop("uniqueItems")}
-            many = {UNIQUE_ITEMS: True}
+            many = {_UNIQUE_ITEMS: True}
             demand(node, {"if": {"maxItems": _FEW_ITEMS}, "then": few, "else": many})
         self._translate_patterns(node)
         return node
@@ -162,12 +172,12 @@ class _Translation:
             node["pattern"] = pattern.text
             if not pattern.is_inline:
                 del node["pattern"]
-                node[SHARED_PATTERN] = [source, ecma]
+                node[_SHARED_PATTERN] = [source, ecma]
         if isinstance(by_pattern := node.get("patternProperties"), dict):
             node["patternProperties"] = {}
             for source, subschema in by_pattern.items():
                 pattern = self._add(source, ecma)
-                node["patternProperties"][pattern.key_text if pattern else source] = subschema
+                node["patternProperties"][_key_text(source, ecma)] = subschema
                 if pattern and (limit := pattern.decidable_keys):
                     demand(node, {"propertyNames": limit})
                     self._key_limits[pattern] = limit
@@ -184,11 +194,10 @@ class _Translation:
                 )
         return pattern
 
-    def guarded(self, test: Test, *, text: bool = False) -> Test:
+    def guarded(self, test: Test) -> Test:
         """Make `test` refuse data on which a pattern is undecided, which `not` would let pass."""
         if not self._negates or all(pattern.is_inline for pattern in self._patterns):
             return test
-        has_decidable_keys = self._key_test(text) if self._key_limits else None
 
         def decided(data: Any) -> bool:
             token = patterns.ran_out.set(False)
@@ -196,23 +205,16 @@ class _Translation:
                 is_valid = test(data) and not patterns.ran_out.get()
             finally:
                 patterns.ran_out.reset(token)
-            return is_valid and (not has_decidable_keys or has_decidable_keys(data))
+            return is_valid and (not self._key_limits or self._has_decidable_keys(data))
 
         return decided
 
-    def _key_test(self, text: bool) -> Test:
+    @cached_property
+    def _has_decidable_keys(self) -> Test:
         """The engine doesn't report an undecided key, so the limits are applied to all keys."""
-        if text not in self._key_tests:
-            limits, again = {"allOf": list(self._key_limits.values())}, {"$ref": "#"}
-            schema = {"propertyNames": limits, "additionalProperties": again, "items": again}
-            self._key_tests[text] = _compile(schema, text=text)
-        return self._key_tests[text]
-
-
-def compile_schema(schema: Schema, *, text: bool = False) -> Test:
-    """A test of JSON data, or of JSON text."""
-    translation = _Translation(schema)
-    return translation.guarded(_compile(translation.schema, text=text), text=text)
+        limits, again = {"allOf": list(self._key_limits.values())}, {"$ref": "#"}
+        schema = {"propertyNames": limits, "additionalProperties": again, "items": again}
+        return _compile(schema, text=self._text)
 
 
 def _compile(schema: Schema, *, text: bool = False, **overrides: Any) -> Test:
@@ -274,10 +276,18 @@ def _translated_path(schema: Schema, path: Path) -> Path:
     keys = list(path)
     for i in range(1, len(path)):
         if path[i - 1] == "patternProperties":
-            node = resolve(schema, pointer(path[: i - 1]))
-            pattern = patterns.compiled_pattern(str(path[i]), hints.ECMA in node)
-            keys[i] = pattern.key_text if pattern else path[i]
+            with suppress(SchemaError):  # A reference may be relative to an `$id`.
+                node = resolve(schema, pointer(path[: i - 1]))
+                keys[i] = _key_text(str(path[i]), hints.ECMA in node)
     return tuple(keys)
+
+
+def _key_text(source: str, ecma: bool) -> str:
+    """A comment keeps two keys apart that have one translation, as `\\d` and `[0-9]` do."""
+    pattern = patterns.compiled_pattern(source, ecma)
+    if pattern is None or pattern.key_text == source:
+        return source
+    return f"(?#{source.encode().hex()}){pattern.key_text}"
 
 
 def _never_fetch(uri: str, /) -> Any:

@@ -211,6 +211,7 @@ class Pattern:
 
     def __init__(self, regex: Regex, text: str, size_limit: int, validator: Any) -> None:
         self._regex = regex
+        self._size_limit = size_limit
         self._with_limit = cache(partial(_validator, text, size_limit))
         # The backtracking engine hands a pattern that needs none of its syntax to the linear one.
         self._backtracks = regex.backtracking_parts > 0 or text != regex.linear_text
@@ -241,7 +242,8 @@ class Pattern:
         return {"pattern": rf"\A(?:[\s\S]*?(?:{self.text})|)"}
 
     def _on_linear_engine(self, text: str) -> Any:
-        return None if self._regex.backtracking_parts else _validator(text, _WRITTEN_OUT_SIZE)
+        size_limit = max(self._size_limit, _WRITTEN_OUT_SIZE)
+        return None if self._regex.backtracking_parts else _validator(text, size_limit)
 
     @cached_property
     def _linear_on_ascii(self) -> Any:
