@@ -1,6 +1,6 @@
 """The ASGI app: its routes, and the JSON API."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from starlette.applications import Starlette
@@ -9,11 +9,13 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from standard_tool._tools import Tools, as_toolset
-from standard_tool.integrations.http._forms import Forms
+from standard_tool._check.messages import unknown_tool
+from standard_tool._json import Limits, too_large
+from standard_tool._tools import Tools, as_toolset, describe_tools
+from standard_tool.integrations.http._forms import Runs, ToolPages, index
 from standard_tool.integrations.http._guard import Guard
 from standard_tool.integrations.http._openapi import document
-from standard_tool.integrations.http._site import Answer, Site, mount_path
+from standard_tool.integrations.http._site import Answer, ServedTool, mount_path
 
 _FORM_TYPE = "application/x-www-form-urlencoded"
 
@@ -37,12 +39,35 @@ def app(tools: Tools, *, context: Any = None, allowed_hosts: Iterable[str] = ())
     """
     if isinstance(allowed_hosts, str):
         raise TypeError(f"allowed_hosts takes a list of names: write [{allowed_hosts!r}]")
-    endpoints = _Endpoints(Site(as_toolset(tools), context))
+    toolset, runs = as_toolset(tools), Runs()
+    described = describe_tools(toolset)
+    served = {each.name: ServedTool(toolset, each, context) for each in described}
+
+    async def home(request: Request) -> Response:
+        return index(request, described)
+
+    async def openapi(request: Request) -> Response:
+        return JSONResponse(document(described, mount_path(request) or "/"))
+
+    async def form_or_call(request: Request) -> Response:
+        """A tool's form and its JSON endpoint share an address. The content type decides."""
+        name, is_post = request.path_params["name"], request.method == "POST"
+        if not (tool := served.get(name)):
+            answer = Answer("unknown_tool", unknown_tool(name, list(served)))
+            return answer.as_json() if is_post else index(request, described, answer.text)
+        if not is_post:
+            return await ToolPages(request, tool, runs).get()
+        # First, so that a caller whom it turns away gets no further.
+        own_context = await tool.context_for(request)
+        if request.headers.get("content-type", "").lower().startswith(_FORM_TYPE):
+            return await ToolPages(request, tool, runs).post(own_context)
+        return await _call_with_json(request, tool, own_context)
+
     return Starlette(
         routes=[
-            Route("/", endpoints.forms.index),
-            Route("/openapi.json", endpoints.openapi),
-            Route("/tools/{name:path}", endpoints.tool, methods=["GET", "POST"]),
+            Route("/", home),
+            Route("/openapi.json", openapi),
+            Route("/tools/{name:path}", form_or_call, methods=["GET", "POST"]),
         ],
         middleware=[Middleware(Guard, allowed_hosts=tuple(allowed_hosts))],
         # Nobody is left to answer, and it is no fault of the server's.
@@ -50,39 +75,12 @@ def app(tools: Tools, *, context: Any = None, allowed_hosts: Iterable[str] = ())
     )
 
 
-class _Endpoints:
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self.forms = Forms(site)
-
-    async def openapi(self, request: Request) -> Response:
-        servers = [{"url": mount_path(request) or "/"}]
-        return JSONResponse({**document(self._site.tools.values()), "servers": servers})
-
-    async def tool(self, request: Request) -> Response:
-        """A tool's form and its JSON endpoint share an address. The content type decides."""
-        site, name = self._site, request.path_params["name"]
-        if request.method != "POST":
-            return await self.forms.get(request, name)
-        if name not in site.tools:
-            return site.unknown(name).as_json()
-        # First, so that a caller whom it turns away gets no further.
-        context = await site.context_for(request)
-        if request.headers.get("content-type", "").lower().startswith(_FORM_TYPE):
-            return await self.forms.post(request, name, context)
-        limit = site.max_bytes(name)
-        body = await _read(request.stream(), limit)
-        if len(body) > limit:
-            return Answer.over_limit(limit).as_json()
-        answer = await site.call(name, body, context)
-        return answer.as_json(request.headers.get("accept", ""))
-
-
-async def _read(chunks: AsyncIterator[bytes], limit: int) -> bytes:
-    """The body, or enough of it to show that it is over the limit."""
+async def _call_with_json(request: Request, tool: ServedTool, context: Any) -> Response:
     body = bytearray()
-    async for chunk in chunks:
+    async for chunk in request.stream():
         body += chunk
-        if len(body) > limit:
-            break
-    return bytes(body)
+        if len(body) > tool.max_bytes:
+            error = too_large(Limits(max_bytes=tool.max_bytes))
+            return Answer("too_large", str(error), error.issues).as_json()
+    answer = await tool.call(bytes(body), context)
+    return answer.as_json(request.headers.get("accept", ""))

@@ -39,7 +39,7 @@ _FAILURES = {
 }
 
 
-def document(tools: Iterable[ToolDescription]) -> dict[str, Any]:
+def document(tools: Iterable[ToolDescription], url: str) -> dict[str, Any]:
     components = {"Error": _ERROR, "Media": _MEDIA}
     paths = {tool_path(tool.name): {"post": _operation(tool, components)} for tool in tools}
     return {
@@ -47,6 +47,7 @@ def document(tools: Iterable[ToolDescription]) -> dict[str, Any]:
         "info": {"title": "Tools", "version": "1"},
         "paths": paths,
         "components": {"schemas": components},
+        "servers": [{"url": url}],
     }
 
 

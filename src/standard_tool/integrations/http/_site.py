@@ -1,4 +1,4 @@
-"""What the JSON API and the forms share: the tools, calling one, and the answer to a call."""
+"""What the JSON API and the forms share: calling a tool, and the answer to a call."""
 
 import json
 from dataclasses import dataclass
@@ -8,18 +8,16 @@ from urllib.parse import quote
 from starlette.requests import Request
 from starlette.responses import Response
 
-from standard_tool._check.messages import unknown_tool
-from standard_tool._json import Limits, encode, too_large
+from standard_tool._json import encode
 from standard_tool._jsonschema import Schema
 from standard_tool._media import Media
 from standard_tool._schemas import Bridge
 from standard_tool._tools import (
     CallOptions,
     Request as CallRequest,
-    ToolResult,
+    ToolDescription,
     Toolset,
     data_to_serve,
-    describe_tools,
     max_bytes,
 )
 from standard_tool.integrations._exporting import maybe_await
@@ -38,6 +36,7 @@ _STATUSES = {
     "invalid_json": 422,
     "invalid_input": 422,
     "tool_error": 422,
+    "timeout": 500,
 }
 
 
@@ -51,20 +50,6 @@ class Answer:
     """The result as JSON, or what went wrong."""
     issues: tuple[Issue, ...] = ()
     media: tuple[Media, ...] = ()
-
-    @classmethod
-    def of(cls, result: ToolResult, name: str) -> "Answer":
-        if result.kind == "ok":
-            return cls("ok", encode(data_to_serve(result)).decode(), media=result.media)
-        if result.kind in _STATUSES or result.kind == "timeout":
-            return cls(result.kind, result.text, result.issues)
-        # Not the result's text: output issues and a formatter's wording can reveal the cause.
-        return cls(result.kind, f"tool {name!r} failed with an internal error")
-
-    @classmethod
-    def over_limit(cls, max_bytes: int) -> "Answer":
-        error = too_large(Limits(max_bytes=max_bytes))
-        return cls("too_large", str(error), error.issues)
 
     @property
     def status(self) -> int:
@@ -89,40 +74,39 @@ def _with_data(media: Media) -> dict[str, Any]:
     return {**facts, "data": media.base64}
 
 
-class Site:
-    """What the JSON API and the forms share."""
+class ServedTool:
+    """One tool of the app."""
 
-    def __init__(self, toolset: Toolset, context: Any) -> None:
+    def __init__(self, toolset: Toolset, described: ToolDescription, context: Any) -> None:
         self._toolset = toolset
         self._context = context
-        self.tools = {tool.name: tool for tool in describe_tools(toolset)}
+        self.described = described
+        self.name = described.name
+        self.max_bytes = max_bytes(toolset, self.name)
 
-    def schema(self, name: str, mode: Literal["input", "output"]) -> Schema | None:
-        """One side of a tool, with the names of enum members, which are not advertised."""
+    def schema(self, mode: Literal["input", "output"]) -> Schema | None:
+        """One side of the tool, with the names of enum members, which are not advertised."""
         side = f"{mode}_schema"
-        advertised: Schema | None = getattr(self.tools[name], side)
-        bridge = getattr(self._toolset[name], side)
+        advertised: Schema | None = getattr(self.described, side)
+        bridge = getattr(self._toolset[self.name], side)
         if advertised is None or not isinstance(bridge, Bridge) or bridge.verbatim:
             return advertised
         return (bridge._port.input_check if mode == "input" else bridge._port.output_check).source
-
-    def unknown(self, name: str) -> Answer:
-        return Answer("unknown_tool", unknown_tool(name, list(self.tools)))
-
-    def max_bytes(self, name: str) -> int:
-        return max_bytes(self._toolset, name)
 
     async def context_for(self, request: Request) -> Any:
         """The context of a request's call. The author's function raises to turn a caller away."""
         context = self._context
         return await maybe_await(context(request)) if callable(context) else context
 
-    async def call(
-        self, name: str, arguments: str | bytes, context: Any, *, approved: bool = False
-    ) -> Answer:
+    async def call(self, arguments: str | bytes, context: Any, *, approved: bool = False) -> Answer:
         options = CallOptions(approved=approved, reads_notes=False)
-        result = await CallRequest(self._toolset, name, arguments, context, options).arun()
-        return Answer.of(result, name)
+        result = await CallRequest(self._toolset, self.name, arguments, context, options).arun()
+        if result.kind == "ok":
+            return Answer("ok", encode(data_to_serve(result)).decode(), media=result.media)
+        if result.kind in _STATUSES:
+            return Answer(result.kind, result.text, result.issues)
+        # Not the result's text: output issues and a formatter's wording can reveal the cause.
+        return Answer(result.kind, f"tool {self.name!r} failed with an internal error")
 
 
 def mount_path(request: Request) -> str:

@@ -4,4 +4,5 @@ A post is read as `_entries`, from which `_form` builds `_controls`. `_views` ru
 `_runs`, so that it runs once, and renders the form and its `_results`.
 """
 
-from standard_tool.integrations.http._forms._views import Forms as Forms
+from standard_tool.integrations.http._forms._runs import Runs as Runs
+from standard_tool.integrations.http._forms._views import ToolPages as ToolPages, index as index

@@ -36,16 +36,6 @@ class FormField(Field):
         """The same field with its parts visible, even if it is folded."""
         return replace(self, _refs_above=(), _depth=0) if self.is_folded else self
 
-    def as_given(self, *, required: bool) -> Self:
-        """The same field, not nullable, and required or optional as asked."""
-        return replace(self, required=required, nullable=False)
-
-    @property
-    def for_others(self) -> Self:
-        """The field of the keys or items that follow its named ones."""
-        rules = {k: v for k, v in self.schema.items() if k not in ANNOTATIONS}
-        return replace(self.as_given(required=False), schema=rules)
-
     @cached_property
     def kinds(self) -> list[Self]:
         """The shapes between which a person chooses, each with all that applies to it."""

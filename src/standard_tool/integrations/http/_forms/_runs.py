@@ -26,14 +26,15 @@ MAX_REMEMBERED = 20_000
 """How many runs are known to have happened, most of them without their results."""
 _NOT_RUN = ("invalid_input", "invalid_json", "too_large")
 
+Owner = tuple[str, str | None]
+"""A tool's name, and the cookie of the only browser that may see its run, if it sent one."""
+
 
 @dataclass(frozen=True)
 class Run:
     """One submission of a form, and its result."""
 
-    tool: str
-    browser: str | None
-    """The cookie of the only browser that may see it, if that browser sent one."""
+    owner: Owner
     entries: Entries
     answer: Answer
     arguments: str = ""
@@ -51,8 +52,6 @@ class Run:
         return self.entries.size + len(self.arguments) + len(self.answer.text) + media
 
 
-Owner = tuple[str, str | None]
-"""A tool's name and a browser's cookie."""
 Start = Callable[[], Coroutine[Any, Any, Run]]
 
 

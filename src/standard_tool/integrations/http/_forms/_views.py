@@ -8,6 +8,7 @@ import json
 import re
 import secrets
 from base64 import b64encode
+from collections.abc import Iterable
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any
@@ -19,7 +20,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from standard_tool._fields import Field
 from standard_tool._json import encode
-from standard_tool.integrations.http._forms._entries import MAX_ENTRIES, Entries, read_entries
+from standard_tool._tools import ToolDescription
+from standard_tool.integrations.http._forms._entries import MAX_ENTRIES, read_entries
 from standard_tool.integrations.http._forms._field import option_label, readable
 from standard_tool.integrations.http._forms._form import Form
 from standard_tool.integrations.http._forms._results import (
@@ -36,7 +38,7 @@ from standard_tool.integrations.http._forms._wording import (
     rules,
     undescribed_pattern,
 )
-from standard_tool.integrations.http._site import Answer, Site, mount_path, tool_path
+from standard_tool.integrations.http._site import Answer, ServedTool, mount_path, tool_path
 
 _USE_JSON = (
     "a form is accepted only from its own page; "
@@ -81,170 +83,141 @@ _templates.filters.update(
 )
 
 
-class Forms:
-    """The pages of one app."""
+def index(request: Request, tools: Iterable[ToolDescription], error: str = "") -> Response:
+    """The list of tools, which is also the page for a name that none has."""
+    return _page(request, "index.html", 404 if error else 200, tools=tools, error=error)
 
-    def __init__(self, site: Site) -> None:
-        self._site = site
-        self._runs = Runs()
 
-    async def index(self, request: Request) -> Response:
-        return page(request, "index.html", tools=self._site.tools.values(), error=None)
+class ToolPages:
+    """Answers one request for a tool's form, or for what came of sending it."""
 
-    async def get(self, request: Request, name: str) -> Response:
-        """A tool's form; or with `run`, its result; or with `media` too, one of its media."""
-        if name not in self._site.tools:
-            error = self._site.unknown(name).text
-            return page(request, "index.html", 404, tools=self._site.tools.values(), error=error)
-        id = request.query_params.get("run")
-        unseen = self._runs.unseen((name, browser_of(request)))
+    def __init__(self, request: Request, tool: ServedTool, runs: Runs) -> None:
+        self._request = request
+        self._tool = tool
+        self._runs = runs
+        # The random name that an earlier page gave to this browser, unless it refuses cookies.
+        self._browser = request.cookies.get(_COOKIE)
+        self._owner = tool.name, self._browser
+
+    async def get(self) -> Response:
+        """The form; or with `run`, its result; or with `media` too, one of its media."""
+        query, unseen = self._request.query_params, self._runs.unseen(self._owner)
+        id = query.get("run")
         # A reload abandons the post that was waiting, and asks for the page that it was sent from.
-        is_reload = request.headers.get("cache-control") in ("max-age=0", "no-cache")
-        if is_reload and unseen and id not in unseen and "repeat" not in request.query_params:
-            return _to_run(request, name, unseen[-1])
+        is_reload = self._request.headers.get("cache-control") in ("max-age=0", "no-cache")
+        if is_reload and unseen and id not in unseen and "repeat" not in query:
+            return self._redirect(unseen[-1])
         if id is None:
-            return self._form_page(request, name, self._form(name))
+            return self._form_page()
         # A result is no more public than the call that made it.
-        await self._site.context_for(request)
-        if self._decision_id(id) in self._runs:
-            id = self._decision_id(id)
+        await self._tool.context_for(self._request)
+        if (decision := self._runs.id_of(id, "decision")) in self._runs:
+            id = decision
         if id in unseen and self._runs.is_running(id):
-            response = page(request, "running.html", tool=self._site.tools[name])
+            response = self._page("running.html")
             response.headers.update({"Refresh": "1", "Cache-Control": "no-store"})
             return response
-        if not (run := await self._visible_run(request, name, id)):
-            return self._gone(request, name)
-        if (number := request.query_params.get("media")) is None:
+        if not (run := await self._visible_run(id)):
+            return self._form_page(410)
+        if (number := query.get("media")) is None:
             self._runs.mark_seen(id)
-            return self._run_page(request, id, run)
+            return self._run_page(id, run)
         media = {str(i): each for i, each in enumerate(run.answer.media)}
-        return download(media[number]) if number in media else self._gone(request, name)
+        return download(media[number]) if number in media else self._form_page(410)
 
-    async def post(self, request: Request, name: str, context: Any) -> Response:
+    async def post(self, context: Any) -> Response:
         """A form that was sent, or the answer to a question about approval."""
-        entries = await read_entries(request.stream(), self._site.max_bytes(name))
+        entries = await read_entries(self._request.stream(), self._tool.max_bytes)
         if id := entries.text("..run"):
-            is_approved = entries.text("..approve") == "yes"
-            return await self._decide(request, name, id, context, is_approved=is_approved)
+            return await self._decide(id, context, is_approved=entries.text("..approve") == "yes")
         if not (token := entries.text("..token")):
             return Answer("foreign_form", _USE_JSON).as_json()
-        form = self._form(name, entries)
+        form = Form(self._tool.schema("input"), entries)
         if entries.is_cut:
-            return self._form_page(request, name, form, 413)
+            return self._form_page(413, form)
         if form.is_edit:
-            return self._form_page(request, name, form, token=token)
+            return self._form_page(200, form, token=token)
         if form.find_errors():
-            return self._form_page(request, name, form, 422)
-        return await self._run(request, name, form, context, token)
-
-    async def _run(
-        self, request: Request, name: str, form: Form, context: Any, token: str
-    ) -> Response:
-        arguments, browser = encode(form.arguments).decode(), browser_of(request)
+            return self._form_page(422, form)
+        arguments = encode(form.arguments).decode()
 
         async def start() -> Run:
-            answer = await self._site.call(name, arguments, context)
+            answer = await self._tool.call(arguments, context)
             waiting = arguments if answer.kind == "needs_approval" else ""
-            return Run(name, browser, form.entries_to_keep, answer, waiting)
+            return Run(self._owner, form.entries_to_keep, answer, waiting)
 
         # With the arguments in the id, going back and changing an entry makes a new call.
-        id = self._runs.id_of(name, token, browser, arguments)
-        return await self._once(request, name, id, start)
+        return await self._once(self._runs.id_of(*self._owner, token, arguments), start)
 
-    async def _decide(
-        self, request: Request, name: str, id: str, context: Any, *, is_approved: bool
-    ) -> Response:
+    async def _decide(self, id: str, context: Any, *, is_approved: bool) -> Response:
         """The arguments are the ones that were asked about. Nothing in this post can alter them."""
-        asked = await self._visible_run(request, name, id)
+        asked = await self._visible_run(id)
         if not asked or not asked.arguments:
-            return self._gone(request, name)
+            return self._form_page(410)
 
         async def start() -> Run:
             answer = Answer("declined")
             if is_approved:
-                answer = await self._site.call(name, asked.arguments, context, approved=True)
-            return Run(name, asked.browser, asked.entries, answer)
+                answer = await self._tool.call(asked.arguments, context, approved=True)
+            return Run(asked.owner, asked.entries, answer)
 
-        return await self._once(request, name, self._decision_id(id), start)
+        return await self._once(self._runs.id_of(id, "decision"), start)
 
-    async def _once(self, request: Request, name: str, id: str, start: Start) -> Response:
+    async def _once(self, id: str, start: Start) -> Response:
         """Start a run unless it has been started, and send the browser to its result."""
         repeat = f"&repeat={secrets.token_hex(4)}" if id in self._runs else ""
-        run = await self._runs.once(id, (name, browser_of(request)), start)
-        if run and run.was_refused:
-            return self._run_page(request, id, run)
-        return _to_run(request, name, id + repeat)
+        run = await self._runs.once(id, self._owner, start)
+        return self._run_page(id, run) if run and run.was_refused else self._redirect(id + repeat)
 
-    def _decision_id(self, id: str) -> str:
-        return self._runs.id_of(id, "decision")
-
-    async def _visible_run(self, request: Request, name: str, id: str) -> Run | None:
+    async def _visible_run(self, id: str) -> Run | None:
         run = await self._runs.get(id)
-        is_own = run and run.tool == name and run.browser in (None, browser_of(request))
-        return run if is_own else None
+        return run if run and run.owner in (self._owner, (self._tool.name, None)) else None
 
-    def _form(self, name: str, entries: Entries | None = None) -> Form:
-        return Form(self._site.schema(name, "input"), entries)
+    def _redirect(self, run: str) -> Response:
+        path = mount_path(self._request) + tool_path(self._tool.name)
+        return RedirectResponse(f"{path}?run={run}", 303)
 
-    def _run_page(self, request: Request, id: str, run: Run) -> Response:
-        tool, answer = self._site.tools[run.tool], run.answer
-        form = self._form(run.tool, run.entries)
+    def _run_page(self, id: str, run: Run) -> Response:
+        form, answer = Form(self._tool.schema("input"), run.entries), run.answer
         if run.was_refused:
             if answer.kind == "too_large":
                 form.point_at_longest()
             else:
                 form.place(answer.issues)
-            return self._form_page(request, run.tool, form, answer.status)
+            return self._form_page(answer.status, form)
         if run.arguments:
             arguments = form.arguments_with_defaults
-            shown = Layout().of(arguments, form.root.field)
-            raw = encode(arguments).decode()
-            return page(
-                request, "approval.html", tool=tool, answer=answer, id=id, shown=shown, raw=raw
-            )
+            shown, raw = Layout().of(arguments, form.root.field), encode(arguments).decode()
+            return self._page("approval.html", answer=answer, id=id, shown=shown, raw=raw)
         data = json.loads(answer.text) if answer.kind == "ok" else None
-        shown = Layout().of(data, Field.of(self._site.schema(run.tool, "output") or {}))
+        shown = Layout().of(data, Field.of(self._tool.schema("output") or {}))
         # Coming back to this page gives the same token, so its form is not run twice either.
-        token = self._runs.id_of(id, "form", request.query_params.get("repeat"))
-        outcome = {"answer": answer, "id": id, "shown": shown, "token": token}
-        return self._form_page(request, run.tool, form, answer.status, **outcome)
+        token = self._runs.id_of(id, "form", self._request.query_params.get("repeat"))
+        return self._form_page(answer.status, form, answer=answer, id=id, shown=shown, token=token)
 
-    def _gone(self, request: Request, name: str) -> Response:
-        return self._form_page(request, name, self._form(name), 410)
-
-    def _form_page(
-        self, request: Request, name: str, form: Form, status: int = 200, **outcome: Any
-    ) -> Response:
-        unseen = self._runs.unseen((name, browser_of(request)))
+    def _form_page(self, status: int = 200, form: Form | None = None, **outcome: Any) -> Response:
         values = {
-            "tool": self._site.tools[name],
-            "form": form,
+            "form": form or Form(self._tool.schema("input")),
             "token": secrets.token_urlsafe(16),
-            "unseen": [(id, self._runs.is_running(id)) for id in unseen],
+            "unseen": [(id, self._runs.is_running(id)) for id in self._runs.unseen(self._owner)],
             "http_status": status,
-            "max_bytes": self._site.max_bytes(name),
-            "is_repeat": "repeat" in request.query_params,
+            "max_bytes": self._tool.max_bytes,
+            "is_repeat": "repeat" in self._request.query_params,
             "answer": None,
         }
-        return page(request, "tool.html", status, **values | outcome)
+        return self._page("tool.html", status, **values | outcome)
+
+    def _page(self, template: str, status: int = 200, **values: Any) -> Response:
+        return _page(self._request, template, status, tool=self._tool.described, **values)
 
 
-def _to_run(request: Request, name: str, query: str) -> Response:
-    return RedirectResponse(f"{mount_path(request)}{tool_path(name)}?run={query}", 303)
-
-
-def browser_of(request: Request) -> str | None:
-    """The random name that an earlier page gave to this browser, unless it refuses cookies."""
-    return request.cookies.get(_COOKIE)
-
-
-def page(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+def _page(request: Request, template: str, status: int, **values: Any) -> HTMLResponse:
     html = _templates.get_template(template).render(base=mount_path(request), **values)
     # Going back to a posted page is a browser's error unless it may keep that page. Results are
     # fetched again, so they stay out of its cache.
     caching = "no-store" if values.get("answer") else "private, no-cache"
     headers = {"Content-Security-Policy": _POLICY, "Cache-Control": caching}
     response = HTMLResponse(html.encode(errors="backslashreplace"), status, headers)
-    if browser_of(request) is None:
+    if _COOKIE not in request.cookies:
         response.set_cookie(_COOKIE, secrets.token_urlsafe(16), httponly=True)
     return response

@@ -14,7 +14,7 @@ from standard_tool.integrations.http._forms._controls import (
     Rows,
     TextBox,
     TickBoxes,
-    readable_duration,
+    entry_for,
 )
 from standard_tool.integrations.http._forms._field import FormField, option_label
 from standard_tool.integrations.http._forms._patterns import describe_pattern
@@ -90,9 +90,7 @@ def default_label(field: FormField) -> str:
     default: Any = field.schema.get("default")
     if default is None or isinstance(default, dict | list):
         return ""
-    if field.schema.get("format") == "duration":
-        return readable_duration(str(default))
-    return option_label(field, default if isinstance(default, str) else as_json(default), default)
+    return option_label(field, entry_for(default, field.schema.get("format", "")), default)
 
 
 def _rules(control: Control) -> Iterator[str | None]:
