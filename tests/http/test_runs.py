@@ -4,6 +4,7 @@ import asyncio
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 from starlette.exceptions import HTTPException
 from starlette.testclient import TestClient
@@ -50,6 +51,23 @@ def test_a_repeat_waits_for_the_call_that_is_running(desk, client):
         second = pool.submit(form.send, {"text": "a"})
         desk.may_finish.set()
     assert [each.result().text(tag="pre") for each in (first, second)] == ["1", "1"]
+    assert desk.calls == ["a"]
+
+
+def test_a_run_outlives_the_request_that_started_it(desk, client):
+    entries = Page(client, "slow").entries | {"text": "a"}
+
+    async def main():
+        transport = httpx.ASGITransport(client.app)
+        async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as browser:
+            first = asyncio.create_task(browser.post("/tools/slow", data=entries))
+            assert await asyncio.to_thread(desk.started.wait, 60)
+            first.cancel()
+            await asyncio.wait([first])
+            desk.may_finish.set()
+            return await browser.post("/tools/slow", data=entries, follow_redirects=True)
+
+    assert Page(client, "slow", asyncio.run(main())).text(tag="pre") == "1"
     assert desk.calls == ["a"]
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from standard_tool._check import tag_of
 from standard_tool._fields import Field, as_json
-from standard_tool._jsonschema import ANNOTATIONS, Schema, both, json_type, walk
+from standard_tool._jsonschema import ANNOTATIONS, Schema, both, json_type, nodes_in
 from standard_tool._schemas import is_marked_secret
 from standard_tool._secrets import is_secret_name
 
@@ -134,7 +134,7 @@ class FormField(Field):
         """Whether anything in the document that it is part of is secret."""
         return any(
             is_marked_secret(node) or any(map(is_secret_name, node.get("properties", ())))
-            for _, node in walk(self._root.schema)
+            for node in nodes_in(self._root.schema)
         )
 
 

@@ -13,7 +13,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from standard_tool.integrations.http._forms._entries import Entries
@@ -62,8 +62,7 @@ class Runs:
         self._secret = secrets.token_bytes()
         # One app may be served by several threads, each with an event loop of its own.
         self._lock = threading.Lock()
-        self._running: dict[str, Future[Run | None]] = {}
-        self._tasks: set[asyncio.Task[Run]] = set()
+        self._running: dict[str, Future[Run]] = {}
         self._kept: OrderedDict[str, Run] = OrderedDict()
         self._kept_bytes = 0
         self._remembered: OrderedDict[str, None] = OrderedDict()
@@ -93,31 +92,23 @@ class Runs:
     async def once(self, id: str, owner: Owner, start: Start) -> Run | None:
         """Start a run unless it has been started, and return it as `get` does."""
         with self._lock:
-            if is_new := id not in self:
-                self._unseen[id] = owner
-                self._running[id] = Future()
-                # So that a request that gives up waiting cannot cancel it for the others.
-                self._running[id].set_running_or_notify_cancel()
-        if not is_new:
-            return await self.get(id)
-        # A second click drops the first one's connection, and some servers then cancel its task.
-        task = asyncio.create_task(start())
-        self._tasks.add(task)
-        task.add_done_callback(lambda task: self._end(id, task))
-        return await asyncio.shield(task)
+            if id not in self:
+                # In a task of its own, since a second click drops the first one's connection, and
+                # some servers then cancel that request's task.
+                running = asyncio.run_coroutine_threadsafe(start(), asyncio.get_running_loop())
+                running.add_done_callback(partial(self._end, id))
+                self._running[id], self._unseen[id] = running, owner
+        return await self.get(id)
 
     async def get(self, id: str) -> Run | None:
         """A run, once it has ended; None if it is unknown or no longer kept."""
         with self._lock:
             self._trim()
             running, kept = self._running.get(id), self._kept.get(id)
-        if running:
-            return await asyncio.wrap_future(running)
-        return kept
+        return await asyncio.shield(asyncio.wrap_future(running)) if running else kept
 
-    def _end(self, id: str, task: asyncio.Task[Run]) -> None:
-        self._tasks.discard(task)
-        run = None if task.cancelled() or task.exception() else task.result()
+    def _end(self, id: str, ended: Future[Run]) -> None:
+        run = None if ended.cancelled() or ended.exception() else ended.result()
         with self._lock:
             if run is None or not run.was_refused:
                 self._remembered[id] = None
@@ -127,8 +118,7 @@ class Runs:
             else:
                 self._unseen.pop(id, None)
             self._trim()
-            waiting = self._running.pop(id)
-        waiting.set_result(run)
+            del self._running[id]
 
     def _trim(self) -> None:
         while self._kept:
