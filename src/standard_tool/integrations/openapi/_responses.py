@@ -162,9 +162,8 @@ def read_response(received: Received, operation: Operation, secrets: Secrets, *,
         raise httpx.HTTPStatusError(message, request=response.request, response=response)
     if error is None:
         value = _value(response, secrets)
-        if isinstance(value, str) and value.count("\ufffd") > response.content.count(
-            b"\xef\xbf\xbd"
-        ):
+        replacements = value.count("\ufffd") if isinstance(value, str) else 0
+        if replacements and replacements > response.content.count("\ufffd".encode()):
             note = f"[Bytes that are not valid {response.encoding} are shown as \ufffd.]"
             navigation = _paragraphs(note, navigation)
         if not (isinstance(value, Media) and secrets.are_in(value.data)):

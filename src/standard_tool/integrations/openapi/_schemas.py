@@ -15,11 +15,12 @@ from standard_tool._jsonschema import (
     both,
     fresh_name,
     map_subschemas,
+    nodes_in,
     reachable,
     resolve,
     type_list,
     upgrade_bounds,
-    walk,
+    used_definitions,
 )
 from standard_tool.integrations._lenient import compile_leniently
 from standard_tool.integrations.openapi._content import FILE, describes_bytes
@@ -95,7 +96,7 @@ class Schemas:
         converted = self._convert(schema, _Position(name, files, patch=patch))
 
         def incomplete(schema: Any) -> list[str]:
-            return [name for name in used_by(schema) if name not in self._complete]
+            return [name for name in _used_by(schema) if name not in self._complete]
 
         def make(name: str) -> list[str]:
             if name not in self.definitions:
@@ -143,9 +144,7 @@ class Schemas:
         for keyword in _REFERENCES:
             if keyword in schema:
                 name, target = self._find(keyword, schema[keyword], around)
-                node |= self._refer(
-                    target, _Position(name, at.files, extends=at.extends, patch=at.patch)
-                )
+                node |= self._refer(target, at._replace(name=name, around=(), hidden=frozenset()))
         if node.get("format") == "decimal" and "string" not in type_list(node):
             del node["format"]  # The check would refuse a long number, which is sent as written.
         # Frameworks make a title from every name, which tells a model nothing.
@@ -190,7 +189,7 @@ class Schemas:
         """The schemas that an `$id`, an anchor or a component's own `$defs` name."""
         found: dict[str, Schema] = {}
         for component in self._document.components("schemas").values():
-            for _, node in walk(as_dict(component)):
+            for node in nodes_in(as_dict(component)):
                 found |= {f"#{node[word]}": node for word in _ANCHORS if word in node}
                 found |= {_DEFS + name: each for name, each in node.get("$defs", {}).items()}
                 if "$id" in node:
@@ -246,10 +245,10 @@ class Schemas:
         return subtypes
 
 
-def used_by(schema: Any) -> list[str]:
+def _used_by(schema: Any) -> list[str]:
     """The names of the definitions that a converted schema itself refers to."""
-    nodes = walk(schema) if isinstance(schema, dict) else ()
-    return [node["$ref"].removeprefix(_DEFS) for _, node in nodes if "$ref" in node]
+    nodes = nodes_in(as_dict(schema))
+    return [node["$ref"].removeprefix(_DEFS) for node in nodes if "$ref" in node]
 
 
 def with_notes(schema: Any, owner: dict[str, Any]) -> Any:
@@ -330,17 +329,11 @@ def _flatten_hierarchy(schemas: Schemas, flat: Schema, hierarchy: Hierarchy) -> 
     own = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in forms.items()}
     properties = {hierarchy.tag: {"type": "string"}} | own | parent.properties
     properties[hierarchy.tag] = {"examples": list(children), **as_dict(properties[hierarchy.tag])}
-    variants = {
-        value: Fields(
-            {
-                n: s
-                for n, s in child.properties.items()
-                if n != hierarchy.tag and s != properties[n]
-            },
-            [name for name in child.required if name not in parent.required],
-        )
-        for value, child in children.items()
-    }
+    variants = {}
+    for value, child in children.items():
+        narrower = {n: s for n, s in child.properties.items() if s != properties[n]}
+        narrower.pop(hierarchy.tag, None)
+        variants[value] = Fields(narrower, [n for n in child.required if n not in parent.required])
     return Fields(properties, parent.required, parent.others, (hierarchy.tag, variants))
 
 
@@ -363,15 +356,14 @@ class LazySchema:
 
     def outline(self) -> Schema:
         """The root and the definitions that it uses itself, for a search to read."""
-        return self._with(used_by(self._root))
+        return self._with({name: self._definitions[name] for name in _used_by(self._root)})
 
     @cached_property
     def _compiled(self) -> Any:
-        names = reachable(used_by(self._root), lambda name: used_by(self._definitions[name]))
-        return compile_leniently(self._with(names), self._owner)
+        schema = self._with(used_definitions(self._root, self._definitions))
+        return compile_leniently(schema, self._owner)
 
-    def _with(self, names: list[str]) -> Schema:
-        definitions = {name: self._definitions[name] for name in names}
+    def _with(self, definitions: Schema) -> Schema:
         return self._root | {"$defs": definitions} if definitions else self._root
 
     def __repr__(self) -> str:
