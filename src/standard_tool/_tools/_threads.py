@@ -154,10 +154,28 @@ class InThread(Runner):
 
         loop = asyncio.get_running_loop()
         done = loop.create_future()
-        worker.jobs.put(partial(call_soon, loop, partial(_wake, done)))
-        while self._timeout and not done.done():
-            await asyncio.wait([done], timeout=self._seconds_to_wait())
-        await done
+        timer = None
+
+        def wake() -> None:
+            if not done.done():
+                done.set_result(None)
+
+        def watch() -> None:
+            nonlocal timer
+            try:
+                timer = loop.call_later(self._seconds_to_wait(), watch)
+            except TimedOut as error:
+                if not done.done():
+                    done.set_exception(error)
+
+        worker.jobs.put(partial(call_soon, loop, wake))
+        if self._timeout:
+            watch()
+        try:
+            await done
+        finally:
+            if timer is not None:
+                timer.cancel()
 
     def _seconds_to_wait(self) -> float:
         """How long the handler cannot time out, even if it starts now. Raises if it has."""
@@ -171,15 +189,11 @@ class BlockingInThread(_Blocking, InThread):
     """`InThread` for a sync caller, who cannot otherwise stop waiting for a sync handler."""
 
     async def _wait_for_jobs(self, worker: "_Worker") -> None:
-        done = threading.Event()
-        worker.jobs.put(done.set)
-        while not done.is_set():
-            done.wait(self._seconds_to_wait())
-
-
-def _wake(waiter: Any) -> None:
-    if not waiter.cancelled():
-        waiter.set_result(None)
+        busy = threading.Lock()  # Quicker than an Event.
+        busy.acquire()
+        worker.jobs.put(busy.release)
+        while not busy.acquire(timeout=self._seconds_to_wait()):
+            pass
 
 
 def _logging_errors(job: Callable[[], object]) -> None:
