@@ -294,3 +294,15 @@ def test_a_change_in_pydantic_is_named(monkeypatch):
     monkeypatch.setattr(p.types._serialize_secret_field, "__name__", "renamed")
     with pytest.raises(ImportError, match="has changed how it stores secrets"):
         _internals._self_check()
+
+
+def test_a_mapping_in_a_recursive_union_is_dumped_as_the_member_that_has_its_keys():
+    class Leaf(BaseModel):
+        name: str
+
+    class Branch(BaseModel):
+        name: Annotated[str, p.PlainSerializer(str.upper, return_type=str)]
+        children: "list[Branch | Leaf]"
+
+    tree = {"name": "a", "children": [{"name": "b", "children": [{"name": "c"}]}]}
+    assert as_schema(Branch).dump(tree) == Branch(**tree).model_dump()

@@ -5,12 +5,12 @@ import functools
 import operator
 import types
 import typing
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic, Literal, TypeVar, get_args, get_origin, overload
 
-import msgspec
-
 from standard_tool import Bridge, Failure, SchemaError, Success
+from standard_tool.bridging import fields_of
 
 try:
     import annotated_types
@@ -30,7 +30,7 @@ except ImportError as error:
 from standard_tool_bridges.pydantic._describe import describe
 from standard_tool_bridges.pydantic._dump import Dumper
 from standard_tool_bridges.pydantic._internals import CoreTree, annotation_of
-from standard_tool_bridges.pydantic._load import to_issues, validator_for
+from standard_tool_bridges.pydantic._load import loader, to_issues
 from standard_tool_bridges.pydantic._markers import read_marker
 
 __all__ = ["PydanticSchema"]
@@ -70,12 +70,8 @@ class PydanticSchema(Bridge[_T]):
         precheck: bool = True,
     ) -> None: ...
     def __init__(self, native: Any, *, unknown: _Unknown = None, precheck: bool = True) -> None:
-        adapter = _adapter_for(native)
-        self._tree = CoreTree(adapter)
-        self._validator = validator_for(adapter, self._tree, checked=precheck)
-        # The check is exact already, and strict mode would refuse the JSON form of a date.
-        self._strict = False if precheck else None
-        self._reads_text = not precheck or self._tree.needs_json_mode()
+        self._adapter = _adapter_for(native)
+        self._tree = CoreTree(self._adapter)
         # The base class looks for markers that pydantic would ignore, but not inside an adapter.
         super().__init__(annotation_of(native), unknown=unknown, precheck=precheck)
         self.native = native
@@ -91,15 +87,16 @@ class PydanticSchema(Bridge[_T]):
 
     def build(self, data: Any) -> Success[_T] | Failure:
         try:
-            if self._reads_text:
-                text = msgspec.json.encode(data)
-                return Success(self._validator.validate_json(text, strict=self._strict))
-            return Success(self._validator.validate_python(data, strict=False))
+            return Success(self._load(data))
         except ValidationError as error:
             return Failure(to_issues(error, self._tree, data))
 
     def serialize(self, value: Any) -> Any:
         return self._dumper.dump(value)
+
+    @cached_property
+    def _load(self) -> Callable[[Any], Any]:
+        return loader(self._adapter, self._tree, checked=self.precheck)
 
     @cached_property
     def _dumper(self) -> Dumper:
@@ -190,13 +187,15 @@ def _backport(cls: Any, backports: dict[type, Any]) -> Any:
     generic: Any = Generic
     parameters = getattr(cls, "__parameters__", ())
     bases = (typing_extensions.TypedDict, *([generic[parameters]] if parameters else []))
-    backport = backports[cls] = types.new_class(cls.__name__, bases)
-    for name in ("__doc__", "__module__", "__pydantic_config__", "__required_keys__"):
+    backport: Any = types.new_class(cls.__name__, bases)
+    backports[cls] = backport
+    for name in ("__doc__", "__module__", "__pydantic_config__"):
         if hasattr(cls, name):
             setattr(backport, name, getattr(cls, name))
     # The fields come last, because they may refer to the backport itself.
-    hints = typing.get_type_hints(cls, localns={cls.__name__: cls}, include_extras=True)
+    declared = fields_of(cls) or ()
     backport.__annotations__ = {
-        k: _with_backported_typed_dicts(v, backports) for k, v in hints.items()
+        field.name: _with_backported_typed_dicts(field.type, backports) for field in declared
     }
+    backport.__required_keys__ = {field.name for field in declared if field.required}
     return backport

@@ -1,23 +1,16 @@
 """Pydantic's JSON Schema generator, corrected so that the schema can be enforced."""
 
-import enum
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, Flag
 from typing import Any
 
 from pydantic import PydanticInvalidForJsonSchema, PydanticUserError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
-from pydantic_core import (
-    PydanticOmit,
-    SchemaValidator,
-    ValidationError,
-    to_json,
-)
+from pydantic_core import PydanticOmit, SchemaValidator, ValidationError, to_json
 
 from standard_tool import SchemaError
 from standard_tool.bridging import (
@@ -56,8 +49,6 @@ from standard_tool_bridges.pydantic._internals import (
 Schema = dict[str, Any]
 
 _NULL = {"type": "null"}
-# A temporary key for sentences about constraints that have no keyword. They join the description.
-
 _BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "le": "maximum"}
 _BASE64_URL = "^(?:[A-Za-z0-9_-]{4})*(?:[A-Za-z0-9_-]{2}==|[A-Za-z0-9_-]{3}=)?$"
 _ENCODINGS: dict[str, Schema] = {
@@ -67,6 +58,7 @@ _ENCODINGS: dict[str, Schema] = {
 }
 _TEMPORAL = {"date": "date", "datetime": "date-time", "time": "time", "timedelta": "duration"}
 _NUMBERS = frozenset({"bool", "date", "datetime", "decimal", "float", "int", "time", "timedelta"})
+_is_number = re.compile(r"-?[0-9.]+(E[+-]?[0-9]+)?").fullmatch
 _CONTAINERS = MAPS | SEQUENCES | {"tuple"}
 _UNFIT = {
     "min_length": _NUMBERS,
@@ -89,27 +81,21 @@ def describe(tree: CoreTree, *, output: bool) -> Schema:
         raise SchemaError("SkipJsonSchema hides the whole type: put it on a field") from None
 
 
-@dataclass
-class _Methods:
-    """A generator's method for each type of node, found on use."""
-
-    generator: GenerateJsonSchema
-
-    def __getitem__(self, kind: str) -> Any:
-        return getattr(self.generator, f"{kind.replace('-', '_')}_schema")
-
-
 class _Generator(GenerateJsonSchema):
     # Nodes are typed as Any because pydantic's own names for them differ between its versions.
 
     def __init__(self, tree: CoreTree, output: bool) -> None:
-        super().__init__(by_alias=False)  # `_with_wire_names` applies the aliases.
+        super().__init__(by_alias=False)  # `_object` applies the aliases.
         self._tree = tree
         self._output = output
         self._ancestors: list[Node] = []
 
     def build_schema_type_to_method(self) -> Any:
-        return _Methods(self)  # pydantic looks them all up, which is 7% of a definition's time.
+        return self  # Pydantic would look them all up, which is 7% of a definition's time.
+
+    def __getitem__(self, kind: str) -> Any:
+        """The method for a type of node."""
+        return getattr(self, f"{kind.replace('-', '_')}_schema")
 
     @property
     def mode(self) -> JsonSchemaMode:
@@ -121,36 +107,51 @@ class _Generator(GenerateJsonSchema):
         configs = (node["config"] for node in reversed(self._ancestors) if "config" in node)
         return next(configs, self._tree.config)
 
-    def _is_in_table(self) -> bool:
+    @property
+    def _class(self) -> Any:
+        """The innermost class that is being described, if any."""
         classes = (node.get("cls") for node in reversed(self._ancestors) if node["type"] in CLASSES)
-        return hasattr(next(classes, None), "__mapper__")
+        return next(classes, None)
 
     def generate_inner(self, schema: Any) -> Schema:
-        if self._output and (mask := secret_mask(schema)):
-            return mask
-        if self._output and is_user_serializer(schema.get("serialization", {})):
-            schema = without_type_descriptions(schema)  # A masked address is no address.
         schema, late = split_late_constraints(schema)
-        if self._output and self._is_in_table():  # Rules on input are no promise about its rows.
-            schema, late = {k: v for k, v in schema.items() if k not in _RULES}, {}
+        if self._output:
+            if mask := secret_mask(schema):
+                return mask
+            if is_user_serializer(schema.get("serialization", {})):
+                schema = without_type_descriptions(schema)  # A masked address is no address.
+            if hasattr(self._class, "__mapper__"):  # A table's rows may break the rules on input.
+                schema, late = {k: v for k, v in schema.items() if k not in _RULES}, {}
         self._ancestors.append(schema)
         try:
             self._check_supported(schema, late)
-            result = super().generate_inner(schema)
+            # Pydantic's own dispatch only adds work, unless the node has one of these.
+            is_bare = not any(map(schema.get, ("ref", "metadata", "serialization")))
+            result: Schema = (self[schema["type"]] if is_bare else super().generate_inner)(schema)
         finally:
             self._ancestors.pop()
-        if schema["type"] == "enum" or schema["type"] in CLASSES:
-            self._drop_generated_title(result, schema)
+        if "cls" in schema and (schema["type"] == "enum" or schema["type"] in CLASSES):
+            self._drop_generated_title(result, schema["cls"])
         if self._output and "serialization" in schema:
             result.pop("writeOnly", None)  # A secret's, whose author has given it a serializer.
-        _replace_private_format(result)
-        if result.get("format") in ("email", "ipv6", "uri") and is_parsed(schema):
-            result["x-loose-format"] = True  # Pydantic takes more than the format does.
-        if self._output and result.get("format") == "email":
-            result["format"] = "idn-email"  # EmailStr holds addresses that are not ASCII too.
+        if "format" in result:
+            self._correct_format(result, schema)
         if late and not (self._output and _is_rewritten(schema)):
             _constrain(result, late)
         return result
+
+    def _correct_format(self, result: Schema, node: Node) -> None:
+        name = str(result["format"])
+        if name in ("base64", "base64url"):  # Only pydantic knows these, and uuid4 and the like.
+            del result["format"]
+            result.update(_ENCODINGS[name])
+        elif re.fullmatch(r"uuid\d", name):
+            result["format"] = "uuid"
+            tighten(result, "pattern", f"^.{{14}}{name[-1]}.{{4}}[89ABab]")
+        elif name in ("email", "ipv6", "uri") and is_parsed(node):
+            result["x-loose-format"] = True  # Pydantic takes more than the format does.
+        if self._output and name == "email":
+            result["format"] = "idn-email"  # EmailStr holds addresses that are not ASCII too.
 
     def sort(self, value: Schema, parent_key: str | None = None) -> Schema:
         """Keep the keys in their order."""
@@ -211,40 +212,38 @@ class _Generator(GenerateJsonSchema):
                 f"{owner}, and pydantic would take it for a plain dataclass: hold it in a plain "
                 "dataclass, or give it a parameter of its own".removeprefix(": ")
             )
-        if (
-            constraints
-            and "schema" in node
-            and (reason := _misapplied(constraints, node["schema"]))
-        ):
+        if constraints and "schema" in node:
+            self._check_applicable(constraints, node["schema"])
+        reason = None if self._output else _unreadable(self._tree, node, self._ancestors)
+        if reason and not self._is_preprocessed():
             raise self._error(reason)
-        if (
-            not self._output
-            and (reason := _unreadable(self._tree, node, self._ancestors))
-            and not self._is_preprocessed()
-        ):
-            raise self._error(reason)
+
+    def _check_applicable(self, constraints: Node, node: Node) -> None:
+        kind = node["type"]
+        for name, value in constraints.items():
+            # Pydantic does compare two strings, or two lists.
+            if kind in _UNFIT.get(name, ()) and (name == "pattern" or type(value) in (int, float)):
+                reason = f"{name} does not apply to {kind}: remove it, or put it on the items"
+                raise self._error(reason)
 
     # Scalars
 
     def str_schema(self, schema: Any) -> Schema:
-        settings = {
-            key.removeprefix("str_"): value for key, value in self._settings.items()
-        } | schema
+        settings = {key.removeprefix("str_"): value for key, value in self._settings.items()}
+        settings |= schema
         result: Schema = {"type": "string"}
         tighten_length(result, settings.get("min_length"), settings.get("max_length"))
         # The pattern is matched before the case is changed.
-        if "pattern" in schema and not (
-            self._output and (settings.get("to_lower") or settings.get("to_upper"))
-        ):
+        is_recased = self._output and (settings.get("to_lower") or settings.get("to_upper"))
+        if "pattern" in schema and not is_recased:
             tighten(result, "pattern", search_pattern(schema["pattern"]))
         if schema.get("ascii_only"):
             tighten(result, "pattern", r"^[\x00-\x7f]*$")
         return result
 
     def bytes_schema(self, schema: Any) -> Schema:
-        encoding = self._settings.get(
-            "ser_json_bytes" if self._output else "val_json_bytes", "utf8"
-        )
+        setting = "ser_json_bytes" if self._output else "val_json_bytes"
+        encoding = self._settings.get(setting, "utf8")
         if self._output and encoding == "base64":
             encoding = "base64url"  # Pydantic reads both alphabets, and writes this one.
         result: Schema = {"type": "string", **_ENCODINGS.get(encoding, {})}
@@ -275,10 +274,9 @@ class _Generator(GenerateJsonSchema):
             describe_rule(result, f"Must be in the {schema['now_op']}.")
         _constrain(result, schema)
         if is_duration and unit == "seconds":
+            bounds = {key: schema[key].total_seconds() for key in _BOUNDS if key in schema}
             seconds: Schema = {"type": "number"}
-            _constrain(
-                seconds, {key: schema[key].total_seconds() for key in _BOUNDS if key in schema}
-            )
+            _constrain(seconds, bounds)
             return {"anyOf": [seconds, result]}
         return result
 
@@ -294,7 +292,7 @@ class _Generator(GenerateJsonSchema):
         return result
 
     def enum_schema(self, schema: Any) -> Schema:
-        if self._output and issubclass(schema["cls"], enum.Flag):
+        if self._output and issubclass(schema["cls"], Flag):
             return {"type": "integer"}  # A combination is no member.
         return super().enum_schema(schema) | enum_names(schema["members"])
 
@@ -353,8 +351,7 @@ class _Generator(GenerateJsonSchema):
         result = self.generate_inner(first)
         for step in later:
             if pattern := self.generate_inner(step).get("pattern"):
-                if reason := _misapplied({"pattern": pattern}, first):
-                    raise self._error(reason)
+                self._check_applicable({"pattern": pattern}, first)
                 tighten(result, "pattern", pattern)
         return result
 
@@ -389,9 +386,9 @@ class _Generator(GenerateJsonSchema):
 
     # Classes
 
-    def _drop_generated_title(self, result: Schema, node: Node) -> None:
+    def _drop_generated_title(self, result: Schema, cls: type) -> None:
         target = self.get_schema_from_definitions(result["$ref"]) if "$ref" in result else result
-        if target and "cls" in node and target.get("title") == node["cls"].__name__:
+        if target and target.get("title") == cls.__name__:
             del target["title"]
 
     def typed_dict_schema(self, schema: Any) -> Schema:
@@ -408,24 +405,55 @@ class _Generator(GenerateJsonSchema):
         return bool(taken) and super().field_is_present(field)
 
     def _object(self, result: Schema, body: Node) -> Schema:
-        if not self._output and not self._is_preprocessed():
-            declared: dict[str, Any] = fields(body)
-            for name, field in declared.items():
-                needed = self.field_is_present(field) and self.field_is_required(field, True)
-                if needed and name not in result["properties"]:
-                    raise self._error(
-                        "SkipJsonSchema hides a required field: give it a default", name
-                    )
-        owner = next(node for node in reversed(self._ancestors) if node["type"] in CLASSES)
-        for name, text in descriptions(owner["cls"]).items() if "cls" in owner else ():
-            if name in result["properties"]:
-                result["properties"][name].setdefault("description", text)
-        if self._output and dump_overrides(owner.get("cls")):  # It may drop or add any key.
+        members, cls = result["properties"], self._class
+        for name, text in descriptions(cls).items() if cls else ():
+            members.get(name, {}).setdefault("description", text)
+        declared: dict[str, Any] = {} if self._output else fields(body)
+        for name, field in declared.items():
+            if name not in members:
+                is_needed = self.field_is_present(field) and self.field_is_required(field, True)
+                if is_needed and not self._is_preprocessed():
+                    reason = "SkipJsonSchema hides a required field: give it a default"
+                    raise self._error(reason, name)
+            elif field.get("serialization_exclude"):
+                members[name].pop("default", None)
+        if self._output and dump_overrides(cls):  # It may drop or add any key.
             result |= {"required": [], "additionalProperties": True}
-        for name, field in () if self._output else fields(body).items():
-            if field.get("serialization_exclude") and name in result["properties"]:
-                result["properties"][name].pop("default", None)
-        return _with_wire_names(result, body, self._settings, self._output, self._error)
+        return self._with_wire_names(result, body)
+
+    def _with_wire_names(self, schema: Schema, body: Node) -> Schema:
+        """Rebuild an object schema that is keyed by Python names, and say whether it is open."""
+        config, declared = self._settings, fields(body)
+        computed = {field["property_name"]: field for field in body.get("computed_fields", ())}
+        extra = config.get("extra_fields_behavior")
+        is_open = extra == "allow" or (extra == "ignore" and not self._output)
+        result: Schema = schema | {"properties": {}}
+        required = result.pop("required", ())
+        if is_open:
+            result.setdefault("additionalProperties", True)
+
+        placed: list[Path] = []
+        for name, member in schema["properties"].items():
+            path = _wire_path(name, computed.get(name) or declared[name], config, self._output)
+            if any(isinstance(step, int) and step < 0 for step in path):
+                reason = "JSON Schema cannot count from the end: use an index from 0"
+                raise self._error(reason, name)
+            if any(_collide(path, other) for other in placed):
+                reason = "its alias overlaps another field's: give each a key of its own"
+                raise self._error(reason, name)
+            placed.append(path)
+            if len(path) == 1 and path[0] != name:
+                member = member | {"x-attribute": name}
+            _place(result, path, member, name in required, is_open)
+        if is_open and extra == "ignore":
+            result["x-strip"] = True
+        elif is_open and not self._output:
+            paths = (
+                p for name, field in declared.items() for p in input_paths(name, field, config)
+            )
+            names = {*declared, *computed, *(str(path[0]) for path in paths)}
+            result["x-reserved"] = sorted(names - result["properties"].keys())
+        return result
 
 
 def _is_rewritten(node: Node) -> bool:
@@ -436,17 +464,6 @@ def _is_rewritten(node: Node) -> bool:
 
 
 # Constraints that pydantic's own JSON Schema omits or gets wrong
-
-
-def _replace_private_format(schema: Schema) -> None:
-    """Replace a format that only pydantic knows with standard keywords."""
-    name = schema.get("format")
-    if name in ("base64", "base64url"):
-        del schema["format"]
-        schema.update(_ENCODINGS[name])
-    elif isinstance(name, str) and re.fullmatch(r"uuid\d", name):
-        schema["format"] = "uuid"
-        tighten(schema, "pattern", f"^.{{14}}{name[-1]}.{{4}}[89ABab]")
 
 
 def _constrain(schema: Schema, constraints: Node) -> None:
@@ -491,10 +508,6 @@ def _constrain_number(schema: Schema, constraints: Node) -> None:
         schema.setdefault("multipleOf", Decimal(10) ** -places)
 
 
-def _is_number(text: str) -> bool:
-    return re.fullmatch(r"-?[0-9.]+(E[+-]?[0-9]+)?", text) is not None
-
-
 def _note_size(schema: Schema, constraints: Node) -> None:
     for name, words in (("min_length", "At least"), ("max_length", "At most")):
         if name in constraints:
@@ -502,39 +515,6 @@ def _note_size(schema: Schema, constraints: Node) -> None:
 
 
 # Aliases
-
-
-def _with_wire_names(
-    schema: Schema, body: Node, config: Node, output: bool, error: Callable[[str, str], Exception]
-) -> Schema:
-    """Rebuild an object schema that is keyed by Python names, and say whether it is open."""
-    declared = fields(body) | {f["property_name"]: f for f in body.get("computed_fields", ())}
-    is_open = config.get("extra_fields_behavior") in (("allow",) if output else ("allow", "ignore"))
-    result: Schema = schema | {"properties": {}}
-    required = result.pop("required", ())
-    if is_open:
-        result.setdefault("additionalProperties", True)
-
-    placed: list[Path] = []
-    for name, member in schema["properties"].items():
-        path = _wire_path(name, declared[name], config, output)
-        if any(isinstance(step, int) and step < 0 for step in path):
-            raise error("JSON Schema cannot count from the end: use an index from 0", name)
-        if any(_collide(path, other) for other in placed):
-            raise error("its alias overlaps another field's: give each a key of its own", name)
-        placed.append(path)
-        if len(path) == 1 and path[0] != name:
-            member = member | {"x-attribute": name}
-        _place(result, path, member, name in required, is_open)
-    if is_open and not output and config["extra_fields_behavior"] == "ignore":
-        result["x-strip"] = True
-    elif is_open and not output:
-        paths = (
-            path for name in fields(body) for path in input_paths(name, declared[name], config)
-        )
-        names = {*declared, *(str(path[0]) for path in paths)}
-        result["x-reserved"] = sorted(names - result["properties"].keys())
-    return result
 
 
 def _wire_path(name: str, field: Node, config: Node, output: bool) -> Path:
@@ -620,25 +600,12 @@ def other_library(node: Node) -> str | None:
     return bridge.vendor if bridge and bridge.vendor != "pydantic" else None
 
 
-def _misapplied(constraints: Node, node: Node) -> str | None:
-    """Return the reason if one of `constraints` has no meaning for the type of `node`."""
-    for name, value in constraints.items():
-        # Pydantic does compare two strings, or two lists.
-        if node["type"] in _UNFIT.get(name, ()) and (
-            name == "pattern" or type(value) in (int, float)
-        ):
-            return f"{name} does not apply to {node['type']}: remove it, or put it on the items"
-    return None
-
-
 def _unreadable(tree: CoreTree, node: Node, ancestors: list[Node]) -> str | None:
     """Return the reason if pydantic would refuse the JSON that describes `node`."""
     kind = node["type"]
     if kind == "literal" and not _loads(node, _unpatched(node["expected"], ancestors)):
         return "pydantic cannot read this Literal from JSON: use members of a StrEnum or IntEnum"
-    if kind == "enum" and not _loads(
-        node, _not_str_or_int([member.value for member in node["members"]])
-    ):
+    if kind == "enum" and not _loads(node, [member.value for member in node["members"]]):
         name = node["cls"].__name__
         return f"pydantic cannot read {name} from JSON: give it strings or numbers as values"
     if kind in MAPS and "keys_schema" in node and not _loads_keys(tree, node["keys_schema"]):
@@ -657,14 +624,10 @@ def _is_compound(node: Node) -> bool:
     return node["type"] in CLASSES | _CONTAINERS | {"named-tuple"} and not node.get("root_model")
 
 
-def _not_str_or_int(values: list[Any]) -> list[Any]:
-    return [value for value in values if not isinstance(value, str | int)]
-
-
 def _unpatched(values: list[Any], ancestors: list[Node]) -> list[Any]:
     """The Literal values that may not load. The bridge patches Enum members outside models."""
     in_model = any(node["type"] in ("dataclass", "model") for node in ancestors)
-    return [value for value in _not_str_or_int(values) if in_model or not isinstance(value, Enum)]
+    return [value for value in values if in_model or not isinstance(value, Enum)]
 
 
 def _loads_keys(tree: CoreTree, keys: Node) -> bool:
@@ -679,7 +642,8 @@ def _loads_keys(tree: CoreTree, keys: Node) -> bool:
 def _loads(node: Node, values: list[Any]) -> bool:
     try:
         for value in values:
-            SchemaValidator(node).validate_json(to_json(value), strict=False)
+            if not isinstance(value, str | int):
+                SchemaValidator(node).validate_json(to_json(value), strict=False)
     except ValidationError:
         return False
     return True

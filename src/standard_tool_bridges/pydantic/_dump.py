@@ -28,25 +28,28 @@ from standard_tool_bridges.pydantic._internals import (
     Node,
     affects_dump,
     choices,
-    dump_overrides,
     fields,
     input_paths,
     is_cycle,
-    is_secret_type,
     is_sqlmodel,
     is_user_serializer,
     is_write_only,
+    items,
     keeps_extras,
-    map_children,
+    may_mask,
     output_key,
     recompile,
+    rewrite,
+    secret_mask,
     unvalidated_model,
     walk,
 )
 from standard_tool_bridges.pydantic._overrides import (
-    any_hides,
     as_its_class_dumps,
-    dumps_field_its_own_way,
+    has_own_dumps,
+    output_keys,
+    shown_fields,
+    with_subclasses,
 )
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
@@ -77,47 +80,43 @@ class Dumper:
         self._tree = tree
         self._build = _Builders(tree).of(tree.root)
         self._classes = list({n["cls"] for n in tree.nodes if n["type"] in ("dataclass", "model")})
-        self._has_overrides = any(map(dump_overrides, self._classes))
         self._is_plain = not any(map(affects_dump, [{"config": tree.config}, *tree.nodes]))
-        self._serializers: dict[bool, Any] = {}
+        self._compiled: tuple[list[type] | None, Any] = None, None
 
     def dump(self, value: Any) -> Any:
-        if self._is_plain and type(value) is dict and not self._has_overrides:
+        if self._is_plain and type(value) is dict:
             # No serializer or setting changes this dict, so skip building instances from it.
-            try:
+            with suppress(AttributeError, TypeError):
                 data = msgspec.to_builtins(value)
                 # Unless there is an object inside, which msgspec has written whole.
                 if data == value or msgspec.to_builtins(value, builtin_types=_LEAVES) == value:
                     return data
-            except (AttributeError, TypeError):
-                pass
-        if self._build and (built := self._build(value)) is not value:
-            try:
-                return _dump_built(self._serialize, built)
-            except StandardToolValidationError:
-                # It may be the class's own dump. It is, if reading and dumping it changes nothing.
-                data = _dump_built(self._serialize, self._build_from_text(value))
-                if data != to_jsonable_python(value, fallback=id):
-                    raise
-                return data
-        return self._serialize(value)
+        if (built := self._build(value)) is value:
+            return self._serialize(value)
+        try:
+            return _dump_built(self._serialize, built)
+        except StandardToolValidationError:
+            # It may be the class's own dump. It is, if reading and dumping it changes nothing.
+            data = _dump_built(self._serialize, self._build_from_text(value))
+            if data != to_jsonable_python(value, fallback=id):
+                raise
+            return data
 
     @cached_property
     def _build_from_text(self) -> _Convert:
-        return _Builders(self._tree, reads_text=True).of(self._tree.root) or _unchanged
+        return _Builders(self._tree, reads_text=True).of(self._tree.root)
 
     def _serializer(self) -> Any:
         """Asking each instance for its class costs a Python call, so only do it if it matters."""
-        asks = self._has_overrides
-        for cls in self._classes:  # A subclass may be defined at any time.
-            if not asks and (subclasses := type.__subclasses__(cls)):
-                asks = any_hides(cls, subclasses)
-        if asks not in self._serializers:
+        family, serializer = self._compiled
+        if (current := with_subclasses(self._classes)) != family:  # One may be defined at any time.
+            asks_class = any(map(has_own_dumps, self._classes))
+            root = rewrite(self._tree.root, _exact_by_class if asks_class else _exact)
             # By default a NaN or an infinity in a field of type Any would become null.
             config = self._tree.config | {"ser_json_inf_nan": "constants"}
-            root = _exact(self._tree.root, asks)
-            self._serializers[asks] = recompile(SchemaSerializer, root, config).to_python
-        return self._serializers[asks]
+            serializer = recompile(SchemaSerializer, root, config).to_python
+            self._compiled = current, serializer
+        return serializer
 
     def _serialize(self, value: Any) -> Any:
         """Leave in place what pydantic cannot dump. The core dumps it, or names its path."""
@@ -156,12 +155,11 @@ def _dump_built(dump: _Convert, built: Any) -> Any:
 
 def _failing_field(value: Any) -> tuple[str, ...]:
     """Pydantic does not say where a serializer failed, so dump one field at a time."""
-    fields = type(value).model_fields if isinstance(value, BaseModel) else {}
-    for name, field in fields.items():
+    for name, key in output_keys(type(value)).items() if isinstance(value, BaseModel) else ():
         try:
             BaseModel.model_dump(value, mode="json", include={name}, warnings=False)
         except (TypeError, ValueError):
-            return (field.serialization_alias or name, *_failing_field(vars(value).get(name)))
+            return (key, *_failing_field(vars(value).get(name)))
     return ()
 
 
@@ -180,8 +178,8 @@ def _dump_any(value: Any) -> Any:
     if cls in _SCALARS:
         return value
     if cls is dict or isinstance(value, Mapping):
-        items = {k: v if type(v) in _SCALARS else _dump_any(v) for k, v in value.items()}
-        return _with_distinct_keys(items)
+        entries = {k: v if type(v) in _SCALARS else _dump_any(v) for k, v in value.items()}
+        return _with_distinct_keys(entries)
     is_record = is_dataclass(cls) or (isinstance(value, tuple) and _has_markers(cls))
     if isinstance(value, list | tuple | deque | Iterator) and not is_record:
         return [item if type(item) in _SCALARS else _dump_any(item) for item in value]
@@ -225,51 +223,48 @@ def _dumper_of(model: Any) -> _Convert:
         return _Opaque
 
 
-def _exact(original: Node, asks_class: bool) -> Node:
-    """Rewrite a core schema, so that its serializer does not coerce, guess or drop data."""
-    node = _exact_node(map_children(original, partial(_exact, asks_class=asks_class)), original)
-    if not (asks_class and original["type"] in ("dataclass", "model")):
+def _exact_by_class(node: Node, original: Node) -> Node:
+    """As `_exact`, and each instance also withholds what its own class does."""
+    node = _exact(node, original)
+    if original["type"] not in ("dataclass", "model"):
         return node
-    name = {"ref": node.pop("ref")} if "ref" in node else {}
     dump = partial(as_its_class_dumps, original["cls"], _dump_any)
-    return _with_serializer("wrap", dump, schema=node) | name
+    return _with_serializer("wrap", dump, schema=node)
 
 
-def _exact_node(node: Node, original: Node) -> Node:
+def _exact(node: Node, original: Node) -> Node:
+    """Rewrite a node, so that its serializer does not coerce, guess or drop data."""
     kind = node["type"]
     if is_write_only(node):
         return node | {"serialization_exclude": True}
     untyped = _with_serializer("plain", _dump_any)
-    for name, info in getattr(node.get("cls"), "__pydantic_fields__", {}).items():
-        if kind == "model" and SkipJsonSchema in map(type, info.metadata):
-            own: Node = next((n["fields"] for n in walk(node) if n["type"] == "model-fields"), {})
-            own.get(name, {})["serialization_exclude"] = True  # Under `Any`, no schema drops it.
-    if keeps_extras(node) and kind != "dataclass":
-        body = next((n for n in walk(node) if n["type"] in ("model-fields", "typed-dict")), {})
-        body.setdefault("extras_schema", untyped)
+    if kind in ("model", "typed-dict"):
+        inside = (part for part in walk(node.get("schema", node)) if part["type"] == "model-fields")
+        body = next(inside, {}) if kind == "model" else node
+        if keeps_extras(node):
+            body.setdefault("extras_schema", untyped)
+        for name, info in getattr(node.get("cls"), "__pydantic_fields__", {}).items():
+            # Under `Any`, no schema drops such a field.
+            if SkipJsonSchema in map(type, info.metadata) and name in fields(body):
+                fields(body)[name]["serialization_exclude"] = True
     if callable(node.get("function")):  # It is a serializer, which may return anything.
         return {"return_schema": untyped} | node if is_user_serializer(node) else node
-    if node.get("serialization", {}).get("type") == "any":
-        return node | {"serialization": untyped["serialization"]}
     if "serialization" in node:
-        return node
-    name = {"ref": node.pop("ref")} if "ref" in node else {}
+        is_as_any = node["serialization"].get("type") == "any"
+        return node | {"serialization": untyped["serialization"]} if is_as_any else node
     if kind in ("any", "function-plain", "is-instance") or other_library(node):
-        node = untyped
-    elif kind in ("float", "int"):  # True in a number's place would be dumped as 1.
-        node = {"type": "union", "choices": [node, {"type": "bool"}]}
-    elif kind in MAPS:
-        node = _guarded_map(node, original.get("keys_schema", {"type": "any"}))
-    elif kind in ("date", "datetime", "time", "timedelta"):
-        node = _with_serializer(
-            "plain", _none_for_nat, return_schema={"type": "nullable", "schema": node}
-        )
-    elif is_sqlmodel(node):
+        return untyped
+    if kind in ("float", "int"):  # True in a number's place would be dumped as 1.
+        return {"type": "union", "choices": [node, {"type": "bool"}]}
+    if kind in MAPS:
+        return _guarded_map(node, original.get("keys_schema", {"type": "any"}))
+    if kind in ("date", "datetime", "time", "timedelta"):
+        nullable = {"type": "nullable", "schema": node}
+        return _with_serializer("plain", _none_for_nat, return_schema=nullable)
+    if is_sqlmodel(node):
         refresh = partial(_refreshed, tuple(node["cls"].model_fields))
-        node = _with_serializer("plain", refresh, return_schema=_recompiled(node))
-    elif kind in ("dataclass", "model"):
-        node = _recompiled(node)
-    return node | name
+        return _with_serializer("plain", refresh, return_schema=_recompiled(node))
+    return _recompiled(node) if kind in ("dataclass", "model") else node
 
 
 def _recompiled(node: Node) -> Node:
@@ -329,76 +324,73 @@ class _Builders:
     def __init__(self, tree: CoreTree, *, reads_text: bool = False) -> None:
         self._tree = tree
         self._reads_text = reads_text
-        self.reachable = tree.reachable
-        self._made: dict[int, _Convert | None] = {}
+        self._made: dict[int, _Convert] = {}
 
-    def of(self, node: Node) -> _Convert | None:
-        if any(map(is_secret_type, self._tree.layers(node))):
+    def of(self, node: Node) -> _Convert:
+        if any(map(secret_mask, self._tree.layers(node))):
             return _as_secret
         node = self._tree.unwrap(node)
         key = id(node)
         if key not in self._made:
-            # A recursive type meets this entry before its own function exists.
-            self._made[key] = lambda value: (self._made[key] or _unchanged)(value)
+            # A recursive alias meets this entry before its own function exists.
+            self._made[key] = lambda value: self._made[key](value)
             self._made[key] = self._make(node)
         return self._made[key]
 
-    def _make(self, node: Node) -> _Convert | None:
+    def _make(self, node: Node) -> _Convert:
         kind = node["type"]
         if self._reads_text and kind in _SENT_AS_TEXT:
             return partial(_parsed, SchemaValidator(node))
         if node.get("root_model"):
-            return partial(_build_root, node["cls"], self.of(node["schema"]) or _unchanged)
+            return partial(_build_root, node["cls"], self.of(node["schema"]))
         if kind in CLASSES:
-            return _InstanceBuilder(node, self._tree.body(node), self)
-        if kind in ("union", "tagged-union"):
-            members = [self._tree.unwrap(choice) for choice in choices(node)]
-            builds = [build for build in dict.fromkeys(map(self.of, members)) if build]
-            has_masks = any(map(_has_own_dump, self._tree.reachable(members)))
-            has_map = any(member["type"] in (*MAPS, "any") for member in members)
-            return partial(_build_union, builds, has_masks, has_map) if builds else None
-        if kind in MAPS and "values_schema" in node:
-            build = self.of(node["values_schema"])
-            return build and partial(_build_values, build)
-        if kind in ("named-tuple", "arguments"):
-            parts = node.get("fields") or node.get("arguments_schema", ())
-            builds = [self.of(part["schema"]) or _unchanged for part in parts]
-            return partial(_build_positions, builds) if set(builds) - {_unchanged} else None
-        if kind == "tuple" and "variadic_item_index" not in node:
-            builds = [self.of(item) or _unchanged for item in node["items_schema"]]
-            return partial(_build_positions, builds) if set(builds) - {_unchanged} else None
-        if (kind in SEQUENCES or kind == "tuple") and "items_schema" in node:
-            build = self.of(node["items_schema"][-1] if kind == "tuple" else node["items_schema"])
-            return build and partial(_build_items, build, _CONTAINERS.get(kind, list))
-        return None
+            # A union among its fields must find the builder itself, to compare it with others.
+            builder = self._made[id(node)] = _InstanceBuilder(node, self._tree)
+            builder.builds = {name: self.of(f["schema"]) for name, f in builder.fields.items()}
+            return builder
+        if "choices" in node:
+            parts = [self._tree.unwrap(choice) for choice in choices(node)]
+        else:
+            parts = [node["values_schema"]] if "values_schema" in node else items(node)
+        builds = list(map(self.of, parts))
+        if all(build is _unchanged for build in builds):
+            return _unchanged
+        if "choices" in node:
+            has_masks = any(map(may_mask, self._tree.reachable(parts)))
+            has_map = any(part["type"] in (*MAPS, "any") for part in parts)
+            return partial(_build_union, list(dict.fromkeys(builds)), has_masks, has_map)
+        if kind in MAPS:
+            return partial(_build_values, builds[0])
+        if kind in SEQUENCES or "variadic_item_index" in node:
+            return partial(_build_items, builds[-1], _CONTAINERS.get(kind, list))
+        return partial(_build_positions, builds)
 
 
 class _InstanceBuilder:
     """Builds one model, dataclass or TypedDict from a mapping with Python or wire names."""
 
-    def __init__(self, node: Node, body: Node, builders: _Builders) -> None:
+    builds: dict[str, _Convert]
+
+    def __init__(self, node: Node, tree: CoreTree) -> None:
+        self.fields = fields(tree.body(node))
         self._kind, self._cls = node["type"], node.get("cls", object)
         self._is_open = keeps_extras(node)
-        self._fields = fields(body)
-        self._builds = {name: builders.of(field["schema"]) for name, field in self._fields.items()}
-        self._hidden = {
-            n for n, field in self._fields.items() if field.get("serialization_exclude")
-        }
-        self._has_masks = any(map(_has_own_dump, builders.reachable([node])))
+        self._hidden = {name for name, f in self.fields.items() if f.get("serialization_exclude")}
+        self._has_masks = any(map(may_mask, tree.reachable([node])))
         # An open class would send a hidden field's value as an extra, under a name for its input.
         self._names = {
             str(path[0]): name
             for name in self._hidden
-            for path in input_paths(name, self._fields[name], {})
+            for path in input_paths(name, self.fields[name], {})
         }
-        self._names |= {name: name for name in self._fields}
-        self._names |= {output_key(name, field): name for name, field in self._fields.items()}
+        self._names |= {name: name for name in self.fields}
+        self._names |= {output_key(name, field): name for name, field in self.fields.items()}
         self._private = getattr(self._cls, "__private_attributes__", ())
 
     def strays(self, value: Mapping[Any, Any]) -> int | None:
         """How many keys this class has no place for. None if it lacks its keys or its tag."""
         given = {self._names[key]: item for key, item in value.items() if key in self._names}
-        for name, field in self._fields.items():
+        for name, field in self.fields.items():
             node = field["schema"]
             if name not in given:
                 is_required = node["type"] != "default" and field.get("required", True)
@@ -421,16 +413,9 @@ class _InstanceBuilder:
         if self.holds(value):
             return value
         if not isinstance(value, BaseModel):
-            return as_mapping(value, self._fields)
-        # Its own dump decides on its fields. A relationship or a property is none of those.
-        own, dumped = type(value).model_fields, _dump_any(value)
-        if not isinstance(dumped, dict):
-            return dumped
-        plain = [name for name in self._fields if not dumps_field_its_own_way(type(value), name)]
-        keys = {name: field.serialization_alias or name for name, field in own.items()}
-        shown = {name: dumped[key] for name, key in keys.items() if key in dumped}
-        found = shown | {name: getattr(value, name) for name in plain if hasattr(value, name)}
-        return {name: item for name, item in found.items() if name in self._fields}
+            return as_mapping(value, self.fields)
+        dumped = _dump_any(value)
+        return shown_fields(value, dumped, self.fields) if isinstance(dumped, dict) else dumped
 
     def __call__(self, value: Any) -> Any:
         if type(value) is self._cls or not isinstance(value := self.read(value), Mapping):
@@ -438,7 +423,8 @@ class _InstanceBuilder:
         attributes, extra = {}, {}
         for key, item in value.items():
             if (name := self._names.get(key)) is not None:
-                attributes[name] = build(item) if (build := self._builds[name]) else item
+                build = self.builds[name]
+                attributes[name] = item if build is _unchanged else build(item)
             elif self._is_open and key not in self._private:
                 extra[key] = item
         if self._kind == "typed-dict":
@@ -446,8 +432,8 @@ class _InstanceBuilder:
         if self._kind == "model":
             return unvalidated_model(self._cls, attributes, extra if self._is_open else None)
         # A dataclass cannot be dumped with a field absent.
-        for name in self._fields.keys() - attributes.keys():
-            node = self._fields[name]["schema"]
+        for name in self.fields.keys() - attributes.keys():
+            node = self.fields[name]["schema"]
             if not self._has_masks:
                 return _dump_any(attributes)
             if node["type"] != "default" and name not in self._hidden:
@@ -457,12 +443,6 @@ class _InstanceBuilder:
         for name, item in attributes.items():
             object.__setattr__(instance, name, item)
         return instance
-
-
-def _has_own_dump(node: Node) -> bool:
-    """Whether a node may mask or withhold something."""
-    keys = ("serialization", "serialization_exclude", "serialization_exclude_if")
-    return any(map(node.get, keys)) or bool(dump_overrides(node.get("cls")))
 
 
 def _unchanged(value: Any) -> Any:
@@ -512,17 +492,17 @@ def _build_union(builds: list[_Convert], has_masks: bool, has_map: bool, value: 
 
 
 def _build_values(build: _Convert, value: Any) -> Any:
-    return (
-        {key: build(item) for key, item in value.items()} if isinstance(value, Mapping) else value
-    )
+    if not isinstance(value, Mapping):
+        return value
+    return {key: build(item) for key, item in value.items()}
 
 
 def _build_items(build: _Convert, container: Any, value: Any) -> Any:
     """Pydantic would dump the items of another container by their own classes."""
-    if not isinstance(items := value if type(value) is list else as_list(value), list | tuple):
+    if not isinstance(given := value if type(value) is list else as_list(value), list | tuple):
         return value
-    built = list(map(build, items))
-    is_same = type(value) is container and all(map(is_, built, items))
+    built = list(map(build, given))
+    is_same = type(value) is container and all(map(is_, built, given))
     return value if is_same else container(built)
 
 

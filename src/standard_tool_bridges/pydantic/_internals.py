@@ -116,16 +116,23 @@ def recompile(kind: Any, node: Node, config: Node) -> Any:
     return kind(node, config, **_NO_REUSE)
 
 
+def rewrite(node: Node, change: Callable[[Node, Node], Any]) -> Node:
+    """Copy a tree from its leaves up. `change(copy, original)` takes each node's place and name."""
+    copy = _map_children(node, lambda child: rewrite(child, change))
+    name = {"ref": copy.pop("ref")} if "ref" in copy else {}
+    return dict(change(copy, node), **name)
+
+
 def walk(node: Node) -> list[Node]:
     """List `node` and all below it. References are not followed."""
     nodes = [node]
     for parent in nodes:
         if not _CHILD_KEYS.isdisjoint(parent):
-            map_children(parent, nodes.append)
+            _map_children(parent, nodes.append)
     return nodes
 
 
-def map_children(node: Node, change: Callable[[Node], Any]) -> Node:
+def _map_children(node: Node, change: Callable[[Node], Any]) -> Node:
     """Copy `node`, with `change(child)` in the place of each node directly below it."""
 
     def visit(value: Any) -> Any:
@@ -146,6 +153,17 @@ def choices(union: Node) -> list[Node]:
     if union["type"] == "tagged-union":
         return list(union["choices"].values())
     return [choice[0] if isinstance(choice, tuple) else choice for choice in union["choices"]]
+
+
+def items(node: Node) -> list[Node]:
+    """List the nodes of an array's items: one for each position of a tuple, or one for all."""
+    if node["type"] in ("arguments", "named-tuple"):
+        return [
+            member["schema"] for member in node.get("fields") or node.get("arguments_schema", ())
+        ]
+    if node["type"] == "tuple":
+        return list(node["items_schema"])
+    return [node["items_schema"]] if "items_schema" in node else []
 
 
 def fields(body: Node) -> dict[str, Node]:
@@ -175,20 +193,17 @@ def output_key(name: str, field: Node) -> str:
     return str(field.get("serialization_alias") or field.get("alias") or name)
 
 
-def affects_dump(node: Node) -> bool:
-    """Whether this node dumps a value differently from plain data.
+def may_mask(node: Node) -> bool:
+    """Whether a node may mask or withhold something."""
+    keys = ("serialization", "serialization_exclude", "serialization_exclude_if")
+    return any(map(node.get, keys)) or bool(dump_overrides(node.get("cls")))
 
-    It does with a serializer, an exclusion, a computed field, a dump setting, bytes or `Any`.
-    """
-    keys = ("computed_fields", "serialization", "serialization_exclude", "serialization_exclude_if")
+
+def affects_dump(node: Node) -> bool:
+    """Whether this node dumps a value differently from plain data."""
     is_open = node.get("type") in ("any", "bytes") or keeps_extras(node)
     has_setting = any(key.startswith("ser_json") for key in node.get("config", ()))
-    return is_open or has_setting or any(map(node.get, keys))
-
-
-def is_secret_type(node: Node) -> bool:
-    function = node.get("serialization", {}).get("function")
-    return getattr(function, "__name__", "") in ("_serialize_secret", "_serialize_secret_field")
+    return is_open or has_setting or bool(node.get("computed_fields")) or may_mask(node)
 
 
 def is_write_only(field: Node) -> bool:

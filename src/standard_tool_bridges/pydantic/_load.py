@@ -1,20 +1,25 @@
 """Chooses the validator for a type, and turns its `ValidationError` into issues."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from enum import Enum
 from functools import partial
 from typing import Any, NamedTuple
 
 import jiter
+import msgspec
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import ErrorDetails, PydanticKnownError, SchemaValidator, core_schema
+from pydantic_core import ErrorDetails, PydanticKnownError, SchemaValidator
+from pydantic_core.core_schema import (
+    no_info_after_validator_function as after,
+    no_info_before_validator_function as before,
+    no_info_plain_validator_function as plain,
+)
 
 from standard_tool import Issue
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
     MAPS,
     PREPROCESSORS,
-    SEQUENCES,
     CoreTree,
     Node,
     Path,
@@ -23,8 +28,9 @@ from standard_tool_bridges.pydantic._internals import (
     input_path,
     input_paths,
     is_misapplied,
-    map_children,
+    items,
     recompile,
+    rewrite,
     split_late_constraints,
     table_of,
 )
@@ -34,15 +40,19 @@ _DISTINCT_KEYS = frozenset({"any", "bool", "date", "enum", "int", "literal", "st
 _STRING_CHANGES = ("strip_whitespace", "to_lower", "to_upper")
 
 
-def validator_for(adapter: TypeAdapter[Any], tree: CoreTree, *, checked: bool) -> Any:
-    """Return pydantic's own validator, or a patched one where that would lose or refuse data.
+def loader(adapter: TypeAdapter[Any], tree: CoreTree, *, checked: bool) -> Callable[[Any], Any]:
+    """Load with pydantic's own validator, or a patched one where that would lose or refuse data.
 
     `checked` says that the data will have passed the JSON Schema check.
     """
-    patcher = _Patcher(tree, checked)
-    if not any(map(patcher.is_needed, tree.nodes)):
-        return adapter.validator
-    return recompile(SchemaValidator, patcher.patch(tree.root), tree.config)
+    patched = rewrite(tree.root, _Patcher(tree, checked).patch)
+    is_same = patched == tree.root
+    validator = adapter.validator if is_same else recompile(SchemaValidator, patched, tree.config)
+    # The check is exact already, and strict mode would refuse the JSON form of a date.
+    strict = False if checked else None
+    if checked and not tree.needs_json_mode():
+        return partial(validator.validate_python, strict=strict)
+    return lambda data: validator.validate_json(msgspec.json.encode(data), strict=strict)
 
 
 class _Patcher:
@@ -51,39 +61,26 @@ class _Patcher:
         self._checked = checked
         self._closed = _classes_to_close(tree) if checked else set()
 
-    def is_needed(self, node: Node) -> bool:
-        return (
-            id(node) in self._closed
-            or node["type"] == "generator"
-            or (self._checked and node["type"] in _BEFORE)
-            or bool(table_of(node))
-            or bool(_members_by_value(node))
-            or self._may_lose_keys(node)
-            or self._constrains_text(node)
-        )
-
-    def patch(self, node: Node) -> Node:
-        if table := table_of(node):
-            return self._table(table, node)
-        result = map_children(node, self.patch)
-        if id(node) in self._closed:
-            result["config"] = node.get("config", {}) | {"extra_fields_behavior": "forbid"}
-            if result.get("extra_behavior") == "ignore":  # A TypedDict repeats the default here.
-                result["extra_behavior"] = "forbid"
+    def patch(self, node: Node, original: Node) -> Any:
+        if table := table_of(original):
+            return self._table(table, self._tree.unwrap(original))
+        if id(original) in self._closed:
+            node["config"] = node.get("config", {}) | {"extra_fields_behavior": "forbid"}
+            if node.get("extra_behavior") == "ignore":  # A TypedDict repeats the default here.
+                node["extra_behavior"] = "forbid"
         elif node["type"] == "generator":
             # Pydantic would take any string for an Iterable, and refuse its items in the handler.
-            return _with_validator("after", iter, result | {"type": "list"})
-        elif self._may_lose_keys(node):
-            result["keys_schema"] = _with_validator("after", _Key, result["keys_schema"])
-            return _with_validator("after", _unboxed, result)
+            return after(iter, node | {"type": "list"})
+        elif self._may_lose_keys(original):
+            return after(_unboxed, node | {"keys_schema": after(_Key, node["keys_schema"])})
         elif self._checked and node["type"] in _BEFORE:
-            return _with_validator("before", _BEFORE[node["type"]], result)
+            return before(_BEFORE[node["type"]], node)
         elif members := _members_by_value(node):
-            return _with_validator("before", partial(_look_up, members), result)
-        elif self._constrains_text(node):
-            function = result["function"]
-            result["function"] = function | {"function": _if_it_applies(function["function"])}
-        return result
+            return before(partial(_look_up, members), node)
+        elif self._constrains_text(original):
+            function = node["function"]
+            node["function"] = function | {"function": _if_it_applies(function["function"])}
+        return node
 
     def _constrains_text(self, node: Node) -> bool:
         """Whether `node` may apply a length or pattern to a value, such as a Path, that has none.
@@ -107,9 +104,8 @@ class _Patcher:
             for config in configs
         )
 
-    def _table(self, table: Any, node: Node) -> Node:
+    def _table(self, table: Any, model: Node) -> Any:
         """A SQLModel table's validator only assigns. Its `model_validate` does validate."""
-        model = self._tree.unwrap(node)
         declared = fields(self._tree.body(model)).items()
         keys = {input_path(name, field, model.get("config", {}))[0] for name, field in declared}
         is_closed = id(model) in self._closed
@@ -119,7 +115,7 @@ class _Patcher:
                 raise PydanticKnownError("extra_forbidden")
             return table.model_validate(data, strict=False)
 
-        return dict(core_schema.no_info_plain_validator_function(load, ref=node["ref"]))
+        return plain(load)
 
 
 def _classes_to_close(tree: CoreTree) -> set[int]:
@@ -181,14 +177,6 @@ def _if_it_applies(constraint: Any) -> Any:
     return apply
 
 
-def _with_validator(kind: str, function: Any, node: Node) -> Node:
-    """Wrap `node` in a validator of this kind, which takes over its `ref`."""
-    inner = dict(node)
-    name = {"ref": inner.pop("ref")} if "ref" in inner else {}
-    call = {"type": "no-info", "function": function}
-    return {"type": f"function-{kind}", "function": call, "schema": inner, **name}
-
-
 class _Key:
     """Holds a loaded key, and is equal to no other, so that no entry is overwritten."""
 
@@ -231,15 +219,10 @@ def to_issues(error: ValidationError, tree: CoreTree, data: Any) -> tuple[Issue,
     for detail in error.errors(include_url=False, include_input=False):
         loc = detail["loc"]
         position = _locate(tree, loc)
-        found.append(
-            _Error(
-                Issue(
-                    _message(detail), _existing_prefix(position.path + loc[position.used :], data)
-                ),
-                tuple(loc[: index + 1] for index in position.labels),
-                detail["type"].endswith(_MISMATCHES),
-            )
-        )
+        path = _existing_prefix(position.path + loc[position.used :], data)
+        members = tuple(loc[: index + 1] for index in position.labels)
+        is_mismatch = detail["type"].endswith(_MISMATCHES)
+        found.append(_Error(Issue(_message(detail), path), members, is_mismatch))
     return tuple(dict.fromkeys(item.issue for item in _best_members(found, 0)))
 
 
@@ -261,13 +244,15 @@ def _best_members(found: list[_Error], depth: int) -> list[_Error]:
             member = item.members[depth]
             unions.setdefault(member[:-1], {}).setdefault(member[-1], []).append(item)
     for members in unions.values():
-        kept += min((_best_members(items, depth + 1) for items in members.values()), key=_distance)
+        kept += min(
+            (_best_members(errors, depth + 1) for errors in members.values()), key=_distance
+        )
     return kept
 
 
-def _distance(items: list[_Error]) -> tuple[bool, int, int]:
-    depth = max(len(item.issue.path) for item in items)
-    return any(item.mismatch for item in items), -depth, len(items)
+def _distance(errors: list[_Error]) -> tuple[bool, int, int]:
+    depth = max(len(error.issue.path) for error in errors)
+    return any(error.mismatch for error in errors), -depth, len(errors)
 
 
 def _locate(tree: CoreTree, loc: Path) -> _Position:
@@ -311,13 +296,8 @@ def _steps(tree: CoreTree, position: _Position, loc: Path) -> Iterator[_Position
         yield then(node, len(loc), loc[:1])
     elif kind in MAPS and "values_schema" in node:
         yield then(node["values_schema"], 1, loc[:1])
-    elif kind in SEQUENCES and "items_schema" in node:
-        yield then(node["items_schema"], 1, loc[:1])
-    elif kind == "tuple":
-        yield from (then(item, 1, loc[:1]) for item in node["items_schema"])
-    elif kind in ("arguments", "named-tuple"):
-        members = node.get("arguments_schema") or node["fields"]
-        yield from (then(member["schema"], 1, loc[:1]) for member in members)
+    else:
+        yield from (then(item, 1, loc[:1]) for item in items(node))
 
 
 def _existing_prefix(path: Path, data: Any) -> Path:

@@ -4,7 +4,7 @@ Pydantic dumps a subclass as the declared class, and never calls an overridden `
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -35,9 +35,17 @@ def _rules(cls: Any) -> dict[str, tuple[Any, ...]]:
     return {name: tuple(found) for name, found in rules.items()}
 
 
-def dumps_field_its_own_way(cls: type, name: str) -> bool:
-    """Whether a field must not be read as an attribute."""
-    return name in (rules := _rules(cls)) and bool(rules[name] or rules["*"])
+def shown_fields(model: BaseModel, dumped: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """Read these attributes of a model. One that it may mask or withhold comes from its dump."""
+    rules, keys = _rules(type(model)), output_keys(type(model))
+    found = {}
+    for name in names:
+        is_guarded = name in rules and (rules[name] or rules["*"])
+        if not is_guarded and hasattr(model, name):
+            found[name] = getattr(model, name)
+        elif keys.get(name) in dumped:
+            found[name] = dumped[keys[name]]
+    return found
 
 
 @lru_cache(maxsize=4096)
@@ -46,13 +54,16 @@ def _hides(cls: type, subclass: type) -> bool:
     return any(own.get(name) and own[name] != rules for name, rules in declared.items())
 
 
-def any_hides(cls: type, subclasses: list[type]) -> bool:
-    """Whether one of these subclasses, or of theirs, may hide what `cls` shows."""
-    for subclass in subclasses:
-        if _hides(cls, subclass):
-            return True
-        subclasses += type.__subclasses__(subclass)
-    return False
+def with_subclasses(classes: Iterable[type]) -> list[type]:
+    family = list(classes)
+    for cls in family:
+        family += type.__subclasses__(cls)
+    return family
+
+
+def has_own_dumps(cls: type) -> bool:
+    """Whether a class overrides its dump, or has a subclass that may hide what it shows."""
+    return bool(dump_overrides(cls)) or any(_hides(cls, sub) for sub in with_subclasses([cls])[1:])
 
 
 def as_its_class_dumps(
@@ -67,8 +78,8 @@ def as_its_class_dumps(
         own = dump_any(value)
         if not (isinstance(own, dict) and isinstance(data, dict)):
             return own
-        own_keys = _keys(kind)
-        keys = {key: own_keys.get(name, key) for name, key in _keys(cls).items()}
+        own_keys = output_keys(kind)
+        keys = {key: own_keys.get(name, key) for name, key in output_keys(cls).items()}
         return {key: own[keys.get(key, key)] for key in data if keys.get(key, key) in own}
     for name in dump_overrides(cls):
         # It is called as its author would call it. `by_alias` would move the keys that it pops.
@@ -82,7 +93,7 @@ def _read(dumped: Any) -> Any:
     return json.loads(dumped) if isinstance(dumped, str | bytes) else dumped
 
 
-def _keys(cls: Any) -> dict[str, str]:
+def output_keys(cls: Any) -> dict[str, str]:
     declared = getattr(cls, "__pydantic_fields__", {})
     return {name: field.serialization_alias or name for name, field in declared.items()}
 
