@@ -17,9 +17,9 @@ from standard_tool._jsonschema import (
     keys_of,
     keywords_in,
     localize,
+    nodes_in,
     resolve,
     transform,
-    walk,
 )
 from standard_tool._schemas import UNBUILT, Chained, SchemaPort, advertised, as_schema, port_of
 from standard_tool.errors import SchemaError
@@ -116,8 +116,8 @@ def _hides_fields(standard: Any) -> bool:
     """Whether the input has a key that the output lacks."""
 
     def keys(mode: Any) -> Counter[str]:
-        nodes = walk(advertised(standard, mode))
-        return Counter(key for _, node in nodes for key in node.get("properties", ()))
+        nodes = nodes_in(advertised(standard, mode))
+        return Counter(key for node in nodes for key in node.get("properties", ()))
 
     try:
         return bool(keys("input") - keys("output"))
@@ -177,7 +177,7 @@ def _register(root: Schema, name: str, owner: int, handler: GetJsonSchemaHandler
     pydantic refuses a reference that it did not make. It also renames definitions that clash.
     """
     moved: dict[str, str] = {}
-    for ref in dict.fromkeys(node["$ref"] for _, node in walk(root) if "$ref" in node):
+    for ref in dict.fromkeys(node["$ref"] for node in nodes_in(root) if "$ref" in node):
         label = fresh_name((keys_of(ref) or [name])[-1], ())
         # Each side of a schema numbers its own references, and pydantic keeps the sides apart.
         empty = core_schema.any_schema(ref=f"{label}:{owner}-{len(moved)}")
