@@ -140,8 +140,10 @@ def _attach(serializer: SchemaSerializer, value: Any) -> Any:
     """
     if not (isinstance(value, dict | list | tuple | set | frozenset) or is_dataclass(value)):
         return value
-    if type(value) in (dict, list):
-        value = _Dict(value) if type(value) is dict else _List(value)
+    if type(value) is dict:
+        value = _Dict(value)
+    elif type(value) is list:
+        value = _List(value)
     if not hasattr(value, "__dict__"):
         raise TypeError(
             f"pydantic could dump the hidden fields in this {type(value).__name__}: "

@@ -10,7 +10,8 @@ from standard_tool import SchemaError
 from standard_tool.bridging import FieldOptions, Form, TypeBridge, TypeReader
 
 try:
-    from marshmallow import RAISE, Schema, fields, validate
+    from marshmallow import RAISE, Schema, fields
+    from marshmallow.validate import Validator
 except ImportError as error:
     raise ImportError("marshmallow is missing: install standard-tool[marshmallow]") from error
 
@@ -54,9 +55,7 @@ class MarshmallowSchema(TypeBridge[_T]):
 
     @classmethod
     def claims(cls, obj: object) -> bool:
-        return (
-            _is_schema_or_field(obj) or _is(obj, validate.Validator) or uses_dataclasses_json(obj)
-        )
+        return _is_schema_or_field(obj) or _is(obj, Validator) or uses_dataclasses_json(obj)
 
     @classmethod
     def read_marker(cls, marker: Any, annotation: Any, /) -> FieldOptions | None:
@@ -83,19 +82,18 @@ class MarshmallowSchema(TypeBridge[_T]):
         forbids = reader.unknown == "forbid" and not reader.precheck
         private = PrivateCopy(field, RAISE if forbids else None)
         schema = describe(private.root, reader.mode, is_root=annotation is self.native)
-        for union in private.unions if reader.mode == "input" else ():
+        if reader.mode == "output":
+            return Form(schema, dumper(private, _checker), cls)
+        for union in private.unions:
             choose_by_schema(union, lambda member: describe(member, "input", is_root=False))
-        convert = loader(private.root) if reader.mode == "input" else dumper(private, _checker)
-        return Form(schema, convert, cls)
+        return Form(schema, loader(private.root), cls)
 
 
 def _checker(schema: Schema, partial: bool) -> Check:
     """Make the check of the fields that `schema` dumps, before its hooks run."""
     described = describe_fields(schema, partial)
-    required, dump = (
-        set(described.get("required", ())),
-        MarshmallowSchema[Any](Form(described)).dump,
-    )
+    required = set(described.get("required", ()))
+    dump = MarshmallowSchema[Any](Form(described)).dump
 
     def check(data: Any) -> Any:
         # Removing the None of optional fields is the commonest job of a hook.
@@ -116,16 +114,15 @@ def _is_schema_or_field(obj: object) -> bool:
 
 def _is(obj: object, *classes: type) -> bool:
     # Not issubclass: with an ABC it caches, and can raise on classes that cannot be hashed.
-    return not {*map(id, classes)}.isdisjoint(
-        map(id, (obj if isinstance(obj, type) else type(obj)).__mro__)
-    )
+    ancestors = (obj if isinstance(obj, type) else type(obj)).__mro__
+    return not set(map(id, classes)).isdisjoint(map(id, ancestors))
 
 
 def _split(annotation: Any) -> tuple[Any, list[Any], list[Any]]:
     """Return the type, the schemas and fields that it is annotated with, and the validators."""
     base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
     described = list(filter(_is_schema_or_field, (base, *markers)))
-    return base, described, [marker for marker in markers if isinstance(marker, validate.Validator)]
+    return base, described, [marker for marker in markers if isinstance(marker, Validator)]
 
 
 def _field_for(annotation: Any, *, coerces: bool) -> tuple[Field | None, type]:
@@ -147,13 +144,9 @@ def _field_for(annotation: Any, *, coerces: bool) -> tuple[Field | None, type]:
         raise SchemaError(f"the Schema on {base!r} loads one object: give it many=True")
     field.allow_none = field.allow_none or NoneType in members
     field.validators = [*field.validators, *validators]
-    is_known = (
-        members == (base,)
-        and base is not Any
-        and not _is(base, Schema, Field)
-        and isinstance(classes[0], type)
-    )
-    return field, classes[0] if is_known else object
+    if members != (base,) or base is Any or _is(base, Schema, Field):
+        return field, object
+    return field, classes[0] if isinstance(classes[0], type) else object
 
 
 def _field(native: Any) -> Field:
@@ -184,13 +177,14 @@ def _validated(annotation: Any, reader: TypeReader) -> Form | None:
     others = [marker for marker in get_args(annotation)[1:] if marker not in validators]
     whole = reader.read(Annotated[base, *others] if others else base)
     check = loader(fields.Raw(validate=validators, allow_none=True))
+    loading = reader.mode == "input"
 
     def constrained(form: Form) -> Form:
         if form.cls is NoneType:
             return form
         schema, build = copy.deepcopy(form.schema), form.convert or (lambda data: data)
-        constrain(schema, _SCALARS.get(form.cls, fields.Raw)(validate=validators), reader.mode)
-        convert = (lambda data: check(build(data))) if reader.mode == "input" else form.convert
+        constrain(schema, _SCALARS.get(form.cls, fields.Raw)(validate=validators), loading)
+        convert = (lambda data: check(build(data))) if loading else form.convert
         return replace(form, schema=schema, convert=convert)
 
     return reader.union([constrained(form) for form in whole.members or [whole]])

@@ -4,7 +4,6 @@ import copy
 import inspect
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -76,7 +75,6 @@ def describe_fields(schema: Schema, partial: bool) -> JsonSchema:
 
 class _Describer:
     def __init__(self, mode: str) -> None:
-        self._mode = mode
         self._loading = mode == "input"
         self._documents = 0
         self._names: dict[tuple[Any, ...], str] = {}
@@ -125,7 +123,7 @@ class _Describer:
             if kind_of(field) in _TEXT:
                 schema.pop("format", None)
         elif not has_custom_load(field) and (self._loading or not is_computed(field)):
-            constrain(schema, field, self._mode)
+            constrain(schema, field, self._loading)
         return schema
 
     def _annotated(self, field: Field) -> JsonSchema:
@@ -147,31 +145,64 @@ class _Describer:
         return {}
 
     def _structure(self, field: Any, partial: _Partial) -> JsonSchema:
-        if addon := _ADDON_SCHEMAS.get(addon_of(field)):
-            return addon(field, self._mode, lambda inner: self.field(inner, partial))
+        addon = addon_of(field)
+        if addon == "Union":
+            return {"anyOf": [self.field(member, partial) for _, member in field.union_fields]}
+        if addon == "Related":
+            return self._related(field)
+        if addon.startswith("Delimited"):
+            return self._delimited(field)
         if isinstance(field, fields.Nested):
             return self._nested(field, field.schema.partial if partial is None else partial)
         if isinstance(field, fields.List):
-            return {"type": "array", "items": self.field(field.inner, partial)}
+            unique = {"uniqueItems": True, "x-unordered": True} if addon == "Set" else {}
+            return {"type": "array", "items": self.field(field.inner, partial), **unique}
         if isinstance(field, fields.Tuple):
             items = [self.field(item, partial) for item in field.tuple_fields]
             return {"type": "array", "prefixItems": items, "minItems": len(items), "items": False}
         if isinstance(field, fields.Mapping):
             schema: JsonSchema = {"type": "object"}
-            if field.key_field:
-                schema["propertyNames"] = self._value(field.key_field, None) | _declared(
-                    field.key_field
-                )
+            if keys := field.key_field:
+                schema["propertyNames"] = self._value(keys, None) | _declared(keys)
             if field.value_field:
                 schema["additionalProperties"] = self.field(field.value_field, partial)
             return schema
-        return _scalar(field, self._mode)
+        return _registered(field) or _scalar(field, self._loading)
+
+    def _related(self, field: Any) -> JsonSchema:
+        """marshmallow-sqlalchemy's relationship: the other row's key, or an object of its keys."""
+        from marshmallow_sqlalchemy import property2field
+
+        columns: dict[str, Any] = {key.key: property2field(key) for key in field.related_keys}
+        for column in columns.values():
+            column.metadata = {}
+            # With no row, it dumps an object whose keys are all null.
+            column.allow_none = not self._loading and field.allow_none and len(columns) > 1
+        keys = {name: self.field(column) for name, column in columns.items()}
+        if len(keys) > 1:
+            return {"type": "object", "properties": keys, "required": list(keys)}
+        [(name, key)] = keys.items()
+        return key | {"description": f"The {name} of the {field.related_model.__name__}."}
+
+    def _delimited(self, field: Any) -> JsonSchema:
+        """webargs' list or tuple in one string."""
+        if isinstance(field, fields.Tuple):
+            parts = ", then ".join(map(self._in_words, field.tuple_fields))
+        else:
+            parts = f"each {self._in_words(field.inner)}"
+        return {"type": "string", "description": f'Values joined by "{field.delimiter}": {parts}.'}
+
+    def _in_words(self, field: Field) -> str:
+        schema = self.field(field)
+        if "enum" in schema:
+            return "one of " + ", ".join(map(str, schema["enum"]))
+        kind = schema.get("format") or schema.get("type")
+        return f"of type {kind}" if isinstance(kind, str) else "of type string"
 
     def _nested(self, field: fields.Nested, partial: Any) -> JsonSchema:
         schema = field.schema
-        partial = (
-            partial if partial is None or isinstance(partial, bool) else tuple(sorted(partial))
-        )
+        if not isinstance(partial, bool | None):
+            partial = tuple(sorted(partial))
         one: JsonSchema
         if not self._loading and reshapes_dump(schema):
             if schema.many and reshapes_collection(schema):
@@ -218,14 +249,11 @@ class _Describer:
 
     def fields_of(self, schema: Schema, partial: _Partial, unknown: str) -> JsonSchema:
         members = schema.load_fields if self._loading else schema.dump_fields
-        if (
-            not schema.declared_fields
-            and overrides_load_or_dump(schema)
-            and not dataclass_of(schema)
-        ):
+        cls = dataclass_of(schema)
+        if not (schema.declared_fields or cls) and overrides_load_or_dump(schema):
             return {"type": "object", "additionalProperties": True}  # As a polymorphic schema does.
         properties, required = {}, []
-        documented = descriptions(dataclass_of(schema) or type(schema))
+        documented = descriptions(cls or type(schema))
         for name, field in members.items():
             key = wire_name(name, field)
             properties[key] = self.field(field, _nested_partial(partial, name, field))
@@ -243,10 +271,8 @@ class _Describer:
         if unknown == EXCLUDE:
             return record | {"additionalProperties": True, "x-strip": True}
         # An included key goes into the same dict as the loaded fields.
-        names = {
-            (f.attribute or name).split(".")[0] for name, f in schema.declared_fields.items() if f
-        }
-        reserved = sorted(names - properties.keys())
+        paths = (field.attribute or name for name, field in schema.declared_fields.items() if field)
+        reserved = sorted({path.split(".")[0] for path in paths} - properties.keys())
         return record | {"additionalProperties": True, "x-reserved": reserved}
 
 
@@ -283,11 +309,10 @@ def _nested_partial(partial: _Partial, name: str, field: Field) -> _Partial:
 
 
 def _default(field: Field, schema: JsonSchema) -> JsonSchema:
-    if not (
-        field.load_only or callable(field.load_default) or is_secret(field.load_default, schema)
-    ):
+    default = field.load_default
+    if not (field.load_only or callable(default) or is_secret(default, schema)):
         with suppress(ValueError):
-            return {"default": as_json(field, field.load_default)}
+            return {"default": as_json(field, default)}
     return {}
 
 
@@ -306,7 +331,8 @@ def _title_and_description(schema: Schema) -> JsonSchema:
 # Scalar fields: apispec's schema, corrected where it is wrong
 
 _ISO = ("iso", "iso8601")
-_ISO_FORMATS = {fields.DateTime: "date-time", fields.Date: "date", fields.Time: "time"}
+# In marshmallow 3, the first two are kinds of the last.
+_ISO_FORMATS = {fields.Date: "date", fields.Time: "time", fields.DateTime: "date-time"}
 _EXAMPLE = datetime(2026, 3, 21, 14, 30, 45, tzinfo=UTC)
 _LAST_SECOND = 253402300799  # Of the year 9999.
 _RFC_822 = (
@@ -347,16 +373,36 @@ def _registered(field: Field) -> JsonSchema | None:
     return None
 
 
-def _scalar(field: Any, mode: str) -> JsonSchema:
-    for kind in kind_of(field).__mro__:
-        if kind in _ISO_FORMATS:
-            return _registered(field) or _temporal(field, _ISO_FORMATS[kind], mode)
-        if kind in _CORRECTIONS:
-            return _registered(field) or _CORRECTIONS[kind](field, mode)
-    return dict(_apispec().field2type_and_format(field))
+def _scalar(field: Any, loading: bool) -> JsonSchema:
+    for cls, name in _ISO_FORMATS.items():
+        if isinstance(field, cls):
+            return _temporal(field, name, loading)
+    if isinstance(field, fields.TimeDelta):
+        return _timedelta(field, loading)
+    if isinstance(field, fields.Enum) or addon_of(field) == "EnumField":
+        return _enum(field, loading)
+    if isinstance(field, fields.Integer) and field.as_string:
+        # It loads either form, and dumps the string.
+        taken = ["integer"] if field.strict else ["string", "integer"]
+        return {"type": taken if loading else ["string"], "pattern": "^-?[0-9]+$"}
+    if isinstance(field, fields.Decimal) or (isinstance(field, fields.Number) and field.as_string):
+        return {"format": "decimal"}
+    if isinstance(field, fields.Boolean):
+        return _boolean(field) if loading else {"type": "boolean"}
+    if isinstance(field, fields.Constant):
+        with suppress(ValueError):
+            return {"const": as_json(field, field.constant)}
+        return {}
+    version_6 = {"type": "string", "format": "ipv6", "x-loose-format": True}  # It may name a zone.
+    if kind_of(field) is fields.IPv6:
+        return version_6
+    if kind_of(field) is fields.IP:
+        return {"anyOf": [{"type": "string", "format": "ipv4"}, version_6]}
+    text = {"type": "string"} if isinstance(field, fields.IP | fields.IPInterface) else {}
+    return dict(_apispec().field2type_and_format(field), **text)
 
 
-def _temporal(field: Any, name: str, mode: str) -> JsonSchema:
+def _temporal(field: Any, name: str, loading: bool) -> JsonSchema:
     form = field.format or field.DEFAULT_FORMAT
     if form in _ISO:
         schema: JsonSchema = {"type": "string", "format": name}
@@ -373,7 +419,7 @@ def _temporal(field: Any, name: str, mode: str) -> JsonSchema:
         return {"type": "string", "pattern": _RFC_822, "description": note}
     if form in ("timestamp", "timestamp_ms"):
         unit, scale = ("seconds", 1) if form == "timestamp" else ("milliseconds", 1000)
-        bounds = {"minimum": 0, "maximum": _LAST_SECOND * scale} if mode == "input" else {}
+        bounds = {"minimum": 0, "maximum": _LAST_SECOND * scale} if loading else {}
         return {"type": "number", **bounds, "description": f"Unix time in {unit}."}
     return {}
 
@@ -387,37 +433,30 @@ def _strftime_pattern(form: str) -> str:
     return "^" + re.sub(r"%[-:]?.|[\\^$.*+?()\[\]{}|]", translate, form) + "$"
 
 
-def _timedelta(field: Any, mode: str) -> JsonSchema:
+def _timedelta(field: Any, loading: bool) -> JsonSchema:
     # marshmallow 3 counts whole units unless it is told otherwise.
     whole = getattr(field, "serialization_type", int if VERSION_3 else float) is int
     longest = timedelta(days=timedelta.max.days) // timedelta(**{field.precision: 1})
-    finest = "" if whole or mode == "output" else ", to the microsecond"
+    finest = ", to the microsecond" if loading and not whole else ""
     return {
         "type": "integer" if whole else "number",
-        **({"minimum": -longest, "maximum": longest, "x-exact": True} if mode == "input" else {}),
+        **({"minimum": -longest, "maximum": longest, "x-exact": True} if loading else {}),
         "description": f"A duration in {field.precision}{finest}.",
     }
 
 
-def _number(field: Any, mode: str) -> JsonSchema:
-    if not field.as_string:
-        return dict(_apispec().field2type_and_format(field))
-    if not isinstance(field, fields.Integer):
-        return {"format": "decimal"}
-    # It loads either form, and dumps the string.
-    kinds = ["string", "integer"] if mode == "input" else ["string"]
-    kinds = ["integer"] if field.strict and mode == "input" else kinds
-    return {"type": kinds, "pattern": "^-?[0-9]+$"}
-
-
-def _boolean(field: Any, mode: str) -> JsonSchema:
-    if mode == "output" or not field.truthy or (True in field.truthy and False in field.falsy):
+def _boolean(field: Any) -> JsonSchema:
+    if not field.truthy or (True in field.truthy and False in field.falsy):
         return {"type": "boolean"}
     words = field.truthy | field.falsy
     return {"enum": [*in_order(words), *(flag for flag in (True, False) if flag in words)]}
 
 
-def _enum(field: Any, mode: str) -> JsonSchema:
+def _enum(field: Any, loading: bool) -> JsonSchema:
+    where = label(field)
+    if addon_of(field):  # marshmallow-enum may load by name and dump by value.
+        way = field.load_by if loading else field.dump_by
+        field = fields.Enum(field.enum, by_value=way is field.VALUE)
     if not field.by_value:
         return {"enum": list(field.enum.__members__)}
     try:
@@ -426,37 +465,10 @@ def _enum(field: Any, mode: str) -> JsonSchema:
         values = []
     if not values or (field.by_value is True and values != [m.value for m in field.enum]):
         raise SchemaError(
-            f"{label(field)}: the values of {field.enum.__name__} are not JSON; "
+            f"{where}: the values of {field.enum.__name__} are not JSON; "
             "leave by_value out, or set it to the field that loads them"
         )
     return {"enum": [value for value in values if value is not None], **enum_names(field.enum)}
-
-
-def _constant(field: Any, mode: str) -> JsonSchema:
-    with suppress(ValueError):
-        return {"const": as_json(field, field.constant)}
-    return {}
-
-
-def _ip(field: Any, mode: str) -> JsonSchema:
-    version_6 = {"type": "string", "format": "ipv6", "x-loose-format": True}  # It may name a zone.
-    if kind_of(field) is fields.IP:
-        return {"anyOf": [{"type": "string", "format": "ipv4"}, version_6]}
-    if kind_of(field) is fields.IPv6:
-        return version_6
-    return dict(_apispec().field2type_and_format(field), type="string")
-
-
-_CORRECTIONS: dict[type, Callable[[Any, str], JsonSchema]] = {
-    fields.Decimal: lambda field, mode: {"format": "decimal"},
-    fields.Number: _number,
-    fields.Boolean: _boolean,
-    fields.TimeDelta: _timedelta,
-    fields.Enum: _enum,
-    fields.Constant: _constant,
-    fields.IP: _ip,
-    fields.IPInterface: _ip,
-}
 
 
 # Validators as keywords. marshmallow runs them all, so one with no keyword is enforced too.
@@ -468,26 +480,39 @@ _ONE_WIRE_FORM = (
     *_TEXT, fields.Integer, fields.Float, fields.Boolean, fields.Enum, fields.Date, fields.UUID,
     fields.Raw, Field,
 )  # fmt: skip
+_ON_ITEMS = (validate.ContainsOnly, validate.ContainsNoneOf)
 _LIBRARY = (validate.__name__, "builtins")
 
 
-def constrain(schema: JsonSchema, field: Field, mode: str) -> None:
-    for validator in _flat(field.validators):
-        kind = next(c for c in type(validator).__mro__ if c.__module__ in _LIBRARY)
-        if overrides(validator, kind, "__call__"):
-            continue
-        if kind in _RULES:
-            _RULES[kind](schema, field, validator)
-        elif kind in (validate.Email, validate.URL) and kind_of(field) in _TEXT:
-            _address(schema, validator, mode)
+def constrain(schema: JsonSchema, field: Field, loading: bool) -> None:
+    for rule in field.validators:
+        _state_rule(schema, field, rule, loading)
 
 
-def _flat(validators: Iterable[Any]) -> Iterator[Any]:
-    for validator in validators:
-        if type(validator) is validate.And:
-            yield from _flat(validator.validators)
-        else:
-            yield validator
+def _state_rule(schema: JsonSchema, field: Field, rule: Any, loading: bool) -> None:
+    kind = next(cls for cls in type(rule).__mro__ if cls.__module__ in _LIBRARY)
+    is_text = kind_of(field) in _TEXT
+    is_list = schema.get("type") == "array" and not isinstance(field, fields.Nested | fields.Tuple)
+    if overrides(rule, kind, "__call__"):
+        return
+    if type(rule) is validate.And:
+        for part in rule.validators:
+            _state_rule(schema, field, part, loading)
+    elif kind is validate.Range:
+        _range(schema, field, rule)
+    # A string on the wire, such as a date, may load as something of another length.
+    elif kind is validate.Length and (is_text or schema.get("type") != "string"):
+        bounds = (rule.min, rule.max) if rule.equal is None else (rule.equal, rule.equal)
+        tighten_length(schema, *bounds)
+    elif kind is validate.Regexp and is_text and isinstance(rule.regex.pattern, str):
+        tighten(schema, "pattern", search_pattern(rule.regex, "match"))
+    elif kind in (validate.Email, validate.URL) and is_text:
+        _address(schema, rule, loading)
+    elif kind in (validate.Equal, validate.OneOf, validate.NoneOf):
+        _choose(schema, field, rule)
+    elif kind in _ON_ITEMS and is_list:
+        inner = field.inner if isinstance(field, fields.List) else fields.Raw()
+        _choose(schema.setdefault("items", {}), inner, rule)
 
 
 def _range(schema: JsonSchema, field: Any, rule: validate.Range) -> None:
@@ -503,35 +528,32 @@ def _range(schema: JsonSchema, field: Any, rule: validate.Range) -> None:
             tighten_bound(schema, keyword, bound)
 
 
-def _length(schema: JsonSchema, field: Field, rule: validate.Length) -> None:
-    # A string on the wire, such as a date, may load as something of another length.
-    if kind_of(field) in _TEXT or schema.get("type") != "string":
-        bounds = (rule.min, rule.max) if rule.equal is None else (rule.equal, rule.equal)
-        tighten_length(schema, *bounds)
-
-
-def _regexp(schema: JsonSchema, field: Field, rule: validate.Regexp) -> None:
-    if kind_of(field) in _TEXT and isinstance(rule.regex.pattern, str):
-        tighten(schema, "pattern", search_pattern(rule.regex, "match"))
-
-
-def _address(schema: JsonSchema, rule: validate.Email | validate.URL, mode: str) -> None:
+def _address(schema: JsonSchema, rule: validate.Email | validate.URL, loading: bool) -> None:
     # marshmallow takes more than the formats do, such as letters beyond ASCII.
     schema["x-loose-format"] = True
     if isinstance(rule, validate.Email):
-        schema["format"] = "email" if mode == "input" else "idn-email"
+        schema["format"] = "email" if loading else "idn-email"
         return
-    schema["format"] = ("uri" if mode == "input" else "iri") + "-reference" * rule.relative
-    if mode == "input" and not rule.relative:
+    schema["format"] = ("uri" if loading else "iri") + "-reference" * rule.relative
+    if loading and not rule.relative:
         schemes = "|".join(re.sub("[.+]", r"\\\g<0>", scheme) for scheme in sorted(rule.schemes))
         tighten(schema, "pattern", f"^({schemes})://")
 
 
-def _choose(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
+def _choose(schema: JsonSchema, field: Field, rule: Any) -> None:
+    """State a rule that lists the values which are allowed, or those which are not."""
     if has_custom_load(field):
         return
+    allowed = not isinstance(rule, validate.NoneOf)
+    if isinstance(rule, validate.Equal):
+        values = [rule.comparable]
+    else:
+        values = in_order(rule.choices if allowed else rule.iterable)
+    if not isinstance(rule, _ON_ITEMS):
+        # Validators never see None: `allow_none` alone decides on it.
+        values = [value for value in values if value is not None]
     with suppress(ValueError):
-        members = [as_json(field, value) for value in in_order(values)]
+        members = [as_json(field, value) for value in values]
         if kind_of(field) not in _ONE_WIRE_FORM or getattr(field, "as_string", False):
             listed = ", ".join(map(str, members))
             describe_rule(schema, f"Must be {'one' if allowed else 'none'} of {listed}.")
@@ -539,29 +561,6 @@ def _choose(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed:
             tighten(schema, "enum", members)
         elif members:
             tighten(schema, "not", {"enum": members})
-
-
-def _one_of(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
-    # Validators never see None: `allow_none` alone decides on it.
-    _choose(schema, field, [v for v in in_order(values) if v is not None], allowed=allowed)
-
-
-def _contains(schema: JsonSchema, field: Field, values: Iterable[Any], *, allowed: bool) -> None:
-    if schema.get("type") == "array" and not isinstance(field, fields.Nested | fields.Tuple):
-        inner = field.inner if isinstance(field, fields.List) else fields.Raw()
-        _choose(schema.setdefault("items", {}), inner, values, allowed=allowed)
-
-
-_RULES: dict[type, Callable[[JsonSchema, Any, Any], None]] = {
-    validate.Range: _range,
-    validate.Length: _length,
-    validate.Regexp: _regexp,
-    validate.Equal: lambda s, f, rule: _one_of(s, f, [rule.comparable], allowed=True),
-    validate.OneOf: lambda s, f, rule: _one_of(s, f, rule.choices, allowed=True),
-    validate.NoneOf: lambda s, f, rule: _one_of(s, f, rule.iterable, allowed=False),
-    validate.ContainsOnly: lambda s, f, rule: _contains(s, f, rule.choices, allowed=True),
-    validate.ContainsNoneOf: lambda s, f, rule: _contains(s, f, rule.iterable, allowed=False),
-}
 
 
 # What the user declares in a field's `metadata`
@@ -627,71 +626,3 @@ def _subschema_from_openapi(node: Any) -> Any:
     if isinstance(node, dict) and node.pop("nullable", False):
         return {"anyOf": [node, {"type": "null"}]}
     return node
-
-
-# The fields of add-ons. An add-on is imported only if one of its fields is used.
-
-# Describes a field that the add-on's field holds.
-_Describe = Callable[[Field], JsonSchema]
-
-
-def _addon_enum(field: Any, mode: str, describe: _Describe) -> JsonSchema:
-    """marshmallow-enum, which may load by name and dump by value."""
-    way = field.load_by if mode == "input" else field.dump_by
-    like = fields.Enum(field.enum, by_value=way is field.VALUE)
-    like.root, like.name = field.root, field.name  # For an error to name.
-    return _enum(like, mode)
-
-
-def _addon_union(field: Any, mode: str, describe: _Describe) -> JsonSchema:
-    """marshmallow-dataclass's field for `A | B`."""
-    return {"anyOf": [describe(member) for _, member in field.union_fields]}
-
-
-def _addon_set(field: Any, mode: str, describe: _Describe) -> JsonSchema:
-    """marshmallow-dataclass's field for a set."""
-    items = describe(field.inner)
-    return {"type": "array", "items": items, "uniqueItems": True, "x-unordered": True}
-
-
-def _addon_related(field: Any, mode: str, describe: _Describe) -> JsonSchema:
-    """marshmallow-sqlalchemy's relationship: the other row's key, or an object of its keys."""
-    from marshmallow_sqlalchemy import property2field
-
-    columns: dict[str, Any] = {key.key: property2field(key) for key in field.related_keys}
-    for column in columns.values():
-        column.metadata = {}
-        # With no row, it dumps an object whose keys are all null.
-        column.allow_none = mode == "output" and field.allow_none and len(columns) > 1
-    keys = {name: describe(column) for name, column in columns.items()}
-    if len(keys) > 1:
-        return {"type": "object", "properties": keys, "required": list(keys)}
-    [(name, key)] = keys.items()
-    return key | {"description": f"The {name} of the {field.related_model.__name__}."}
-
-
-def _addon_delimited(field: Any, mode: str, describe: _Describe) -> JsonSchema:
-    """webargs' list or tuple in one string."""
-    if isinstance(field, fields.Tuple):
-        parts = ", then ".join(_item_description(describe(item)) for item in field.tuple_fields)
-    else:
-        parts = f"each {_item_description(describe(field.inner))}"
-    return {"type": "string", "description": f'Values joined by "{field.delimiter}": {parts}.'}
-
-
-def _item_description(schema: JsonSchema) -> str:
-    if "enum" in schema:
-        return "one of " + ", ".join(map(str, schema["enum"]))
-    kind = schema.get("format") or schema.get("type")
-    return f"of type {kind}" if isinstance(kind, str) else "of type string"
-
-
-# By the name that `addon_of` returns. Other add-on fields have the form of their base class.
-_ADDON_SCHEMAS: dict[str, Callable[[Any, str, _Describe], JsonSchema]] = {
-    "DelimitedList": _addon_delimited,
-    "DelimitedTuple": _addon_delimited,
-    "EnumField": _addon_enum,
-    "Related": _addon_related,
-    "Set": _addon_set,
-    "Union": _addon_union,
-}

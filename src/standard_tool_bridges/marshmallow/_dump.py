@@ -184,11 +184,8 @@ def _reader(
     """How to get the field's value, unless a plain lookup will do."""
     if is_computed(field):
         return lambda obj: field.serialize(name, obj, accessor=read)
-    if (
-        own_accessor
-        or "." in (field.attribute or name)
-        or overrides(field, kind_of(field), "get_value")
-    ):
+    has_own_lookup = own_accessor or overrides(field, kind_of(field), "get_value")
+    if has_own_lookup or "." in (field.attribute or name):
         return lambda obj: field.get_value(obj, name, accessor=read)
     return None
 
@@ -364,10 +361,8 @@ def _tuple(field: Any) -> Converter:
         if not isinstance(value, list | tuple):
             return value
         pairs = zip(converters, value, strict=False)
-        return [
-            *_each(lambda pair, _: pair[0](pair[1], obj), pairs, obj),
-            *value[len(converters) :],
-        ]
+        items = _each(lambda pair, _: pair[0](pair[1], obj), pairs, obj)
+        return [*items, *value[len(converters) :]]
 
     return convert
 

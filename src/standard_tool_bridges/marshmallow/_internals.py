@@ -5,11 +5,9 @@ They show which steps the user has overridden, and let the bridge dump without c
 
 import inspect
 from collections.abc import Callable
-from datetime import timedelta
-from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
-from marshmallow import Schema, ValidationError, fields, post_dump
+from marshmallow import Schema, fields, post_dump
 
 if TYPE_CHECKING:
     Field = fields.Field[Any]
@@ -155,34 +153,19 @@ def replace_field_step(schema: Schema, step: Callable[..., Any]) -> None:
         vars(schema)["_serialize"] = step
 
 
-def refuse_lost_keys(field: Any) -> None:
-    """Have a Mapping field refuse keys that load as one. It would drop an entry."""
-    own_load = type(field)._deserialize
-
-    def load(value: Any, *args: Any, **kwargs: Any) -> Any:
-        if len(loaded := own_load(field, value, *args, **kwargs)) < len(value):
-            raise ValidationError(SAME_KEYS)
-        return loaded
-
-    field._deserialize = load
+def replace_load(field: Any, load: Callable[[Any], Any]) -> None:
+    """Have a field load a value with `load`. Its validators run afterwards, as usual."""
+    field._deserialize = lambda value, *args, **kwargs: load(value)
 
 
-def load_exact_durations(field: Any) -> None:
-    """Have a TimeDelta field load a number exactly, or refuse it. It would round silently."""
-    own_load = type(field)._deserialize
-    unit = timedelta(**{field.precision: 1}) // timedelta.resolution
+def after_load(field: Any, correct: Callable[[Any, Any], Any]) -> None:
+    """Have a field load `correct(value, loaded)`, where `loaded` is what it would load itself."""
+    load = type(field)._deserialize
 
-    def load(value: Any, *args: Any, **kwargs: Any) -> Any:
-        rounded = own_load(field, value, *args, **kwargs)
-        if type(value) not in (int, float):  # It was made by a hook.
-            return rounded
-        microseconds = round(Fraction(str(value)) * unit)
-        # The nearest float also stands for a duration: that is how 20 minutes are dumped in hours.
-        if type(value) is float and microseconds / unit != value:
-            raise ValidationError("expected a duration that is a whole number of microseconds")
-        return timedelta(microseconds=microseconds)
+    def corrected(value: Any, *args: Any, **kwargs: Any) -> Any:
+        return correct(value, load(field, value, *args, **kwargs))
 
-    field._deserialize = load
+    field._deserialize = corrected
 
 
 def resolved_schema(field: fields.Nested) -> Schema | None:

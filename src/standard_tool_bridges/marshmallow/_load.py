@@ -2,7 +2,10 @@
 
 import copy
 from collections.abc import Callable, Iterator, Mapping
-from datetime import time
+from datetime import time, timedelta
+from fractions import Fraction
+from functools import partial
+from operator import is_
 from types import FunctionType, MethodType
 from typing import Any
 
@@ -12,15 +15,16 @@ from standard_tool import Issue, SchemaError, StandardToolValidationError
 from standard_tool.bridging import Form, TypeReader
 from standard_tool_bridges.marshmallow._internals import (
     LINKS,
+    SAME_KEYS,
     VERSION_3,
     Field,
     addon_of,
+    after_load,
     has_custom_load,
     kind_of,
     label,
-    load_exact_durations,
     one_of_class,
-    refuse_lost_keys,
+    replace_load,
     resolve,
     resolved_schema,
     wire_name,
@@ -70,11 +74,9 @@ def _issues_at_key(key: Any, messages: Any, field: Field | None, path: _Path) ->
     elif key == "_schema":
         yield from issues_of(messages, field, path)
     elif isinstance(field, fields.Nested) and isinstance(key, str):
-        name, inner = _member(_load_fields(field.schema), key)
-        # On the wire a Pluck field is the plucked value itself.
-        yield from issues_of(
-            messages, inner, path if isinstance(field, fields.Pluck) else (*path, name)
-        )
+        name, inner = _member(field.schema, key)
+        is_pluck = isinstance(field, fields.Pluck)  # On the wire it is the plucked value itself.
+        yield from issues_of(messages, inner, path if is_pluck else (*path, name))
     elif field is None or _has_parts(field):
         yield from issues_of(messages, _item(field, key), (*path, step))
     else:
@@ -82,21 +84,13 @@ def _issues_at_key(key: Any, messages: Any, field: Field | None, path: _Path) ->
         yield from issues_of(messages, field, path)
 
 
-def _load_fields(schema: Any) -> dict[str, Field]:
-    """The fields of a schema, and of all its members if it is a OneOfSchema."""
-    schemas = [*getattr(schema, "type_schemas", {}).values(), schema]
-    return {name: field for each in schemas for name, field in each.load_fields.items()}
-
-
-def _member(members: Mapping[str, Field], key: str) -> tuple[str, Field | None]:
+def _member(schema: Any, key: str) -> tuple[str, Field | None]:
     """Find a field by its wire name, or by the Python names that a validator may have used."""
-    by_wire_name = {wire_name(name, field): field for name, field in members.items()}
-    if key in by_wire_name:
-        return key, by_wire_name[key]
-    for name, field in members.items():
-        if key in (name, field.attribute):
-            return wire_name(name, field), field
-    return key, None
+    schemas = [schema, *getattr(schema, "type_schemas", {}).values()]  # A OneOfSchema's members.
+    members = [member for each in schemas for member in each.load_fields.items()]
+    found = [(name, field) for name, field in members if wire_name(name, field) == key]
+    found += [(name, field) for name, field in members if key in (name, field.attribute)]
+    return (wire_name(*found[0]), found[0][1]) if found else (key, None)
 
 
 def _has_parts(field: Field) -> bool:
@@ -131,12 +125,9 @@ class PrivateCopy:
         self.unions: list[Any] = []
         self._seen: dict[type, list[tuple[Any, dict[bool, Schema]]]] = {}
         self._unresolved: list[tuple[fields.Nested, int]] = []
-        self._members: list[tuple[dict[Any, Schema], Any, fields.Nested]] = []
         self.root: Any = self._copy_and_patch(field, depth=0)
         while self._unresolved:
             self._resolve(*self._unresolved.pop())
-        for type_schemas, tag, member in self._members:
-            type_schemas[tag] = member.schema
 
     def _copy_and_patch(self, original: Any, depth: int) -> Any:
         copies: dict[int, Any] = {}
@@ -158,9 +149,8 @@ class PrivateCopy:
             )
         schema = _nested_schema(field)
         many = bool(schema.many or field.many)
-        state = _configuration(
-            {k: v for k, v in vars(schema).items() if k not in _NOT_SCHEMA_STATE}
-        )
+        options = {k: v for k, v in vars(schema).items() if k not in _NOT_SCHEMA_STATE}
+        state = _configuration(options)
         seen = self._seen.setdefault(type(schema), [])
         variants = next((variants for other, variants in seen if other == state), None)
         if variants is None:
@@ -180,13 +170,13 @@ class PrivateCopy:
         field.unknown = self._unknown or field.unknown
 
     def _copy_members(self, one_of: Any, depth: int) -> None:
-        """Return a OneOfSchema private instances. It would make one of a class for each call."""
+        """Give a OneOfSchema private instances. It would make one of a class for each call."""
         declared, one_of.type_schemas = one_of.type_schemas, {}
         for tag, schema in declared.items():
             member = fields.Nested(schema)
             member.root, member.name = one_of, tag
-            self._unresolved.append((member, depth + 1))
-            self._members.append((one_of.type_schemas, tag, member))
+            self._resolve(member, depth + 1)
+            one_of.type_schemas[tag] = member.schema
 
 
 def _nested_schema(field: Any) -> Schema:
@@ -212,9 +202,8 @@ def _nested_schema(field: Any) -> Schema:
 def _copy(original: Any, copies: dict[int, Any]) -> Any:
     """Copy a schema or field with the fields that it holds, so that they refer to each other."""
     copied = copies[id(original)] = copy.copy(original)
-    vars(copied).update(
-        {name: _copy_part(name, value, copies) for name, value in vars(original).items()}
-    )
+    for name, value in vars(original).items():
+        vars(copied)[name] = _copy_part(name, value, copies)
     return copied
 
 
@@ -225,14 +214,13 @@ def _copy_part(name: str, value: Any, copies: dict[int, Any]) -> Any:
         return _copy(value, copies)
     if isinstance(value, MethodType) and id(value.__self__) in copies:
         return MethodType(value.__func__, copies[id(value.__self__)])
-    if isinstance(value, dict) or type(value) in (list, tuple):
-        old = list(value.values() if isinstance(value, dict) else value)
-        new = [_copy_part(name, item, copies) for item in old]
-        # A container with no field in it is the user's own state, and stays shared.
-        if any(a is not b for a, b in zip(old, new, strict=True)):
-            return (
-                dict(zip(value, new, strict=True)) if isinstance(value, dict) else type(value)(new)
-            )
+    # A container with no field in it is the user's own state, and stays shared.
+    if isinstance(value, dict):
+        entries = {key: _copy_part(name, item, copies) for key, item in value.items()}
+        return value if all(map(is_, entries.values(), value.values())) else entries
+    if type(value) in (list, tuple):
+        items = [_copy_part(name, item, copies) for item in value]
+        return value if all(map(is_, items, value)) else type(value)(items)
     return value
 
 
@@ -258,13 +246,13 @@ def choose_by_schema(union: Any, describe: Callable[[Field], dict[str, Any]]) ->
     forms = [Form({"$defs": {}, **describe(m)}, loader(m)) for _, m in union.union_fields]
     load: Any = reader.union(map(reader.read, forms)).convert
 
-    def deserialize(value: Any, *args: Any, **kwargs: Any) -> Any:
+    def deserialize(value: Any) -> Any:
         try:
             return load(value)
         except StandardToolValidationError as error:
             raise ValidationError(list(error.issues)) from None
 
-    union._deserialize = deserialize
+    replace_load(union, deserialize)
 
 
 def _patch(field: Any) -> None:
@@ -273,7 +261,7 @@ def _patch(field: Any) -> None:
         # Its own parser drops the offset.
         field.DESERIALIZATION_FUNCS = dict.fromkeys(("iso", "iso8601"), time.fromisoformat)
     if isinstance(field, fields.TimeDelta) and not has_custom_load(field):
-        load_exact_durations(field)
+        after_load(field, partial(_exact_duration, field.precision))
     # The keys of a map arrive as text.
     key = field.key_field if isinstance(field, fields.Mapping) else None
     if isinstance(key, fields.Integer):
@@ -281,4 +269,23 @@ def _patch(field: Any) -> None:
     elif isinstance(key, fields.Enum) and key.by_value is True:
         key.field = fields.Integer() if all(type(m.value) is int for m in key.enum) else key.field
     if key and not has_custom_load(field):
-        refuse_lost_keys(field)
+        after_load(field, _with_every_key)
+
+
+def _exact_duration(precision: str, value: Any, rounded: timedelta) -> timedelta:
+    """marshmallow would round a duration silently."""
+    if type(value) not in (int, float):  # It was made by a hook.
+        return rounded
+    unit = timedelta(**{precision: 1}) // timedelta.resolution
+    microseconds = round(Fraction(str(value)) * unit)
+    # The nearest float also stands for a duration: that is how 20 minutes are dumped in hours.
+    if type(value) is float and microseconds / unit != value:
+        raise ValidationError("expected a duration that is a whole number of microseconds")
+    return timedelta(microseconds=microseconds)
+
+
+def _with_every_key(value: Any, loaded: Any) -> Any:
+    """Of two keys that load as one, marshmallow would drop an entry."""
+    if len(loaded) < len(value):
+        raise ValidationError(SAME_KEYS)
+    return loaded
