@@ -9,6 +9,7 @@ import msgspec
 import pytest
 
 from standard_tool import (
+    FromContext,
     Issue,
     SchemaError,
     StandardToolV0,
@@ -163,3 +164,11 @@ def test_a_formatter_runs_once_and_what_it_raises_propagates():
     with pytest.raises(KeyError):
         with_formatted_output(make(lambda: Weather(1)), broken).execute({"city": "Paris"})
     assert seen == [Weather(1)]
+
+
+def test_a_default_asks_for_the_context_even_if_its_type_is_not_defined():
+    def handler(input, user: "OnlyForTypeCheckers" = FromContext("user")):  # noqa: B008, F821
+        return user
+
+    whoami = standard_tool(name="whoami", description="", execute=handler)
+    assert whoami.execute({}, {"user": "ada"}) == "ada"
