@@ -7,6 +7,7 @@ from pathlib import Path
 import nox
 
 nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.parallel = "auto"
 
 # The tests start hundreds of processes, and each would compile the SDKs again without a cache.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -56,7 +57,7 @@ VALIDATORS = {
 }
 MATRIX = "tests/conformance/test_bridges.py"
 CORE_TESTS = ["tests/core", "tests/bridges", "tests/conformance", "tests/test_mixing.py"]
-IN_PARALLEL = ["-n", "auto", "--maxprocesses=8", "--dist=loadfile"]
+IN_PARALLEL = ["-n", "auto", "--maxprocesses=8", "--dist=loadfile", "--no-loadscope-reorder"]
 
 
 def install(session, *extras, groups=("test",), also=()):
@@ -80,7 +81,15 @@ def install_bridge(session, bridge, pins=()):
     assert_no_validator_but(session, bridge)
 
 
-@nox.session
+# The longest session comes first, and the others run beside it.
+@nox.session(allow_parallel=True)
+def tests(session):
+    """All bridges together, with the providers, the integrations and the manual's examples."""
+    install(session, "all", groups=("test", "peers"))
+    session.run("pytest", "-q", *(session.posargs or [*IN_PARALLEL, f"--ignore={MATRIX}"]))
+
+
+@nox.session(allow_parallel=True)
 def lint(session):
     """ruff and import-linter."""
     install(session, groups=("lint",))
@@ -89,7 +98,7 @@ def lint(session):
     session.run("lint-imports")
 
 
-@nox.session
+@nox.session(allow_parallel=True)
 def typing(session):
     """Strict mypy on the source; mypy and pyright on what users' code infers."""
     install(session, "all", groups=("test", "typing", "peers"))
@@ -97,19 +106,12 @@ def typing(session):
     session.run("pyright", "tests/typing", env={"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"})
 
 
-@nox.session
+@nox.session(allow_parallel=True)
 @nox.parametrize("bridge", BRIDGES, ids=BRIDGES)
 def conformance(session, bridge):
     """The conformance suite on one bridge, with no other optional validator installed."""
     install_bridge(session, bridge)
     session.run("pytest", "-q", MATRIX, "-k", bridge)
-
-
-@nox.session
-def tests(session):
-    """All bridges together, with the providers, the integrations and the manual's examples."""
-    install(session, "all", groups=("test", "peers"))
-    session.run("pytest", "-q", *(session.posargs or [*IN_PARALLEL, f"--ignore={MATRIX}"]))
 
 
 @nox.session(default=False, tags=["ci"])

@@ -12,7 +12,7 @@ from jsonschema import Draft202012Validator
 from standard_tool._jsonschema import walk
 from standard_tool.cli._changes import schema_changes
 from standard_tool.conformance import CASES
-from tests.conformance.test_bridges import BRIDGES, suite_of
+from tests.conformance.support import BRIDGES, suite_of
 
 SCALARS = [None, True, False, -1, 0, 1, 2, 3, 6, 0.5, 2.5, "", "a", "b", "ab", "abc", "1", "A1"]
 KEYWORDS = {

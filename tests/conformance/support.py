@@ -2,13 +2,24 @@
 
 import re
 from collections import Counter
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 from standard_tool.conformance._findings import RULES
 from standard_tool.conformance._suite import run_all
-from tests.conformance.test_bridges import BRIDGES, suite_of
 
 PAGE = Path(__file__).parents[2] / "docs" / "support.md"
+GENERATED = re.compile("(?<=<!-- generated -->\n).*(?=\n<!-- end -->)", re.DOTALL)
+BRIDGES = ("pydantic", "msgspec", "attrs", "marshmallow", "json_schema", "drf", "mashumaro")
+
+
+@cache
+def suite_of(bridge):
+    """The bridge's suite, which runs each case once for its test and for the tables."""
+    suite = import_module(f"tests.reference.{bridge}_models").suite
+    suite._run = cache(suite._run)
+    return suite
 
 
 def row(*cells):
@@ -21,17 +32,17 @@ def share(findings, rule):
     return f"**{passed} of {run}**" if passed < run else passed or "n/a"
 
 
-def tables():
-    results = {bridge: run_all(suite_of(bridge)) for bridge in BRIDGES}
-    yield row("Rule", "Cases", *BRIDGES)
-    yield "|---|" + "--:|" * (len(BRIDGES) + 1)
+def tables(bridges):
+    results = {bridge: run_all(suite_of(bridge)) for bridge in bridges}
+    yield row("Rule", "Cases", *bridges)
+    yield "|---|" + "--:|" * (len(bridges) + 1)
     for rule in RULES:
-        total = sum(finding.rule == rule for finding in results[BRIDGES[0]])
+        total = sum(finding.rule == rule for finding in results[bridges[0]])
         yield row(rule, total, *(share(findings, rule) for findings in results.values()))
     yield ""
     yield row("Bridge", "Its library has no")
     yield "|---|---|"
-    for bridge in BRIDGES:
+    for bridge in bridges:
         if lacks := dict.fromkeys(suite_of(bridge)._lacking.values()):
             yield row(bridge, ", ".join(lacks))
     yield ""
@@ -44,13 +55,19 @@ def tables():
         yield from (row(bridge, count, reason) for reason, count in reasons.items())
 
 
-def current_page():
-    generated = "\n".join(["<!-- generated -->", *tables(), "<!-- end -->"])
-    block = re.compile("<!-- generated -->.*<!-- end -->", re.DOTALL)
-    text, count = block.subn(lambda _: generated, PAGE.read_text("utf-8"))
-    assert count == 1
-    return text
+def published_tables(bridge):
+    """The page's tables, without the other bridges' columns and rows."""
+    counts, *lists = GENERATED.search(PAGE.read_text("utf-8"))[0].split("\n\n")
+    header, _, *rules = (line.strip("| ").split(" | ") for line in counts.splitlines())
+    assert header[2:] == list(BRIDGES)
+    lines = [row(*cells[:2], cells[header.index(bridge)]) for cells in (header, *rules)]
+    lines.insert(1, "|---|--:|--:|")
+    others = tuple(f"| {other} |" for other in BRIDGES if other != bridge)
+    for table in lists:
+        lines += ["", *(line for line in table.splitlines() if not line.startswith(others))]
+    return lines
 
 
 if __name__ == "__main__":
-    PAGE.write_text(current_page(), "utf-8")
+    generated = "\n".join(tables(BRIDGES))
+    PAGE.write_text(GENERATED.sub(lambda _: generated, PAGE.read_text("utf-8")), "utf-8")

@@ -1,19 +1,18 @@
 """The suite against each bridge. `-k NAME` runs one, and needs only that library."""
 
-from importlib import import_module
-
 import pytest
 
 from standard_tool.conformance import CASES
-
-BRIDGES = ("pydantic", "msgspec", "attrs", "marshmallow", "json_schema", "drf", "mashumaro")
-
-
-def suite_of(bridge):
-    return import_module(f"tests.reference.{bridge}_models").suite
+from tests.conformance.support import BRIDGES, published_tables, suite_of, tables
 
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("bridge", BRIDGES)
 def test_conformance(bridge, case):
     suite_of(bridge).test(case)
+
+
+@pytest.mark.parametrize("bridge", BRIDGES)
+def test_the_support_page_has_what_the_suite_finds(bridge):
+    advice = "run python -m tests.conformance.support"
+    assert published_tables(bridge) == list(tables([bridge])), advice
