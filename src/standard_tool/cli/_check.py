@@ -87,7 +87,7 @@ def _findings(name: str, target: Any) -> list[Finding]:
         schema = as_schema(target)
     except SchemaError as error:
         raise UsageError(f"{name} is not a schema, a tool, a Toolset or a Suite: {error}") from None
-    return list(audit_schema(name.rpartition(":")[2], schema))
+    return audit_schema(name.rpartition(":")[2], schema)
 
 
 def _notes(tool: Any) -> Iterator[Finding]:

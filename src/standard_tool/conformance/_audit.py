@@ -4,13 +4,15 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
-from standard_tool._jsonschema import ANNOTATIONS, Schema, localize, resolve, upgrade
+from standard_tool._jsonschema import ANNOTATIONS, Place, Schema, localize, upgrade
 from standard_tool._schemas import Bridge, as_schema, claimant
 from standard_tool._tools import Parameters, wait
 from standard_tool.conformance._findings import Finding, Mismatch, render_error
 from standard_tool.conformance._generate import disagreements, generate, probes
 from standard_tool.conformance._judge import Judge, metaschema_error
 from standard_tool.spec import StandardToolV0
+
+_Path = tuple[str, ...]
 
 _OWN_RULE = (
     "the model's own validators refuse more than its schema says; "
@@ -28,58 +30,42 @@ _ADVICE = {
 
 
 def audit_tool(tool: StandardToolV0) -> Iterator[Finding]:
-    if (schema := getattr(tool, "input_schema", None)) is not None:
-        yield from audit_schema(f"{tool.name}.input", as_schema(schema))
-    if (schema := getattr(tool, "output_schema", None)) is not None:
-        name, schema = f"{tool.name}.output", as_schema(schema)
-        if not hasattr(schema, "dump"):
-            yield from audit_schema(name, schema)
-        else:
-            # Its results never meet `validate`, so there is nothing to compare.
-            finding = _metaschema_failure(name, schema, mode="output")
-            yield finding or Finding(name, "schemas", "pass")
-            yield from () if finding else notes_on_anything(name, schema, mode="output")
+    for side in ("input", "output"):
+        if (given := getattr(tool, f"{side}_schema", None)) is not None:
+            schema = as_schema(given)
+            is_dumped = side == "output" and hasattr(schema, "dump")
+            yield from audit_schema(f"{tool.name}.{side}", schema, is_dumped=is_dumped)
 
 
-def audit_schema(name: str, schema: Any) -> Iterator[Finding]:
+def audit_schema(name: str, schema: Any, *, is_dumped: bool = False) -> list[Finding]:
+    """Results that are dumped never meet `validate`, so their schema is only read."""
     if isinstance(schema, Parameters):
-        parts = {key: parameter.schema for key, parameter in schema._parameters.items()}
+        parts = {f"{name}.{key}": parameter.schema for key, parameter in schema._parameters.items()}
         if not all(map(_is_installed_bridge, parts.values())):
-            for key, part in parts.items():
-                yield from audit_schema(f"{name}.{key}", part)
-            return
-    if finding := _metaschema_failure(name, schema):
-        yield finding
-        return
+            return [finding for part in parts.items() for finding in audit_schema(*part)]
+    mode = {"mode": "output"} if is_dumped else {}
     try:
-        findings = [*_compare(name, schema), *notes_on_anything(name, schema)]
+        document = schema.to_json_schema(target="draft-2020-12", **mode)
+        if problem := metaschema_error(document):
+            return [_unusable(name, "a schema that passes its metaschema", problem)]
+        advertised = upgrade(document)
+        findings = [] if is_dumped else list(_compare(name, schema, advertised))
+        findings += _notes_on_anything(name, schema, localize(advertised))
     except Exception as error:
-        mismatch = Mismatch(
-            "to_json_schema", None, "a schema that can be read", render_error(error)
-        )
-        findings = [Finding(name, "schemas", "fail", mismatch)]
-    if all(finding.status != "fail" for finding in findings):
-        yield Finding(name, "schemas", "pass")
-    yield from findings
+        return [_unusable(name, "a schema that can be read", f"raised {render_error(error)}")]
+    has_failed = any(finding.status == "fail" for finding in findings)
+    return findings if has_failed else [Finding(name, "schemas", "pass"), *findings]
 
 
-def _metaschema_failure(name: str, schema: Any, **mode: str) -> Finding | None:
-    try:
-        problem = metaschema_error(schema.to_json_schema(target="draft-2020-12", **mode))
-    except Exception as error:
-        problem = f"raised {render_error(error)}"
-    if problem is None:
-        return None
-    mismatch = Mismatch("to_json_schema", None, "a schema that passes its metaschema", problem)
-    return Finding(name, "schemas", "fail", mismatch)
+def _unusable(name: str, expected: str, got: str) -> Finding:
+    return Finding(name, "schemas", "fail", Mismatch("to_json_schema", None, expected, got))
 
 
-def _compare(name: str, schema: Any) -> Iterator[Finding]:
+def _compare(name: str, schema: Any, advertised: Schema) -> Iterator[Finding]:
     def validate(data: Any) -> Any:
         result = schema.validate(data)
         return wait(result, name) if inspect.isawaitable(result) else result
 
-    advertised = upgrade(schema.to_json_schema(target="draft-2020-12"))
     judge = Judge(advertised, shared_formats=isinstance(schema, Bridge))
     local = localize(advertised)
     # Valid and small ones first, since each place is probed in the first sample to reach it.
@@ -105,42 +91,36 @@ def _is_installed_bridge(schema: Any) -> bool:
     return is_ours or claimant(schema.native) is kind
 
 
-def notes_on_anything(name: str, schema: Any, **mode: str) -> Iterator[Finding]:
-    document = localize(upgrade(schema.to_json_schema(target="draft-2020-12", **mode)))
-    for path in dict.fromkeys(_open_places(document, document, (), set())):
-        way = _ADVICE.get(_vendor(schema, path))
-        reason = "advertised as anything, so a model must guess its form; declare its type" + (
-            f", or if your own code converts it, {way}" if way else ""
-        )
+def _notes_on_anything(name: str, schema: Any, document: Schema) -> Iterator[Finding]:
+    parameters = getattr(schema, "_parameters", {})
+    for path in dict.fromkeys(_open_places(Place(document), (), set())):
+        # A function's parameters each have a library of their own.
+        owner = parameters[path[0]].schema if path and path[0] in parameters else schema
+        reason = "advertised as anything, so a model must guess its form; declare its type"
+        if advice := _ADVICE.get(getattr(owner, "vendor", "")):
+            reason += f", or if your own code converts it, {advice}"
         yield Finding(".".join((name, *path)), "schemas", "note", reason=reason)
 
 
-def _vendor(schema: Any, path: tuple[str, ...]) -> str:
-    """A function's parameters each have a library of their own."""
-    if path and (parameter := getattr(schema, "_parameters", {}).get(path[0])):
-        schema = parameter.schema
-    return getattr(schema, "vendor", "")
-
-
-def _open_places(
-    root: Schema, node: Any, path: tuple[str, ...], seen: set[str]
-) -> Iterator[tuple[str, ...]]:
-    """`*` stands for any item of an array, or any value of a map."""
-    if node is True or (node is not False and node.keys() <= ANNOTATIONS | {"$schema", "$defs"}):
-        yield path
-    if not isinstance(node, dict):
+def _open_places(place: Place, path: _Path, seen: set[Place]) -> Iterator[_Path]:
+    """The paths where any value fits. `*` stands for any item of an array or value of a map."""
+    node = place.schema
+    if place.is_false or place in seen:
         return
-    parts = [(part, path) for key in ("allOf", "anyOf", "oneOf") for part in node.get(key, ())]
-    if (ref := node.get("$ref", "")).startswith("#/") and ref not in seen:
-        seen.add(ref)
-        parts.append((resolve(root, ref), path))
-    places = [*node.get("properties", {}).items(), *enumerate(node.get("prefixItems", ()))]
+    if node.keys() <= ANNOTATIONS | {"$schema", "$defs"}:
+        yield path
+        return
+    seen.add(place)
+    parts = sum(place.unions.values(), place.conjuncts)
+    for part in parts:
+        yield from _open_places(part, path, seen)
+    children = [*node.get("properties", {}).items(), *enumerate(node.get("prefixItems", ()))]
     is_whole = not (parts or node.keys() & {"$ref", "const", "enum", "patternProperties"})
     is_full = node.get("maxItems") == len(node.get("prefixItems", ()))
     if "items" in node or (is_whole and node.get("type") == "array" and not is_full):
-        places.append(("*", node.get("items", True)))
+        children.append(("*", node.get("items", True)))
     is_map = is_whole and node.get("type") == "object" and "properties" not in node
     if is_map or isinstance(node.get("additionalProperties"), dict):
-        places.append(("*", node.get("additionalProperties", True)))
-    for part, at in [*parts, *((part, (*path, str(key))) for key, part in places)]:
-        yield from _open_places(root, part, at, seen)
+        children.append(("*", node.get("additionalProperties", True)))
+    for key, child in children:
+        yield from _open_places(place.of(child), (*path, str(key)), seen)

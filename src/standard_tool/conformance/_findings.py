@@ -10,8 +10,8 @@ from enum import Enum
 from typing import Any, Literal
 from uuid import UUID
 
-from standard_tool._issues import format_path, shorten
-from standard_tool.conformance._models import FIELDS
+from standard_tool._issues import shorten
+from standard_tool.conformance._models import ABSENT, FIELDS
 
 RULES = {
     "exact": "validate takes JSON types only, coerces nothing and leaves its input alone",
@@ -29,14 +29,6 @@ RULES = {
     "composition": "a model behaves the same inside a larger type, and claims takes only its own",
     "threads": "build and serialize are thread-safe: no call sees the data of another",
 }
-
-
-class _Absent:
-    def __repr__(self) -> str:
-        return "(no such key)"
-
-
-ABSENT = _Absent()
 
 
 @dataclass
@@ -78,7 +70,7 @@ class Finding:
 def render(value: Any) -> str:
     """The same text for equal values, whichever library's records hold them."""
     if value is ABSENT:
-        return repr(value)
+        return "(no such key)"
     if isinstance(value, Enum):
         return f"Enum({render(value.value)})"
     if isinstance(value, datetime.date | datetime.time):
@@ -104,8 +96,9 @@ def render_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {shorten(str(error), 600)}"
 
 
-def plain_issues(issues: Iterable[Any]) -> str:
-    return "; ".join(f"{format_path(i.path or ()) or '(root)'}: {i.message}" for i in issues)
+def expect(through: str, data: Any, expected: Any, got: Any) -> None:
+    if got != expected:
+        raise Mismatch(through, None if data is None else show(data), str(expected), str(got))
 
 
 def show(data: Any, length: int = 600) -> str:

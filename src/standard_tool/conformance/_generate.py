@@ -14,15 +14,16 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import lru_cache
-from itertools import islice
 from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from standard_tool._extras import needs_extra
-from standard_tool._jsonschema import Schema, resolve
-from standard_tool.conformance._findings import Mismatch, plain_issues, render_error
+from standard_tool._issues import format_path
+from standard_tool._jsonschema import Place, Schema, reachable, resolve, type_list
+from standard_tool.conformance._findings import Mismatch, render_error
 from standard_tool.conformance._judge import EXAMPLES, Judge
+from standard_tool.conformance._models import ABSENT
 
 with needs_extra("conformance"):
     from hypothesis import HealthCheck, Phase, Verbosity, given, seed, settings, strategies
@@ -43,7 +44,7 @@ _EVERY_TYPE: list[Any] = [
     None, True, False, 0, 1, -1, 1.0, 0.5, 2**31, 2**63, -(2**63) - 1, "", " ", "a", "0", "1",
     "1.5", "true", "é", "a" * 300, [], [0], ["a"], [None], {}, {"a": 0}, {"a": "a"},
 ]  # fmt: skip
-NEAR_FORMATS = {
+_NEAR_FORMATS = {
     "date": ["2026-02-30", "20260301", "2026-03-01T00:00:00"],
     "time": ["09:30:00", "09:30", "24:00:00Z"],
     "date-time": ["2026-03-01T09:30:00", "2026-03-01t09:30:00z", "2026-03-01 09:30:00"],
@@ -123,7 +124,7 @@ class _Builder:
 
     def _object(self, parts: tuple[Schema, ...], trail: _Trail) -> dict[str, Any]:
         required = [key for part in parts for key in part.get("required", ())]
-        data = {key: self.value(value_schemas(parts, key), trail) for key in required}
+        data = {key: self.value(_value_schemas(parts, key), trail) for key in required}
         optional = [key for part in parts for key in part.get("properties", ()) if key not in data]
         least = max((part.get("minProperties", 0) for part in parts), default=0)
         keys = self._in_turn(optional, *map(id, parts))
@@ -132,7 +133,7 @@ class _Builder:
                 break
             with suppress(_NoValue):
                 key = next(keys, None) or self._key(parts, trail)
-                data[key] = self.value(value_schemas(parts, key), trail)
+                data[key] = self.value(_value_schemas(parts, key), trail)
                 self.room -= 1
         return data
 
@@ -152,7 +153,7 @@ class _Builder:
         for _ in range(4 * int(wanted)):
             if len(data) < wanted:
                 with suppress(_NoValue):
-                    item = self.value([item_schema(part, len(data)) for part in parts], trail)
+                    item = self.value([_item_schema(part, len(data)) for part in parts], trail)
                     data += [] if is_set and item in data else [item]
         if len(data) < least:
             raise _NoValue
@@ -165,15 +166,14 @@ class _Builder:
         hints = [hint for part in parts for hint in part.get("examples", ())]
         hints += [part["default"] for part in parts if "default" in part]
         for name in (rule.get("format", "") for rule in rules):
-            hints += [*EXAMPLES.get(name, ()), *NEAR_FORMATS.get(name, ())]
+            hints += [*EXAMPLES.get(name, ()), *_NEAR_FORMATS.get(name, ())]
         if not (values := _scalars(json.dumps([leaf, hints]))):
             raise _NoValue
         return self._random.choice(values)
 
 
 def _allows(part: Schema, kind: str) -> bool:
-    kinds = part.get("type", _TYPES)
-    kinds = [kinds] if isinstance(kinds, str) else kinds
+    kinds = type_list(part) or _TYPES
     return kind in kinds or (kind == "integer" and "number" in kinds)
 
 
@@ -215,8 +215,7 @@ def _draw(leaf: Schema) -> list[Any]:
 @contextmanager
 def _isolated() -> Iterator[None]:
     """Otherwise hypothesis prints warnings, and leaves its caches in the user's folder."""
-    with TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         set_hypothesis_home_dir(folder)
         try:
             yield
@@ -226,14 +225,14 @@ def _isolated() -> Iterator[None]:
 
 def probes(schema: Schema, samples: Iterable[Any]) -> Iterator[Any]:
     """Yield each sample, and its variants at each part of `schema` that it is first to reach."""
-    prober = _Prober(schema)
+    prober = _Prober(Place(schema))
     for sample in samples:
         yield sample
         yield from prober.variants([schema], sample)
 
 
 class _Prober:
-    def __init__(self, root: Schema) -> None:
+    def __init__(self, root: Place) -> None:
         self._root = root
         self._seen: set[tuple[object, ...]] = set()
 
@@ -249,7 +248,7 @@ class _Prober:
             yield from _neighbours(data)
         if isinstance(data, list):
             for i, item in enumerate(data):
-                for variant in self.variants([item_schema(part, i) for part in parts], item):
+                for variant in self.variants([_item_schema(part, i) for part in parts], item):
                     yield [*data[:i], variant, *data[i + 1 :]]
         elif isinstance(data, dict):
             yield from self._keys(parts, data)
@@ -259,7 +258,7 @@ class _Prober:
         parts = [part for part in parts if _may_hold(part, data)]
         declared = [key for part in parts for key in part.get("properties", ())]
         for key in dict.fromkeys([*data, *declared]):
-            schemas = value_schemas(parts, key)
+            schemas = _value_schemas(parts, key)
             if key in data and self._is_new(self._parts(schemas), "absent"):
                 yield {other: value for other, value in data.items() if other != key}
             for variant in self.variants(schemas, data.get(key)):
@@ -273,17 +272,8 @@ class _Prober:
 
     def _parts(self, schemas: list[Any]) -> list[Schema]:
         """These schemas, and every subschema that applies to the same value."""
-        found: dict[int, Schema] = {}
-        pending = list(schemas)
-        while pending:
-            part = pending.pop(0)
-            if isinstance(part, dict) and id(part) not in found:
-                found[id(part)] = part
-                pending += [*part.get("allOf", ()), *part.get("anyOf", ()), *part.get("oneOf", ())]
-                pending += [part.get("then"), part.get("else")]
-                if part.get("$ref") == "#" or part.get("$ref", "").startswith("#/"):
-                    pending.append(resolve(self._root, part["$ref"]))
-        return list(found.values())
+        places = [self._root.of(schema) for schema in schemas if isinstance(schema, dict)]
+        return [place.schema for place in reachable(places, Place.in_place) if place.schema]
 
 
 def _may_hold(part: Schema, data: dict[str, Any]) -> bool:
@@ -294,7 +284,7 @@ def _may_hold(part: Schema, data: dict[str, Any]) -> bool:
     )
 
 
-def value_schemas(parts: Iterable[Schema], key: str) -> list[Any]:
+def _value_schemas(parts: Iterable[Schema], key: str) -> list[Any]:
     found = []
     for part in parts:
         own = [part["properties"][key]] if key in part.get("properties", ()) else []
@@ -305,7 +295,7 @@ def value_schemas(parts: Iterable[Schema], key: str) -> list[Any]:
     return found
 
 
-def item_schema(part: Schema, index: int) -> Any:
+def _item_schema(part: Schema, index: int) -> Any:
     prefix = part.get("prefixItems", ())
     return prefix[index] if index < len(prefix) else part.get("items")
 
@@ -322,7 +312,7 @@ def _edges(part: Schema) -> Iterator[Any]:
         yield from _neighbours(member)
     yield from ("a" * length for length in _lengths(part, "minLength", "maxLength"))
     yield from EXAMPLES.get(part.get("format", ""), ())
-    yield from NEAR_FORMATS.get(part.get("format", ""), ())
+    yield from _NEAR_FORMATS.get(part.get("format", ""), ())
 
 
 def _lengths(part: Schema, *keywords: str) -> list[int]:
@@ -374,28 +364,23 @@ def disagreements(
             return "raises", "a result", f"raised {render_error(error)}"
         is_valid = judge.accepts(data)
         if issues is None and is_valid is False:
-            return (
-                "accepts more",
-                f"refused, as the schema says ({judge.first_error(data)})",
-                "accepted",
-            )
+            reason = judge.first_error(data)
+            return "accepts more", f"refused, as the schema says ({reason})", "accepted"
         if issues is not None and is_valid:
             kind: Kind = "own rule" if passed_check and passed_check(data) else "accepts less"
-            return kind, "accepted, as the schema says", f"refused: {plain_issues(issues)}"
+            found = (f"{format_path(i.path or ()) or '(root)'}: {i.message}" for i in issues)
+            return kind, "accepted, as the schema says", f"refused: {'; '.join(found)}"
         return None
 
     found: dict[Kind, Mismatch] = {}
     for data in sorted(inputs, key=_size):
         if (outcome := compare(data)) and (kind := outcome[0]) not in found:
-            steps = _SHRINKING_STEPS
-            while steps > 0:
-                for smaller in islice(_smaller(data), steps):
-                    steps -= 1
-                    if (same := compare(smaller)) and same[0] == kind:
-                        data, outcome = smaller, same
-                        break
-                else:
+            candidates = _smaller(data)
+            for _ in range(_SHRINKING_STEPS):
+                if (smaller := next(candidates, ABSENT)) is ABSENT:
                     break
+                if (same := compare(smaller)) and same[0] == kind:
+                    data, outcome, candidates = smaller, same, _smaller(smaller)
             found[kind] = Mismatch("validate", json.dumps(data), *outcome[1:])
     return found
 

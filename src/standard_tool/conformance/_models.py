@@ -1,11 +1,20 @@
-"""The reference models: a valid input for each, and their fields in the canonical form."""
+"""The reference models: a valid input for each, and their fields in the canonical form.
 
-from collections.abc import Callable, Iterator
+A place such as `Order.items.0.qty` names a model and a path into its sample input.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from copy import deepcopy
 from typing import Any
 
+from standard_tool._json import Path
 from standard_tool._jsonschema import Schema
+
+ABSENT = object()
+"""In place of a value: there is no such key."""
 
 _ITEM = {"sku": "ABC-1", "title": "Kettle", "qty": 2, "weight": 1.5, "note": None}
 _EVENT = {
@@ -117,7 +126,7 @@ EXTRAS: dict[str, Schema] = {
     "method": {"anyOf": [_CARD, _CASH, NULL], "default": None},
 }
 
-ATTRIBUTES = {"userId": "user_id", "guestName": "guest_name"}
+_ATTRIBUTES = {"userId": "user_id", "guestName": "guest_name"}
 """The Python names of the fields whose wire name is an alias."""
 
 FIELDS = frozenset(
@@ -125,6 +134,35 @@ FIELDS = frozenset(
 ).union(EXTRAS, *(schema["properties"] for schema in CANONICAL.values()))
 
 _guests: ContextVar[list[str]] = ContextVar("guests")
+
+
+def path_of(place: str) -> Path:
+    return tuple(int(key) if key.isdigit() else key for key in place.split(".")[1:])
+
+
+def sample_with(place: str, value: Any) -> Any:
+    if not (path := path_of(place)):
+        return value
+    # Through text, so that no two parts of the sample are one object.
+    data = json.loads(json.dumps(SAMPLES[place.partition(".")[0]]))
+    holder = value_at(data, path[:-1])
+    if value is ABSENT:
+        holder.pop(path[-1], None)
+    else:
+        holder[path[-1]] = deepcopy(value)
+    return data
+
+
+def value_at(value: Any, path: Path) -> Any:
+    """Follow wire names through a library's records, be they objects or mappings."""
+    for key in path:
+        if isinstance(key, int) or (isinstance(value, Mapping) and key in value):
+            value = value[key]
+        elif isinstance(value, Mapping):
+            value = value.get(_ATTRIBUTES.get(key, key), ABSENT)
+        else:
+            value = getattr(value, _ATTRIBUTES.get(key, key), ABSENT)
+    return value
 
 
 def check_guest(name: str, error: Callable[[str], Exception] = ValueError) -> str:

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any
 
-from standard_tool._json import Limits
+from standard_tool._json import Limits, Path
 from standard_tool._schemas import as_schema
 from standard_tool._tools import Toolset, standard_tool
-from standard_tool.conformance._findings import Mismatch, render_error, render_issues, show
+from standard_tool.conformance._findings import Mismatch, render, render_error, render_issues, show
 from standard_tool.conformance._judge import Judge, judge_of
+from standard_tool.conformance._models import value_at
 from standard_tool.errors import StandardToolValidationError
 from standard_tool.spec import Issue
 
@@ -42,6 +43,10 @@ class Answer:
     def expect_issues(self, *issues: Issue) -> None:
         expected = f"refused: {render_issues(issues)}" if issues else "accepted"
         self.expect(_sort_choices(expected), _sort_choices(self.outcome))
+
+    def expect_value(self, value: Any, path: Path = ()) -> None:
+        self.expect_issues()
+        self.expect(render(value), render(value_at(self.value, path)))
 
     @contextmanager
     def watching(self) -> Iterator[Any]:
@@ -74,6 +79,12 @@ def expect_issues(answers: Iterable[Answer], *issues: Issue) -> None:
         answer.expect_issues(*issues)
 
 
+def expect_value(answers: Iterable[Answer], value: Any, path: Path = ()) -> None:
+    """Every answer is accepted, and has `value` at `path`."""
+    for answer in answers:
+        answer.expect_value(value, path)
+
+
 class Subject:
     def __init__(self, name: str, native: Any, bridge: Callable[..., Any], **options: Any) -> None:
         self._name, self._native, self._bridge, self._options = name, native, bridge, options
@@ -95,13 +106,16 @@ class Subject:
             raise Mismatch("Suite", None, f"a model named {self._name}", "none")
         return self._bridge(self._native, **self._options)
 
+    def describe(self, mode: str = "input", target: str = "draft-2020-12") -> Any:
+        return self.schema.to_json_schema(target=target, mode=mode)
+
     @cached_property
     def judge(self) -> Judge:
-        return judge_of(self.schema.to_json_schema(target="draft-2020-12"))
+        return judge_of(self.describe())
 
     @cached_property
     def output_judge(self) -> Judge:
-        return judge_of(self.schema.to_json_schema(target="draft-2020-12", mode="output"))
+        return judge_of(self.describe("output"))
 
     @cached_property
     def _receiver(self) -> Any:

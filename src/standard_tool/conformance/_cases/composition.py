@@ -5,10 +5,10 @@ from datetime import date
 from functools import partial
 from typing import Annotated, Any
 
-from standard_tool.conformance._cases.case import Case, expect, list_of, sample_with
-from standard_tool.conformance._findings import render
-from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._subject import Subject
+from standard_tool.conformance._cases.case import Case, list_of
+from standard_tool.conformance._findings import expect
+from standard_tool.conformance._models import SAMPLES, sample_with
+from standard_tool.conformance._subject import Subject, expect_value
 from standard_tool.spec import Issue
 
 _Wrap = Callable[[Any], Any]
@@ -37,15 +37,12 @@ def _as_alone(
 ) -> None:
     whole, value = subject.within(larger), subject.built(SAMPLES[model])
     answer = whole.validate(wrap(SAMPLES[model]))
-    answer.expect_issues()
-    answer.expect(render(wrap(value)), render(answer.value))
+    answer.expect_value(wrap(value))
     part = answer.value[0] if path else answer.value
     answer.expect(f"a {type(value).__name__}", f"a {type(part).__name__}")
     issues = subject.validate(wrong).issues or ()
     whole.validate(wrap(wrong)).expect_issues(*(Issue(i.message, path + i.path) for i in issues))
-    for answer in whole.dumps(wrap(value)):
-        answer.expect_issues()
-        answer.expect(render(wrap(subject.schema.dump(value))), render(answer.value))
+    expect_value(whole.dumps(wrap(value)), wrap(subject.schema.dump(value)))
 
 
 def _claims(subject: Subject) -> None:

@@ -5,10 +5,10 @@ from functools import partial
 from types import new_class
 from typing import Any
 
-from standard_tool.conformance._cases.case import Case, accepts, expect, list_of, refuses
-from standard_tool.conformance._findings import render
+from standard_tool.conformance._cases.case import Case, accepts, list_of, refuses
+from standard_tool.conformance._findings import expect, render
 from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._subject import Subject
+from standard_tool.conformance._subject import Subject, expect_value
 
 _DUMPED = {"name": "Ada", "initial": "A"}
 _UNKNOWN = 'unknown key; allowed keys: "name", "password"'
@@ -20,22 +20,23 @@ def cases() -> Iterator[Case]:
     yield case("the output schema lists its keys", partial(_keys, "output", _DUMPED))
     yield accepts("directions", "Account.password", "hush", "hush")
     yield refuses("directions", "Account.initial", "A", _UNKNOWN)
-    yield case("a built value", lambda subject: _expect_dumped(subject, _built(subject)))
-    yield case("a mapping", lambda subject: _expect_dumped(subject, SAMPLES["Account"] | _DUMPED))
-    yield case("a list", lambda s: _expect_dumped(s.within(list_of), [_built(s)], [_DUMPED]))
-    yield case("a subclass", lambda subject: _expect_dumped(subject, _of_subclass(subject)))
+    yield case("a built value", partial(_dumps, _built))
+    yield case("a mapping", partial(_dumps, _mapping))
+    yield case("a list", _in_a_list)
+    yield case("a subclass", partial(_dumps, _of_subclass))
     withholds = "serialize withholds the write-only field"
     yield case(withholds, partial(_withheld, _built))
     yield case(f"{withholds} of a subclass", partial(_withheld, _of_subclass))
-    yield case(
-        f"{withholds} of a mapping", partial(_withheld, lambda _: SAMPLES["Account"] | _DUMPED)
-    )
+    yield case(f"{withholds} of a mapping", partial(_withheld, _mapping))
 
 
 def _keys(mode: str, expected: Mapping[str, Any], subject: Subject) -> None:
-    schema = subject.schema.to_json_schema(target="draft-2020-12", mode=mode)
-    got = sorted(schema.get("properties", ()))
+    got = sorted(subject.describe(mode).get("properties", ()))
     expect(f"to_json_schema({mode=})", None, sorted(expected), got)
+
+
+def _mapping(subject: Subject) -> Any:
+    return SAMPLES["Account"] | _DUMPED
 
 
 def _built(subject: Subject) -> Any:
@@ -50,10 +51,12 @@ def _of_subclass(subject: Subject) -> Any:
     return subclass(**SAMPLES["Account"])
 
 
-def _expect_dumped(subject: Subject, value: Any, dumped: Any = _DUMPED) -> None:
-    for answer in subject.dumps(value):
-        answer.expect_issues()
-        answer.expect(render(dumped), render(answer.value))
+def _dumps(make: Callable[[Subject], Any], subject: Subject) -> None:
+    expect_value(subject.dumps(make(subject)), _DUMPED)
+
+
+def _in_a_list(subject: Subject) -> None:
+    expect_value(subject.within(list_of).dumps([_built(subject)]), [_DUMPED])
 
 
 def _withheld(make: Callable[[Subject], Any], subject: Subject) -> None:

@@ -9,20 +9,10 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
-from standard_tool.conformance._cases.case import (
-    ABSENT,
-    MISSING,
-    Case,
-    accepts,
-    expect,
-    issues_at,
-    refuses,
-    sample_with,
-    value_at,
-)
-from standard_tool.conformance._findings import render
-from standard_tool.conformance._models import SAMPLES
-from standard_tool.conformance._subject import Answer, Subject, expect_issues
+from standard_tool.conformance._cases.case import MISSING, Case, accepts, issues_at, refuses
+from standard_tool.conformance._findings import expect
+from standard_tool.conformance._models import ABSENT, SAMPLES, sample_with, value_at
+from standard_tool.conformance._subject import Answer, Subject, expect_issues, expect_value
 
 _ITEM, _EVENT = SAMPLES["Item"], SAMPLES["Event"]
 _Size = Enum("_Size", {"LARGE": "large"})
@@ -92,9 +82,7 @@ def _digits() -> Iterator[Case]:
         return (subject.call(text, repair=repair) for repair in (False, True))
 
     def decimal(number: str, subject: Subject) -> None:
-        for answer in calls(subject, "Event.price", number):
-            answer.expect_issues()
-            answer.expect(render(Decimal(number)), render(value_at(answer.value, ("price",))))
+        expect_value(calls(subject, "Event.price", number), Decimal(number), ("price",))
 
     def integer(number: str, subject: Subject) -> None:
         issues = issues_at("Item.limit", "expected an integer, got a number")
@@ -124,14 +112,11 @@ def _not_json() -> Iterator[Case]:
         issues = issues_at("Event.day", "expected a JSON value, got date")
         subject.validate(data).expect_issues(*issues)
         answer = subject.execute({**data, "id": UUID(_EVENT["id"]), "price": Decimal("19.90")})
-        answer.expect_issues()
-        answer.expect(render(subject.validate(_EVENT).value), render(answer.value))
+        answer.expect_value(subject.built(_EVENT))
 
     def instance(subject: Subject) -> None:
-        built = subject.validate(_ITEM).value
-        answer = subject.execute(built)
-        answer.expect_issues()
-        answer.expect(render(built), render(answer.value))
+        built = subject.built(_ITEM)
+        subject.execute(built).expect_value(built)
 
     yield Case("exact", "Item.weight", "1e999", overflow)
     yield Case("exact", "Event", "only execute takes a date for its text", python_values)
@@ -209,9 +194,8 @@ def _unions() -> Iterator[Case]:
 
     def branches(subject: Subject) -> None:
         for tag, key, sent, value in [("cash", "amount", 5.0, 5), ("card", "number", "4", "4")]:
-            for answer in subject.answers({"method": {"type": tag, key: sent}}):
-                answer.expect_issues()
-                answer.expect(render(value), render(value_at(answer.value, ("method", key))))
+            answers = subject.answers({"method": {"type": tag, key: sent}})
+            expect_value(answers, value, ("method", key))
 
     yield Case("exact", "Extras.method", "each tag builds its branch", branches)
 
@@ -282,19 +266,16 @@ def _values() -> Iterator[Case]:
     yield from (accepts("values", *row) for row in built)
 
     def alias(subject: Subject) -> None:
-        for answer in subject.answers(SAMPLES["Order"]):
-            answer.expect("user_id is 7", f"user_id is {value_at(answer.value, ('user_id',))}")
+        expect_value(subject.answers(SAMPLES["Order"]), 7, ("user_id",))
 
     def unshared(subject: Subject) -> None:
-        value_at(subject.validate({"name": "a"}).value, ("children",)).append("stale")
-        again = value_at(subject.validate({"name": "b"}).value, ("children",))
+        value_at(subject.built({"name": "a"}), ("children",)).append("stale")
+        again = value_at(subject.built({"name": "b"}), ("children",))
         expect("validate, a second time", {"name": "b"}, [], again)
 
     def absent_or_null(subject: Subject) -> None:
         for sent, bio in [({}, "unchanged"), ({"bio": None}, None), ({"bio": ""}, "")]:
-            for answer in subject.answers(sent, repair=True):
-                answer.expect_issues()
-                answer.expect(render(bio), render(value_at(answer.value, ("bio",))))
+            expect_value(subject.answers(sent, repair=True), bio, ("bio",))
 
     yield Case("values", "Patch.bio", "absent is not null", absent_or_null)
     yield Case("values", "Order.userId", "has its Python name", alias)

@@ -6,21 +6,24 @@ from functools import partial
 from typing import Any
 
 from standard_tool._json import Limits
-from standard_tool.conformance._cases.case import Case, sample_with
-from standard_tool.conformance._models import SAMPLES
+from standard_tool.conformance._cases.case import Case, refuses
+from standard_tool.conformance._models import SAMPLES, sample_with
 from standard_tool.conformance._subject import Subject, expect_issues
 from standard_tool.spec import Issue
 
 _DEPTH = "deeper than the depth limit (max_depth=64)"
-_TOO_DEEP = Issue(f"nested {_DEPTH}")
+_TOO_DEEP = f"nested {_DEPTH}"
 
 
 def cases() -> Iterator[Case]:
-    yield Case("limits", "Tree", "64 levels", _deepest)
-    yield Case("limits", "Tree", "65 levels", partial(_too_deep, 65))
-    yield Case("limits", "Tree", "5,000 levels", partial(_too_deep, 5000))
+    bad = partial(refuses, "limits", "Tree", is_json=False)
+    cycle: dict[str, Any] = {"name": "root"}
+    cycle["children"] = [cycle, cycle]
+    yield Case("limits", "Tree", "64 levels", lambda tree: expect_issues(tree.answers(_tree(64))))
+    yield bad(_tree(65), _TOO_DEEP, label="65 levels")
+    yield bad(_tree(5000), _TOO_DEEP, label="5,000 levels")
     yield Case("limits", "Tree", "100,000 levels of text", _deep_text)
-    yield Case("limits", "Tree", "a cycle", _cycle)
+    yield bad(cycle, f"contains itself (a cycle), so it is {_DEPTH}", label="a cycle")
     yield Case("limits", "Tree", "one wrong leaf 63 levels down", _deep_leaf)
     yield Case("limits", "Order", "10,000 wrong values", _many_errors)
     yield Case("limits", "Order", "a toolset's own limits", _own_limits)
@@ -35,29 +38,15 @@ def _tree(levels: int, leaf: Any = "leaf") -> dict[str, Any]:
     return tree
 
 
-def _deepest(subject: Subject) -> None:
-    expect_issues(subject.answers(_tree(64)))
-
-
-def _too_deep(levels: int, subject: Subject) -> None:
-    expect_issues(subject.answers(_tree(levels)), _TOO_DEEP)
-
-
 def _unchecked(subject: Subject) -> None:
-    _too_deep(65, subject.with_options(precheck=False))
+    expect_issues(subject.with_options(precheck=False).answers(_tree(65)), Issue(_TOO_DEEP))
 
 
 def _deep_text(subject: Subject) -> None:
     text = "[" * 100_000 + "]" * 100_000
-    subject.call(text, repair=True).expect_issues(_TOO_DEEP)
-    for answer in subject.calls({"name": "root", "children": text}, repair=True):
-        answer.expect_issues(Issue(_TOO_DEEP.message, ("children",)))
-
-
-def _cycle(subject: Subject) -> None:
-    tree: dict[str, Any] = {"name": "root"}
-    tree["children"] = [tree, tree]
-    expect_issues(subject.answers(tree), Issue(f"contains itself (a cycle), so it is {_DEPTH}"))
+    subject.call(text, repair=True).expect_issues(Issue(_TOO_DEEP))
+    answers = subject.calls({"name": "root", "children": text}, repair=True)
+    expect_issues(answers, Issue(_TOO_DEEP, ("children",)))
 
 
 def _deep_leaf(subject: Subject) -> None:
@@ -68,8 +57,8 @@ def _deep_leaf(subject: Subject) -> None:
 def _many_errors(subject: Subject) -> None:
     keys = [f"k{i:04}" for i in range(10_000)]
     issues = [Issue("expected an integer, got null", ("stock", key)) for key in keys[:20]]
-    for answer in subject.answers(sample_with("Order.stock", dict.fromkeys(keys)), repair=True):
-        answer.expect_issues(*issues)
+    order = sample_with("Order.stock", dict.fromkeys(keys))
+    expect_issues(subject.answers(order, repair=True), *issues)
 
 
 def _own_limits(subject: Subject) -> None:

@@ -1,25 +1,15 @@
 """Results: built values and plain mappings, valid and invalid."""
 
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Callable, Iterator, MutableMapping
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import partial
 from typing import Any
 from uuid import UUID
 
-from standard_tool.conformance._cases.case import (
-    ABSENT,
-    MISSING,
-    Case,
-    expect,
-    issues_at,
-    label_of,
-    path_of,
-    sample_with,
-    value_at,
-)
-from standard_tool.conformance._findings import render
-from standard_tool.conformance._models import SAMPLES
+from standard_tool.conformance._cases.case import MISSING, Case, issues_at, label_of
+from standard_tool.conformance._findings import expect
+from standard_tool.conformance._models import ABSENT, SAMPLES, path_of, sample_with, value_at
 from standard_tool.conformance._subject import Subject, expect_issues
 
 _ITEM = {**SAMPLES["Item"], "gift": True, "limit": 3, "coupon": "SPRING"}
@@ -27,20 +17,19 @@ _ORDER = {**SAMPLES["Order"], "items": [_ITEM]}
 
 
 def cases() -> Iterator[Case]:
-    whole: dict[str, Any] = {"Item": _ITEM, "Order": _ORDER}
-    for model, data in (whole | {name: SAMPLES[name] for name in ("Event", "Tree")}).items():
-        yield Case("output", model, "a built value", partial(_round_trip, model, data, data))
-    for model in ("Item", "Event", "Order", "Tree"):
-        yield Case("output", model, "a mapping", partial(_mapping, model, SAMPLES[model], None))
+    for model in ("Item", "Order", "Event", "Tree"):
+        full = {"Item": _ITEM, "Order": _ORDER}.get(model, SAMPLES[model])
+        yield _round_trip(model, "a built value", full, full)
+        yield _mapping(model, "a mapping", SAMPLES[model], SAMPLES[model])
 
-    round_trips: list[tuple[str, Any, Any]] = [
-        ("Extras.ref", "5", "5"),
-        ("Extras.method", {"type": "cash", "amount": 5}, {"type": "cash", "amount": 5}),
-        ("Extras.wait", "P1DT2H30M", "P1DT2H30M"),
-        ("Extras.tags", ["a"], ["a"]),
-    ]
-    for place, sent, dumped in round_trips:
-        yield Case("output", place, "a built value", partial(_round_trip, place, sent, dumped))
+    unchanged = {
+        "Extras.ref": "5",
+        "Extras.method": {"type": "cash", "amount": 5},
+        "Extras.wait": "P1DT2H30M",
+        "Extras.tags": ["a"],
+    }
+    for place, sent in unchanged.items():
+        yield _round_trip(place, "a built value", sent, sent)
     normalized: list[tuple[str, Any, Any]] = [
         ("Event.ends", "2026-03-01T09:30:00.5+00:00", "2026-03-01T09:30:00.500000Z"),
         ("Event.price", 5, "5"),
@@ -48,7 +37,7 @@ def cases() -> Iterator[Case]:
         ("Extras.tags", list("lkjihgfedcba"), list("abcdefghijkl")),
     ]
     for place, sent, dumped in normalized:
-        yield Case("output", place, "has one spelling", partial(_round_trip, place, sent, dumped))
+        yield _round_trip(place, "has one spelling", sent, dumped)
 
     python_values: list[tuple[str, Any, Any]] = [
         ("Event.id", UUID(int=1), "00000000-0000-0000-0000-000000000001"),
@@ -61,10 +50,11 @@ def cases() -> Iterator[Case]:
         ("Extras.tags", set("lkjihgfedcba"), list("abcdefghijkl")),
     ]
     for place, value, dumped in python_values:
-        yield Case("output", place, "a Python value", partial(_mapping, place, value, dumped))
+        yield _mapping(place, "a Python value", value, dumped)
     for place in ("Item.secret", "Order.items.0.secret"):
-        yield Case("output", place, "is not declared", partial(_mapping, place, "hush", ABSENT))
-    yield Case("output", "Order.userId", "by its Python name", _python_name)
+        yield _mapping(place, "is not declared", "hush", ABSENT)
+    renamed = {**sample_with("Order.userId", ABSENT), "user_id": 8}
+    yield _dumps("Order.userId", "by its Python name", lambda _: renamed, 8)
     yield from _invalid_results()
 
 
@@ -84,41 +74,37 @@ def _invalid_results() -> Iterator[Case]:
         ("Order.event.day", "soon", "expected a date (YYYY-MM-DD)"),
     ]
     for place, value, message in invalid:
-        label = label_of(value)
-        yield Case("output", place, f"{label} in a mapping", partial(_wrong, place, value, message))
+        yield _wrong_mapping(place, f"{label_of(value)} in a mapping", value, message)
         corrupt = partial(_corrupt, place, value, message)
-        yield Case("output", place, f"{label} in a built value", corrupt)
+        yield Case("output", place, f"{label_of(value)} in a built value", corrupt)
     for place in ("Item.qty", "Order.items", "Order.items.0.note"):
-        yield Case("output", place, "absent", partial(_wrong, place, ABSENT, MISSING))
-    yield Case(
-        "output", "Item", "null", partial(_wrong, "Item", None, "expected an object, got null")
-    )
+        yield _wrong_mapping(place, "absent", ABSENT, MISSING)
+    yield _wrong_mapping("Item", "null", None, "expected an object, got null")
 
 
-def _expect_dumped(subject: Subject, value: Any, place: str, dumped: Any) -> None:
-    for answer in subject.dumps(value):
-        answer.expect_issues()
-        answer.expect(render(dumped), render(value_at(answer.value, path_of(place))))
-        is_valid = subject.output_judge.accepts(answer.value)
-        expect("the advertised output schema", answer.value, True, is_valid)
+def _dumps(place: str, label: str, make_result: Callable[[Subject], Any], dumped: Any) -> Case:
+    def run(subject: Subject) -> None:
+        for answer in subject.dumps(make_result(subject)):
+            answer.expect_value(dumped, path_of(place))
+            is_valid = subject.output_judge.accepts(answer.value)
+            expect("the advertised output schema", answer.value, True, is_valid)
+
+    return Case("output", place, label, run)
 
 
-def _round_trip(place: str, sent: Any, dumped: Any, subject: Subject) -> None:
-    _expect_dumped(subject, subject.built(sample_with(place, sent)), place, dumped)
+def _round_trip(place: str, label: str, sent: Any, dumped: Any) -> Case:
+    return _dumps(place, label, lambda subject: subject.built(sample_with(place, sent)), dumped)
 
 
-def _mapping(place: str, value: Any, dumped: Any, subject: Subject) -> None:
-    _expect_dumped(subject, sample_with(place, value), place, value if dumped is None else dumped)
+def _mapping(place: str, label: str, value: Any, dumped: Any) -> Case:
+    return _dumps(place, label, lambda _: sample_with(place, value), dumped)
 
 
-def _python_name(subject: Subject) -> None:
-    _expect_dumped(
-        subject, {**sample_with("Order.userId", ABSENT), "user_id": 8}, "Order.userId", 8
-    )
+def _wrong_mapping(place: str, label: str, value: Any, message: str) -> Case:
+    def run(subject: Subject) -> None:
+        expect_issues(subject.dumps(sample_with(place, value)), *issues_at(place, message))
 
-
-def _wrong(place: str, value: Any, message: str, subject: Subject) -> None:
-    expect_issues(subject.dumps(sample_with(place, value)), *issues_at(place, message))
+    return Case("output", place, label, run)
 
 
 def _corrupt(place: str, value: Any, message: str, subject: Subject) -> None:

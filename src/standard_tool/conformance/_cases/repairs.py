@@ -5,17 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from standard_tool.conformance._cases.case import (
-    ABSENT,
-    MISSING,
-    Case,
-    Expected,
-    issues_at,
-    label_of,
-    sample_with,
-)
-from standard_tool.conformance._findings import render, render_issues
-from standard_tool.conformance._models import SAMPLES
+from standard_tool.conformance._cases.case import MISSING, Case, Expected, issues_at, label_of
+from standard_tool.conformance._findings import render_issues
+from standard_tool.conformance._models import ABSENT, SAMPLES, sample_with
 from standard_tool.conformance._subject import Answer, Subject, expect_issues
 
 _NUMBER = "a string, taken as a number"
@@ -27,10 +19,12 @@ _PAIRS = "key and value pairs, taken as a map"
 _ARRAY = "JSON text, taken as the array that it holds"
 _OBJECT = "JSON text, taken as the object that it holds"
 _NOT_AN_INTEGER = "expected an integer, got a string"
+_NOT_A_NUMBER = "expected a number, got a string"
 
 
 def cases() -> Iterator[Case]:
     item, pair = SAMPLES["Item"], {"key": "a", "value": 1}
+    cash = {"type": "cash", "amount": 5}
     repairable: list[tuple[str, Any, Any, Expected]] = [
         ("Item", json.dumps(item), item, _OBJECT),
         ("Order.spot", "[1, 2]", [1, 2], _ARRAY),
@@ -53,12 +47,7 @@ def cases() -> Iterator[Case]:
         ("Event.opens", "09:30", "09:30:00", _TIME),
         ("Order.stock", [pair], {"a": 1}, _PAIRS),
         ("Order.names", [{"key": "2", "value": "b"}], {"2": "b"}, _PAIRS),
-        (
-            "Extras.method",
-            {"type": "cash", "amount": "5"},
-            {"type": "cash", "amount": 5},
-            {("amount",): _NUMBER},
-        ),
+        ("Extras.method", cash | {"amount": "5"}, cash, {("amount",): _NUMBER}),
     ]
     for place, sent, meant, repairs in repairable:
         yield Case("repair", place, label_of(sent), partial(_repairs, place, sent, meant, repairs))
@@ -70,10 +59,7 @@ def cases() -> Iterator[Case]:
         *(("Item.qty", text, _NOT_AN_INTEGER) for text in ("05", "+5", "0x5", "1_0", "five", "")),
         ("Item.qty", "0", "expected at least 1"),
         ("Item.qty", None, "expected an integer, got null"),
-        *(
-            ("Item.weight", text, "expected a number, got a string")
-            for text in ("1,5", ".5", "NaN")
-        ),
+        *(("Item.weight", text, _NOT_A_NUMBER) for text in ("1,5", ".5", "NaN")),
         ("Item.gift", "yes", "expected a boolean, got a string"),
         ("Item.gift", 1, "expected a boolean, got an integer"),
         ("Item.title", 55, "expected a string, got an integer"),
@@ -93,8 +79,7 @@ def cases() -> Iterator[Case]:
 def _expect_repaired(
     answer: Answer, subject: Subject, meant: Any, place: str, repairs: Expected
 ) -> None:
-    answer.expect_issues()
-    answer.expect(render(subject.validate(meant).value), render(answer.value))
+    answer.expect_value(subject.built(meant))
     listed = render_issues(issues_at(place, repairs))
     answer.expect(f"repairs {listed}", f"repairs {render_issues(answer.repairs)}")
 

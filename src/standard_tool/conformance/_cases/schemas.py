@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from standard_tool._jsonschema import Schema, walk
-from standard_tool.conformance._cases.case import Case, expect
-from standard_tool.conformance._findings import Mismatch, Tolerated, render_error
+from standard_tool._jsonschema import Schema, nodes_in
+from standard_tool.conformance._cases.case import Case
+from standard_tool.conformance._findings import Mismatch, Tolerated, expect, render_error
 from standard_tool.conformance._generate import disagreements, probes
 from standard_tool.conformance._judge import judge_of, metaschema_error
 from standard_tool.conformance._models import CANONICAL, EXTRAS, SAMPLES
@@ -27,9 +27,7 @@ def cases() -> Iterator[Case]:
         yield Case("schemas", model, "passes its metaschemas", _valid)
         yield Case("schemas", model, "has an object root and no titles", _plain)
         yield Case("schemas", model, "is a fresh copy", _fresh)
-        yield Case(
-            "schemas", model, "agrees with validate", partial(_agrees_with_validate, SAMPLES[model])
-        )
+        yield Case("schemas", model, "agrees with validate", partial(_agrees, SAMPLES[model]))
     for model, schema in CANONICAL.items():
         yield Case("schemas", model, "lists its keys", partial(_keys, schema))
         for name, field in schema["properties"].items():
@@ -47,23 +45,22 @@ def cases() -> Iterator[Case]:
 def _valid(subject: Subject) -> None:
     for target in ("draft-2020-12", "draft-07"):
         for mode in _MODES:
-            schema = subject.schema.to_json_schema(target=target, mode=mode)
-            problem = metaschema_error(schema, target)
+            problem = metaschema_error(subject.describe(mode, target), target)
             expect(f"to_json_schema({target=}, {mode=})", None, "valid", problem or "valid")
 
 
 def _plain(subject: Subject) -> None:
     for mode in _MODES:
-        schema = subject.schema.to_json_schema(target="draft-2020-12", mode=mode)
+        schema = subject.describe(mode)
         through = f"to_json_schema({mode=})"
         expect(through, None, "type object", f"type {schema.get('type')}")
-        titles = [node["title"] for _, node in walk(schema) if "title" in node]
+        titles = [node["title"] for node in nodes_in(schema) if "title" in node]
         expect(through, None, "titles []", f"titles {titles}")
 
 
 def _fresh(subject: Subject) -> None:
     # A schema of its own, so that one which fails here does not fail the other cases too.
-    describe = partial(subject.with_options().schema.to_json_schema, target="draft-2020-12")
+    describe = subject.with_options().describe
     first = describe()
     before = _text(first)
     _empty(first)
@@ -77,7 +74,7 @@ def _empty(data: Any) -> None:
         data.clear()
 
 
-def _agrees_with_validate(sample: Any, subject: Subject) -> None:
+def _agrees(sample: Any, subject: Subject) -> None:
     inputs = probes(subject.judge.schema, [sample])
     for mismatch in disagreements(subject.schema.validate, subject.judge, inputs).values():
         raise mismatch
@@ -122,13 +119,13 @@ def _without_additions(got: Any, expected: Any) -> Any:
 
 
 def _draft_07(subject: Subject) -> None:
-    older = judge_of(subject.schema.to_json_schema(target="draft-07"), "draft-07")
+    older = judge_of(subject.describe(target="draft-07"), "draft-07")
     for data in probes(subject.judge.schema, [SAMPLES["Order"]]):
         expect("the draft-07 schema", data, subject.judge.accepts(data), older.accepts(data))
 
 
 def _openapi(subject: Subject) -> None:
-    for _, node in walk(subject.schema.to_json_schema(target="openapi-3.0")):
+    for node in nodes_in(subject.describe(target="openapi-3.0")):
         is_newer = node.keys() & {"$ref", "$defs", "const", "prefixItems", "propertyNames"}
         if is_newer or node.get("type") == "null" or isinstance(node.get("type"), list):
             raise Mismatch("to_json_schema", None, "OpenAPI 3.0 keywords only", _text(node))

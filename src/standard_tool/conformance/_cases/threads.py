@@ -8,8 +8,9 @@ from threading import Barrier
 from types import FrameType
 from typing import Any
 
-from standard_tool.conformance._cases.case import Case, sample_with
+from standard_tool.conformance._cases.case import Case
 from standard_tool.conformance._findings import render
+from standard_tool.conformance._models import sample_with
 from standard_tool.conformance._subject import Answer, Subject
 
 _THREADS = 8
