@@ -173,6 +173,51 @@ def test_a_snapshot_of_the_first_release(diff, write, form):
     assert broken == [("place_order", ["input", "qty"]), ("find", ["input", "limit"])]
 
 
+def tool_taking(write, schema):
+    source = f"t = standard_tool(name='t', description='T.', input_schema={schema}, execute=print)"
+    write("one.py", f"from standard_tool import standard_tool\n{source}")
+
+
+def test_a_root_that_was_open_in_openais_form(cli, diff, write):
+    is_open = {"type": "object", "properties": {"a": INTEGER | {"maximum": 5}}}
+    tool_taking(write, is_open)
+    write("old.json", cli("schema", "one.py", "--for", "openai-chat").out)
+    assert diff("old.json", "one.py") == []
+    tool_taking(write, is_open | {"additionalProperties": False})
+    assert [(c["path"], c["breaking"]) for c in diff("old.json", "one.py")] == [(["input"], True)]
+
+
+def test_a_rule_of_the_root_counts_in_ollamas_form(cli, diff, write):
+    tool_taking(write, record(a=STRING))
+    write("old.json", cli("schema", "one.py", "--for", "ollama").out)
+    tool_taking(write, record(a=STRING) | {"minProperties": 1})
+    assert [change["example"] for change in diff("old.json", "one.py")] == [{}]
+
+
+PAIR = {"type": "array", "minItems": 2, "maxItems": 2}
+TUPLE = record(v=PAIR | {"prefixItems": [STRING, INTEGER]})
+
+
+def test_a_file_in_either_of_two_dialects_is_refused_where_that_matters(cli, diff, write):
+    tool_taking(write, TUPLE)
+    write("old.json", cli("schema", "one.py", "--target", "openapi-3.0").out)
+    done = cli("diff", "old.json", "one.py")
+    assert (done.status, done.out) == (2, "") and "add --target openapi-3.0" in done.err
+    assert cli("diff", "old.json", "one.py", "--target", "openapi-3.0").out == "no changes\n"
+    assert cli("diff", "old.json", "one.py", "--target", "draft-2020-12").status == 1
+    assert diff("one.py", "old.json") == []
+    tool_taking(write, tree("A", STRING))
+    assert any(change["breaking"] for change in diff("old.json", "one.py"))
+
+
+def test_the_default_form_is_not_taken_for_openapi(cli, diff, write):
+    tool_taking(write, record(v=PAIR | {"items": {"anyOf": [STRING, INTEGER]}, "nullable": True}))
+    write("old.json", cli("schema", "one.py").out)
+    assert diff("old.json", "one.py") == []
+    tool_taking(write, TUPLE)
+    assert any(change["breaking"] for change in diff("old.json", "one.py"))
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_snapshot_as_people_save_it(diff, tmp_path, encoding):
     data = json.loads((SNAPSHOTS / "neutral.json").read_bytes())

@@ -25,8 +25,8 @@ from standard_tool._jsonschema import (
     embed,
     formats,
     localize,
+    nodes_in,
     transform,
-    walk,
 )
 from standard_tool.cli._examples import alone, examples, holding, part
 from standard_tool.errors import SchemaError
@@ -215,7 +215,7 @@ def _comparable(*schemas: Schema) -> list[Schema]:
     def bounds_of(node: Schema) -> Schema:
         return {k: node[k] for k in formats.BOUNDS if k in node and formats.is_numeral(node)}
 
-    nodes = [node for schema in schemas for _, node in walk(schema)]
+    nodes = [node for schema in schemas for node in nodes_in(schema)]
     every = dict.fromkeys(bound for node in nodes for bound in bounds_of(node).items())
 
     def mark(node: Schema) -> Schema:

@@ -13,6 +13,8 @@ from standard_tool.errors import SchemaError
 _WITH_STRICT = ("openai-chat", "openai-responses", "anthropic", "bedrock")
 _WITHOUT_STRICT = ("gemini", "gemini-interactions", "ollama", "mcp")
 _OWN_DIALECT = "draft-2020-12"
+OPENAPI = "openapi-3.0"
+DIALECTS = (_OWN_DIALECT, "draft-07", OPENAPI)
 
 
 class Form(NamedTuple):
@@ -37,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form.add_argument(
         "--target",
         dest="dialect",
-        choices=[_OWN_DIALECT, "draft-07", "openapi-3.0"],
+        choices=DIALECTS,
         help=f"the dialect of the schemas (default: {_OWN_DIALECT})",
     )
     parser.add_argument("--strict", action="store_true", help="use the provider's strict mode")

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from standard_tool._check import compile_schema
-from standard_tool._jsonschema import Schema, adopt, transform, type_list, walk
-from standard_tool.cli._schema import Form
+from standard_tool._jsonschema import Schema, adopt, nodes_in, transform, type_list
+from standard_tool.cli._schema import OPENAPI, Form
 from standard_tool.errors import SchemaError
 
 # Where a provider's form has what its dialect cannot state: on a line of the description.
 _NOTE = re.compile(r"(?:^|\n)(Must also satisfy|Default): (.+)")
 _NOT_OPENAPI = frozenset({"$ref", "$schema", "const", "prefixItems", "propertyNames"})
+_OPENAPI_FLAGS = ("nullable", "exclusiveMinimum", "exclusiveMaximum")
 _INPUT_KEYS = ("input_schema", "inputSchema", "parameters", "parameters_json_schema")
 
 
@@ -29,7 +30,8 @@ class Contract:
 
 @dataclass(frozen=True)
 class Snapshot:
-    form: Form
+    forms: list[Form]
+    """What it may have been written as. Where there are two, it means the same in both."""
     tools: dict[str, Contract]
 
 
@@ -41,20 +43,25 @@ def read(data: Any, form: Form | None = None) -> Snapshot:
     """
     if not isinstance(data, list) or not all(isinstance(entry, dict) for entry in data):
         raise ValueError("expected a list of tools")
-    declarations = [declaration for entry in data for declaration in _declarations(entry)]
-    names: set[str] = set()
-    for number, tool in enumerate(declarations, 1):
-        if not isinstance(tool, dict) or not isinstance(tool.get("name"), str):
-            raise ValueError(f"tool {number} has no name")
-        if tool["name"] in names:
-            raise ValueError(f"two tools are named {tool['name']!r}")
+    tools: dict[str, Any] = {}
+    for tool in (declaration for entry in data for declaration in _declarations(entry)):
+        if not isinstance(tool, dict) or not isinstance(name := tool.get("name"), str):
+            raise ValueError(f"tool {len(tools) + 1} has no name")
+        if name in tools:
+            raise ValueError(f"two tools are named {name!r}")
         if tool.keys().isdisjoint(_INPUT_KEYS):
-            raise ValueError(f"tool {tool['name']!r} has no input schema")
+            raise ValueError(f"tool {name!r} has no input schema")
         if not all(isinstance(schema, dict) for schema in _schemas(tool)):
-            raise ValueError(f"tool {tool['name']!r} has a schema that is not an object")
-        names.add(tool["name"])
-    form = form or (_form(data[0], declarations) if declarations else Form())
-    return Snapshot(form, {tool["name"]: _contract(tool, form) for tool in declarations})
+            raise ValueError(f"tool {name!r} has a schema that is not an object")
+        tools[name] = tool
+    if form or not tools:
+        forms = [form or Form()]
+    elif "output_schema" in data[0]:
+        forms = _dialects([schema for tool in tools.values() for schema in _schemas(tool)])
+    else:
+        is_strict = any(tool.get("strict") is True for tool in tools.values())
+        forms = [Form(_reader(data[0]), is_strict)]
+    return Snapshot(forms, {name: _contract(tool, forms[0]) for name, tool in tools.items()})
 
 
 def _declarations(entry: dict[str, Any]) -> list[Any]:
@@ -73,32 +80,36 @@ def _schemas(tool: dict[str, Any]) -> list[Any]:
     return [{} if schema is None else schema for schema in schemas]
 
 
-def _form(entry: dict[str, Any], tools: list[dict[str, Any]]) -> Form:
-    is_strict = any(tool.get("strict") is True for tool in tools)
-    if "toolSpec" in entry:
-        return Form("bedrock", is_strict)
-    if "function_declarations" in entry:
-        return Form("gemini")
+def _reader(entry: dict[str, Any]) -> str:
+    """Only OpenAI's forms say whether a tool is strict even when it is not."""
     if "function" in entry:
-        # Ollama's form has the shape of OpenAI's, but never says whether the root is closed.
-        says = any("additionalProperties" in _schemas(tool)[0] for tool in tools)
-        return Form("openai-chat" if says else "ollama", is_strict)
+        return "openai-chat" if "strict" in entry["function"] else "ollama"
     if "parameters" in entry:
-        return Form("openai-responses" if "strict" in entry else "gemini-interactions", is_strict)
-    if "inputSchema" in entry:
-        return Form("mcp")
-    if "output_schema" not in entry:
-        return Form("anthropic", is_strict)
-    nodes = [node for tool in tools for schema in _schemas(tool) for _, node in walk(schema)]
-    flags = ("nullable", "exclusiveMinimum", "exclusiveMaximum")
-    has_flags = any(node.get(flag) is True for node in nodes for flag in flags)
-    is_openapi = has_flags and all(map(_NOT_OPENAPI.isdisjoint, nodes))
-    return Form(dialect="openapi-3.0") if is_openapi else Form()
+        return "openai-responses" if "strict" in entry else "gemini-interactions"
+    readers = {"toolSpec": "bedrock", "function_declarations": "gemini", "inputSchema": "mcp"}
+    return next((reader for key, reader in readers.items() if key in entry), "anthropic")
+
+
+def _dialects(schemas: list[Schema]) -> list[Form]:
+    """Draft 7 names itself, and is read as the default form. OpenAPI 3.0 does not."""
+    nodes = [node for schema in schemas for node in nodes_in(schema)]
+    if not all(map(_may_be_openapi, nodes)):
+        return [Form()]
+    if any(node.get(flag) is True for node in nodes for flag in _OPENAPI_FLAGS):
+        return [Form(dialect=OPENAPI)]
+    return [Form(), Form(dialect=OPENAPI)]
+
+
+def _may_be_openapi(node: Schema) -> bool:
+    # That dialect is written with `type` after `properties`, and sorting the keys leaves it so.
+    order = [keyword for keyword in node if keyword in ("type", "properties")]
+    is_null = node.get("type") == "null" or isinstance(node.get("type"), list)
+    return order != ["type", "properties"] and not is_null and _NOT_OPENAPI.isdisjoint(node)
 
 
 def _contract(tool: dict[str, Any], form: Form) -> Contract:
     def restore(node: Schema) -> Schema:
-        if form.dialect == "openapi-3.0" and node.pop("nullable", False) and "type" in node:
+        if form.dialect == OPENAPI and node.pop("nullable", False) and "type" in node:
             node["type"] = [*type_list(node), "null"]
         if form.reader == "mcp" and "x-format" in node:
             node["format"] = node.pop("x-format")
@@ -111,9 +122,13 @@ def _contract(tool: dict[str, Any], form: Form) -> Contract:
     except SchemaError as error:
         raise ValueError(f"tool {tool['name']!r}: {error}") from None
     input, output = (transform(schema, restore) for schema in schemas)
+    description = tool.get("description")
     if form.reader == "ollama":
-        input.setdefault("additionalProperties", False)
-    return Contract(tool.get("title"), tool.get("description"), input, output)
+        # The root's other keywords are in the tool's description, unless it is simply closed.
+        root = _without_notes({"additionalProperties": False, "description": description or ""})
+        description = root.pop("description")
+        input |= root
+    return Contract(tool.get("title"), description, input, output)
 
 
 def _without_notes(node: Schema) -> Schema:
