@@ -242,7 +242,8 @@ class Run:
             if type(arguments) is dict or not isinstance(arguments, _TEXT):
                 self.data = copy_json(arguments, guards.limits, json_form, self._digits)
             elif arguments and not arguments.isspace():
-                check, forwards = port and port.input_check, self.tool._handler.forwards_to
+                check = port.input_check if port else None
+                forwards = self.tool._handler.forwards_to
                 decimals = forwards is not None or (check is not None and check.has_decimals)
                 try:
                     self.data = parse(arguments, guards.limits, self._digits, decimals)
