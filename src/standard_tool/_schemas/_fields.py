@@ -2,8 +2,9 @@
 
 import copy
 import dataclasses
+import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, dataclass, replace
 from functools import cached_property
@@ -22,7 +23,7 @@ from standard_tool._annotations import (
     unwrap,
 )
 from standard_tool._docstrings import Docstring
-from standard_tool._jsonschema import Schema, walk
+from standard_tool._jsonschema import Schema, nodes_in
 from standard_tool._schemas._discovery import claimant, is_library_class
 from standard_tool.errors import SchemaError
 
@@ -137,7 +138,7 @@ def value_markers(annotation: Any) -> tuple[list[Any], Schema, list[Callable[[An
 
 
 def _plain_options(marker: Any) -> FieldOptions:
-    text = description_among([marker])
+    text = _text_of(marker)
     return FieldOptions(keywords={"description": text}) if text else FieldOptions(markers=(marker,))
 
 
@@ -288,23 +289,29 @@ def described_in_metadata(field: Field) -> str | None:
     return text if isinstance(text, str) else None
 
 
+def described(cls: type) -> Schema:
+    """The class's own docstring. Dataclasses and named tuples make one up from their fields."""
+    doc = vars(cls).get("__doc__")  # From Python 3.15, a dataclass's may be a descriptor.
+    if not isinstance(doc, str) or (doc.startswith(f"{cls.__name__}(") and doc.endswith(")")):
+        return {}
+    return {"description": inspect.cleandoc(doc)} if doc.strip() else {}
+
+
 def documented(cls: type) -> dict[str, str]:
     """What the docstrings of a class and its bases say of each attribute."""
     found: dict[str, str] = {}
     for base in reversed(cls.__mro__):
-        text = vars(base).get("__doc__")
-        is_written = isinstance(text, str) and not text.startswith(f"{base.__name__}(")
-        if text and is_written and not is_library_class(base):
-            docstring = Docstring(text)
-            names = set(re.findall(r"\w+", text))
-            found |= {name: entry for name in names if (entry := docstring.description_of(name))}
+        if not is_library_class(base) and described(base):
+            describe = Docstring(base.__doc__).description_of
+            words = set(re.findall(r"\w+", str(base.__doc__)))
+            found |= {word: entry for word in words if (entry := describe(word))}
     return found
 
 
-def description_among(markers: Iterable[Any]) -> str | None:
-    """The last plain string or `Doc`, which is the outermost where aliases are nested."""
-    texts = [m if isinstance(m, str) else getattr(m, "documentation", None) for m in markers]
-    return next((text for text in reversed(texts) if isinstance(text, str)), None)
+def _text_of(marker: Any) -> str | None:
+    """The description in a plain string or a `Doc`."""
+    text = getattr(marker, "documentation", marker)
+    return text if isinstance(text, str) else None
 
 
 def description_in(annotation: Any) -> str | None:
@@ -312,7 +319,8 @@ def description_in(annotation: Any) -> str | None:
     base, markers, _ = unwrap(annotation)
     members = get_args(base) if is_union(base) else ()
     is_choice = sum(member is not NoneType for member in members) > 1  # Each describes only itself.
-    return description_among(markers if is_choice else outer_markers(annotation))
+    texts = map(_text_of, reversed(markers if is_choice else outer_markers(annotation)))
+    return next((text for text in texts if text is not None), None)
 
 
 def is_secret(default: Any, schema: Schema) -> bool:
@@ -327,7 +335,7 @@ def is_secret(default: Any, schema: Schema) -> bool:
     """
     if hasattr(default, "get_secret_value") or _MASK in repr(default):
         return True
-    return default is not None and any(is_marked_secret(node) for _, node in walk(schema))
+    return default is not None and any(map(is_marked_secret, nodes_in(schema)))
 
 
 def is_marked_secret(schema: Schema) -> bool:

@@ -91,14 +91,22 @@ def dump_as_instance(dump: Convert, cls: Any, fields: Iterable[Field], value: An
     by_name = {field.name: field for field in fields if field.stored}
     if not isinstance(given := as_mapping(value, by_name), Mapping):
         return value
-    instance = object.__new__(cls)
     for name, field in by_name.items():
-        item = given.get(name, field.default)
-        item = field.default_factory() if item is MISSING and field.default_factory else item
-        if item is MISSING:
+        if name not in given and field.default is MISSING and not field.default_factory:
             raise InvalidData(Issue("required key is missing", (name,)))
-        object.__setattr__(instance, name, item)
-    return dump_or_refuse(dump, instance)
+    return dump_or_refuse(dump, bare_instance(cls, by_name.values(), given))
+
+
+def bare_instance(cls: Any, fields: Iterable[Field], values: Mapping[str, Any]) -> Any:
+    """Make an instance from these values and the other fields' defaults, without `__init__`."""
+    instance = object.__new__(cls)
+    for field in fields:
+        value = values.get(field.name, field.default)
+        if value is MISSING and field.default_factory:
+            value = field.default_factory()
+        if value is not MISSING:
+            object.__setattr__(instance, field.name, value)
+    return instance
 
 
 def dump_or_refuse(dump: Convert, value: Any) -> Any:

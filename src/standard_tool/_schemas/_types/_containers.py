@@ -3,23 +3,24 @@
 import builtins
 from collections import ChainMap, Counter, OrderedDict, abc, defaultdict, deque
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import chain, repeat
 from math import isfinite
 from types import MappingProxyType
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import msgspec
 
+from standard_tool._annotations import Scope, type_name
 from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema, hints
 from standard_tool._schemas._substitutes import as_list
+from standard_tool._schemas._types._definitions import Definitions
 from standard_tool._schemas._types._forms import (
     Form,
+    chained,
     convert_entries,
     convert_items,
-    expecting,
     invalid,
     with_errors_as_issues,
 )
@@ -30,23 +31,62 @@ from standard_tool.errors import SchemaError
 _LISTS = (abc.Iterable, abc.Collection, abc.Sequence, abc.MutableSequence, abc.Reversible)
 _ITERATORS = (abc.Iterator, abc.Generator)
 # For each annotation, the class that is built.
-ARRAYS: dict[type, type] = {
+_ARRAYS: dict[type, type] = {
     **{cls: cls for cls in (list, tuple, set, frozenset, deque, *_ITERATORS)},
     **dict.fromkeys((*_LISTS, abc.KeysView, abc.ValuesView), list),
     **dict.fromkeys((abc.Set, abc.MutableSet), set),
 }
-MAPS: dict[type, type] = {
+_MAPS: dict[type, type] = {
     **{cls: cls for cls in (dict, OrderedDict, Counter, defaultdict, ChainMap, MappingProxyType)},
     **dict.fromkeys((abc.Mapping, abc.MutableMapping), dict),
     **{cls: cls for name, cls in vars(builtins).items() if name == "frozendict"},  # Python 3.15.
 }
 _ITERATED = (list, tuple, set, frozenset, deque)
+_SUBCLASSED = (list, dict, set, frozenset)
+# A defaultdict makes its missing values if they are of one of these classes.
+_FACTORIES = (*_ITERATED, dict, OrderedDict, Counter, str, int, float, bool)
+
+Read = Callable[[Any], Form]
 
 
-def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
-    """The form of any number of one kind of item."""
-    built, convert_item = ARRAYS[cls], item.convert
+def container_form(annotation: Any, read: Read, definitions: Definitions) -> Form | None:
+    """The form of one of the standard library's containers. `read` reads the types of its parts."""
+    cls, arguments = get_origin(annotation) or annotation, get_args(annotation)
+    loading = definitions.mode == "input"
+    if cls is tuple and hasattr(annotation, "__args__") and ... not in arguments:
+        return row_form(tuple, list(map(read, arguments)), len(arguments), tuple, loading=loading)
+    if cls in _ARRAYS:
+        return _array_form(cls, read(arguments[0] if arguments else Any), loading)
+    if cls not in _MAPS:
+        return None
+    key_type, value_type = (*arguments, Any, Any)[:2]
+    key, value = read(key_type), read(int if cls is Counter else value_type)
+    if key.schema and definitions.types_of(key.schema) & {"array", "object"}:
+        raise SchemaError(
+            f"the keys of a JSON object cannot be {type_name(key_type)}; "
+            "use a type that is sent as a string, a number or a boolean"
+        )
+    convert_key = _key_converter(key, definitions) if key.schema else None
+    schema = {"type": "object", "propertyNames": key.schema, "additionalProperties": value.schema}
+    return Form(schema, _map_converter(_MAPS[cls], convert_key, value, loading), _MAPS[cls])
+
+
+def subclass_form(annotation: Any, read: Read, *, loading: bool) -> Form | None:
+    """`class Tags(list[str])`, which is sent as its base and made from that."""
+    cls = get_origin(annotation) or annotation
+    if not issubclass(cls, _SUBCLASSED):
+        return None
+    bases = vars(cls).get("__orig_bases__", cls.__bases__)
+    base = next(base for base in bases if issubclass(get_origin(base) or base, _SUBCLASSED))
+    form = read(Scope.of(annotation).resolve(base))
+    make = with_errors_as_issues(cls) if loading else None
+    return Form(form.schema, chained(form.convert, make), cls)
+
+
+def _array_form(cls: type, item: Form, loading: bool) -> Form:
+    built = _ARRAYS[cls]
     schema: Schema = {"type": "array", "items": item.schema}
+    convert = item.convert and partial(convert_items, item.convert)
     make: Convert | None = None if built is list else built
     if issubclass(built, abc.Set):
         if not all(_is_hashable(member.cls) for member in item.members or (item,)):
@@ -57,23 +97,21 @@ def array_form(cls: type, item: Form, *, loading: bool, checked: bool) -> Form:
         make = with_errors_as_issues(built)
     elif built in _ITERATORS:
         make = _generator
-
-    def load(data: Any) -> Any:
-        items = convert_items(data, convert_item) if convert_item else data
-        return make(items) if make else items
+    if loading:
+        return Form(schema, chained(convert, make), built)
+    if cls is list and item.convert is dump_untyped and item.cls in (object, dict):
+        return Form(schema, dump_untyped, built)
 
     def dump(value: Any) -> Any:
-        if type(value) is not list and isinstance(value, list) and result_type(type(value)):
+        if type(value) is built and built in (list, tuple, set, frozenset):  # The encoder's own.
+            return convert(value) if convert else value
+        if isinstance(value, list) and result_type(type(value)):
             value = simpler_value(value)
-        if not (isinstance(value, _ITERATED) or type(value := as_list(value)) is list):
-            return value
-        return convert_items(value, convert_item) if convert_item else list(value)
+        if isinstance(value, _ITERATED) or type(value := as_list(value)) is list:
+            return (convert or list)(value)
+        return value
 
-    if not loading:
-        is_untyped = cls is list and convert_item is dump_untyped and item.cls in (object, dict)
-        return Form(schema, dump_untyped if is_untyped else dump, built)
-    convert = (load if convert_item else make) if checked else expecting(list, load)
-    return Form(schema, convert, built)
+    return Form(schema, dump, built)
 
 
 def _generator(items: list[Any]) -> abc.Generator[Any, None, None]:
@@ -87,7 +125,7 @@ def _is_hashable(cls: Any) -> bool:
 
 
 def row_form(
-    cls: type, items: Sequence[Form], required: int, make: Convert, *, loading: bool, checked: bool
+    cls: type, items: Sequence[Form], required: int, make: Convert, *, loading: bool
 ) -> Form:
     """The form of a tuple with a type for each place. A named tuple may end before its defaults."""
     sizes = {"minItems": required, "maxItems": len(items)}
@@ -95,33 +133,30 @@ def row_form(
     converters = [item.convert for item in items]
 
     def convert_row(row: Any) -> Any:
-        if not any(converters):
+        if not (any(converters) and isinstance(row, list | tuple)):
             return row
         pairs = zip(chain(converters, repeat(None)), row, strict=False)
-        return convert_items(pairs, lambda pair: pair[0](pair[1]) if pair[0] else pair[1])
+        return convert_items(lambda pair: pair[0](pair[1]) if pair[0] else pair[1], pairs)
 
     def load(data: Any) -> Any:
         if not required <= len(data) <= len(items):
             raise invalid(f"expected {len(items)} items")
         return make(convert_row(data))
 
-    def dump(value: Any) -> Any:
-        return convert_row(value) if isinstance(value, list | tuple) else value
-
-    convert = dump if not loading else load if checked else expecting(list, load)
-    return Form(schema, convert, cls)
+    return Form(schema, load if loading else convert_row, cls)
 
 
-def key_form(key: Form, kinds: frozenset[str], is_text: Callable[[str], bool]) -> Form:
-    """The form that loads a key from its text. `kinds` are the JSON types that it stands for."""
-    if kinds == {"string"}:
-        return key
+def _key_converter(key: Form, definitions: Definitions) -> Convert | None:
+    """A key arrives as text, even if it stands for a number or a boolean."""
+    kinds = definitions.types_of(key.schema) - {"null"}
+    if definitions.mode == "output" or kinds == {"string"}:
+        return key.convert
+    parts = definitions.union([key.schema])
 
-    def load(text: str) -> Any:
-        data = text if "string" in kinds and is_text(text) else _parse_key(text)
-        return key.convert(data) if key.convert else data
+    def parse(text: str) -> Any:
+        return text if "string" in kinds and parts()[0].accepts(text) else _parse_key(text)
 
-    return replace(key, convert=with_errors_as_issues(load))
+    return chained(with_errors_as_issues(parse), key.convert)
 
 
 def _parse_key(text: str) -> Any:
@@ -132,50 +167,32 @@ def _parse_key(text: str) -> Any:
     return number
 
 
-def map_form(cls: type, key: Form, value: Form, *, loading: bool, checked: bool) -> Form:
-    """The form of a map. On input, `key` converts the text of a key."""
-    make: Any = MAPS[cls]
-    if cls is defaultdict:
-        has_empty_value = value.cls in (
-            *_ITERATED,
-            dict,
-            OrderedDict,
-            Counter,
-            str,
-            int,
-            float,
-            bool,
-        )
-        make = partial(defaultdict, value.cls if has_empty_value else None)
-    schema = {"type": "object", "propertyNames": key.schema, "additionalProperties": value.schema}
-    convert_key, convert_value = key.convert, value.convert
-
-    def convert_map(mapping: Any) -> Any:
+def _map_converter(
+    cls: type, convert_key: Convert | None, value: Form, loading: bool
+) -> Convert | None:
+    def convert(mapping: Any) -> Any:
         entries = dict(mapping)
-        if convert_value:
-            convert_entries(entries, zip(mapping, repeat(convert_value)))
+        if value.convert:
+            convert_entries(entries, zip(mapping, repeat(value.convert)))
         if convert_key:
-            keys = convert_entries(
-                {name: name for name in entries}, zip(entries, repeat(convert_key))
-            )
+            keys = convert_entries({key: key for key in entries}, zip(entries, repeat(convert_key)))
             entries = dict(zip(keys.values(), entries.values(), strict=True))
             if len(entries) < len(keys):
                 raise invalid("two keys stand for the same value")
         return entries
 
-    def load(data: Any) -> Any:
-        return convert_map(data) if make is dict else make(convert_map(data))
-
     def dump(mapping: Any) -> Any:
         if not isinstance(mapping, abc.Mapping):
             return dump_untyped(mapping)  # Or msgspec would write any object's fields as entries.
-        if type(mapping) is not dict or convert_key or convert_value:
-            return convert_map(mapping)
-        return mapping
+        return convert(mapping) if is_converted or type(mapping) is not dict else mapping
 
+    is_converted = bool(convert_key or value.convert)
     if not loading:
-        is_untyped = convert_key is None and convert_value is dump_untyped
-        return Form(schema, dump_untyped if is_untyped else dump, MAPS[cls])
-    is_as_parsed = make is dict and not (convert_key or convert_value)
-    convert = (None if is_as_parsed else load) if checked else expecting(dict, load)
-    return Form(schema, convert, MAPS[cls])
+        return dump_untyped if convert_key is None and value.convert is dump_untyped else dump
+    if cls is dict:
+        return convert if is_converted else None
+    if cls is defaultdict:
+        return chained(
+            convert, partial(defaultdict, value.cls if value.cls in _FACTORIES else None)
+        )
+    return chained(convert, cls)

@@ -35,7 +35,7 @@ class _Definition:
 
 class Definitions:
     def __init__(self, mode: str, unknown: str | None) -> None:
-        self._mode = mode
+        self.mode = mode
         self._unknown = unknown
         self._schemas: Schema = {}
         self._known: dict[Any, _Definition] = {}
@@ -129,8 +129,8 @@ class Definitions:
     def _compile_unions(self) -> list[list[Part]]:
         # Tuples keep the branches in place, where the canonical form of a union would not.
         unions = [{"prefixItems": branches} for branches in self._unions]
-        schema = canonical(self.document({"prefixItems": unions}), self._mode)
-        if self._unknown and self._mode == "input":
+        schema = canonical(self.document({"prefixItems": unions}), self.mode)
+        if self._unknown and self.mode == "input":
             schema = with_unknown(schema, self._unknown)
         return [union.each("prefixItems") for union in Part(schema).each("prefixItems")]
 

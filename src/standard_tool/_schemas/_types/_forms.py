@@ -1,9 +1,11 @@
-"""`Form`, which the reader makes of a type, and how converters report errors."""
+"""`Form`, which the reader makes of a type, and the parts that its converters are made of."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from types import NoneType
 from typing import Any
+
+import msgspec
 
 from standard_tool._json import MAX_ISSUES, Convert, InvalidData, json_form
 from standard_tool._jsonschema import Schema
@@ -32,11 +34,28 @@ class Form:
     members: tuple["Form", ...] = ()
 
 
-NULL = Form({"type": "null"}, cls=NoneType)
+_JSON_CLASSES: dict[Any, type] = {
+    "array": list,
+    "boolean": bool,
+    "integer": int,
+    "null": NoneType,
+    "number": float,
+    "object": dict,
+    "string": str,
+}
 
 
 def invalid(message: str) -> InvalidData:
     return InvalidData(Issue(message))
+
+
+def chained(first: Convert | None, second: Convert | None) -> Convert | None:
+    """One converter after the other. As in a form, None converts nothing."""
+    return (lambda value: second(first(value))) if first and second else first or second
+
+
+def or_null(convert: Convert | None) -> Convert | None:
+    return convert and (lambda value: None if value is None else convert(value))
 
 
 def with_errors_as_issues(load: Convert) -> Convert:
@@ -53,18 +72,35 @@ def with_errors_as_issues(load: Convert) -> Convert:
     return guarded
 
 
-def expecting(cls: type, load: Callable[[Any], Any]) -> Convert:
-    """Check for an array or an object before loading, for `precheck=False`."""
+def msgspec_loader(cls: type) -> Convert:
+    def load(data: Any) -> Any:
+        try:
+            return msgspec.convert(data, cls)
+        except msgspec.ValidationError as error:
+            raise invalid(str(error)) from None
 
-    def guarded(data: Any) -> Any:
-        if type(data) is not cls:
-            raise invalid("expected an array" if cls is list else "expected an object")
-        return load(data)
-
-    return guarded
+    return load
 
 
-def convert_items(items: Iterable[Any], convert: Convert) -> list[Any]:
+def checking_shape(form: Form, *, forbid: bool) -> Form:
+    """Have a loader test its data's JSON type and keys, as no check does under `precheck=False`."""
+    required, known = form.schema.get("required", ()), form.schema.get("properties", ())
+
+    def check_keys(data: Any) -> Any:
+        issues = [Issue("required key is missing", (key,)) for key in required if key not in data]
+        issues += [Issue("unknown key", (key,)) for key in data if forbid and key not in known]
+        if issues:
+            raise InvalidData(*issues)
+        return data
+
+    cls = _JSON_CLASSES.get(form.schema.get("type"))
+    check = chained(
+        cls and msgspec_loader(cls), check_keys if "properties" in form.schema else None
+    )
+    return replace(form, convert=chained(check, form.convert))
+
+
+def convert_items(convert: Convert, items: Iterable[Any]) -> list[Any]:
     """Convert each item, and go on after an error so as to report them all."""
     values: list[Any] = []
     issues: list[Issue] = []

@@ -1,9 +1,9 @@
 """The parts of a type that the reader hands to a library's bridge."""
 
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from standard_tool._annotations import is_typed_dict
+from standard_tool._annotations import is_typed_dict, is_union
 from standard_tool._jsonschema import Schema, transform
 from standard_tool._schemas._bridge import Bridge, Mode
 from standard_tool._schemas._discovery import (
@@ -15,7 +15,7 @@ from standard_tool._schemas._discovery import (
     marker_claimant,
 )
 from standard_tool._schemas._output import serializer
-from standard_tool._schemas._types._forms import Form
+from standard_tool._schemas._types._forms import Form, or_null
 from standard_tool.errors import SchemaError
 
 
@@ -69,13 +69,11 @@ def _value_class(annotation: Any) -> type:
 
 def _nullable_like(base: Any, form: Form) -> Form:
     """`Annotated[dict | None, schema]` takes null too."""
-    if get_origin(base) not in (Union, UnionType) or type(None) not in get_args(base):
+    if not (is_union(base) and NoneType in get_args(base)):
         return form
-    convert = form.convert
-    assert convert is not None
     # An id keeps the schema's own references pointing into itself.
     schema = {"anyOf": [{"$id": "urn:part", **form.schema}, {"type": "null"}], "$defs": {}}
-    return Form(schema, lambda value: None if value is None else convert(value))
+    return Form(schema, or_null(form.convert))
 
 
 def _ready_form(schema: Any, cls: type, mode: Mode) -> Form:

@@ -1,10 +1,9 @@
 """Reads an annotation into a form, for one direction."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import InitVar, is_dataclass, replace
+from dataclasses import InitVar, replace
 from itertools import groupby
 from types import NoneType
 from typing import (
@@ -32,7 +31,6 @@ from standard_tool._annotations import (
     type_name,
     unwrap,
 )
-from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema
 from standard_tool._schemas._bridge import Mode
 from standard_tool._schemas._discovery import Unknown, marker_claimant
@@ -44,39 +42,23 @@ from standard_tool._schemas._fields import (
     is_skipped,
     value_markers,
 )
-from standard_tool._schemas._types._containers import (
-    ARRAYS,
-    MAPS,
-    array_form,
-    key_form,
-    map_form,
-    row_form,
-)
+from standard_tool._schemas._types._containers import container_form, subclass_form
 from standard_tool._schemas._types._definitions import Definitions
-from standard_tool._schemas._types._forms import Form, with_errors_as_issues
+from standard_tool._schemas._types._forms import Form, chained, checking_shape
 from standard_tool._schemas._types._handover import library_form
 from standard_tool._schemas._types._markers import constrain, constraints_among
 from standard_tool._schemas._types._records import (
     Make,
     Property,
-    checking_keys,
-    dataclass_maker,
     is_sent,
     is_unset,
+    named_tuple_form,
     plain_property,
-    property_schemas,
-    record_dumper,
-    record_loader,
-    wire_name,
-    with_defaults,
+    record_form,
+    record_maker,
     with_other_keys,
 )
-from standard_tool._schemas._types._scalars import (
-    choice_form,
-    described,
-    result_form,
-    scalar_form,
-)
+from standard_tool._schemas._types._scalars import choice_form, result_form, scalar_form
 from standard_tool._schemas._types._unions import union_converter
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool.errors import SchemaError
@@ -112,9 +94,7 @@ class TypeReader:
         self.precheck = precheck
         self.blocking = False
         self._claim = claim
-        self._options = {"unknown": unknown, "precheck": precheck}
         self._loading = mode == "input"
-        self._side = {"loading": self._loading, "checked": precheck}
         self._definitions = Definitions(mode, unknown)
         self._scope = Scope()
         self._owner: Any = Any
@@ -128,8 +108,8 @@ class TypeReader:
             SchemaError: It has no JSON form. The reader can still be used afterwards.
         """
         annotation = NoneType if annotation is None else annotation
-        if get_origin(annotation) is Annotated:
-            marker_claimant(get_args(annotation)[1:])  # Raises if they are two libraries'.
+        if get_origin(annotation) is Annotated and annotation.__metadata__[1:]:
+            marker_claimant(annotation.__metadata__)  # Raises if they are two libraries'.
         if not (self._claim and (form := self._claim(annotation, self))):
             return self.read_standard(annotation)
         return self._embedded(annotation, form)
@@ -214,23 +194,12 @@ class TypeReader:
         Raises:
             SchemaError: Two fields have one wire name.
         """
-        for key, count in Counter(map(wire_name, properties)).items():
-            if count > 1:
-                raise SchemaError(f"two fields of {cls.__name__} are sent as {key!r}; rename one")
-        is_dict = is_typed_dict(cls)
-        schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
-        required = [wire_name(p) for p in properties if p.required and not p.omit]
-        schema = {"type": "object", **described(cls), "properties": schemas, "required": required}
-        for p in properties:
-            if p.omit or (is_dict and not p.required):
-                self._definitions.never_require(schemas[wire_name(p)])
-        value_class = dict if is_dict else cls
-        if not self._loading:
-            return Form(schema, record_dumper(value_class, properties), value_class)
-        load = record_loader(properties, make or (lambda values: cls(**values)))
-        if not self.precheck:
-            load = checking_keys(properties, load, forbid=self.unknown == "forbid")
-        return Form(schema, load, value_class)
+        return self._checking(record_form(cls, properties, make, self._definitions))
+
+    def _checking(self, form: Form) -> Form:
+        if self.precheck or not self._loading:
+            return form
+        return checking_shape(form, forbid=self.unknown == "forbid")
 
     def _embedded(self, annotation: Any, form: Form) -> Form:
         """Move the definitions of a form that is a whole document into this reader's."""
@@ -241,7 +210,8 @@ class TypeReader:
     def _of_library(self, annotation: Any) -> Form | None:
         """The form of a part that some library claims, by that library's bridge."""
         if id(annotation) not in self._library_forms:
-            if not (found := library_form(annotation, self.mode, self._options)):
+            options = {"unknown": self.unknown, "precheck": self.precheck}
+            if not (found := library_form(annotation, self.mode, options)):
                 return None
             self._library_forms[id(annotation)] = annotation, *found
             self.blocking |= found[1].blocking
@@ -296,14 +266,16 @@ class TypeReader:
         form = self._of_library(Annotated[base, *markers]) if markers else None
         form = form or self._constrained(base, markers, keywords.pop("description", None))
         for validate in validators if self._loading else ():
-            form = replace(form, convert=_chained(form.convert, validate), members=())
+            form = replace(form, convert=chained(form.convert, validate), members=())
         return replace(form, schema=form.schema | keywords)
 
     def _constrained(self, base: Any, markers: Sequence[Any], description: str | None) -> Form:
         with self._within(next((m for m in markers if isinstance(m, Scope)), self._scope)):
             form = _with_description(self.read(base), description)
         for marker in constraints_among(markers):
-            members = constrain(form.members or (form,), marker, **self._side)
+            members = constrain(
+                form.members or (form,), marker, loading=self._loading, checked=self.precheck
+            )
             text = form.schema.get("description") if form.members else None
             form = _with_description(self.union(members), text)
         return form
@@ -333,7 +305,9 @@ class TypeReader:
             if are_aliases:
                 forms += map(self.read, run)
             else:
-                forms.append(choice_form(list(run), object, **self._side))
+                forms.append(
+                    choice_form(list(run), object, loading=self._loading, checked=self.precheck)
+                )
         return self.union([*forms, self.read(None)] if None in values else forms)
 
     def _alias(self, key: Any, name: str, scope: Scope, value: Callable[[], Any]) -> Form:
@@ -358,51 +332,19 @@ class TypeReader:
         arguments = get_args(annotation)
         if any(map(_is_unpacked, arguments)) or (cls is re.Pattern and arguments == (bytes,)):
             return None
-        if cls is tuple and hasattr(annotation, "__args__") and ... not in arguments:
-            items = list(map(self.read, arguments))
-            return row_form(tuple, items, len(items), tuple, **self._side)
-        if cls in ARRAYS:
-            return array_form(cls, self.read(arguments[0] if arguments else Any), **self._side)
-        if cls in MAPS:
-            key, value = (*arguments, Any, Any)[:2]
-            return self._map(cls, key, int if cls is Counter else value)
-        if form := scalar_form(cls, **self._side):
-            return form
+        form = container_form(annotation, self.read, self._definitions)
+        if form := form or scalar_form(cls, loading=self._loading):
+            return self._checking(form)
         if (fields := fields_of(annotation)) is not None:
             return self.define(annotation, lambda: self._plain_record(annotation, cls, fields))
-        if issubclass(cls, list | dict | set | frozenset):
-            return self._container_subclass(annotation, cls)
+        if form := subclass_form(annotation, self.read, loading=self._loading):
+            return form
         if (form := result_form(cls)) and self._loading:
             raise SchemaError(
                 f"{cls.__name__} has no JSON form as input, only as a result; "
                 "use a type that has one"
             )
         return form
-
-    def _container_subclass(self, annotation: Any, cls: type) -> Form:
-        """`class Tags(list[str])`, which is sent as its base and made from that."""
-        bases = vars(cls).get("__orig_bases__", cls.__bases__)
-        base = next(
-            b for b in bases if issubclass(get_origin(b) or b, list | dict | set | frozenset)
-        )
-        form = self.read(Scope.of(annotation).resolve(base))
-        load = with_errors_as_issues(lambda data: cls(form.convert(data) if form.convert else data))
-        return Form(form.schema, load if self._loading else form.convert, cls)
-
-    def _map(self, cls: type, key_type: Any, value_type: Any) -> Form:
-        key, value = self.read(key_type), self.read(value_type)
-        kinds = self._definitions.types_of(key.schema) - {"null"}
-        if not key.schema:
-            key = replace(key, convert=None)
-        elif not kinds.isdisjoint(("array", "object")):
-            raise SchemaError(
-                f"the keys of a JSON object cannot be {type_name(key_type)}; "
-                "use a type that is sent as a string, a number or a boolean"
-            )
-        elif self._loading:
-            parts = self._definitions.union([key.schema])
-            key = key_form(key, kinds, lambda text: parts()[0].accepts(text))
-        return map_form(cls, key, value, **self._side)
 
     def _plain_record(self, annotation: Any, cls: type, fields: list[Field]) -> Form:
         """A dataclass, a TypedDict or a named tuple that belongs to no library."""
@@ -417,35 +359,20 @@ class TypeReader:
                 if is_sent(cls, field, options, loading=loading):
                     form = self.read(resolved)
                     properties.append(plain_property(field, options, form, loading=loading))
-        make: Make = dict if is_typed_dict(cls) else lambda values: cls(**values)
-        if loading and is_dataclass(cls):
-            make = dataclass_maker(cls, fields)
-        make = with_defaults(make, defaults)
+        make = record_maker(cls, fields, defaults) if loading else None
         if issubclass(cls, tuple):
-            return self._named_tuple(cls, properties, make)
+            return self._checking(named_tuple_form(cls, properties, make, self._definitions))
         record = self.record(cls, properties, make)
         if (others := extra_items(cls)) is Never:
             return record
         with self.field(annotation, "extra_items", others) as resolved:
             return with_other_keys(record, self.read(resolved))
 
-    def _named_tuple(self, cls: type, properties: list[Property], make: Make) -> Form:
-        schemas = property_schemas(cls, properties, self._definitions, loading=self._loading)
-        items = [replace(p.form, schema=schemas[p.name]) for p in properties]
-        required = max((i for i, p in enumerate(properties, 1) if p.required), default=0)
-        from_row = with_errors_as_issues(lambda row: make(dict(zip(schemas, row, strict=False))))
-        row = row_form(cls, items, required, from_row, **self._side)
-        return replace(row, schema=row.schema | described(cls))
-
 
 def _with_description(form: Form, text: str | None) -> Form:
     if not text:
         return form
     return replace(form, schema=form.schema | {"description": text})
-
-
-def _chained(first: Convert | None, second: Convert) -> Convert:
-    return (lambda data: second(first(data))) if first else second
 
 
 def _is_bare_union(form: Form) -> bool:

@@ -2,17 +2,17 @@
 
 import dataclasses
 import inspect
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import MISSING, dataclass
-from functools import lru_cache
-from keyword import iskeyword
+from dataclasses import MISSING, dataclass, replace
+from functools import lru_cache, partial
 from typing import Any, Never
 
 import msgspec
 
 from standard_tool._annotations import extra_items, is_typed_dict
-from standard_tool._json import Convert, InvalidData
+from standard_tool._json import Convert
 from standard_tool._jsonschema import Schema, hints, json_type, keywords_in
 from standard_tool._schemas._discovery import (
     bridge_for_plain_types,
@@ -23,19 +23,25 @@ from standard_tool._schemas._discovery import (
 from standard_tool._schemas._fields import (
     Field,
     FieldOptions,
+    described,
     described_in_metadata,
     documented,
     fields_of,
     is_secret,
     read_marker,
 )
-from standard_tool._schemas._substitutes import as_mapping
+from standard_tool._schemas._substitutes import as_mapping, bare_instance
+from standard_tool._schemas._types._containers import row_form
 from standard_tool._schemas._types._definitions import Definitions
-from standard_tool._schemas._types._forms import NULL, Form, convert_entries, expecting, invalid
-from standard_tool._schemas._types._scalars import own_description
+from standard_tool._schemas._types._forms import (
+    Form,
+    convert_entries,
+    invalid,
+    with_errors_as_issues,
+)
 from standard_tool._schemas._untyped import to_data
+from standard_tool._schemas._values import text_type
 from standard_tool.errors import SchemaError, StandardToolValidationError
-from standard_tool.spec import Issue
 
 Make = Callable[[dict[str, Any]], Any]
 
@@ -62,27 +68,67 @@ class Property:
     description: str | None = None
     omit: Callable[[Any], bool] | None = None
 
+    @property
+    def _wire_name(self) -> str:
+        return self.name if self.key is None else self.key
 
-def wire_name(field: Property) -> str:
-    return field.name if field.key is None else field.key
+
+def record_form(
+    cls: type, properties: Sequence[Property], make: Make | None, definitions: Definitions
+) -> Form:
+    """The form of an object with named fields. `TypeReader.record` explains the arguments."""
+    for key, count in Counter(p._wire_name for p in properties).items():
+        if count > 1:
+            raise SchemaError(f"two fields of {cls.__name__} are sent as {key!r}; rename one")
+    schemas = _property_schemas(cls, properties, definitions)
+    required = [p._wire_name for p in properties if p.required and not p.omit]
+    schema = {"type": "object", **described(cls), "properties": schemas, "required": required}
+    value_class = dict if is_typed_dict(cls) else cls
+    for p in properties:
+        if p.omit or (value_class is dict and not p.required):
+            definitions.never_require(schemas[p._wire_name])
+    if definitions.mode == "output":
+        return Form(schema, _dumper(value_class, properties), value_class)
+    return Form(schema, _loader(value_class, properties, make), value_class)
 
 
-def property_schemas(
-    cls: type, properties: Sequence[Property], definitions: Definitions, *, loading: bool
+def named_tuple_form(
+    cls: type, properties: Sequence[Property], make: Make | None, definitions: Definitions
+) -> Form:
+    schemas = _property_schemas(cls, properties, definitions)
+    items = [replace(p.form, schema=schemas[p.name]) for p in properties]
+    required = max((i for i, p in enumerate(properties, 1) if p.required), default=0)
+
+    @with_errors_as_issues
+    def from_row(row: Any) -> Any:
+        return make(dict(zip(schemas, row, strict=False))) if make else cls(*row)
+
+    row = row_form(cls, items, required, from_row, loading=definitions.mode == "input")
+    return replace(row, schema=row.schema | described(cls))
+
+
+def _property_schemas(
+    cls: type, properties: Sequence[Property], definitions: Definitions
 ) -> dict[str, Schema]:
     """The schema of each field of `cls`, by its wire name."""
     schemas, entries = {}, documented(cls)
     for field in properties:
-        schema = (_with_default if loading else _with_null)(field, definitions)
-        # The field's description replaces that of its type, such as an enum's docstring.
-        said = schema.get("description")
-        is_undescribed = said is None or said == own_description(field.form.cls)
-        if text := field.description or (is_undescribed and entries.get(field.name)):
-            schema["description"] = text
-        if wire_name(field) != field.name:
+        schema = (_with_default if definitions.mode == "input" else _with_null)(field, definitions)
+        if field.description:
+            schema["description"] = field.description
+        elif field.name in entries and _is_undescribed(field.form):
+            schema["description"] = entries[field.name]
+        if field._wire_name != field.name:
             schema[hints.ATTRIBUTE] = field.name
-        schemas[wire_name(field)] = schema
+        schemas[field._wire_name] = schema
     return schemas
+
+
+def _is_undescribed(form: Form) -> bool:
+    """Whether a form has no description but that of its class, such as an enum's docstring."""
+    known = text_type(form.cls)
+    own = known.keywords if known else described(form.cls)
+    return form.schema.get("description") in (None, own.get("description"))
 
 
 def _with_default(field: Property, definitions: Definitions) -> Schema:
@@ -110,13 +156,13 @@ def _with_null(field: Property, definitions: Definitions) -> Schema:
     """Defaults are not validated, so `limit: int = None` does dump a null."""
     schema = field.form.schema
     if field.default is None and not field.omit and "null" not in definitions.types_of(schema):
-        return {"anyOf": [schema, NULL.schema]}
+        return {"anyOf": [schema, {"type": "null"}]}
     return dict(schema)
 
 
-def record_loader(properties: Sequence[Property], make: Make) -> Convert:
-    names = {wire_name(p): p.name for p in properties}
-    converters = [(wire_name(p), p.form.convert) for p in properties if p.form.convert]
+def _loader(cls: type, properties: Sequence[Property], make: Make | None) -> Convert:
+    names = {p._wire_name: p.name for p in properties}
+    converters = [(p._wire_name, p.form.convert) for p in properties if p.form.convert]
     # Floats rarely arrive as integers. Testing for that here saves a copy and a call for each.
     floats = [key for key, convert in converters if convert is float]
     loaders = [(key, convert) for key, convert in converters if convert is not float]
@@ -130,7 +176,7 @@ def record_loader(properties: Sequence[Property], make: Make) -> Convert:
         if not as_sent.issuperset(data):
             values = {names[key]: value for key, value in values.items() if key in names}
         try:
-            return make(values)
+            return make(values) if make else cls(**values)
         except (StandardToolValidationError, SchemaError):
             raise
         except (ValueError, TypeError) as error:
@@ -139,37 +185,23 @@ def record_loader(properties: Sequence[Property], make: Make) -> Convert:
     return load
 
 
-def checking_keys(properties: Sequence[Property], load: Convert, *, forbid: bool) -> Convert:
-    """Check the keys before loading, for `precheck=False`."""
-    required = [wire_name(p) for p in properties if p.required]
-    known = set(map(wire_name, properties))
-
-    def guarded(data: Any) -> Any:
-        issues = [Issue("required key is missing", (key,)) for key in required if key not in data]
-        issues += [Issue("unknown key", (key,)) for key in data if forbid and key not in known]
-        if issues:
-            raise InvalidData(*issues)
-        return load(data)
-
-    return expecting(dict, guarded)
-
-
-def record_dumper(cls: type, properties: Sequence[Property]) -> Convert:
+def _dumper(cls: type, properties: Sequence[Property]) -> Convert:
     """Dump an instance, or a mapping by wire or Python names. The check reports what is missing."""
-    names = [(wire_name(p), p.name) for p in properties]
-    dumpers = [(wire_name(p), p.form.convert) for p in properties if p.form.convert]
-    omissions = [(wire_name(p), p.omit) for p in properties if p.omit]
+    names = [(p._wire_name, p.name) for p in properties]
+    dumpers = [(p._wire_name, p.form.convert) for p in properties if p.form.convert]
+    omissions = [(p._wire_name, p.omit) for p in properties if p.omit]
     renamed: dict[Any, str] = {name: key for key, name in names if name not in dict(names)}
     attributes = [p.name for p in properties]
-    read_all = _attribute_reader([] if cls is dict else names)
 
     def dump(value: Any) -> Any:
         kind: type = type(value)
         if cls is not dict and (kind is cls or _is_read_as(cls, kind)):
-            try:
-                data = read_all(value)
-            except AttributeError:
-                data = {key: getattr(value, name) for key, name in names if hasattr(value, name)}
+            data = {}
+            for key, name in names:
+                try:  # noqa: SIM105  `suppress` would take most of a row's time.
+                    data[key] = getattr(value, name)
+                except AttributeError:
+                    pass
         elif isinstance(value := as_mapping(value, attributes), Mapping):
             data = {renamed.get(key, key): item for key, item in value.items()}
         else:
@@ -204,39 +236,28 @@ def _markers(field: Field) -> tuple[Any, ...]:
     return field.annotation, field.metadata, read_marker(field.default, Any) and field.default
 
 
-def _attribute_reader(names: list[tuple[str, str]]) -> Convert:
-    """Compile `{key: value.name, ...}`, which takes a fifth of the time of a loop."""
-
-    def attribute(name: str) -> str:
-        is_plain = name.isascii() and name.isidentifier() and not iskeyword(name)
-        return f"value.{name}" if is_plain else f"getattr(value, {str(name)!r})"
-
-    entries = ", ".join(f"{str(key)!r}: {attribute(name)}" for key, name in names)
-    compiled: Convert = eval(f"lambda value: {{{entries}}}", {})
-    return compiled
-
-
-def dataclass_maker(cls: Any, fields: Sequence[Field]) -> Make:
-    """Build a dataclass. Like msgspec and pydantic, bypass a hand-written `__init__`."""
-    if inspect.isabstract(cls):
+def record_maker(cls: Any, fields: Sequence[Field], defaults: Mapping[str, Make]) -> Make | None:
+    """How a plain record is built, unless by calling it. `defaults` are those that markers make."""
+    is_dataclass = dataclasses.is_dataclass(cls)
+    if is_dataclass and inspect.isabstract(cls):
         raise SchemaError(f"{cls.__name__} is abstract; use a union of its subclasses")
+    # Like msgspec and pydantic, bypass an `__init__` that is written by hand.
     code = getattr(cls.__init__, "__code__", None)
-    if code and code.co_qualname.startswith("__create_fn__"):
-        return lambda values: cls(**values)
+    is_bypassed = is_dataclass and not (code and code.co_qualname.startswith("__create_fn__"))
 
     def make(values: dict[str, Any]) -> Any:
-        instance = object.__new__(cls)
-        for field in dataclasses.fields(cls):
-            value = values.get(field.name, field.default)
-            if value is MISSING and callable(field.default_factory):
-                value = field.default_factory()
-            if value is not MISSING:
-                object.__setattr__(instance, field.name, value)
+        values = dict(values)
+        for name, make_default in defaults.items():
+            if name not in values:
+                values[name] = make_default(values)
+        if not is_bypassed:
+            return cls(**values)
+        instance = bare_instance(cls, (field for field in fields if field.stored), values)
         if hasattr(cls, "__post_init__"):
             instance.__post_init__(*(values.get(f.name, f.default) for f in fields if not f.stored))
         return instance
 
-    return make
+    return make if defaults or is_bypassed else None
 
 
 def is_sent(cls: type, field: Field, options: FieldOptions, *, loading: bool) -> bool:
@@ -245,7 +266,7 @@ def is_sent(cls: type, field: Field, options: FieldOptions, *, loading: bool) ->
     Raises:
         SchemaError: The class cannot do as they say.
     """
-    is_moved = dataclasses.replace(options, make_default=None).shapes_field
+    is_moved = replace(options, make_default=None).shapes_field
     if is_moved and (issubclass(cls, tuple) or extra_items(cls) is not Never):
         raise SchemaError("a marker cannot rename it or hide it in this class; use a dataclass")
     if not loading:
@@ -264,38 +285,22 @@ def _is_required(field: Field, options: FieldOptions) -> bool:
 
 def plain_property(field: Field, options: FieldOptions, form: Form, *, loading: bool) -> Property:
     """A plain record's field, as its markers put it on the wire."""
-    omit = is_unset if is_unset(options.default) else None
-    return Property(
-        field.name,
-        form,
-        key=options.input_key if loading else options.output_key,
-        required=_is_required(field, options),
-        default=MISSING if options.hidden else options.default,
-        description=described_in_metadata(field),
-        omit=omit if loading or not options.omit else _either(omit, options.omit),
-    )
+    omit = None if loading else options.omit
+    if is_unset(options.default):
+        omit = partial(_is_unset_or, omit)
+    key = options.input_key if loading else options.output_key
+    default = MISSING if options.hidden else options.default
+    required, description = _is_required(field, options), described_in_metadata(field)
+    return Property(field.name, form, key, required, default, description, omit)
 
 
-def _either(first: Convert | None, second: Convert) -> Convert:
-    return (lambda value: first(value) or second(value)) if first else second
+def _is_unset_or(omit: Convert | None, value: Any) -> bool:
+    return is_unset(value) or bool(omit and omit(value))
 
 
 def is_unset(thing: Any) -> bool:
     """Whether this is msgspec's marker for an absent key, or the marker's type."""
     return thing is msgspec.UNSET or thing is msgspec.UnsetType
-
-
-def with_defaults(make: Make, defaults: Mapping[str, Make]) -> Make:
-    """Fill in the defaults that only markers know, before the record is made."""
-
-    def make_filled(values: dict[str, Any]) -> Any:
-        values = dict(values)
-        for name, make_default in defaults.items():
-            if name not in values:
-                values[name] = make_default(values)
-        return make(values)
-
-    return make_filled if defaults else make
 
 
 def with_other_keys(record: Form, others: Form) -> Form:

@@ -7,18 +7,22 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, Flag
-from functools import cache, partial
 from os import PathLike
 from types import NoneType
 from typing import Any
 from uuid import UUID
 
-import msgspec
-
 from standard_tool._json import OUTPUT_LIMITS, Convert, InvalidData, copy_json, json_form
 from standard_tool._jsonschema import Schema, hints
 from standard_tool._media import MEDIA_SCHEMA, Media
-from standard_tool._schemas._types._forms import Form, invalid, with_errors_as_issues
+from standard_tool._schemas._fields import described
+from standard_tool._schemas._types._forms import (
+    Form,
+    chained,
+    invalid,
+    msgspec_loader,
+    with_errors_as_issues,
+)
 from standard_tool._schemas._untyped import dump_untyped
 from standard_tool._schemas._values import TextType, result_type, text_type
 from standard_tool.errors import SchemaError
@@ -52,22 +56,26 @@ _BASES: dict[type, Convert] = {
 }
 
 
-def scalar_form(cls: Any, *, loading: bool, checked: bool) -> Form | None:
+def scalar_form(cls: Any, *, loading: bool) -> Form | None:
     if cls in _MSGSPEC_SCALARS:
-        return _msgspec_form(cls, loading, checked)
+        convert = None
+        if loading and cls not in _AS_PARSED:
+            convert = float if cls is float else msgspec_loader(cls)
+        return Form(_MSGSPEC_SCALARS[cls], convert, cls)
     if issubclass(cls, Flag) and not loading:  # A combination is no member.
         return Form({"type": "integer"}, cls=cls)
     if issubclass(cls, Enum):
         if not (members := list(cls)):
             raise SchemaError(f"{cls.__name__} has no members; use an enum that has some")
-        return choice_form(members, cls, loading=loading, checked=checked)
+        return choice_form(members, cls, loading=loading)
     if known := text_type(cls):
         return _text_form(cls, known, loading)
-    for base, to_plain in _BASES.items():
-        if issubclass(cls, base):
-            plain = _msgspec_form(base, loading, checked)
-            return _subclass_form(cls, base, plain, to_plain, loading)
-    return None
+    base = next((base for base in _BASES if issubclass(cls, base)), None)
+    if not (base and (plain := scalar_form(base, loading=loading))):
+        return None
+    if loading:
+        return Form(plain.schema, chained(plain.convert, with_errors_as_issues(cls)), cls)
+    return Form(plain.schema, _if_instance(base, _BASES[base]), cls)
 
 
 def result_form(cls: type) -> Form | None:
@@ -95,52 +103,31 @@ def _text_form(cls: type, known: TextType, loading: bool) -> Form:
                 return known.load(cls, str(data))
         raise invalid(f"expected {known.expected}")
 
-    def dump(value: Any) -> Any:
-        return known.dump(value) if isinstance(value, family) else value
-
     schema = {"anyOf": [{"type": "number"}, schema]} if takes_numbers else schema
-    return Form(schema, load if loading else dump, cls)
+    return Form(schema, load if loading else _if_instance(family, known.dump), cls)
 
 
-@cache
-def _msgspec_form(cls: type, loading: bool, checked: bool) -> Form:
-    def load(data: Any) -> Any:
-        try:
-            return msgspec.convert(data, cls)
-        except msgspec.ValidationError as error:
-            raise invalid(str(error)) from None
-
-    convert: Convert | None = load
-    if not loading or (checked and cls in _AS_PARSED):
-        convert = None
-    elif checked and cls is float:
-        convert = float
-    return Form(_MSGSPEC_SCALARS[cls], convert, cls)
+def _if_instance(cls: type, dump: Convert) -> Convert:
+    """Any other value is passed on, for the check to judge."""
+    return lambda value: dump(value) if isinstance(value, cls) else value
 
 
-def _subclass_form(cls: type, base: type, plain: Form, to_plain: Convert, loading: bool) -> Form:
-    def load(data: Any) -> Any:
-        return cls(plain.convert(data) if plain.convert else data)
-
-    def dump(value: Any) -> Any:
-        return to_plain(value) if isinstance(value, base) else value
-
-    return Form(plain.schema, with_errors_as_issues(load) if loading else dump, cls)
-
-
-def choice_form(values: Sequence[Any], cls: type, *, loading: bool, checked: bool) -> Form:
+def choice_form(values: Sequence[Any], cls: type, *, loading: bool, checked: bool = True) -> Form:
     """The form of an enum's members, or of a Literal's values."""
     sent = [_wire_value(value) for value in values]
     kinds = set(map(type, values))
-    schema = {
-        "enum": sent,
-        **hints.enum_names(values),
-        **(described(cls) if issubclass(cls, Enum) else {}),
-    }
+    schema = {"enum": sent, **hints.enum_names(values)}
+    schema |= described(cls) if issubclass(cls, Enum) else {}
+    by_data = dict(zip(map(_choice_key, sent), values, strict=True))
+
+    def load(data: Any) -> Any:
+        try:
+            return by_data[data if type(data) is str else _choice_key(data)]
+        except KeyError:
+            raise invalid(f"expected one of {sent}") from None
+
     needs_loading = loading and not (checked and kinds <= set(_AS_PARSED))
-    by_data = {_choice_key(data): value for data, value in zip(sent, values, strict=True)}
-    load = partial(_chosen, by_data, f"expected one of {sent}") if needs_loading else None
-    return Form(schema, load, kinds.pop() if len(kinds) == 1 else cls)
+    return Form(schema, load if needs_loading else None, kinds.pop() if len(kinds) == 1 else cls)
 
 
 def _wire_value(value: Any) -> Any:
@@ -153,25 +140,3 @@ def _wire_value(value: Any) -> Any:
 def _choice_key(data: Any) -> Any:
     """Python takes True for 1 as JSON does not, and cannot hash an array."""
     return (repr(data),) if isinstance(data, bool | list | dict) else data
-
-
-def _chosen(by_data: dict[Any, Any], message: str, data: Any) -> Any:
-    try:
-        return by_data[data if type(data) is str else _choice_key(data)]
-    except KeyError:
-        raise invalid(message) from None
-
-
-def own_description(cls: type) -> str | None:
-    """The description, if any, that a class's form has wherever it is used."""
-    known = text_type(cls)
-    text: str | None = (known.keywords if known else described(cls)).get("description")
-    return text
-
-
-def described(cls: type) -> Schema:
-    """The class's own docstring. Dataclasses and named tuples make one up from their fields."""
-    doc = vars(cls).get("__doc__")  # From Python 3.15, a dataclass's may be a descriptor.
-    if not isinstance(doc, str) or (doc.startswith(f"{cls.__name__}(") and doc.endswith(")")):
-        return {}
-    return {"description": inspect.cleandoc(doc)} if doc.strip() else {}

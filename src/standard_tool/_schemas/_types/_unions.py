@@ -9,7 +9,7 @@ from typing import Any
 
 from standard_tool._check import Part, member_chooser, tag_of
 from standard_tool._json import Convert, json_form
-from standard_tool._schemas._types._forms import Form, invalid
+from standard_tool._schemas._types._forms import Form, invalid, or_null
 from standard_tool._schemas._untyped import to_data
 from standard_tool._schemas._values import simpler_value
 from standard_tool.errors import StandardToolValidationError
@@ -28,8 +28,7 @@ def union_converter(members: Sequence[Form], parts: Parts, *, loading: bool) -> 
     others = [member for member in members if member.cls is not NoneType]
     if len(others) > 1:
         return _loader(members, parts) if loading else _dumper(members, parts)
-    convert = others[0].convert
-    return convert and (lambda value: None if value is None else convert(value))
+    return or_null(others[0].convert)
 
 
 def _loader(members: Sequence[Form], parts: Parts) -> Convert:
