@@ -8,8 +8,8 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import InitVar, dataclass, field, is_dataclass
-from functools import partial
+from dataclasses import InitVar, dataclass, is_dataclass
+from functools import cached_property, partial
 from typing import (
     Annotated,
     Any,
@@ -154,23 +154,24 @@ def _globals_of(module: str) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Scope:
-    """Where an annotation was written: its module, its local names and its type arguments."""
+    """Where an annotation was written: in a module, and perhaps in a class or an alias."""
 
     module: str = "builtins"
-    names: Mapping[str, Any] = field(default_factory=dict)
-    arguments: Mapping[Any, Any] = field(default_factory=dict)
+    owner: Any = None
+    """That class or alias, which may be subscripted."""
 
     @classmethod
-    def of(cls, annotation: Any) -> "Scope":
-        """The scope inside a class or an alias, which may be subscripted."""
-        owner = get_origin(annotation) or annotation
-        variables = getattr(owner, "__parameters__", ())
+    def of(cls, owner: Any) -> "Scope":
+        return cls((get_origin(owner) or owner).__module__, owner)
+
+    @cached_property
+    def _names(self) -> dict[str, Any]:
+        if (owner := get_origin(self.owner) or self.owner) is None:
+            return {}
         names = {owner.__name__: owner}
         if isinstance(owner, type):
             names |= {key: value for key, value in vars(owner).items() if isinstance(value, type)}
-        names |= {v.__name__: v for v in getattr(owner, "__type_params__", ())}
-        arguments = dict(zip(variables, get_args(annotation), strict=False))
-        return cls(owner.__module__, names, arguments)
+        return names | {each.__name__: each for each in getattr(owner, "__type_params__", ())}
 
     def resolve(self, annotation: Any, *, lenient: bool = False) -> Any:
         """Evaluate forward references and fill in type variables.
@@ -179,16 +180,18 @@ class Scope:
         """
         if has_forward_reference(annotation):
             written = annotation
-            annotation, undefined = evaluate(written, _globals_of(self.module), self.names)
+            annotation, undefined = evaluate(written, _globals_of(self.module), self._names)
             if undefined and not lenient:
                 raise self._undefined(written, undefined[0])
+        if not (generic := get_origin(self.owner)):
+            return annotation
+        given = dict(
+            zip(getattr(generic, "__parameters__", ()), get_args(self.owner), strict=False)
+        )
         if isinstance(annotation, TypeVar):
-            return self.arguments.get(annotation, annotation)
-        if self.arguments and get_origin(annotation):
-            variables = getattr(annotation, "__parameters__", ())
-            arguments = tuple(self.arguments.get(variable, variable) for variable in variables)
-            return annotation[arguments] if arguments else annotation
-        return annotation
+            return given.get(annotation, annotation)
+        variables = getattr(annotation, "__parameters__", ()) if get_origin(annotation) else ()
+        return annotation[tuple(given.get(v, v) for v in variables)] if variables else annotation
 
     def attached_to(self, annotation: Any) -> Any:
         """An alias such as `Json = int | list["Json"]` always has a name left to be looked up."""
@@ -283,15 +286,12 @@ class Unwrapped(NamedTuple):
         return Annotated[self.type, *self.markers] if self.markers else self.type
 
 
-def unwrap(annotation: Any) -> Unwrapped:
+def unwrap(annotation: Any, aliases: Literal["skip", "lenient"] = "lenient") -> Unwrapped:
     """Strip `Annotated` and qualifiers such as `Required`, however they are nested.
 
-    A `type` alias is looked through if it holds markers. A bare `Final` has the type `Any`.
+    A `type` alias that holds markers is looked through, unless `aliases` is `"skip"`. A bare
+    `Final` has the type `Any`.
     """
-    return _unwrap(annotation, "lenient")
-
-
-def _unwrap(annotation: Any, aliases: Literal["skip", "lenient"]) -> Unwrapped:
     # Most annotations have nothing to strip, and this saves a tenth of a tool's definition.
     if _is_bare(annotation):
         return Unwrapped(annotation)
@@ -337,7 +337,7 @@ def outer_markers(annotation: Any, seen: tuple[Any, ...] = ()) -> list[Any]:
     """The markers on a value itself, also behind aliases, unions and `NewType`s. Outermost last."""
     if _is_bare(annotation):
         return []
-    base, markers, _ = _unwrap(annotation, "skip")
+    base, markers, _ = unwrap(annotation, "skip")
     inner: tuple[Any, ...] = ()
     if is_union(base):
         inner = get_args(base)
@@ -353,7 +353,7 @@ class Mention(NamedTuple):
 
     thing: Any
     role: Literal["type", "marker", "default"]
-    field: str
+    field: str = ""
     """The field that it is in, as `Class.name`, or else empty."""
 
 

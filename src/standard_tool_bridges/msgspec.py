@@ -78,6 +78,7 @@ class MsgspecSchema(TypeBridge[_T]):
         self._enc_hook = enc_hook
         self._schema_hook = schema_hook
         self._written_as_is: set[type] = set()  # Structs with no field to convert on output.
+        self._has_raw = False
         super().__init__(native, unknown=unknown, precheck=precheck)
 
     @classmethod
@@ -102,8 +103,9 @@ class MsgspecSchema(TypeBridge[_T]):
         if origin is list and any(map(_is_struct, get_args(annotation))):
             return self._list(annotation, reader)
         if origin is Annotated:
-            return _annotated(annotation, reader)
+            return self._annotated(annotation, reader)
         if annotation is msgspec.Raw:
+            self._has_raw = True
             return Form({}, _as_raw if loading else None, msgspec.Raw)
         if (self._dec_hook if loading else self._enc_hook) and _is_custom(annotation):
             return self._custom(annotation, loading)
@@ -113,7 +115,7 @@ class MsgspecSchema(TypeBridge[_T]):
         """msgspec takes a list of Structs whole, which saves a Python call for each item."""
         form = reader.read_standard(annotation)
         if reader.mode == "input":
-            return replace(form, convert=self._loader(annotation, reader))
+            return replace(form, convert=self._loader(annotation))
         as_is, by_item = self._written_as_is & {*get_args(annotation)}, form.convert
 
         def dump(value: Any) -> Any:
@@ -121,6 +123,29 @@ class MsgspecSchema(TypeBridge[_T]):
             return value if is_ready or not by_item else by_item(value)
 
         return replace(form, convert=dump)
+
+    def _annotated(self, annotation: Any, reader: TypeReader) -> Form | None:
+        base, *markers = get_args(annotation)
+        if not (metas := [marker for marker in markers if isinstance(marker, msgspec.Meta)]):
+            return None
+        others = [marker for marker in markers if not isinstance(marker, msgspec.Meta)]
+        form = reader.read(Annotated[base, *others] if others else base)
+        # The constraints are about the value itself, whatever its items are.
+        kind = Any if "$ref" in form.schema else _CONTAINERS.get(form.schema.get("type"), form.cls)
+        shallow = Annotated[kind, *metas]  # type: ignore[valid-type]
+        if reason := _why_undecodable(shallow):
+            raise SchemaError(f"msgspec cannot apply this Meta to {base!r} ({reason})")
+        schema = _with_meta(form.schema, metas)
+        is_checked = reader.precheck and "contentEncoding" not in schema
+        if reader.mode == "output" or is_checked or _why_undecodable(annotation):
+            return replace(form, schema=schema)
+        check = self._loader(shallow)
+
+        def load(data: Any) -> Any:
+            check(data)
+            return form.convert(data) if form.convert else data
+
+        return replace(form, schema=schema, convert=load)
 
     def _custom(self, annotation: Any, loading: bool) -> Form | None:
         """The form of a type that the user's hooks convert."""
@@ -130,7 +155,7 @@ class MsgspecSchema(TypeBridge[_T]):
         with suppress(NotImplementedError):
             if self._schema_hook:
                 schema = dict(self._schema_hook(annotation) or {})
-        convert = _loader(annotation, self._dec_hook) if loading else _hook_dumper(self._enc_hook)
+        convert = self._loader(annotation) if loading else _hook_dumper(self._enc_hook)
         return Form(schema, convert, get_origin(annotation) or annotation)
 
     def _struct(self, annotation: Any, cls: Any, reader: TypeReader) -> Form:
@@ -152,27 +177,16 @@ class MsgspecSchema(TypeBridge[_T]):
             if annotation is cls and not any(p.form.convert for p in properties):
                 self._written_as_is.add(cls)
             return Form(schema, _struct_dumper(cls, properties, record), cls)
-        if reason := _why_undecodable(annotation):
-            suspects = [field for field in fields if _why_undecodable(field.type)]
-            # A field that only leads back to this Struct is not the cause.
-            cause = min(suspects, key=lambda field: cls.__name__ in repr(field.type))
-            with reader.field(annotation, cause.name, Any):
-                raise SchemaError(
-                    f"msgspec cannot decode this ({reason}); change the type, give the members of "
-                    "a union distinct JSON types or Struct tags, or use a dataclass"
-                )
-        is_flat = all(p.form.cls in _SCALARS or "enum" in p.form.schema for p in properties)
-        return Form(schema, self._loader(annotation, reader, is_flat=is_flat), cls)
-
-    def _loader(self, annotation: Any, reader: TypeReader, *, is_flat: bool = False) -> _Convert:
-        """Load with msgspec. Types that it lacks go to the user's hook, or else to the reader."""
-        has_raw = False
         # Scalars have no problem to find, and looking takes a tenth of a definition's time.
-        for part, owner, name in () if is_flat else _type_parts(annotation):
-            has_raw |= isinstance(part, info.RawType)
-            if problem := _problem(part):
-                with reader.field(owner, name, Any):
-                    raise SchemaError(problem)
+        is_flat = all(p.form.cls in _SCALARS or "enum" in p.form.schema for p in properties)
+        for owner, name, problem in _problems(annotation, fields, is_flat):
+            with reader.field(owner, name, Any):
+                raise SchemaError(problem)
+        return Form(schema, self._loader(annotation), cls)
+
+    def _loader(self, annotation: Any) -> _Convert:
+        """Load with msgspec. Types that it lacks go to the user's hook, or else to the reader."""
+        _self_check()
 
         @cache
         def loader_of(part: Any) -> _Convert | None:
@@ -181,9 +195,20 @@ class MsgspecSchema(TypeBridge[_T]):
             return own.read(part).convert
 
         def load_custom(part: Any, data: Any) -> Any:
-            return load(data) if (load := loader_of(part)) else data
+            return convert(data) if (convert := loader_of(part)) else data
 
-        return _loader(annotation, self._dec_hook or load_custom, from_text=has_raw)
+        hook = self._dec_hook or load_custom
+
+        def load(data: Any) -> Any:
+            try:
+                if self._has_raw:  # msgspec makes a `Raw` only from text.
+                    text = msgspec.json.encode(data)
+                    return msgspec.json.decode(text, type=annotation, dec_hook=hook)
+                return msgspec.convert(data, annotation, str_keys=True, dec_hook=hook)
+            except msgspec.ValidationError as error:
+                raise StandardToolValidationError("input", _issues_from(error, data)) from None
+
+        return load
 
 
 # Schemas. msgspec's own generator leaves out formats, key types and hooks, and has no output side.
@@ -198,30 +223,6 @@ def _is_custom(annotation: Any) -> bool:
     if not isinstance(get_origin(annotation) or annotation, type) or _why_undecodable(annotation):
         return False
     return isinstance(info.type_info(annotation), info.CustomType | info.AnyType)
-
-
-def _annotated(annotation: Any, reader: TypeReader) -> Form | None:
-    base, *markers = get_args(annotation)
-    if not (metas := [marker for marker in markers if isinstance(marker, msgspec.Meta)]):
-        return None
-    others = [marker for marker in markers if not isinstance(marker, msgspec.Meta)]
-    form = reader.read(Annotated[base, *others] if others else base)
-    # The constraints are about the value itself, whatever its items are.
-    kind = Any if "$ref" in form.schema else _CONTAINERS.get(form.schema.get("type"), form.cls)
-    shallow = Annotated[kind, *metas]  # type: ignore[valid-type]
-    if reason := _why_undecodable(shallow):
-        raise SchemaError(f"msgspec cannot apply this Meta to {base!r} ({reason})")
-    schema = _with_meta(form.schema, metas)
-    is_checked = reader.precheck and "contentEncoding" not in schema
-    if reader.mode == "output" or is_checked or _why_undecodable(annotation):
-        return replace(form, schema=schema)
-    check = _loader(shallow, None)
-
-    def load(data: Any) -> Any:
-        check(data)
-        return form.convert(data) if form.convert else data
-
-    return replace(form, schema=schema, convert=load)
 
 
 def _with_meta(schema: _Schema, metas: list[msgspec.Meta]) -> _Schema:
@@ -262,24 +263,6 @@ def _struct_schema(cls: type[msgspec.Struct], record: _Schema) -> _Schema:
 # Loading
 
 
-def _loader(
-    annotation: Any, hook: Callable[[type, Any], Any] | None, *, from_text: bool = False
-) -> _Convert:
-    """`from_text` is for a type that holds `Raw`, which msgspec makes only from text."""
-    _self_check()
-    decode = msgspec.json.Decoder(annotation, dec_hook=hook).decode
-
-    def load(data: Any) -> Any:
-        try:
-            if from_text:
-                return decode(msgspec.json.encode(data))
-            return msgspec.convert(data, annotation, str_keys=True, dec_hook=hook)
-        except msgspec.ValidationError as error:
-            raise StandardToolValidationError("input", _issues_from(error, data)) from None
-
-    return load
-
-
 def _as_raw(data: Any) -> msgspec.Raw:
     return msgspec.Raw(msgspec.json.encode(data))
 
@@ -293,14 +276,24 @@ def _why_undecodable(annotation: Any) -> Exception | None:
     return None
 
 
-def _type_parts(annotation: Any) -> Iterator[tuple[Any, Any, str]]:
-    """Each part of a type as msgspec sees it, with the class and the field that hold it."""
+def _problems(struct: Any, fields: Sequence[Any], is_flat: bool) -> Iterator[tuple[Any, str, str]]:
+    """What keeps msgspec from building a Struct as it is described, by class and field."""
+    if reason := _why_undecodable(struct):
+        suspects = [field for field in fields if _why_undecodable(field.type)]
+        # A field that only leads back to this Struct is not the cause.
+        cause = min(suspects, key=lambda field: struct.__name__ in repr(field.type))
+        problem = (
+            f"msgspec cannot decode this ({reason}); change the type, give the members of "
+            "a union distinct JSON types or Struct tags, or use a dataclass"
+        )
+        yield struct, cause.name, problem
     seen = set()
-    pending: list[tuple[Any, Any, str]] = [(info.type_info(annotation), annotation, "")]
+    pending: list[tuple[Any, Any, str]] = [] if is_flat else [(info.type_info(struct), struct, "")]
     for part, owner, name in pending:
         if id(part) not in seen:
             seen.add(id(part))
-            yield part, owner, name
+            if found := _problem(part):
+                yield owner, name, found
             pending += [(field.type, part.cls, field.name) for field in getattr(part, "fields", ())]
             pending += [(inner, owner, name) for inner in _inside(part)]
 
@@ -338,6 +331,7 @@ def _problem(part: Any) -> str | None:
 def _struct_dumper(cls: Any, properties: Sequence[Property], record: Form) -> _Convert:
     """Leave a Struct to msgspec's encoder, as a copy if some field must be converted first."""
     dumpers = [(p, p.form.convert) for p in properties if p.form.convert]
+    omits_defaults = cls.__struct_config__.omit_defaults and not cls.__struct_config__.array_like
 
     def dump(value: Any) -> Any:
         if not isinstance(value, cls):
@@ -345,7 +339,7 @@ def _struct_dumper(cls: Any, properties: Sequence[Property], record: Form) -> _C
         result = value
         for field, dump_field in dumpers:
             item = getattr(value, field.name, msgspec.UNSET)
-            if item is msgspec.UNSET or _is_omitted(value, field, item):
+            if item is msgspec.UNSET or (omits_defaults and _is_default(field, item)):
                 continue
             try:
                 data = dump_field(item)
@@ -360,11 +354,8 @@ def _struct_dumper(cls: Any, properties: Sequence[Property], record: Form) -> _C
     return dump
 
 
-def _is_omitted(struct: Any, field: Property, item: Any) -> bool:
+def _is_default(field: Property, item: Any) -> bool:
     """`omit_defaults` knows a default by its identity or, from a factory, as an empty container."""
-    config = struct.__struct_config__
-    if config.array_like or not config.omit_defaults:
-        return False
     return item is field.default or (type(item) in (list, set, dict) and not item)
 
 

@@ -1,6 +1,6 @@
 """`as_schema`: the bridge for a model, a type or a JSON Schema."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from types import NoneType
 from typing import TYPE_CHECKING, Annotated, Any, Protocol, TypeVar, get_args, get_origin, overload
@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 _S = TypeVar("_S", bound=StandardSchemaV1)
-_SCALARS: tuple[type, ...] = (str, int, float, bool, type(None))
+_SCALARS: tuple[type, ...] = (str, int, float, bool, NoneType)
+_NO_OPTIONS = {"unknown": None, "precheck": True}
 
 
 class Loads(Protocol):
@@ -78,29 +79,7 @@ def as_schema(native: Any, *, unknown: Unknown | None = None, precheck: bool = T
     Raises:
         SchemaError: Some part of `native` has no JSON form, or its library cannot honour it.
     """
-    if any(native is scalar for scalar in _SCALARS) and unknown is None and precheck:
-        return _scalar_schema(native)
-    return _schema_of(native, unknown, precheck, for_results=False)
-
-
-def _schema_of(native: Any, unknown: Unknown | None, precheck: bool, *, for_results: bool) -> Any:
-    def make(bridge: Any) -> Any:
-        constructor = bridge._for_results if for_results else bridge
-        return constructor(native, unknown=unknown, precheck=precheck)
-
-    native = attached_schema(native)
-    if is_schema(native):
-        if unknown is not None or not precheck:
-            raise SchemaError("a ready schema takes no options; give them where it is made")
-        return native
-    if isinstance(native, Mapping):  # A JSON Schema, unless it is a library's dict of fields.
-        return make(claimant(native) or bridge_for_mappings())
-    return _schema_of_type(native, make)
-
-
-@cache
-def _scalar_schema(scalar: Any) -> Any:
-    return bridge_for_plain_types()(scalar)
+    return _schema_of(native, False, unknown=unknown, precheck=precheck)
 
 
 def as_result_schema(native: Any) -> Any:
@@ -108,9 +87,30 @@ def as_result_schema(native: Any) -> Any:
     classes = [m.thing for m in mentions(native, is_plain_record) if isinstance(m.thing, type)]
     if any(map(is_media_type, classes)):
         return _MediaResult._for_results(native)
-    if any(native is scalar for scalar in _SCALARS):
+    return _schema_of(native, True, **_NO_OPTIONS)
+
+
+def _schema_of(native: Any, for_results: bool, **options: Any) -> Any:
+    if any(native is scalar for scalar in _SCALARS) and options == _NO_OPTIONS:
         return _scalar_schema(native)
-    return _schema_of(native, None, True, for_results=True)
+    native = attached_schema(native)
+    if is_schema(native):
+        if options != _NO_OPTIONS:
+            raise SchemaError("a ready schema takes no options; give them where it is made")
+        return native
+    if isinstance(native, Mapping):  # A JSON Schema, unless it is a library's dict of fields.
+        bridge = library = claimant(native) or bridge_for_mappings()
+    else:
+        bridge, library = _bridge_of_type(native)
+    schema = (bridge._for_results if for_results else bridge)(native, **options)
+    if library is not bridge:
+        schema.vendor = library.vendor
+    return schema
+
+
+@cache
+def _scalar_schema(scalar: Any) -> Any:
+    return bridge_for_plain_types()(scalar)
 
 
 class _MediaResult(TypeBridge[Any]):
@@ -123,15 +123,16 @@ class _MediaResult(TypeBridge[Any]):
         return None
 
 
-def _schema_of_type(native: Any, make: Callable[[Any], Any]) -> Any:
-    """A library gets only its own part of a type, so that the plain parts keep their one form."""
+def _bridge_of_type(native: Any) -> tuple[Any, Any]:
+    """The bridge that reads a type, and the bridge that gives its name as the vendor.
+
+    A library gets only its own part of a type, so that the plain parts keep their one form.
+    """
     library, *others = bridges_in(native) or [bridge_for_plain_types()]
-    if not others and (library is bridge_for_plain_types() or _belongs_to(library, native)):
-        return make(library)
-    schema: Any = make(TypeBridge)
-    if not others:
-        schema.vendor = library.vendor
-    return schema
+    if others:
+        return TypeBridge, TypeBridge
+    is_whole = library is bridge_for_plain_types() or _belongs_to(library, native)
+    return library if is_whole else TypeBridge, library
 
 
 def _belongs_to(library: Any, annotation: Any) -> bool:

@@ -1,9 +1,9 @@
 """Find the bridge for a native schema. No bridge is loaded before its library is."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from importlib import import_module
 from importlib.util import find_spec
 from types import NoneType
@@ -24,7 +24,7 @@ BridgeClass = Any
 """A subclass of `Bridge`, which is built on this module."""
 
 # A library's top-level module, and the bridge that its presence calls for.
-_BUILT_IN = {
+_BRIDGE_MODULES = {
     "pydantic": "pydantic",
     "attr": "attrs",
     "marshmallow": "marshmallow",
@@ -48,6 +48,14 @@ _SCALARS = (str, int, float, bool, NoneType)
 _WHOLE_SCHEMA = frozenset(
     {"type", "properties", "enum", "const", "anyOf", "oneOf", "allOf", "$ref"}
 )
+
+
+def _package(cls: type) -> str:
+    return str(cls.__module__).partition(".")[0]
+
+
+def _derives_from(cls: type, package: str) -> bool:
+    return package in map(_package, cls.__mro__)
 
 
 @cache
@@ -78,8 +86,7 @@ class _Unbridged:
     def claims(self, obj: Any) -> bool:
         if not (isinstance(obj, type) and hasattr(obj, "__dataclass_fields__")):
             return False
-        packages = (base.__module__.partition(".")[0] for base in obj.__mro__)
-        return hasattr(obj, self.mark) or self.package in packages
+        return hasattr(obj, self.mark) or _derives_from(obj, self.package)
 
     def __call__(self, native: Any, **options: Any) -> Any:
         name = next(m.thing.__name__ for m in mentions(native, is_record) if self.claims(m.thing))
@@ -114,15 +121,17 @@ class _Library:
         except Exception as error:
             return error
 
-    def defines(self, cls: type) -> bool:
-        return any(base.__module__.partition(".")[0] == self.module for base in cls.__mro__)
-
     def claimant(self, thing: Any) -> BridgeClass:
         if not isinstance(bridge := self._bridge, Exception):
             return bridge if bridge.claims(thing) else None
-        if self.defines(thing if isinstance(thing, type) else type(thing)):
+        if _derives_from(_class_of(thing), self.module):
             raise SchemaError(f"{_name(thing)} needs a bridge that failed to load: {bridge}")
         return None
+
+
+_BUILT_IN = {
+    module: _Library(module, partial(_built_in, name)) for module, name in _BRIDGE_MODULES.items()
+}
 
 
 @cache
@@ -130,14 +139,7 @@ def _libraries() -> list[_Library]:
     from importlib.metadata import entry_points
 
     found = sorted(entry_points(group="standard_tool.bridges"), key=lambda point: point.value)
-    return [
-        *(_Library(module, lambda n=name: _built_in(n)) for module, name in _BUILT_IN.items()),  # type: ignore[misc]
-        *(_Library(point.name, point.load) for point in found),
-    ]
-
-
-def _loaded() -> Iterator[_Library]:
-    return (library for library in _libraries() if sys.modules.get(library.module))
+    return [*_BUILT_IN.values(), *(_Library(point.name, point.load) for point in found)]
 
 
 def _import_library_of(cls: type) -> None:
@@ -160,7 +162,7 @@ def _import_library_of(cls: type) -> None:
 
 def is_library_class(cls: type) -> bool:
     """Whether a class is defined by Python or by a validation library, and not by its user."""
-    return cls.__module__.partition(".")[0] in ("builtins", "typing", "abc", *_BUILT_IN)
+    return _package(cls) in ("builtins", "typing", "abc", *_BUILT_IN)
 
 
 def claimant(thing: Any) -> BridgeClass:
@@ -177,9 +179,13 @@ def claimant(thing: Any) -> BridgeClass:
     """
     if type(thing) in _SCALARS or (type(thing) is type and thing.__module__ == "builtins"):
         return None
+    # A library's own marker needs no other bridge, each of which takes milliseconds to import.
+    if (own := _BUILT_IN.get(_package(_class_of(thing)))) and (bridge := own.claimant(thing)):
+        return bridge
     if isinstance(thing, type):
         _import_library_of(thing)
-    found = {bridge for library in _loaded() if (bridge := library.claimant(thing))}
+    imported = (library for library in _libraries() if sys.modules.get(library.module))
+    found = {bridge for library in imported if (bridge := library.claimant(thing))}
     if len(found) > 1:
         names = " and ".join(sorted(bridge.__name__ for bridge in found))
         raise SchemaError(f"{names} both claim {_name(thing)}; pass it to one of them")
@@ -191,8 +197,7 @@ def constrainer(mention: Mention) -> BridgeClass:
     thing = mention.thing
     bridge = None if mention.role == "marker" and is_constraint(thing) else claimant(thing)
     if bridge and mention.role == "default" and not bridge.read_marker(thing, Any):
-        package = type(thing).__module__.partition(".")[0]
-        return bridge if any(package == library.module for library in _loaded()) else None
+        return bridge if _package(type(thing)) in (each.module for each in _libraries()) else None
     return bridge
 
 
@@ -202,32 +207,27 @@ def is_schema(thing: Any) -> bool:
     return all(callable(getattr(thing, name, None)) for name in ("validate", "to_json_schema"))
 
 
+def _class_of(thing: Any) -> type:
+    return thing if isinstance(thing, type) else type(thing)
+
+
 def _name(thing: Any) -> str:
-    return thing.__name__ if isinstance(thing, type) else type(thing).__name__
-
-
-def _where(mention: Mention) -> str:
-    return _name(mention.thing) + (f" at {mention.field}" if mention.field else "")
+    return _class_of(thing).__name__
 
 
 def _vendor_of(mention: Mention) -> str | None:
     """The name of the library that a marker or a default belongs to."""
-    if _constrains(mention.thing):
+    if is_constraint(mention.thing) and not hasattr(mention.thing, "documentation"):
         return "annotated_types"
     return bridge.vendor if (bridge := constrainer(mention)) else None
 
 
 def is_constraint(marker: Any) -> bool:
     """Whether a marker is annotated_types' own, and so means the same with no library installed."""
-    cls = type(marker)
-    packages = {str(base.__module__).partition(".")[0] for base in cls.__mro__}
-    if "pydantic" in packages or hasattr(cls, "__get_pydantic_core_schema__"):
+    packages = set(map(_package, type(marker).__mro__))
+    if "pydantic" in packages or hasattr(type(marker), "__get_pydantic_core_schema__"):
         return False
     return all(map(is_constraint, marker)) if is_grouped(marker) else "annotated_types" in packages
-
-
-def _constrains(marker: Any) -> bool:
-    return is_constraint(marker) and not hasattr(marker, "documentation")
 
 
 def is_plain_record(cls: type) -> bool:
@@ -273,40 +273,37 @@ def refuse_foreign_markers(bridge: Any) -> None:
     for mention in mentions(whole, enter, _declared):
         if mention.role == "type" or bridge.claims(mention.thing):
             continue
+        where = _name(mention.thing) + (f" at {mention.field}" if mention.field else "")
         if mention.role == "marker" and is_schema(mention.thing):
             raise SchemaError(
-                f"the schema {_where(mention)} would be ignored inside a larger type; "
+                f"the schema {where} would be ignored inside a larger type; "
                 "make it the schema of a whole parameter"
             )
         if other := _vendor_of(mention):
             raise SchemaError(
-                f"{_where(mention)} belongs to {other}, and {bridge.vendor} would ignore it; "
+                f"{where} belongs to {other}, and {bridge.vendor} would ignore it; "
                 f"state the constraint with {bridge.vendor}, or put the field in a plain dataclass "
                 f"that is outside {bridge.vendor}'s classes"
             )
 
 
-def _library_mentions(native: Any) -> Iterator[tuple[Mention, BridgeClass]]:
-    for mention in mentions(native, is_plain_record):
-        if bridge := constrainer(mention):
-            yield mention, bridge
-
-
 def bridges_in(native: Any) -> list[BridgeClass]:
     """The bridges of the libraries that a type mentions, outside those libraries' own classes."""
-    found = (bridge for mention, bridge in _library_mentions(native) if _needs(bridge, mention))
-    return list(dict.fromkeys(found))
+    found = ((constrainer(mention), mention.thing) for mention in mentions(native, is_plain_record))
+    return list(
+        dict.fromkeys(bridge for bridge, thing in found if bridge and _needs(bridge, thing))
+    )
 
 
-def _needs(bridge: BridgeClass, mention: Mention) -> bool:
-    """Whether a mention's library must read the type. Some markers leave that to the reader."""
-    options = not isinstance(mention.thing, type) and bridge.read_marker(mention.thing, Any)
+def _needs(bridge: BridgeClass, thing: Any) -> bool:
+    """Whether `thing` must be read by its library. Some markers leave that to the reader."""
+    options = not isinstance(thing, type) and bridge.read_marker(thing, Any)
     return not (options and (options.validate or all(map(is_constraint, options.markers))))
 
 
 def marker_claimant(markers: Sequence[Any]) -> BridgeClass:
     """The bridge, if any, of the markers on one value. They must all be one library's."""
-    found = {vendor: m for m in markers if (vendor := _vendor_of(Mention(m, "marker", "")))}
+    found = {vendor: m for m in markers if (vendor := _vendor_of(Mention(m, "marker")))}
     owner = next((claimant(m) for m in found.values() if not is_constraint(m)), None)
     if owner and not all(map(owner.claims, found.values())):
         uses = " and ".join(f"{vendor} ({_name(marker)})" for vendor, marker in found.items())
@@ -355,7 +352,7 @@ def attached_schema(native: Any) -> Any:
                 f"{name} builds only itself, so it is no marker; annotate with {name}"
             )
     whole = [m for m in markers if is_schema(m) or _is_json_schema(m)]
-    beside = (Mention(m, "marker", "") for m in markers if m is not whole[0])
+    beside = (Mention(m, "marker") for m in markers if m is not whole[0])
     if whole and (whole[1:] or any(map(_vendor_of, beside))):
         raise SchemaError("a schema in Annotated takes no constraint beside it; move it inside")
     return whole[0] if whole else native

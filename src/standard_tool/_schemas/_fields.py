@@ -6,7 +6,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import MISSING, dataclass, replace
+from dataclasses import MISSING, dataclass
 from functools import cached_property
 from types import NoneType
 from typing import Annotated, Any, get_args, get_origin
@@ -100,20 +100,20 @@ def field_options(
     if metadata:
         omit = omit if callable(omit := metadata.get("exclude_if")) else None
         found.append(FieldOptions(hidden=metadata.get("exclude") is True, omit=omit))
-    skipped = any(each.skipped for each in found) and is_skipped(annotation)
-    options = FieldOptions(default=default, skipped=skipped)
-    for each in found:
-        options = replace(
-            options,
-            input_key=each.input_key or options.input_key,
-            output_key=each.output_key or options.output_key,
-            settable=each.settable and options.settable,
-            hidden=each.hidden or options.hidden,
-            omit=each.omit or options.omit,
-        )
-        if each.make_default and default is MISSING:
-            options = replace(options, default=each.default, make_default=each.make_default)
-    return annotation, options
+    if not found:
+        return annotation, FieldOptions(default=default)
+    found.reverse()
+    filling = next((each for each in found if each.make_default and default is MISSING), None)
+    return annotation, FieldOptions(
+        input_key=next((each.input_key for each in found if each.input_key), None),
+        output_key=next((each.output_key for each in found if each.output_key), None),
+        settable=all(each.settable for each in found),
+        hidden=any(each.hidden for each in found),
+        skipped=any(each.skipped for each in found) and is_skipped(annotation),
+        omit=next((each.omit for each in found if each.omit), None),
+        default=filling.default if filling else default,
+        make_default=filling.make_default if filling else None,
+    )
 
 
 def value_markers(annotation: Any) -> tuple[list[Any], Schema, list[Callable[[Any], Any]]]:

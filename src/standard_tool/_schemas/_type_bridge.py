@@ -1,16 +1,30 @@
 """The base class of bridges that take any annotation, and leave its composition to the reader."""
 
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
-from standard_tool._json import Convert
+from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, in_order
 from standard_tool._jsonschema import Schema, transform
-from standard_tool._schemas._bridge import Bridge, Mode, as_result
+from standard_tool._schemas._bridge import Bridge, BridgePort, Mode, as_result
 from standard_tool._schemas._types import Form, TypeReader
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Failure, Success
 
 _T = TypeVar("_T")
+
+
+class _ReaderPort(BridgePort):
+    """Calls the reader's converter itself, which saves a `Success` and the calls around it."""
+
+    _bridge: "TypeBridge[Any]"
+
+    def load(self, data: Any, /) -> Any:
+        try:
+            return convert(data) if (convert := self._bridge._input_side[1]) else data
+        except StandardToolValidationError as error:
+            raise InvalidData(*in_order(error.issues)) from None
+        except RecursionError:
+            raise InvalidData(STACK_EXHAUSTED) from None
 
 
 class TypeBridge(Bridge[_T]):
@@ -24,11 +38,14 @@ class TypeBridge(Bridge[_T]):
     reads_annotations = True
     dumps_untyped = True
     _composes = True
+    _port_class: ClassVar[type[BridgePort]] = _ReaderPort
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if "serialize" in vars(cls) and "dumps_untyped" not in vars(cls):
             cls.dumps_untyped = False  # What the reader promises does not hold for an override.
+        if cls.build is not TypeBridge.build:
+            cls._port_class = BridgePort
 
     def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
         """Return the form of one part of the type, or None to leave the part to the reader.

@@ -7,7 +7,7 @@ reference to nothing. Whoever wrote the schema still checks what we send.
 import json
 import logging
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from standard_tool import SchemaError
@@ -53,18 +53,16 @@ def compile_leniently(schema: Schema, owner: str) -> ImportedSchema:
         owner: What the warning calls it, such as "the input schema of the MCP tool 'find'".
     """
     try:
-        compiled = ImportedSchema(schema)
+        return ImportedSchema(schema)
     except SchemaError as error:
-        try:
-            loose, errors = drop_invalid_keywords(schema)
-            compiled = ImportedSchema(loose)
-        except (SchemaError, RecursionError):
-            compiled = ImportedSchema(_outline(schema))
-            _log.warning("%s is not enforced: %s", owner, error)
-        else:
-            _log.warning(
-                "%s is loosened at %s: %s", owner, ", ".join(errors[:_MAX_REPORTED]), error
-            )
+        cause = error
+    try:
+        loose, errors = drop_invalid_keywords(schema)
+        compiled = ImportedSchema(loose)
+    except (SchemaError, RecursionError):
+        _log.warning("%s is not enforced: %s", owner, cause)
+        return ImportedSchema(_outline(schema))
+    _log.warning("%s is loosened at %s: %s", owner, ", ".join(errors[:_MAX_REPORTED]), cause)
     return compiled
 
 
@@ -73,7 +71,7 @@ def drop_invalid_keywords(schema: Schema) -> tuple[Schema, list[str]]:
     errors: list[Path] = []
     schema = adopt(schema, ecma=False, repair=lambda s: _drop_keywords(_is_json, s, (), errors))
     schema = localize(_drop_keywords(_is_usable, schema, (), errors))
-    schema = _drop_bad_references(schema, schema, (), errors)
+    schema = _drop_keywords(partial(_resolves, schema), schema, (), errors)
     if errors:
         schema = _keep_loose(schema, (), errors)
     return schema, [pointer(path) for path in errors]
@@ -122,19 +120,10 @@ def _compiles(schema: str) -> bool:
     return True
 
 
-def _drop_bad_references(root: Schema, node: Schema, path: Path, errors: list[Path]) -> Schema:
-    node = map_subschemas(
-        node, lambda part, keys: _drop_bad_references(root, part, path + keys, errors)
-    )
-    if "$ref" in node and not _leads_to_a_schema(root, node["$ref"]):
-        errors.append((*path, "$ref"))
-        del node["$ref"]
-    return node
-
-
-def _leads_to_a_schema(root: Schema, ref: str) -> bool:
+def _resolves(root: Schema, keyword: str, value: Any) -> bool:
+    """False for a reference that leads to no schema."""
     try:
-        return isinstance(resolve(root, ref), dict | bool)
+        return keyword != "$ref" or isinstance(resolve(root, value), dict | bool)
     except SchemaError:
         return False
 

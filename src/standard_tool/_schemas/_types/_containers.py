@@ -102,13 +102,15 @@ def _array_form(cls: type, item: Form, loading: bool) -> Form:
     if cls is list and item.convert is dump_untyped and item.cls in (object, dict):
         return Form(schema, dump_untyped, built)
 
+    as_is = {built} & {list, tuple, set, frozenset}  # The encoder writes these itself.
+
     def dump(value: Any) -> Any:
-        if type(value) is built and built in (list, tuple, set, frozenset):  # The encoder's own.
+        if type(value) in as_is:
             return convert(value) if convert else value
         if isinstance(value, list) and result_type(type(value)):
             value = simpler_value(value)
         if isinstance(value, _ITERATED) or type(value := as_list(value)) is list:
-            return (convert or list)(value)
+            return convert(value) if convert else list(value)
         return value
 
     return Form(schema, dump, built)

@@ -189,8 +189,8 @@ def _dumper(cls: type, properties: Sequence[Property]) -> Convert:
     """Dump an instance, or a mapping by wire or Python names. The check reports what is missing."""
     names = [(p._wire_name, p.name) for p in properties]
     dumpers = [(p._wire_name, p.form.convert) for p in properties if p.form.convert]
-    omissions = [(p._wire_name, p.omit) for p in properties if p.omit]
-    renamed: dict[Any, str] = {name: key for key, name in names if name not in dict(names)}
+    omissions = {p._wire_name: p.omit for p in properties if p.omit}
+    renamed: dict[Any, Any] = {name: key for key, name in names if name not in dict(names)}
     attributes = [p.name for p in properties]
 
     def dump(value: Any) -> Any:
@@ -206,9 +206,8 @@ def _dumper(cls: type, properties: Sequence[Property]) -> Convert:
             data = {renamed.get(key, key): item for key, item in value.items()}
         else:
             return value
-        for key, omit in omissions:
-            if key in data and omit(data[key]):
-                del data[key]
+        if omissions:
+            data = {k: v for k, v in data.items() if not (k in omissions and omissions[k](v))}
         return convert_entries(data, dumpers) if dumpers else data
 
     return dump
