@@ -18,11 +18,8 @@ from standard_tool._json import (
     in_order,
     json_form,
 )
-from standard_tool._jsonschema import Schema, adopt, canonical, with_unknown
-from standard_tool._schemas._discovery import (
-    Unknown,
-    refuse_foreign_markers,
-)
+from standard_tool._jsonschema import Schema, adopt, canonical, convert, with_unknown
+from standard_tool._schemas._discovery import Unknown, refuse_foreign_markers
 from standard_tool._schemas._fields import FieldOptions
 from standard_tool._schemas._output import without_write_only, writer
 from standard_tool.errors import SchemaError, StandardToolValidationError
@@ -282,11 +279,7 @@ class Bridge(ABC, Generic[_T]):
             raise SchemaError(f"unknown mode {mode!r}; use 'input' or 'output'")
         check = self._port.input_check if mode == "input" else self._port.output_check
         schema: Schema = json.loads(check.advertised)
-        if target == "draft-2020-12":
-            return schema
-        from standard_tool._jsonschema import convert
-
-        return convert(schema, target)
+        return schema if target == "draft-2020-12" else convert(schema, target)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._recipe, ()

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+from standard_tool._annotations import type_name
 from standard_tool._check import Part, tag_of
 from standard_tool._json import Convert
 from standard_tool._jsonschema import (
@@ -82,9 +83,7 @@ class Definitions:
         finally:
             self._open.pop()
         definition.convert = form.convert
-        self._schemas[place] = (
-            self.embed(form.schema, name) if "$defs" in form.schema else form.schema
-        )
+        self._schemas[place] = self.embedded(form, name).schema
         if only_if_recursive and not definition.is_recursive:
             definition.form = form
         else:
@@ -97,8 +96,12 @@ class Definitions:
         self._schemas = dict(islice(self._schemas.items(), schemas))
         del self._unions[unions:]
 
-    def embed(self, document: Schema, name: str) -> Schema:
-        return embed(localize(document), name, self._schemas)
+    def embedded(self, form: Form, source: Any) -> Form:
+        """If a form is a whole document, move its definitions in here. `source` names it."""
+        if "$defs" not in form.schema:
+            return form
+        name = source if isinstance(source, str) else type_name(source)
+        return replace(form, schema=embed(localize(form.schema), name, self._schemas))
 
     def types_of(self, schema: Schema) -> frozenset[str]:
         """The JSON types that a form's schema could accept."""

@@ -2,10 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from types import NoneType
 from typing import Any
-
-import msgspec
 
 from standard_tool._json import MAX_ISSUES, Convert, InvalidData, json_form
 from standard_tool._jsonschema import Schema
@@ -32,17 +29,6 @@ class Form:
     convert: Convert | None = None
     cls: type = object
     members: tuple["Form", ...] = ()
-
-
-_JSON_CLASSES: dict[Any, type] = {
-    "array": list,
-    "boolean": bool,
-    "integer": int,
-    "null": NoneType,
-    "number": float,
-    "object": dict,
-    "string": str,
-}
 
 
 def invalid(message: str) -> InvalidData:
@@ -72,31 +58,21 @@ def with_errors_as_issues(load: Convert) -> Convert:
     return guarded
 
 
-def msgspec_loader(cls: type) -> Convert:
-    def load(data: Any) -> Any:
-        try:
-            return msgspec.convert(data, cls)
-        except msgspec.ValidationError as error:
-            raise invalid(str(error)) from None
-
-    return load
-
-
 def checking_shape(form: Form, *, forbid: bool) -> Form:
-    """Have a loader test its data's JSON type and keys, as no check does under `precheck=False`."""
-    required, known = form.schema.get("required", ()), form.schema.get("properties", ())
+    """Have the loader of an array or an object test its type and keys, for `precheck=False`."""
+    schema = form.schema
+    required, known = schema.get("required", ()), schema.get("properties")
 
-    def check_keys(data: Any) -> Any:
+    def check(data: Any) -> Any:
+        if type(data) is not (list if schema["type"] == "array" else dict):
+            raise invalid(f"expected an {schema['type']}")
         issues = [Issue("required key is missing", (key,)) for key in required if key not in data]
-        issues += [Issue("unknown key", (key,)) for key in data if forbid and key not in known]
+        if forbid and known is not None:
+            issues += [Issue("unknown key", (key,)) for key in data if key not in known]
         if issues:
             raise InvalidData(*issues)
         return data
 
-    cls = _JSON_CLASSES.get(form.schema.get("type"))
-    check = chained(
-        cls and msgspec_loader(cls), check_keys if "properties" in form.schema else None
-    )
     return replace(form, convert=chained(check, form.convert))
 
 

@@ -14,7 +14,7 @@ from standard_tool._annotations import is_grouped
 from standard_tool._json import json_form
 from standard_tool._jsonschema import Schema, hints, merge
 from standard_tool._schemas._discovery import is_constraint
-from standard_tool._schemas._types._forms import Form, invalid, with_errors_as_issues
+from standard_tool._schemas._types._forms import Form, chained, invalid, with_errors_as_issues
 from standard_tool.errors import SchemaError
 
 # For each attribute of a marker: its keyword, its test, and its wording for a number and a time.
@@ -25,7 +25,12 @@ _BOUNDS: dict[str, tuple[str, Callable[[Any, Any], Any], str, str]] = {
     "le": ("maximum", operator.le, "at most", "no later than"),
     "multiple_of": ("multipleOf", lambda value, step: not value % step, "a multiple of", ""),
 }
+_LENGTHS = {
+    "min_length": ("minimum", operator.ge, "at least"),
+    "max_length": ("maximum", operator.le, "at most"),
+}
 _NUMBERS = (int, float, Decimal)
+_TIMES = (date, datetime, time, timedelta)
 _UNITS = {"string": "Length", "array": "Items", "object": "Properties"}
 
 
@@ -69,7 +74,7 @@ def tighten_bound(schema: Schema, keyword: str, bound: Any) -> None:
     is_moment = schema.get("format") in ("date", "date-time", "time")
     if isinstance(bound, _NUMBERS) and not (is_moment or schema.get("format") == "duration"):
         schema.update(merge({keyword: bound}, schema))
-    elif isinstance(bound, (*_NUMBERS, date, time, timedelta, str)):
+    elif isinstance(bound, (*_NUMBERS, *_TIMES, str)):
         name = next(name for name, row in _BOUNDS.items() if row[0] == keyword)
         describe_rule(schema, f"Must {_demand(name, bound, is_moment)}.")
 
@@ -84,50 +89,6 @@ def constraints_among(markers: Iterable[Any]) -> Iterator[Any]:
         yield from constraints_among(marker) if is_grouped(marker) else (marker,)
 
 
-def constrain(members: Sequence[Form], marker: Any, *, loading: bool, checked: bool) -> list[Form]:
-    """Apply a constraint to each of a value's possible forms that it has a meaning for.
-
-    Raises:
-        SchemaError: It has a meaning for none of them.
-    """
-    if not any(_applies(marker, member) for member in members):
-        raise SchemaError(
-            f"{marker!r} does not apply to {members[0].cls.__name__}: "
-            "remove it, or put it on the items"
-        )
-    return [
-        _constrained(member, rule, loading, checked)
-        if _applies(marker, member) and (rule := _rule(member, marker))
-        else member
-        for member in members
-    ]
-
-
-def _applies(marker: Any, form: Form) -> bool:
-    if hasattr(marker, "min_length") or hasattr(marker, "max_length"):
-        return form.cls not in (*_NUMBERS, NoneType)
-    if any(isinstance(getattr(marker, name, None), _NUMBERS) for name in _BOUNDS):
-        return form.cls not in (str, bytes, list, tuple, set, dict, NoneType)
-    return form.cls is not NoneType
-
-
-def _constrained(form: Form, rule: "_Rule", loading: bool, checked: bool) -> Form:
-    """State the rule in the schema, and test in Python what the check cannot."""
-    schema = merge(form.schema, rule.keywords)
-    if rule.demand and not rule.is_exact:
-        describe_rule(schema, f"Must {rule.demand}.")
-    if not loading or (rule.is_exact and checked):
-        return replace(form, schema=schema)
-
-    def load(data: Any) -> Any:
-        value = form.convert(data) if form.convert else data
-        if value is not None and not rule.test(value):
-            raise invalid(f"must {rule.demand}" if rule.demand else "fails a test on its value")
-        return value
-
-    return replace(form, schema=schema, convert=with_errors_as_issues(load))
-
-
 class _Rule(NamedTuple):
     """What one marker means for one form."""
 
@@ -138,34 +99,46 @@ class _Rule(NamedTuple):
     is_exact: bool = False
     """Whether the keywords say all that `test` does."""
 
+    def enforce(self, value: Any) -> Any:
+        if value is not None and not self.test(value):
+            raise invalid(f"must {self.demand}" if self.demand else "fails a test on its value")
+        return value
 
-def _rule(form: Form, marker: Any) -> _Rule | None:
-    if name := next((name for name in _BOUNDS if hasattr(marker, name)), None):
-        return _bound_rule(form, name, getattr(marker, name))
-    if hasattr(marker, "min_length"):
-        return _length_rule(form, marker.min_length, None)
-    if hasattr(marker, "max_length"):
-        return _length_rule(form, None, marker.max_length)
-    if hasattr(marker, "tz"):
-        if marker.tz is not None and marker.tz is not ...:
-            raise SchemaError("JSON has offsets but no zones; use Timezone(...) or Timezone(None)")
-        is_aware = marker.tz is ...
-        return _Rule(
-            lambda at: (at.utcoffset() is not None) is is_aware,
-            "have a UTC offset" if is_aware else "have no UTC offset",
-            {hints.OFFSET: is_aware},
-            is_exact=True,
+
+def constrain(members: Sequence[Form], marker: Any, *, loading: bool, checked: bool) -> list[Form]:
+    """Apply a constraint to each of a value's possible forms that it has a meaning for.
+
+    The schema states the rule. Whatever the check cannot enforce is tested on the loaded value.
+
+    Raises:
+        SchemaError: It has a meaning for none of them.
+    """
+    if not (name := next((name for name in _RULES if hasattr(marker, name)), None)):
+        return list(members)
+    rules = [m.cls is not NoneType and _RULES[name](m, name, marker) for m in members]
+    if not any(rules):
+        raise SchemaError(
+            f"{marker!r} does not apply to {members[0].cls.__name__}: "
+            "remove it, or put it on the items"
         )
-    if hasattr(marker, "func"):  # Predicate has the test, and Not is one.
-        return _Rule(marker if callable(marker) else marker.func, "", {})
-    return None
+
+    def constrained(form: Form, rule: _Rule) -> Form:
+        schema = merge(form.schema, rule.keywords)
+        if rule.demand and not rule.is_exact:
+            describe_rule(schema, f"Must {rule.demand}.")
+        is_tested = loading and not (rule.is_exact and checked)
+        test = with_errors_as_issues(rule.enforce) if is_tested else None
+        return replace(form, schema=schema, convert=chained(form.convert, test))
+
+    return [constrained(m, rule) if rule else m for m, rule in zip(members, rules, strict=True)]
 
 
-def _bound_rule(form: Form, name: str, bound: Any) -> _Rule:
+def _bound_rule(form: Form, name: str, marker: Any) -> _Rule | None:
     keyword, holds, *_ = _BOUNDS[name]
-    if form.cls in (date, datetime, time, timedelta) or (
-        form.cls is Decimal and type(bound) is str
-    ):
+    bound = getattr(marker, name)
+    if isinstance(bound, _NUMBERS) and form.cls in (str, bytes, list, tuple, set, dict):
+        return None
+    if form.cls in _TIMES or (form.cls is Decimal and type(bound) is str):
         bound = _converted(bound, form.cls)
     is_number = issubclass(form.cls, _NUMBERS) and isinstance(bound, _NUMBERS)
     keywords = {keyword: bound} if is_number else {}
@@ -188,14 +161,31 @@ def _converted(bound: Any, cls: type) -> Any:
         raise SchemaError(f"the bound {bound!r} is no {cls.__name__} ({error})") from None
 
 
-def _length_rule(form: Form, minimum: Any, maximum: Any) -> _Rule:
-    bounded: Schema = {
-        key: form.schema[key] for key in ("type", "contentEncoding") if key in form.schema
-    }
-    tighten_length(bounded, minimum, maximum)
-    is_exact = str(bounded.get("type")) in _UNITS and "contentEncoding" not in bounded
-    if maximum is None:
-        demand = f"have a length of at least {minimum}"
-        return _Rule(lambda value: len(value) >= minimum, demand, bounded, is_exact)
-    demand = f"have a length of at most {maximum}"
-    return _Rule(lambda value: len(value) <= maximum, demand, bounded, is_exact)
+def _length_rule(form: Form, name: str, marker: Any) -> _Rule | None:
+    if form.cls in _NUMBERS:
+        return None
+    side, holds, wording = _LENGTHS[name]
+    size = getattr(marker, name)
+    keywords = {key: form.schema[key] for key in ("type", "contentEncoding") if key in form.schema}
+    is_exact = str(keywords.get("type")) in _UNITS and "contentEncoding" not in keywords
+    tighten_length(keywords, **{side: size})
+    demand = f"have a length of {wording} {size}"
+    return _Rule(lambda value: holds(len(value), size), demand, keywords, is_exact)
+
+
+def _offset_rule(form: Form, name: str, marker: Any) -> _Rule:
+    if marker.tz is not None and marker.tz is not ...:
+        raise SchemaError("JSON has offsets but no zones; use Timezone(...) or Timezone(None)")
+    is_aware = marker.tz is ...
+    demand = "have a UTC offset" if is_aware else "have no UTC offset"
+    keywords = {hints.OFFSET: is_aware}
+    return _Rule(lambda at: (at.utcoffset() is not None) is is_aware, demand, keywords, True)
+
+
+# By the attribute that a marker has. `Predicate` holds its test, and `Not` is one.
+_RULES: dict[str, Callable[[Form, str, Any], _Rule | None]] = {
+    **dict.fromkeys(_BOUNDS, _bound_rule),
+    **dict.fromkeys(_LENGTHS, _length_rule),
+    "tz": _offset_rule,
+    "func": lambda form, name, marker: _Rule(marker if callable(marker) else marker.func, "", {}),
+}

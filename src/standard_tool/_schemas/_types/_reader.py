@@ -112,7 +112,7 @@ class TypeReader:
             marker_claimant(annotation.__metadata__)  # Raises if they are two libraries'.
         if not (self._claim and (form := self._claim(annotation, self))):
             return self.read_standard(annotation)
-        return self._embedded(annotation, form)
+        return self._definitions.embedded(form, annotation)
 
     def read_standard(self, annotation: Any) -> Form:
         """As `read`, but `claim` is asked only about the annotation's parts."""
@@ -201,12 +201,6 @@ class TypeReader:
             return form
         return checking_shape(form, forbid=self.unknown == "forbid")
 
-    def _embedded(self, annotation: Any, form: Form) -> Form:
-        """Move the definitions of a form that is a whole document into this reader's."""
-        if "$defs" not in form.schema:
-            return form
-        return replace(form, schema=self._definitions.embed(form.schema, type_name(annotation)))
-
     def _of_library(self, annotation: Any) -> Form | None:
         """The form of a part that some library claims, by that library's bridge."""
         if id(annotation) not in self._library_forms:
@@ -220,7 +214,7 @@ class TypeReader:
             # A model that is used twice is then written once.
             part = self._definitions.define(annotation, annotation.__name__, form.cls, lambda: form)
         else:
-            part = self._embedded(annotation, form)
+            part = self._definitions.embedded(form, annotation)
         if not bridge._composes:
             self._definitions.from_libraries.append(part.schema)
         return part
@@ -332,9 +326,10 @@ class TypeReader:
         arguments = get_args(annotation)
         if any(map(_is_unpacked, arguments)) or (cls is re.Pattern and arguments == (bytes,)):
             return None
-        form = container_form(annotation, self.read, self._definitions)
-        if form := form or scalar_form(cls, loading=self._loading):
+        if form := container_form(annotation, self.read, self._definitions):
             return self._checking(form)
+        if form := scalar_form(cls, loading=self._loading, checked=self.precheck):
+            return form
         if (fields := fields_of(annotation)) is not None:
             return self.define(annotation, lambda: self._plain_record(annotation, cls, fields))
         if form := subclass_form(annotation, self.read, loading=self._loading):

@@ -101,7 +101,8 @@ def named_tuple_form(
 
     @with_errors_as_issues
     def from_row(row: Any) -> Any:
-        return make(dict(zip(schemas, row, strict=False))) if make else cls(*row)
+        values = dict(zip(schemas, row, strict=False))
+        return make(values) if make else cls(**values)
 
     row = row_form(cls, items, required, from_row, loading=definitions.mode == "input")
     return replace(row, schema=row.schema | described(cls))
@@ -198,10 +199,10 @@ def _dumper(cls: type, properties: Sequence[Property]) -> Convert:
         if cls is not dict and (kind is cls or _is_read_as(cls, kind)):
             data = {}
             for key, name in names:
-                try:  # noqa: SIM105  `suppress` would take most of a row's time.
+                try:
                     data[key] = getattr(value, name)
                 except AttributeError:
-                    pass
+                    continue
         elif isinstance(value := as_mapping(value, attributes), Mapping):
             data = {renamed.get(key, key): item for key, item in value.items()}
         else:
@@ -220,9 +221,8 @@ def _is_read_as(cls: type, kind: type) -> bool:
         return False
     if _not_in_init(kind).intersection(field_names(cls)) - _not_in_init(cls):
         return False
-    declared = {field.name: _markers(field) for field in fields_of(cls) or ()}
-    own = {field.name: _markers(field) for field in fields_of(kind) or ()}
-    return not dumping_bridge(kind) or all(own[name] == declared[name] for name in declared)
+    own = _markers(kind)
+    return not dumping_bridge(kind) or all(field in own for field in _markers(cls))
 
 
 def _not_in_init(cls: type) -> set[str]:
@@ -230,9 +230,12 @@ def _not_in_init(cls: type) -> set[str]:
     return {field.name for field in getattr(cls, "__attrs_attrs__", ()) if not field.init}
 
 
-def _markers(field: Field) -> tuple[Any, ...]:
-    """All the places where a field can say how it is dumped."""
-    return field.annotation, field.metadata, read_marker(field.default, Any) and field.default
+def _markers(cls: type) -> list[tuple[Any, ...]]:
+    """For each field, all the places where it can say how it is dumped."""
+    return [
+        (f.name, f.annotation, f.metadata, read_marker(f.default, Any) and f.default)
+        for f in fields_of(cls) or ()
+    ]
 
 
 def record_maker(cls: Any, fields: Sequence[Field], defaults: Mapping[str, Make]) -> Make | None:

@@ -12,6 +12,8 @@ from types import NoneType
 from typing import Any
 from uuid import UUID
 
+import msgspec
+
 from standard_tool._json import OUTPUT_LIMITS, Convert, InvalidData, copy_json, json_form
 from standard_tool._jsonschema import Schema, hints
 from standard_tool._media import MEDIA_SCHEMA, Media
@@ -20,7 +22,6 @@ from standard_tool._schemas._types._forms import (
     Form,
     chained,
     invalid,
-    msgspec_loader,
     with_errors_as_issues,
 )
 from standard_tool._schemas._untyped import dump_untyped
@@ -56,26 +57,33 @@ _BASES: dict[type, Convert] = {
 }
 
 
-def scalar_form(cls: Any, *, loading: bool) -> Form | None:
+def scalar_form(cls: Any, *, loading: bool, checked: bool) -> Form | None:
     if cls in _MSGSPEC_SCALARS:
-        convert = None
-        if loading and cls not in _AS_PARSED:
-            convert = float if cls is float else msgspec_loader(cls)
-        return Form(_MSGSPEC_SCALARS[cls], convert, cls)
+        return Form(_MSGSPEC_SCALARS[cls], _loader(cls, checked) if loading else None, cls)
     if issubclass(cls, Flag) and not loading:  # A combination is no member.
         return Form({"type": "integer"}, cls=cls)
     if issubclass(cls, Enum):
         if not (members := list(cls)):
             raise SchemaError(f"{cls.__name__} has no members; use an enum that has some")
-        return choice_form(members, cls, loading=loading)
+        return choice_form(members, cls, loading=loading, checked=checked)
     if known := text_type(cls):
         return _text_form(cls, known, loading)
-    base = next((base for base in _BASES if issubclass(cls, base)), None)
-    if not (base and (plain := scalar_form(base, loading=loading))):
+    if not (base := next((base for base in _BASES if issubclass(cls, base)), None)):
         return None
-    if loading:
-        return Form(plain.schema, chained(plain.convert, with_errors_as_issues(cls)), cls)
-    return Form(plain.schema, _if_instance(base, _BASES[base]), cls)
+    load = chained(_loader(base, checked), with_errors_as_issues(cls))
+    return Form(_MSGSPEC_SCALARS[base], load if loading else _if_instance(base, _BASES[base]), cls)
+
+
+def _loader(cls: type, checked: bool) -> Convert | None:
+    def load(data: Any) -> Any:
+        try:
+            return msgspec.convert(data, cls)
+        except msgspec.ValidationError as error:
+            raise invalid(str(error)) from None
+
+    if checked and cls in _AS_PARSED:
+        return None
+    return float if checked and cls is float else load
 
 
 def result_form(cls: type) -> Form | None:
@@ -112,7 +120,7 @@ def _if_instance(cls: type, dump: Convert) -> Convert:
     return lambda value: dump(value) if isinstance(value, cls) else value
 
 
-def choice_form(values: Sequence[Any], cls: type, *, loading: bool, checked: bool = True) -> Form:
+def choice_form(values: Sequence[Any], cls: type, *, loading: bool, checked: bool) -> Form:
     """The form of an enum's members, or of a Literal's values."""
     sent = [_wire_value(value) for value in values]
     kinds = set(map(type, values))
