@@ -13,8 +13,8 @@ MODULES = {
     "standard_tool": (
         "Bridge Failure FromContext Issue Limits Media ReplyError SchemaError StandardSchemaV1 "
         "StandardToolV0 StandardToolValidationError Success Tool ToolCall ToolDefinition "
-        "ToolError ToolResult Toolset approval_question as_schema current_call "
-        "report_progress standard_tool tool with_formatted_output"
+        "ToolError ToolResult Toolset approval_question as_schema as_toolset current_call "
+        "report_progress run_sync standard_tool tool with_formatted_output"
     ),
     "standard_tool.bridging": (
         "Field FieldOptions Form Property TypeBridge TypeReader as_list as_mapping claimant "

@@ -8,11 +8,12 @@ import fastmcp
 import pytest
 from fastmcp.server.auth import StaticTokenVerifier
 from fastmcp.server.dependencies import get_access_token
+from jsonschema import Draft202012Validator
 from mcp import types
 from pydantic import SecretStr
 from starlette.testclient import TestClient
 
-from standard_tool import FromContext, tool
+from standard_tool import FromContext, standard_tool, tool
 from standard_tool.integrations.fastmcp import export
 from tests.frameworks.loops import LOOPS
 from tests.frameworks.test_export import Bank, Node, payments
@@ -103,6 +104,12 @@ def test_an_output_schema_promises_no_format_that_a_result_may_break():
         "type": "string",
         "x-format": "date-time",
     }
+
+
+def test_a_wrapped_output_schema_still_refers_to_its_own_root():
+    nested = {"type": "array", "items": {"$ref": "#"}}
+    [exported] = export(standard_tool(name="t", description="", output_schema=nested, execute=list))
+    assert Draft202012Validator(exported.output_schema).is_valid({"result": [[], [[]]]})
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -9,7 +9,7 @@ from standard_tool._tools._builder import (
 from standard_tool._tools._context import FromContext as FromContext
 from standard_tool._tools._function import tool as tool
 from standard_tool._tools._hooks import ToolCall as ToolCall, current_call as current_call
-from standard_tool._tools._loop import wait as wait
+from standard_tool._tools._loop import run_sync as run_sync
 from standard_tool._tools._names import (
     aliases_for as aliases_for,
     digest as digest,
@@ -39,4 +39,7 @@ from standard_tool._tools._toolset import (
     as_toolset as as_toolset,
     describe_tools as describe_tools,
     max_bytes as max_bytes,
+    tool_called as tool_called,
 )
+
+wait = run_sync

@@ -247,8 +247,16 @@ def run_blocking(
     return value
 
 
-def wait(awaitable: Awaitable[_T], name: str) -> _T:
-    """Finish `awaitable` from sync code, on behalf of the tool of this name."""
+def run_sync(awaitable: Awaitable[_T], name: str) -> _T:
+    """Await from sync code, on the event loop that `Toolset.call` keeps for async tools.
+
+    Args:
+        awaitable: What to wait for. It may use the same async clients as the tools.
+        name: The tool on whose behalf this waits, for errors.
+
+    Raises:
+        RuntimeError: An event loop is running in this thread.
+    """
     result: _T = run_blocking(by_sync_caller(awaitable), name)
     return result
 

@@ -8,7 +8,7 @@ from inspect import isawaitable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from standard_tool._running import current_run
-from standard_tool._tools._loop import call_soon, running_loop, wait
+from standard_tool._tools._loop import call_soon, run_sync, running_loop
 from standard_tool._tools._threads import Runner
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class Progress:
             if loop := running_loop():
                 self._last = loop.create_task(_after(self._last, sending))
             else:
-                wait(_after(self._last, sending), "on_progress")
+                run_sync(_after(self._last, sending), "on_progress")
         except Exception:
             _log.warning("on_progress failed", exc_info=True)
 

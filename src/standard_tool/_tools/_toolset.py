@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn, final
+from typing import Any, NoReturn, cast, final
 
 from standard_tool._issues import format_issues
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, Limits, copy_json, json_form
@@ -16,6 +16,7 @@ from standard_tool._jsonschema import (
     share_repeats,
     with_items,
     with_true_formats,
+    wrap,
 )
 from standard_tool._schemas import Mode, advertised
 from standard_tool._tools._builder import adopt
@@ -69,6 +70,10 @@ class ToolDefinition:
     meta: Mapping[str, Any]
     may_need_approval: bool
     sequential: bool
+
+    def wrapped_output_schema(self, key: str) -> dict[str, Any]:
+        """The schema of `{key: result.data}`, for a host whose results must be objects."""
+        return wrap(self.output_schema or {}, key)
 
 
 @final
@@ -337,6 +342,14 @@ def as_toolset(tools: Tools) -> Toolset:
     return Toolset([tools] if is_one else tools)  # type: ignore[list-item,arg-type]
 
 
+def tool_called(toolset: Toolset, name: Any) -> AnyTool | None:
+    """The tool that a call to this name, or to this alias, is for."""
+    tools = toolset._tools
+    if isinstance(name, str) and name in tools:
+        return tools[name]
+    return cast(AnyTool | None, tool_meant(tools, name)[0])
+
+
 def max_bytes(toolset: Toolset, name: str) -> int:
     """The size limit on the arguments of the tool of this name."""
     return toolset._tools[name]._guards.limits.max_bytes
@@ -369,11 +382,6 @@ class Request:
     def refuse_if_async_in_loop(self) -> None:
         """Raise what `run` would for a call that is known to be async, and run nothing."""
         refuse_if_async_in_loop(self._find(), self.options)
-
-    def is_sequential(self) -> bool:
-        """Whether the call is to a tool that must not overlap with the reply's other calls."""
-        tool, _ = tool_meant(self.toolset._tools, self.name)
-        return tool is not None and tool.sequential
 
     def _find(self) -> Found:
         return find(self.toolset._tools, self.name, self.arguments, self.options)

@@ -4,13 +4,13 @@ import asyncio
 import hashlib
 import inspect
 import json
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any, cast
+from typing import Any
 
 from standard_tool import (
     Media,
@@ -19,7 +19,8 @@ from standard_tool import (
     ToolDefinition,
     ToolResult,
     Toolset,
-    standard_tool,
+    as_toolset,
+    run_sync,
 )
 
 Tools = StandardToolV0 | Iterable[StandardToolV0]
@@ -40,9 +41,7 @@ def exports(tools: Tools, context: Callable[[Any], Any] | None) -> list["Export"
             "context must be a function of the framework's run context; "
             "for a fixed value, pass context=lambda _: value"
         )
-    if not isinstance(tools, Toolset):
-        is_one = hasattr(tools, "execute") or not isinstance(tools, Iterable)
-        tools = Toolset(cast(Iterable[StandardToolV0], [tools] if is_one else tools))
+    tools = as_toolset(tools)
     to_context, turns = context or (lambda run: run), Turns()
     return [
         Export(tools, tool, to_context, turns if tool.sequential else None)
@@ -62,59 +61,49 @@ class Export:
     def call(self, run: Any, arguments: Any, id: str | None = None) -> "Call":
         context = self.to_context(run)
         if inspect.isawaitable(context):
-            context = _wait(context)
+            context = run_sync(context, self.tool.name)
         return Call(self, arguments, context, id)
 
     async def acall(self, run: Any, arguments: Any, id: str | None = None) -> "Call":
         return Call(self, arguments, await maybe_await(self.to_context(run)), id)
 
 
-@dataclass(frozen=True)
 class Call:
     """A call that a framework has passed on, after its own guards have seen the arguments."""
 
-    source: Export
-    arguments: Any
-    context: Any
-    id: str | None
+    def __init__(self, source: Export, arguments: Any, context: Any, id: str | None) -> None:
+        self.name, self.arguments, self.id = source.tool.name, arguments, id
+        self._toolset = source.toolset
+        self._turn = source.turns.take if source.turns else nullcontext
+        self._options = {"context": context, "id": id, "guarded": True}
 
     def pending(self) -> ToolCall | None:
-        return self._to(self.source.toolset.pending)  # type: ignore[no-any-return]
+        return self._toolset.pending(self.name, self.arguments, **self._options)
 
-    def apending(self) -> Awaitable[ToolCall | None]:
-        return self._to(self.source.toolset.apending)  # type: ignore[no-any-return]
+    async def apending(self) -> ToolCall | None:
+        return await self._toolset.apending(self.name, self.arguments, **self._options)
 
-    def run(self, approved: bool = False, on_progress: OnProgress | None = None) -> ToolResult:
-        options = {"approved": approved, "on_progress": self._listener(on_progress)}
+    def run(self, approved: bool = False, send: OnProgress | None = None) -> ToolResult:
         with self._turn() as earlier:
             if earlier:
                 earlier.result()
-            return cast(ToolResult, self._to(self.source.toolset.call, **options))
+            return self._toolset.call(self.name, self.arguments, **self._with(approved, send))
 
-    async def arun(
-        self, approved: bool = False, on_progress: OnProgress | None = None
-    ) -> ToolResult:
-        options = {"approved": approved, "on_progress": self._listener(on_progress)}
+    async def arun(self, approved: bool = False, send: OnProgress | None = None) -> ToolResult:
+        options = self._with(approved, send)
         with self._turn() as earlier:
             if earlier:
                 await asyncio.wrap_future(earlier)
-            return cast(ToolResult, await self._to(self.source.toolset.acall, **options))
+            return await self._toolset.acall(self.name, self.arguments, **options)
 
-    def _to(self, method: Callable[..., Any], **options: Any) -> Any:
-        name = self.source.tool.name
-        return method(
-            name, self.arguments, context=self.context, id=self.id, guarded=True, **options
-        )
+    def _with(self, approved: bool, send: OnProgress | None) -> dict[str, Any]:
+        """The options of a call that sends each report of progress to `send`, as a dict."""
 
-    def _turn(self) -> AbstractContextManager[Future[None] | None]:
-        return self.source.turns.take() if self.source.turns else nullcontext()
-
-    def _listener(self, send: OnProgress | None) -> Callable[..., object] | None:
         def listen(done: float, total: float | None, message: str | None) -> object:
-            about = {"tool_name": self.source.tool.name, "tool_call_id": self.id}
+            about = {"tool_name": self.name, "tool_call_id": self.id}
             return send and send({**about, "done": done, "total": total, "message": message})
 
-        return send and listen
+        return {**self._options, "approved": approved, "on_progress": send and listen}
 
 
 class Turns:
@@ -161,20 +150,6 @@ class Claims:
 async def maybe_await(value: Any) -> Any:
     """The result of a user's function that may be async."""
     return await value if inspect.isawaitable(value) else value
-
-
-def _wait(awaitable: Awaitable[Any]) -> Any:
-    """Await on the lasting loop that `call` has for async tools, so that shared clients work."""
-    outcome: Future[Any] = Future()
-
-    async def finish() -> None:
-        try:
-            outcome.set_result(await awaitable)
-        except Exception as error:
-            outcome.set_exception(error)
-
-    Toolset([standard_tool(name="context", description="", execute=finish)]).call("context")
-    return outcome.result(0)
 
 
 def fingerprint(call: ToolCall) -> str:

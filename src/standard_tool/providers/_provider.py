@@ -17,6 +17,7 @@ from standard_tool._tools import (
     as_toolset,
     digest,
     not_run,
+    tool_called,
 )
 from standard_tool.providers._aliases import Aliases, UndoStrict
 from standard_tool.providers._answers import read_answer
@@ -94,7 +95,8 @@ class Provider:
     ) -> list[Any]:
         """The async version of `run`. Calls run concurrently, unless a tool is `sequential`."""
         turn = _Turn(self, tools, response, context, approved, media)
-        if any(step.request.is_sequential() for step in turn.steps):
+        called = (tool_called(turn.toolset, step.request.name) for step in turn.steps)
+        if any(tool and tool.sequential for tool in called):
             return turn.messages([await step.arun() for step in turn.steps])
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(step.arun()) for step in turn.steps]

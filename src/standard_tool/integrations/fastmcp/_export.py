@@ -38,9 +38,7 @@ def export(tools: Tools, *, context: Callable[[Context], Any] | None = None) -> 
 def _export(source: Export) -> Tool:
     tool, output = source.tool, source.tool.output_schema
     if output is not None and output.get("type") != "object":
-        shared = {"$defs": output.pop("$defs")} if "$defs" in output else {}
-        wrapper = {"type": "object", "properties": {"result": output}, "required": ["result"]}
-        output = {**wrapper, **shared, _WRAPPED: True}
+        output = tool.wrapped_output_schema("result") | {_WRAPPED: True}
     return _Exported(
         name=tool.name,
         title=tool.title,
