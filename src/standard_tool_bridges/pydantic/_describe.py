@@ -74,6 +74,11 @@ def describe(tree: CoreTree, *, output: bool) -> Schema:
     # A root that anything refers to is in a "definitions" node. Naming any other is wasted work.
     root = {key: value for key, value in tree.root.items() if key != "ref"}
     try:
+        if not any("ref" in node for node in tree.nodes[1:]):
+            # `generate` also sorts out definitions, which is 8% of a tool's time even with none.
+            schema = generator.generate_inner(root)
+            if not generator.definitions:
+                return schema
         return generator.generate(root, generator.mode)
     except PydanticUserError as error:
         raise SchemaError(error.message) from None
