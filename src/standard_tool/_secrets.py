@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from standard_tool._check import Part, inside
+from standard_tool._check import ANYTHING, Part, all_of
 from standard_tool._json import encode
 from standard_tool._jsonschema import reachable
 from standard_tool._schemas import is_marked_secret
@@ -25,20 +25,21 @@ def approval_question(call: ToolCall) -> str:
 def shown_arguments(call: ToolCall, indent: int = 0) -> str:
     """A call's arguments as JSON text for the person who approves it, with secrets masked."""
     check = (port := adopt(call.tool)._input) and port.input_check
-    masked = _masked(call.arguments, [check.root] if check else [])
+    masked = _masked(call.arguments, check.root if check else ANYTHING)
     text = msgspec.json.format(encode(masked), indent=indent).decode()
     # A terminal or a dialog acts on control characters, which could hide what is being approved.
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
 
 
-def _masked(value: Any, parts: list[Part], name: str = "", is_secret: bool = False) -> Any:
-    """`parts` are the schemas that may describe `value`, whichever union members it fits."""
-    parts = reachable(parts, Part.in_place)
-    is_secret = is_secret or any(is_marked_secret(part.schema) for part in parts)
+def _masked(value: Any, node: Part, name: str = "", is_secret: bool = False) -> Any:
+    """Every schema that may describe `value` counts, whichever union members it fits."""
+    possible = all_of(reachable([node], Part.in_place))
+    is_secret = is_secret or any(is_marked_secret(part.schema) for part in possible.whole)
     if isinstance(value, dict):
-        return {k: _masked(v, inside(parts, k), k, is_secret) for k, v in value.items()}
+        return {k: _masked(v, possible.inside(k), k, is_secret) for k, v in value.items()}
     if isinstance(value, list):
-        return [_masked(v, inside(parts, i), name, is_secret) for i, v in enumerate(value)]
-    is_choice = value is None or isinstance(value, bool) or (parts and parts[0].members)
+        return [_masked(v, possible.inside(i), name, is_secret) for i, v in enumerate(value)]
+    is_listed = any(value in (part.own_members or ()) for part in possible.whole)
+    is_choice = value is None or isinstance(value, bool) or is_listed
     is_secret = is_secret or bool(isinstance(value, str) and is_secret_name(name))
     return MASK if is_secret and not is_choice else value

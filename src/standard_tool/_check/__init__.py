@@ -4,9 +4,10 @@ from standard_tool._check._check import Check as Check, without_map_keys as with
 from standard_tool._check._defaults import with_defaults as with_defaults
 from standard_tool._check._engine import compile_schema as compile_schema
 from standard_tool._check._parts import (
+    ANYTHING as ANYTHING,
     Part as Part,
     Rounded as Rounded,
-    inside as inside,
+    all_of as all_of,
     member_chooser as member_chooser,
     tag_of as tag_of,
     with_digits as with_digits,

@@ -11,7 +11,7 @@ import msgspec
 from standard_tool._check._engine import NEGATING, STRICT_INTEGER, Test, compile_schema
 from standard_tool._check._explain import explain
 from standard_tool._check._normalize import Normalizer, may_merge_items
-from standard_tool._check._parts import Part
+from standard_tool._check._parts import ANYTHING, Part
 from standard_tool._json import (
     MAX_ISSUES,
     STACK_EXHAUSTED,
@@ -151,7 +151,7 @@ class Check:
         try:
             if self.accepts(data):
                 return ()
-            return in_order(islice(explain([self.root], data), MAX_ISSUES))
+            return in_order(islice(explain(self.root, data), MAX_ISSUES))
         except RecursionError:
             return (STACK_EXHAUSTED,)
 
@@ -163,13 +163,13 @@ def without_map_keys(issues: Iterable[Issue], check: Check | None) -> tuple[Issu
     """
 
     def masked(issue: Issue) -> Issue:
-        nodes = [check.root] if check else []
+        node = check.root if check else ANYTHING
         path: list[str | int] = []
         for key in issue.path:
-            parts = {part for node in nodes for part in node.alternatives}
-            is_named = any(key in part.own_properties or key in part.required for part in parts)
+            node = node.any_branch
+            is_named = key in node.names or key in node.required
             path.append(key if is_named or isinstance(key, int) else "*")
-            nodes = [node for part in parts for node in part.inside(key)]
+            node = node.inside(key)
         return Issue(issue.message, tuple(path))
 
     return tuple(dict.fromkeys(map(masked, issues)))

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from standard_tool._check._check import Check
-from standard_tool._check._parts import Part, inside, keys_in, member_chooser, parts_of
+from standard_tool._check._parts import ANYTHING, Part, all_of, keys_in, member_chooser
 
 
 def with_defaults(check: Check, data: Any) -> Any:
@@ -13,20 +13,21 @@ def with_defaults(check: Check, data: Any) -> Any:
         return data
     chooser_of = cache(lambda node, keyword: member_chooser(node.unions[keyword]))
 
-    def fill(nodes: list[Part], value: Any) -> None:
-        def pick(node: Part, keyword: str) -> Part | None:
-            index = chooser_of(node, keyword)(value)
-            return None if index is None else node.unions[keyword][index]
+    def fill(node: Part, value: Any) -> None:
+        def pick(part: Part, keyword: str) -> Part | None:
+            index = chooser_of(part, keyword)(value)
+            return None if index is None else part.unions[keyword][index]
 
-        parts = parts_of(nodes, value, pick)
+        if node is ANYTHING:
+            return
+        here = all_of(node.applying(value, pick))
         for key in keys_in(value):
-            if isinstance(value[key], dict | list) and (within := inside(parts, key)):
-                fill(within, value[key])
-        for part in parts if isinstance(value, dict) else ():
-            for key, node in part.own_properties.items():
-                for each in node.whole:
-                    if "default" in each.schema:
-                        value.setdefault(key, each.schema["default"])
+            if isinstance(value[key], dict | list):
+                fill(here.inside(key), value[key])
+        for part in here.whole if isinstance(value, dict) else ():
+            for key, inner in part.own_properties.items():
+                for default in inner.values_of("default"):
+                    value.setdefault(key, default)
 
-    fill([check.root], data)
+    fill(check.root, data)
     return data

@@ -1,61 +1,60 @@
 """Lists the issues of invalid data, lazily and in path order, so the first few cost little."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from standard_tool._check import messages
 from standard_tool._check._parts import (
+    ANYTHING,
     Part,
-    accepted,
-    alternatives,
+    all_of,
     folded,
     has,
-    held,
-    inside,
     is_same_word,
-    parts_of,
     ranked,
-    refused_keys,
     tag_of,
 )
 from standard_tool._json import Path
-from standard_tool._jsonschema import formats, json_type
+from standard_tool._jsonschema import ANNOTATIONS, formats, json_type
 from standard_tool.spec import Issue
 
 # A string that is this long, and too long, is not worth searching for its pattern as well.
 _LONG = 1000
 
 
-def explain(nodes: list[Part], data: Any, path: Path = ()) -> Iterator[Issue]:
-    """Yield at least one issue for `data`, which one of `nodes` refuses."""
+def explain(node: Part, data: Any, path: Path = ()) -> Iterator[Issue]:
+    """Yield at least one issue for `data`, which `node` refuses."""
     union_issues: list[Issue] = []
 
-    def pick(node: Part, keyword: str) -> Part | None:
-        outcome = _branch(node.unions[keyword], keyword, data, path)
+    def pick(part: Part, keyword: str) -> Part | None:
+        outcome = _branch(part, keyword, data, path)
         if isinstance(outcome, Issue):
             union_issues.append(outcome)
             return None
         return outcome
 
-    parts = parts_of(nodes, data, pick)
+    parts = node.applying(data, pick)
     if wrong := next(filter(None, (_wrong_kind(part, data) for part in parts)), None):
         yield Issue(wrong, path)
         return
     own = dict.fromkeys(message for part in parts for message in _broken(part, data))
-    found = False
-    for issues in (union_issues, [Issue(m, path) for m in own], _within(parts, data, path)):
-        for issue in issues:
-            found = True
-            yield issue
-    if not found:
+    issues = chain(union_issues, [Issue(m, path) for m in own], _within(all_of(parts), data, path))
+    if first := next(issues, None):
+        yield first
+        yield from issues
+    else:
         culprit = next((part for part in reversed(parts) if not part.accepts(data)), parts[0])
         yield Issue(messages.unmet(culprit.schema), path)
 
 
-def _branch(branches: list[Part], keyword: str, data: Any, path: Path) -> Part | Issue | None:
+def _branch(part: Part, keyword: str, data: Any, path: Path) -> Part | Issue | None:
     """The branch to report on, or the union's own issue, or None if the union is satisfied."""
+    branches = part.unions[keyword]
     fitting = ranked(branches, data)
-    matches = [branch for branch in fitting if branch.accepts(data)]
+    # One test of a bare union saves one for each branch, which would each search what they share.
+    none_fits = part.schema.keys() - ANNOTATIONS == {"anyOf"} and not part.accepts(data)
+    matches = [] if none_fits else [branch for branch in fitting if branch.accepts(data)]
     if matches:
         return Issue(messages.AMBIGUOUS, path) if keyword == "oneOf" and matches[1:] else None
     if not fitting or all(branch.members is not None for branch in fitting):
@@ -74,7 +73,7 @@ def _branch(branches: list[Part], keyword: str, data: Any, path: Path) -> Part |
 
 
 def _expected(branches: list[Part], data: Any, *, by_value: bool = False) -> str:
-    parts = alternatives(branches)
+    parts = [part for branch in branches for part in branch.alternatives]
     members = [member for part in parts for member in part.own_members or ()]
     if by_value:
         return _wrong_value([], sorted(members, key=repr), data)
@@ -118,42 +117,42 @@ def _broken(node: Part, data: Any) -> list[str]:
     return [messages.broken(schema, keyword) for keyword in keywords]
 
 
-def _within(parts: list[Part], data: Any, path: Path) -> Iterator[Issue]:
+def _within(node: Part, data: Any, path: Path) -> Iterator[Issue]:
     if isinstance(data, list):
-        for i in refused_keys(parts, data):
-            yield from explain(inside(parts, i), data[i], (*path, i))
+        for i in node.refused_keys(data):
+            yield from explain(node.inside(i), data[i], (*path, i))
     elif isinstance(data, dict):
-        yield from _keys(parts, data, path)
+        yield from _keys(node, data, path)
 
 
-def _keys(parts: list[Part], data: dict[str, Any], path: Path) -> Iterator[Issue]:
+def _keys(node: Part, data: dict[str, Any], path: Path) -> Iterator[Issue]:
     missing: dict[str, str] = {}
-    for part in parts:
-        for given, needed in part.schema.get("dependentRequired", {}).items():
+    for dependencies in node.values_of("dependentRequired"):
+        for given, needed in dependencies.items():
             missing |= {key: messages.needed_with(given) for key in needed if given in data}
-        missing |= dict.fromkeys(part.schema.get("required", ()), messages.MISSING)
-    names = held(parts, "propertyNames")
+    missing |= dict.fromkeys(node.required, messages.MISSING)
+    names = node.under("propertyNames")
     for key in sorted(missing.keys() | data.keys()):
         if key not in data:
             yield Issue(missing[key], (*path, key))
-        elif (allowed := _allowed_instead(parts, key)) is not None:
+        elif (allowed := _allowed_instead(node, key)) is not None:
             unused = [name for name in allowed if name not in data]
             yield Issue(messages.unknown_key(key, allowed, unused), (*path, key))
         else:
-            if names and not accepted(names, key):
+            if not names.accepts(key):
                 for issue in explain(names, key):
                     yield Issue(messages.invalid_key(issue.message), (*path, key))
-            if not accepted(nodes := inside(parts, key), data[key]):
-                yield from explain(nodes, data[key], (*path, key))
+            if not (inner := node.inside(key)).accepts(data[key]):
+                yield from explain(inner, data[key], (*path, key))
 
 
-def _allowed_instead(parts: list[Part], key: str) -> list[str] | None:
+def _allowed_instead(node: Part, key: str) -> list[str] | None:
     """The keys that are allowed, if `key` is not one of them."""
-    for part in parts:
+    for part in node.whole:
         if part.schema.get("additionalProperties") is False and not part.declared(key):
             return list(part.own_properties)
         if part.schema.get("unevaluatedProperties") is False:
-            others = [*parts, *part.alternatives]
-            if not inside(others, key):
-                return list({name for other in others for name in other.own_properties})
+            evaluating = all_of([node, part.any_branch])
+            if evaluating.inside(key) is ANYTHING:
+                return list(evaluating.names)
     return None

@@ -13,16 +13,7 @@ from itertools import chain, compress, count, repeat
 from typing import Any
 
 from standard_tool._check import messages
-from standard_tool._check._parts import (
-    Part,
-    alternatives,
-    chooser,
-    first_fit,
-    held,
-    inside,
-    parts_of,
-    positions,
-)
+from standard_tool._check._parts import Part, all_of, chooser, first_fit
 from standard_tool._json import INEXACT, STACK_EXHAUSTED, InvalidData, is_short, member_order
 from standard_tool._jsonschema import Place, formats, hints, reachable, subschemas
 from standard_tool.spec import Issue
@@ -100,8 +91,8 @@ class Normalizer:
         self._output = output
         self._thorough = thorough
         self._needs_visit = self._leading_to_work(root)
-        self._plan_of = cache(lambda nodes: _Plan(partial(self._step, list(nodes))))
-        self._root = self._plan([root])
+        self._plan_of = cache(lambda node: _Plan(partial(self._step, node)))
+        self._root = self._plan(root)
 
     def normalize(self, data: Any) -> Any:
         try:
@@ -131,55 +122,59 @@ class Normalizer:
         schema = part.schema
         if hints.PARSED in schema or hints.STRIP in schema or schema.get(hints.RESERVED):
             return True
-        if self._thorough and (_wants_integer(part) or self._declared_keys([part])):
+        if self._thorough and (_wants_integer(part) or self._declared_keys(part)):
             return True
         if self._output:
             return hints.UNORDERED in schema or hints.WITHHELD in schema or _is_decimal(part)
         return may_merge_items(part)
 
-    def _plan(self, nodes: list[Part]) -> _Plan:
-        if self._needs_visit.isdisjoint(nodes):
-            return _SKIP
-        return self._plan_of(tuple(dict.fromkeys(nodes)))
+    def _plan(self, node: Part) -> _Plan:
+        return _SKIP if self._needs_visit.isdisjoint(node.whole) else self._plan_of(node)
 
-    def _step(self, nodes: list[Part], kind: type) -> Step | None:
+    def _step(self, node: Part, kind: type) -> Step | None:
         """The step for values of one class, which may have to choose among branches first."""
         choosers: dict[tuple[Part, str], Callable[[Any], Part | None]] = {}
         is_fixed = True
 
-        def candidates(node: Part) -> list[Part]:
+        def candidates(part: Part) -> list[Part]:
             nonlocal is_fixed
-            found = node.conjuncts + node.conditionals
-            for keyword, branches in node.unions.items():
-                fitting = [branch for branch in branches if _JSON_TYPES[kind] in branch.types]
-                if not fitting and self._output and kind in (int, float):
-                    fitting = list(filter(_is_decimal, branches))[:1]
-                if kind is float and not self._output:  # A float takes it before a decimal does.
-                    floats = [b for b in fitting if "number" in b.types and not _is_decimal(b)]
-                    fitting = floats if floats and any(map(_is_decimal, fitting)) else fitting
-                choosers[node, keyword] = chooser(fitting, _JSON_TYPES[kind], first_fit)
+            found = part.conjuncts + part.conditionals
+            for keyword, branches in part.unions.items():
+                fitting = self._taking(kind, branches)
+                choosers[part, keyword] = chooser(fitting, _JSON_TYPES[kind], first_fit)
                 is_fixed &= len(fitting) < 2
                 found += fitting
-            is_fixed &= not node.conditionals
+            is_fixed &= not part.conditionals
             return found
 
-        possible = reachable(nodes, candidates)
+        possible = reachable([node], candidates)
         if is_fixed:
-            return self._own_step(possible, kind)
-        step_of = cache(lambda parts: self._own_step(list(parts), kind))
+            return self._own_step(all_of(possible), kind)
+        step_of = cache(lambda parts: self._own_step(all_of(list(parts)), kind))
 
         def choose(data: Any) -> Any:
-            parts = parts_of(nodes, data, lambda node, keyword: choosers[node, keyword](data))
+            parts = node.applying(data, lambda part, keyword: choosers[part, keyword](data))
             return step(data) if (step := step_of(tuple(parts))) else data
 
         return choose
 
-    def _own_step(self, parts: list[Part], kind: type) -> Step | None:
+    def _taking(self, kind: type, branches: list[Part]) -> list[Part]:
+        """The branches that a value of this class may belong to."""
+        fitting = [branch for branch in branches if _JSON_TYPES[kind] in branch.types]
+        if not fitting and self._output and kind in (int, float):
+            return list(filter(_is_decimal, branches))[:1]
+        if kind is float and not self._output and any(map(_is_decimal, fitting)):
+            # A float takes it before a decimal does.
+            return [b for b in fitting if "number" in b.types and not _is_decimal(b)] or fitting
+        return fitting
+
+    def _own_step(self, node: Part, kind: type) -> Step | None:
         if kind is dict:
-            keys = [_reserved_keys(parts), self._declared_keys(parts), self._map_keys(parts)]
-            return _chained([_withholding(parts), *keys, self._values(parts)])
+            keys = [_reserved_keys(node), self._declared_keys(node), self._map_keys(node)]
+            return _chained([_withholding(node), *keys, self._values(node)])
         if kind is list:
-            return _chained([self._items(parts), self._set(parts)])
+            return _chained([self._items(node), self._set(node)])
+        parts = node.whole
         if kind is str:
             names = _parsed_formats(parts)
             step = next((formats.NORMALIZERS[n] for n in names if n in formats.NORMALIZERS), None)
@@ -189,32 +184,31 @@ class Normalizer:
         if kind is float and any(map(_is_decimal, parts)) and not self._output:
             return _unrounded
         if kind is float and any(map(_wants_integer, parts)):
-            is_listed = any(part.own_members for part in parts)  # Then it can be no other integer.
-            return _whole if self._output or is_listed else _exactly_whole
+            # A listed value can be no other integer.
+            return _whole if self._output or node.members else _exactly_whole
         return None
 
-    def _declared_keys(self, parts: list[Part]) -> Step | None:
+    def _declared_keys(self, node: Part) -> Step | None:
         """Drop undeclared keys, and rename a result's attribute names to wire names.
 
         This is what keeps a field that the output schema leaves out from being sent.
         """
-        drops = any(hints.STRIP in part.schema for part in parts)
+        drops = hints.STRIP in node.keywords
         if self._output and self._thorough:
-            drops |= any(part.schema.get("additionalProperties") is False for part in parts)
-        declared = [item for part in parts for item in part.own_properties.items()]
-        names = frozenset(name for name, _ in declared)
+            drops |= any(rest is False for rest in node.values_of("additionalProperties"))
+        declared = [item for part in node.whole for item in part.own_properties.items()]
         wire_names = {
-            node.schema[hints.ATTRIBUTE]: name
-            for name, node in declared
-            if self._output and hints.ATTRIBUTE in node.schema
+            inner.schema[hints.ATTRIBUTE]: name
+            for name, inner in declared
+            if self._output and hints.ATTRIBUTE in inner.schema
         }
 
         def step(data: dict[str, Any]) -> dict[str, Any]:
-            if names.issuperset(data):
+            if node.names.issuperset(data):
                 return data
             result = {}
             for key, value in data.items():
-                if key in names or any(part.declared(key) for part in parts):
+                if key in node.names or any(part.declared(key) for part in node.whole):
                     result[key] = value
                 elif key in wire_names and wire_names[key] not in data:
                     result[wire_names[key]] = value
@@ -224,12 +218,12 @@ class Normalizer:
 
         return step if drops or wire_names else None
 
-    def _map_keys(self, parts: list[Part]) -> Step | None:
+    def _map_keys(self, node: Part) -> Step | None:
         """Normalize the keys of a map, and refuse two that parse to the same value."""
-        nodes = held(parts, "propertyNames")
-        if (plan := self._plan(nodes)) is _SKIP:
+        names = node.under("propertyNames")
+        if (plan := self._plan(names)) is _SKIP:
             return None
-        value_of = str if self._output else _parsed_value(nodes) or str
+        value_of = str if self._output else _parsed_value(names) or str
 
         def step(data: dict[str, Any]) -> dict[str, Any]:
             result, values = {}, set()
@@ -243,19 +237,18 @@ class Normalizer:
 
         return step
 
-    def _values(self, parts: list[Part]) -> Step | None:
-        if any("patternProperties" in part.schema for part in parts):
-            return lambda data: _visit([(k, self._plan(inside(parts, k))) for k in data], data)
-        names = {name for part in parts for name in part.own_properties}
-        plans = {name: self._plan(inside(parts, name)) for name in sorted(names)}
+    def _values(self, node: Part) -> Step | None:
+        if "patternProperties" in node.keywords:
+            return lambda data: _visit([(k, self._plan(node.inside(k))) for k in data], data)
+        plans = {name: self._plan(inner) for name, inner in node.properties.items()}
         named = [(name, plan) for name, plan in plans.items() if plan is not _SKIP]
-        rest = self._plan(held(parts, "additionalProperties"))
+        rest = self._plan(node.under("additionalProperties"))
         if rest is not _SKIP or len(named) > _FEW:
             return lambda data: _visit([(key, plans.get(key, rest)) for key in data], data)
         return partial(_visit, named) if named else None
 
-    def _items(self, parts: list[Part]) -> Step | None:
-        *plans, rest = [self._plan(inside(parts, i)) for i in range(positions(parts) + 1)]
+    def _items(self, node: Part) -> Step | None:
+        *plans, rest = [self._plan(node.inside(i)) for i in range(node.positions + 1)]
         if all(plan is _SKIP for plan in plans):
             return None if rest is _SKIP else partial(_visit_items, rest)
 
@@ -264,13 +257,13 @@ class Normalizer:
 
         return step
 
-    def _set(self, parts: list[Part]) -> Step | None:
+    def _set(self, node: Part) -> Step | None:
         """Sort an output set. In an input set, refuse two items that parse to the same value."""
-        if not any(hints.UNORDERED in part.schema for part in parts):
+        if hints.UNORDERED not in node.keywords:
             return None
         if self._output:
             return _sorted
-        value_of, merges = _parsed_value(inside(parts, 0)), any(map(may_merge_items, parts))
+        value_of, merges = _parsed_value(node.inside(0)), any(map(may_merge_items, node.whole))
 
         def step(data: list[Any]) -> list[Any]:
             if value_of and len(set(map(value_of, map(str, data)))) < len(data):
@@ -279,11 +272,11 @@ class Normalizer:
                 raise InvalidData(Issue(messages.SAME_ITEM))
             return data
 
-        return step if any(part.schema.get("uniqueItems") for part in parts) else None
+        return step if any(node.values_of("uniqueItems")) else None
 
 
-def _withholding(parts: list[Part]) -> Step | None:
-    names = {name for part in parts for name in part.schema.get(hints.WITHHELD, ())}
+def _withholding(node: Part) -> Step | None:
+    names = set().union(*node.values_of(hints.WITHHELD))
     return (lambda data: {k: v for k, v in data.items() if k not in names}) if names else None
 
 
@@ -295,8 +288,8 @@ def _chained(steps: list[Step | None]) -> Step | None:
     return reduce(then, needed) if needed else None
 
 
-def _reserved_keys(parts: list[Part]) -> Step | None:
-    reserved = [key for part in parts for key in part.schema.get(hints.RESERVED, ())]
+def _reserved_keys(node: Part) -> Step | None:
+    reserved = [key for keys in node.values_of(hints.RESERVED) for key in keys]
 
     def step(data: dict[str, Any]) -> dict[str, Any]:
         if issues := [Issue(messages.RESERVED, (key,)) for key in reserved if key in data]:
@@ -341,9 +334,9 @@ def _parsed_formats(parts: Iterable[Part]) -> list[str]:
     return [str(schema.get("format", schema[hints.PARSED])) for schema in parsed]
 
 
-def _parsed_value(nodes: list[Part]) -> Callable[[str], Any] | None:
-    """How a library parses a string at these places, or None if it keeps the string."""
-    names = _parsed_formats(alternatives(nodes))
+def _parsed_value(node: Part) -> Callable[[str], Any] | None:
+    """How a library parses a string here, or None if it keeps the string."""
+    names = _parsed_formats(node.alternatives)
     return partial(formats.parsed_value, names) if names else None
 
 

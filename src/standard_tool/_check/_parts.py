@@ -1,7 +1,7 @@
 """Subschemas that can test data, and the choice among a union's branches.
 
 Explaining, repairing and normalizing each go down the data once, carrying all the subschemas that
-apply, so none of them is exponential.
+apply as one `Part`, so none of them is exponential.
 """
 
 import re
@@ -11,25 +11,34 @@ from functools import cached_property, partial
 from itertools import chain, compress, count, islice
 from operator import not_
 from typing import Any
+from weakref import WeakValueDictionary
 
 from standard_tool._check import messages
 from standard_tool._check._engine import Test, compile_schema, subschema_compiler
 from standard_tool._json import ExactNumber, InvalidData, Path
-from standard_tool._jsonschema import ANY_TYPE, Place, formats, hints, json_type, reachable
+from standard_tool._jsonschema import Place, formats, hints, json_type, reachable
 from standard_tool.spec import Issue
 
 ENVELOPES = ("arguments", "parameters", "args", "input")
 """The keys under which the providers' own messages hold a call's arguments."""
 _LETTERS = re.compile(r"[^\W\d_]+")
+_CHOOSING = frozenset({"anyOf", "oneOf", "if", "dependentSchemas"})
 _KEYWORD_HINTS = frozenset({hints.ECMA, hints.LOOSE_FORMAT})
 
 
 class Part(Place):
-    """A subschema that can also test data."""
+    """A subschema that can also test data.
+
+    It answers for its `whole`, with `$ref` and `allOf` followed, except where it says "own".
+    """
 
     @cached_property
     def _compile(self) -> Callable[[Path], Test]:
         return subschema_compiler(self.schema)
+
+    @cached_property
+    def _conjunctions(self) -> WeakValueDictionary[tuple["Part", ...], "Part"]:
+        return WeakValueDictionary()
 
     @cached_property
     def accepts(self) -> Test:
@@ -40,12 +49,28 @@ class Part(Place):
         return {}
 
     def holds(self, keyword: str, data: Any, value: str = "") -> bool:
-        """Test one keyword that has no subschemas: this node's, or one with the `value` given."""
+        """Test one keyword that has no subschemas: its own, or one with the `value` given."""
         if (keyword, value) not in self._tests:
             own_hints = {hint: self.schema[hint] for hint in _KEYWORD_HINTS & self.schema.keys()}
             alone = {keyword: value or self.schema[keyword], **own_hints}
             self._tests[keyword, value] = compile_schema(alone)
         return self._tests[keyword, value](data)
+
+    @cached_property
+    def keywords(self) -> frozenset[str]:
+        return frozenset(keyword for part in self.whole for keyword in part.schema)
+
+    def values_of(self, keyword: str) -> list[Any]:
+        return [part.schema[keyword] for part in self.whole if keyword in part.schema]
+
+    def under(self, keyword: str) -> "Part":
+        """What a keyword such as `propertyNames` holds."""
+        return all_of([part.at(keyword) for part in self.whole if keyword in part.schema])
+
+    @cached_property
+    def any_branch(self) -> "Part":
+        """All its `alternatives` at once, to look up what one of them says. No data need fit it."""
+        return all_of(self.alternatives)
 
     @cached_property
     def members_by_folded(self) -> dict[str, set[str]]:
@@ -58,28 +83,30 @@ class Part(Place):
 
     @cached_property
     def conditionals(self) -> list["Part"]:
-        """The parts that apply with this one only to some data, besides the branches of unions."""
+        """Its own parts that apply only to some data, besides the branches of unions."""
         sides = [self.at(side) for side in ("then", "else") if {"if", side} <= self.schema.keys()]
         names = self.schema.get("dependentSchemas", ())
         return sides + [self.at("dependentSchemas", name) for name in names]
 
-    @cached_property
-    def is_unconditional(self) -> bool:
-        """Whether the same parts apply with this one, whatever the data."""
-        return not any(part.unions or part.conditionals for part in self.whole)
+    def applying(self, data: Any, pick: Callable[["Part", str], "Part | None"]) -> list["Part"]:
+        """All that applies to `data` itself. `pick(part, keyword)` chooses a union's branch."""
 
-    def implied(self, data: Any) -> list["Part"]:
-        """The other parts that `data` must satisfy because of this one."""
-        nodes, schema = self.conjuncts, self.schema
+        def step(part: Part) -> list[Part]:
+            picked = (pick(part, keyword) for keyword in part.unions)
+            return [*part.conjuncts, *part._triggered_by(data), *filter(None, picked)]
+
+        return self.whole if self.keywords.isdisjoint(_CHOOSING) else reachable([self], step)
+
+    def _triggered_by(self, data: Any) -> Iterator["Part"]:
+        schema = self.schema
         if "if" in schema and (side := "then" if self.at("if").accepts(data) else "else") in schema:
-            nodes = [*nodes, self.at(side)]
-        if "dependentSchemas" in schema and isinstance(data, dict):
-            present = [name for name in schema["dependentSchemas"] if name in data]
-            nodes = [*nodes, *(self.at("dependentSchemas", name) for name in present)]
-        return nodes
+            yield self.at(side)
+        for name in schema.get("dependentSchemas", ()):
+            if isinstance(data, dict) and name in data:
+                yield self.at("dependentSchemas", name)
 
     def declared(self, key: str) -> list["Part"]:
-        """The parts that name `key`, outright or by a pattern."""
+        """Its own parts that name `key`, outright or by a pattern."""
         nodes = [self.own_properties[key]] if key in self.own_properties else []
         for pattern in self.schema.get("patternProperties", ()):
             if not pattern or self.holds("pattern", key, pattern):
@@ -88,16 +115,62 @@ class Part(Place):
 
     @cached_property
     def rest(self) -> dict[str, list["Part"]]:
-        """The parts for the items and keys that have none of their own."""
-        return {word: held([self], word) for word in ("items", "additionalProperties")}
+        """Its own parts for the items and keys that it does not name."""
+        words = ("items", "additionalProperties")
+        return {word: [self.at(word)] if word in self.schema else [] for word in words}
 
-    def inside(self, key: str | int) -> list["Part"]:
-        """The parts that apply to the value at `key`."""
+    def own_inside(self, key: str | int) -> list["Part"]:
         if isinstance(key, str):
             return self.declared(key) or self.rest["additionalProperties"]
         if key < len(self.schema.get("prefixItems", ())):
             return [self.at("prefixItems", key)]
         return self.rest["items"]
+
+    def inside(self, key: str | int) -> "Part":
+        """What applies to the value at `key`."""
+        return all_of([inner for part in self.whole for inner in part.own_inside(key)])
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The keys that `properties` lists."""
+        return frozenset().union(*self.values_of("properties"))
+
+    @cached_property
+    def properties(self) -> dict[str, "Part"]:
+        return {name: self.inside(name) for name in sorted(self.names)}
+
+    @cached_property
+    def positions(self) -> int:
+        """How many leading items of an array have parts of their own."""
+        return max(map(len, self.values_of("prefixItems")), default=0)
+
+    def refused_keys(self, data: Any) -> Iterator[Any]:
+        """The keys or indexes of `data` whose values it refuses, lazily and in order."""
+        if isinstance(data, dict):
+            named = self.properties
+            return (k for k, v in data.items() if not (named.get(k) or self.inside(k)).accepts(v))
+        start = min(len(data), self.positions)
+        placed = (i for i in range(start) if not self.inside(i).accepts(data[i]))
+        # The rest share one part, so a long array is searched with no Python code for each item.
+        results = map(self.inside(start).accepts, islice(data, start, None))
+        return chain(placed, compress(count(start), map(not_, results)))
+
+
+ANYTHING = Part({})
+
+
+def all_of(parts: list[Part]) -> Part:
+    """One part that stands for all of these, as an `allOf` of them would."""
+    if not parts:
+        return ANYTHING
+    if len(parts) == 1 or parts == parts[0].whole:
+        return parts[0]
+    root, key = parts[0].root, tuple(parts)
+    if (joint := root._conjunctions.get(key)) is None:
+        joint = root._conjunctions[key] = Part({}, root=root)
+        joint.conjuncts = parts
+        joint.accepts = lambda data: all(part.accepts(data) for part in parts)
+    return joint
 
 
 def folded(text: str) -> str:
@@ -133,93 +206,21 @@ def is_same_word(member: str, text: str, members: Iterable[Any]) -> bool:
     return text.strip() == member.swapcase() and _are_codes(others)
 
 
-Pick = Callable[[Part, str], Part | None]
-
-
-def parts_of(nodes: list[Part], data: Any, pick: Pick) -> list[Part]:
-    """All that applies to `data` itself. `pick(node, keyword)` chooses the branch of a union."""
-    if len(nodes) == 1 and nodes[0].is_unconditional:
-        return nodes[0].whole
-
-    def step(node: Part) -> list[Part]:
-        picked = (pick(node, keyword) for keyword in node.unions)
-        return [*node.implied(data), *filter(None, picked)]
-
-    return reachable(nodes, step)
-
-
-def inside(parts: list[Part], key: str | int) -> list[Part]:
-    if len(parts) == 1:
-        return parts[0].inside(key)
-    return [node for part in parts for node in part.inside(key)]
-
-
-def held(parts: list[Part], keyword: str) -> list[Part]:
-    """The subschemas that `parts` have under a keyword such as `items`."""
-    return [part.at(keyword) for part in parts if keyword in part.schema]
-
-
-def positions(parts: list[Part]) -> int:
-    """How many leading items of an array have parts of their own."""
-    return max(len(part.schema.get("prefixItems", ())) for part in parts)
-
-
-def alternatives(nodes: list[Part]) -> list[Part]:
-    """All that may apply with `nodes`, whichever branches are taken."""
-    return [part for node in nodes for part in node.alternatives]
-
-
-def accepted(nodes: list[Part], data: Any) -> bool:
-    return nodes[0].accepts(data) if len(nodes) == 1 else all(n.accepts(data) for n in nodes)
-
-
-def refused_keys(parts: list[Part], data: Any) -> Iterator[Any]:
-    """The keys or indexes of `data` whose values `parts` refuse, lazily and in order."""
-    if isinstance(data, dict):
-        # In an ordinary object a named key has one part, which saves four calls to find it.
-        is_simple = len(parts) == 1 and "patternProperties" not in parts[0].schema
-        named = parts[0].own_properties if is_simple else {}
-        return (
-            key
-            for key, item in data.items()
-            if not (
-                named[key].accepts(item) if key in named else accepted(inside(parts, key), item)
-            )
-        )
-    start = min(len(data), positions(parts))
-    placed = (i for i in range(start) if not accepted(inside(parts, i), data[i]))
-    # The rest share their parts, so a long array is searched with no Python code for each item.
-    nodes = inside(parts, start)
-    test = nodes[0].accepts if len(nodes) == 1 else partial(accepted, nodes)
-    return chain(placed, compress(count(start), map(not_, map(test, islice(data, start, None)))))
-
-
 Rounded = dict[int, tuple[float, ExactNumber]]
 """Each float that lost digits, with those digits. It is found by its id, as repair may move it."""
 
 
-def with_digits(
-    rounded: Rounded, nodes: list[Part], data: Any, path: Path, number: ExactNumber
-) -> Any:
-    """The `Digits` for data of `nodes`: text for a decimal or a fraction, else the nearest float.
+def with_digits(rounded: Rounded, node: Part, data: Any, path: Path, number: ExactNumber) -> Any:
+    """The `Digits` for data of `node`: text for a decimal or a fraction, else the nearest float.
 
     The data is not yet checked or repaired. An integer's fraction is refused here, while it shows.
     """
     for key in path:
-        parts = _likely_parts(nodes, data)
-        if isinstance(key, int) and "array" not in types_of(nodes):
-            pass  # The pairs of a map, as strict mode writes one.
-        elif key == "value" and data.keys() == {"key", "value"} and not _declares(parts, key):
-            nodes = inside(parts, str(data["key"]))
-        elif key not in ENVELOPES or _declares(parts, key) or "object" not in types_of(nodes):
-            nodes = inside(parts, key)
-        else:  # It may be a wrapper, which repair will take off.
-            nodes = [node for node in inside(parts, key) if node.types] or nodes
-        data = data[key]
-    parts = alternatives(nodes)
+        node, data = _likely_inside(node, data, key), data[key]
+    parts = node.alternatives
     typed = [part for part in parts if "type" in part.schema and "number" in part.types]
     if typed and all(part.schema.get("format") == "decimal" for part in typed):
-        if "string" in types_of(nodes):
+        if "string" in node.types:
             return str(number.written)
         raise InvalidData(Issue(messages.TOO_MANY_DIGITS, path))
     if number.written == Decimal(repr(nearest := float(number))):
@@ -230,27 +231,27 @@ def with_digits(
         return str(number.written)
     if any(True in fractions or hints.EXACT in part.schema for part in typed):
         raise InvalidData(Issue(messages.TOO_MANY_DIGITS, path))
-    if number.is_integer() and types_of(nodes) & {"integer", "number"} == {"integer"}:
+    if number.is_integer() and node.types & {"integer", "number"} == {"integer"}:
         raise InvalidData(Issue("expected an integer, got a number", path))
     rounded[id(nearest)] = nearest, number
     return nearest
 
 
-def _likely_parts(nodes: list[Part], data: Any) -> list[Part]:
-    def step(node: Part) -> list[Part]:
-        likeliest = (ranked(branches, data)[:1] for branches in node.unions.values())
-        return sum(likeliest, node.conjuncts)
+def _likely_inside(node: Part, data: Any, key: str | int) -> Part:
+    """What will apply to `data[key]`, once repair has undone any encoding or wrapper."""
 
-    return reachable(nodes, step)
+    def step(part: Part) -> list[Part]:
+        likeliest = (ranked(branches, data)[:1] for branches in part.unions.values())
+        return sum(likeliest, part.conjuncts)
 
-
-def _declares(parts: list[Part], key: str | int) -> bool:
-    return any(key in part.own_properties for part in parts)
-
-
-def types_of(nodes: list[Part]) -> frozenset[str]:
-    """The JSON types that all of `nodes` may accept."""
-    return ANY_TYPE.intersection(*(node.types for node in nodes))
+    if isinstance(key, int) and "array" not in node.types:
+        return node  # The pairs of a map, as strict mode writes one.
+    likely = all_of(reachable([node], step))
+    inner, is_named = likely.inside(key), key in likely.names
+    if not is_named and key == "value" and data.keys() == {"key", "value"}:
+        return likely.inside(str(data["key"]))
+    is_envelope = not is_named and key in ENVELOPES and "object" in node.types
+    return node if is_envelope and (inner is ANYTHING or not inner.types) else inner
 
 
 def keys_in(data: Any) -> Iterable[Any]:
@@ -323,7 +324,7 @@ def _specificity(node: Part, data: Any, levels: int) -> tuple[int, int]:
         wants_integer = any("number" not in part.types for part in parts)
         top += 2 * (wants_integer == (type(data) is int)) + ("decimal" not in named)
     keys = islice(keys_in(data), _ITEMS_COMPARED if levels else 0)
-    within = [(inner, data[key]) for key in keys for part in parts for inner in part.inside(key)]
+    within = [(inner, data[key]) for key in keys for p in parts for inner in p.own_inside(key)]
     return top, sum(sum(_specificity(inner, item, levels - 1)) for inner, item in within)
 
 
@@ -364,7 +365,7 @@ def _distance(branch: Part, data: Any) -> tuple[int, ...]:
     ]
     missing = sum(not has(data, key) for key in branch.required) if isinstance(data, dict) else 0
     wrong_types = sum(json_type(data[key]) not in node.types for key, node in present.items())
-    drops_all = not present and any(hints.STRIP in part.schema for part in branch.whole)
+    drops_all = not present and hints.STRIP in branch.keywords
     return tags.count(False), not any(tags), missing - len(present), wrong_types, drops_all
 
 

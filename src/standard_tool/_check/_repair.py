@@ -12,15 +12,10 @@ from standard_tool._check._parts import (
     ENVELOPES,
     Part,
     Rounded,
-    accepted,
-    alternatives,
+    all_of,
     folded,
-    inside,
     is_same_word,
-    parts_of,
     ranked,
-    refused_keys,
-    types_of,
     with_digits,
 )
 from standard_tool._json import (
@@ -100,16 +95,16 @@ class _Repairer:
         self._room = _MAX_PLACES
         self._failed_branches = 0
         # Branches of a union share their subtrees; without this, trying each is exponential.
-        self._seen: dict[tuple[Path, tuple[Part, ...]], tuple[Any, Repaired]] = {}
+        self._seen: dict[tuple[Path, Part], tuple[Any, Repaired]] = {}
 
     def repair_root(self, root: Part, data: Any, name: str | None = None) -> Repaired:
         if root.accepts(data):
             return Repaired(data, True)
         if self._strict_only:
-            return self._repair([root], data, ())
+            return self._repair(root, data, ())
         if data in (None, "") and "object" in root.types:
             return Repaired({}, root.accepts({}), [NO_ARGUMENTS])
-        repaired = self._repair([root], data, ())
+        repaired = self._repair(root, data, ())
         if repaired.valid or (key := _envelope(root, repaired.data, name)) is None:
             return repaired
         inner = self.repair_root(root, repaired.data[key])
@@ -119,14 +114,14 @@ class _Repairer:
         unwrapped = Issue(f'an object around the arguments, taken as its "{key}"')
         return replace(inner, repairs=[*repaired.repairs, unwrapped, *inner.repairs])
 
-    def _repair(self, nodes: list[Part], data: Any, path: Path) -> Repaired:
-        """Repair `data`, which `nodes` refuse."""
-        key = (path, tuple(nodes))
+    def _repair(self, node: Part, data: Any, path: Path) -> Repaired:
+        """Repair `data`, which `node` refuses."""
+        key = (path, node)
         if (seen := self._seen.get(key)) and seen[0] is data:
             return seen[1]
         self._room -= 1
         first = None
-        for attempt in self._attempts(nodes, data, path) if self._room > 0 else ():
+        for attempt in self._attempts(node, data, path) if self._room > 0 else ():
             if attempt.valid:
                 first = attempt
                 break
@@ -134,17 +129,17 @@ class _Repairer:
         self._seen[key] = (data, first := first or Repaired(data))
         return first
 
-    def _attempts(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Repaired]:
-        types = types_of(nodes)
+    def _attempts(self, node: Part, data: Any, path: Path) -> Iterator[Repaired]:
+        types = node.types
         if isinstance(data, dict | list) and json_type(data) in types:
-            yield from self._by_branch(nodes, data, path)
+            yield from self._by_branch(node, data, path)
         try:
-            for value, fixes in self._candidates(nodes, types, data, len(path)):
+            for value, fixes in self._candidates(node, data, len(path)):
                 repairs = [Issue(fix, path) for fix in fixes]
-                if accepted(nodes, value):
+                if node.accepts(value):
                     yield Repaired(value, True, repairs)
                 elif isinstance(value, dict | list):
-                    inner = self._repair(nodes, value, path)
+                    inner = self._repair(node, value, path)
                     yield replace(inner, repairs=repairs + inner.repairs)
                 elif json_type(value) in types and ("string" not in types or type(value) is str):
                     # Still wrong, but now the issue can be about the value, not about its type.
@@ -152,31 +147,29 @@ class _Repairer:
         except InvalidData as error:
             yield Repaired(data, issues=[Issue(i.message, path + i.path) for i in error.issues])
 
-    def _candidates(
-        self, nodes: list[Part], types: frozenset[str], data: Any, depth: int
-    ) -> Iterator[tuple[Any, list[str]]]:
+    def _candidates(self, node: Part, data: Any, depth: int) -> Iterator[tuple[Any, list[str]]]:
         """Yield the other values that `data` may mean, each with the repairs that lead to it."""
-        parts = alternatives(nodes)
-        if isinstance(data, list) and "object" in types and any(map(_is_map, parts)):
+        types = node.types
+        if isinstance(data, list) and "object" in types and any(map(_is_map, node.alternatives)):
             if (pairs := _from_pairs(data)) is not None:
                 yield pairs, ["key and value pairs, taken as a map"]
         elif isinstance(data, str) and not self._strict_only:
             if _starts_container(data) and types & {"array", "object"}:
-                value, fixes = self._parse(nodes, data, depth)
+                value, fixes = self._parse(node, data, depth)
                 if isinstance(value, dict | list) and json_type(value) in types:
                     taken = f"JSON text, taken as the {json_type(value)} that it holds"
                     yield value, [taken, *(fix.message for fix in fixes)]
-            for value, what in _scalar_candidates(parts, types, data):
+            for value, what in _scalar_candidates(node, data):
                 is_long = type(value) is ExactNumber
-                yield self._digits(nodes, value, (), value) if is_long else value, [what]
+                yield self._digits(node, value, (), value) if is_long else value, [what]
 
-    def _parse(self, nodes: list[Part], text: str, depth: int) -> tuple[Any, list[Issue]]:
+    def _parse(self, node: Part, text: str, depth: int) -> tuple[Any, list[Issue]]:
         """Parse JSON text inside the data. Text that is not JSON is returned as it is."""
         if depth >= self._limits.max_depth:
             raise too_deep(self._limits)
         limits = replace(self._limits, max_depth=self._limits.max_depth - depth)
         try:
-            return parse_with_repair(text, limits, partial(self._digits, nodes))
+            return parse_with_repair(text, limits, partial(self._digits, node))
         except InvalidData as error:
             if error.kind == "invalid_json":
                 return text, []
@@ -184,32 +177,30 @@ class _Repairer:
                 raise too_deep(self._limits) from None
             raise
 
-    def _by_branch(self, nodes: list[Part], data: Any, path: Path) -> Iterator[Repaired]:
-        is_fixed = len(nodes) == 1 and nodes[0].is_unconditional  # Then no choice is set up.
-        choices = [nodes[0].whole] if is_fixed else islice(_choices(nodes, data), _MAX_BRANCHES)
-        for rank, parts in enumerate(choices):
+    def _by_branch(self, node: Part, data: Any, path: Path) -> Iterator[Repaired]:
+        for rank, chosen in enumerate(islice(_choices(node, data), _MAX_BRANCHES)):
             if rank and self._failed_branches >= _MAX_FAILED_BRANCHES:
                 return
-            repaired = self._within(nodes, parts, data, path)
-            repaired.valid = repaired.valid and accepted(nodes, repaired.data)
+            repaired = self._within(chosen, data, path)
+            repaired.valid = repaired.valid and node.accepts(repaired.data)
             self._failed_branches += rank > 0 and not repaired.valid
             yield repaired
-            if len(repaired.data) < len(data) and any(part.conditionals for part in parts):
+            if len(repaired.data) < len(data) and any(part.conditionals for part in chosen.whole):
                 # A key that is now absent may have been the only reason to require another.
-                again = self._repair(nodes, repaired.data, path)
+                again = self._repair(node, repaired.data, path)
                 yield replace(again, repairs=repaired.repairs + again.repairs)
 
-    def _within(self, nodes: list[Part], parts: list[Part], data: Any, path: Path) -> Repaired:
+    def _within(self, node: Part, data: Any, path: Path) -> Repaired:
         result = Repaired(data.copy())
         failures = 0
-        for key in refused_keys(parts, data):
+        for key in node.refused_keys(data):
             value = data[key]
             blank = value is None or (value == "" and not self._strict_only)
-            if blank and (message := _as_absent(nodes, parts, key, value)):
+            if blank and (message := _as_absent(node, key, value)):
                 del result.data[key]
                 result.repairs.append(Issue(message, (*path, key)))
                 continue
-            inner = self._repair(inside(parts, key), value, (*path, key))
+            inner = self._repair(node.inside(key), value, (*path, key))
             result.data[key] = inner.data
             result.repairs += inner.repairs
             result.issues += inner.issues
@@ -220,29 +211,24 @@ class _Repairer:
         return result
 
 
-def _choices(nodes: list[Part], data: Any) -> Iterator[list[Part]]:
-    """The parts that apply, for each way through the unions, the likeliest first."""
-    plans: list[tuple[int, ...]] = [()]
+def _choices(node: Part, data: Any) -> Iterator[Part]:
+    """What applies, for each way through the unions, the likeliest first."""
+    ways: list[dict[tuple[Part, str], Part]] = [{}]
     # In strict mode a model sends null for the keys of all the other branches.
     non_null = {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
 
-    def pick(node: Part, keyword: str) -> Part | None:
-        fitting = ranked(node.unions[keyword], non_null)
-        if len(taken) < len(plan):
-            taken.append(plan[len(taken)])
-        else:
-            plans.extend((*taken, other) for other in range(1, len(fitting)))
-            taken.append(0)
-        return fitting[taken[-1]] if fitting else None
+    def pick(way: dict[tuple[Part, str], Part], part: Part, keyword: str) -> Part | None:
+        if (part, keyword) not in way and (fitting := ranked(part.unions[keyword], non_null)):
+            ways.extend(way | {(part, keyword): other} for other in fitting[1:])
+            way[part, keyword] = fitting[0]
+        return way.get((part, keyword))
 
-    for plan in plans:  # noqa: B007
-        taken: list[int] = []
-        yield parts_of(nodes, data, pick)
+    for way in ways:  # It grows at each union that is met.
+        yield all_of(node.applying(data, partial(pick, way)))
 
 
-def _scalar_candidates(
-    parts: list[Part], types: frozenset[str], text: str
-) -> Iterator[tuple[Any, str]]:
+def _scalar_candidates(node: Part, text: str) -> Iterator[tuple[Any, str]]:
+    types, parts = node.types, node.alternatives
     if types & {"integer", "number"} and (match := _is_number(text)):
         number = exact_number(text) if match[2] or match[3] else int(text)
         if abs(number) <= LARGEST:
@@ -290,22 +276,20 @@ def _envelope(root: Part, data: Any, name: str | None) -> str | None:
     keys = data.keys() - {"name"} if name and data.get("name") == name else set(data)
     if len(keys) != 1 or (key := keys.pop()) not in ENVELOPES:
         return None
-    is_wanted = any(part.schema for node in root.alternatives for part in node.inside(key))
-    is_declared = any(node.declared(key) for node in root.alternatives)
+    is_wanted = bool(root.any_branch.inside(key).keywords)
+    is_declared = any(part.declared(key) for part in root.alternatives)
     return None if is_wanted or is_declared or not isinstance(data[key], dict | str) else str(key)
 
 
-def _as_absent(nodes: list[Part], parts: list[Part], key: str | int, blank: Any) -> str | None:
-    """The repair that leaves out a null or an empty string, if `key` is optional in `parts`."""
-    known = parts + alternatives(nodes)
-    declared = any(key in part.own_properties for part in known)
-    if not declared or any(key in part.required for part in parts):
+def _as_absent(node: Part, key: str | int, blank: Any) -> str | None:
+    """The repair that leaves out a null or an empty string, if `key` is optional."""
+    if key not in node.any_branch.names or key in node.required:
         return None
     message = f"{'null' if blank is None else 'an empty string'}, taken as absent"
-    if not any(key in part.own_properties for part in parts):  # It is another branch's key.
+    if key not in node.names:  # It is another branch's key.
         return message
-    own = inside(parts, key)
-    defaults = [p.schema["default"] for node in own for p in node.whole if "default" in p.schema]
-    if blank == "" and "string" in types_of(own):  # Then it may well be meant as the value.
+    inner = node.inside(key)
+    defaults = inner.values_of("default")
+    if blank == "" and "string" in inner.types:  # Then it may well be meant as the value.
         return None if defaults and defaults[0] is not None else Dropped(message)
     return message if defaults else Dropped(message)

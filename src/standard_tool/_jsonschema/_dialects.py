@@ -357,14 +357,11 @@ def with_true_formats(output: Schema) -> Schema:
     def demote(node: Schema) -> Schema:
         if node.get("format") in _LOOSE_FORMATS and node.get("pattern") != formats.WITH_OFFSET:
             node["x-format"] = node.pop("format")
-        return node
-
-    def allow_overlap(node: Schema) -> Schema:
         if "oneOf" in node and "anyOf" not in node and "x-format" in keywords_in(node):
-            node["anyOf"] = node.pop("oneOf")
+            node["anyOf"] = node.pop("oneOf")  # Without their formats, branches may overlap.
         return node
 
-    return transform(transform(output, demote), allow_overlap)
+    return transform(output, demote)
 
 
 def as_one_object(schema: Schema, also_refused: Collection[str] = ()) -> Schema:

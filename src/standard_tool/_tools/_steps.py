@@ -14,6 +14,7 @@ from inspect import isawaitable
 from typing import Any, Literal, Protocol
 
 from standard_tool._check import (
+    ANYTHING,
     NO_ARGUMENTS,
     QUOTED_NUMBER,
     Dropped,
@@ -262,7 +263,7 @@ class Run:
             return number  # The tool that is called knows what it is for.
         check = self.input_port and self.input_port.input_check
         self.rounded = self.rounded or {}
-        return with_digits(self.rounded, [check.root] if check else [], data, path, number)
+        return with_digits(self.rounded, check.root if check else ANYTHING, data, path, number)
 
     def as_written(self, data: Any) -> Any:
         """Put the digits back into the arguments' floats, for a handler that only sends them on."""
