@@ -138,20 +138,15 @@ def needed_with(other: str) -> str:
 
 def unmet(schema: Schema) -> str:
     """For the keywords whose failure has no one place in the data."""
-    for keyword in ("not", "contains"):
-        if isinstance(part := schema.get(keyword), dict):
-            part = hints.without_hints(part)
-            if keyword == "not" and part.keys() & {"enum", "const"}:
-                return f"expected anything but {_listed(part.get('enum', [part.get('const')]))}"
-            if keyword == "not":
-                return (
-                    f"expected a value that does not match {_listed([part])}"
-                    if part
-                    else NOT_ALLOWED
-                )
-            least, most = schema.get("minContains", 1), schema.get("maxContains")
-            count = f"at least {least}" if most is None else f"{least} to {most}"
-            return f"expected {count} of the items to match {_listed([part])}"
+    schema = hints.without_hints({k: v for k, v in schema.items() if k != "$defs"})
+    if isinstance(part := schema.get("not"), dict):
+        if part.keys() & {"enum", "const"}:
+            return f"expected anything but {_listed(part.get('enum', [part.get('const')]))}"
+        return f"expected a value that does not match {_listed([part])}" if part else NOT_ALLOWED
+    if isinstance(part := schema.get("contains"), dict):
+        least, most = schema.get("minContains", 1), schema.get("maxContains")
+        count = f"at least {least}" if most is None else f"{least} to {most}"
+        return f"expected {count} of the items to match {_listed([part])}"
     return MISMATCH
 
 
