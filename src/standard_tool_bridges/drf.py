@@ -182,10 +182,10 @@ _PLAIN: dict[Any, Schema] = {
 }
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean", type(None): "null"}
 _TIMES = {
-    drf.DateTimeField: ("date-time", "DATETIME"),
-    drf.DateField: ("date", "DATE"),
-    drf.TimeField: ("time", "TIME"),
-    drf.DurationField: ("duration", "DURATION"),
+    drf.DateTimeField: "date-time",
+    drf.DateField: "date",
+    drf.TimeField: "time",
+    drf.DurationField: "duration",
 }
 _LIMITS = {
     validators.MinValueValidator: "minimum",
@@ -203,13 +203,12 @@ class _Describer:
         self.reader = TypeReader(mode)
 
     def field(self, field: Any) -> Schema:
-        schema = dict(self._declared(field) if self._is_custom(field) else self._stock(field))
-        column = _column(field)
-        if not self._is_custom(field):
-            if not self.is_input and _is_stored(field):
-                schema = _without_rules(schema, field)
-            else:
-                _add_limits(schema, field)
+        custom, column = self._custom(field), _column(field)
+        schema = dict(self._stock(field) if custom is None else custom)
+        if custom is None and not self.is_input and _is_stored(field):
+            schema = _without_rules(schema, field)
+        elif custom is None:
+            _add_limits(schema, field)
         # DRF runs no validator on a blank, and sends one whenever the object has it.
         takes_blank = getattr(field, "allow_blank", False)
         if isinstance(field, drf.CharField) and schema and self.is_input and not takes_blank:
@@ -228,16 +227,15 @@ class _Describer:
             schema["default"] = field.default
         return schema
 
-    def _is_custom(self, field: Any) -> bool:
-        """A serializer that prepares its own input still ends by validating its fields."""
+    def _custom(self, field: Any) -> Schema | None:
+        """The schema of a field that the user's code converts or describes, or else None."""
         method = field.to_internal_value if self.is_input else field.to_representation
+        # A serializer that prepares its own input still ends by validating its fields.
         is_prepared = self.is_input and isinstance(field, drf.Serializer | drf.ListSerializer)
-        is_own = method.__module__.startswith("rest_framework.")
-        is_own &= self.is_input or not _overrides_data(field)
-        return hasattr(field, "json_schema") or not (is_prepared or is_own)
-
-    def _declared(self, field: Any) -> Schema:
-        method = field.to_internal_value if self.is_input else field.to_representation
+        is_stock = method.__module__.startswith("rest_framework.")
+        is_stock &= self.is_input or not _overrides_data(field)
+        if (is_prepared or is_stock) and not hasattr(field, "json_schema"):
+            return None
         return getattr(field, "json_schema", None) or self._annotated(method)
 
     def _annotated(self, function: Any) -> Schema:
@@ -281,10 +279,9 @@ class _Describer:
                 return {"type": "integer"} if form == "int" else _STRING
             case drf.IntegerField() if not self.is_input and field.to_representation(1) == "1":
                 return _STRING  # A BigIntegerField can be set to.
-        for kind, (name, setting) in _TIMES.items():
-            if isinstance(field, kind):
-                return self._time(field, name, setting)
-        return next((schema for kind, schema in _PLAIN.items() if isinstance(field, kind)), {})
+        if name := _look_up(_TIMES, type(field)):
+            return self._time(field, name)
+        return _look_up(_PLAIN, type(field)) or {}
 
     def _object(self, serializer: Any) -> Schema:
         cls = type(serializer)
@@ -314,7 +311,7 @@ class _Describer:
     def _is_shown(self, field: Any) -> bool:
         if not self.is_input:
             return not field.write_only
-        is_upload = isinstance(field, drf.FileField) and not self._is_custom(field)
+        is_upload = isinstance(field, drf.FileField) and self._custom(field) is None
         is_optional = field.root.partial or not field.required
         is_hidden = isinstance(field, drf.HiddenField) or (is_upload and is_optional)
         return not (field.read_only or is_hidden)
@@ -332,12 +329,12 @@ class _Describer:
             column = column.target_field
         mapping = drf.ModelSerializer.serializer_field_mapping
         kind = next((mapping[base] for base in type(column).__mro__ if base in mapping), object)
-        for base, (form, _) in _TIMES.items():
-            if issubclass(kind, base) and not self.is_input:
-                return _STRING | {"format": form}
-        return next((schema for base, schema in _PLAIN.items() if issubclass(kind, base)), {})
+        if not self.is_input and (name := _look_up(_TIMES, kind)):
+            return _STRING | {"format": name}
+        return _look_up(_PLAIN, kind) or {}
 
-    def _time(self, field: Any, name: str, setting: str) -> Schema:
+    def _time(self, field: Any, name: str) -> Schema:
+        setting = name.replace("-", "").upper()
         if self.is_input:
             usual = getattr(api_settings, f"{setting}_INPUT_FORMATS", [ISO_8601])
             formats = getattr(field, "input_formats", usual)
@@ -350,6 +347,10 @@ class _Describer:
             return _STRING | {"format": name, **naive}
         written = " or ".join(formats).replace("django", "[DD] HH:MM:SS[.uuuuuu]")
         return _STRING | {"description": f"Written as {written}."}
+
+
+def _look_up(table: dict[Any, Any], cls: type) -> Any:
+    return next((value for base, value in table.items() if issubclass(cls, base)), None)
 
 
 def _add_limits(schema: Schema, field: Any) -> None:
@@ -467,9 +468,8 @@ def _model_field(model: Any, name: str) -> Any:
 def _overrides_data(field: Any) -> bool:
     """DRF reads `data` only from the outermost serializer, where it may hide a field."""
     getter = getattr(getattr(type(field), "data", None), "fget", None)
-    return bool(
-        getter and field.parent is None and not getter.__module__.startswith("rest_framework.")
-    )
+    is_users = getter is not None and not getter.__module__.startswith("rest_framework.")
+    return is_users and field.parent is None
 
 
 def _fresh(native: Any, **options: Any) -> Any:
