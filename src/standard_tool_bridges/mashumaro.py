@@ -12,17 +12,7 @@ from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial
 from traceback import walk_tb
 from types import NoneType, UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    Self,
-    TypeVar,
-    Union,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
 from standard_tool import Bridge, Failure, Issue, SchemaError, StandardToolValidationError, Success
 from standard_tool.bridging import (
@@ -133,21 +123,24 @@ def _is_marker_or_config(cls: Any) -> bool:
     return not is_value and any(b.__module__ in modules for b in getattr(cls, "__mro__", ()))
 
 
-def _option(cls: Any, name: str) -> Any:
-    """An option from a class's dialect, or else from its config. None if neither sets it."""
+def _configs(cls: Any) -> tuple[Any, Any]:
+    """Where a class's options are looked for: its dialect, then its config."""
     config = getattr(cls, "Config", None)
-    values = (getattr(source, name, None) for source in (getattr(config, "dialect", None), config))
+    return getattr(config, "dialect", None), config
+
+
+def _option(cls: Any, name: str) -> Any:
+    values = (getattr(source, name, None) for source in _configs(cls))
     return next((v for v in values if v is not None and type(v).__name__ != "Sentinel"), None)
 
 
 def _alias_of(cls: Any, name: str) -> str:
     """The key that mashumaro first looks for a field under."""
-    field = cls.__dataclass_fields__[name]
-    markers: tuple[Any, ...] = ()
-    with suppress(NameError):
-        markers = getattr(get_type_hints(cls, include_extras=True)[name], "__metadata__", ())
-    alias = field.metadata.get("alias") or [m.name for m in markers if isinstance(m, Alias)]
-    alias = alias or (_option(cls, "aliases") or {}).get(name) or name
+    field, names = cls.__dataclass_fields__[name], []
+    # Not `Field.markers`, because mashumaro does not look into a union or a `type` alias.
+    with suppress(SchemaError), TypeReader("input").field(cls, name, field.type) as tp:
+        names = [m.name for m in getattr(tp, "__metadata__", ()) if isinstance(m, Alias)]
+    alias = field.metadata.get("alias") or names or (_option(cls, "aliases") or {}).get(name, name)
     return alias if isinstance(alias, str) else alias[0]
 
 
@@ -233,8 +226,7 @@ class _Describer:
         return load
 
     def _strategy_for(self, tp: Any, cls: Any) -> Any:
-        config = getattr(self._holder, "Config", None)
-        for source in (getattr(config, "dialect", None), config):
+        for source in _configs(self._holder):
             for key, strategy in getattr(source, "serialization_strategy", {}).items():
                 is_wide = getattr(strategy, "__match_subclasses__", False)
                 matches = key in (tp, cls, *getattr(cls, "__mro__", ()) * is_wide)
@@ -283,29 +275,28 @@ class _Describer:
         origin: Any = Union if get_origin(tp) is UnionType else get_origin(tp)
         members = list(get_args(tp)) if origin is Union else [tp]
         if all(m is NoneType or dataclasses.is_dataclass(get_origin(m) or m) for m in members):
-            if self._is_input and not choice.field:
-                variants = _variant_classes(members, choice)
-                forms = {cls: self._record(cls) for cls in variants}
-                forms |= {NoneType: self._reader.read(None)} if NoneType in members else {}
-                if variants:
-                    return self._union(Annotated[tp, choice], forms)
-            return self._variants(members, choice)
+            return self._variants(members, choice, Annotated[tp, choice])
         if get_args(tp) and origin is not Literal:
             tp = origin[tuple(a if a is ... else Annotated[a, choice] for a in get_args(tp))]
         return self._reader.read(tp)
 
-    def _variants(self, bases: list[Any], choice: Discriminator) -> Form:
-        forms = [self._reader.read(None)] if NoneType in bases else []
+    def _variants(self, bases: list[Any], choice: Discriminator, annotation: Any = None) -> Form:
+        """The union of the classes that a discriminator chooses from."""
+        classes = [sub for base in bases if choice.include_subtypes for sub in _subclasses(base)]
+        classes += [base for base in bases if choice.include_supertypes and base is not NoneType]
         key, tagger = choice.field, choice.variant_tagger_fn
-        for cls in _variant_classes(bases, choice):
+        forms: dict[Any, Form] = {NoneType: self._reader.read(None)} if NoneType in bases else {}
+        for cls in classes:
             if not (key and self._is_input):  # A tag is dumped only if it is a field.
-                forms.append(self._record(cls))
+                forms[cls] = self._record(cls)
             elif tagger or key in vars(cls):
                 tag = tagger(cls) if tagger else vars(cls)[key]
-                forms.append(self._record(cls, (key, *(tag if isinstance(tag, list) else [tag]))))
+                forms[cls] = self._record(cls, (key, *(tag if isinstance(tag, list) else [tag])))
         if not forms:
             raise SchemaError(f"{choice} finds no class; define the subclasses before the schema")
-        return self._reader.union(forms)
+        if annotation and self._is_input and not key:
+            return self._union(annotation, forms)
+        return self._reader.union(forms.values())
 
     def _record(self, tp: Any, tag: tuple[Any, ...] = ()) -> Form:
         """A dataclass, or a named tuple as an object. `tag` is a key, followed by its values."""
@@ -332,17 +323,15 @@ class _Describer:
         return reader.define(tp, read, tag)
 
     def _property(self, owner: Any, field: Field, may_have_alias: bool) -> Property | None:
-        own, holder, reader = field.metadata.get(self._verb), self._holder, self._reader
-        is_hidden = (
-            field.metadata.get("serialize") == "omit" or field.metadata.get("exclude") is True
-        )
+        options, holder, reader = field.metadata, self._holder, self._reader
+        is_hidden = options.get("serialize") == "omit" or options.get("exclude") is True
         if not field.stored or (not field.init if self._is_input else is_hidden):
             return None
-        function = own or self._function(field.metadata.get("serialization_strategy"))
+        function = options.get(self._verb) or self._function(options.get("serialization_strategy"))
         self._engine = function if isinstance(function, str) else None
         with reader.field(owner, field.name, field.annotation) as tp:
             form = (converted := self._converted(tp, function)) or reader.read(tp)
-        if (declared := field.metadata.get("json_schema")) and (self._is_input or not form.schema):
+        if (declared := options.get("json_schema")) and (self._is_input or not form.schema):
             form = replace(form, schema=declared if converted else form.schema | declared)
         may_be_none = field.default is None or NoneType in get_args(tp) or tp is Any
         if converted and may_be_none:  # The function is not given a None.
@@ -350,24 +339,17 @@ class _Describer:
         by_alias = may_have_alias and (self._is_input or _option(holder, "serialize_by_alias"))
         may_be_omitted = may_be_none and not self._is_input and _option(holder, "omit_none")
         omits_default = not (self._is_input or field.required) and _option(holder, "omit_default")
-        is_plain = isinstance(field.default, str | int | float | Enum) and not (
-            converted or is_hidden
-        )
+        is_plain = isinstance(field.default, str | int | float | Enum)
+        shows_default = field.default is None or (is_plain and not (converted or is_hidden))
         return Property(
             field.name,
             form,
             key=_alias_of(holder, field.name) if by_alias else field.name,
             required=field.required and not may_be_omitted,
-            default=field.default if is_plain or field.default is None else dataclasses.MISSING,
-            description=field.metadata.get("description"),
+            default=field.default if shows_default else dataclasses.MISSING,
+            description=options.get("description"),
             omit=(lambda value: value == field.default) if omits_default else None,
         )
-
-
-def _variant_classes(bases: list[Any], choice: Discriminator) -> list[Any]:
-    classes = [sub for base in bases if choice.include_subtypes for sub in _subclasses(base)]
-    classes += [base for base in bases if choice.include_supertypes and base is not NoneType]
-    return list(dict.fromkeys(classes))
 
 
 def _subclasses(cls: Any) -> list[type]:
@@ -381,7 +363,7 @@ def _decoder(native: Any, dialect: Any = None) -> Callable[[Any], Any]:
     if isinstance(native, type) and issubclass(native, DataClassDictMixin):
         if dialect is None:
             return native.from_dict
-        if native.from_dict.__code__.co_filename != "<string>":  # It is not a generated one.
+        if native.from_dict != getattr(native, "__mashumaro_from_dict__", None):  # It is replaced.
             raise SchemaError(
                 f"{native.__name__}.from_dict cannot be made to load a Decimal or a union exactly; "
                 "move your code to __pre_deserialize__ or __post_deserialize__"
@@ -501,7 +483,8 @@ def _has_dump_hook(cls: Any) -> bool:
     return _has_hook(cls, "__pre_serialize__") or _has_hook(cls, "__post_serialize__")
 
 
-# Internals. mashumaro's errors give no list index or map key, so these come from the traceback.
+# mashumaro's errors give no list index or map key. These come from the traceback, because decoding
+# the parts again would run the user's validators twice.
 
 
 def _being_decoded(error: Exception) -> list[Any]:

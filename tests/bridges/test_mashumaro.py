@@ -1,6 +1,7 @@
 """The mashumaro bridge, against mashumaro's own `from_dict` and `to_dict`."""
 
 import enum
+import functools
 import pickle
 from collections import ChainMap, Counter, deque
 from dataclasses import dataclass, field, make_dataclass
@@ -299,3 +300,16 @@ def test_a_change_in_mashumaros_generated_code_is_loud(monkeypatch):
     monkeypatch.setattr(bridge, "_being_decoded", lambda error: [])
     with pytest.raises(SchemaError, match="cannot read the errors of this release of mashumaro"):
         bridge._self_check.__wrapped__()
+
+
+def test_an_alias_that_mashumaro_does_not_see_is_not_advertised():
+    cls = holder(Annotated[int, Alias("y")] | None, default=[0])
+    (key,) = as_schema(cls).to_json_schema()["properties"]
+    assert as_schema(cls).validate({key: 1}).value.x == 1
+
+
+def test_a_replaced_from_dict_is_not_bypassed():
+    cls = holder(Decimal)
+    cls.from_dict = functools.wraps(cls.from_dict)(lambda data: cls(Decimal(0)))
+    with pytest.raises(SchemaError, match="from_dict cannot be made to load a Decimal"):
+        as_schema(cls)
