@@ -397,3 +397,14 @@ def test_a_rename_on_a_typed_dict_holds(total):
     hook = cattrs.gen.typeddicts.make_dict_structure_fn(row, converter, a=override(rename="b"))
     converter.register_structure_hook(row, hook)
     assert value(holder(row, converter), {"x": {"b": 1}}).x == {"a": 1}
+
+
+@attrs.define
+class Pass:
+    token: Optional["Token"] = None
+
+
+def test_a_mask_on_a_new_type_holds_behind_a_forward_reference():
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(Token, lambda _: "***")
+    assert AttrsSchema(Pass, converter).dump(Pass(Token("hush"))) == {"token": "***"}

@@ -452,3 +452,19 @@ except SchemaError as error:
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert "standard-tool[attrs]" in run.stdout
+
+
+@pytest.mark.parametrize("kw_only", [False, True])
+def test_each_plain_value_reaches_its_own_field(kw_only):
+    @attrs.define
+    class Reading:
+        _value: float = attrs.field(alias="reading")
+        unit: str = attrs.field(default="m", kw_only=kw_only)
+        seen: bool = attrs.field(init=False, default=False)
+        scale: float = 1
+        tags: list[str] = attrs.Factory(list)
+
+    schema = AttrsSchema(Reading)
+    assert repr(value(schema, {"reading": 2})) == repr(Reading(2.0))
+    data = {"tags": ["a"], "scale": 3, "unit": "s", "reading": 0.5}
+    assert repr(value(schema, data)) == repr(Reading(0.5, unit="s", scale=3.0, tags=["a"]))

@@ -2,6 +2,7 @@
 
 import enum
 import re
+from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
 from fractions import Fraction
@@ -9,6 +10,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 import attrs
+import cattrs
 import pytest
 from attrs import validators as v
 
@@ -333,3 +335,32 @@ def test_without_the_check_a_field_converter_sees_what_was_sent():
 
     assert paths(AttrsSchema(Run), {"force": "false"}) == [("force",)]
     assert value(AttrsSchema(Run, precheck=False), {"force": "false"}).force is False
+
+
+@attrs.define
+class Mark:
+    score: float
+
+
+def marks(items: Sequence[Mark | Mapping[str, Any]] | str) -> list[Mark]:
+    items = [Mark(float(items))] if isinstance(items, str) else items
+    return [item if isinstance(item, Mark) else Mark(**item) for item in items]
+
+
+@pytest.mark.parametrize("converter", [None, cattrs.Converter()])
+def test_an_open_member_of_a_converters_parameter_is_checked_as_the_field(converter):
+    schema = AttrsSchema(with_converter(list[Mark], marks), converter)
+    assert value(schema, {"x": [{"score": 1}]}).x == value(schema, {"x": "1"}).x == [Mark(1.0)]
+    assert paths(schema, {"x": [{"score": "high"}]}) == [("x", 0, "score")]
+    assert ("x", 0, "scroe") in paths(schema, {"x": [{"scroe": 1}]})
+
+
+def test_an_open_member_of_another_json_type_still_reaches_the_converter():
+    def count(items: int | list) -> int:
+        return items if isinstance(items, int) else len(items)
+
+    assert value(AttrsSchema(with_converter(int, count)), {"x": [1, "a"]}).x == 2
+
+
+def with_converter(tp, converter):
+    return attrs.make_class("Holder", {"x": attrs.field(type=tp, converter=converter)})

@@ -535,3 +535,28 @@ def test_a_named_tuple_that_hides_an_item_is_refused_under_any(marker):
 
     refused(Any, [Pair(**CARD)])
     refused(p.create_model("Box", held=(Any, ...)), {"held": Pair(**CARD)})
+
+
+def test_a_converter_does_not_bypass_a_serializer():
+    outer = attrs.make_class("Outer", {"held": attrs.field(type=Masking)})
+    assert AttrsSchema(outer, cattrs.Converter()).dump(outer(CARD)) == {"held": MASKED}
+    assert AttrsSchema(Marked, cattrs.Converter()).dump(Marked(**CARD)) == MASKED
+
+
+def test_a_hook_for_some_fields_hides_the_others():
+    converter, shown = cattrs.Converter(), attrs.fields(Attrs)[:1]
+    hook = cattrs.gen.make_dict_unstructure_fn_from_attrs(shown, Attrs, converter)
+    converter.register_unstructure_hook(Attrs, hook)
+    for value in (CARD, Attrs(**CARD)):
+        assert AttrsSchema(Attrs, converter).dump(value) == HIDDEN
+
+
+def test_a_hook_for_a_subclass_of_a_scalar_masks():
+    class Number(str):
+        pass
+
+    converter = cattrs.Converter()
+    converter.register_unstructure_hook(Number, mask)
+    card = attrs.make_class("Card", {"number": attrs.field(type=str | int)})
+    for value in (card(Number(SECRET)), {"number": Number(SECRET)}):
+        assert AttrsSchema(card, converter).dump(value) == {"number": "*42"}

@@ -7,7 +7,7 @@ it cannot load or dump is converted field by field.
 import inspect
 from collections import abc, deque
 from contextlib import suppress
-from dataclasses import MISSING, dataclass, replace
+from dataclasses import MISSING, replace
 from datetime import date, datetime
 from decimal import Decimal
 from enum import Enum, Flag
@@ -15,18 +15,7 @@ from functools import partial, reduce
 from operator import or_
 from pathlib import PurePath
 from types import NoneType
-from typing import (
-    Annotated,
-    Any,
-    Final,
-    Literal,
-    NotRequired,
-    Optional,
-    Required,
-    Union,
-    get_args,
-    get_origin,
-)
+from typing import Annotated, Any, Final, Literal, get_args, get_origin
 from uuid import UUID
 
 import attrs
@@ -45,13 +34,20 @@ from standard_tool.bridging import (
 )
 from standard_tool_bridges.attrs import _internals
 from standard_tool_bridges.attrs._dump import Dumper, is_foreign
-from standard_tool_bridges.attrs._internals import Hook, Mode, is_custom, is_generated
-from standard_tool_bridges.attrs._load import Convert, Plan, constructor_loader, hook_loader
+from standard_tool_bridges.attrs._internals import Hook, Mode, Tag, is_custom, is_generated
+from standard_tool_bridges.attrs._load import (
+    Convert,
+    Plan,
+    constructor_loader,
+    flat_loader,
+    hook_loader,
+)
 from standard_tool_bridges.attrs._validators import (
     Opaque,
     Validated,
     constrain,
     is_union,
+    members_of,
     underlying,
 )
 
@@ -65,15 +61,20 @@ _NO_OVERRIDE = cattrs.override()
 
 
 class Describer:
-    """Makes the forms for one reader, from attrs and the converter, which may be None."""
+    """Makes the forms for one reader, from attrs and the converter, which may be None.
 
-    def __init__(self, converter: Any, reader: TypeReader) -> None:
+    A class under `Any` is not declared. It keeps the converter's keys unless it hides something.
+    """
+
+    def __init__(self, converter: Any, reader: TypeReader, *, is_declared: bool = True) -> None:
         _internals.self_check(has_converter=converter is not None)
         self.converter, self.reader, self.is_input = converter, reader, reader.mode == "input"
-        self.plan, self.dumper = Plan(), Dumper(converter, self.hook, self._by_field)
+        self.plan = Plan()
+        self.dumper = Dumper(converter, self.plan, self.hook, self._by_field)
         self.factory_errors: dict[type, Exception] = {}
-        self.has_union_hook = False
-        self.marked = ""  # A field whose input another library's marker changes.
+        self.is_declared = is_declared
+        self.has_union_hook = self.has_aliases = False
+        self.marked = ""  # A field that another library's marker changes, in this direction.
 
     def hook(self, tp: Any, mode: Mode | None = None) -> Any:
         """The converter's hook for a type, or None if it cannot make one."""
@@ -95,7 +96,7 @@ class Describer:
             return self._form(tp, hook)
         with self.plan.inside(tp) as part:
             if hook is None or self._would_misread(tp, hook):
-                self.plan.load_by_field()
+                self.plan.convert_by_field()
                 hook = None
             form = self._form(tp, hook) or self.reader.read_standard(tp)
         if self.marked and self.has_union_hook:
@@ -120,13 +121,14 @@ class Describer:
         wire = str if is_text else wire_annotation(function, self.reader.mode)
         reader, schema = TypeReader(self.reader.mode), {}
         with suppress(SchemaError):
-            schema = reader.document(reader.read(Optional[wire] if _is_optional(tp) else wire))  # noqa: UP045
+            choices = [wire, None] if NoneType in members_of(tp) else [wire]
+            schema = reader.document(reader.union(map(reader.read, choices)))
         return Opaque(schema, self._convert(tp, hook), _runtime_class(tp))
 
     def _by_field(self, cls: type) -> Convert | None:
         """The dumper of a class under `Any`, if it would be dumped by field were it declared."""
         describer, form = _read_apart(cls, self.converter, "output")
-        return form.convert if form and describer.dumper.is_by_field else None
+        return form.convert if form and describer.dumper.is_by_field() else None
 
     def _convert(self, tp: Any, hook: Hook | None = None) -> Convert:
         """Convert with one hook, or else with the converter's own `structure` or `unstructure`."""
@@ -171,16 +173,15 @@ class Describer:
 
     def _form(self, tp: Any, hook: Hook | None) -> Form | None:
         cls, dumper = get_origin(tp) or tp, self.dumper
-        dumper.has_unions |= is_union(tp) and len({*get_args(tp)} - {NoneType}) > 1
         if tp in (Any, object):
             dumper.open_places += 1
             return Form({}, dumper.untyped) if hook and not self.is_input else None
         if is_foreign(cls) and not is_custom(hook):
-            dumper.may_leave_objects = True
-            self.plan.load_by_field()
+            if self.is_declared:
+                self.plan.convert_by_field()
             return None
-        if hook and not self.is_input:
-            dumper.is_by_field |= self._would_miswrite(tp, hook)
+        if hook and not self.is_input and self._would_miswrite(tp, hook):
+            self.plan.convert_by_field()
         if cls is Annotated:
             return self._annotated(tp, hook)
         if hook and tp is not NoneType and (form := self._hooked(tp, hook)):
@@ -207,6 +208,8 @@ class Describer:
             every_flag = reduce(or_, (member.value for member in cls.__members__.values()), 0)
             schema = {"type": "integer", "minimum": 0, "maximum": every_flag, **form.schema}
             form = replace(form, schema={key: schema[key] for key in schema if key != "enum"})
+        elif self.converter and not self.is_input:
+            return self.dumper.scalar(form)
         elif self.reader.precheck or cls not in (str, int, float, bool):
             return form
         load = self._convert(cls, lambda data, _: cls(data)) if self.is_input else None
@@ -225,7 +228,7 @@ class Describer:
                     "use attrs.field(validator=...) on a field of an attrs class"
                 )
             if is_foreign(marker) or hasattr(marker, "to_json_schema"):
-                self.plan.load_by_field()
+                self.plan.convert_by_field()
         if hook and _internals.differs(hook, self.hook(base)):
             return self.opaque(tp, hook)
         return None if len(others) == len(markers) else reader.read(inner)
@@ -238,7 +241,7 @@ class Describer:
             forms = []
             for member, own, tag in members:
                 with self.plan.inside((member, tag)):
-                    forms.append(_Record(self, member, own, tag, tp).read())
+                    forms.append(_Record(self, member, own).read(tag, tp))
             return self.reader.union(forms)
         if not self.is_input and (join := _internals.collection_override(self.converter, cls)):
             return self.opaque(tp, join)
@@ -249,87 +252,79 @@ class Describer:
         # that form, and its job is to choose among them.
         if self.is_input and is_union(union) and not is_custom(self.hook(tp, "output")):
             self.has_union_hook = True
-            with self.plan.inside(None):
-                return Opaque(self._choices(get_args(union)), self._convert(tp))
-        if attrs.has(cls) and not is_custom(hook):  # It is sent as an array.
-            apart = _read_apart(tp, None, mode)[0]
-            if apart.marked if self.is_input else apart.dumper.is_by_field:
-                raise SchemaError("AS_TUPLE would ignore a field's marker; use AS_DICT")
+            return Opaque(self._choices(get_args(union)), self._convert(tp))
+        is_array = attrs.has(cls) and not is_custom(hook)
+        if is_array and _read_apart(tp, None, mode)[0].marked:
+            raise SchemaError("AS_TUPLE would ignore a field's marker; use AS_DICT")
         return self.opaque(tp, hook)
 
     def _choices(self, types: tuple[Any, ...]) -> dict[str, Any]:
         """The schema of what a union's own structure hook chooses from."""
         classes = [tp for tp in types if is_generated(self.hook(tp))]
         tags = [
-            {
-                field.name
-                for field in _fields_in(tp) or ()
-                if get_origin(field.annotation) is Literal
-            }
+            {f.name for f in _fields_in(tp) or () if get_origin(f.annotation) is Literal}
             for tp in classes
         ]
         # Among classes with no tag, the hook may go by a key that is not one of their fields.
         is_open, forms = len(classes) > 1 and not set.intersection(*tags), []
         for tp in types:
             try:
-                opened = _Record(self, tp, self.hook(tp), is_open=True)
-                forms.append(opened.read() if is_open and tp in classes else self.reader.read(tp))
+                if is_open and tp in classes:
+                    forms.append(_Record(self, tp, self.hook(tp)).read(is_open=True))
+                else:
+                    forms.append(self.reader.read(tp))
             except SchemaError:
                 if tp not in self.factory_errors:  # The hook may build it by hand.
                     forms.append(Form(_ANY_OBJECT if attrs.has(tp) else {}))
                 elif all(other in self.factory_errors or other is NoneType for other in types):
                     raise
-        return {} if self.dumper.has_aliases else self.reader.union(forms).schema
+        return {} if self.has_aliases else self.reader.union(forms).schema
 
 
-@dataclass
 class _Record:
     """Reads one class. If `hook` is not a generated one, the converter's settings apply."""
 
-    describer: Describer
-    tp: Any
-    hook: Any
-    tag: _internals.Tag | None = None  # What a strategy adds to the fields,
-    union: Any = None  # when it dumps the class as this type.
-    is_open: bool = False  # Whether a union's hook may read keys of its own.
-
-    def read(self) -> Form:
-        self._reader, self._is_input = self.describer.reader, self.describer.is_input
-        self._cls = get_origin(self.tp) or self.tp
+    def __init__(self, describer: Describer, tp: Any, hook: Any) -> None:
+        self.describer, self.tp, self.hook = describer, tp, hook
+        self._reader, self._is_input = describer.reader, describer.is_input
+        self._cls = get_origin(tp) or tp
+        self._fields = _fields_in(tp) or []
         self._attributes = attrs.fields_dict(self._cls) if _is_attrs(self._cls) else {}
-        return self._reader.define(self.tp, self._form, (self.tag, self.is_open))
 
-    def _form(self) -> Form:
-        describer, cls, fields = self.describer, self._cls, _fields_in(self.tp) or []
-        describer.dumper.has_aliases |= any(self._uses_alias(f) for f in fields if f.init)
-        shown = [p for i, field in enumerate(fields) if (p := self._property(field, i))]
+    def read(self, tag: Tag | None = None, union: Any = None, *, is_open: bool = False) -> Form:
+        """A strategy adds `tag` when it dumps the class as `union`. An open class takes any key."""
+        make = partial(self._form, tag, union or self.tp, is_open)
+        return self._reader.define(self.tp, make, (tag, is_open))
+
+    def _form(self, tag: Tag | None, declared: Any, is_open: bool) -> Form:
+        describer, cls, fields = self.describer, self._cls, self._fields
+        describer.has_aliases |= any(self._uses_alias(f) for f in fields if f.init)
+        properties = own = [p for i, field in enumerate(fields) if (p := self._property(field, i))]
         if error := describer.factory_errors.get(cls):
             raise SchemaError(f"the converter's hook factory fails on {cls.__name__}: {error}")
-        properties = shown
-        if tag := self.tag:
+        if tag:
             omit = None if tag.required else lambda _: False  # So the union does not require it.
             added = Property(tag.key, Form({"enum": [tag.value]}), omit=omit)
-            properties = [*(p for p in shown if p.key != tag.key), added]
+            properties = [*(p for p in own if p.key != tag.key), added]
         if self._is_input:
-            form = self._reader.record(cls, properties, self._constructor(fields, shown))
-            opened = {"additionalProperties": True} if self.is_open else {}
+            form = self._input_form(properties, own)
+            opened = {"additionalProperties": True} if is_open else {}
             return replace(form, schema=form.schema | opened)
-        form = self._reader.record(cls, properties)
-        if not self.hook:
-            return form
-        tagged = {tag.key: tag.value} if tag else {}
-        return describer.dumper.by_converter(self.union or self.tp, form, tagged, fields)
+        form, tagged = self._reader.record(cls, properties), {tag.key: tag.value} if tag else {}
+        return describer.dumper.by_converter(declared, form, tagged, fields) if self.hook else form
 
-    def _constructor(self, fields: list[Field], properties: list[Property]) -> Convert:
+    def _input_form(self, properties: list[Property], own: list[Property]) -> Form:
+        """The constructor gets only the class's `own` properties, and not a tag."""
         reader, cls = self._reader, self._cls
         is_forbidding = getattr(self.describer.converter, "forbid_extra_keys", False)
         if reader.unknown == "forbid" and not (reader.precheck or is_forbidding):
-            self.describer.plan.load_by_field()
-        keys = {p.name: p.key or p.name for p in properties}
-        plain = [f for f in fields if f.init and not self._attributes]
+            self.describer.plan.convert_by_field()
+        aliases = {f.name: self._alias(f) for f in self._fields if f.init}
+        plain = [f for f in self._fields if f.init and not self._attributes]
         defaults = {f.name: f.options.make_default for f in plain if f.options.make_default}
-        aliases = {f.name: self._alias(f) for f in fields if f.init}
-        return constructor_loader(cls, keys, aliases, defaults)
+        form = reader.record(cls, properties, constructor_loader(cls, own, aliases, defaults))
+        flat = flat_loader(cls, own, aliases) if reader.precheck and not plain else None
+        return replace(form, convert=flat or form.convert)
 
     def _alias(self, field: Field) -> str:
         return getattr(self._attributes.get(field.name), "alias", field.name)
@@ -349,8 +344,7 @@ class _Record:
         return _NO_OVERRIDE
 
     def _property(self, field: Field, position: int) -> Property | None:
-        describer, is_input = self.describer, self._is_input
-        override = self._override(field, position)
+        is_input, override = self._is_input, self._override(field, position)
         attribute = self._attributes.get(field.name, _internals.BLANK_ATTRIBUTE)
         is_omitted = not field.init if override.omit is None else override.omit
         is_needed = is_input and field.init and field.required and not issubclass(self._cls, dict)
@@ -359,51 +353,61 @@ class _Record:
         with self._reader.field(self.tp, field.name, field.annotation) as tp:
             if is_omitted:
                 raise SchemaError("the converter omits it, so it needs a default")
-            options = FieldOptions(default=field.default) if self._attributes else field.options
+            options = self._options(field)
             default, required = options.default, field.required and not options.make_default
             if field.default is not MISSING and default is not field.default:
                 tp, required = Annotated[tp, field.default], not options.make_default  # A marker.
-            if options.shapes_field:  # cattrs knows no other library's markers.
-                describer.dumper.is_by_field = True
-                if replace(options, hidden=False, omit=None, output_key=None).shapes_field:
-                    describer.marked = f"{self._cls.__name__}.{field.name}"
-                    describer.plan.load_by_field()
             if options.skipped or (not options.settable if is_input else options.hidden):
                 if is_needed and required:
                     raise SchemaError("a marker keeps it out of the input, so it needs a default")
                 return None
-            # A generated hook evaluates a string, but no forward reference in a larger annotation.
-            is_evaluated = isinstance(field.annotation, str) and is_generated(self.hook)
-            is_known = tp == field.annotation or is_evaluated or get_args(self.tp)
-            tp = type(default) if tp is Final and default is not MISSING else tp
-            tp = get_args(tp)[0] if get_origin(tp) in (Required, NotRequired) else tp
-            if is_input and self._cls in describer.factory_errors and not describer.hook(tp):
-                raise SchemaError(f"the converter cannot load {tp!r}; register a structure hook")
+            tp = self._value_type(field, tp, default)
             if is_unset := self._is_unset(default, tp):
-                tp = Union[tuple(t for t in get_args(tp) if t is not type(default))]  # noqa: UP007
-            describer.dumper.may_leave_objects |= is_unset or not is_known
-            if is_unset or not (field.stored and is_known) or self._uses_alias(field):
-                describer.plan.load_by_field()
+                tp = reduce(or_, (member for member in get_args(tp) if member is not type(default)))
+                self.describer.plan.convert_by_field()
             hook = override.struct_hook if is_input else override.unstruct_hook
             form = self._field_form(attribute, field.metadata.get("json_schema"), tp, hook)
         omits = [options.omit] if options.omit and not is_input else []
         if (is_unset or override.omit_if_default) and not (required or is_input):
             omits.append(partial(_is_default, field))
         omit = (lambda value: any(test(value) for test in omits)) if omits else None
-        # A default is advertised only where it is also what a caller would send.
-        is_sent = _is_sent_as_it_is(default, form) if is_input else not attribute.converter
-        is_sent = is_sent and not (is_input and self._is_withheld(field, options))
+        # A default is advertised only if a caller could send it, and results do not hide the field.
+        is_withheld = is_input and (options.hidden or self._is_left_out_of_results(field))
+        is_shown = _is_sent_as_it_is(default, form) if is_input else not attribute.converter
+        default = default if is_shown and not is_withheld else MISSING
         text = text if isinstance(text := field.metadata.get("description"), str) else None
         key = (options.input_key if is_input else options.output_key) or self._alias(field)
         key = key if override.rename is None else override.rename
-        return Property(
-            field.name, form, key, required, default if is_sent else MISSING, text, omit
-        )
+        return Property(field.name, form, key, required, default, text, omit)
 
-    def _is_withheld(self, field: Field, options: FieldOptions) -> bool:
-        """Whether results lack a field, so that its default must not be advertised."""
+    def _options(self, field: Field) -> FieldOptions:
+        """What other libraries' markers say of a field. cattrs knows none of them."""
+        options = FieldOptions(default=field.default) if self._attributes else field.options
+        shapes = options.shapes_field
+        if shapes and self._is_input:
+            shapes = replace(options, hidden=False, omit=None, output_key=None).shapes_field
+        if shapes:
+            self.describer.marked = f"{self._cls.__name__}.{field.name}"
+            self.describer.plan.convert_by_field()
+        return options
+
+    def _value_type(self, field: Field, tp: Any, default: Any) -> Any:
+        """A field's evaluated type without qualifiers. The converter may not see the same."""
+        # A generated hook evaluates a string, but no forward reference in a larger annotation.
+        is_evaluated = isinstance(field.annotation, str) and is_generated(self.hook)
+        is_seen = field.stored and (tp == field.annotation or is_evaluated or get_args(self.tp))
+        if self.describer.is_declared and (not is_seen or self._uses_alias(field)):
+            self.describer.plan.convert_by_field()
+        tp = field.type if issubclass(self._cls, dict) else tp
+        tp = type(default) if tp is Final and default is not MISSING else tp
+        has_failed = self._is_input and self._cls in self.describer.factory_errors
+        if has_failed and not self.describer.hook(tp):
+            raise SchemaError(f"the converter cannot load {tp!r}; register a structure hook")
+        return tp
+
+    def _is_left_out_of_results(self, field: Field) -> bool:
         overrides = getattr(self.describer.hook(self.tp, "output"), "overrides", {})
-        return bool(options.hidden or overrides.get(field.name, _NO_OVERRIDE).omit)
+        return bool(overrides.get(field.name, _NO_OVERRIDE).omit)
 
     def _is_unset(self, default: Any, tp: Any) -> bool:
         """`str | Unset = UNSET`: a false default with no JSON form stands for an absent key."""
@@ -439,21 +443,17 @@ class _Record:
         form = replace(
             form, schema=declared if isinstance(form, Opaque) else form.schema | declared
         )
-        return reader.union([form, reader.read(None)]) if _is_optional(tp) else form
+        return reader.union([form, reader.read(None)]) if NoneType in members_of(tp) else form
 
     def _converted(self, attribute: Any, tp: Any) -> Form:
         """The input of a field with an attrs converter, which runs before its validators."""
         function = getattr(attribute.converter, "converter", attribute.converter)
         takes = wire_annotation(function, "input")
-        is_annotated = takes not in (Any, object) and not hasattr(takes, "__bound__")
-        converter = self.describer.converter
-        if converter and not _internals.prefers_field_converters(converter):
-            # cattrs loads the field's own type first, which checks more than `Mark | dict` would.
-            is_typed = _is_open(takes) and _takes(takes, tp) and self._attempt(tp)
-            is_annotated = is_annotated and not is_typed
-        wanted = takes if is_annotated else tp
-        form = None if "json_schema" in attribute.metadata else self._attempt(wanted)
-        if form and not is_annotated:
+        if "json_schema" in attribute.metadata:
+            form = None
+        elif takes not in (Any, object) and not hasattr(takes, "__bound__"):
+            form = self._annotated_input(takes, tp)
+        elif form := self._attempt(tp):
             if function in _BUILTINS and function is form.cls:  # It changes nothing.
                 return constrain(self._reader, tp, form, attribute.validator)
             # cattrs hands over the raw data of a type that it has no hook for, such as a date.
@@ -461,22 +461,36 @@ class _Record:
             is_raw = any(cls is not object and not issubclass(cls, _HOOKED) for cls in classes)
             if "format" in form.schema and function in (tp, getattr(tp, "fromisoformat", None)):
                 form = constrain(self._reader, tp, replace(form, convert=str), attribute.validator)
-            elif is_raw or _internals.prefers_field_converters(converter):
+            elif is_raw or _internals.prefers_field_converters(self.describer.converter):
                 form = None
             elif self._reader.precheck or tp not in (str, int, bool):
                 return form
             else:  # Without the check, `to_bool` should see "no", and not bool("no").
                 form = replace(form, convert=None)
         # cattrs would load the field's own type first, and not what its converter takes.
-        self.describer.plan.load_by_field()
+        self.describer.plan.convert_by_field()
         return form or Opaque({})
+
+    def _annotated_input(self, takes: Any, tp: Any) -> Form | None:
+        """In `Mark | dict`, the dict stands for a Mark's data, which the field's type checks."""
+        is_raw = _internals.prefers_field_converters(self.describer.converter)
+        if is_raw or not (_is_open(takes) and _takes(takes, tp) and (own := self._attempt(tp))):
+            return self._attempt(takes)
+        kinds = {form.schema.get("type", "object") for form in own.members or (own,)}
+        forms = [own]
+        for member in members_of(takes):
+            form = self._attempt(member)
+            if form and not (_is_open(member) and form.schema.get("type") in kinds):
+                forms.append(form)
+        return self._reader.union(forms)
 
 
 def _read_apart(tp: Any, converter: Any, mode: Mode) -> tuple[Describer, Form | None]:
     """Read a type by itself, to learn what it holds."""
-    describer: Describer = Describer(converter, TypeReader(mode, lambda t, _: describer.read(t)))
+    reader = TypeReader(mode, lambda part, _: describer.read(part))
+    describer: Describer = Describer(converter, reader, is_declared=False)
     with suppress(SchemaError):
-        return describer, describer.reader.read(tp)
+        return describer, reader.read(tp)
     return describer, None
 
 
@@ -534,10 +548,6 @@ def _is_sent_as_it_is(default: Any, form: Form) -> bool:
     items = default if type(default) is tuple else (default,)
     has_parts = any(_fields_in(type(v)) or isinstance(v, list | dict | set | tuple) for v in items)
     return not (has_parts or any(isinstance(part, Opaque) for part in parts))
-
-
-def _is_optional(tp: Any) -> bool:
-    return is_union(tp) and NoneType in get_args(tp)
 
 
 def _is_subclass(tp: Any, base: type) -> bool:

@@ -4,7 +4,7 @@ import copy
 from collections import deque
 from contextlib import suppress
 from dataclasses import is_dataclass
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Annotated, Any
 
 import attrs
@@ -21,7 +21,7 @@ from standard_tool.bridging import (
     fields_of,
 )
 from standard_tool_bridges.attrs._internals import Hook, is_custom, key_in, strategy_members
-from standard_tool_bridges.attrs._load import Convert
+from standard_tool_bridges.attrs._load import Convert, Plan
 
 
 def is_foreign(cls: Any) -> bool:
@@ -32,63 +32,59 @@ def is_foreign(cls: Any) -> bool:
 class Dumper:
     """`hook_of` returns the converter's hook for a type; `by_field` a class's dumper, or None."""
 
-    def __init__(self, converter: Any, hook_of: Hook, by_field: Hook) -> None:
-        self._converter = converter
-        self._hook_of = hook_of
+    def __init__(self, converter: Any, plan: Plan, hook_of: Hook, by_field: Hook) -> None:
+        self._converter, self._plan, self._hook_of = converter, plan, hook_of
         self._by_field = lru_cache(maxsize=256)(by_field)
-        self.open_places = 0  # How many wire forms have had to be left open.
-        self.is_overridden = converter and type(converter).unstructure is not Converter.unstructure
-        self.may_leave_objects = self.is_overridden or not isinstance(converter, Converter)
-        # The check renames a field to its alias, but in a union needs the alias to find the member.
-        self.has_aliases = self.has_unions = False
-        # Set if the converter would misspell a map's keys, or miss a mask or a marker.
-        self.is_by_field = False
+        self._hides_more = cache(self._may_hide)
+        self._is_overridden = converter and type(converter).unstructure is not Converter.unstructure
         self._classes: list[type] = []
-        self._seen: set[tuple[type, type]] = set()
+        self.open_places = 0  # How many wire forms have had to be left open.
+
+    def is_by_field(self) -> bool:
+        """Whether the converter would get a part wrong, or miss what some subclass hides."""
+        # A subclass may be defined at any time.
+        if not self._plan.by_field and any(map(type.__subclasses__, self._classes)):
+            return any(self._hides_more(s, cls) for cls in self._classes for s in _subclasses(cls))
+        return bool(self._plan.by_field)
 
     def by_converter(self, tp: Any, record: Form, tag: dict[str, Any], fields: list[Field]) -> Form:
         """Dump an instance as `tp`. `record` takes mappings and corrupt instances, by field."""
-        if tp is record.cls and tp is not dict:
-            self._classes.append(tp)
-            self._look_for_subclasses()
+        cls, declared = record.cls, record.schema["properties"]
+        if self._is_overridden:  # It may mask something, and add, drop or rename any key.
+            opened = record.schema | {"required": [], "additionalProperties": True}
+            whole = partial(self.untyped, tp=tp)
+            return Form(opened, whole if cls is dict else _of_instances(whole, cls, fields), cls)
+        if tp is cls and cls is not dict:
+            self._classes.append(cls)
+        is_typed = isinstance(self._converter, Converter)  # BaseConverter goes by a value's class.
 
         def dump(value: Any) -> Any:
-            if self.is_overridden:  # It may mask something, so it is never skipped.
-                if isinstance(value, record.cls) or record.cls is dict:
-                    return self.untyped(value, tp)
-                return dump_as_instance(partial(self.untyped, tp=tp), record.cls, fields, value)
-            if type(value) is not record.cls and self._is_hiding(value, record.cls):
+            is_instance, kind = isinstance(value, cls), type(value)
+            if is_instance and cls not in (kind, dict) and self._may_hide(kind, cls):
                 return data | tag if isinstance(data := self.untyped(value), dict) else data
-            if any(map(type.__subclasses__, self._classes)):  # One may be defined at any time.
-                self._look_for_subclasses()
-            is_unfit = self.is_by_field or (self.has_aliases and self.has_unions)
-            # By field, the output check can say what is wrong. A hook's own bug is raised again.
-            with suppress(AttributeError, KeyError, TypeError, StandardToolValidationError):
-                if isinstance(value, record.cls) and not is_unfit:
-                    is_open = self.open_places or self.may_leave_objects
-                    return (self.untyped if is_open else self._converter.unstructure)(value, tp)
+            if is_instance and not self.is_by_field():
+                # By field, the output check can say what is wrong. A hook's bug is raised again.
+                with suppress(AttributeError, KeyError, TypeError, StandardToolValidationError):
+                    is_closed = is_typed and not self.open_places
+                    return (self._converter.unstructure if is_closed else self.untyped)(value, tp)
             if not (record.convert and isinstance(data := record.convert(value), dict)):
                 return value
-            known = {key: item for key, item in data.items() if key in record.schema["properties"]}
-            return known | tag if isinstance(value, record.cls) else known
+            known = {key: item for key, item in data.items() if key in declared}
+            return known | tag if is_instance else known
 
-        # An overridden `unstructure` may add, drop or rename any key.
-        opened = {"required": [], "additionalProperties": True} if self.is_overridden else {}
-        return Form(record.schema | opened, dump, record.cls)
+        return Form(record.schema, dump, cls)
 
-    def _look_for_subclasses(self) -> None:
-        """The hook of a class does not ask whether an object that it holds hides more."""
-        pairs = [(cls, cls) for cls in self._classes]
-        for subclass, cls in pairs:
-            is_new = subclass is not cls and (subclass, cls) not in self._seen
-            if is_new and self._may_hide(subclass, cls):
-                self.is_by_field = True
-            self._seen.add((subclass, cls))
-            deeper: list[type] = type.__subclasses__(subclass)
-            pairs += [(each, cls) for each in deeper]
+    def scalar(self, form: Form) -> Form:
+        """The converter may have a hook for a subclass, such as a secret kind of string."""
 
-    def _is_hiding(self, value: Any, cls: type) -> bool:
-        return cls is not dict and isinstance(value, cls) and self._may_hide(type(value), cls)
+        def dump(value: Any) -> Any:
+            kind = type(value)
+            is_subclass = kind is not form.cls and isinstance(value, form.cls)
+            if is_subclass and is_custom(self._hook_of(kind)):
+                return self.untyped(value)
+            return form.convert(value) if form.convert else value
+
+        return Form(form.schema, dump, form.cls)
 
     def _may_hide(self, subclass: Any, cls: Any) -> bool:
         """Whether a subclass has markers, a library or a hook that its base's hook would skip."""
@@ -101,21 +97,11 @@ class Dumper:
 
     def by_hook(self, hook: Convert, cls: type, fields: list[Field] | None) -> Convert:
         """The hook may mask something, so a value of another class is not spared it."""
-        takes = int | float if cls is float else cls
 
         def run(value: Any) -> Any:
             return self._finished(self._without_hidden(value, hook(value)), value)
 
-        def dump(value: Any) -> Any:
-            if isinstance(value, takes):
-                return run(value)
-            if value is None:
-                return None
-            return (
-                dump_as_instance(run, cls, fields, value) if fields else dump_or_refuse(run, value)
-            )
-
-        return dump
+        return _of_instances(run, int | float if cls is float else cls, fields)
 
     def untyped(self, value: Any, tp: Any = None) -> Any:
         """Dump a value that may hold anything. cattrs dumps each object by its class."""
@@ -156,7 +142,7 @@ class Dumper:
         # Its hook would expect instances in the fields that were dumped, and miss a TypedDict's
         # markers.
         is_apart = changed or (names and not _marked_fields(cls))
-        if is_apart and not self.is_overridden and (dump := self._by_field(cls)):
+        if is_apart and not self._is_overridden and (dump := self._by_field(cls)):
             return dump(value)
         value = copy.copy(value) if changed else value
         for name, part in changed.items():
@@ -194,6 +180,24 @@ class Dumper:
             issue = Issue("a converter's hook may have renamed a hidden field; keep its key")
             raise StandardToolValidationError("output", [issue])
         return kept
+
+
+def _of_instances(dump: Convert, cls: Any, fields: list[Field] | None) -> Convert:
+    """Let the user's code, which is written for instances, dump a mapping or a row as well."""
+
+    def dump_any(value: Any) -> Any:
+        if isinstance(value, cls):
+            return dump(value)
+        if value is None:
+            return None
+        return dump_as_instance(dump, cls, fields, value) if fields else dump_or_refuse(dump, value)
+
+    return dump_any
+
+
+def _subclasses(cls: type) -> list[type]:
+    direct: list[type] = type.__subclasses__(cls)
+    return [each for sub in direct for each in (sub, *_subclasses(sub))]
 
 
 @lru_cache(maxsize=256)

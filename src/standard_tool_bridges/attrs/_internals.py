@@ -8,7 +8,7 @@ loudly if a release has changed any of it.
 import inspect
 import re
 from collections import OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, lru_cache, partial
 from traceback import walk_tb
@@ -164,9 +164,9 @@ def override_in(generated: Any, mode: Mode, field: Field, position: int) -> Any:
     prefix = "__c_structure_" if mode == "input" else "__c_unstr_"
     hook = held.get(f"{prefix}{field.name}", held.get(f"{prefix}{position}"))  # In a TypedDict.
     omit = given.omit
-    if not field.init and (
-        hook or (mode == "output" and field.name in _dumped(generated).values())
-    ):
+    if mode == "output" and (dumped := _dumped(generated)):
+        omit = field.name not in dumped.values()  # It may have been made from some fields only.
+    elif hook and not field.init:
         omit = False
     loads = None if isinstance(hook, type) else hook  # A class stands for the hook that calls it.
     return cattrs.override(f"__c_def_{field.name}" in held, given.rename, omit, loads, hook)
@@ -177,20 +177,21 @@ def differs(hook: Any, usual: Any) -> bool:
     # It has if it is an override, or was made by another converter or before a change to this one.
     known = list(_parts(usual))
     twins = {part.__name__: part for part in known if is_generated(part)}
-    for part in _parts(hook):
+    # A hook factory makes a new closure of one definition each time.
+    definitions = [getattr(part, "__code__", part) for part in known]
+
+    def is_new(part: Any) -> bool:
         if not is_generated(part):
-            if not any(_is_same_function(part, other) for other in known):
-                return True
-        elif (twin := twins.get(part.__name__, part)) is not part:
-            is_dump = part.__name__.startswith("unstructure_")
-            if _keys(part) != _keys(twin) or (is_dump and _fields_differ(part, twin)):
-                return True
-    return False
+            return getattr(part, "__code__", part) not in definitions
+        if (twin := twins.get(part.__name__, part)) is part:
+            return False
+        return _keys(part) != _keys(twin) or (_is_dump(part) and _fields_differ(part, twin))
+
+    return any(map(is_new, _parts(hook)))
 
 
-def _is_same_function(one: Any, other: Any) -> bool:
-    """A hook factory makes a new closure of one definition each time."""
-    return bool(one == other) or getattr(one, "__code__", one) is getattr(other, "__code__", other)
+def _is_dump(generated: Hook) -> bool:
+    return generated.__name__.startswith("unstructure_")
 
 
 def _fields_differ(hook: Any, usual: Any) -> bool:
@@ -203,7 +204,7 @@ def _keys(generated: Any) -> tuple[Any, ...]:
     """What decides the keys that a generated hook reads or writes."""
     changes = {n: (o.rename, o.omit) for n, o in generated.overrides.items() if o.rename or o.omit}
     optional = {name for name in _defaults(generated) if name.startswith("__c_def_")}
-    return changes, optional, generated.__name__.startswith("unstructure_") and _dumped(generated)
+    return changes, optional, _is_dump(generated) and _dumped(generated)
 
 
 class _Names:
@@ -213,6 +214,7 @@ class _Names:
         return name
 
 
+@lru_cache(maxsize=1024)
 def _dumped(generated: Any) -> dict[str, str]:
     """The keys that a generated unstructure hook writes, each with the name of its field."""
     with suppress(TypeError):  # A TypedDict's hook starts from a copy, and has no such list.
@@ -302,30 +304,19 @@ def _is_compiled(hook: Any) -> bool:
 # Tracebacks
 
 
-class ConstructorFailure(NamedTuple):
-    instance: Any
-    field: Any = None  # The attribute whose converter or validator raised, if one did.
-    unchecked: Sequence[Any] = ()  # The later attributes, whose validators were not reached.
-
-
-def failed_constructor(error: Exception) -> ConstructorFailure | None:
-    """Where an attrs constructor that cattrs or the bridge called has stopped, if one has."""
+def failed_field(error: Exception) -> tuple[Any, Any]:
+    """The attrs instance whose constructor raised, and the field at fault. Either may be None."""
     if not (frames := _frames(error)[1]):
-        return None
+        return None, None
     instance = frames[0].f_locals["self"]
     fields = attrs.fields(type(instance))
     if any(f.f_code.co_name in ("__attrs_pre_init__", "__attrs_post_init__") for f in frames):
-        return ConstructorFailure(instance)
+        return instance, None
     # attrs converts and sets every field in order, before it runs any validator.
     if unset := [field for field in fields if field.init and not hasattr(instance, field.name)]:
-        return ConstructorFailure(instance, unset[0] if unset[0].converter else None)
-    for argument in (argument for frame in frames for argument in _arguments(frame)):
-        for i, field in enumerate(fields):
-            if field is argument:  # A validator is given its attribute.
-                return ConstructorFailure(
-                    instance, field, [f for f in fields[i + 1 :] if f.validator]
-                )
-    return ConstructorFailure(instance)
+        return instance, unset[0] if unset[0].converter else None
+    arguments = (each for frame in frames for each in _arguments(frame))  # A validator gets it.
+    return instance, next((field for each in arguments for field in fields if field is each), None)
 
 
 def hook_inputs(error: Exception) -> list[Any]:
@@ -386,6 +377,10 @@ def self_check(*, has_converter: bool) -> None:
         )
 
 
+def _sample(name: str = "Sample", **options: Any) -> Any:
+    return attrs.make_class(name, {"x": attrs.field(**options)})
+
+
 def _error_of(function: Hook, *arguments: Any) -> Any:
     try:
         function(*arguments)
@@ -394,10 +389,9 @@ def _error_of(function: Hook, *arguments: Any) -> Any:
 
 
 def _error_checks() -> Iterator[tuple[str, bool]]:
-    cls = attrs.make_class("Sample", {"x": attrs.field(type=int, validator=v.ge(0))})
-    # The user may have switched validators off.
-    failure = v.get_disabled() or failed_constructor(_error_of(cls, -1))
-    yield "validators", failure is True or getattr(failure, "field", None) is attrs.fields(cls).x
+    cls = _sample(validator=v.ge(0))
+    if not v.get_disabled():
+        yield "validators", failed_field(_error_of(cls, -1))[1] is attrs.fields(cls).x
 
 
 def _hook_checks() -> Iterator[tuple[str, bool]]:
@@ -407,8 +401,7 @@ def _hook_checks() -> Iterator[tuple[str, bool]]:
     c = cattrs.Converter()
     c.register_structure_hook(complex, max)
     c.register_unstructure_hook(complex, max)  # Any function will do.
-    field = attrs.field(type=list[complex], init=False, default=None)
-    one, two = (attrs.make_class(name, {"x": field}) for name in ("One", "Two"))
+    one, two = _sample("One", type=list[complex], init=False, default=None), _sample("Two")
     options: Any = {"x": cattrs.override(rename="y"), "_cattrs_include_init_false": True}
     hooks: dict[Mode, Any] = {
         "input": gen.make_dict_structure_fn(one, c, **options),
@@ -430,15 +423,9 @@ def _hook_checks() -> Iterator[tuple[str, bool]]:
     yield "subclasses", hasattr(module, _SUBCLASSES) and hasattr(module, _TAGGED_SUBCLASSES)
     yield from _error_checks()
     c = cattrs.Converter(detailed_validation=False)
-    needy, unknown = (
-        attrs.make_class("Sample", {"x": attrs.field(type=t)}) for t in (int, complex)
-    )
-    error = _error_of(c.structure, [{}], list[needy])  # type: ignore[valid-type]
+    error = _error_of(c.structure, [{}], list[_sample(type=int)])  # type: ignore[misc]
     yield "errors of hooks", raised_by_cattrs(error) and {} in hook_inputs(error)
-    yield (
-        "stock factories",
-        not raised_by_factory(_error_of(c.get_structure_hook, unknown), unknown),
-    )
-    c = cattrs.Converter()
+    cls = _sample(type=complex)
+    yield "stock factories", not raised_by_factory(_error_of(c.get_structure_hook, cls), cls)
     c.register_structure_hook_factory(attrs.has, lambda cls: gen.make_dict_structure_fn(cls, c))
-    yield "factories", raised_by_factory(_error_of(c.get_structure_hook, unknown), unknown)
+    yield "factories", raised_by_factory(_error_of(c.get_structure_hook, cls), cls)

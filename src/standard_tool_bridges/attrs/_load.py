@@ -8,9 +8,9 @@ import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import islice
-from operator import getitem
+from operator import getitem, itemgetter
 from typing import Any, NamedTuple
 
 import attrs
@@ -18,6 +18,7 @@ from cattrs import errors
 from msgspec import to_builtins as copy_data
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
+from standard_tool.bridging import Property
 from standard_tool_bridges.attrs import _internals
 
 Convert = Callable[[Any], Any]
@@ -30,7 +31,7 @@ _MAX_ERRORS, _MAX_OBJECTS = 20, 8
 
 
 class Plan:
-    """Tracks the parts of a type that the converter cannot load, and those that hold one."""
+    """Tracks the parts of a type that the converter cannot convert, and those that hold one."""
 
     def __init__(self) -> None:
         self.by_field: set[object] = set()
@@ -38,7 +39,7 @@ class Plan:
         self._holders: defaultdict[object, set[object]] = defaultdict(set)
         self._reading = [object()]
 
-    def load_by_field(self) -> None:
+    def convert_by_field(self) -> None:
         """Keep the part that is being read from the converter."""
         pending = [self._reading[-1]]
         for part in pending:
@@ -46,17 +47,16 @@ class Plan:
             pending += self._holders.pop(part, ())
 
     @contextmanager
-    def inside(self, key: Any) -> Iterator[object]:
-        """Read a part of the current part. With a key of None, it has no bearing on that one."""
+    def inside(self, tp: Any) -> Iterator[object]:
+        """Read a part of the current part."""
         part = object()
-        if key is not None:
-            with suppress(TypeError):  # Annotated takes any object, hashable or not.
-                part = self._parts.setdefault(key, part)
-            self._holders[part].add(self._reading[-1])
+        with suppress(TypeError):  # Annotated takes any object, hashable or not.
+            part = self._parts.setdefault(tp, part)
+        self._holders[part].add(self._reading[-1])
         self._reading.append(part)
         try:
             if part in self.by_field:
-                self.load_by_field()
+                self.convert_by_field()
             yield part
         finally:
             self._reading.pop()
@@ -90,7 +90,7 @@ def hook_loader(hook: Callable[[Any, Any], Any], tp: Any, hook_of: Convert) -> C
         """A KeyError does not say whether the data lacked the key. Supplying it shows that."""
         error, path, _ = located
         key = error.args[0] if isinstance(error, KeyError) and error.args else None
-        if not isinstance(key, str) or _internals.failed_constructor(error):
+        if not isinstance(key, str) or _internals.failed_field(error)[0] is not None:
             return []
         for place in islice(_objects(_at(data, path), path), _MAX_OBJECTS):
             _at(trial := copy_data(data), place).setdefault(key, None)
@@ -107,21 +107,18 @@ def hook_loader(hook: Callable[[Any, Any], Any], tp: Any, hook_of: Convert) -> C
 
 
 def constructor_loader(
-    cls: Any, keys: dict[str, str], aliases: dict[str, str], defaults: dict[str, Convert]
+    cls: Any, properties: list[Property], aliases: dict[str, str], defaults: dict[str, Convert]
 ) -> Convert:
     """Make an instance from its loaded fields.
 
-    By their Python names, `keys` has the fields that are sent, `aliases` the constructor's
-    parameters, and `defaults` the functions that make a default which the constructor lacks.
+    By the fields' Python names, `aliases` has the constructor's parameters, and `defaults` the
+    functions that make a default which the constructor lacks.
     """
     if inspect.isabstract(cls):
         raise SchemaError(f"{cls.__name__} is abstract; use a union of its subclasses")
-    given = [*keys, *defaults]
+    keys = {p.name: p.key or p.name for p in properties}
     try:
-        # From Python 3.14, a signature may need an annotation that cannot be evaluated.
-        with suppress(NameError):
-            if not issubclass(cls, dict):
-                inspect.signature(cls).bind(**{aliases[n]: None for n in given if n in aliases})
+        _signature(cls).bind(**{aliases[name]: None for name in keys | defaults if name in aliases})
     except (TypeError, ValueError) as error:
         raise SchemaError(
             f"the constructor of {cls.__name__} does not take its fields ({error}); "
@@ -142,10 +139,50 @@ def constructor_loader(
                 setattr(instance, name, values[name])
             return instance
         except _REJECTIONS as error:
-            issues = _issues(_Located(error, (), None), lambda _, name: keys.get(name, name))
-        raise StandardToolValidationError("input", issues)
+            raise _rejection(error, keys) from None
 
     return make
+
+
+def flat_loader(cls: Any, properties: list[Property], aliases: dict[str, str]) -> Convert | None:
+    """Load checked data by position, in half the time, if its values need no converting."""
+    if len(properties) < 2 or any(p.form.convert not in (None, float) for p in properties):
+        return None
+    keys = {p.name: p.key or p.name for p in properties}
+    parameters = _signature(cls).parameters.values()
+    if [p.name for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD] != [
+        *map(aliases.get, keys)
+    ]:
+        return None
+    floats = [keys[p.name] for p in properties if p.form.convert]
+    pairs = zip(keys.values(), parameters, strict=False)
+    defaults = {key: each.default for key, each in pairs if each.default is not each.empty}
+    arguments = itemgetter(*keys.values())
+
+    def load(data: Any) -> Any:
+        for key in floats:
+            if key in data and type(data[key]) is int:
+                data = data | {key: float(data[key])}
+        try:
+            return cls(*arguments(defaults | data if defaults else data))
+        except _REJECTIONS as error:
+            raise _rejection(error, keys) from None
+
+    return load
+
+
+@lru_cache(maxsize=256)
+def _signature(cls: Any) -> inspect.Signature:
+    """From Python 3.14, a signature may need an annotation that cannot be evaluated."""
+    with suppress(NameError):
+        if not issubclass(cls, dict):
+            return inspect.signature(cls)
+    return inspect.signature(lambda **fields: None)
+
+
+def _rejection(error: Exception, keys: dict[str, str]) -> StandardToolValidationError:
+    issues = _issues(_Located(error, (), None), lambda _, name: keys.get(name, name))
+    return StandardToolValidationError("input", issues)
 
 
 def _locate(error: Exception, path: _Path, value: Any, key_of: _KeyOf) -> Iterator[_Located]:
@@ -173,8 +210,11 @@ def _issues(located: _Located, key_of: _KeyOf) -> list[Issue]:
     if isinstance(error, errors.ForbiddenExtraKeysError):
         return [Issue("unknown key", (*path, key)) for key in error.extra_fields]
     if isinstance(error, _REJECTIONS) and not isinstance(error, SchemaError):
-        issues = [Issue(_message(e), (*path, key_of(*where))) for where, e in _field_errors(error)]
-        return issues or [Issue(_message(error), path)]
+        instance, field = _internals.failed_field(error)
+        if not field:
+            return [Issue(_message(error), path)]
+        found = [(field.name, error), *_later_errors(instance, field)]
+        return [Issue(_message(e), (*path, key_of(type(instance), name))) for name, e in found]
     # An open schema lets any JSON reach a hook: `data.split` on a number.
     parts = [value, *(part for _, part in _items(value))]
     if isinstance(error, AttributeError) and error.name and any(error.obj is p for p in parts):
@@ -185,20 +225,18 @@ def _issues(located: _Located, key_of: _KeyOf) -> list[Issue]:
     return [Issue(_MISSING_KEY if isinstance(error, KeyError) else "invalid value", path)]
 
 
-def _field_errors(error: Exception) -> Iterator[tuple[tuple[type, str], Exception]]:
-    """The field at which a constructor stopped, then those whose validators it did not reach."""
-    if not (failure := _internals.failed_constructor(error)) or not failure.field:
-        return
-    instance, cls = failure.instance, type(failure.instance)
-    yield (cls, failure.field.name), error
-    for later in failure.unchecked:
+def _later_errors(instance: Any, failed: Any) -> Iterator[tuple[str, Exception]]:
+    """Run the validators that a constructor did not reach, so as to report every field at once."""
+    fields = attrs.fields(type(instance))
+    for field in fields[fields.index(failed) + 1 :]:
         # A validator may crash because it relies on the earlier fields being valid, as attrs
         # promises. Once they are, attrs runs it, and what it raises then is reported.
         with suppress(Exception):
             try:
-                later.validator(instance, later, getattr(instance, later.name))
-            except _REJECTIONS as another:
-                yield (cls, later.name), another
+                if field.validator:
+                    field.validator(instance, field, getattr(instance, field.name))
+            except _REJECTIONS as error:
+                yield field.name, error
 
 
 def _message(error: Exception) -> str:

@@ -49,6 +49,10 @@ def is_union(tp: Any) -> bool:
     return get_origin(tp) in (Union, UnionType)
 
 
+def members_of(tp: Any) -> tuple[Any, ...]:
+    return get_args(tp) if is_union(tp) else (tp,)
+
+
 def underlying(tp: Any) -> Any:
     """The type behind `Annotated`, NewTypes and `type` statements."""
     named = getattr(tp, "__supertype__", getattr(tp, "__value__", None))
@@ -168,7 +172,7 @@ def _implied_types(rule: tuple[Any, ...]) -> list[Any]:
 
 def _deep(reader: TypeReader, tp: Any, form: Form, validators: list[Any]) -> Form:
     """Read a collection again, with a validator on its items, or on its keys and its values."""
-    for each in map(underlying, get_args(tp) if is_union(tp := underlying(tp)) else [tp]):
+    for each in map(underlying, members_of(underlying(tp))):
         cls = get_origin(each) or each
         is_standard = cls.__module__ in _MODULES and form.schema.get("type") in _CONTAINERS
         if is_standard and (plain := reader.read(each)).cls is form.cls:
