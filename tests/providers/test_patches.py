@@ -10,9 +10,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from standard_tool import Toolset, standard_tool, tool
-from standard_tool.providers import openai_chat
+from standard_tool.providers import openai_chat, openai_responses
 from tests.providers import decoder
-from tests.providers.wire import ALL, ANTHROPIC, CHAT, RESPONSES, STRICT, chat_completion
+from tests.providers.wire import ALL, ANTHROPIC, CHAT, RESPONSES, STRICT, chat_completion, closed
 
 ABSENT = "__absent__"
 TEXT, NULLABLE = {"type": "string"}, {"type": ["string", "null"]}
@@ -182,6 +182,102 @@ def test_only_a_null_that_means_itself_needs_a_third_choice():
     sent = {"text": ABSENT, "page": None, "tag": ABSENT, "most": ABSENT}
     assert json.loads(CHAT.call(find, "find", sent)) == [ABSENT, 1, ABSENT, 10]
     assert json.loads(CHAT.call(find, "find", sent | {"most": None}))[3] is None
+
+
+def pydantic_patch():
+    from pydantic import create_model
+
+    model = create_model("Patch", id=(int, ...), name=(str, ""), bio=(str | None, None))
+    return model, lambda patch: patch.model_dump(exclude_unset=True)
+
+
+def marshmallow_patch():
+    from marshmallow import Schema, fields
+
+    bio = fields.Str(allow_none=True, load_default=None)
+    schema = Schema.from_dict({"id": fields.Int(required=True), "name": fields.Str(), "bio": bio})
+    return schema(partial=["bio"]), dict
+
+
+def drf_patch():
+    from rest_framework import serializers as s
+
+    from tests.django_project import setup
+
+    setup()
+
+    class Patch(s.Serializer):
+        id = s.IntegerField()
+        name = s.CharField(required=False)
+        bio = s.CharField(required=False, allow_null=True)
+
+    return Patch, dict
+
+
+def struct_patch():
+    class Patch(msgspec.Struct):
+        id: int
+        name: str | msgspec.UnsetType = msgspec.UNSET
+        bio: str | msgspec.UnsetType | None = msgspec.UNSET
+
+    return Patch, msgspec.to_builtins
+
+
+def typed_dict_patch():
+    class Patch(TypedDict):
+        id: int
+        name: NotRequired[str]
+        bio: NotRequired[str | None]
+
+    return Patch, dict
+
+
+def json_schema_patch():
+    properties = {"id": {"type": "integer"}, "name": TEXT, "bio": NULLABLE | {"default": None}}
+    return closed(properties, required=["id"]), dict
+
+
+CLEARABLE = [marshmallow_patch, drf_patch, struct_patch, typed_dict_patch]
+
+
+@pytest.mark.parametrize("provider", [CHAT, RESPONSES], ids=str)
+@pytest.mark.parametrize("library", [pydantic_patch, json_schema_patch, *CLEARABLE])
+def test_a_patch_beside_a_required_id_changes_only_what_was_meant(provider, library):
+    edit, received = recording(*library())
+    schema = provider.schema_of(edit, strict=True)
+    assert (ABSENT in json.dumps(schema)) == (library in CLEARABLE)
+    patches = [{"id": 1, "name": "Ada"}, {"id": 1, "bio": "Hi"}]
+    patches += [{"id": 1, "bio": None}] if library in CLEARABLE else []
+    for patch in patches:
+        assert provider.call(edit, "edit", as_written(patch, schema, schema)) == "Done."
+    assert received == patches
+
+
+def test_a_null_that_strict_mode_did_not_force_arrives():
+    edit, received = recording(*pydantic_patch())
+    some, every = {"id": 1, "bio": None}, {"id": 1, "name": "Ada", "bio": None}
+    CHAT.call(edit, "edit", some)
+    for strict in (False, True):
+        sent = openai_responses.definitions(edit, strict=strict)
+        openai_responses.run(edit, RESPONSES.response([("edit", every)]) | {"tools": sent})
+    assert received == [some, every, {"id": 1, "name": "Ada"}]
+
+
+def test_a_null_stays_if_only_its_key_tells_the_members_of_a_union_apart():
+    from pydantic import create_model
+
+    def owner(cat_kind, dog_kind):
+        cat = create_model("Cat", kind=(cat_kind, ...), lives=(int | None, None))
+        dog = create_model("Dog", kind=(dog_kind, ...), breed=(str | None, None))
+        return create_model("Owner", pet=(cat | dog, ...))
+
+    def read(value):
+        return type(value.pet).__name__, value.pet.model_fields_set
+
+    for kinds, given in ((str, str), {"breed"}), ((Literal["cat"], Literal["dog"]), set()):
+        edit, received = recording(owner(*kinds), read)
+        CHAT.call(edit, "edit", {"pet": {"kind": "dog", "breed": None}})
+        assert received == [("Dog", {"kind", *given})]
 
 
 def test_other_providers_have_no_third_choice():

@@ -39,7 +39,7 @@ _LITERAL = r'[^"\\\x00-\x1f]*'
 _MAX_DEPTH = 10
 _ABSENT = "__absent__"
 _ABSENT_NOTE = f'Send "{_ABSENT}" to leave this out. null is sent on as null.'
-_MEANS_ABSENT = "x-absent"
+_ABSENT_AS, _NULLABLE = "x-absent-as", "x-nullable"
 
 
 def functions(tools: Tools, strict: Strict, module: str) -> list[dict[str, Any]]:
@@ -67,16 +67,14 @@ def _supports(keyword: str, value: Any) -> bool:
     return value in STRICT_FORMATS if keyword == "format" else keyword in _SUPPORTED
 
 
-def _means_absent(place: Place, beside_required: bool) -> list[Any]:
-    """The value that leaves out an optional key. There is none if null is also its default."""
-    if "null" not in place.types:
-        return [None]
-    return [] if beside_required and place.merged.schema.get("default", ...) is None else [_ABSENT]
+def _absent_as(place: Place, beside_required: bool) -> str | None:
+    """Strict mode has no optional key. Null stands for absent, unless it must mean itself."""
+    is_default = beside_required and place.merged.schema.get("default", ...) is None
+    return _ABSENT if "null" in place.types and not is_default else None
 
 
 def _or_absent(value: Schema, place: Place, beside_required: bool) -> Schema:
-    """Strict mode has no optional key. Null stands for absent, unless it also means itself."""
-    if _ABSENT not in _means_absent(place, beside_required):
+    if _absent_as(place, beside_required) is None:
         return union([value, NULL])
     notes = {key: value[key] for key in ("title", "description") if key in value}
     rules = {key: rule for key, rule in value.items() if key not in notes}
@@ -88,8 +86,9 @@ def _or_absent(value: Schema, place: Place, beside_required: bool) -> Schema:
 def _marked_form(text: str) -> Part | None:
     """The strict form of a schema's text, in which each optional key says what leaves it out."""
 
-    def marked(value: Schema, *where: Any) -> Schema:
-        return {**_or_absent(value, *where), _MEANS_ABSENT: _means_absent(*where)}
+    def marked(value: Schema, place: Place, beside_required: bool) -> Schema:
+        marks = {_ABSENT_AS: _absent_as(place, beside_required), _NULLABLE: "null" in place.types}
+        return _or_absent(value, place, beside_required) | marks
 
     dialect = Dialect(_supports, optional_keys=False, references=True, or_absent=marked)
     with suppress(Inexpressible):
@@ -110,8 +109,11 @@ def without_absent(data: Any, schema: Schema) -> Any:
     return data
 
 
-def _present(node: Part, data: Any, plain: Any, *, is_strict: bool) -> Any:
-    """`plain` is a copy of `data` that can be tested, as it has no `ExactNumber`."""
+def _present(node: Part, data: Any, plain: Any, *, is_strict: bool, is_shared: bool = False) -> Any:
+    """`plain` is a copy of `data` that can be tested, as it has no `ExactNumber`.
+
+    `is_shared` says that several members of a union would take the data without its nulls.
+    """
     present, node = partial(_present, is_strict=is_strict), node.whole[-1]
     if isinstance(plain, str) and _ABSENT in plain and not node.accepts(plain):
         # JSON text in place of a value stays text, so that only repair can make it pass.
@@ -122,17 +124,27 @@ def _present(node: Part, data: Any, plain: Any, *, is_strict: bool) -> Any:
         return data
     if branches := node.unions.get("anyOf"):
         index = member_chooser(branches)(plain)
-        return data if index is None else present(branches[index], data, plain)
+        is_shared |= sum(_fits_without_nulls(part, plain) for part in node.alternatives) > 1
+        return data if index is None else present(branches[index], data, plain, is_shared=is_shared)
     if isinstance(plain, list):
         return list(map(partial(present, (node.rest["items"] or [node])[0]), data, plain))
     kept = {}
     for key, value in plain.items():
         # An unknown key may be a wrapper around the object, which repair will take off.
         part = node.own_properties.get(key, node)
-        is_absent = part is not node and value in part.schema.get(_MEANS_ABSENT, ())
-        if not is_absent or (value is None and not is_strict):
+        is_absent = part is not node and value == part.schema.get(_ABSENT_AS, ...)
+        if is_absent and value is None:
+            # A null that is valid stays, if only its key shows which member was meant.
+            is_absent = is_strict and not (is_shared and part.schema[_NULLABLE])
+        if not is_absent:
             kept[key] = present(part, data[key], value)
     return kept
+
+
+def _fits_without_nulls(record: Part, plain: Any) -> bool:
+    if not (isinstance(plain, dict) and (parts := record.own_properties)):
+        return False
+    return all(v is None or (key in parts and parts[key].accepts(v)) for key, v in plain.items())
 
 
 def _strict(root: Schema) -> Schema:

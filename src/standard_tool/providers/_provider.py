@@ -195,7 +195,8 @@ class _Turn:
         calls = _calls(provider, response)
         for call, approval_id in zip(calls, _approval_ids(calls), strict=True):
             is_approved = approval_id in approved_ids
-            name, arguments = self.aliases.undo(call.name, call.arguments, provider.undo_strict)
+            undo_strict = provider.undo_strict if call.may_be_strict else None
+            name, arguments = self.aliases.undo(call.name, call.arguments, undo_strict)
             call_id = approval_id if is_approved else call.id
             options = CallOptions(call_id, is_approved, undo_strict=True)
             request = Request(self.toolset, name, arguments, context, options)

@@ -25,6 +25,8 @@ class Call(NamedTuple):
     """Why the call must not run, as a message for the model."""
     source: Any = None
     """The provider's own item, if the result must repeat more of it than the id and name."""
+    may_be_strict: bool = True
+    """False if the response shows that the tool was not sent in strict mode."""
 
 
 class Outcome(NamedTuple):

@@ -140,6 +140,8 @@ def _stop(response: object) -> str | None:
 
 def _calls(response: object) -> list[Call]:
     output = items(response, "output", "a Response")
+    sent = field(response, "tools") or ()
+    not_strict = [field(tool, "name") for tool in sent if field(tool, "strict") is False]
     return [
         Call(
             field(item, "call_id"),
@@ -147,6 +149,7 @@ def _calls(response: object) -> list[Call]:
             field(item, "arguments"),
             _held_back(response, item, item is output[-1]),
             item,
+            may_be_strict=bool(field(item, "namespace")) or field(item, "name") not in not_strict,
         )
         for item in output
         if field(item, "type") == "function_call"
