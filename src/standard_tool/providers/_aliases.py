@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from standard_tool._json import OUTPUT_LIMITS, InvalidData, encode, keep_digits
@@ -14,13 +13,13 @@ from standard_tool._jsonschema import (
     Place,
     Schema,
     keys_of,
+    nodes_in,
     pointer,
     reachable,
     subschemas,
     transform,
-    walk,
 )
-from standard_tool._tools import Toolset, aliases_for, describe_tools, meant_name
+from standard_tool._tools import Toolset, aliases_for, describe_tools, tool_called
 from standard_tool.errors import SchemaError
 from standard_tool.providers._subset import described, labelled
 
@@ -31,58 +30,29 @@ UndoStrict = Callable[[Any, Schema], Any]
 """Takes the keys that strict mode forced a model to send out of its data for a schema."""
 
 
-class Aliases:
-    """The aliases of one toolset's names."""
-
-    def __init__(self, toolset: Toolset) -> None:
-        self._toolset = toolset
-
-    @cached_property
-    def _by_name(self) -> dict[str, str]:
-        return aliases_for([tool.name for tool in self._toolset])
-
-    def of(self, name: str, pattern: str) -> str:
-        """Return the name under which a tool goes to a provider whose names match `pattern`."""
-        return name if re.fullmatch(pattern, name) else self._by_name[name]
-
-    def in_text(self, text: str, pattern: str) -> str:
-        """Replace each quoted tool name in `text` by the name that the provider was given."""
-        for name in self._by_name:
-            text = text.replace(json.dumps(name, ensure_ascii=False), f'"{self.of(name, pattern)}"')
-        return text
-
-    def undo(self, name: str, arguments: Any, strict: UndoStrict | None = None) -> tuple[str, Any]:
-        """Return a call's name and arguments as its tool knows them.
-
-        A model's own decoration, as in `functions.NAME`, is kept for the toolset to repair.
-        """
-        own: str | None = name
-        if name not in self._toolset:
-            by_alias = {alias: real for real, alias in self._by_name.items()}
-            if alias := meant_name(name, by_alias):
-                name = name.replace(alias, by_alias[alias])
-            own = name if name in self._toolset else meant_name(name, self._toolset)
-        if own and (_may_hold(_HASHED_KEY, arguments) or (strict and _may_hold(_BLANK, arguments))):
-            with suppress(SchemaError):  # A tool that has no JSON Schema was sent with no alias.
-                [tool] = describe_tools(self._toolset[own])
-                arguments = _own_arguments(arguments, tool.input_schema or {}, strict)
-        return name, arguments
+def refused_names(names: Collection[str], pattern: str) -> dict[str, str]:
+    """Return the alias of each of `names` that does not match a provider's `pattern`."""
+    aliases = aliases_for(names).items()
+    return {name: alias for name, alias in aliases if not re.fullmatch(pattern, name)}
 
 
-def _key_aliases(schema: Schema) -> dict[str, str]:
+def with_name_aliases(text: str, toolset: Toolset, pattern: str) -> str:
+    """Replace each quoted tool name in `text` by the name that the provider was given."""
+    for name, alias in refused_names([tool.name for tool in toolset], pattern).items():
+        text = text.replace(json.dumps(name, ensure_ascii=False), f'"{alias}"')
+    return text
+
+
+def _keys_in(schema: Schema) -> set[str]:
     keys: set[str] = set()
-    for _, node in walk(schema):
+    for node in nodes_in(schema):
         keys.update(node.get("properties", ()), node.get("required", ()))
-    return aliases_for(keys)
-
-
-def _refused(schema: Schema, pattern: str) -> dict[str, str]:
-    return {k: alias for k, alias in _key_aliases(schema).items() if not re.fullmatch(pattern, k)}
+    return keys
 
 
 def with_key_aliases(schema: Schema, pattern: str) -> Schema:
     """Replace the property keys that do not match `pattern`, wherever `schema` names them."""
-    aliases = _refused(schema, pattern)
+    aliases = refused_names(_keys_in(schema), pattern)
     if not aliases:
         return schema
 
@@ -125,8 +95,15 @@ def _may_hold(pattern: re.Pattern[str], data: Any) -> bool:
     return False
 
 
-def _own_arguments(arguments: Any, schema: Schema, strict: UndoStrict | None) -> Any:
+def own_arguments(toolset: Toolset, name: str, arguments: Any, strict: UndoStrict | None) -> Any:
     """Undo the aliases and strict mode in a call's arguments, which stay text if they were."""
+    may_change = _may_hold(_HASHED_KEY, arguments) or (strict and _may_hold(_BLANK, arguments))
+    if not (may_change and (tool := tool_called(toolset, name))):
+        return arguments
+    try:
+        schema = describe_tools(tool)[0].input_schema or {}
+    except SchemaError:  # A tool that has no JSON Schema was sent with no alias.
+        return arguments
 
     def undo(data: Any) -> Any:
         return under_own_keys(strict(data, schema) if strict else data, schema)
@@ -145,7 +122,7 @@ def _own_arguments(arguments: Any, schema: Schema, strict: UndoStrict | None) ->
 
 def under_own_keys(data: Any, schema: Schema) -> Any:
     """Undo the aliases in data for `schema`."""
-    own = {alias: key for key, alias in _key_aliases(schema).items()}
+    own = {alias: key for key, alias in aliases_for(_keys_in(schema)).items()}
     try:
         return _Renamer(own).value(data, [Place(schema)]) if own else data
     except RecursionError:  # The toolset will say what is wrong.
@@ -154,7 +131,7 @@ def under_own_keys(data: Any, schema: Schema) -> Any:
 
 def under_aliases(data: Any, schema: Schema, pattern: str) -> Any:
     """Write data for `schema` as it would be for `with_key_aliases(schema, pattern)`."""
-    return _Renamer(_refused(schema, pattern)).value(data, [Place(schema)])
+    return _Renamer(refused_names(_keys_in(schema), pattern)).value(data, [Place(schema)])
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ from standard_tool._json import Limits, encode, keep_digits
 from standard_tool._json_repair import parse_with_repair
 from standard_tool._jsonschema import Place, Schema, as_one_object, with_items, wrap
 from standard_tool._schemas import as_schema
-from standard_tool._tools import Tool, Toolset, describe_tools, standard_tool
+from standard_tool._tools import Toolset, describe_tools, standard_tool
 from standard_tool.errors import ReplyError
 from standard_tool.providers._aliases import UndoStrict, under_own_keys
-from standard_tool.providers._replies import FinalText, is_complete
+from standard_tool.providers._replies import Reply, is_complete
+from standard_tool.spec import StandardToolV0
 
 _WRAPPER_KEY = "result"
 
@@ -27,18 +28,9 @@ def answer_schema(schema: object) -> Schema:
     return with_items(wrap(own, _WRAPPER_KEY) if _is_wrapped(own) else as_one_object(own))
 
 
-def read_answer(schema: object, final: FinalText, undo_strict: UndoStrict | None) -> Any:
+def read_answer(schema: object, reply: Reply, undo_strict: UndoStrict | None) -> Any:
     """Return the library's value for the text that ended a reply."""
-    if final.stop is not None:
-        detail = f": {final.explanation}" if final.explanation else ""
-        raise ReplyError(f"the reply ended with no answer ({final.stop}){detail}", final.stop)
-    text = final.text.strip()
-    if not text:
-        reason = "incomplete" if final.may_be_cut_off else "empty"
-        raise ReplyError("the reply holds no text", reason)
-    if final.may_be_cut_off and text.startswith(("{", "[", "`")) and not is_complete(text):
-        raise ReplyError("the reply was cut off inside its answer", "incomplete")
-
+    text = _final_text(reply)
     standard = as_schema(schema)
     own = _own_schema(standard)
     _read(None, text)  # Raises a call's own error, if it is not JSON.
@@ -56,6 +48,21 @@ def read_answer(schema: object, final: FinalText, undo_strict: UndoStrict | None
     return _read(standard, text, repair=data not in (None, ""))
 
 
+def _final_text(reply: Reply) -> str:
+    stop, explanation, text = reply.stop, reply.explanation, reply.text.strip()
+    if stop is None and reply.calls:
+        stop, explanation = "tool_call", "the model called a tool, so `run` comes first"
+    if stop is not None:
+        detail = f": {explanation}" if explanation else ""
+        raise ReplyError(f"the reply ended with no answer ({stop}){detail}", stop)
+    if not text:
+        reason = "incomplete" if reply.may_be_cut_off else "empty"
+        raise ReplyError("the reply holds no text", reason)
+    if reply.may_be_cut_off and text.startswith(("{", "[", "`")) and not is_complete(text):
+        raise ReplyError("the reply was cut off inside its answer", "incomplete")
+    return text
+
+
 def _is_wrapped(schema: Schema) -> bool:
     """Whether the root is anything but one object with named keys: a list, a union, a map."""
     root = Place(schema)
@@ -67,17 +74,15 @@ def _is_wrapped(schema: Schema) -> bool:
     return not (is_object and is_record) or is_union or root.members is not None
 
 
-def _recorder(schema: Any, kept: list[Any]) -> Tool[Any, Any]:
+def _recorder(schema: Any, kept: list[Any]) -> StandardToolV0:
     """A tool that only appends its input to `kept`."""
-    recorder: Tool[Any, Any] = standard_tool(
+    return standard_tool(
         name="answer", description="", input_schema=schema, execute=lambda value: kept.append(value)
     )
-    return recorder
 
 
 def _own_schema(schema: object) -> Schema:
-    [description] = describe_tools(_recorder(schema, []))
-    return description.input_schema or {}
+    return describe_tools(_recorder(schema, []))[0].input_schema or {}
 
 
 def _read(schema: object, text: str, *, repair: bool = True) -> Any:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from standard_tool._jsonschema import Schema, as_one_object, share_repeats, with_items
-from standard_tool._tools import ToolDescription, Tools, as_toolset, describe_tools
+from standard_tool._tools import ToolDescription, Tools, describe_tools
 from standard_tool.errors import SchemaError
-from standard_tool.providers._aliases import Aliases, with_key_aliases
+from standard_tool.providers._aliases import refused_names, with_key_aliases
 from standard_tool.providers._subset import Inexpressible
 
 Strict = bool | Literal["auto"]
@@ -58,9 +58,9 @@ def declare(
         references: Whether it takes `$ref`, so that repeats can be written once.
     """
     check_strict(strict)
-    toolset = as_toolset(tools)
-    aliases = Aliases(toolset)
-    for tool in describe_tools(toolset):
+    described = describe_tools(tools)
+    aliases = refused_names([tool.name for tool in described], names)
+    for tool in described:
         subject = f"tool {tool.name!r}"
         try:
             root = as_one_object(tool.input_schema or {}, also_refused)
@@ -70,7 +70,7 @@ def declare(
         schema = sent or with_items(with_key_aliases(root, keys) if keys else root)
         if references and sent is None:
             schema = share_repeats(schema)
-        yield Declaration(tool, aliases.of(tool.name, names), schema, sent is not None)
+        yield Declaration(tool, aliases.get(tool.name, tool.name), schema, sent is not None)
 
 
 def closed_if_empty(tool: ToolDescription, root: Schema) -> Schema:

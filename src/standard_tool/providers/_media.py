@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from math import inf
 from typing import Any
 
 from standard_tool import Media
-from standard_tool._tools import ToolResult, digest
+from standard_tool._tools import ToolResult
 from standard_tool.providers._replies import Call, Outcome
 
 MB = 1_000_000
@@ -45,25 +46,15 @@ _SIGNATURES = {
 }
 
 
-@dataclass(frozen=True)
-class Attachment:
-    """One `Media` item to send."""
-
-    media: Media
-    """Its media type is in lower case, with no parameters."""
-    tag: str
-    """A short id that is unique among the conversation's attachments."""
-
-
 @dataclass(frozen=True, eq=False)
 class MediaKind:
     """Media types that a provider takes in one format, and under one set of limits."""
 
     types: Collection[str]
     """Shell patterns, such as `text/*`."""
-    part: Callable[[Attachment], Any]
-    """Writes the provider's format. A text format may raise `UnicodeDecodeError`."""
-    max_bytes: int
+    part: Callable[[Media], Any]
+    """Writes the provider's format, given a type in lower case and with no parameters."""
+    max_bytes: float = inf
     max_count: int | None = None
     by_default: bool = True
     """Whether the API's usual models take it. A refused message would end the conversation."""
@@ -79,34 +70,32 @@ class Attacher:
             raise TypeError(f"media takes a list of types, such as ['image/*'], not {wanted!r}")
         self._kinds = kinds
         self._wanted = wanted
-        self._room = max_bytes
+        self._max_bytes = self._room = max_bytes
         self._sent: Counter[MediaKind] = Counter()
 
     def attach(self, call: Call, result: ToolResult) -> Outcome:
         lines, parts = [result.text], []
-        for place, media in enumerate(result.media):
-            item = Attachment(
-                Media(media.data, _true_type(media), media.name), digest(call.id, place)
-            )
+        for media in result.media:
             try:
                 if result.is_error:
                     raise _Unsendable("an error goes as text only")
-                parts.append(self._part(item))
+                parts.append(self._part(Media(media.data, _true_type(media), media.name)))
             except _Unsendable as reason:
-                lines.append(_unsent_note(media, str(reason)))
+                name = f" {media.name!r}" if media.name else ""
+                facts = f"{media.media_type}, {len(media.data):,} bytes"
+                lines.append(f"[The file{name} ({facts}) was not sent: {reason}.]")
         return Outcome(call, result, "\n".join(filter(None, lines)), parts)
 
-    def _part(self, item: Attachment) -> Any:
-        kind = self._kind_of(item.media.media_type)
-        size = len(item.media.data)
+    def _part(self, media: Media) -> Any:
+        kind, size = self._kind_of(media.media_type), len(media.data)
         if size == 0:
             raise _Unsendable("it is empty")
-        if size > kind.max_bytes:
-            raise _Unsendable(f"it is too large: this API takes up to {kind.max_bytes:,} bytes")
+        if size > (limit := min(kind.max_bytes, self._max_bytes)):
+            raise _Unsendable(f"it is too large: this API takes up to {limit:,} bytes")
         if size > self._room or self._sent[kind] == kind.max_count:
             raise _Unsendable("these results already hold as much media as this API takes at once")
         try:
-            part = kind.part(item)
+            part = kind.part(media)
         except UnicodeDecodeError:
             raise _Unsendable("it is not UTF-8 text") from None
         self._room -= size
@@ -120,14 +109,6 @@ class Attacher:
                     return kind
                 raise _Unsendable("the application has not enabled that type for this model")
         raise _Unsendable("this API does not take that type in a tool's result")
-
-
-def _unsent_note(media: Media, reason: str) -> str:
-    """The sentence that a model reads in place of media that cannot be sent."""
-    name = f" {media.name!r}" if media.name else ""
-    return (
-        f"[The file{name} ({media.media_type}, {len(media.data):,} bytes) was not sent: {reason}.]"
-    )
 
 
 def _matches(media_type: str, patterns: Collection[str]) -> bool:

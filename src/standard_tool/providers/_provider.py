@@ -4,8 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeVar, overload
+from dataclasses import dataclass
+from typing import Any, TypeVar, overload
 
 from standard_tool._schemas import Bridge, Loads
 from standard_tool._tools import (
@@ -19,16 +19,12 @@ from standard_tool._tools import (
     not_run,
     tool_called,
 )
-from standard_tool.providers._aliases import Aliases, UndoStrict
+from standard_tool.providers._aliases import UndoStrict, own_arguments, with_name_aliases
 from standard_tool.providers._answers import read_answer
 from standard_tool.providers._media import Attacher, MediaKind
-from standard_tool.providers._replies import Call, FinalText, Outcome, reported_error, stopped
+from standard_tool.providers._replies import Outcome, Reply, reported_error, stopped
 
 _T = TypeVar("_T")
-
-
-def _no_messages(response: object) -> list[Any]:
-    return []
 
 
 @dataclass(frozen=True)
@@ -37,15 +33,12 @@ class Provider:
 
     names: str
     """The pattern of the tool names that it takes."""
-    calls: Callable[[object], list[Call]]
-    messages: Callable[[list[Outcome]], list[Any]]
+    read: Callable[[object], Reply]
+    write: Callable[[list[Outcome]], list[Any]]
     """Writes the results of one or more calls."""
-    final_text: Callable[[object], FinalText]
     media: Collection[MediaKind]
     max_media_bytes: int
     """The most media that one request may hold."""
-    without_calls: Callable[[object], list[Any]] = _no_messages
-    """Returns the messages for a response in which there is no call to answer."""
     undo_strict: UndoStrict | None = None
 
     def run(
@@ -79,10 +72,11 @@ class Provider:
             RuntimeError: A tool is async, and an event loop is running. No call has run.
             TypeError: `response` is not a whole response of this API.
         """
-        turn = _Turn(self, tools, response, context, approved, media)
-        for request in turn.runnable():  # Or a retry with `arun` would repeat the earlier calls.
+        turn = _Turn(self, tools, response, context, media)
+        requests = turn.requests(_as_ids(approved))
+        for request in requests:  # Or a retry with `arun` would repeat the earlier calls.
             request.refuse_if_async_in_loop()
-        return turn.messages([step.run() for step in turn.steps])
+        return turn.messages([request.run() for request in requests])
 
     async def arun(
         self,
@@ -94,12 +88,13 @@ class Provider:
         media: Collection[str] | None = None,
     ) -> list[Any]:
         """The async version of `run`. Calls run concurrently, unless a tool is `sequential`."""
-        turn = _Turn(self, tools, response, context, approved, media)
-        called = (tool_called(turn.toolset, step.request.name) for step in turn.steps)
+        turn = _Turn(self, tools, response, context, media)
+        requests = turn.requests(_as_ids(approved))
+        called = (tool_called(turn.toolset, request.name) for request in requests)
         if any(tool and tool.sequential for tool in called):
-            return turn.messages([await step.arun() for step in turn.steps])
+            return turn.messages([await request.arun() for request in requests])
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(step.arun()) for step in turn.steps]
+            tasks = [group.create_task(request.arun()) for request in requests]
         return turn.messages([task.result() for task in tasks])
 
     def pending(self, tools: Tools, response: object, *, context: object = None) -> list[ToolCall]:
@@ -118,17 +113,15 @@ class Provider:
             ReplyError: The response holds only the server's report of an error.
             TypeError: `response` is not a whole response of this API.
         """
-        turn = _Turn(self, tools, response, context)
-        found = (request.pending() for request in turn.runnable())
-        return [call for call in found if call is not None]
+        requests = _Turn(self, tools, response, context).requests(None)
+        return [call for request in requests if (call := request.pending())]
 
     async def apending(
         self, tools: Tools, response: object, *, context: object = None
     ) -> list[ToolCall]:
         """The async version of `pending`, for a predicate or a validator that is async."""
-        turn = _Turn(self, tools, response, context)
-        found = [await request.apending() for request in turn.runnable()]
-        return [call for call in found if call is not None]
+        requests = _Turn(self, tools, response, context).requests(None)
+        return [call for request in requests if (call := await request.apending())]
 
     @overload
     def answer(self, schema: type[Loads], response: object) -> Any: ...
@@ -155,22 +148,7 @@ class Provider:
         """
         if error := reported_error(response):
             raise error
-        final = self.final_text(response)
-        if final.stop is None and self.calls(response):
-            final = FinalText("", "tool_call", "the model called a tool, so `run` comes first")
-        return read_answer(schema, final, self.undo_strict)
-
-
-class _Step(NamedTuple):
-    call: Call
-    request: Request
-    approval_id: str
-
-    def run(self) -> ToolResult:
-        return _held_back(self.call) or self.request.run()
-
-    async def arun(self) -> ToolResult:
-        return _held_back(self.call) or await self.request.arun()
+        return read_answer(schema, self.read(response), self.undo_strict)
 
 
 class _Turn:
@@ -182,61 +160,54 @@ class _Turn:
         tools: Tools,
         response: object,
         context: object,
-        approved: Collection[str | None] = (),
         media: Collection[str] | None = None,
     ) -> None:
         self.provider = provider
-        self.response = response
+        self.context = context
         self.toolset = as_toolset(tools)
-        self.aliases = Aliases(self.toolset)
         self.attacher = Attacher(provider.media, provider.max_media_bytes, media)
-        self.steps: list[_Step] = []
-        approved_ids = _as_ids(approved)
-        calls = _calls(provider, response)
-        for call, approval_id in zip(calls, _approval_ids(calls), strict=True):
-            is_approved = approval_id in approved_ids
-            undo_strict = provider.undo_strict if call.may_be_strict else None
-            name, arguments = self.aliases.undo(call.name, call.arguments, undo_strict)
-            call_id = approval_id if is_approved else call.id
-            options = CallOptions(call_id, is_approved, undo_strict=True)
-            request = Request(self.toolset, name, arguments, context, options)
-            self.steps.append(_Step(call, request, approval_id))
+        self.reply = _read(provider, response)
 
-    def runnable(self) -> list[Request]:
-        """Return the requests that are not held back, each with the id that would approve it."""
-        return [
-            replace(request, options=replace(request.options, id=approval_id))
-            for call, request, approval_id in self.steps
-            if not call.held_back
-        ]
+    def requests(self, approved: list[str | None] | None) -> list[Request]:
+        """Return the calls that are not held back. With None, they are to be put to a person."""
+        requests, uses = [], Counter(call.id for call in self.reply.calls)
+        for place, call in enumerate(self.reply.calls):
+            if call.held_back:
+                continue
+            # Each call needs an id of its own, so that approving one never approves another.
+            is_unique = call.id and uses[call.id] == 1
+            own_id = call.id if is_unique else digest(place, call.name, call.arguments)
+            is_approved = own_id in (approved or ())
+            call_id = own_id if is_approved or approved is None else call.id
+            options = CallOptions(call_id, is_approved, undo_strict=True)
+            undo_strict = self.provider.undo_strict if call.may_be_strict else None
+            arguments = own_arguments(self.toolset, call.name, call.arguments, undo_strict)
+            requests.append(Request(self.toolset, call.name, arguments, self.context, options))
+        return requests
 
     def messages(self, results: list[ToolResult]) -> list[Any]:
-        if not results:
-            return self.provider.without_calls(self.response)
-        outcomes = [
-            self.attacher.attach(step.call, self._with_aliases(step, result))
-            for step, result in zip(self.steps, results, strict=True)
-        ]
-        return self.provider.messages(outcomes)
+        """Answer every call, given the results of the `requests`."""
+        if not self.reply.calls:
+            return [self.reply.retry] if self.reply.retry else []
+        outcomes, remaining = [], iter(results)
+        for call in self.reply.calls:
+            result = not_run("invalid_json", call.held_back) if call.held_back else next(remaining)
+            # Tools are suggested by their aliases, except to `call_tool`, which takes real names.
+            if result.kind == "unknown_tool" and tool_called(self.toolset, call.name) is None:
+                text = with_name_aliases(result.text, self.toolset, self.provider.names)
+                result = not_run(result.kind, text)
+            outcomes.append(self.attacher.attach(call, result))
+        return self.provider.write(outcomes)
 
-    def _with_aliases(self, step: _Step, result: ToolResult) -> ToolResult:
-        """Suggest tools by their aliases, except to `call_tool`, which takes the real names."""
-        if result.kind == "unknown_tool" and step.request.name not in self.toolset:
-            return not_run(result.kind, self.aliases.in_text(result.text, self.provider.names))
-        return result
 
-
-def _calls(provider: Provider, response: object) -> list[Call]:
+def _read(provider: Provider, response: object) -> Reply:
     if (error := reported_error(response)) is None:
-        return provider.calls(response)
+        return provider.read(response)
     with suppress(TypeError):  # An error's body may have none of a response's fields.
-        if calls := provider.calls(response):
-            return [call._replace(held_back=stopped(error.reason)) for call in calls]
+        if (reply := provider.read(response)).calls:
+            held_back = [call._replace(held_back=stopped(error.reason)) for call in reply.calls]
+            return reply._replace(calls=held_back)
     raise error
-
-
-def _held_back(call: Call) -> ToolResult | None:
-    return not_run("invalid_json", call.held_back) if call.held_back else None
 
 
 def _as_ids(approved: Collection[str | None]) -> list[str | None]:
@@ -247,12 +218,3 @@ def _as_ids(approved: Collection[str | None]) -> list[str | None]:
         if all(isinstance(each, str | None) for each in ids):
             return ids
     raise TypeError(f"approved takes ids, such as {{call.id for call in ...}}, not {approved!r}")
-
-
-def _approval_ids(calls: list[Call]) -> list[str]:
-    """Assign each call an id of its own, so that approving one never approves another."""
-    uses = Counter(call.id for call in calls)
-    return [
-        call.id if call.id and uses[call.id] == 1 else digest(place, call.name, call.arguments)
-        for place, call in enumerate(calls)
-    ]

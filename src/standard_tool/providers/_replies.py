@@ -46,15 +46,19 @@ class Outcome(NamedTuple):
         return [{"type": text_type, "text": self.text}, *self.parts] if self.text else self.parts
 
 
-class FinalText(NamedTuple):
-    """The text that ends a reply, in which a typed answer is looked for."""
+class Reply(NamedTuple):
+    """What a response says, in the same terms for every API."""
 
+    calls: list[Call]
     text: str
-    stop: str | None = None
-    """The provider's stop reason, such as "refusal", if the text is not an answer."""
+    """The text that ends it, in which a typed answer is looked for."""
+    stop: str | None
+    """The provider's stop reason, such as "refusal", if the model did not finish."""
+    may_be_cut_off: bool
+    """Whether it has no stop reason at all, so that its stream may have ended early."""
     explanation: str | None = None
-    may_be_cut_off: bool = False
-    """Whether the reply has no stop reason, so that its stream may have ended early."""
+    retry: Any = None
+    """A message that asks again for a call which the provider dropped as malformed."""
 
 
 def field(item: object, name: str) -> Any:
@@ -64,6 +68,10 @@ def field(item: object, name: str) -> Any:
 
 def has_field(item: object, name: str) -> bool:
     return name in item if isinstance(item, Mapping) else hasattr(item, name)
+
+
+def of_type(found: Iterable[Any], name: str) -> list[Any]:
+    return [item for item in found if field(item, "type") == name]
 
 
 def items(response: object, name: str, expected: str) -> Sequence[Any]:
@@ -81,8 +89,10 @@ def not_a_response(response: object, expected: str, problem: str) -> TypeError:
     )
 
 
-def stopped(reason: object) -> str:
-    """Tell the model that a call was held back because its reply ended for `reason`."""
+def stopped(reason: object) -> str | None:
+    """Tell the model that a call was held back, if its reply ended early for some `reason`."""
+    if reason is None:
+        return None
     return (
         f"the reply was cut off or stopped ({reason}), so this call was not run; "
         "send it again if it is still wanted"

@@ -1,25 +1,27 @@
 """Anthropic's Messages API."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from standard_tool._media import COMMON_IMAGES
+from standard_tool._media import COMMON_IMAGES, Media
 from standard_tool._tools import Tools
 from standard_tool.providers import _claude
 from standard_tool.providers._aliases import under_aliases
 from standard_tool.providers._definitions import Strict
 from standard_tool.providers._grammar import compilable
-from standard_tool.providers._media import MB, PDF, TEXTS, Attachment, MediaKind
+from standard_tool.providers._media import MB, PDF, TEXTS, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     CUT_OFF,
     Call,
-    FinalText,
     Outcome,
+    Reply,
     came_in_one_piece,
     field,
     items,
     last_text,
     not_a_response,
+    of_type,
     stopped,
 )
 
@@ -70,73 +72,48 @@ def answer_format(schema: object) -> dict[str, Any]:
     return {"output_config": {"format": {"type": "json_schema", "schema": sent}}}
 
 
-def _blocks(response: object) -> tuple[list[Any], list[Any]]:
-    """Split the content into the blocks before the last model fallback, and those after it."""
-    blocks = list(items(response, "content", "a Message"))
+def _read(response: object) -> Reply:
+    blocks = items(response, "content", "a Message")
     types = [field(block, "type") for block in blocks]
     if field(response, "content") is None or None in types:
         raise not_a_response(response, "a Message", "has no list of typed content blocks")
-    start = max((place for place, type_ in enumerate(types) if type_ == "fallback"), default=0)
-    return blocks[:start], blocks[start:]
-
-
-def _calls(response: object) -> list[Call]:
-    declined, kept = _blocks(response)
     reason = field(response, "stop_reason")
-    held_back = None if reason in _FINISHED else stopped(reason)
+    stop = None if reason in _FINISHED else reason
     # The SDK closes the brackets of a streamed call that stops halfway, so it looks complete.
-    if reason is None and not came_in_one_piece(response):
-        held_back = CUT_OFF
+    held_back = CUT_OFF if reason is None and not came_in_one_piece(response) else stopped(stop)
+    # What comes before the last fallback was written by a model that then declined.
+    start = max((place for place, type_ in enumerate(types) if type_ == "fallback"), default=0)
+    calls = _calls(blocks[:start], stopped("fallback")) + _calls(blocks[start:], held_back)
+    texts = (field(b, "text") if field(b, "type") == "text" else None for b in blocks)
+    explanation = field(field(response, "stop_details"), "explanation")
+    return Reply(calls, last_text(texts), stop, reason is None, explanation)
+
+
+def _calls(blocks: Sequence[Any], held_back: str | None) -> list[Call]:
     return [
-        Call(field(block, "id"), field(block, "name") or "", field(block, "input"), why)
-        for blocks, why in ((declined, stopped("fallback")), (kept, held_back))
-        for block in blocks
+        Call(field(block, "id"), field(block, "name") or "", field(block, "input"), held_back)
+        for block in of_type(blocks, "tool_use")
         # A member of one of Anthropic's own toolsets is not ours, even under the same name.
-        if field(block, "type") == "tool_use" and not field(block, "toolset_name")
+        if not field(block, "toolset_name")
     ]
 
 
-def _final_text(response: object) -> FinalText:
-    _, blocks = _blocks(response)
-    reason = field(response, "stop_reason")
-    return FinalText(
-        last_text(field(b, "text") if field(b, "type") == "text" else None for b in blocks),
-        None if reason in _FINISHED else reason,
-        field(field(response, "stop_details"), "explanation"),
-        may_be_cut_off=reason is None,
-    )
+def _source(media: Media) -> dict[str, Any]:
+    if media.media_type in (PDF, *COMMON_IMAGES):
+        return {"type": "base64", "media_type": media.media_type, "data": media.base64}
+    return {"type": "text", "media_type": "text/plain", "data": media.data.decode("utf-8-sig")}
 
 
-def _image(item: Attachment) -> dict[str, Any]:
-    source = {"type": "base64", "media_type": item.media.media_type, "data": item.media.base64}
-    return {"type": "image", "source": source}
+def _image(media: Media) -> dict[str, Any]:
+    return {"type": "image", "source": _source(media)}
 
 
-def _document(item: Attachment) -> dict[str, Any]:
-    if item.media.media_type == PDF:
-        source = {"type": "base64", "media_type": PDF, "data": item.media.base64}
-    else:
-        source = {
-            "type": "text",
-            "media_type": "text/plain",
-            "data": item.media.data.decode("utf-8-sig"),
-        }
-    return {
-        "type": "document",
-        "source": source,
-        **({"title": item.media.name} if item.media.name else {}),
-    }
+def _document(media: Media) -> dict[str, Any]:
+    title = {"title": media.name} if media.name else {}
+    return {"type": "document", "source": _source(media), **title}
 
 
-# Anthropic counts base64: 10 MB for an image, and 32 MB for a request.
-_MAX_MEDIA = 23 * MB
-_MEDIA = (
-    MediaKind(COMMON_IMAGES, _image, 7_500_000, 600),
-    MediaKind((PDF, *TEXTS), _document, _MAX_MEDIA),
-)
-
-
-def _messages(outcomes: list[Outcome]) -> list[Any]:
+def _write(outcomes: list[Outcome]) -> list[Any]:
     blocks = [
         {
             "type": "tool_result",
@@ -149,6 +126,8 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     return [{"role": "user", "content": blocks}]
 
 
-_API = Provider(_NAMES, _calls, _messages, _final_text, _MEDIA, _MAX_MEDIA)
+# Anthropic counts base64: 10 MB for an image, and 32 MB for a request.
+_MEDIA = (MediaKind(COMMON_IMAGES, _image, 7_500_000, 600), MediaKind((PDF, *TEXTS), _document))
+_API = Provider(_NAMES, _read, _write, _MEDIA, 23 * MB)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

@@ -2,21 +2,20 @@
 
 import json
 import re
-from collections.abc import Sequence
 from typing import Any
 
-from standard_tool._media import COMMON_IMAGES
-from standard_tool._tools import Tools
+from standard_tool._media import COMMON_IMAGES, Media
+from standard_tool._tools import Tools, digest
 from standard_tool.providers import _claude
 from standard_tool.providers._answers import answer_name
 from standard_tool.providers._definitions import Strict
-from standard_tool.providers._media import MB, OFFICE, PDF, Attachment, MediaKind
+from standard_tool.providers._media import MB, OFFICE, PDF, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     MALFORMED,
     Call,
-    FinalText,
     Outcome,
+    Reply,
     field,
     has_field,
     last_text,
@@ -84,29 +83,21 @@ def answer_format(schema: object) -> dict[str, Any]:
     return {"outputConfig": {"textFormat": {"type": "json_schema", "structure": structure}}}
 
 
-def _blocks(response: object) -> Sequence[Any]:
-    output = field(response, "output")
-    if not has_field(output, "message") and field(response, "stopReason") is None:
+def _read(response: object) -> Reply:
+    output, reason = field(response, "output"), field(response, "stopReason")
+    if not has_field(output, "message") and reason is None:
         raise not_a_response(response, "a Converse response", "has no output message")
-    return field(field(output, "message"), "content") or ()
-
-
-def _calls(response: object) -> list[Call]:
-    return [
-        Call(
-            field(use, "toolUseId"),
-            field(use, "name") or "",
-            field(use, "input"),
-            unless_finished(response, "stopReason", _FINISHED, field(use, "input")),
-        )
-        for block in _blocks(response)
-        if (use := field(block, "toolUse")) and field(use, "type") != "server_tool_use"
-    ]
-
-
-def _without_calls(response: object) -> list[Any]:
-    is_malformed = field(response, "stopReason") == "malformed_tool_use"
-    return [{"role": "user", "content": [{"text": MALFORMED}]}] if is_malformed else []
+    blocks = field(field(output, "message"), "content") or ()
+    calls = []
+    for block in blocks:
+        if (use := field(block, "toolUse")) and field(use, "type") != "server_tool_use":
+            name, arguments = field(use, "name") or "", field(use, "input")
+            held_back = unless_finished(response, "stopReason", _FINISHED, arguments)
+            calls.append(Call(field(use, "toolUseId"), name, arguments, held_back))
+    stop = None if reason in _FINISHED else reason
+    is_malformed = reason == "malformed_tool_use"
+    retry = {"role": "user", "content": [{"text": MALFORMED}]} if is_malformed else None
+    return Reply(calls, last_text(map(_text, blocks)), stop, reason is None, retry=retry)
 
 
 def _text(block: object) -> str | None:
@@ -114,49 +105,28 @@ def _text(block: object) -> str | None:
     return None if is_tool else field(block, "text") or ""
 
 
-def _final_text(response: object) -> FinalText:
-    text = last_text(map(_text, _blocks(response)))
-    reason = field(response, "stopReason")
-    return FinalText(text, None if reason in _FINISHED else reason, may_be_cut_off=reason is None)
+def _image(media: Media) -> dict[str, Any]:
+    format = media.media_type.removeprefix("image/")
+    return {"image": {"format": format, "source": {"bytes": media.data}}}
 
 
-def _image(item: Attachment) -> dict[str, Any]:
-    return {
-        "image": {
-            "format": item.media.media_type.partition("/")[2],
-            "source": {"bytes": item.media.data},
-        }
-    }
+def _document(media: Media) -> dict[str, Any]:
+    format = _DOCUMENTS.get(media.media_type, "txt")
+    # Bedrock takes few characters in a name.
+    name = " ".join(re.findall(r"[A-Za-z0-9-]+", (media.name or "")[:100])) or "document"
+    return {"document": {"format": format, "name": name, "source": {"bytes": media.data}}}
 
 
-def _document(item: Attachment) -> dict[str, Any]:
-    # Bedrock takes few characters in a name, and no two documents of one name in a conversation.
-    words = re.findall(r"[A-Za-z0-9-]+", (item.media.name or "document")[:100])
-    document = {
-        "format": _DOCUMENTS.get(item.media.media_type, "txt"),
-        "name": " ".join([*words, f"({item.tag})"]),
-        "source": {"bytes": item.media.data},
-    }
-    return {"document": document}
+def _video(media: Media) -> dict[str, Any]:
+    return {"video": {"format": _VIDEOS[media.media_type], "source": {"bytes": media.data}}}
 
 
-def _video(item: Attachment) -> dict[str, Any]:
-    return {
-        "video": {"format": _VIDEOS[item.media.media_type], "source": {"bytes": item.media.data}}
-    }
-
-
-_MAX_MEDIA = 18 * MB  # A request holds 25 MB, as base64.
-_MEDIA = (
-    MediaKind(COMMON_IMAGES, _image, 3_750_000, 20),
-    MediaKind((*_DOCUMENTS, "text/*", "application/json"), _document, 4_500_000, 5),
-    MediaKind(_VIDEOS, _video, _MAX_MEDIA, by_default=False),
-)
-
-
-def _messages(outcomes: list[Outcome]) -> list[Any]:
+def _write(outcomes: list[Outcome]) -> list[Any]:
     blocks = []
     for call, result, text, parts in outcomes:
+        for place, part in enumerate(parts):
+            if "document" in part:  # No two in a conversation may have the same name.
+                part["document"]["name"] += f" ({digest(call.id, place)})"
         block = {
             "toolUseId": call.id,
             # Bedrock refuses blank text, so that goes in quotes.
@@ -167,6 +137,11 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     return [{"role": "user", "content": blocks}]
 
 
-_API = Provider(_NAMES, _calls, _messages, _final_text, _MEDIA, _MAX_MEDIA, _without_calls)
+_MEDIA = (
+    MediaKind(COMMON_IMAGES, _image, 3_750_000, 20),
+    MediaKind((*_DOCUMENTS, "text/*", "application/json"), _document, 4_500_000, 5),
+    MediaKind(_VIDEOS, _video, by_default=False),
+)
+_API = Provider(_NAMES, _read, _write, _MEDIA, 18 * MB)  # A request holds 25 MB, as base64.
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

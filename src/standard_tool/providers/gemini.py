@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from standard_tool._jsonschema import Schema, transform
+from standard_tool._media import Media
 from standard_tool._tools import ToolResult, Tools, for_model
 from standard_tool.errors import SchemaError
 from standard_tool.providers import _google
@@ -15,13 +16,13 @@ from standard_tool.providers._definitions import (
     declare,
     warn_if_too_many,
 )
-from standard_tool.providers._media import PDF, Attachment, MediaKind
+from standard_tool.providers._media import PDF, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     MALFORMED,
     Call,
-    FinalText,
     Outcome,
+    Reply,
     field,
     items,
     last_text,
@@ -125,7 +126,8 @@ def _as_schema_dict(schema: Schema) -> Schema:
 
 def _field(item: object, name: str) -> Any:
     """Read a field by the SDK's name for it, or by the REST API's, which is in camelCase."""
-    camel_case = re.sub(r"_(.)", lambda match: match[1].upper(), name)
+    first, *others = name.split("_")
+    camel_case = first + "".join(map(str.title, others))
     return field(item, name) or field(item, camel_case)
 
 
@@ -139,37 +141,32 @@ def _candidate(response: object) -> object:
     return next(iter(items(response, "candidates", "a GenerateContentResponse")), None)
 
 
-def _parts(candidate: object) -> list[Any]:
-    return field(field(candidate, "content"), "parts") or []
-
-
-def _stop(candidate: object) -> str | None:
-    """Return the reason, if any, why a candidate ended early."""
-    reason = _enum_text(_field(candidate, "finish_reason"))
-    return None if reason in ("STOP", "FINISH_REASON_UNSPECIFIED") else reason
-
-
 def _enum_text(reason: Any) -> str | None:
     """Return the SDK's enum member as plain text."""
     return field(reason, "value") or reason or None
 
 
-def _calls(response: object) -> list[Call]:
-    candidate = _candidate(response)
-    # A stream's chunk has no reason, but holds only whole calls.
-    held_back = stopped(stop) if (stop := _stop(candidate)) else None
-    found = [call for part in _parts(candidate) if (call := _field(part, "function_call"))]
+def _read(response: object) -> Reply:
+    candidate, feedback = _candidate(response), _field(response, "prompt_feedback")
+    parts = field(field(candidate, "content"), "parts") or ()
+    found = [call for part in parts if (call := _field(part, "function_call"))]
     if any(_field(call, "partial_args") or _field(call, "will_continue") for call in found):
         raise TypeError("got one piece of a streamed call; turn off stream_function_call_arguments")
-    return [
-        Call(field(call, "id"), field(call, "name") or "", field(call, "args"), held_back)
+    # A stream's chunk has no reason, but holds only whole calls.
+    reason = _enum_text(_field(candidate, "finish_reason"))
+    stop = None if reason in ("STOP", "FINISH_REASON_UNSPECIFIED") else reason
+    calls = [
+        Call(field(call, "id"), field(call, "name") or "", field(call, "args"), stopped(stop))
         for call in found
     ]
-
-
-def _without_calls(response: object) -> list[Any]:
-    is_malformed = _stop(_candidate(response)) in _INVALID_CALL
-    return [{"role": "user", "parts": [{"text": MALFORMED}]}] if is_malformed else []
+    return Reply(
+        calls,
+        last_text(map(_text, parts)),
+        _enum_text(_field(feedback, "block_reason")) or stop,
+        may_be_cut_off=reason is None,
+        explanation=_field(feedback, "block_reason_message") or _field(candidate, "finish_message"),
+        retry={"role": "user", "parts": [{"text": MALFORMED}]} if stop in _INVALID_CALL else None,
+    )
 
 
 def _text(part: object) -> str | None:
@@ -178,31 +175,12 @@ def _text(part: object) -> str | None:
     return "" if field(part, "thought") else field(part, "text") or ""
 
 
-def _final_text(response: object) -> FinalText:
-    candidate, feedback = _candidate(response), _field(response, "prompt_feedback")
-    return FinalText(
-        last_text(map(_text, _parts(candidate))),
-        _enum_text(_field(feedback, "block_reason")) or _stop(candidate),
-        _field(feedback, "block_reason_message") or _field(candidate, "finish_message"),
-        may_be_cut_off=not _field(candidate, "finish_reason"),
-    )
+def _inline(media: Media) -> dict[str, Any]:
+    media_type = "text/plain" if media.media_type.startswith("text/") else media.media_type
+    return {"inline_data": {"mime_type": media_type, "data": media.data}}
 
 
-def _inline(item: Attachment) -> dict[str, Any]:
-    media_type = (
-        "text/plain" if item.media.media_type.startswith("text/") else item.media.media_type
-    )
-    return {"inline_data": {"mime_type": media_type, "data": item.media.data}}
-
-
-# Models before Gemini 3 refuse any media in a function response.
-_MEDIA = (
-    MediaKind(_google.IMAGES, _inline, _google.MAX_MEDIA, by_default=False),
-    MediaKind((PDF, "text/*"), _inline, _google.MAX_DOCUMENT, by_default=False),
-)
-
-
-def _contents(outcomes: list[Outcome]) -> list[Any]:
+def _write(outcomes: list[Outcome]) -> list[Any]:
     parts = []
     for call, result, text, media in outcomes:
         response = {
@@ -228,8 +206,11 @@ def _has_ref(data: object) -> bool:
     return isinstance(data, list) and any(map(_has_ref, data))
 
 
-_API = Provider(
-    _google.NAMES, _calls, _contents, _final_text, _MEDIA, _google.MAX_MEDIA, _without_calls
+# Models before Gemini 3 refuse any media in a function response.
+_MEDIA = (
+    MediaKind(_google.IMAGES, _inline, by_default=False),
+    MediaKind((PDF, "text/*"), _inline, _google.MAX_DOCUMENT, by_default=False),
 )
+_API = Provider(_google.NAMES, _read, _write, _MEDIA, _google.MAX_MEDIA)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

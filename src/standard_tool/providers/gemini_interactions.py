@@ -1,22 +1,23 @@
 """Google's Gemini Interactions API (`client.interactions`)."""
 
-from collections.abc import Sequence
 from typing import Any
 
+from standard_tool._media import Media
 from standard_tool._tools import Tools
 from standard_tool.providers import _google
-from standard_tool.providers._definitions import Declaration, declare
-from standard_tool.providers._media import OFFICE, PDF, Attachment, MediaKind
+from standard_tool.providers._definitions import declare
+from standard_tool.providers._media import OFFICE, PDF, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     Call,
-    FinalText,
     Outcome,
+    Reply,
     field,
     has_field,
     items,
     last_text,
     not_a_response,
+    of_type,
     unless_finished,
 )
 
@@ -40,7 +41,11 @@ def definitions(tools: Tools) -> list[Any]:
     Raises:
         SchemaError: A tool's input is not an object.
     """
-    return [_function(tool) for tool in declare(tools, _google.NAMES)]
+    functions = [
+        tool.fields("gemini_interactions", parameters=_google.without_loops(tool.schema))
+        for tool in declare(tools, _google.NAMES)
+    ]
+    return [{"type": "function", **function} for function in functions]
 
 
 def answer_format(schema: object) -> dict[str, Any]:
@@ -59,68 +64,39 @@ def answer_format(schema: object) -> dict[str, Any]:
     return {"response_format": {"type": "text", "mime_type": "application/json", "schema": sent}}
 
 
-def _function(tool: Declaration) -> dict[str, Any]:
-    schema = _google.without_loops(tool.schema)
-    return {"type": "function", **tool.fields("gemini_interactions", parameters=schema)}
-
-
-def _steps(response: object) -> Sequence[Any]:
-    """Return the steps since the last user input. A stored interaction has earlier ones too."""
+def _read(response: object) -> Reply:
     status = field(response, "status")
-    if not has_field(response, "steps") and field(response, "object") == "interaction":
-        steps: Sequence[Any] = ()
-    else:
-        steps = items(response, "steps", "an Interaction")
+    is_empty = not has_field(response, "steps") and field(response, "object") == "interaction"
+    steps = () if is_empty else items(response, "steps", "an Interaction")
     if status == "requires_action" and not steps:
         raise not_a_response(response, "an Interaction", "asks for action and has no steps")
+    # A stored interaction also has the steps before the last user input.
     inputs = [place for place, step in enumerate(steps) if field(step, "type") == "user_input"]
-    return steps[max(inputs, default=0) :]
+    steps = steps[max(inputs, default=0) :]
+    answered = {field(step, "call_id") for step in of_type(steps, "function_result")}
+    calls = []
+    for step in of_type(steps, "function_call"):
+        if field(step, "id") not in answered:
+            name, arguments = field(step, "name") or "", field(step, "arguments")
+            held_back = unless_finished(response, "status", _FINISHED, arguments)
+            calls.append(Call(field(step, "id"), name, arguments, held_back))
+    stop = None if status in _FINISHED else status
+    return Reply(calls, last_text(map(_text, steps)), stop, may_be_cut_off=status is None)
 
 
-def _calls(response: object) -> list[Call]:
-    steps = _steps(response)
-    answered = {
-        field(step, "call_id") for step in steps if field(step, "type") == "function_result"
-    }
-    return [
-        Call(
-            field(step, "id"),
-            field(step, "name") or "",
-            field(step, "arguments"),
-            unless_finished(response, "status", _FINISHED, field(step, "arguments")),
-        )
-        for step in steps
-        if field(step, "type") == "function_call" and field(step, "id") not in answered
-    ]
+def _text(step: object) -> str | None:
+    if field(step, "type") == "model_output":
+        return "".join(field(part, "text") or "" for part in field(step, "content") or ())
+    return "" if field(step, "type") == "thought" else None
 
 
-def _final_text(response: object) -> FinalText:
-    text = last_text(
-        "".join(field(part, "text") or "" for part in field(step, "content") or ())
-        if field(step, "type") == "model_output"
-        else None
-        for step in _steps(response)
-        if field(step, "type") != "thought"
-    )
-    status = field(response, "status")
-    return FinalText(text, None if status in _FINISHED else status, may_be_cut_off=status is None)
-
-
-def _part(item: Attachment) -> dict[str, Any]:
-    kind = item.media.media_type.partition("/")[0]
+def _part(media: Media) -> dict[str, Any]:
+    kind = media.media_type.partition("/")[0]
     kind = kind if kind in ("image", "audio", "video") else "document"
-    return {"type": kind, "mime_type": item.media.media_type, "data": item.media.base64}
+    return {"type": kind, "mime_type": media.media_type, "data": media.base64}
 
 
-_MEDIA = (
-    MediaKind(_google.IMAGES, _part, _google.MAX_MEDIA),
-    MediaKind((PDF, "text/csv"), _part, _google.MAX_DOCUMENT),
-    MediaKind((*_RARE_IMAGES, *_AUDIO, *_VIDEOS), _part, _google.MAX_MEDIA, by_default=False),
-    MediaKind(OFFICE, _part, _google.MAX_DOCUMENT, by_default=False),
-)
-
-
-def _results(outcomes: list[Outcome]) -> list[Any]:
+def _write(outcomes: list[Outcome]) -> list[Any]:
     return [
         {
             "type": "function_result",
@@ -133,6 +109,12 @@ def _results(outcomes: list[Outcome]) -> list[Any]:
     ]
 
 
-_API = Provider(_google.NAMES, _calls, _results, _final_text, _MEDIA, _google.MAX_MEDIA)
+_MEDIA = (
+    MediaKind(_google.IMAGES, _part),
+    MediaKind((PDF, "text/csv"), _part, _google.MAX_DOCUMENT),
+    MediaKind((*_RARE_IMAGES, *_AUDIO, *_VIDEOS), _part, by_default=False),
+    MediaKind(OFFICE, _part, _google.MAX_DOCUMENT, by_default=False),
+)
+_API = Provider(_google.NAMES, _read, _write, _MEDIA, _google.MAX_MEDIA)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

@@ -1,5 +1,6 @@
 """Ollama's own chat API."""
 
+from operator import attrgetter
 from typing import Any
 
 from standard_tool._jsonschema import (
@@ -15,16 +16,9 @@ from standard_tool._tools import Tools
 from standard_tool.providers._answers import answer_schema
 from standard_tool.providers._definitions import Declaration, declare
 from standard_tool.providers._grammar import compilable
-from standard_tool.providers._media import MB, Attachment, MediaKind
+from standard_tool.providers._media import MB, MediaKind
 from standard_tool.providers._provider import Provider
-from standard_tool.providers._replies import (
-    Call,
-    FinalText,
-    Outcome,
-    field,
-    not_a_response,
-    stopped,
-)
+from standard_tool.providers._replies import Call, Outcome, Reply, field, not_a_response, stopped
 from standard_tool.providers._subset import also_satisfying, annotated, described, labelled
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
@@ -114,53 +108,25 @@ def _describing(kept: Schema, rest: Schema) -> Schema:
     return also_satisfying(annotated(kept, rest), moved)
 
 
-def _message(response: object) -> object:
+def _read(response: object) -> Reply:
+    done, reason = field(response, "done"), field(response, "done_reason") or None
+    if done is False:
+        reason = "incomplete"
+    stop = None if reason == "stop" else reason
+    if isinstance(text := field(response, "response"), str):  # `generate` has no message.
+        return Reply([], text, stop, may_be_cut_off=done is None)
     message = field(response, "message")
     if all(field(message, name) is None for name in ("role", "content", "tool_calls")):
         raise not_a_response(response, "a ChatResponse", "has no message")
-    return message
-
-
-def _stop(response: object) -> str | None:
-    """Return the reason, if any, why the reply ended early."""
-    if field(response, "done") is False:
-        return "incomplete"
-    reason: str | None = field(response, "done_reason")
-    return None if reason == "stop" else reason or None
-
-
-def _calls(response: object) -> list[Call]:
-    if _is_generated(response):
-        return []
-    held_back = stopped(stop) if (stop := _stop(response)) else None
-    return [
-        Call(field(item, "id"), field(call, "name") or "", field(call, "arguments"), held_back)
-        for item in field(_message(response), "tool_calls") or ()
+    calls = [
+        Call(field(item, "id"), field(call, "name") or "", field(call, "arguments"), stopped(stop))
+        for item in field(message, "tool_calls") or ()
         if (call := field(item, "function"))
     ]
+    return Reply(calls, field(message, "content") or "", stop, may_be_cut_off=done is None)
 
 
-def _is_generated(response: object) -> bool:
-    """Whether this comes from `generate`, which has text in place of a message."""
-    return isinstance(field(response, "response"), str)
-
-
-def _final_text(response: object) -> FinalText:
-    is_generated = _is_generated(response)
-    text = field(response, "response") if is_generated else field(_message(response), "content")
-    return FinalText(text or "", _stop(response), may_be_cut_off=field(response, "done") is None)
-
-
-def _image(item: Attachment) -> bytes:
-    # Given text, the client would send the file at that path, if there were one.
-    return item.media.data
-
-
-_MAX_MEDIA = 100 * MB
-_MEDIA = (MediaKind(("image/png", "image/jpeg", "image/webp"), _image, _MAX_MEDIA),)
-
-
-def _messages(outcomes: list[Outcome]) -> list[Any]:
+def _write(outcomes: list[Outcome]) -> list[Any]:
     messages = []
     for call, _, text, images in outcomes:
         message = {"role": "tool", "tool_name": call.name, "content": text}
@@ -169,6 +135,8 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     return messages
 
 
-_API = Provider(_NAMES, _calls, _messages, _final_text, _MEDIA, _MAX_MEDIA)
+# Images go as bytes. Given text, the client would send the file at that path, if there were one.
+_MEDIA = (MediaKind(("image/png", "image/jpeg", "image/webp"), attrgetter("data")),)
+_API = Provider(_NAMES, _read, _write, _MEDIA, 100 * MB)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

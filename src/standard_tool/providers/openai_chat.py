@@ -3,39 +3,31 @@
 from collections.abc import Mapping, MutableMapping
 from typing import Any
 
-from standard_tool._media import COMMON_IMAGES
+from standard_tool._media import COMMON_IMAGES, Media
 from standard_tool._tools import Tools, digest
 from standard_tool.providers import _openai
 from standard_tool.providers._definitions import Strict, warn_if_too_many
-from standard_tool.providers._media import PDF, Attachment, MediaKind
+from standard_tool.providers._media import PDF, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     CUT_OFF,
     Call,
-    FinalText,
     Outcome,
+    Reply,
     came_in_one_piece,
     field,
     is_complete,
     items,
     not_a_response,
+    of_type,
     reported_error,
     stopped,
 )
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
-# Finish reasons: OpenAI's, then those of compatible servers.
-_FINISHED = (
-    "tool_calls",
-    "stop",
-    "function_call",
-    "tool_call",
-    "tool_use",
-    "end_turn",
-    "eos",
-    "eos_token",
-)
+_FINISHED = ("tool_calls", "stop", "function_call")
+_FINISHED_ELSEWHERE = ("tool_call", "tool_use", "end_turn", "eos", "eos_token")
 _CUT_SHORT = ("length", "max_tokens", "model_length", "abort", "insufficient_system_resource")
 _AUDIO = {"audio/wav": "wav", "audio/mpeg": "mp3"}
 
@@ -75,38 +67,18 @@ def answer_format(schema: object, *, strict: Strict = "auto") -> dict[str, Any]:
     return {"response_format": {"type": "json_schema", "json_schema": json_schema}}
 
 
-def _choice(response: object) -> object:
+def _read(response: object) -> Reply:
     choice = next(iter(items(response, "choices", "a ChatCompletion")), None)
-    if field(choice, "message") is None:
-        if field(choice, "delta") is not None:
-            raise TypeError("got one chunk of a stream; pass stream.get_final_completion()")
-        if field(choice, "text") is not None:
-            raise not_a_response(response, "a ChatCompletion", "has no message")
-    if (error := reported_error(choice)) and not field(field(choice, "message"), "tool_calls"):
+    message, reason = field(choice, "message"), field(choice, "finish_reason")
+    if message is None and field(choice, "delta") is not None:
+        raise TypeError("got one chunk of a stream; pass stream.get_final_completion()")
+    if message is None and field(choice, "text") is not None:
+        raise not_a_response(response, "a ChatCompletion", "has no message")
+    listed, refusal = field(message, "tool_calls") or (), field(message, "refusal")
+    if (error := reported_error(choice)) and not listed:
         raise error
-    return choice
-
-
-def _stop(choice: object) -> str | None:
-    """Return the reason, if any, why the reply did not finish. An unknown reason is one."""
-    if field(field(choice, "message"), "refusal"):
-        return "refusal"
-    reason: str = field(choice, "finish_reason") or ("error" if field(choice, "error") else "")
-    return None if not reason or reason.lower() in _FINISHED else reason
-
-
-def _held_back(response: object, choice: object, arguments: object, is_last: bool) -> str | None:
-    if stop := _stop(choice):
-        # A proxy may close the brackets of a cut call, so only a later call shows that it ended.
-        is_whole = stop in _CUT_SHORT and not is_last and is_complete(arguments)
-        return None if is_whole else stopped(stop)
-    is_finished = field(choice, "finish_reason") or came_in_one_piece(response)
-    return None if is_finished or is_complete(arguments) else CUT_OFF
-
-
-def _calls(response: object) -> list[Call]:
-    choice = _choice(response)
-    listed = field(field(choice, "message"), "tool_calls") or ()
+    stop = "refusal" if refusal else _stop(choice)
+    is_whole = bool(reason) or came_in_one_piece(response)
     calls = []
     for place, item in enumerate(listed):
         # Some compatible servers leave `type` out.
@@ -114,9 +86,25 @@ def _calls(response: object) -> list[Call]:
             name, arguments = field(function, "name") or "", field(function, "arguments")
             identity = field(response, "id"), place, name, arguments
             call_id = field(item, "id") or _assign_id(item, *identity)
-            held_back = _held_back(response, choice, arguments, place == len(listed) - 1)
+            held_back = _held_back(arguments, stop, is_whole, is_last=place == len(listed) - 1)
             calls.append(Call(call_id, name, arguments, held_back))
-    return calls
+    text = field(message, "content") or ""
+    if not isinstance(text, str):  # Some compatible servers send a list of parts.
+        text = "".join(field(part, "text") or "" for part in of_type(text, "text"))
+    return Reply(calls, text, stop, may_be_cut_off=not reason, explanation=refusal)
+
+
+def _stop(choice: object) -> str | None:
+    """Return the reason, if any, why the reply did not finish. An unknown reason is one."""
+    reason: str = field(choice, "finish_reason") or ("error" if field(choice, "error") else "")
+    return None if reason.lower() in ("", *_FINISHED, *_FINISHED_ELSEWHERE) else reason
+
+
+def _held_back(arguments: object, stop: str | None, is_whole: bool, is_last: bool) -> str | None:
+    # A proxy may close the brackets of a cut call, so only a later call shows that it ended.
+    if stop and (stop not in _CUT_SHORT or is_last or not is_complete(arguments)):
+        return stopped(stop)
+    return None if is_whole or is_complete(arguments) else CUT_OFF
 
 
 def _assign_id(item: Any, *identity: object) -> str:
@@ -129,40 +117,20 @@ def _assign_id(item: Any, *identity: object) -> str:
     return call_id
 
 
-def _final_text(response: object) -> FinalText:
-    choice = _choice(response)
-    message, reason = field(choice, "message"), field(choice, "finish_reason")
-    text = field(message, "content") or ""
-    if not isinstance(text, str):  # Some compatible servers send a list of parts.
-        text = "".join(field(part, "text") for part in text if field(part, "type") == "text")
-    return FinalText(text, _stop(choice), field(message, "refusal"), may_be_cut_off=not reason)
+def _image(media: Media) -> dict[str, Any]:
+    return {"type": "image_url", "image_url": {"url": media.data_url}}
 
 
-def _image(item: Attachment) -> dict[str, Any]:
-    return {"type": "image_url", "image_url": {"url": item.media.data_url}}
-
-
-def _audio(item: Attachment) -> dict[str, Any]:
-    audio = {"data": item.media.base64, "format": _AUDIO[item.media.media_type]}
+def _audio(media: Media) -> dict[str, Any]:
+    audio = {"data": media.base64, "format": _AUDIO[media.media_type]}
     return {"type": "input_audio", "input_audio": audio}
 
 
-def _file(item: Attachment) -> dict[str, Any]:
-    return {
-        "type": "file",
-        "file": {"filename": item.media.file_name, "file_data": item.media.data_url},
-    }
+def _file(media: Media) -> dict[str, Any]:
+    return {"type": "file", "file": {"filename": media.file_name, "file_data": media.data_url}}
 
 
-# Media needs a user message, which text-only models refuse, as Mistral does after a tool message.
-_MEDIA = (
-    MediaKind(COMMON_IMAGES, _image, _openai.MAX_MEDIA, 1500, by_default=False),
-    MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA, by_default=False),
-    MediaKind((PDF,), _file, _openai.MAX_MEDIA, by_default=False),
-)
-
-
-def _messages(outcomes: list[Outcome]) -> list[Any]:
+def _write(outcomes: list[Outcome]) -> list[Any]:
     """A tool message holds only text, so the media follows them all in one user message."""
     messages: list[Any] = []
     media: list[Any] = []
@@ -174,14 +142,12 @@ def _messages(outcomes: list[Outcome]) -> list[Any]:
     return [*messages, {"role": "user", "content": media}] if media else messages
 
 
-_API = Provider(
-    _openai.NAMES,
-    _calls,
-    _messages,
-    _final_text,
-    _MEDIA,
-    _openai.MAX_MEDIA,
-    undo_strict=_openai.without_absent,
+# Media needs a user message, which text-only models refuse, as Mistral does after a tool message.
+_MEDIA = (
+    MediaKind(COMMON_IMAGES, _image, max_count=1500, by_default=False),
+    MediaKind(_AUDIO, _audio, by_default=False),
+    MediaKind((PDF,), _file, by_default=False),
 )
+_API = Provider(_openai.NAMES, _read, _write, _MEDIA, _openai.MAX_MEDIA, _openai.without_absent)
 run, arun, answer = _API.run, _API.arun, _API.answer
 pending, apending = _API.pending, _API.apending

@@ -1,24 +1,25 @@
 """OpenAI's Responses API."""
 
 from collections.abc import Collection
-from dataclasses import replace
+from functools import partial
 from types import EllipsisType
 from typing import Any
 
-from standard_tool._media import COMMON_IMAGES
+from standard_tool._media import COMMON_IMAGES, Media
 from standard_tool._tools import ToolCall, Tools, truncated
 from standard_tool.providers import _openai
 from standard_tool.providers._definitions import Strict
-from standard_tool.providers._media import OFFICE, PDF, TEXTS, Attachment, MediaKind
+from standard_tool.providers._media import OFFICE, PDF, TEXTS, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import (
     CUT_OFF,
     Call,
-    FinalText,
     Outcome,
+    Reply,
     field,
     is_complete,
     items,
+    of_type,
     stopped,
 )
 
@@ -119,96 +120,55 @@ def answer_format(schema: object, *, strict: Strict = "auto") -> dict[str, Any]:
 
 
 def _within(namespace: _Namespace) -> Provider:
-    if namespace is ...:
-        return _API
-
-    def is_inside(call: Call) -> bool:
-        own = field(call.source, "namespace") or None
-        # A deferred function at the top level is called in a namespace of its own name.
-        return own == namespace or (namespace is None and own == call.name)
-
-    return replace(_API, calls=lambda response: list(filter(is_inside, _calls(response))))
+    read = partial(_read, namespace)
+    return Provider(_openai.NAMES, read, _write, _MEDIA, _openai.MAX_MEDIA, _openai.without_absent)
 
 
-def _stop(response: object) -> str | None:
-    """Return the reason, if any, why the response is not complete."""
-    status: str | None = field(response, "status")
-    if status in ("completed", None):
-        return None
-    return field(field(response, "incomplete_details"), "reason") or status
-
-
-def _calls(response: object) -> list[Call]:
-    output = items(response, "output", "a Response")
+def _read(namespace: _Namespace, response: object) -> Reply:
+    output, status = items(response, "output", "a Response"), field(response, "status")
+    details = field(response, "incomplete_details")
+    stop = None if status in ("completed", None) else field(details, "reason") or status
     sent = field(response, "tools") or ()
     not_strict = [field(tool, "name") for tool in sent if field(tool, "strict") is False]
-    return [
-        Call(
-            field(item, "call_id"),
-            field(item, "name") or "",
-            field(item, "arguments"),
-            _held_back(response, item, item is output[-1]),
-            item,
-            may_be_strict=bool(field(item, "namespace")) or field(item, "name") not in not_strict,
-        )
-        for item in output
-        if field(item, "type") == "function_call"
-    ]
+    calls = []
+    for item in of_type(output, "function_call"):
+        name, own = field(item, "name") or "", field(item, "namespace") or None
+        # A deferred function at the top level is called in a namespace of its own name.
+        if namespace in (..., own) or (namespace is None and own == name):
+            held_back = _held_back(item, status, stop, is_last=item is output[-1])
+            call = Call(field(item, "call_id"), name, field(item, "arguments"), held_back, item)
+            calls.append(call._replace(may_be_strict=own is not None or name not in not_strict))
+    finals = [m for m in of_type(output, "message") if field(m, "phase") in ("final_answer", None)]
+    parts = [part for last in finals[-1:] for part in field(last, "content") or ()]
+    text = "".join(field(part, "text") or "" for part in parts)
+    if refusals := of_type(parts, "refusal"):
+        return Reply(calls, text, "refusal", status is None, field(refusals[0], "refusal"))
+    return Reply(calls, text, stop, may_be_cut_off=status is None)
 
 
-def _held_back(response: object, item: object, is_last: bool) -> str | None:
-    stop = _stop(response)
+def _held_back(item: object, status: str | None, stop: str | None, is_last: bool) -> str | None:
     # A proxy may mark a cut call as completed, so only a later item shows that it ended.
     is_before_cut = stop in ("max_output_tokens", "incomplete") and not is_last
     if stop not in (None, "in_progress") and not is_before_cut:
         return stopped(stop)
-    if (status := field(item, "status")) is not None:
-        return None if status == "completed" else CUT_OFF
-    is_finished = field(response, "status") == "completed"
-    return None if is_finished or is_complete(field(item, "arguments")) else CUT_OFF
+    if field(item, "status") is not None:
+        return None if field(item, "status") == "completed" else CUT_OFF
+    return None if status == "completed" or is_complete(field(item, "arguments")) else CUT_OFF
 
 
-def _final_text(response: object) -> FinalText:
-    messages = [
-        item
-        for item in items(response, "output", "a Response")
-        if field(item, "type") == "message" and field(item, "phase") in ("final_answer", None)
-    ]
-    parts = [part for last in messages[-1:] for part in field(last, "content") or ()]
-    for part in parts:
-        if field(part, "type") == "refusal":
-            return FinalText("", "refusal", field(part, "refusal"))
-    return FinalText(
-        "".join(field(part, "text") or "" for part in parts),
-        _stop(response),
-        may_be_cut_off=field(response, "status") is None,
-    )
+def _image(media: Media) -> dict[str, Any]:
+    return {"type": "input_image", "image_url": media.data_url}
 
 
-def _image(item: Attachment) -> dict[str, Any]:
-    return {"type": "input_image", "image_url": item.media.data_url}
+def _audio(media: Media) -> dict[str, Any]:
+    return {"type": "input_audio", "audio_url": media.data_url}
 
 
-def _audio(item: Attachment) -> dict[str, Any]:
-    return {"type": "input_audio", "audio_url": item.media.data_url}
+def _file(media: Media) -> dict[str, Any]:
+    return {"type": "input_file", "filename": media.file_name, "file_data": media.data_url}
 
 
-def _file(item: Attachment) -> dict[str, Any]:
-    return {
-        "type": "input_file",
-        "filename": item.media.file_name,
-        "file_data": item.media.data_url,
-    }
-
-
-_MEDIA = (
-    MediaKind(COMMON_IMAGES, _image, _MAX_IMAGE, 1500),
-    MediaKind(_AUDIO, _audio, _openai.MAX_MEDIA, by_default=False),
-    MediaKind((PDF, *OFFICE, *TEXTS), _file, _openai.MAX_MEDIA),
-)
-
-
-def _outputs(outcomes: list[Outcome]) -> list[Any]:
+def _write(outcomes: list[Outcome]) -> list[Any]:
     outputs = []
     for outcome in outcomes:
         if (excess := len(outcome.text) - _MAX_TEXT) > 0:
@@ -224,13 +184,9 @@ def _outputs(outcomes: list[Outcome]) -> list[Any]:
     return outputs
 
 
-_API = Provider(
-    _openai.NAMES,
-    _calls,
-    _outputs,
-    _final_text,
-    _MEDIA,
-    _openai.MAX_MEDIA,
-    undo_strict=_openai.without_absent,
+_MEDIA = (
+    MediaKind(COMMON_IMAGES, _image, _MAX_IMAGE, 1500),
+    MediaKind(_AUDIO, _audio, by_default=False),
+    MediaKind((PDF, *OFFICE, *TEXTS), _file),
 )
-answer = _API.answer
+answer = _within(...).answer

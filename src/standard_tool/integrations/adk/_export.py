@@ -12,13 +12,7 @@ from google.adk.workflow import FunctionNode
 from google.genai import types
 
 from standard_tool import approval_question
-from standard_tool.integrations._exporting import (
-    DECLINED,
-    Export,
-    Tools,
-    exports,
-    output_of,
-)
+from standard_tool.integrations._exporting import DECLINED, Export, Tools, exports, output_of
 
 # ADK's own bound for MCP tools. Gemini expands each reference, so larger ones fill its context.
 _MAX_OUTPUT_SCHEMA = 16_384

@@ -5,13 +5,7 @@ from typing import Any
 
 from genkit import Interrupt, Part, Tool, ToolRunContext, response, tool as genkit_tool
 
-from standard_tool.integrations._exporting import (
-    DECLINED,
-    Export,
-    Tools,
-    exports,
-    output_of,
-)
+from standard_tool.integrations._exporting import DECLINED, Export, Tools, exports, output_of
 
 # A restart is a yes, unless its metadata says no under one of these keys.
 _APPROVAL_KEYS = ("tool_approved", "toolApproved", "approved")

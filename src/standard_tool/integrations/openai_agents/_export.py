@@ -19,12 +19,7 @@ from agents.tool import ValidToolOutputPydanticModels
 from agents.tool_context import ToolContext
 
 from standard_tool import Media
-from standard_tool.integrations._exporting import (
-    Export,
-    Tools,
-    exports,
-    unsent,
-)
+from standard_tool.integrations._exporting import Export, Tools, exports, unsent
 
 
 def export(

@@ -9,14 +9,7 @@ from strands import ToolContext
 from strands.types.tools import AgentTool, ToolSpec, ToolUse
 
 from standard_tool import Media
-from standard_tool.integrations._exporting import (
-    DECLINED,
-    Export,
-    Tools,
-    exports,
-    is_yes,
-    unsent,
-)
+from standard_tool.integrations._exporting import DECLINED, Export, Tools, exports, is_yes, unsent
 
 _DOCUMENTS = {
     "application/pdf": "pdf",
