@@ -52,20 +52,25 @@ def run(args: argparse.Namespace) -> int:
         report = {"ok": is_ok, **totals, "findings": list(map(_as_data, findings))}
         print(json.dumps(report, indent=2))
     else:
-        groups: dict[object, list[Finding]] = {}
-        for index, finding in enumerate(findings):
-            if finding.status in ("fail", "note"):
-                groups.setdefault(finding.cause or index, []).append(finding)
-        for first, *others in groups.values():
-            names = shorten(", ".join(other.name for other in others), 200)
-            print(first, f"\n  {len(others)} more:  {names}" * bool(others), sep="", end="\n\n")
-        unmet = Counter((f.status, f.reason) for f in findings if f.status in ("deviation", "skip"))
-        for (status, reason), count in unmet.items():
-            print(f"{status.upper()} ({count}) {reason}")
+        _print_findings(findings)
         print(", ".join(f"{word}: {count}" for word, count in totals.items()))
         if not args.within and any(_NO_CONTEXT in f.mismatch.got for f in findings if f.mismatch):
             print("Give the application's context with --within, as in app.py:app.app_context.")
     return 0 if is_ok else 1
+
+
+def _print_findings(findings: list[Finding]) -> None:
+    """Of the failures with one cause, only the first is printed whole."""
+    groups: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(findings):
+        if finding.status in ("fail", "note"):
+            groups.setdefault(finding.cause or index, []).append(finding)
+    for first, *others in groups.values():
+        names = shorten(", ".join(other.name for other in others), 200)
+        print(f"{first}\n  {len(others)} more:  {names}\n" if others else f"{first}\n")
+    unmet = Counter((f.status, f.reason) for f in findings if f.status in ("deviation", "skip"))
+    for (status, reason), count in unmet.items():
+        print(f"{status.upper()} ({count}) {reason}")
 
 
 def _context(target: str | None) -> AbstractContextManager[Any]:

@@ -20,7 +20,7 @@ from typing import Any, Literal
 
 from standard_tool._extras import needs_extra
 from standard_tool._issues import format_path
-from standard_tool._jsonschema import Place, Schema, reachable, resolve, type_list
+from standard_tool._jsonschema import TYPE_KEYWORDS, Place, Schema, reachable, resolve, type_list
 from standard_tool.conformance._findings import Mismatch, render_error
 from standard_tool.conformance._judge import EXAMPLES, Judge
 from standard_tool.conformance._models import ABSENT
@@ -33,10 +33,7 @@ _INPUTS = 100
 _DRAWS = 12
 _OPTIONAL_PARTS = 12
 _TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
-_SCALAR_KEYWORDS = (
-    "pattern", "format", "minLength", "maxLength", "minimum", "maximum", "exclusiveMinimum",
-    "exclusiveMaximum", "multipleOf",
-)  # fmt: skip
+_SCALAR_KEYWORDS = sorted(TYPE_KEYWORDS["string"] | TYPE_KEYWORDS["number"])
 
 _Trail = tuple[str, ...]
 
@@ -301,12 +298,10 @@ def _item_schema(part: Schema, index: int) -> Any:
 
 
 def _edges(part: Schema) -> Iterator[Any]:
-    for keyword in ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"):
-        if keyword in part:
-            bound = part[keyword]
-            yield from (bound, bound - 1, bound + 1, str(bound))
-            if abs(bound) < 2**53:
-                yield from (math.nextafter(bound, way) for way in (-math.inf, math.inf))
+    for bound in (value for keyword, value in part.items() if keyword in TYPE_KEYWORDS["number"]):
+        yield from (bound, bound - 1, bound + 1, str(bound))
+        if abs(bound) < 2**53:
+            yield from (math.nextafter(bound, way) for way in (-math.inf, math.inf))
     for member in [*part.get("enum", ())[:50], *([part["const"]] if "const" in part else ())]:
         yield member
         yield from _neighbours(member)
@@ -368,8 +363,8 @@ def disagreements(
             return "accepts more", f"refused, as the schema says ({reason})", "accepted"
         if issues is not None and is_valid:
             kind: Kind = "own rule" if passed_check and passed_check(data) else "accepts less"
-            found = (f"{format_path(i.path or ()) or '(root)'}: {i.message}" for i in issues)
-            return kind, "accepted, as the schema says", f"refused: {'; '.join(found)}"
+            lines = (f"{format_path(i.path or ()) or '(root)'}: {i.message}" for i in issues)
+            return kind, "accepted, as the schema says", f"refused: {'; '.join(lines)}"
         return None
 
     found: dict[Kind, Mismatch] = {}

@@ -116,11 +116,8 @@ class Judge:
         try:
             is_valid = bool(self._validator.is_valid(data))
             self._is_lenient = False
-            return (
-                None
-                if self._met_ambiguity and self._validator.is_valid(data) != is_valid
-                else is_valid
-            )
+            is_disputed = self._met_ambiguity and self._validator.is_valid(data) != is_valid
+            return None if is_disputed else is_valid
         except re.error:
             return None
 
