@@ -41,5 +41,3 @@ from standard_tool._tools._toolset import (
     max_bytes as max_bytes,
     tool_called as tool_called,
 )
-
-wait = run_sync

@@ -6,7 +6,7 @@ from typing import Any
 
 from standard_tool._jsonschema import ANNOTATIONS, Place, Schema, localize, upgrade
 from standard_tool._schemas import Bridge, as_schema, claimant
-from standard_tool._tools import Parameters, wait
+from standard_tool._tools import Parameters, run_sync
 from standard_tool.conformance._findings import Finding, Mismatch, render_error
 from standard_tool.conformance._generate import disagreements, generate, probes
 from standard_tool.conformance._judge import Judge, metaschema_error
@@ -64,7 +64,7 @@ def _unusable(name: str, expected: str, got: str) -> Finding:
 def _compare(name: str, schema: Any, advertised: Schema) -> Iterator[Finding]:
     def validate(data: Any) -> Any:
         result = schema.validate(data)
-        return wait(result, name) if inspect.isawaitable(result) else result
+        return run_sync(result, name) if inspect.isawaitable(result) else result
 
     judge = Judge(advertised, shared_formats=isinstance(schema, Bridge))
     local = localize(advertised)
