@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import httpx
 import httpx2
 import pytest
+from fastapi import FastAPI
+from starlette.testclient import TestClient
 
 from standard_tool.integrations.openapi import tools_from
 from tests.openapi.mock import document
@@ -88,3 +90,22 @@ def test_a_failure_to_connect_says_that_nothing_was_sent(call, library, caplog):
     assert result.text == "POST /silent could not connect to its server, so nothing was sent"
     assert isinstance(result.exception, library.ConnectError)
     assert "POST /silent failed: ConnectError" in caplog.text
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_an_apps_own_failure_to_connect_may_follow_its_work(is_async):
+    app = FastAPI()
+
+    @app.post("/orders", operation_id="order")
+    def order():
+        with socket.socket() as not_listening:
+            not_listening.bind(("127.0.0.1", 0))
+            url = f"http://127.0.0.1:{not_listening.getsockname()[1]}/notify"
+            httpx.post(url, trust_env=False, verify=False)
+
+    client = TestClient(app)
+    if is_async:
+        client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://app")
+    result = asyncio.run(tools_from(app.openapi(), client).acall("order"))
+    assert isinstance(result.exception, httpx.ConnectError)
+    assert "may still finish" in result.text

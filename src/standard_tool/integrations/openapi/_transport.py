@@ -5,6 +5,7 @@ import inspect
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import aclosing, closing, contextmanager, suppress
+from traceback import walk_tb
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import parse_qsl, urlencode
 
@@ -23,6 +24,7 @@ HEADERS_OF_HTTP = frozenset({
 # httpx inflates whatever it is handed in one go, so it is handed little at a time.
 _COMPRESSED_STEP = 128
 _OF_THE_ENCODED_BODY = (b"content-encoding", b"content-length", b"transfer-encoding")
+_BEFORE_SENDING = frozenset({"ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"})
 
 
 class Client(Protocol):
@@ -225,12 +227,12 @@ def explaining_network_errors(route: str) -> Iterator[None]:
         # By name, since httpx and httpx2 each have their own classes.
         names = {cls.__name__ for cls in type(error).__mro__ if cls.__module__.startswith("httpx")}
         kind: type[Exception] = ToolError
-        if names & {"ConnectError", "ConnectTimeout", "PoolTimeout", "ProxyError"}:
+        if names & _BEFORE_SENDING and not _is_from_another_request(error):
             message = f"{route} could not connect to its server, so nothing was sent"
         elif "TimeoutException" in names:
             kind, message = TimedOut, f"{route} did not answer in time. {STILL_RUNNING}"
         elif names & {"NetworkError", "RemoteProtocolError"}:
-            message = f"{route} lost its connection. {STILL_RUNNING}"
+            message = f"{route} ended in a network error. {STILL_RUNNING}"
         else:
             raise
         logging.getLogger("standard_tool").warning("%s failed: %r", route, error)
@@ -238,6 +240,12 @@ def explaining_network_errors(route: str) -> Iterator[None]:
         explained = type(type(error).__name__, (type(error), kind), {})(message)
         vars(explained).update(vars(error))
         raise explained from error
+
+
+def _is_from_another_request(error: Exception) -> bool:
+    """An app in this process, or a hook, may fail to connect after our request had its effect."""
+    frames = (frame for frame, _ in walk_tb(error.__traceback__))
+    return sum(f.f_code.co_qualname in ("Client.send", "AsyncClient.send") for f in frames) > 1
 
 
 def checked_headers(headers: Any) -> dict[str, str]:
