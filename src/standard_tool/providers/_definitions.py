@@ -66,8 +66,9 @@ def declare(
             root = as_one_object(tool.input_schema or {}, also_refused)
         except SchemaError as error:
             raise SchemaError(f"{subject}: {error}") from None
+        root = with_key_aliases(root, keys) if keys else root
         sent = strict_form(subject, closed_if_empty(tool, root), strict, rewrite)
-        schema = sent or with_items(with_key_aliases(root, keys) if keys else root)
+        schema = sent or with_items(root)
         if references and sent is None:
             schema = share_repeats(schema)
         yield Declaration(tool, aliases.get(tool.name, tool.name), schema, sent is not None)

@@ -1,17 +1,9 @@
 """What Gemini's two APIs have in common."""
 
-from standard_tool._jsonschema import (
-    ANNOTATIONS,
-    Place,
-    Schema,
-    map_subschemas,
-    reachable,
-    transform,
-    walk,
-)
+from standard_tool._jsonschema import Place, Schema, map_subschemas, nodes_in, reachable, transform
 from standard_tool.providers._answers import answer_schema
 from standard_tool.providers._media import MB
-from standard_tool.providers._subset import also_satisfying, annotated
+from standard_tool.providers._subset import also_satisfying, describing
 
 NAMES = r"[A-Za-z_][A-Za-z0-9_.:-]{0,127}"
 IMAGES = ("image/png", "image/jpeg", "image/webp")
@@ -40,7 +32,7 @@ def without_loops(schema: Schema) -> Schema:
     def leads_back(place: Place, parts: list[Place]) -> bool:
         return place in reachable(parts, _required_parts)
 
-    for _, node in walk(root.schema):
+    for node in nodes_in(root.schema):
         place, moved = root.of(node), Schema()
         if keys := [k for k, part in _required_values(place).items() if leads_back(place, [part])]:
             node["required"] = [key for key in node["required"] if key not in keys]
@@ -75,11 +67,7 @@ def _restricted(schema: Schema) -> Schema:
         node["anyOf"] = node.pop("allOf")
     kept = {keyword: value for keyword, value in node.items() if keyword in _IN_RESPONSES}
     kept = map_subschemas(kept, lambda part, _: _restricted(part))
-    moved = {
-        keyword: value
-        for keyword, value in node.items()
-        if keyword not in _IN_RESPONSES | ANNOTATIONS and not keyword.startswith(("$", "x-"))
-    }
+    rest = {k: v for k, v in node.items() if k not in kept and not k.startswith(("$", "x-"))}
     if "$ref" in kept and len(kept) > 1 and "anyOf" not in kept:  # It may have no siblings.
         kept["anyOf"] = [{"$ref": kept.pop("$ref")}]
-    return also_satisfying(annotated(kept, node), moved)
+    return describing(kept, rest)

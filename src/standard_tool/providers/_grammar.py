@@ -11,12 +11,13 @@ from functools import lru_cache
 from itertools import filterfalse
 
 from standard_tool._jsonschema import (
+    ANNOTATIONS,
     Schema,
     as_dict,
     embed,
     keywords_in,
+    nodes_in,
     type_list,
-    walk,
     with_items,
 )
 from standard_tool._jsonschema.formats import BOUNDS, WITHOUT_OFFSET
@@ -35,6 +36,8 @@ _CONDITIONS = (
     ("propertyNames",),
     ("dependentSchemas",),
 )
+# Most properties have only these, and skipping them saves a fifth of the time of `definitions`.
+_HARMLESS = ANNOTATIONS | {"type", "enum", "const", "format", "$ref"}
 _TYPING = ("type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf", "properties")
 _TYPES = ("string", "number", "boolean", "null", "object", "array")
 _KEYS = r"(?s)(?!\$ref\Z).*"  # A property of that name is taken for a reference.
@@ -47,7 +50,7 @@ _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "v": "\v"}
 
 def compilable(root: Schema, *, is_answer: bool = False) -> Schema:
     """Return a schema that takes all that `root` does, and that those servers compile."""
-    if any(node.get("$ref") == "#" for _, node in walk(root)):
+    if any(node.get("$ref") == "#" for node in nodes_in(root)):
         definitions: Schema = {}
         root = embed(root, "Input", definitions) | {"$defs": definitions}
     return _compilable(with_key_aliases(root, _KEYS), is_answer)
@@ -57,6 +60,8 @@ def _compilable(schema: Schema, is_answer: bool) -> Schema:
     def value(part: Schema | bool) -> Schema:
         return _typed(_compilable(as_dict(part), is_answer), is_answer)
 
+    if schema.keys() <= _HARMLESS:
+        return schema
     node = dict(schema)
     if "pattern" in node and (pattern := plain_pattern(node["pattern"])):
         node["pattern"] = pattern
@@ -92,8 +97,8 @@ def _beyond_grammar(node: Schema) -> Iterator[str]:
     if "patternProperties" in node:
         yield from ("patternProperties", "additionalProperties", "unevaluatedProperties")
     for keywords in filterfalse(node.keys().isdisjoint, _CONDITIONS):
-        parts = walk({keyword: node[keyword] for keyword in keywords if keyword in node})
-        if not all(is_portable(part.get("pattern", "")) for _, part in parts):
+        parts = nodes_in({keyword: node[keyword] for keyword in keywords if keyword in node})
+        if not all(is_portable(part.get("pattern", "")) for part in parts):
             yield from keywords
     # A grammar reads a union in place of the keywords beside it, and any `allOf` as an object.
     for keyword in ("anyOf", "oneOf") if types or "properties" in node else ():

@@ -9,7 +9,14 @@ from typing import Any
 from standard_tool._check import Part, member_chooser
 from standard_tool._json import OUTPUT_LIMITS, InvalidData, copy_json, encode, keep_digits
 from standard_tool._json_repair import parse_with_repair
-from standard_tool._jsonschema import Place, Schema, as_one_object, share_repeats, subschemas, walk
+from standard_tool._jsonschema import (
+    Place,
+    Schema,
+    as_one_object,
+    nodes_in,
+    share_repeats,
+    subschemas,
+)
 from standard_tool._tools import Tools
 from standard_tool.providers._aliases import with_key_aliases
 from standard_tool.providers._answers import answer_name, answer_schema
@@ -19,10 +26,8 @@ from standard_tool.providers._media import MB
 from standard_tool.providers._subset import (
     NULL,
     STRICT_FORMATS,
-    Dialect,
     Inexpressible,
     described,
-    is_portable,
     rewrite,
     union,
 )
@@ -60,8 +65,6 @@ def json_schema_format(schema: object, strict: Strict) -> dict[str, Any]:
 
 
 def _supports(keyword: str, value: Any) -> bool:
-    if keyword == "pattern":
-        return is_portable(value)
     if keyword == "enum":
         return all(re.fullmatch(_LITERAL, str(member)) for member in value)
     return value in STRICT_FORMATS if keyword == "format" else keyword in _SUPPORTED
@@ -90,10 +93,9 @@ def _marked_form(text: str) -> Part | None:
         marks = {_ABSENT_AS: _absent_as(place, beside_required), _NULLABLE: "null" in place.types}
         return _or_absent(value, place, beside_required) | marks
 
-    dialect = Dialect(_supports, optional_keys=False, references=True, or_absent=marked)
     with suppress(Inexpressible):
-        root = as_one_object(json.loads(text), ("not",))
-        return Part(rewrite(with_key_aliases(root, _LITERAL), dialect))
+        root = with_key_aliases(as_one_object(json.loads(text), ("not",)), _LITERAL)
+        return Part(rewrite(root, _supports, references=True, or_absent=marked))
     return None
 
 
@@ -148,9 +150,10 @@ def _fits_without_nulls(record: Part, plain: Any) -> bool:
 
 
 def _strict(root: Schema) -> Schema:
-    dialect = Dialect(_supports, optional_keys=False, references=True, or_absent=_or_absent)
-    schema = share_repeats(rewrite(with_key_aliases(root, _LITERAL), dialect), beside_ref=set())
-    nodes = [node for _, node in walk(schema)]
+    root = with_key_aliases(root, _LITERAL)
+    rewritten = rewrite(root, _supports, references=True, or_absent=_or_absent)
+    schema = share_repeats(rewritten, beside_ref=set())
+    nodes = nodes_in(schema)
     keys = [key for node in nodes for key in node.get("properties", ())]
     enums = [node["enum"] for node in nodes if "enum" in node]
     members = [member for enum in enums for member in enum]

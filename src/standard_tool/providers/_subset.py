@@ -8,7 +8,7 @@ and a list of pairs for a map. A constraint that the dialect lacks moves into th
 import json
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -72,6 +72,12 @@ def annotated(schema: Schema, source: Schema) -> Schema:
     return described(titled, source.get("description", ""), "\n".join(notes))
 
 
+def describing(kept: Schema, rest: Schema) -> Schema:
+    """Return `kept`, with the keywords of `rest` written into its title and description."""
+    moved = {keyword: value for keyword, value in rest.items() if keyword not in ANNOTATIONS}
+    return also_satisfying(annotated(kept, rest), moved)
+
+
 def union(branches: list[Schema]) -> Schema:
     """Return one flat `anyOf` with null last, or the only branch."""
     values = [branch for branch in branches if branch != NULL]
@@ -91,11 +97,7 @@ def union(branches: list[Schema]) -> Schema:
 
 def _with_annotations(schema: Schema, annotations: Schema) -> Schema:
     # OpenAI refuses any sibling of a `$ref`.
-    return (
-        {"anyOf": [schema], **annotations}
-        if annotations and "$ref" in schema
-        else {**schema, **annotations}
-    )
+    return ({"anyOf": [schema]} if annotations and "$ref" in schema else schema) | annotations
 
 
 STRICT_FORMATS = frozenset(
@@ -109,15 +111,8 @@ _CONSTRAINTS = {"type", "const", "$ref", "$dynamicRef"}.union(_OF_ANY_TYPE, *TYP
 _MAX_NODES = 20_000
 
 _Path = tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class Dialect:
-    supports: Callable[[str, Any], bool]  # Whether a keyword with this value may be sent.
-    optional_keys: bool
-    references: bool
-    or_absent: Callable[[Schema, Place, bool], Schema] = lambda value, place, beside_required: value
-    """Rewrites the value of an optional key, given whether its object requires any other."""
+Supports = Callable[[str, Any], bool]
+OrAbsent = Callable[[Schema, Place, bool], Schema]
 
 
 class Inexpressible(Exception):
@@ -127,11 +122,21 @@ class Inexpressible(Exception):
         super().__init__(f"{'.'.join(path) or 'the input'} {cause}")
 
 
-def rewrite(root: Schema, dialect: Dialect) -> Schema:
-    """Return the schema of an object in `dialect`, or raise `Inexpressible`."""
-    rewriter = _Rewriter(root, dialect)
+def rewrite(
+    root: Schema, supports: Supports, *, references: bool, or_absent: OrAbsent | None = None
+) -> Schema:
+    """Return the schema of an object in a provider's dialect, or raise `Inexpressible`.
+
+    Args:
+        root: The schema.
+        supports: Whether a keyword with this value may be sent. Any portable `pattern` may.
+        references: Whether `$ref` may be sent.
+        or_absent: For a dialect in which every key is required. It rewrites the value of an
+            optional key, given its original and whether its object requires any other key.
+    """
+    rewriter = _Rewriter(Place(root), supports, references, or_absent)
     try:
-        result = rewriter.satisfiable(root, (), ())
+        result = rewriter.satisfiable(root, ())
     except RecursionError:
         raise Inexpressible("is nested too deeply; flatten it") from None
     if result.get("type") != "object":
@@ -139,24 +144,27 @@ def rewrite(root: Schema, dialect: Dialect) -> Schema:
     return {**result, "$defs": rewriter.definitions} if rewriter.definitions else result
 
 
+@dataclass
 class _Rewriter:
-    """`path` is the value's place in the input, and `outer` holds the schemas around it."""
+    """In each method, `path` is the value's place in the input."""
 
-    def __init__(self, root: Schema, dialect: Dialect) -> None:
-        self.view = Place(root)
-        self.dialect = dialect
-        self.definitions: dict[str, Schema] = {}
-        self.names: dict[str, str] = {}
-        self.taken: set[str] = set()
-        self.nodes = 0
+    view: Place
+    supports: Supports
+    references: bool
+    or_absent: OrAbsent | None
+    definitions: dict[str, Schema] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+    outer: list[Schema] = field(default_factory=list)
+    """The schemas around the one that is being rewritten."""
+    nodes: int = 0
 
-    def satisfiable(self, schema: Schema | bool, path: _Path, outer: tuple[Schema, ...]) -> Schema:
-        result = self.value(schema, path, outer)
+    def satisfiable(self, schema: Schema | bool, path: _Path) -> Schema:
+        result = self.value(schema, path)
         if result is None:
             raise Inexpressible("allows no value at all; correct its schema", path)
         return result
 
-    def value(self, schema: Schema | bool, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
+    def value(self, schema: Schema | bool, path: _Path) -> Schema | None:
         """Rewrite any schema. None means that no value fits it."""
         annotations = _only(schema, ANNOTATIONS) if isinstance(schema, dict) else {}
         rules = _only(schema, _CONSTRAINTS) if isinstance(schema, dict) else schema
@@ -168,11 +176,13 @@ class _Rewriter:
         flat = _only(flat, (_CONSTRAINTS | ANNOTATIONS) - {"const"})
         if place.members is not None:
             flat["enum"] = place.members
-        if refs and self.dialect.references:
+        if refs and self.references:
             return annotated(self.reference(flat, refs[0], path), annotations)
-        if refs and flat in outer:
+        if refs and flat in self.outer:
             raise Inexpressible(f"is recursive, through {refs[0]}; use a flat list with ids", path)
-        result = self.choice(_only(flat, _CONSTRAINTS), path, (*outer, flat))
+        self.outer.append(flat)
+        result = self.choice(_only(flat, _CONSTRAINTS), path)
+        self.outer.pop()
         result = result and annotated(annotated(result, flat), annotations)
         # A tuple's description quotes those of its items, so it doubles at each level.
         self.count(len(result.get("description", "")) // 500 if result else 0)
@@ -188,12 +198,11 @@ class _Rewriter:
         key = json.dumps(schema, sort_keys=True)
         if key not in self.names:
             wanted = "Input" if ref == "#" else ref.rpartition("/")[2]
-            name = self.names[key] = fresh_name(wanted, self.taken)
-            self.taken.add(name)
-            self.definitions[name] = self.satisfiable(schema, path, ())
+            name = self.names[key] = fresh_name(wanted, self.names.values())
+            self.definitions[name] = self.satisfiable(schema, path)
         return {"$ref": f"#/$defs/{self.names[key]}"}
 
-    def choice(self, schema: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
+    def choice(self, schema: Schema, path: _Path) -> Schema | None:
         """Split a schema into its alternatives, each with the keywords that they share."""
         if "$dynamicRef" in schema:
             raise Inexpressible("uses $dynamicRef; use $ref", path)
@@ -201,9 +210,9 @@ class _Rewriter:
         if keyword:
             shared = _only(schema, schema.keys() - {keyword})
             options = self.without_free_objects(schema[keyword])
-            found = [self.value(both(branch, shared), path, outer) for branch in options]
+            found = [self.value(both(branch, shared), path) for branch in options]
         else:
-            found = [self.typed(name, schema, path, outer) for name in _types(schema, path)]
+            found = [self.typed(name, schema, path) for name in _types(schema, path)]
         branches = [branch for branch in found if branch is not None]
         if keyword == "oneOf" and len(branches) > 1:
             return described(union(branches), after="Exactly one alternative must match.")
@@ -216,9 +225,7 @@ class _Rewriter:
             return branches
         return [branch for branch in branches if branch != {"type": "object"}]
 
-    def typed(
-        self, name: str, schema: Schema, path: _Path, outer: tuple[Schema, ...]
-    ) -> Schema | None:
+    def typed(self, name: str, schema: Schema, path: _Path) -> Schema | None:
         """Rewrite for one type. The structural methods take their keywords out of `rules`."""
         rules = _only(schema, TYPE_KEYWORDS[name] | _OF_ANY_TYPE)
         if "enum" in rules:
@@ -229,30 +236,28 @@ class _Rewriter:
             if name != "null":
                 rules["enum"] = members
         structure = {"object": self.object, "array": self.array}.get(name)
-        result = structure(rules, path, outer) if structure else {"type": name}
+        result = structure(rules, path) if structure else {"type": name}
         if result is None:
             return None
         moved = _only(schema, set(BOUNDS)) if name == "string" and is_numeral(schema) else {}
         if rules.get("pattern") == WITHOUT_OFFSET and "format" in rules:
             # A provider's own `time` and `date-time` demand the offset that this field forbids.
             moved["format"] = rules.pop("format")
+        if structure and "enum" in rules:
+            moved["enum"] = rules.pop("enum")
         for keyword, value in rules.items():
-            is_supported = self.dialect.supports(keyword, value) and not (
-                structure and keyword == "enum"
-            )
-            (result if is_supported else moved)[keyword] = value
+            is_sent = is_portable(value) if keyword == "pattern" else self.supports(keyword, value)
+            (result if is_sent else moved)[keyword] = value
         return also_satisfying(result, transform(moved, partial(follow, self.view.schema)))
 
-    def array(self, rules: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema:
+    def array(self, rules: Schema, path: _Path) -> Schema:
         prefix = rules.pop("prefixItems", [])
         rest = rules.pop("items", True)
-        positions = [
-            self.satisfiable(item, (*path, str(i)), outer) for i, item in enumerate(prefix)
-        ]
+        positions = [self.satisfiable(item, (*path, str(i))) for i, item in enumerate(prefix)]
         is_open = rest in (True, {}) and rules.get("minItems", 0) <= len(prefix)
         if rules.get("maxItems", len(prefix) + 1) <= len(prefix) or (prefix and is_open):
             rest = False
-        others = self.value(rest, (*path, "*"), outer)
+        others = self.value(rest, (*path, "*"))
         if others is None:
             rules["maxItems"] = min(rules.get("maxItems", len(prefix)), len(prefix))
         kinds = [*positions, others] if others else positions
@@ -263,12 +268,12 @@ class _Rewriter:
             return also_satisfying(result, order)
         return result
 
-    def object(self, rules: Schema, path: _Path, outer: tuple[Schema, ...]) -> Schema | None:
+    def object(self, rules: Schema, path: _Path) -> Schema | None:
         properties = rules.pop("properties", {})
         rest = rules.pop("additionalProperties", rules.pop("unevaluatedProperties", True))
         patterns = rules.pop("patternProperties", {})
         if not properties and (patterns or rest is not False):
-            return self.pairs(rules, rest, patterns, path, outer)
+            return self.pairs(rules, rest, patterns, path)
         if patterns or rest not in (True, False, {}):
             raise Inexpressible("is both an object and a map; give the map its own field", path)
         required = dict.fromkeys(rules.pop("required", ()))
@@ -277,22 +282,15 @@ class _Rewriter:
                 raise Inexpressible("is not among its object's properties; list it", (*path, key))
         result: dict[str, Schema] = {}
         for key, schema in properties.items():
-            if (value := self.value(schema, (*path, key), outer)) is not None:
-                if key not in required:
-                    value = self.dialect.or_absent(value, self.view.of(schema), bool(required))
+            if (value := self.value(schema, (*path, key))) is not None:
+                if self.or_absent and key not in required:
+                    value = self.or_absent(value, self.view.of(schema), bool(required))
                 result[key] = value
         if not result.keys() >= set(required):
             return None
-        return {
-            "type": "object",
-            "properties": result,
-            "required": [k for k in result if k in required or not self.dialect.optional_keys],
-            "additionalProperties": False,
-        }
+        return _closed(result, [key for key in result if self.or_absent or key in required])
 
-    def pairs(
-        self, rules: Schema, value: Any, patterns: Schema, path: _Path, outer: tuple[Schema, ...]
-    ) -> Schema:
+    def pairs(self, rules: Schema, value: Any, patterns: Schema, path: _Path) -> Schema:
         key = both({"type": "string"}, rules.pop("propertyNames", True))
         if len(patterns) > 1 or (patterns and value not in (True, False, {})):
             raise Inexpressible("has several kinds of key; give each kind its own map", path)
@@ -301,17 +299,14 @@ class _Rewriter:
         for bound in ("min", "max"):
             if f"{bound}Properties" in rules:
                 rules[f"{bound}Items"] = rules.pop(f"{bound}Properties")
-        pair = {
-            "type": "object",
-            "properties": {
-                "key": self.satisfiable(key, path, outer),
-                "value": self.satisfiable(value, (*path, "*"), outer),
-            },
-            "required": ["key", "value"],
-            "additionalProperties": False,
-        }
+        pair = {"key": self.satisfiable(key, path), "value": self.satisfiable(value, (*path, "*"))}
         note = "A map, written as a list of pairs. No key may repeat."
-        return {"type": "array", "items": pair, "description": note}
+        return {"type": "array", "items": _closed(pair, list(pair)), "description": note}
+
+
+def _closed(properties: Schema, required: list[str]) -> Schema:
+    keys = {"properties": properties, "required": required}
+    return {"type": "object", **keys, "additionalProperties": False}
 
 
 def _only(schema: Schema, keywords: set[str] | frozenset[str]) -> Schema:

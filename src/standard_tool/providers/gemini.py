@@ -1,5 +1,6 @@
 """Google's Gemini API (`generate_content`)."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -28,7 +29,7 @@ from standard_tool.providers._replies import (
     last_text,
     stopped,
 )
-from standard_tool.providers._subset import Dialect, Inexpressible, described, is_portable, rewrite
+from standard_tool.providers._subset import Inexpressible, described, rewrite
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
@@ -91,7 +92,7 @@ def _in_subset(tool: Declaration) -> Schema:
     if not all(re.fullmatch(_SUBSET_KEYS, key) for key in root["properties"]):
         root = with_key_aliases(root, _SUBSET_KEYS)  # The rule is only for the root's own keys.
     try:
-        schema = rewrite(root, Dialect(_supports, optional_keys=True, references=False))
+        schema = rewrite(root, _supports, references=False)
     except Inexpressible as error:
         raise SchemaError(
             f"tool {tool.source.name!r} does not fit Gemini's OpenAPI subset: {error}, "
@@ -101,8 +102,6 @@ def _in_subset(tool: Declaration) -> Schema:
 
 
 def _supports(keyword: str, value: Any) -> bool:
-    if keyword == "pattern":
-        return is_portable(value)
     if keyword == "enum":
         return all(member and isinstance(member, str) for member in value)
     return value == "date-time" if keyword == "format" else keyword in _BOUNDS
@@ -197,13 +196,7 @@ def _output(result: ToolResult, text: str) -> Any:
     """Return the result as data if Gemini accepts that, or else as `text`."""
     data, has_notes = for_model(result), text != result.text
     # Gemini reads a `$ref` key as a pointer to an attachment, and refuses the request.
-    return text if has_notes or _has_ref(data) else data
-
-
-def _has_ref(data: object) -> bool:
-    if isinstance(data, dict):
-        return "$ref" in data or any(map(_has_ref, data.values()))
-    return isinstance(data, list) and any(map(_has_ref, data))
+    return text if has_notes or '"$ref":' in json.dumps(data) else data
 
 
 # Models before Gemini 3 refuse any media in a function response.

@@ -3,15 +3,7 @@
 from operator import attrgetter
 from typing import Any
 
-from standard_tool._jsonschema import (
-    ANNOTATIONS,
-    Place,
-    Schema,
-    embed,
-    follow,
-    transform,
-    used_definitions,
-)
+from standard_tool._jsonschema import Place, Schema, embed, follow, transform, used_definitions
 from standard_tool._tools import Tools
 from standard_tool.providers._answers import answer_schema
 from standard_tool.providers._definitions import Declaration, declare
@@ -19,7 +11,7 @@ from standard_tool.providers._grammar import compilable
 from standard_tool.providers._media import MB, MediaKind
 from standard_tool.providers._provider import Provider
 from standard_tool.providers._replies import Call, Outcome, Reply, field, not_a_response, stopped
-from standard_tool.providers._subset import also_satisfying, annotated, described, labelled
+from standard_tool.providers._subset import described, describing, labelled
 
 __all__ = ["answer", "answer_format", "apending", "arun", "definitions", "pending", "run"]
 
@@ -80,7 +72,7 @@ def _function(tool: Declaration) -> dict[str, Any]:
     if body.get("additionalProperties") is False:  # A model assumes that much.
         del body["additionalProperties"]
     # The client drops the root's other keywords, and many models' templates leave out `$defs`.
-    notes = described(_describing({}, body), before=tool.source.description)
+    notes = described(describing({}, body), before=tool.source.description)
     notes = described(notes, after=labelled("$defs", used) if used else "")
     return tool.fields("ollama", description=notes.get("description", ""), parameters=parameters)
 
@@ -99,13 +91,7 @@ def _parameter(place: Place) -> Schema:
         kept["items"] = {}
     if members := [rest.pop("const")] if "const" in rest else rest.pop("enum", None):
         kept["enum"] = [*members, None] if nullable and None not in members else members
-    return _describing(kept, rest)
-
-
-def _describing(kept: Schema, rest: Schema) -> Schema:
-    """Return `kept`, with the keywords of `rest` written into its description."""
-    moved = {keyword: value for keyword, value in rest.items() if keyword not in ANNOTATIONS}
-    return also_satisfying(annotated(kept, rest), moved)
+    return describing(kept, rest)
 
 
 def _read(response: object) -> Reply:
