@@ -10,11 +10,11 @@ from standard_tool import (
     Issue,
     Media,
     SchemaError,
-    StandardSchemaV1,
     StandardToolValidationError,
     Tool,
     ToolError,
     Toolset,
+    standard_tool,
 )
 from standard_tool._foreign import MediaFields
 from standard_tool._json import encode
@@ -47,7 +47,7 @@ def import_all(
     tools, errors = [], []
     for native in natives:
         try:
-            tools.append(imported(import_one(native)))
+            tools.append(import_one(native))
         except SchemaError as error:
             errors.append(f"cannot import {getattr(native, 'name', native)!r}: {error}")
     if errors:
@@ -55,9 +55,14 @@ def import_all(
     return Toolset(tools)
 
 
-def input_of(name: str, schema: Schema) -> StandardSchemaV1:
-    """Frameworks never read a raw schema, which often comes from an MCP server, so errors pass."""
-    return compile_leniently(schema, f"the input schema of the imported tool {name!r}")
+def as_tool(
+    name: str, description: str, schema: Schema, execute: Callable[[Any], Any], **options: Any
+) -> ImportedTool:
+    # Frameworks never read a raw schema, which often comes from an MCP server, so errors pass.
+    options["input_schema"] = compile_leniently(
+        schema, f"the input schema of the imported tool {name!r}"
+    )
+    return imported(standard_tool(name=name, description=description, execute=execute, **options))
 
 
 def closed(schema: Schema) -> Schema:
@@ -104,7 +109,8 @@ def json_or_text(output: Any) -> Any:
 def _hides_a_field(value: Any, to_text: Callable[[Any], str] = repr) -> bool:
     """Whether `value` holds a record whose text is anything but all its fields, in full.
 
-    `repr=False`, or the author's own `__repr__` or `__str__`, may be keeping a secret.
+    `repr=False`, or the author's own `__repr__` or `__str__`, may be keeping a secret. No list of
+    fields says what such a method shows, so its text is compared with the text of them all.
     """
     if isinstance(value, Mapping | list | tuple | Set | deque):
         return any(map(_hides_a_field, value.values() if isinstance(value, Mapping) else value))

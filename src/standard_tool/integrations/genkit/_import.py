@@ -6,7 +6,7 @@ from typing import Any
 from genkit import GenkitError, Interrupt, Part, PublicError, RuntimeErrorReason, Tool
 from pydantic import ValidationError
 
-from standard_tool import SchemaError, ToolError, Toolset, standard_tool
+from standard_tool import SchemaError, ToolError, Toolset
 from standard_tool._foreign import media_fields
 from standard_tool._jsonschema import Schema, follow, wrap
 from standard_tool.integrations import _importing
@@ -56,12 +56,7 @@ def _import_tool(native: Tool) -> _importing.ImportedTool:
         return present(data, [*output, *map(_part, reply.content)])
 
     schema = wrap(schema, "input") if is_bare else {"type": "object", **schema}
-    return standard_tool(
-        name=native.name,
-        description=native.description,
-        input_schema=_importing.input_of(native.name, schema),
-        execute=execute,
-    )
+    return _importing.as_tool(native.name, native.description, schema, execute)
 
 
 def _part(part: Part) -> Any:

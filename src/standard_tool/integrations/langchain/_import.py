@@ -12,7 +12,7 @@ from langchain_core.tools import BaseTool, StructuredTool, Tool, ToolException
 from langchain_core.utils.pydantic import get_fields, model_json_schema
 from pydantic import ValidationError
 
-from standard_tool import SchemaError, ToolError, Toolset, standard_tool
+from standard_tool import SchemaError, ToolError, Toolset
 from standard_tool._foreign import block_fields
 from standard_tool._jsonschema import Schema
 from standard_tool.integrations import _importing
@@ -64,12 +64,8 @@ def _import_tool(native: BaseTool) -> _importing.ImportedTool:
 
     # LangChain shows neither: they are the name and docstring of a class, or of its own `_run`.
     schema = {k: v for k, v in _input_schema(native).items() if k not in ("title", "description")}
-    return standard_tool(
-        name=native.name,
-        description=native.description,
-        input_schema=_importing.input_of(native.name, schema),
-        execute=aexecute if _functions(native)[1] else execute,
-    )
+    handler = aexecute if _functions(native)[1] else execute
+    return _importing.as_tool(native.name, native.description, schema, handler)
 
 
 def _functions(native: BaseTool) -> tuple[Callable[..., Any] | None, Callable[..., Any] | None]:

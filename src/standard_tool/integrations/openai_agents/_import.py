@@ -21,7 +21,7 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 from pydantic import ValidationError
 
-from standard_tool import SchemaError, ToolCall, ToolError, Toolset, standard_tool
+from standard_tool import SchemaError, ToolCall, ToolError, Toolset
 from standard_tool._foreign import media_fields
 from standard_tool._jsonschema import Schema
 from standard_tool._media import media_placeholder
@@ -78,13 +78,9 @@ def _import_tool(native: FunctionTool, name: str) -> _importing.ImportedTool:
         return _output(output)
 
     schema = _plain_schema(native, signature) if signature else native.params_json_schema
-    return standard_tool(
-        name=name,
-        description=native.description,
-        input_schema=_importing.input_of(name, schema),
-        timeout=native.timeout_seconds,
-        needs_approval=_approval_rule(native, signature),
-        execute=execute,
+    rule, timeout = _approval_rule(native, signature), native.timeout_seconds
+    return _importing.as_tool(
+        name, native.description, schema, execute, timeout=timeout, needs_approval=rule
     )
 
 

@@ -18,7 +18,7 @@ from pydantic_ai import (
 )
 from pydantic_core import ValidationError
 
-from standard_tool import SchemaError, ToolError, Toolset, standard_tool
+from standard_tool import SchemaError, ToolError, Toolset
 from standard_tool.integrations import _importing
 from standard_tool.integrations.pydantic_ai._export import HINTS
 
@@ -92,15 +92,15 @@ def _import_tool(
     if function.parameter_fields:
         schema = _importing.closed(schema)
     hints = {key: getattr(native.annotations, field, None) for key, field in HINTS.items()}
-    return standard_tool(
-        name=native.name,
-        description=native.description or "",
-        input_schema=_importing.input_of(native.name, schema),
+    return _importing.as_tool(
+        native.name,
+        native.description or "",
+        schema,
+        execute,
         annotations={key: hint for key, hint in hints.items() if hint is not None},
         timeout=native.timeout or timeout,
         needs_approval=native.requires_approval or always_asks,
         sequential=native.sequential,
-        execute=execute,
     )
 
 
