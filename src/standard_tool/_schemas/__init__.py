@@ -29,14 +29,14 @@ from standard_tool._schemas._fields import (
     is_marked_secret as is_marked_secret,
     is_secret as is_secret,
 )
-from standard_tool._schemas._foreign import (
+from standard_tool._schemas._output import write_untyped as write_untyped
+from standard_tool._schemas._ports import (
     Chained as Chained,
     DataPort as DataPort,
     advertised as advertised,
     loader_of as loader_of,
     port_of as port_of,
 )
-from standard_tool._schemas._output import write_untyped as write_untyped
 from standard_tool._schemas._substitutes import (
     as_list as as_list,
     as_mapping as as_mapping,

@@ -1,13 +1,64 @@
-"""Frameworks' own image, audio and file objects, read as bytes. No URL is ever fetched."""
+"""Tables of frameworks' classes, by name: those that they inject, and those that hold media."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar, get_origin
 
-from standard_tool._foreign._names import look_up
+_Entry = TypeVar("_Entry")
+
+
+def look_up(table: Mapping[str, _Entry], cls: type) -> _Entry | None:
+    """Find the entry for a class or its nearest base, under the key `package.ClassName`.
+
+    Only the top package counts, since frameworks move classes between their private modules.
+    """
+    for base in cls.__mro__:
+        package = str(base.__module__).partition(".")[0]
+        if (entry := table.get(f"{package}.{base.__name__}")) is not None:
+            return entry
+    return None
+
+
+# A framework fills in parameters of these classes itself, so a model must never be offered them.
+_CLASSES = {
+    "OpenAI Agents": ["agents.RunContextWrapper"],
+    "pydantic-ai": ["pydantic_ai.RunContext"],
+    "LangChain": [
+        "langchain_core.InjectedToolArg",
+        "langchain_core.RunnableConfig",
+        "langchain_core.BaseRunManager",
+        "langchain_core.BaseCallbackManager",
+        "langchain_core.BaseCallbackHandler",
+        "langchain_core._DirectlyInjectedToolArg",
+        "langgraph.ToolRuntime",
+        "langgraph.Runtime",
+        "langgraph.BaseStore",
+    ],
+    "Genkit": ["genkit.ActionRunContext"],
+    "FastMCP": [
+        "fastmcp.Context",
+        "fastmcp.ProgressLike",
+        # The base of `Depends(...)`, `CurrentContext()`, `Progress()` and their kin.
+        "uncalled_for.Dependency",
+    ],
+    "the MCP SDK": ["mcp.Context", "mcp.ServerRequestContext", "mcp.Resolve"],
+    "FastAPI": ["fastapi.Depends"],
+}
+_FRAMEWORKS = {name: framework for framework, names in _CLASSES.items() for name in names}
+
+
+def injected_by(thing: object) -> str | None:
+    """Name the framework that would inject a parameter, given one part of its declaration.
+
+    A part is a class, a generic alias such as `RunContext[Deps]`, one `Annotated` marker or the
+    parameter's default. Unions, `Annotated` and type aliases are the caller's to take apart.
+    """
+    thing = get_origin(thing) or thing
+    return look_up(_FRAMEWORKS, thing if isinstance(thing, type) else type(thing))
+
 
 MediaFields = tuple[bytes, str, str | None]
-"""The data, the media type and the name."""
+"""The data, the media type and the name of an image, a sound or a file. No URL is ever fetched."""
 
 _UNKNOWN_TYPE = "application/octet-stream"
 
