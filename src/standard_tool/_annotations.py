@@ -185,16 +185,15 @@ class Scope:
                 raise self._undefined(written, undefined[0])
         if not (generic := get_origin(self.owner)):
             return annotation
-        given = dict(
-            zip(getattr(generic, "__parameters__", ()), get_args(self.owner), strict=False)
-        )
+        declared = getattr(generic, "__parameters__", ())
+        given = dict(zip(declared, get_args(self.owner), strict=False))
         if isinstance(annotation, TypeVar):
             return given.get(annotation, annotation)
         variables = getattr(annotation, "__parameters__", ()) if get_origin(annotation) else ()
         return annotation[tuple(given.get(v, v) for v in variables)] if variables else annotation
 
     def attached_to(self, annotation: Any) -> Any:
-        """An alias such as `Json = int | list["Json"]` always has a name left to be looked up."""
+        """Add this scope as a marker, so that `Json = int | list["Json"]` can find its own name."""
         return Annotated[annotation, self] if has_forward_reference(annotation) else annotation
 
     def _undefined(self, annotation: Any, name: str) -> SchemaError:
@@ -234,7 +233,7 @@ def _class_scopes(annotation: Any) -> dict[type, Scope]:
 
 
 def _may_declare_fields(cls: type) -> bool:
-    """A class made at run time may carry one of those modules' names without being in it."""
+    """False for a class in `_WITHOUT_FIELDS`. One made at run time may only claim to be there."""
     module = cls.__module__
     return module not in _WITHOUT_FIELDS or _globals_of(module).get(cls.__name__) is not cls
 

@@ -6,6 +6,7 @@ import pickle
 import pytest
 
 from standard_tool import Bridge, Media, SchemaError, Success, as_schema, tool
+from standard_tool.bridging import TypeBridge
 
 
 class Text(Bridge):
@@ -48,3 +49,15 @@ def test_a_schema_for_results_stays_one_when_pickled():
         as_schema(list[Media])
     schema = pickle.loads(pickle.dumps(tool(chart).output_schema))
     assert schema.dump([Media(b"1", "image/png")])[0]["size"] == 1
+
+
+class Doubling:
+    def build(self, data):
+        return Success(super().build(data).value * 2)
+
+
+def test_a_type_bridge_loads_through_a_build_that_it_inherits():
+    class Doubled(Doubling, TypeBridge): ...
+
+    assert Doubled(int).validate(2).value == 4
+    assert TypeBridge(int).validate(2).value == 2

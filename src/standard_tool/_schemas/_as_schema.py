@@ -132,7 +132,7 @@ def _bridge_of_type(native: Any) -> tuple[Any, Any]:
     if others:
         return TypeBridge, TypeBridge
     is_whole = library is bridge_for_plain_types() or _belongs_to(library, native)
-    return library if is_whole else TypeBridge, library
+    return (library if is_whole else TypeBridge), library
 
 
 def _belongs_to(library: Any, annotation: Any) -> bool:

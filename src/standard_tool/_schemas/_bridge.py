@@ -171,7 +171,7 @@ class Bridge(ABC, Generic[_T]):
     """Whether `build` and `serialize` may wait, as on a database, and so must not run in a loop."""
 
     _composes: ClassVar[bool] = False
-    """Whether the reader of types composes `native`, and so sees to other libraries' parts."""
+    """Whether the reader of types composes `native`, and hands other libraries their parts."""
 
     _ecma_patterns: ClassVar[bool] = True
     """Whether the patterns of a verbatim schema are ECMA-262's, as JSON Schema says."""

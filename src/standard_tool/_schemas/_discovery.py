@@ -74,7 +74,7 @@ def bridge_for_mappings() -> BridgeClass:
 
 @dataclass(frozen=True)
 class _Unbridged:
-    """A library of dataclasses that has no bridge. Its classes are refused, not taken as plain."""
+    """Takes the place of a bridge class, to refuse the dataclasses of a library that has none."""
 
     vendor: str
     package: str
@@ -202,6 +202,7 @@ def constrainer(mention: Mention) -> BridgeClass:
 
 
 def is_schema(thing: Any) -> bool:
+    """Whether this is a Standard Schema already."""
     if isinstance(thing, type) or get_origin(thing) is not None:
         return False
     return all(callable(getattr(thing, name, None)) for name in ("validate", "to_json_schema"))
@@ -245,7 +246,7 @@ def field_names(cls: Any) -> tuple[str, ...]:
 
 
 def _declared(cls: Any) -> Declared:
-    """pydantic and msgspec build a signature on demand, which is a tenth of a definition's time."""
+    """Read pydantic's and msgspec's tables, as their signatures take a tenth of a definition."""
     if hasattr(cls, "__struct_fields__"):
         names, values = cls.__struct_fields__, cls.__struct_defaults__
         pairs = zip(reversed(names), reversed(values), strict=False)
@@ -264,7 +265,7 @@ def refuse_foreign_markers(bridge: Any) -> None:
         return bridge.claims(cls) or is_plain_record(cls)
 
     whole = bridge.native
-    if bridge._composes:  # Outside the library's own classes, the reader sees to every marker.
+    if bridge._composes:  # Outside the library's own classes, the reader applies every marker.
         outside = mentions(whole, is_plain_record)
         own = [m.thing for m in outside if m.role != "marker" and bridge.claims(m.thing)]
         if not own:
@@ -289,16 +290,14 @@ def refuse_foreign_markers(bridge: Any) -> None:
 
 def bridges_in(native: Any) -> list[BridgeClass]:
     """The bridges of the libraries that a type mentions, outside those libraries' own classes."""
-    found = ((constrainer(mention), mention.thing) for mention in mentions(native, is_plain_record))
-    return list(
-        dict.fromkeys(bridge for bridge, thing in found if bridge and _needs(bridge, thing))
-    )
-
-
-def _needs(bridge: BridgeClass, thing: Any) -> bool:
-    """Whether `thing` must be read by its library. Some markers leave that to the reader."""
-    options = not isinstance(thing, type) and bridge.read_marker(thing, Any)
-    return not (options and (options.validate or all(map(is_constraint, options.markers))))
+    found = []
+    for mention in mentions(native, is_plain_record):
+        if (bridge := constrainer(mention)) and bridge not in found:
+            options = not isinstance(mention.thing, type) and bridge.read_marker(mention.thing, Any)
+            # The reader applies a marker itself if that holds only constraints, or a validator.
+            if not (options and (options.validate or all(map(is_constraint, options.markers)))):
+                found.append(bridge)
+    return found
 
 
 def marker_claimant(markers: Sequence[Any]) -> BridgeClass:

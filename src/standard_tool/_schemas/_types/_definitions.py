@@ -35,6 +35,8 @@ class _Definition:
 
 
 class Definitions:
+    """What one reader has defined so far. `mode` and `unknown` are that reader's."""
+
     def __init__(self, mode: str, unknown: str | None) -> None:
         self.mode = mode
         self._unknown = unknown
@@ -45,7 +47,7 @@ class Definitions:
         self._parts: list[list[Part]] = []
         self._never_required: dict[int, Schema] = {}
         self.from_libraries: list[Schema] = []
-        """Schemas that a library wrote. Such a tag keeps its default, if other keys do as well."""
+        """Schemas that a library wrote. A tag keeps its default if a required key can stand in."""
 
     def define(
         self,

@@ -22,41 +22,39 @@ from standard_tool.errors import SchemaError
 def library_form(
     annotation: Any, mode: Mode, options: dict[str, Any]
 ) -> tuple[Form, Bridge[Any]] | None:
-    """The form of a library's own class, of a type with its markers, or of a ready schema."""
-    origin = get_origin(annotation) or annotation
-    if origin is not Annotated:
-        if is_schema(annotation):
-            return _ready_form(annotation, object, mode), annotation
-        owner = None if origin in (Union, UnionType, Literal) else claimant(origin)
-        return owner and form_by(owner, annotation, _value_class(annotation), mode, options)
-    base, *markers = get_args(annotation)
-    if (attached := attached_schema(annotation)) is not annotation:
+    """The form of a library's class, a type with its markers or a ready schema, and its bridge."""
+    base, *markers = get_args(annotation) if get_origin(annotation) is Annotated else [annotation]
+    attached = attached_schema(annotation)
+    if is_schema(attached) or attached is not annotation:
         ready = attached if is_schema(attached) else bridge_for_mappings()(attached)
         return _nullable_like(base, _ready_form(ready, _value_class(base), mode)), ready
-    if not (owner := marker_claimant(markers)):
+    origin = get_origin(base) or base
+    if not markers and origin in (Union, UnionType, Literal):
         return None
-    claimed = [marker for marker in markers if owner.claims(marker)]
-    if not owner.reads_annotations:
-        if claimed[1:]:
-            raise SchemaError(f"{base!r} has more than one marker of {owner.vendor}; keep one")
-        form, bridge = form_by(owner, claimed[0], _value_class(base), mode, options)
-        return _nullable_like(base, form), bridge
-    if not owner._composes and (others := set(bridges_in(base)) - {owner}):
-        raise SchemaError(
-            f"one type mixes {others.pop().vendor} and {owner.vendor} "
-            f"({type(claimed[0]).__name__}); state a value's constraints with one library"
-        )
-    return form_by(owner, annotation, _value_class(base), mode, options)
-
-
-def form_by(
-    owner: Any, native: Any, cls: type, mode: Mode, options: dict[str, Any]
-) -> tuple[Form, Bridge[Any]]:
-    """Make `owner`'s bridge for one part of a type, and return the part's form with it."""
+    if not (owner := marker_claimant(markers) if markers else claimant(origin)):
+        return None
+    native = _native(owner, annotation) if markers else annotation
     bridge = (owner if mode == "input" else owner._for_results)(native, **options)
     schema = {"$defs": {}, **bridge.describe(mode)}
     convert = bridge._port.load if mode == "input" else serializer(bridge, schema)
-    return Form(schema, convert, cls), bridge
+    form = Form(schema, convert, _value_class(base))
+    return (form if native is annotation else _nullable_like(base, form)), bridge
+
+
+def _native(owner: Any, annotation: Any) -> Any:
+    """What a library is given of an `Annotated` with its markers: the whole, or its one marker."""
+    base, *markers = get_args(annotation)
+    first, *more = filter(owner.claims, markers)
+    if not owner.reads_annotations:
+        if more:
+            raise SchemaError(f"{base!r} has more than one marker of {owner.vendor}; keep one")
+        return first
+    if not owner._composes and (others := set(bridges_in(base)) - {owner}):
+        raise SchemaError(
+            f"one type mixes {others.pop().vendor} and {owner.vendor} "
+            f"({type(first).__name__}); state a value's constraints with one library"
+        )
+    return annotation
 
 
 def _value_class(annotation: Any) -> type:

@@ -166,7 +166,7 @@ def _length_rule(form: Form, name: str, marker: Any) -> _Rule | None:
         return None
     side, holds, wording = _LENGTHS[name]
     size = getattr(marker, name)
-    keywords = {key: form.schema[key] for key in ("type", "contentEncoding") if key in form.schema}
+    keywords = {k: v for k, v in form.schema.items() if k in ("type", "contentEncoding")}
     is_exact = str(keywords.get("type")) in _UNITS and "contentEncoding" not in keywords
     tighten_length(keywords, **{side: size})
     demand = f"have a length of {wording} {size}"

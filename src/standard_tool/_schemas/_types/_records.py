@@ -197,7 +197,7 @@ def _dumper(cls: type, properties: Sequence[Property]) -> Convert:
     def dump(value: Any) -> Any:
         kind: type = type(value)
         if cls is not dict and (kind is cls or _is_read_as(cls, kind)):
-            data = {}
+            data: dict[Any, Any] = {}
             for key, name in names:
                 try:
                     data[key] = getattr(value, name)
