@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from standard_tool._issues import format_issues
@@ -75,10 +76,13 @@ def plain(schema: Any, limits: Limits = OUTPUT_LIMITS) -> Schema:
 
 def canonical(schema: Schema, mode: str) -> Schema:
     """Return a bridge's schema for "input" or "output" in the canonical form."""
-    schema = plain(transform(schema, lambda node: _prepare(node, mode)))
-    if not keywords_in(schema).isdisjoint(("$ref", "$defs", *IDENTIFIERS)):
-        schema = _inline_definitions(localize(schema))
-    schema = transform(schema, lambda node: _canonical_node(node, mode))
+    schema = plain(transform(schema, partial(_prepare, mode=mode)))
+    keywords = keywords_in(schema)
+    if not keywords.isdisjoint(IDENTIFIERS):
+        schema = localize(schema)
+    if "$ref" in keywords or "$defs" in keywords:
+        schema = _inline_definitions(schema)
+    schema = transform(schema, partial(_canonical_node, mode=mode))
     return follow(schema, schema)
 
 
@@ -119,7 +123,8 @@ def _inline_definitions(root: Schema) -> Schema:
     shared = {ref: as_dict(resolve(root, ref)) for ref in counts if counts[ref] > 1}
     kept = {ref for ref, target in shared.items() if keywords_in(target) & {"properties", "$ref"}}
     result = inline(root, kept)
-    for node in nodes_in(result):  # A union demands its tag, which a definition may do already.
+    for node in nodes_in(result) if kept else ():
+        # A union demands its tag, which a definition may do already.
         target = shared.get(node.get("$ref", ""), {})
         if set(node.get("required", ())) <= set(target.get("required", ())):
             node.pop("required", None)

@@ -117,9 +117,11 @@ def keywords_in(schema: Schema) -> set[str]:
 
 def transform(schema: Schema, change: Callable[[Schema], Schema]) -> Schema:
     """Rebuild `schema`, children first. `change` gets a shallow copy, which it may alter."""
-    if _HOLDERS.isdisjoint(schema):
-        return change(dict(schema))
-    return change(map_subschemas(schema, lambda subschema, _: transform(subschema, change)))
+
+    def visit(node: Schema, keys: Path) -> Schema:
+        return change(dict(node) if _HOLDERS.isdisjoint(node) else map_subschemas(node, visit))
+
+    return visit(schema, ())
 
 
 def as_dict(schema: Schema | bool) -> Schema:
