@@ -9,7 +9,7 @@ from itertools import combinations
 import pytest
 from jsonschema import Draft202012Validator
 
-from standard_tool._jsonschema import walk
+from standard_tool._jsonschema import nodes_in
 from standard_tool.cli._changes import schema_changes
 from standard_tool.conformance import CASES
 from tests.conformance.support import BRIDGES, suite_of
@@ -59,7 +59,7 @@ def schema(rng, depth=0):
 
 def mutated(rng, original):
     changed = deepcopy(original)
-    _, node = rng.choice(list(walk(changed)))
+    node = rng.choice(nodes_in(changed))
     keyword = rng.choice(list(node) if node and rng.random() < 0.7 else list(KEYWORDS))
     if keyword in KEYWORDS and (keyword not in node or rng.random() < 0.6):
         node[keyword] = deepcopy(rng.choice(KEYWORDS[keyword]))

@@ -11,7 +11,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from standard_tool import SchemaError, StandardToolValidationError, as_schema
-from standard_tool._jsonschema import walk
+from standard_tool._jsonschema import nodes_in
 from standard_tool.providers import anthropic, bedrock, gemini, ollama
 from standard_tool.providers._grammar import plain_pattern
 from tests.providers import wire
@@ -74,7 +74,7 @@ def test_what_is_sent_takes_what_the_original_does(shape, value):
     assert as_schema(schema).validate({"x": value}).issues is None
     for sent in (CHAT.schema_of(echo(schema)), ollama.answer_format(schema)["format"]):
         Draft202012Validator(sent).validate({"x": value})
-        assert not any("pattern" in node or node.get("$ref") == "#" for _, node in walk(sent))
+        assert not any("pattern" in node or node.get("$ref") == "#" for node in nodes_in(sent))
 
 
 def test_a_naive_time_is_not_held_to_a_format_that_demands_an_offset():

@@ -29,11 +29,7 @@ from standard_tool._jsonschema._refs import (
     wrap as wrap,
 )
 from standard_tool._jsonschema._repeats import share_repeats as share_repeats
-from standard_tool._jsonschema._view import (
-    ANY_TYPE as ANY_TYPE,
-    Place as Place,
-    reachable as reachable,
-)
+from standard_tool._jsonschema._view import Place as Place, reachable as reachable
 from standard_tool._jsonschema._walk import (
     ANNOTATIONS as ANNOTATIONS,
     TYPE_KEYWORDS as TYPE_KEYWORDS,
@@ -47,5 +43,4 @@ from standard_tool._jsonschema._walk import (
     subschemas as subschemas,
     transform as transform,
     type_list as type_list,
-    walk as walk,
 )

@@ -13,7 +13,7 @@ from standard_tool.errors import SchemaError
 
 _T = TypeVar("_T")
 
-ANY_TYPE = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
+_ANY_TYPE = frozenset({"null", "boolean", "integer", "number", "string", "array", "object"})
 
 
 class Merged(NamedTuple):
@@ -124,8 +124,8 @@ class Place:
         if self._types is not None:
             return self._types
         if self in above:
-            return ANY_TYPE
-        types = frozenset(() if self.is_false else type_list(self.schema) or ANY_TYPE)
+            return _ANY_TYPE
+        types = frozenset(() if self.is_false else type_list(self.schema) or _ANY_TYPE)
         types |= {"integer"} if "number" in types else set()
         if self.members is not None:
             types &= set(map(json_type, self.members))

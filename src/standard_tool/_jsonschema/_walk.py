@@ -3,7 +3,7 @@
 Walking by position keeps a property named `title` or `type` apart from the keyword.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from standard_tool._json import Path
@@ -92,14 +92,6 @@ def map_subschemas(schema: Schema, change: Callable[[Schema, Path], Any]) -> Sch
         elif isinstance(value, dict) and keyword in _ONE:
             result[keyword] = change(value, (keyword,))
     return result
-
-
-def walk(schema: Schema, path: Path = ()) -> Iterator[tuple[Path, Schema]]:
-    """Yield `schema` and every subschema, parents first. References are not followed."""
-    yield path, schema
-    if not _HOLDERS.isdisjoint(schema):
-        for keys, subschema in subschemas(schema):
-            yield from walk(subschema, path + keys)
 
 
 def nodes_in(schema: Schema) -> list[Schema]:
