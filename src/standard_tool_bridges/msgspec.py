@@ -314,7 +314,7 @@ def _problem(part: Any) -> str | None:
             )
     if isinstance(part, info.DataclassType | info.TypedDictType):
         for field in fields_of(part.cls) or ():
-            if replace(field.options, hidden=False, omit=None, output_key=None).shapes_field:
+            if field.options.shapes_input:
                 return (
                     f"msgspec would ignore the marker on the field {field.name!r}; "
                     "make its class a Struct, or hold both in a dataclass"

@@ -63,8 +63,12 @@ class FieldOptions:
     @property
     def shapes_field(self) -> bool:
         """Whether the field is renamed, left out or filled in, which its class must then do."""
-        is_left_out = self.hidden or self.skipped or self.omit or not self.settable
-        return bool(is_left_out or self.input_key or self.output_key or self.make_default)
+        return bool(self.shapes_input or self.hidden or self.omit or self.output_key)
+
+    @property
+    def shapes_input(self) -> bool:
+        """As `shapes_field`, for input alone."""
+        return bool(self.skipped or not self.settable or self.input_key or self.make_default)
 
 
 def read_marker(marker: Any, annotation: Any) -> FieldOptions | None:
