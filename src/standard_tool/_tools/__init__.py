@@ -13,7 +13,6 @@ from standard_tool._tools._loop import run_sync as run_sync
 from standard_tool._tools._names import (
     aliases_for as aliases_for,
     digest as digest,
-    meant_name as meant_name,
 )
 from standard_tool._tools._parameters import Parameters as Parameters
 from standard_tool._tools._progress import report_progress as report_progress

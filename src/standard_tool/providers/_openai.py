@@ -126,7 +126,7 @@ def _present(node: Part, data: Any, plain: Any, *, is_strict: bool, is_shared: b
         return data
     if branches := node.unions.get("anyOf"):
         index = member_chooser(branches)(plain)
-        is_shared |= sum(_fits_without_nulls(part, plain) for part in node.alternatives) > 1
+        is_shared |= isinstance(plain, dict) and _fits_several(node, plain)
         return data if index is None else present(branches[index], data, plain, is_shared=is_shared)
     if isinstance(plain, list):
         return list(map(partial(present, (node.rest["items"] or [node])[0]), data, plain))
@@ -143,10 +143,12 @@ def _present(node: Part, data: Any, plain: Any, *, is_strict: bool, is_shared: b
     return kept
 
 
-def _fits_without_nulls(record: Part, plain: Any) -> bool:
-    if not (isinstance(plain, dict) and (parts := record.own_properties)):
-        return False
-    return all(v is None or (key in parts and parts[key].accepts(v)) for key, v in plain.items())
+def _fits_several(node: Part, plain: dict[str, Any]) -> bool:
+    """Whether more than one record in a union takes all the values that are not null."""
+    records = [part.own_properties for part in node.alternatives if part.own_properties]
+    given = [(key, value) for key, value in plain.items() if value is not None]
+    fits = (all(key in own and own[key].accepts(value) for key, value in given) for own in records)
+    return len(records) > 1 and sum(fits) > 1
 
 
 def _strict(root: Schema) -> Schema:
