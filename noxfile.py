@@ -183,7 +183,7 @@ def hosts(session, host):
     install(session, "bridges", host, also=["jsonschema", "mypy"])
     tests = "tests/frameworks/test_export.py", f"tests/hosts/test_{host}.py"
     session.run("pytest", "-q", *tests, env={"STANDARD_TOOL_HOSTS": host})
-    session.run("mypy", "--follow-imports=silent", f"src/standard_tool/integrations/{host}")
+    session.run("mypy", "--follow-imports=silent", f"src/standard_tool/integrations/{host}.py")
 
 
 @nox.session(default=False, tags=["ci"])

@@ -5,18 +5,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from llama_index.core.base.llms.types import (
-    AudioBlock,
-    ContentBlock,
-    DocumentBlock,
-    ImageBlock,
-    TextBlock,
-    VideoBlock,
-)
-from llama_index.core.tools import FunctionTool, ToolMetadata, ToolOutput
-from llama_index.core.workflow import Context, Event, HumanResponseEvent, InputRequiredEvent
-
 from standard_tool import Media, ToolCall, ToolResult, approval_question
+from standard_tool._extras import needs_extra
 from standard_tool.integrations._exporting import (
     ASK_ALONE,
     DECLINED,
@@ -27,6 +17,20 @@ from standard_tool.integrations._exporting import (
     is_yes,
     output_of,
 )
+
+with needs_extra("llamaindex"):
+    from llama_index.core.base.llms.types import (
+        AudioBlock,
+        ContentBlock,
+        DocumentBlock,
+        ImageBlock,
+        TextBlock,
+        VideoBlock,
+    )
+    from llama_index.core.tools import FunctionTool, ToolMetadata, ToolOutput
+    from llama_index.core.workflow import Context, Event, HumanResponseEvent, InputRequiredEvent
+
+__all__ = ["export"]
 
 # An agent passes its context among the model's arguments, under this key.
 _CONTEXT = "standard_tool_context"

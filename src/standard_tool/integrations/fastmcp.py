@@ -3,14 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-from fastmcp import Context
-from fastmcp.server.dependencies import get_context
-from fastmcp.tools import InputRequiredToolResult, Tool, ToolResult
-from mcp import types
-from pydantic import Field
-
+from standard_tool._extras import needs_extra
 from standard_tool.integrations._exporting import Export, Tools, exports, fingerprint, output_of
-from standard_tool.integrations._mcp_serving import ask, block_of
+
+with needs_extra("fastmcp"):
+    from fastmcp import Context
+    from fastmcp.server.dependencies import get_context
+    from fastmcp.tools import InputRequiredToolResult, Tool, ToolResult
+    from mcp import types
+    from pydantic import Field
+
+    from standard_tool.integrations._mcp_serving import ask, block_of
+
+__all__ = ["export"]
 
 _WRAPPED = "x-fastmcp-wrap-result"
 

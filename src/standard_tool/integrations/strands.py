@@ -5,11 +5,15 @@ from collections.abc import AsyncGenerator, Callable
 from typing import Any
 from uuid import uuid4
 
-from strands import ToolContext
-from strands.types.tools import AgentTool, ToolSpec, ToolUse
-
 from standard_tool import Media
+from standard_tool._extras import needs_extra
 from standard_tool.integrations._exporting import DECLINED, Export, Tools, exports, is_yes, unsent
+
+with needs_extra("strands"):
+    from strands import ToolContext
+    from strands.types.tools import AgentTool, ToolSpec, ToolUse
+
+__all__ = ["export"]
 
 _DOCUMENTS = {
     "application/pdf": "pdf",

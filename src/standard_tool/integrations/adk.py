@@ -5,14 +5,18 @@ from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import Any
 
-from google.adk.events import Event
-from google.adk.tools.base_tool import BaseTool
-from google.adk.tools.tool_context import ToolContext
-from google.adk.workflow import FunctionNode
-from google.genai import types
-
 from standard_tool import approval_question
+from standard_tool._extras import needs_extra
 from standard_tool.integrations._exporting import DECLINED, Export, Tools, exports, output_of
+
+with needs_extra("adk"):
+    from google.adk.events import Event
+    from google.adk.tools.base_tool import BaseTool
+    from google.adk.tools.tool_context import ToolContext
+    from google.adk.workflow import FunctionNode
+    from google.genai import types
+
+__all__ = ["export"]
 
 # ADK's own bound for MCP tools. Gemini expands each reference, so larger ones fill its context.
 _MAX_OUTPUT_SCHEMA = 16_384
