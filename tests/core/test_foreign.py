@@ -1,6 +1,7 @@
 """Objects that import nothing of ours."""
 
 import asyncio
+import threading
 from types import SimpleNamespace
 from typing import Annotated
 
@@ -150,3 +151,13 @@ def test_a_foreign_path_may_have_key_segments(segment):
 
     result = Toolset([Halve(Keyed())]).call("halve", {"n": 1})
     assert result.text == "input validation failed: n.0: odd"
+
+
+def test_a_tool_that_borrows_execute_under_its_own_schema_keeps_the_timeout():
+    finish = threading.Event()
+    slow = standard_tool(name="slow", description="", execute=lambda: finish.wait(30), timeout=0.01)
+    wrapper = SimpleNamespace(name="slow", input_schema={"type": "object"}, execute=slow.execute)
+    try:
+        assert Toolset([wrapper]).call("slow", {}).kind == "timeout"
+    finally:
+        finish.set()

@@ -122,3 +122,17 @@ f.execute({"n": 1})
 print({"pydantic", "attr", "cattrs", "marshmallow"} & set(sys.modules))
 """
     assert run(code).stdout.strip() == "set()"
+
+
+class Files:
+    @tool
+    def delete(self, name: str) -> str:
+        return name
+
+    delete_if_approved = delete.replace(needs_approval=True)
+
+
+def test_a_method_under_a_second_name_keeps_its_own_options():
+    tools = pickle.loads(pickle.dumps(Toolset([Files().delete_if_approved])))
+    assert tools.call("delete", {"name": "a"}).kind == "needs_approval"
+    assert tools.call("delete", {"name": "a"}, approved=True).data == "a"

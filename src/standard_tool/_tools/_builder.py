@@ -162,7 +162,7 @@ def adopt(tool: Any, has_our_schemas: bool = False) -> Tool[Any, Any]:
         return adopted._replace(_given=tool)
     schemas = adopted.input_schema, adopted.output_schema
     has_our_schemas = has_our_schemas or schemas == (ours.input_schema, ours.output_schema)
-    kept = {k: v for k, v in adopted._options().items() if k not in ("timeout", "threaded")}
+    kept = adopted._options() | {"timeout": ours.timeout, "threaded": ours.threaded}
     kept["needs_approval"] = adopted.needs_approval or ours.needs_approval
     kept.update(_guards=ours._guards, _given=tool, _recipe=(adopt, (tool, has_our_schemas)))
     # Running the schemas around an `execute` of ours would run the user's validators twice.

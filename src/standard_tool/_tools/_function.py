@@ -135,12 +135,15 @@ class FunctionTool(Tool[_R_co, object], Generic[_P, _R_co]):
             return self
         method = MethodType(self._caller.function, receiver)
         caller = replace(self._caller, function=method)
+        # Under the function's own name, a class may have it with other options, or as no tool.
+        classes = (owner or type(instance)).__mro__
+        names = (name for cls in classes for name, value in vars(cls).items() if value is self)
         return self._replace(
             _caller=caller,
             _handler=replace(self._handler, function=caller.handler),
             _receiver=None,
             __wrapped__=method,
-            _recipe=(getattr, (receiver, method.__name__)),
+            _recipe=(getattr, (receiver, next(names, method.__name__))),
         )
 
 
