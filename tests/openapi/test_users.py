@@ -1,7 +1,11 @@
 """One shared client, and each call as its own user."""
 
 import asyncio
+import html
+import json
+import re
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote, quote_plus
 
 import httpx
 import httpx2
@@ -10,7 +14,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.testclient import TestClient
 
-from standard_tool import ToolError
+from standard_tool import ToolError, Toolset
 from standard_tool.integrations.openapi import tools_from
 from tests.openapi.mock import Server, document, parameter
 
@@ -172,3 +176,12 @@ def test_a_file_that_holds_a_credential_is_withheld():
     result = tools_from(document({"/x": {"get": {}}}), client).call("get_x")
     assert (result.is_error, result.media) == (True, ())
     assert "holds a credential" in result.text
+
+
+@pytest.mark.parametrize("escape", [str, repr, json.dumps, html.escape, quote, quote_plus])
+def test_a_bound_value_is_masked_however_the_server_escapes_it(escape):
+    owner = "ann@acme & 'sons'\n\"é😀\x7f\\end"
+    server = Server(lambda request: httpx.Response(404, text=f"no {escape(owner)} here"))
+    server.offer(parameters=[parameter("query", "owner")])
+    text = Toolset([server.tools["op"].bind(owner=owner)]).call("op", {}).text
+    assert re.fullmatch(r"HTTP 404 Not Found: no .?\*\*\*.? here", text)

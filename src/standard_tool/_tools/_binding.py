@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from standard_tool._check import Check
-from standard_tool._issues import format_issues
+from standard_tool._issues import format_issues, quoted
 from standard_tool._json import PROGRAM_LIMITS, InvalidData, copy_json, json_form
 from standard_tool._jsonschema import Schema, as_dict, embed, follow, used_definitions
 from standard_tool._running import current_run
@@ -90,9 +90,11 @@ class BoundPort(BridgePort):
     def masked(self, message: str) -> str:
         """Replace each bound value that a validator or a remote server has quoted."""
         run = current_run.get()
-        texts = set(_texts(self.known_values(run and run.context)))
+        texts = {
+            t for t in _texts(self.known_values(run and run.context)) if len(t) <= len(message)
+        }
         for text in sorted(texts, key=len, reverse=True):
-            pattern = re.escape(text) if len(text) > 3 else rf"(?<!\w){re.escape(text)}(?!\w)"
+            pattern = quoted(text, as_word=len(text) <= 3)
             message = re.sub(pattern, "***", message, flags=re.IGNORECASE)
         return message
 
@@ -220,11 +222,9 @@ def _wire_form(value: Any) -> Any:
 
 
 def _texts(data: Any) -> Iterator[str]:
-    """Yield each string and number in `data`, as a message may quote it."""
+    """Yield each string and number in `data`, as text."""
     if isinstance(data, dict | list):
         for item in data.values() if isinstance(data, dict) else data:
             yield from _texts(item)
-    elif isinstance(data, str):
-        yield from filter(None, (data, repr(data)[1:-1], json.dumps(data)[1:-1]))
-    elif type(data) in (int, float):
+    elif type(data) in (int, float) or (isinstance(data, str) and data):
         yield str(data)

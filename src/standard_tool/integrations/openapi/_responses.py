@@ -11,6 +11,7 @@ from typing import Any
 import httpx
 
 from standard_tool import Media, ToolError
+from standard_tool._issues import WORD_END, quoted
 from standard_tool._json import OUTPUT_LIMITS, copy_json, encode, keep_digits, parse
 from standard_tool._tools import Presented
 from standard_tool.integrations.openapi._content import BYTES, is_json, is_text, media_type
@@ -22,8 +23,6 @@ from standard_tool.integrations.openapi._transport import Received, UnreadBodyEr
 # that it is a credential, the longer it must be.
 _MIN_SECRET, _MIN_NAMED_SECRET = 8, 4
 _MIN_INSIDE_A_WORD = 6
-_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-Fa-f]{2})|(?<=\\[nrt]))"
-_WORD_END = "(?![A-Za-z0-9])"
 _AUTHORIZATION = ("authorization", "proxy-authorization")
 _ORDINARY_HEADERS = frozenset({
     "accept", "accept-encoding", "connection", "content-length", "content-type", "host",
@@ -79,13 +78,13 @@ class Secrets:
 
         self._values = {v for name, v in [*query, *_header_values(headers)] if is_secret(name, v)}
         self._patterns = [
-            re.compile(f"({_any_escaping(f'{name}=')}){_any_escaping(value)}{_WORD_END}")
+            re.compile(f"({quoted(f'{name}=')}){quoted(value)}{WORD_END}")
             for name, value in query
             if value and (len(value) >= _MIN_SECRET or is_credential(name))
         ]
         for value in sorted(self._values, key=len, reverse=True):
-            start, end = (_WORD_START, _WORD_END) if len(value) < _MIN_INSIDE_A_WORD else ("", "")
-            self._patterns.append(re.compile(f"(){start}{_any_escaping(value)}{end}"))
+            pattern = quoted(value, as_word=len(value) < _MIN_INSIDE_A_WORD)
+            self._patterns.append(re.compile(f"(){pattern}"))
 
     def are_in(self, file: bytes) -> bool:
         """Short values are not looked for, since any large file has them by chance."""
@@ -114,26 +113,6 @@ def _header_values(headers: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
                     yield name, password if len(password) > 1 else user
                     if re.fullmatch(r"[\w-]{20,}", user):
                         yield name, user
-
-
-def _any_escaping(text: str) -> str:
-    """A pattern for `text` as it is, or escaped for a URL, for JSON or for HTML."""
-
-    def escapes(character: str) -> str:
-        if character.isascii() and character.isalnum():
-            return character
-        percent = "".join(f"%(?:25)?{byte:02x}" for byte in character.encode())
-        code = ord(character)
-        forms = [
-            percent,
-            rf"\\{{1,2}}u{code:04x}",
-            f"&#(?:{code}|x{code:x});",
-            "&(?:amp|quot|lt|gt);",
-        ]
-        forms.append(r"[ +]" if character == " " else rf"\\{{0,3}}{re.escape(character)}")
-        return f"(?i:{'|'.join(forms)})"
-
-    return "".join(map(escapes, text))
 
 
 def read_response(received: Received, operation: Operation, secrets: Secrets, *, etag: bool) -> Any:
