@@ -120,7 +120,9 @@ def test_the_members():
     assert members(tools) == (
         "acall apending call definitions filter pending prefixed search searchable with_hooks"
     )
-    assert members(tools.call("t", "1")) == "data exception is_error issues kind media repairs text"
+    assert members(tools.call("t", "1")) == (
+        "data exception for_model is_error issues kind media repairs text"
+    )
     assert members(standard_tool.ToolCall) == "arguments context id name respond result tool"
     assert members(standard_tool.Media(b"", "a/b")) == (
         "base64 data data_url file_name from_path kind media_type name"

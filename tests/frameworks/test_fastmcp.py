@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Annotated
 
 import fastmcp
+import httpx
 import pytest
 from fastmcp.server.auth import StaticTokenVerifier
 from fastmcp.server.dependencies import get_access_token
@@ -17,6 +18,7 @@ from standard_tool import FromContext, standard_tool, tool
 from standard_tool.integrations.fastmcp import export
 from tests.frameworks.loops import LOOPS
 from tests.frameworks.test_export import Bank, Node, payments
+from tests.openapi.mock import Server
 
 MODES = ["auto", "legacy"]
 
@@ -124,3 +126,11 @@ def test_its_client_unwraps_a_result_that_is_no_object(mode):
             return await client.call_tool("leaves")
 
     assert [node.value for node in asyncio.run(call()).data] == [1]
+
+
+def test_an_imported_number_is_not_sent_rounded():
+    text = '{"rate":0.12345678901234567890123}'
+    json_type = {"content-type": "application/json"}
+    api = Server(lambda request: httpx.Response(200, text=text, headers=json_type)).offer()
+    result = asyncio.run(fastmcp.FastMCP(tools=export(api.tools)).call_tool("op", {}))
+    assert (result.content[0].text, result.structured_content) == (text, None)

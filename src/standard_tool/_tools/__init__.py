@@ -21,7 +21,6 @@ from standard_tool._tools._result import (
     Presented as Presented,
     ToolResult as ToolResult,
     data_to_serve as data_to_serve,
-    for_model as for_model,
     native_of as native_of,
     not_run as not_run,
     truncated as truncated,

@@ -94,6 +94,11 @@ class ToolResult:
         text = self._json.decode()
         return str(self.data) if text[0] == '"' else text
 
+    @property
+    def for_model(self) -> Any:
+        """For a model that takes data: `data`, or `text` where that is not just its JSON."""
+        return self.data if self._text is None else self._text
+
     def _replace(self, **changes: Any) -> "ToolResult":
         copy = ToolResult()
         copy.__dict__.update(self.__dict__, **changes)
@@ -166,11 +171,6 @@ def with_dropped_keys(result: ToolResult) -> ToolResult:
         return result
     note = f"[Left out of the call, as these values are not allowed: {format_issues(dropped)}]"
     return result._replace(_text=f"{result.text}\n{note}", _native=None)
-
-
-def for_model(result: ToolResult) -> Any:
-    """What a model that takes data should read: `data`, unless `text` is not just its JSON."""
-    return result.data if result._text is None else result._text
 
 
 def data_to_serve(result: ToolResult) -> Any:

@@ -162,14 +162,6 @@ def is_yes(answer: object) -> bool:
     return answer is True or (isinstance(answer, str) and answer.strip().lower() in ("y", "yes"))
 
 
-def output_of(result: ToolResult) -> Any:
-    """What a model that takes data should read: `data`, unless `text` is not just its JSON."""
-    try:
-        return result.data if json.loads(result.text) == result.data else result.text
-    except (ValueError, RecursionError):
-        return result.text
-
-
 def unsent(media: Media, reason: str) -> str:
     """What a model reads in place of media that cannot be sent."""
     return f"[The file {media.file_name!r} ({media.media_type}) was not sent: {reason}.]"

@@ -7,7 +7,7 @@ from typing import Any
 
 from standard_tool import approval_question
 from standard_tool._extras import needs_extra
-from standard_tool.integrations._exporting import DECLINED, Export, Tools, exports, output_of
+from standard_tool.integrations._exporting import DECLINED, Export, Tools, exports
 
 with needs_extra("adk"):
     from google.adk.events import Event
@@ -70,7 +70,7 @@ class _Exported(BaseTool):
         result = await call.arun(answer is not None, partial(_publish, tool_context))
         if result.is_error:
             return {"error": result.text}
-        output = output_of(result)
+        output = result.for_model
         response = output if isinstance(output, dict) else {"result": output}
         # ADK takes these out of the response, with their key, and sends them beside it.
         parts = [types.Part.from_bytes(data=m.data, mime_type=m.media_type) for m in result.media]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from standard_tool._extras import needs_extra
-from standard_tool.integrations._exporting import Export, Tools, exports, fingerprint, output_of
+from standard_tool.integrations._exporting import Export, Tools, exports, fingerprint
 
 with needs_extra("fastmcp"):
     from fastmcp import Context
@@ -76,5 +76,5 @@ class _Exported(Tool):
             return ToolResult(blocks, is_error=True)
         if self.output_schema and _WRAPPED in self.output_schema:
             return ToolResult(blocks, {"result": result.data}, {"fastmcp": {"wrap_result": True}})
-        data = result.data if self.output_schema else output_of(result)
+        data = result.data if self.output_schema else result.for_model
         return ToolResult(blocks, data if isinstance(data, dict) else None)

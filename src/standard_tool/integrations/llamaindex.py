@@ -15,7 +15,6 @@ from standard_tool.integrations._exporting import (
     exports,
     fingerprint,
     is_yes,
-    output_of,
 )
 
 with needs_extra("llamaindex"):
@@ -102,7 +101,7 @@ class _Exported(FunctionTool):
             self.metadata.get_name(),
             blocks=[TextBlock(text=result.text), *map(_block, result.media)],
             raw_input=arguments,
-            raw_output=output_of(result),
+            raw_output=result.for_model,
             is_error=result.is_error,
         )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from standard_tool._jsonschema import Schema, transform
 from standard_tool._media import Media
-from standard_tool._tools import ToolResult, Tools, for_model
+from standard_tool._tools import ToolResult, Tools
 from standard_tool.errors import SchemaError
 from standard_tool.providers import _google
 from standard_tool.providers._aliases import with_key_aliases
@@ -194,7 +194,7 @@ def _write(outcomes: list[Outcome]) -> list[Any]:
 
 def _output(result: ToolResult, text: str) -> Any:
     """Return the result as data if Gemini accepts that, or else as `text`."""
-    data, has_notes = for_model(result), text != result.text
+    data, has_notes = result.for_model, text != result.text
     # Gemini reads a `$ref` key as a pointer to an attachment, and refuses the request.
     return text if has_notes or '"$ref":' in json.dumps(data) else data
 

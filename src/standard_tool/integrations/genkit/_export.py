@@ -5,7 +5,7 @@ from typing import Any
 
 from genkit import Interrupt, Part, Tool, ToolRunContext, response, tool as genkit_tool
 
-from standard_tool.integrations._exporting import DECLINED, Export, Tools, exports, output_of
+from standard_tool.integrations._exporting import DECLINED, Export, Tools, exports
 
 # A restart is a yes, unless its metadata says no under one of these keys.
 _APPROVAL_KEYS = ("tool_approved", "toolApproved", "approved")
@@ -47,7 +47,7 @@ def _export(source: Export) -> Tool:
         if result.is_error:
             return result.text
         parts = [Part.from_media(media.data_url, media.media_type) for media in result.media]
-        return response(output_of(result), parts=parts) if parts else output_of(result)
+        return response(result.for_model, parts=parts) if parts else result.for_model
 
     tool = source.tool
     action = genkit_tool(

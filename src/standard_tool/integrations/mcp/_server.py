@@ -16,7 +16,6 @@ from standard_tool._tools import (
     as_toolset,
     data_to_serve,
     describe_tools,
-    for_model,
     max_bytes,
     native_of,
 )
@@ -177,11 +176,11 @@ def _reply_to(
 
     has_schema = listed is not None and listed.output_schema is not None
     # An imported tool's data may hold its media as base64, which a model would get as text.
-    data = for_model(result) if result.media and not has_schema else data_to_serve(result)
+    data = result.for_model if result.media and not has_schema else data_to_serve(result)
     blocks = [types.TextContent(text=result.text), *map(block_of, result.media)]
     # A hook has answered for the remote tool, or a limit has cut its text.
     if is_remote and (parts := split(result.data)):
-        data, blocks = parts if for_model(result) is result.data else (parts[0], blocks)
+        data, blocks = parts if result.for_model is result.data else (parts[0], blocks)
     reply = types.CallToolResult(content=blocks)
     is_prose = isinstance(data, str) and not has_schema
     return reply if is_prose else _structured(reply, data, listed)

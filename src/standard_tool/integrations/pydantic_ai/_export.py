@@ -18,7 +18,7 @@ from pydantic_ai.tools import ToolAnnotations
 from pydantic_core import SchemaValidator, from_json
 
 from standard_tool import Media
-from standard_tool.integrations._exporting import Export, Tools, exports, output_of, unsent
+from standard_tool.integrations._exporting import Export, Tools, exports, unsent
 
 # MCP's hints, and their names in pydantic-ai's `ToolAnnotations`.
 HINTS = {
@@ -72,7 +72,7 @@ def _export(source: Export) -> Tool[Any]:
         if result.is_error:
             # ModelRetry would end the run at the second bad call in a row.
             raise ToolFailed(result.text)
-        output = output_of(result)
+        output = result.for_model
         if output in (None, []):  # pydantic-ai shows these two to a model as empty text.
             output = result.text
         return [output, *map(_binary, result.media)] if result.media else output
