@@ -9,6 +9,7 @@ import httpx
 import pytest
 from fastmcp.server.auth import StaticTokenVerifier
 from fastmcp.server.dependencies import get_access_token
+from fastmcp.tools import ToolResult
 from jsonschema import Draft202012Validator
 from mcp import types
 from pydantic import SecretStr
@@ -16,9 +17,10 @@ from starlette.testclient import TestClient
 
 from standard_tool import FromContext, standard_tool, tool
 from standard_tool.integrations.fastmcp import export
+from standard_tool.integrations.mcp import tools_from
 from tests.frameworks.loops import LOOPS
 from tests.frameworks.test_export import Bank, Node, payments
-from tests.openapi.mock import Server
+from tests.openapi.mock import INTEGER, Server, record
 
 MODES = ["auto", "legacy"]
 
@@ -134,3 +136,20 @@ def test_an_imported_number_is_not_sent_rounded():
     api = Server(lambda request: httpx.Response(200, text=text, headers=json_type)).offer()
     result = asyncio.run(fastmcp.FastMCP(tools=export(api.tools)).call_tool("op", {}))
     assert (result.content[0].text, result.structured_content) == (text, None)
+
+
+def test_an_imported_result_with_an_image_fits_its_output_schema():
+    origin = fastmcp.FastMCP()
+
+    @origin.tool(output_schema=record("n", n=INTEGER))
+    def chart():
+        return ToolResult([types.ImageContent(data="AAAA", mime_type="image/png")], {"n": 1})
+
+    async def relay():
+        async with fastmcp.Client(origin) as inner:
+            server = fastmcp.FastMCP(tools=export(await tools_from(inner)))
+            async with fastmcp.Client(server) as outer:
+                return await outer.call_tool("chart")
+
+    result = asyncio.run(relay())
+    assert (result.structured_content, result.content[-1].data) == ({"n": 1}, "AAAA")

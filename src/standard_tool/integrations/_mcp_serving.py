@@ -6,12 +6,14 @@ from uuid import uuid4
 
 from mcp import MCPError, types
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import TypeAdapter, ValidationError
 
 from standard_tool import Media, ToolCall, approval_question
 from standard_tool.integrations._exporting import DECLINED, Claims
 
 _CANNOT_ASK = "This call needs approval, which this client cannot ask for, so it did not run."
 _KEY = "approval"
+_BLOCKS = TypeAdapter(list[types.ContentBlock])
 # Accepting is the yes, so there is nothing to fill in.
 _NO_FIELDS = {"type": "object", "properties": {}}
 # A sealed question stays valid for minutes, in which a retried request must not run a call again.
@@ -72,3 +74,14 @@ def block_of(media: Media) -> types.ContentBlock:
     uri = f"attachment:///{quote(media.name or '', safe='')}"
     resource = types.BlobResourceContents(uri=uri, blob=encoded, mime_type=media.media_type)
     return types.EmbeddedResource(resource=resource)
+
+
+def split(data: Any) -> tuple[Any, list[types.ContentBlock]] | None:
+    """The output and the blocks, if `data` is an imported tool's reply that has both."""
+    if not isinstance(data, dict) or data.keys() != {"output", "content"}:
+        return None
+    try:
+        blocks = _BLOCKS.validate_python(data["content"])
+    except ValidationError:
+        return None
+    return None if all(block.type == "text" for block in blocks) else (data["output"], blocks)

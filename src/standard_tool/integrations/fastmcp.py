@@ -13,7 +13,7 @@ with needs_extra("fastmcp"):
     from mcp import types
     from pydantic import Field
 
-    from standard_tool.integrations._mcp_serving import ask, block_of
+    from standard_tool.integrations._mcp_serving import ask, block_of, split
 
 __all__ = ["export"]
 
@@ -74,7 +74,10 @@ class _Exported(Tool):
         blocks = [types.TextContent(text=result.text), *map(block_of, result.media)]
         if result.is_error:
             return ToolResult(blocks, is_error=True)
-        if self.output_schema and _WRAPPED in self.output_schema:
-            return ToolResult(blocks, {"result": result.data}, {"fastmcp": {"wrap_result": True}})
         data = result.data if self.output_schema else result.for_model
+        # An imported tool's schema describes its output, and not the content beside that.
+        if data != result.for_model and (parts := split(data)):
+            data = parts[0]
+        if self.output_schema and _WRAPPED in self.output_schema:
+            return ToolResult(blocks, {"result": data}, {"fastmcp": {"wrap_result": True}})
         return ToolResult(blocks, data if isinstance(data, dict) else None)

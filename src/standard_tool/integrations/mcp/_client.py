@@ -33,6 +33,7 @@ from standard_tool.integrations._lenient import (
     compile_leniently,
     drop_invalid_keywords,
 )
+from standard_tool.integrations._mcp_serving import split
 from standard_tool.integrations.mcp import _content
 
 _log = logging.getLogger("standard_tool")
@@ -140,7 +141,7 @@ class _RemoteOutput:
     _schema: ImportedSchema
 
     def validate(self, value: Any) -> Any:
-        parts = _content.split(value)
+        parts = split(value)
         output = parts[0] if parts else value
         result = self._schema.validate(output)
         return self._without_formats.validate(output) if result.issues else result

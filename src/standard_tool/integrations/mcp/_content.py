@@ -5,30 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from mcp import types
-from pydantic import TypeAdapter, ValidationError
 
 from standard_tool._foreign import media_fields
 from standard_tool.integrations._importing import media_or
 
 Blocks = Sequence[types.ContentBlock]
 
-_BLOCKS = TypeAdapter(list[types.ContentBlock])
-
 
 def join(output: Any, blocks: Blocks) -> Any:
-    """`output` alone if the blocks are only its text, and otherwise both."""
-    return output if _all_text(blocks) else {"output": output, "content": as_data(blocks)}
-
-
-def split(data: Any) -> tuple[Any, list[types.ContentBlock]] | None:
-    """The output and the blocks, if `join` put both in `data`."""
-    if not isinstance(data, dict) or data.keys() != {"output", "content"}:
-        return None
-    try:
-        blocks = _BLOCKS.validate_python(data["content"])
-    except ValidationError:
-        return None
-    return None if _all_text(blocks) else (data["output"], blocks)
+    """`output` alone if the blocks are only its text, and otherwise both. `split` undoes it."""
+    is_text = all(block.type == "text" for block in blocks)
+    return output if is_text else {"output": output, "content": as_data(blocks)}
 
 
 def as_data(blocks: Blocks) -> list[dict[str, Any]]:
@@ -37,10 +24,6 @@ def as_data(blocks: Blocks) -> list[dict[str, Any]]:
 
 def text_of(blocks: Blocks) -> str:
     return "\n".join(block.text for block in blocks if block.type == "text")
-
-
-def _all_text(blocks: Blocks) -> bool:
-    return all(block.type == "text" for block in blocks)
 
 
 def meant_for_model(blocks: Blocks) -> list[types.ContentBlock]:

@@ -20,9 +20,8 @@ from standard_tool._tools import (
     native_of,
 )
 from standard_tool.integrations._exporting import maybe_await
-from standard_tool.integrations._mcp_serving import ask, block_of
+from standard_tool.integrations._mcp_serving import ask, block_of, split
 from standard_tool.integrations.mcp._client import RemoteError, RemoteReply, is_remote
-from standard_tool.integrations.mcp._content import split
 
 _Choose = Callable[[ServerRequestContext[Any]], Tools | Awaitable[Tools]]
 
