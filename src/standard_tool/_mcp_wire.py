@@ -10,8 +10,8 @@ from standard_tool._jsonschema import (
     with_true_formats,
     wrap,
 )
-from standard_tool._schemas import advertised, as_schema
-from standard_tool._tools import ToolDescription, Tools, as_toolset, describe_tools
+from standard_tool._schemas import advertised
+from standard_tool._tools import ToolDescription, Tools, describe_tools
 from standard_tool.errors import SchemaError
 
 WRAPPED = "standard-tool/wrapped"
@@ -22,19 +22,18 @@ _HINTS = ("title", "readOnlyHint", "destructiveHint", "idempotentHint", "openWor
 
 def definitions(tools: Tools) -> list[dict[str, Any]]:
     """The `tools` of a `tools/list` result, the same for every protocol revision."""
-    toolset = as_toolset(tools)
-    return list(map(_definition, describe_tools(toolset), toolset))
+    return list(map(_definition, describe_tools(tools)))
 
 
-def _input(tool: ToolDescription, source: Any) -> Schema:
+def _input(described: ToolDescription) -> Schema:
     """The schema as written if MCP allows that, since `parameters()` would drop its anchors."""
-    schema = getattr(source, "input_schema", None)
-    written = {} if schema is None else advertised(as_schema(schema), "input")
+    schema = described.tool.input_schema
+    written = {} if schema is None else advertised(schema, "input")
     fits = written.get("type") == "object" and "properties" in written and "$ref" not in written
-    return written if fits else tool.parameters()
+    return written if fits else described.parameters()
 
 
-def _definition(tool: ToolDescription, source: Any) -> dict[str, Any]:
+def _definition(tool: ToolDescription) -> dict[str, Any]:
     extras = tool.extra_fields("mcp")
     if own := extras.keys() & {"name", "inputSchema", "outputSchema"}:
         raise SchemaError(f'tool {tool.name!r}: meta["mcp"] cannot set {min(own)}')
@@ -50,7 +49,7 @@ def _definition(tool: ToolDescription, source: Any) -> dict[str, Any]:
         "name": tool.name,
         "title": tool.title,
         "description": tool.description,
-        "inputSchema": _listed(_input(tool, source)),
+        "inputSchema": _listed(_input(tool)),
         "outputSchema": output and _listed(with_true_formats(output)),
         "annotations": hints or None,
         **extras,

@@ -21,7 +21,6 @@ from standard_tool._jsonschema import (
 from standard_tool._schemas import Mode, advertised
 from standard_tool._tools._builder import adopt
 from standard_tool._tools._call import (
-    Found,
     call_blocking,
     find,
     pending,
@@ -355,42 +354,39 @@ def max_bytes(toolset: Toolset, name: str) -> int:
     return toolset._tools[name]._guards.limits.max_bytes
 
 
-@dataclass(frozen=True, slots=True)
 class Request:
     """A call to a toolset, for the callers that need options which `Toolset.call` lacks."""
 
-    toolset: Toolset
-    name: str
-    arguments: Any
-    context: Any
-    options: CallOptions
+    def __init__(
+        self, toolset: Toolset, name: str, arguments: Any, context: Any, options: CallOptions
+    ) -> None:
+        self.name, self._context, self._options = name, context, options
+        self._found = find(toolset._tools, name, arguments, options)
 
     def run(self) -> ToolResult:
-        return call_blocking(self._find(), self.context, self.options)
+        return call_blocking(self._found, self._context, self._options)
 
     async def arun(self) -> ToolResult:
-        return await run_call(self._find(), self.context, self.options, ON_LOOP)
+        return await run_call(self._found, self._context, self._options, ON_LOOP)
 
     def pending(self) -> ToolCall | None:
-        asking = pending(self._find(), self.context, self.options, BLOCKING)
+        asking = pending(self._found, self._context, self._options, BLOCKING)
         call: ToolCall | None = run_blocking(asking, self.name)
         return call
 
     async def apending(self) -> ToolCall | None:
-        return await pending(self._find(), self.context, self.options, ON_LOOP)
+        return await pending(self._found, self._context, self._options, ON_LOOP)
 
     def refuse_if_async_in_loop(self) -> None:
         """Raise what `run` would for a call that is known to be async, and run nothing."""
-        refuse_if_async_in_loop(self._find(), self.options)
-
-    def _find(self) -> Found:
-        return find(self.toolset._tools, self.name, self.arguments, self.options)
+        refuse_if_async_in_loop(self._found, self._options)
 
 
 class ToolDescription:
     """What a `ToolDefinition` says, but with the tool's own name and schemas, which may be None."""
 
     def __init__(self, tool: AnyTool) -> None:
+        self.tool = tool
         self.name = tool.name
         self.title = tool.title
         self.description = tool.description

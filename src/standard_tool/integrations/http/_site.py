@@ -88,7 +88,7 @@ class ServedTool:
         """One side of the tool, with the names of enum members, which are not advertised."""
         side = f"{mode}_schema"
         advertised: Schema | None = getattr(self.described, side)
-        bridge = getattr(self._toolset[self.name], side)
+        bridge = getattr(self.described.tool, side)
         if advertised is None or not isinstance(bridge, Bridge) or bridge.verbatim:
             return advertised
         return (bridge._port.input_check if mode == "input" else bridge._port.output_check).source
