@@ -6,6 +6,7 @@ import pkgutil
 import re
 import textwrap
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 
@@ -26,16 +27,13 @@ def load(name):
     """Import a module. An export whose framework is not in `all` is read from its source."""
     if name.rpartition(".")[2] not in ("adk", "llamaindex", "strands"):
         return import_module(name)
-    folder = Path(standard_tool.__file__).parents[1].joinpath(*name.split("."))
-    package, source = (
-        ast.parse((folder / file).read_text("utf-8")) for file in ("__init__.py", "_export.py")
-    )
+    source = ast.parse(Path(find_spec(name).origin).read_text("utf-8"))
     statements = [
         "from __future__ import annotations",
-        *(ast.unparse(node) for node in package.body if isinstance(node, ast.Assign)),
+        *(line for line in map(ast.unparse, source.body) if line.startswith("__all__")),
         *(ast.unparse(node) for node in source.body if isinstance(node, ast.FunctionDef)),
     ]
-    module = ModuleType(name, ast.get_docstring(package))
+    module = ModuleType(name, ast.get_docstring(source))
     exec("\n".join(statements), vars(module))
     return module
 
