@@ -90,12 +90,11 @@ class BoundPort(BridgePort):
     def masked(self, message: str) -> str:
         """Replace each bound value that a validator or a remote server has quoted."""
         run = current_run.get()
-        texts = {
-            t for t in _texts(self.known_values(run and run.context)) if len(t) <= len(message)
-        }
+        texts = set(_texts(self.known_values(run and run.context)))
         for text in sorted(texts, key=len, reverse=True):
-            pattern = quoted(text, as_word=len(text) <= 3)
-            message = re.sub(pattern, "***", message, flags=re.IGNORECASE)
+            if len(text) <= len(message):  # A long value's pattern is slow to compile.
+                pattern = quoted(text, as_word=len(text) <= 3)
+                message = re.sub(pattern, "***", message, flags=re.IGNORECASE)
         return message
 
     def masked_error(self, error: StandardToolValidationError) -> InvalidData:
