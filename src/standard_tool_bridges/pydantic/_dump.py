@@ -81,7 +81,7 @@ class Dumper:
         self._build = _Builders(tree).of(tree.root)
         self._classes = list({n["cls"] for n in tree.nodes if n["type"] in ("dataclass", "model")})
         self._is_plain = not any(map(affects_dump, [{"config": tree.config}, *tree.nodes]))
-        self._compiled: tuple[list[type] | None, Any] = None, None
+        self._compiled = self._compile()
 
     def dump(self, value: Any) -> Any:
         if self._is_plain and type(value) is dict:
@@ -106,17 +106,16 @@ class Dumper:
     def _build_from_text(self) -> _Convert:
         return _Builders(self._tree, reads_text=True).of(self._tree.root)
 
-    def _serializer(self) -> Any:
-        """Asking each instance for its class costs a Python call, so only do it if it matters."""
-        family, serializer = self._compiled
-        if (current := with_subclasses(self._classes)) != family:  # One may be defined at any time.
-            asks_class = any(map(has_own_dumps, self._classes))
-            root = rewrite(self._tree.root, _exact_by_class if asks_class else _exact)
-            # By default a NaN or an infinity in a field of type Any would become null.
-            config = self._tree.config | {"ser_json_inf_nan": "constants"}
-            serializer = recompile(SchemaSerializer, root, config).to_python
-            self._compiled = current, serializer
-        return serializer
+    def _compile(self) -> tuple[list[type], list[list[type]], Any]:
+        """The classes that it may meet, the subclasses of each, and a serializer for them."""
+        family = with_subclasses(self._classes)
+        children = list(map(type.__subclasses__, family))
+        # Asking each instance for its class costs a Python call, so only do it if it matters.
+        asks_class = any(map(has_own_dumps, self._classes))
+        root = rewrite(self._tree.root, _exact_by_class if asks_class else _exact)
+        # By default a NaN or an infinity in a field of type Any would become null.
+        config = self._tree.config | {"ser_json_inf_nan": "constants"}
+        return family, children, recompile(SchemaSerializer, root, config).to_python
 
     def _serialize(self, value: Any) -> Any:
         """Leave in place what pydantic cannot dump. The core dumps it, or names its path."""
@@ -128,8 +127,11 @@ class Dumper:
             kept[token := f"\0{id(obj)}"] = obj
             return token
 
+        family, children, to_python = self._compiled
+        if list(map(type.__subclasses__, family)) != children:  # One may be defined at any time.
+            _, _, to_python = self._compiled = self._compile()
         try:
-            data = self._serializer()(
+            data = to_python(
                 value, mode="json", by_alias=True, warnings=False, fallback=placeholder
             )
         except UnicodeDecodeError:
