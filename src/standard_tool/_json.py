@@ -359,11 +359,12 @@ def parse(
     text: str | bytes | bytearray,
     limits: Limits,
     digits: Digits | None = None,
-    for_decimals: bool = True,
+    has_decimals: Callable[[], bool] = lambda: True,
 ) -> Any:
     """Parse JSON text from outside, or raise `InvalidData`. A repeated key is an error.
 
-    `digits` gets each number that a float alters and, `for_decimals`, any other long one.
+    `digits` gets each number that a float alters and, if the data `has_decimals`, any other long
+    one. That is a function, since few texts need the answer.
     """
     if len(text) > limits.max_bytes:
         raise too_large(limits)
@@ -388,7 +389,8 @@ def parse(
     except ValueError as error:
         issue = Issue(f"invalid JSON: {_syntax_error(raw, str(error))}")
         raise InvalidData(issue, kind="invalid_json") from None
-    return copy_json(data, limits, partial(_read_number, for_decimals and bool(digits)), digits)
+    read_number = partial(_read_number, digits is not None and has_decimals())
+    return copy_json(data, limits, read_number, digits)
 
 
 def _syntax_error(raw: bytes, message: str) -> str:

@@ -21,7 +21,7 @@ from standard_tool._json import (
 from standard_tool._jsonschema import Schema, adopt, canonical, convert, with_unknown
 from standard_tool._schemas._discovery import Unknown, refuse_foreign_markers
 from standard_tool._schemas._fields import FieldOptions
-from standard_tool._schemas._output import without_write_only, writer
+from standard_tool._schemas._output import serializer, without_write_only, writer
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Failure, Success, _Target
 
@@ -119,7 +119,8 @@ class BridgePort:
 
     @cached_property
     def dump(self) -> Callable[[Any], bytes]:
-        return writer(self._bridge, self.output_check)
+        bridge, check = self._bridge, self.output_check
+        return writer(bridge, check, serializer(bridge, check.schema))
 
 
 def as_result(load: Convert, data: Any) -> Result:

@@ -134,9 +134,9 @@ def _has_free_part(node: Schema) -> bool:
     return True in parts
 
 
-def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
+def writer(bridge: Any, check: Check, serialize: Convert | None) -> Callable[[Any], bytes]:
     """Make the function that serializes a result, normalizes it and holds it to `check`."""
-    serialize, as_left = serializer(bridge, check.schema), _as_left_by(bridge)
+    as_left = _as_left_by(bridge)
     nodes = nodes_in(check.schema)
     has_maps = any(map(_is_typed_map, nodes))
     # Where it takes no null, the check itself catches an infinity, which saves a second encoding.
@@ -144,7 +144,7 @@ def writer(bridge: Any, check: Check) -> Callable[[Any], bytes]:
 
     def write(value: Any) -> bytes:
         try:
-            value = serialize(value)
+            value = serialize(value) if serialize else value
         except RecursionError:
             raise InvalidData(STACK_EXHAUSTED, kind="invalid_output") from None
         except StandardToolValidationError as error:

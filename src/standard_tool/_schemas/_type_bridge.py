@@ -1,11 +1,13 @@
 """The base class of bridges that take any annotation, and leave its composition to the reader."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
 
 from standard_tool._json import STACK_EXHAUSTED, Convert, InvalidData, in_order
 from standard_tool._jsonschema import Schema, transform
 from standard_tool._schemas._bridge import Bridge, BridgePort, Mode, as_result
+from standard_tool._schemas._output import writer
 from standard_tool._schemas._types import Form, TypeReader
 from standard_tool.errors import SchemaError, StandardToolValidationError
 from standard_tool.spec import Failure, Success
@@ -14,7 +16,7 @@ _T = TypeVar("_T")
 
 
 class _ReaderPort(BridgePort):
-    """Calls the reader's converter itself, which saves a `Success` and the calls around it."""
+    """Calls the reader's converters itself, which saves a `Success` and the calls around it."""
 
     _bridge: "TypeBridge[Any]"
 
@@ -25,6 +27,10 @@ class _ReaderPort(BridgePort):
             raise InvalidData(*in_order(error.issues)) from None
         except RecursionError:
             raise InvalidData(STACK_EXHAUSTED) from None
+
+    @cached_property
+    def dump(self) -> Callable[[Any], bytes]:
+        return writer(self._bridge, self.output_check, self._bridge._output_side[1])
 
 
 class TypeBridge(Bridge[_T]):
@@ -44,7 +50,7 @@ class TypeBridge(Bridge[_T]):
         super().__init_subclass__(**options)
         if "serialize" in vars(cls) and "dumps_untyped" not in vars(cls):
             cls.dumps_untyped = False  # What the reader promises does not hold for an override.
-        if cls.build is not TypeBridge.build:
+        if (cls.build, cls.serialize) != (TypeBridge.build, TypeBridge.serialize):
             cls._port_class = BridgePort
 
     def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:

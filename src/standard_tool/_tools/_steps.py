@@ -238,25 +238,34 @@ class Run:
 
     def read(self, arguments: Any) -> bool:
         """Parse and check what a model sent. Return whether it may need repair."""
-        guards, port = self.tool._guards, self.input_port
+        limits = self.tool._guards.limits
         try:
             if type(arguments) is dict or not isinstance(arguments, _TEXT):
-                self.data = copy_json(arguments, guards.limits, json_form, self._digits)
-            elif arguments and not arguments.isspace():
-                check = port.input_check if port else None
-                forwards = self.tool._handler.forwards_to
-                decimals = forwards is not None or (check is not None and check.has_decimals)
+                self.data = copy_json(arguments, limits, json_form, self._digits)
+            else:
                 try:
-                    self.data = parse(arguments, guards.limits, self._digits, decimals)
-                except InvalidData:
-                    if self.options.guarded or not guards.repair:
-                        raise
-                    self.data, repairs = parse_with_repair(arguments, guards.limits, self._digits)
-                    self.repairs += tuple(repairs)
+                    self.data = parse(arguments, limits, self._digits, self._has_decimals)
+                except InvalidData as error:
+                    self._read_malformed(arguments, error)
             return self._check()
         except Exception as error:
             self.error = error
             return False
+
+    def _read_malformed(self, text: str | bytes | bytearray, error: InvalidData) -> None:
+        """Take blank text as no arguments, and repair other text if the call allows it."""
+        guards = self.tool._guards
+        if not text or text.isspace():
+            return
+        if self.options.guarded or not guards.repair:
+            raise error
+        self.data, repairs = parse_with_repair(text, guards.limits, self._digits)
+        self.repairs += tuple(repairs)
+
+    def _has_decimals(self) -> bool:
+        """Whether the input may hold a decimal. A `call_tool` cannot tell."""
+        check = self.input_port and self.input_port.input_check
+        return self.tool._handler.forwards_to is not None or bool(check and check.has_decimals)
 
     def _digits(self, data: Any, path: Path, number: ExactNumber) -> Any:
         if self.tool._handler.forwards_to is not None and path[1:] and path[0] == "arguments":

@@ -185,7 +185,7 @@ def _value(response: Any, secrets: Secrets) -> Any:
         with suppress(ValueError):
             encoding = json.detect_encoding(response.content)
             text = response.content.decode(encoding)
-            return parse(text, OUTPUT_LIMITS, keep_digits, for_decimals=False)
+            return parse(text, OUTPUT_LIMITS, keep_digits, has_decimals=lambda: False)
     # A file may come with no type, or with the JSON type that its server puts on everything.
     errors = "strict" if not content_type or is_json(content_type) else "replace"
     try:
