@@ -6,9 +6,8 @@ from typing import Any
 
 import msgspec
 
-from standard_tool._check import ANYTHING, Part, all_of
+from standard_tool._check import Part, possible_parts, possibly_inside
 from standard_tool._json import encode
-from standard_tool._jsonschema import reachable
 from standard_tool._schemas import is_marked_secret
 from standard_tool._tools import ToolCall, adopt
 
@@ -25,21 +24,22 @@ def approval_question(call: ToolCall) -> str:
 def shown_arguments(call: ToolCall, indent: int = 0) -> str:
     """A call's arguments as JSON text for the person who approves it, with secrets masked."""
     check = (port := adopt(call.tool)._input) and port.input_check
-    masked = _masked(call.arguments, check.root if check else ANYTHING)
-    text = msgspec.json.format(encode(masked), indent=indent).decode()
+    arguments = masked(call.arguments, [check.root] if check else [])
+    text = msgspec.json.format(encode(arguments), indent=indent).decode()
     # A terminal or a dialog acts on control characters, which could hide what is being approved.
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)
 
 
-def _masked(value: Any, node: Part, name: str = "", is_secret: bool = False) -> Any:
-    """Every schema that may describe `value` counts, whichever union members it fits."""
-    possible = all_of(reachable([node], Part.in_place))
-    is_secret = is_secret or any(is_marked_secret(part.schema) for part in possible.whole)
+def masked(value: Any, nodes: list[Part], name: str = "", is_secret: bool = False) -> Any:
+    """Mask what any schema that may describe `value` calls secret, whichever branches it fits."""
+    parts = possible_parts(nodes)
+    is_secret = is_secret or any(is_marked_secret(part.schema) for part in parts)
     if isinstance(value, dict):
-        return {k: _masked(v, possible.inside(k), k, is_secret) for k, v in value.items()}
+        return {k: masked(v, possibly_inside(parts, k), k, is_secret) for k, v in value.items()}
     if isinstance(value, list):
-        return [_masked(v, possible.inside(i), name, is_secret) for i, v in enumerate(value)]
-    is_listed = any(value in (part.own_members or ()) for part in possible.whole)
+        return [masked(v, possibly_inside(parts, i), name, is_secret) for i, v in enumerate(value)]
+    # A value that the schema itself lists is public, and the person needs to see the choice.
+    is_listed = any(value in (part.own_members or ()) for part in parts)
     is_choice = value is None or isinstance(value, bool) or is_listed
     is_secret = is_secret or bool(isinstance(value, str) and is_secret_name(name))
     return MASK if is_secret and not is_choice else value

@@ -103,23 +103,46 @@ def test_an_approved_call_is_not_pending():
     assert Request(Toolset([wipe]), "wipe", {}, None, CallOptions(approved=True)).pending() is None
 
 
+MASK = "••••••••"
+SECRET = {"type": "string", "writeOnly": True}
+ONE_OF_TWO = {
+    "anyOf": [{"properties": {"key": {"enum": ["auto"]}}}, {"properties": {"key": SECRET}}]
+}
+
+
+def shown(schema, sent):
+    waits = standard_tool(
+        name="waits", description="", input_schema=schema, execute=repr, needs_approval=True
+    )
+    return json.loads(approval_question(Toolset([waits]).pending("waits", sent)).partition("?")[2])
+
+
 def test_the_question_masks_each_place_that_a_secret_schema_applies_to():
-    secret = {"type": "string", "writeOnly": True}
     schema = {
         "type": "object",
         "properties": {
             "pin_old": {"type": "string"},
             "row": {"type": "array", "prefixItems": [{}], "items": {"$ref": "#/$defs/secret"}},
-            "either": {"anyOf": [{"type": "null"}, {"additionalProperties": secret}]},
+            "either": {"anyOf": [{"type": "null"}, {"additionalProperties": SECRET}]},
         },
-        "patternProperties": {"^pin_": secret},
-        "$defs": {"secret": secret},
+        "patternProperties": {"^pin_": SECRET},
+        "$defs": {"secret": SECRET},
     }
     sent = {"pin_old": "1", "pin_new": "2", "row": ["a", "3"], "either": {"k": "4"}, "note": "b"}
-    waits = standard_tool(
-        name="waits", description="", input_schema=schema, execute=repr, needs_approval=True
-    )
-    shown = json.loads(approval_question(Toolset([waits]).pending("waits", sent)).partition("?")[2])
-    mask = "••••••••"
-    masked = {"pin_old": mask, "pin_new": mask, "row": ["a", mask], "either": {"k": mask}}
-    assert shown == sent | masked
+    masked = {"pin_old": MASK, "pin_new": MASK, "row": ["a", MASK], "either": {"k": MASK}}
+    assert shown(schema, sent) == sent | masked
+
+
+@pytest.mark.parametrize(
+    ("schema", "sent", "expected"),
+    [
+        (ONE_OF_TWO, {"key": "auto"}, {"key": "auto"}),
+        (ONE_OF_TWO, {"key": "hunter2"}, {"key": MASK}),
+        ({"properties": {"key": {"writeOnly": True}}}, {"key": [None, 7]}, {"key": [None, MASK]}),
+        ({"properties": {"password": {"enum": ["a"]}}}, {"password": "a"}, {"password": "a"}),
+        ({"unevaluatedProperties": SECRET}, {"key": "hunter2"}, {"key": MASK}),
+        ({"type": "object"}, {"db": {"password": "hunter2"}}, {"db": {"password": MASK}}),
+    ],
+)
+def test_the_question_shows_a_secret_only_if_its_schema_lists_that_value(schema, sent, expected):
+    assert shown(schema, sent) == expected

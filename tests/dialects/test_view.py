@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from standard_tool._check import Check, member_chooser
-from standard_tool._jsonschema import Place, embed, merge, wrap
+from standard_tool._jsonschema import Place, embed, merge, with_true_formats, wrap
 
 INTEGER, STRING, NULL = {"type": "integer"}, {"type": "string"}, {"type": "null"}
 SCHEMAS = [
@@ -102,3 +102,22 @@ def record(**properties):
 )
 def test_a_member_is_chosen_by_tag_then_by_fit_then_by_order(members, data, chosen):
     assert member_chooser([Check(member).root for member in members])(data) == chosen
+
+
+def test_members_that_are_equal_as_json_are_common():
+    assert Place({"enum": [[1.0], [True]], "allOf": [{"enum": [[1]]}]}).members == [[1.0]]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        {"not": {"format": "email"}},
+        {"if": {"format": "email"}, "then": False},
+        {"oneOf": [{"format": "email"}, {"type": "string"}]},
+        {"oneOf": [{"$ref": "#/$defs/email"}, {"type": "string"}]},
+    ],
+)
+def test_a_schema_without_its_loose_formats_still_takes_a_valid_result(rules):
+    schema = rules | {"$defs": {"email": {"format": "email"}}}
+    assert Check(schema).accepts("ada")
+    assert Check(with_true_formats(schema)).accepts("ada")

@@ -13,7 +13,7 @@ from standard_tool import ToolError
 from standard_tool.integrations.http import app
 from standard_tool.integrations.http._forms import _runs
 from tests.http.desk import Desk
-from tests.http.pages import Page, post, site
+from tests.http.pages import Page, post, record, site
 
 
 @pytest.fixture
@@ -109,6 +109,16 @@ def test_a_result_is_for_its_own_browser_and_for_those_whom_the_context_admits(d
     assert result.headers["cache-control"] == "no-store"
     assert TestClient(served, headers=client.headers).get(result.url).status_code == 410
     assert TestClient(served, cookies=client.cookies).get(result.url).status_code == 401
+
+
+def test_the_page_for_approval_masks_a_secret_inside_json():
+    got = []
+    page = Page(site(record(options={}), got.append, needs_approval=True))
+    question = page.send({"options": '{"host": "db1", "password": "hunter2"}'})
+    assert "hostdb1 password••••••••" in question.text()
+    assert "hunter2" not in question.html
+    question.send({"..approve": "yes"})
+    assert got == [{"options": {"host": "db1", "password": "hunter2"}}]
 
 
 def test_a_yes_holds_once_and_for_those_arguments(desk, client):

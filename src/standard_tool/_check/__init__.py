@@ -9,6 +9,8 @@ from standard_tool._check._parts import (
     Rounded as Rounded,
     all_of as all_of,
     member_chooser as member_chooser,
+    possible_parts as possible_parts,
+    possibly_inside as possibly_inside,
     tag_of as tag_of,
     with_digits as with_digits,
 )

@@ -6,7 +6,6 @@ Its own error listing is eager, exponential on recursive unions, and quotes the 
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from decimal import Decimal
 from functools import cache, cached_property
 from typing import Any
 
@@ -17,6 +16,7 @@ from standard_tool._jsonschema import (
     demand,
     formats,
     hints,
+    identity,
     keys_of,
     keywords_in,
     patterns,
@@ -70,20 +70,9 @@ class _UniqueItems:
 
     def validate(self, instance: Any) -> None:
         if isinstance(instance, list):
-            identity = repr if set(map(type, instance)) <= {int, str} else _identity
-            if len(set(map(identity, instance))) < len(instance):
+            text_of = repr if set(map(type, instance)) <= {int, str} else identity
+            if len(set(map(text_of, instance))) < len(instance):
                 raise ValueError
-
-
-def _identity(data: Any) -> str:
-    """Text that is equal for equal JSON values. Unlike a number's, its hash is randomized."""
-    if isinstance(data, dict):
-        return f"{{{','.join(sorted(f'{key!r}:{_identity(item)}' for key, item in data.items()))}}}"
-    if isinstance(data, list):
-        return f"[{','.join(map(_identity, data))}]"
-    if isinstance(data, float | Decimal):
-        data = int(data) if float(data).is_integer() else float(data)
-    return repr(data)
 
 
 _KEYWORDS = {

@@ -17,6 +17,7 @@ from standard_tool._check import messages
 from standard_tool._check._engine import Test, compile_schema, subschema_compiler
 from standard_tool._json import ExactNumber, InvalidData, Path
 from standard_tool._jsonschema import Place, formats, hints, json_type, reachable
+from standard_tool._jsonschema.patterns import compiled_pattern
 from standard_tool.spec import Issue
 
 ENVELOPES = ("arguments", "parameters", "args", "input")
@@ -45,16 +46,15 @@ class Part(Place):
         return self.root._compile(self.path)
 
     @cached_property
-    def _tests(self) -> dict[tuple[str, str], Test]:
+    def _tests(self) -> dict[str, Test]:
         return {}
 
-    def holds(self, keyword: str, data: Any, value: str = "") -> bool:
-        """Test one keyword that has no subschemas: its own, or one with the `value` given."""
-        if (keyword, value) not in self._tests:
-            own_hints = {hint: self.schema[hint] for hint in _KEYWORD_HINTS & self.schema.keys()}
-            alone = {keyword: value or self.schema[keyword], **own_hints}
-            self._tests[keyword, value] = compile_schema(alone)
-        return self._tests[keyword, value](data)
+    def holds(self, keyword: str, data: Any) -> bool:
+        """Test one of its own keywords that has no subschemas."""
+        if keyword not in self._tests:
+            alone = {k: v for k, v in self.schema.items() if k == keyword or k in _KEYWORD_HINTS}
+            self._tests[keyword] = compile_schema(alone)
+        return self._tests[keyword](data)
 
     @cached_property
     def keywords(self) -> frozenset[str]:
@@ -108,9 +108,10 @@ class Part(Place):
     def declared(self, key: str) -> list["Part"]:
         """Its own parts that name `key`, outright or by a pattern."""
         nodes = [self.own_properties[key]] if key in self.own_properties else []
-        for pattern in self.schema.get("patternProperties", ()):
-            if not pattern or self.holds("pattern", key, pattern):
-                nodes.append(self.at("patternProperties", pattern))
+        for source in self.schema.get("patternProperties", ()):
+            pattern = compiled_pattern(source, hints.ECMA in self.schema)
+            if pattern and pattern.search(key):
+                nodes.append(self.at("patternProperties", source))
         return nodes
 
     @cached_property
@@ -171,6 +172,18 @@ def all_of(parts: list[Part]) -> Part:
         joint.conjuncts = parts
         joint.accepts = lambda data: all(part.accepts(data) for part in parts)
     return joint
+
+
+def possible_parts(nodes: list[Part]) -> list[Part]:
+    """Every part that may describe a value of one of `nodes`, whatever that value is."""
+    return list(dict.fromkeys(part for node in nodes for part in node.possible))
+
+
+def possibly_inside(parts: list[Part], key: str | int) -> list[Part]:
+    """What any of `parts` itself says of the value at `key`."""
+    rest = "unevaluatedProperties" if isinstance(key, str) else "unevaluatedItems"
+    found = [inner for part in parts for inner in part.own_inside(key)]
+    return found or [part.at(rest) for part in parts if rest in part.schema]
 
 
 def folded(text: str) -> str:

@@ -7,6 +7,7 @@ from standard_tool._jsonschema._canonical import (
 from standard_tool._jsonschema._dialects import (
     as_one_object as as_one_object,
     convert as convert,
+    keep_loose as keep_loose,
     used_definitions as used_definitions,
     with_items as with_items,
     with_true_formats as with_true_formats,
@@ -25,6 +26,7 @@ from standard_tool._jsonschema._refs import (
     keys_of as keys_of,
     localize as localize,
     pointer as pointer,
+    references_in as references_in,
     resolve as resolve,
     wrap as wrap,
 )
@@ -36,6 +38,7 @@ from standard_tool._jsonschema._walk import (
     Schema as Schema,
     as_dict as as_dict,
     demand as demand,
+    identity as identity,
     json_type as json_type,
     keywords_in as keywords_in,
     map_subschemas as map_subschemas,

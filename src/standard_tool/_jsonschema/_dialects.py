@@ -10,8 +10,9 @@ from functools import reduce
 from typing import Any
 from urllib.parse import unquote
 
+from standard_tool._json import Path
 from standard_tool._jsonschema import formats
-from standard_tool._jsonschema._merge import both
+from standard_tool._jsonschema._merge import UNEVALUATED, both
 from standard_tool._jsonschema._refs import (
     embed,
     fresh_name,
@@ -306,7 +307,7 @@ def _restate_unevaluated(root: Schema, node: Schema) -> Schema:
     for keyword in filter(node.__contains__, _EVALUATING):
         rest, naming = _EVALUATING[keyword]
         beside = Place(root).of({key: value for key, value in node.items() if key != keyword})
-        always, possibly = beside.whole, reachable([beside], Place.in_place)
+        always, possibly = beside.whole, beside.possible
         if node[keyword] in (True, {}) or _any_has(always, {keyword, rest}):
             del result[keyword]  # It refuses nothing.
             continue
@@ -353,15 +354,40 @@ def with_items(schema: Schema) -> Schema:
 
 def with_true_formats(output: Schema) -> Schema:
     """Clients reject a result that breaks a `format`, so one that may not hold is `x-format`."""
+    demoted: list[Path] = []
 
-    def demote(node: Schema) -> Schema:
+    def demote(node: Schema, path: Path) -> Schema:
+        node = map_subschemas(node, lambda part, keys: demote(part, path + keys))
         if node.get("format") in _LOOSE_FORMATS and node.get("pattern") != formats.WITH_OFFSET:
             node["x-format"] = node.pop("format")
-        if "oneOf" in node and "anyOf" not in node and "x-format" in keywords_in(node):
-            node["anyOf"] = node.pop("oneOf")  # Without their formats, branches may overlap.
+            demoted.append(path)
         return node
 
-    return transform(output, demote)
+    return keep_loose(demote(output, ()), demoted)
+
+
+def keep_loose(schema: Schema, loosened: list[Path]) -> Schema:
+    """Drop or weaken each keyword under which a `loosened` place would make the whole stricter."""
+    affected = {path[:n] for path in loosened for n in range(len(path) + 1)}
+
+    def visit(source: Schema, path: Path) -> Schema:
+        def may_be_looser(keyword: str) -> bool:
+            held = {keyword: source.get(keyword)}
+            return keyword in source and (
+                (*path, keyword) in affected or "$ref" in keywords_in(held)
+            )
+
+        node = map_subschemas(source, lambda part, keys: visit(part, path + keys))
+        if may_be_looser("oneOf"):
+            node.setdefault("anyOf", node.pop("oneOf"))
+        dropped = list(filter(may_be_looser, ("not", "if")))
+        if may_be_looser("contains"):
+            dropped.append("maxContains")
+        if dropped or path in affected:
+            dropped += UNEVALUATED
+        return {keyword: value for keyword, value in node.items() if keyword not in dropped}
+
+    return visit(schema, ()) if loosened else schema
 
 
 def as_one_object(schema: Schema, also_refused: Collection[str] = ()) -> Schema:

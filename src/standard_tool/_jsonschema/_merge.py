@@ -1,9 +1,8 @@
 """Merges two schemas that apply to the same value into one with the same meaning."""
 
-import json
 from typing import Any
 
-from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, as_dict, type_list
+from standard_tool._jsonschema._walk import ANNOTATIONS, Schema, as_dict, identity, type_list
 
 UNEVALUATED = frozenset({"unevaluatedProperties", "unevaluatedItems"})
 _KEYS = frozenset({"properties", "patternProperties", "additionalProperties"})
@@ -65,8 +64,8 @@ def both(first: Schema | bool, second: Schema | bool) -> Schema | bool:
 
 
 def common_members(first: list[Any], second: list[Any]) -> list[Any]:
-    allowed = set(map(_identity, second))
-    return [member for member in first if _identity(member) in allowed]
+    allowed = set(map(identity, second))
+    return [member for member in first if identity(member) in allowed]
 
 
 def _at(schema: Schema, name: str) -> Any:
@@ -101,10 +100,4 @@ def _common_type(first: list[str], second: list[str]) -> str | list[str] | None:
 
 
 def _same(first: Any, second: Any) -> bool:
-    return first is second or (first == second and _identity(first) == _identity(second))
-
-
-def _identity(value: Any) -> str:
-    """Compare as JSON does, where true is not 1, and 1.0 is."""
-    is_whole = type(value) is float and value.is_integer()
-    return json.dumps(int(value) if is_whole else value, sort_keys=True, default=repr)
+    return first is second or (first == second and identity(first) == identity(second))

@@ -65,11 +65,6 @@ class Place:
                 return [self.of(resolve(self.root.schema, ref), keys_of(ref)), *self.each("allOf")]
         return self.each("allOf")
 
-    def in_place(self) -> list[Self]:
-        """The direct subschemas that may apply to the same value, conditional ones included."""
-        held = [self.at(*keys) for keys, _ in subschemas(self.schema) if keys[0] in IN_PLACE]
-        return self.conjuncts + held
-
     @cached_property
     def unions(self) -> dict[str, list[Self]]:
         """The branches of its own `anyOf` and `oneOf`."""
@@ -92,6 +87,16 @@ class Place:
     def alternatives(self) -> list[Self]:
         """This place and those that may apply with it, whichever branches are taken."""
         return reachable([self], lambda place: sum(place.unions.values(), place.conjuncts))
+
+    @cached_property
+    def possible(self) -> list[Self]:
+        """Its `alternatives`, and also the places that apply or are tested under a condition."""
+
+        def step(place: Self) -> list[Self]:
+            held = [place.at(*keys) for keys, _ in subschemas(place.schema) if keys[0] in IN_PLACE]
+            return place.conjuncts + held
+
+        return reachable([self], step)
 
     @cached_property
     def slots(self) -> dict[str | int, Self]:

@@ -4,6 +4,7 @@ Walking by position keeps a property named `title` or `type` apart from the keyw
 """
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from standard_tool._json import Path
@@ -137,3 +138,14 @@ def json_type(data: Any) -> str:
     if isinstance(data, float):
         return "integer" if data.is_integer() else "number"
     return _TYPE_NAMES[type(data)]
+
+
+def identity(data: Any) -> str:
+    """Text that is equal for equal JSON values. Unlike a number's, its hash is randomized."""
+    if isinstance(data, dict):
+        return f"{{{','.join(sorted(f'{key!r}:{identity(item)}' for key, item in data.items()))}}}"
+    if isinstance(data, list):
+        return f"[{','.join(map(identity, data))}]"
+    if isinstance(data, float | Decimal):
+        data = int(data) if float(data).is_integer() else float(data)
+    return repr(data)

@@ -7,7 +7,6 @@ recursive reference, takes minutes over nested unions and gives up on a whole mo
 
 import json
 import math
-import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -18,9 +17,10 @@ from random import Random
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
+from standard_tool._check import Part, all_of, possible_parts, possibly_inside
 from standard_tool._extras import needs_extra
 from standard_tool._issues import format_path
-from standard_tool._jsonschema import TYPE_KEYWORDS, Place, Schema, reachable, resolve, type_list
+from standard_tool._jsonschema import TYPE_KEYWORDS, Schema
 from standard_tool.conformance._findings import Mismatch, render_error
 from standard_tool.conformance._judge import EXAMPLES, Judge
 from standard_tool.conformance._models import ABSENT
@@ -62,42 +62,36 @@ class _NoValue(Exception):
 
 def generate(schema: Schema) -> Iterator[Any]:
     """`schema` has only local references."""
-    builder = _Builder(schema)
+    builder, root = _Builder(), Part(schema)
     for count in range(_INPUTS):
         builder.room = count % _OPTIONAL_PARTS
         with suppress(_NoValue):
-            yield builder.value([schema], ())
+            yield builder.value([root], ())
 
 
 class _Builder:
-    def __init__(self, root: Schema) -> None:
+    def __init__(self) -> None:
         self.room = 0
         """How many more optional keys and items the current input may get."""
-        self._root = root
         self._random = Random(0)
         self._uses: Counter[tuple[object, ...]] = Counter()
 
-    def value(self, pending: list[Any], trail: _Trail, parts: tuple[Schema, ...] = ()) -> Any:
-        """A value for all the schemas that are `pending`, and for those already taken apart."""
+    def value(self, pending: list[Part], trail: _Trail, parts: tuple[Part, ...] = ()) -> Any:
+        """A value for all the parts that are `pending`, and for those already taken apart."""
         if not pending:
-            return self._plain(parts, trail)
+            return self._plain(all_of(list(parts)), trail)
         part, *pending = pending
-        if part is False:
-            raise _NoValue
-        if not isinstance(part, dict):
-            return self.value(pending, trail, parts)
-        pending += part.get("allOf", ())
-        if ref := part.get("$ref"):
+        if ref := part.schema.get("$ref"):
             if trail.count(ref) > (self.room > 0):
                 raise _NoValue
-            pending, trail = [*pending, resolve(self._root, ref)], (*trail, ref)
-        ways = [[branch] for branch in part.get("anyOf") or part.get("oneOf") or [True]]
-        if "if" in part:
-            outcomes = [part["if"], part.get("then")], [part.get("else")]
+            trail = (*trail, ref)
+        ways = [[branch] for branch in next(iter(part.unions.values()), [])] or [[]]
+        if "if" in part.schema:
+            outcomes = [part.at("if"), part.under("then")], [part.under("else")]
             ways = [way + outcome for way in ways for outcome in outcomes]
-        for i in self._in_turn(range(len(ways)), id(part)):
+        for i in self._in_turn(range(len(ways)), part):
             with suppress(_NoValue):
-                return self.value(pending + ways[i], trail, (*parts, part))
+                return self.value(pending + part.conjuncts + ways[i], trail, (*parts, part))
         raise _NoValue
 
     def _in_turn(self, options: Any, *place: object) -> Iterator[Any]:
@@ -107,71 +101,67 @@ class _Builder:
             self._uses[*place, option] += 1
             yield option
 
-    def _plain(self, parts: tuple[Schema, ...], trail: _Trail) -> Any:
-        for part in parts:
-            if members := [part["const"]] if "const" in part else part.get("enum"):
-                return self._random.choice(members)
-        kinds = [kind for kind in _TYPES if all(_allows(part, kind) for part in parts)]
-        for kind in self._in_turn(kinds, *map(id, parts), "type"):
+    def _plain(self, node: Part, trail: _Trail) -> Any:
+        if node.members:
+            return self._random.choice(node.members)
+        for kind in self._in_turn([k for k in _TYPES if k in node.types], *node.whole, "type"):
             with suppress(_NoValue):
                 if kind == "object":
-                    return self._object(parts, trail)
-                return self._array(parts, trail) if kind == "array" else self._scalar(parts, kind)
+                    return self._object(node, trail)
+                return self._array(node, trail) if kind == "array" else self._scalar(node, kind)
         raise _NoValue
 
-    def _object(self, parts: tuple[Schema, ...], trail: _Trail) -> dict[str, Any]:
-        required = [key for part in parts for key in part.get("required", ())]
-        data = {key: self.value(_value_schemas(parts, key), trail) for key in required}
-        optional = [key for part in parts for key in part.get("properties", ()) if key not in data]
-        least = max((part.get("minProperties", 0) for part in parts), default=0)
-        keys = self._in_turn(optional, *map(id, parts))
+    def _object(self, node: Part, trail: _Trail) -> dict[str, Any]:
+        data = {key: self.value([node.inside(key)], trail) for key in sorted(node.required)}
+        optional = sorted(node.names - node.required)
+        least = max(node.values_of("minProperties"), default=0)
+        keys = self._in_turn(optional, *node.whole)
         for _ in range(min(int(least), _INPUTS) + self._random.randint(0, max(len(optional), 2))):
             if self.room <= 0 and len(data) >= least:
                 break
             with suppress(_NoValue):
-                key = next(keys, None) or self._key(parts, trail)
-                data[key] = self.value(_value_schemas(parts, key), trail)
+                key = next(keys, None) or self._key(node, trail)
+                data[key] = self.value([node.inside(key)], trail)
                 self.room -= 1
         return data
 
-    def _key(self, parts: tuple[Schema, ...], trail: _Trail) -> str:
-        names = [{"type": "string"}, *(part.get("propertyNames") for part in parts)]
-        if patterns := [pattern for part in parts for pattern in part.get("patternProperties", ())]:
-            names.append({"pattern": self._random.choice(patterns)})
-        return str(self.value(names, trail))
+    def _key(self, node: Part, trail: _Trail) -> str:
+        rules = {"type": "string"}
+        if patterns := [
+            pattern for each in node.values_of("patternProperties") for pattern in each
+        ]:
+            rules["pattern"] = self._random.choice(patterns)
+        return str(self.value([Part(rules), node.under("propertyNames")], trail))
 
-    def _array(self, parts: tuple[Schema, ...], trail: _Trail) -> list[Any]:
-        least = min(int(max((part.get("minItems", 0) for part in parts), default=0)), 2000)
-        most = min((part.get("maxItems", least + 2) for part in parts), default=2)
-        wanted = min(most, least + self._random.randint(0, 2) * (self.room > 0))
+    def _array(self, node: Part, trail: _Trail) -> list[Any]:
+        least = min(int(max(node.values_of("minItems"), default=0)), 2000)
+        wanted = least + self._random.randint(0, 2) * (self.room > 0)
+        wanted = int(min([wanted, *node.values_of("maxItems")]))
         self.room -= wanted > least
-        data = [self.value([part["contains"]], trail) for part in parts if "contains" in part]
-        is_set = any(part.get("uniqueItems") for part in parts)
-        for _ in range(4 * int(wanted)):
+        holders = [part for part in node.whole if "contains" in part.schema]
+        data = [self.value([part.at("contains")], trail) for part in holders]
+        is_set = any(node.values_of("uniqueItems"))
+        for _ in range(4 * wanted):
             if len(data) < wanted:
                 with suppress(_NoValue):
-                    item = self.value([_item_schema(part, len(data)) for part in parts], trail)
+                    item = self.value([node.inside(len(data))], trail)
                     data += [] if is_set and item in data else [item]
         if len(data) < least:
             raise _NoValue
         return data
 
-    def _scalar(self, parts: tuple[Schema, ...], kind: str) -> Any:
-        rules = [{key: part[key] for key in _SCALAR_KEYWORDS if key in part} for part in parts]
+    def _scalar(self, node: Part, kind: str) -> Any:
+        schemas = [part.schema for part in node.whole]
+        rules = [{key: each[key] for key in _SCALAR_KEYWORDS if key in each} for each in schemas]
         leaf = {"type": kind, "allOf": [rule for rule in rules if rule] or [{}]}
         # The author's own examples are the likeliest to pass the author's own validators.
-        hints = [hint for part in parts for hint in part.get("examples", ())]
-        hints += [part["default"] for part in parts if "default" in part]
-        for name in (rule.get("format", "") for rule in rules):
+        hints = [hint for each in node.values_of("examples") for hint in each]
+        hints += node.values_of("default")
+        for name in node.values_of("format"):
             hints += [*EXAMPLES.get(name, ()), *_NEAR_FORMATS.get(name, ())]
         if not (values := _scalars(json.dumps([leaf, hints]))):
             raise _NoValue
         return self._random.choice(values)
-
-
-def _allows(part: Schema, kind: str) -> bool:
-    kinds = type_list(part) or _TYPES
-    return kind in kinds or (kind == "integer" and "number" in kinds)
 
 
 @lru_cache(maxsize=4096)
@@ -222,55 +212,49 @@ def _isolated() -> Iterator[None]:
 
 def probes(schema: Schema, samples: Iterable[Any]) -> Iterator[Any]:
     """Yield each sample, and its variants at each part of `schema` that it is first to reach."""
-    prober = _Prober(Place(schema))
+    prober, root = _Prober(), Part(schema)
     for sample in samples:
         yield sample
-        yield from prober.variants([schema], sample)
+        yield from prober.variants([root], sample)
 
 
 class _Prober:
-    def __init__(self, root: Place) -> None:
-        self._root = root
+    def __init__(self) -> None:
         self._seen: set[tuple[object, ...]] = set()
 
-    def variants(self, schemas: list[Any], data: Any) -> Iterator[Any]:
-        parts = self._parts(schemas)
+    def variants(self, nodes: list[Part], data: Any) -> Iterator[Any]:
+        parts = possible_parts(nodes)
         if self._is_new(parts):
             yield from _EVERY_TYPE
             for part in parts:
-                yield from _edges(part)
+                yield from _edges(part.schema)
         if self._is_new(parts, type(data), bool(data)):
             for part in parts:
-                yield from _resized(part, data)
+                yield from _resized(part.schema, data)
             yield from _neighbours(data)
         if isinstance(data, list):
             for i, item in enumerate(data):
-                for variant in self.variants([_item_schema(part, i) for part in parts], item):
+                for variant in self.variants(possibly_inside(parts, i), item):
                     yield [*data[:i], variant, *data[i + 1 :]]
         elif isinstance(data, dict):
             yield from self._keys(parts, data)
 
-    def _keys(self, parts: list[Schema], data: dict[str, Any]) -> Iterator[Any]:
+    def _keys(self, parts: list[Part], data: dict[str, Any]) -> Iterator[Any]:
         # In a union, probe only the branches that this object can belong to.
-        parts = [part for part in parts if _may_hold(part, data)]
-        declared = [key for part in parts for key in part.get("properties", ())]
+        parts = [part for part in parts if _may_hold(part.schema, data)]
+        declared = [key for part in parts for key in part.own_properties]
         for key in dict.fromkeys([*data, *declared]):
-            schemas = _value_schemas(parts, key)
-            if key in data and self._is_new(self._parts(schemas), "absent"):
+            nodes = possibly_inside(parts, key)
+            if key in data and self._is_new(nodes, "absent"):
                 yield {other: value for other, value in data.items() if other != key}
-            for variant in self.variants(schemas, data.get(key)):
+            for variant in self.variants(nodes, data.get(key)):
                 yield {**data, key: variant}
 
-    def _is_new(self, parts: list[Schema], *aspect: object) -> bool:
-        mark = (*map(id, parts), *aspect)
+    def _is_new(self, parts: list[Part], *aspect: object) -> bool:
+        mark = (*(part for part in parts if part.schema), *aspect)
         is_new = mark not in self._seen
         self._seen.add(mark)
         return is_new
-
-    def _parts(self, schemas: list[Any]) -> list[Schema]:
-        """These schemas, and every subschema that applies to the same value."""
-        places = [self._root.of(schema) for schema in schemas if isinstance(schema, dict)]
-        return [place.schema for place in reachable(places, Place.in_place) if place.schema]
 
 
 def _may_hold(part: Schema, data: dict[str, Any]) -> bool:
@@ -279,22 +263,6 @@ def _may_hold(part: Schema, data: dict[str, Any]) -> bool:
         for key, schema in part.get("properties", {}).items()
         if key in data and isinstance(schema, dict) and "const" in schema
     )
-
-
-def _value_schemas(parts: Iterable[Schema], key: str) -> list[Any]:
-    found = []
-    for part in parts:
-        own = [part["properties"][key]] if key in part.get("properties", ()) else []
-        for pattern, schema in part.get("patternProperties", {}).items():
-            with suppress(re.error):
-                own += [schema] if re.search(pattern, key) else []
-        found += own or [part.get("additionalProperties")]
-    return found
-
-
-def _item_schema(part: Schema, index: int) -> Any:
-    prefix = part.get("prefixItems", ())
-    return prefix[index] if index < len(prefix) else part.get("items")
 
 
 def _edges(part: Schema) -> Iterator[Any]:

@@ -15,7 +15,7 @@ from standard_tool._json import OUTPUT_LIMITS, InvalidData, Path, copy_json, jso
 from standard_tool._jsonschema import (
     Schema,
     adopt,
-    keywords_in,
+    keep_loose,
     localize,
     map_subschemas,
     pointer,
@@ -72,9 +72,7 @@ def drop_invalid_keywords(schema: Schema) -> tuple[Schema, list[str]]:
     schema = adopt(schema, ecma=False, repair=lambda s: _drop_keywords(_is_json, s, (), errors))
     schema = localize(_drop_keywords(_is_usable, schema, (), errors))
     schema = _drop_keywords(partial(_resolves, schema), schema, (), errors)
-    if errors:
-        schema = _keep_loose(schema, (), errors)
-    return schema, [pointer(path) for path in errors]
+    return keep_loose(schema, errors), [pointer(path) for path in errors]
 
 
 def _drop_keywords(
@@ -126,28 +124,6 @@ def _resolves(root: Schema, keyword: str, value: Any) -> bool:
         return keyword != "$ref" or isinstance(resolve(root, value), dict | bool)
     except SchemaError:
         return False
-
-
-def _keep_loose(node: Schema, path: Path, errors: list[Path]) -> Schema:
-    """Drop or weaken the keywords under which a looser part would make the whole stricter."""
-
-    def may_be_looser(*keys: str) -> bool:
-        place = (*path, *keys)
-        if any(error[: len(place)] == place for error in errors):
-            return True
-        return "$ref" in keywords_in({key: node[key] for key in keys})
-
-    dropped: list[str] = [key for key in ("not", "if") if key in node and may_be_looser(key)]
-    if "contains" in node and may_be_looser("contains"):
-        dropped.append("maxContains")
-    if may_be_looser():
-        dropped += ["unevaluatedProperties", "unevaluatedItems"]
-    has_loose_branch = "oneOf" in node and may_be_looser("oneOf")
-
-    node = map_subschemas(node, lambda part, keys: _keep_loose(part, path + keys, errors))
-    if has_loose_branch:
-        node.setdefault("anyOf", node.pop("oneOf"))
-    return {keyword: value for keyword, value in node.items() if keyword not in dropped}
 
 
 def _outline(schema: Schema) -> Schema:

@@ -7,18 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from standard_tool._check import Part, possible_parts, possibly_inside
 from standard_tool._json import OUTPUT_LIMITS, InvalidData, encode, keep_digits
 from standard_tool._json_repair import parse_with_repair
-from standard_tool._jsonschema import (
-    Place,
-    Schema,
-    keys_of,
-    nodes_in,
-    pointer,
-    reachable,
-    subschemas,
-    transform,
-)
+from standard_tool._jsonschema import Schema, keys_of, nodes_in, pointer, transform
 from standard_tool._tools import Toolset, aliases_for, describe_tools, tool_called
 from standard_tool.errors import SchemaError
 from standard_tool.providers._subset import described, labelled
@@ -124,14 +116,14 @@ def under_own_keys(data: Any, schema: Schema) -> Any:
     """Undo the aliases in data for `schema`."""
     own = {alias: key for key, alias in aliases_for(_keys_in(schema)).items()}
     try:
-        return _Renamer(own).value(data, [Place(schema)]) if own else data
+        return _Renamer(own).value(data, [Part(schema)]) if own else data
     except RecursionError:  # The toolset will say what is wrong.
         return data
 
 
 def under_aliases(data: Any, schema: Schema, pattern: str) -> Any:
     """Write data for `schema` as it would be for `with_key_aliases(schema, pattern)`."""
-    return _Renamer(refused_names(_keys_in(schema), pattern)).value(data, [Place(schema)])
+    return _Renamer(refused_names(_keys_in(schema), pattern)).value(data, [Part(schema)])
 
 
 @dataclass(frozen=True)
@@ -142,14 +134,14 @@ class _Renamer:
     text_levels: int = 2
     """How deep to go into JSON text within JSON text. Each level can double its size."""
 
-    def value(self, data: Any, places: list[Place]) -> Any:
+    def value(self, data: Any, places: list[Part]) -> Any:
         if not places:
             return data
         if isinstance(data, str):
             return self._text(data, places)
         if not isinstance(data, Mapping | list | tuple):
             return data
-        parts = reachable(places, Place.in_place)
+        parts = possible_parts(places)
         if not isinstance(data, Mapping):
             return [self._item(item, index, parts) for index, item in enumerate(data)]
         declared = {key for part in parts for key in (*part.own_properties, *part.required)}
@@ -157,14 +149,14 @@ class _Renamer:
         for key, value in data.items():
             other = self.names.get(key, key)
             own = key if key in declared else other
-            inside = [part.own_properties[own] for part in parts if own in part.own_properties]
+            inside = [part for part in possibly_inside(parts, str(own)) if part.schema]
             # If the key and its alias were both sent, neither may silently replace the other.
             name = other if own in declared and other not in data else key
             # An unknown key may be a wrapper around the object, which repair will take off.
-            result[name] = self.value(value, inside or _map_values(parts) or places)
+            result[name] = self.value(value, inside or ([] if own in declared else places))
         return result
 
-    def _text(self, text: str, places: list[Place]) -> str:
+    def _text(self, text: str, places: list[Part]) -> str:
         """JSON text in place of a value stays text, so that only repair can make it pass."""
         takes_text = any("string" in place.types for place in places)
         if self.text_levels and not takes_text and _HASHED_KEY.search(text):
@@ -174,19 +166,10 @@ class _Renamer:
                 return encode(inner.value(data, places)).decode()
         return text
 
-    def _item(self, item: Any, index: int, parts: list[Place]) -> Any:
-        inside = [part.slots[index] for part in parts if index in part.slots]
-        inside += [part.at("items") for part in parts if "items" in part.schema]
+    def _item(self, item: Any, index: int, parts: list[Part]) -> Any:
+        inside = possibly_inside(parts, index)
         if not inside and isinstance(item, Mapping) and item.keys() == {"key", "value"}:
             # Strict mode's way to write one entry of a map.
-            return {**item, "value": self.value(item["value"], _map_values(parts))}
+            inside = possibly_inside(parts, str(item["key"]))
+            return {**item, "value": self.value(item["value"], inside)}
         return self.value(item, inside)
-
-
-def _map_values(parts: list[Place]) -> list[Place]:
-    return [
-        part.of(value)
-        for part in parts
-        for (keyword, *_), value in subschemas(part.schema)
-        if keyword in ("additionalProperties", "patternProperties", "unevaluatedProperties")
-    ]

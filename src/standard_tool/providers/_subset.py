@@ -22,7 +22,6 @@ from standard_tool._jsonschema import (
     follow,
     fresh_name,
     json_type,
-    reachable,
     transform,
     type_list,
 )
@@ -328,7 +327,7 @@ def _types(schema: Schema, path: _Path) -> list[str]:
 def _conditional_keys(start: Place) -> list[str]:
     """List the keys that an object's conditions ask for, which closing it must not shut out."""
     keys: list[str] = []
-    for place in reachable([start], Place.in_place):
+    for place in start.possible:
         keys += [*place.own_properties, *place.schema.get("required", ())]
         keys += chain.from_iterable(place.schema.get("dependentRequired", {}).values())
     return keys

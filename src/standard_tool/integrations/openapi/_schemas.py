@@ -17,6 +17,7 @@ from standard_tool._jsonschema import (
     map_subschemas,
     nodes_in,
     reachable,
+    references_in,
     resolve,
     type_list,
     upgrade_bounds,
@@ -247,8 +248,7 @@ class Schemas:
 
 def _used_by(schema: Any) -> list[str]:
     """The names of the definitions that a converted schema itself refers to."""
-    nodes = nodes_in(as_dict(schema))
-    return [node["$ref"].removeprefix(_DEFS) for node in nodes if "$ref" in node]
+    return [ref.removeprefix(_DEFS) for ref in references_in(schema)]
 
 
 def with_notes(schema: Any, owner: dict[str, Any]) -> Any:

@@ -127,7 +127,8 @@ class FormField(Field):
         """Whether its schema, or else its name, says that it is a password or the like."""
         if any(is_marked_secret(each.schema) for each in (self, *self.branches)):
             return True
-        return self.takes_text and bool(self.path and is_secret_name(self.path[-1]))
+        may_be_text = self.takes_text or self.is_any
+        return may_be_text and bool(self.path and is_secret_name(self.path[-1]))
 
     @property
     def may_hold_secret(self) -> bool:

@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from standard_tool._check import Check, messages
+from standard_tool._check import Check, Part, messages
 from standard_tool._issues import format_path
 from standard_tool._json import MAX_ISSUES, Path, decode, encode
 from standard_tool._jsonschema import Schema
+from standard_tool._secrets import masked
 from standard_tool.errors import SchemaError
 from standard_tool.integrations.http._forms._controls import (
     ABSENT,
@@ -56,14 +57,15 @@ class Form:
             control.problems += self._entries.texts(f"{control.name}..problem")
 
     @property
-    def arguments_with_defaults(self) -> Any:
-        """Its arguments, with the default of each parameter that was left to it."""
-        if not isinstance(self.arguments, dict):
-            return self.arguments
-        fields = [field for field in self.root.field.properties if not field.is_secret]
-        defaults = {field.path[-1]: field.schema.get("default") for field in fields}
-        left = {k: v for k, v in defaults.items() if v is not None and k not in self.arguments}
-        return self.arguments | left
+    def arguments_to_approve(self) -> Any:
+        """Its arguments with secrets masked, and the default of each that was left to it."""
+        arguments = self.arguments
+        if isinstance(arguments, dict):
+            fields = [field for field in self.root.field.properties if not field.is_secret]
+            defaults = {field.path[-1]: field.schema.get("default") for field in fields}
+            left = {k: v for k, v in defaults.items() if v is not None and k not in arguments}
+            arguments = arguments | left
+        return masked(arguments, [Part(self._schema or {})])
 
     @property
     def invalid(self) -> list[Control]:

@@ -186,7 +186,7 @@ class ToolPages:
                 form.place(answer.issues)
             return self._form_page(answer.status, form)
         if run.arguments:
-            arguments = form.arguments_with_defaults
+            arguments = form.arguments_to_approve
             shown, raw = Layout().of(arguments, form.root.field), encode(arguments).decode()
             return self._page("approval.html", answer=answer, id=id, shown=shown, raw=raw)
         data = json.loads(answer.text) if answer.kind == "ok" else None
