@@ -49,6 +49,8 @@ def test_wording(schema, entry, message):
         ("^(red|dark blue)$", "“red” or “dark blue”"),
         ("^#[0-9a-f]{6}$", "“#”, then 6 digits or characters from a to f"),
         ("^a|b$", None),
+        (r"^(a\|b)$", "“a|b”"),
+        (r"^(?P<year>\d{4})x+?$", "4 digits, then 1 or more of (“x”)"),
         (r"^\d{5}(-\d{4})?$", "5 digits, then perhaps “-” and 4 digits"),
         (r"^(?:a(\d,){2})$", "“a”, then 2 of (1 digit and “,”)"),
         ("^[^0-9]$", "1 character other than digits"),
@@ -161,6 +163,7 @@ def test_an_unknown_entry_runs_nothing():
     [
         (record(a={**STRING, "format": "password"}), "a"),
         (record(db_password=STRING), "db_password"),
+        (record(api_key={}), "api_key"),
         (record("a", a=array(STRING, writeOnly=True)), "a.0"),
         (record("a", a=record(b={"anyOf": [{**STRING, "writeOnly": True}, INTEGER]})), "a.b"),
     ],

@@ -6,10 +6,11 @@ and otherwise on the backtracking engine with a limit on its steps.
 
 import math
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from standard_tool._issues import shorten
 from standard_tool._jsonschema._walk import Schema
@@ -28,6 +29,8 @@ _PIECE = re.compile(f"{_ESCAPE}|{_EMPTY_CLASS}|{_CLASS}|{_OPENER}|{_QUANTIFIER}|
 _VERBOSE_PIECE = re.compile(rf"\#[^\n]*|{_PIECE.pattern}", re.DOTALL)
 _IN_CLASS = re.compile(f"{_ESCAPE}|.", re.DOTALL)
 _quantifier = re.compile(_QUANTIFIER).fullmatch
+_is_verbose = re.compile(r"(\(\?[a-z]+\))*\(\?[a-z]*x[a-z]*\)").match
+_is_plain_opener = re.compile(r"\((\?(:|P?<\w+>))?").fullmatch
 _is_backreference = re.compile(r"\\[1-9gk]|\(\?P=").match
 _needs_backtracking = re.compile(r"\(\?(?:[=!>(]|<[=!])|\\[GK]|[*+?{].*\+$").match
 _FLAGS = re.compile(r"(?<!\\)\(\?([aimsux]+)[-:)]")
@@ -41,10 +44,54 @@ _BOUNDARY = "(?:(?<=[{w}])(?![{w}])|(?<![{w}])(?=[{w}]))".format(w=_ASCII["w"])
 _ASCII_BOUNDARIES = {r"(?-u:\b)": _BOUNDARY, r"(?-u:\B)": f"(?!{_BOUNDARY})"}
 # A repetition of up to this many costs little more than a fixed one.
 _SHORT = 64
+_SIGNS = {"*": (0, math.inf), "+": (1, math.inf), "?": (0, 1)}
+
+
+def pieces_of(pattern: str) -> list[str]:
+    """Split a pattern into its characters, classes, brackets and quantifiers."""
+    if not _is_verbose(pattern):
+        return [match[0] for match in _PIECE.finditer(pattern)]
+    pieces = (match[0] for match in _VERBOSE_PIECE.finditer(pattern))
+    return [piece for piece in pieces if not piece.isspace() and piece[0] != "#"]
+
+
+class Term(NamedTuple):
+    """A character, a class, an anchor or a group, with the quantifier that follows it."""
+
+    piece: str
+    branches: list[list["Term"]]
+    """The alternatives in a group, whose `piece` is its opening bracket."""
+    quantifier: str = ""
+
+    @property
+    def counts(self) -> tuple[int, float]:
+        return _counts(self.quantifier)
+
+    @property
+    def is_plain(self) -> bool:
+        """False for lookaround, flags, an atomic group, a possessive quantifier and the like."""
+        is_possessive = self.quantifier[1:].endswith("+")
+        return not is_possessive and (not self.branches or bool(_is_plain_opener(self.piece)))
+
+
+def parse_branches(pieces: Iterable[str]) -> list[list[Term]]:
+    """Parse a valid pattern's pieces into its alternatives, up to the end of the open group."""
+    branches: list[list[Term]] = [[]]
+    for piece in (rest := iter(pieces)):
+        terms = branches[-1]
+        if piece == ")":
+            break
+        if piece == "|":
+            branches.append([])
+        elif _quantifier(piece) and terms and not terms[-1].quantifier:
+            terms[-1] = terms[-1]._replace(quantifier=piece)
+        else:
+            terms.append(Term(piece, parse_branches(rest) if _opens(piece) else []))
+    return branches
 
 
 class Regex:
-    """A pattern in the engines' syntax, as its pieces: characters, classes, brackets, quantifiers.
+    """A pattern in the engines' syntax, as its pieces.
 
     With `ecma`, `\\d`, `\\w`, `\\s`, `\\b` and `.` have ECMA-262's meaning, and not Python's.
     """
@@ -54,11 +101,7 @@ class Regex:
         ecma = ecma and "u" not in flags
         self._classes = _ASCII if "a" in flags else _ECMA if ecma else None
         self._dot = f"[^{_LINE_ENDS}]" if ecma and "s" not in flags else "."
-        is_verbose = bool(re.match(r"(\(\?[a-z]+\))*\(\?[a-z]*x[a-z]*\)", pattern))
-        pattern = _ASCII_FLAG.sub(_without_ascii_flag, pattern)
-        pieces = [m[0] for m in (_VERBOSE_PIECE if is_verbose else _PIECE).finditer(pattern)]
-        if is_verbose:
-            pieces = [piece for piece in pieces if not piece.isspace() and piece[0] != "#"]
+        pieces = pieces_of(_ASCII_FLAG.sub(_without_ascii_flag, pattern))
         self.pieces = list(map(self._translate, pieces))
         self.linear_text = "".join(self.pieces)
         self.text = "".join(_ASCII_BOUNDARIES.get(piece, piece) for piece in self.pieces)
@@ -79,7 +122,8 @@ class Regex:
         for piece in pieces:
             depth += _opens(piece) - (piece == ")")
             is_anchored &= piece != "|" or depth > 0
-            scans += bool(_is_backreference(piece)) or _counts(piece)[1] > _SHORT
+            least, most = _counts(piece)
+            scans += bool(_is_backreference(piece)) or most - least > _SHORT
         return scans + (not is_anchored) > 1
 
     @cached_property
@@ -171,13 +215,11 @@ def _opens(piece: str) -> bool:
 
 
 def _counts(piece: str) -> tuple[int, float]:
-    """The least count of a quantifier, and by how much the greatest exceeds it."""
+    """The least and the greatest count of a quantifier. Any other piece counts once."""
     if not (match := _quantifier(piece)):
-        return 1, 0
+        return 1, 1
     least, comma, most = match.groups("")
-    if piece[0] != "{":
-        return 1, 1 if piece[0] == "?" else math.inf
-    return int(least or 0), (float(most or "inf") - int(least or 0) if comma else 0)
+    return _SIGNS.get(piece[0]) or (int(least or 0), float((most or "inf") if comma else least))
 
 
 def _without_ascii_flag(match: re.Match[str]) -> str:

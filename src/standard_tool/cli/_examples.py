@@ -4,11 +4,13 @@ import math
 import re
 import string
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from standard_tool._check import compile_schema
 from standard_tool._jsonschema import Place, Schema, formats, merge
+from standard_tool._jsonschema.patterns import Term, parse_branches, pieces_of
 
 _MAX_LENGTH = 5001
 _MAX_DEPTH = 8
@@ -18,8 +20,7 @@ _TEXTS = (
     "09:30:00Z", "P1D", "a@example.com", "https://example.com", "192.0.2.1", "2001:db8::1",
     "123e4567-e89b-42d3-a456-426614174000",
 )  # fmt: skip
-_ATOM = re.compile(r"\[(?:\\.|[^]])+]|\\.|[^(){}|*+?^$]|(\(\?:|\{[0-9,]+}|.)")
-_REPEATED = re.compile(r"(\w|\((?:\?:)?([^()|]*)[^()]*\))(?:\{(\d+)[0-9,]*}|([*?])|\+)?\??")
+_LOOKAROUND = ("(?=", "(?!", "(?<=", "(?<!")
 
 
 def alone(place: Place) -> Schema:
@@ -77,7 +78,8 @@ def _guesses(place: Place, depth: int) -> Iterator[Any]:
         yield from (math.floor(bound) + step for bound in bounds for step in (0, 1, -1))
         yield from (bound + step for bound in bounds for step in (0, 0.5, -0.5))
     if "string" in types:
-        texts = [*_TEXTS, _matching(node.get("pattern", "")), *map(str, bounds)]
+        branches = parse_branches(pieces_of(node.get("pattern", "")))
+        texts = [*_TEXTS, _matching(branches[0]), *map(str, bounds)]
         yield from (text.ljust(min(node.get("minLength", 0), _MAX_LENGTH), "a") for text in texts)
     yield from [False, True] * ("boolean" in types) + [None] * ("null" in types)
     if "array" in types:
@@ -92,24 +94,19 @@ def _guesses(place: Place, depth: int) -> Iterator[Any]:
             yield from (least | {key: value} for value in values)
 
 
-def _matching(pattern: str) -> str:
+def _matching(terms: list[Term]) -> str:
     """A short match for a simple pattern: each first alternative, repeated as little as allowed."""
-    found: list[str] = []
+    text = ""
+    for term in terms:
+        if term.piece in _LOOKAROUND:
+            continue
+        once = _matching(term.branches[0]) if term.branches else _character(term.piece)
+        text = (text + once * min(term.counts[0], 100))[:_MAX_LENGTH]
+    return text
 
-    def choose(atom: re.Match[str]) -> str:
-        if atom[1]:
-            return atom[1].strip("^$")
-        try:
-            found.append(next(filter(re.compile(atom[0]).fullmatch, string.printable), ""))
-        except re.error:
-            found.append("")
-        return chr(0x4E00 + len(found) - 1)  # A letter that stands for it, and is no syntax.
 
-    def repeat(match: re.Match[str]) -> str:
-        count = 0 if match[4] else min(int(match[3] or 1), 100)
-        return (match[1] if match[2] is None else _REPEATED.sub(repeat, match[2])) * count
-
-    text = f"({_ATOM.sub(choose, pattern)})"
-    for _ in range(_MAX_DEPTH):
-        text = _REPEATED.sub(repeat, text[:_MAX_LENGTH])
-    return text.translate({0x4E00 + i: character for i, character in enumerate(found)})
+def _character(piece: str) -> str:
+    """A character that `piece` matches. An anchor has none."""
+    with suppress(re.error):
+        return next(filter(re.compile(piece).fullmatch, string.printable + piece), "")
+    return ""

@@ -17,11 +17,12 @@ from standard_tool._jsonschema import (
     embed,
     keywords_in,
     nodes_in,
+    references_in,
     type_list,
     with_items,
 )
 from standard_tool._jsonschema.formats import BOUNDS, WITHOUT_OFFSET
-from standard_tool._jsonschema.patterns import Regex
+from standard_tool._jsonschema.patterns import Regex, Term, parse_branches
 from standard_tool.providers._aliases import with_key_aliases
 from standard_tool.providers._subset import also_satisfying, is_portable
 
@@ -42,15 +43,13 @@ _TYPING = ("type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf", "properti
 _TYPES = ("string", "number", "boolean", "null", "object", "array")
 _KEYS = r"(?s)(?!\$ref\Z).*"  # A property of that name is taken for a reference.
 
-_quantifier = re.compile(r"([*+?]|\{([0-9]*)(,?)([0-9]*)\})\??").fullmatch
-_is_group = re.compile(r"\((\?(:|P?<\w+>))?").fullmatch
 _CHARACTER = re.compile(r"\\x\{(\w+)\}|\\x(\w{2})|\\u(\w{4})|\\?(.)", re.DOTALL)
 _CONTROLS = {"t": "\t", "n": "\n", "r": "\r", "f": "\f", "v": "\v"}
 
 
 def compilable(root: Schema, *, is_answer: bool = False) -> Schema:
     """Return a schema that takes all that `root` does, and that those servers compile."""
-    if any(node.get("$ref") == "#" for node in nodes_in(root)):
+    if "#" in references_in(root):
         definitions: Schema = {}
         root = embed(root, "Input", definitions) | {"$defs": definitions}
     return _compilable(with_key_aliases(root, _KEYS), is_answer)
@@ -152,59 +151,52 @@ def plain_pattern(pattern: str) -> str | None:
     An unanchored pattern has none, as padding it with "anything" would let a model write past the
     string's closing quote. Nor has `\\w` or `\\s`, which in Python stand for much of Unicode.
     """
-    pieces = Regex(pattern, ecma=False).pieces[::-1]
-    counts = [max(map(int, re.findall("[0-9]+", p)), default=1) for p in pieces if _quantifier(p)]
+    pieces = Regex(pattern, ecma=False).pieces
+    counts = [max(map(int, re.findall("[0-9]+", p)), default=1) for p in pieces if p[0] in "*+?{"]
     if len(pieces) + sum(counts) > _MAX_REPEATS:
         return None
     try:
-        branches, _ = _branches(pieces)
+        branches = list(map(_between_anchors, parse_branches(pieces)))
+        body = _either(branches)
     except (_NotPlain, RecursionError):
         return None
-    inner = [each[1:-1] for each in branches if each[:1] == ["^"] and each[-1:] == ["$"]]
-    if pieces or len(inner) < len(branches) or any({"^", "$"} & {*each} for each in inner):
-        return None
-    body = "|".join(map("".join, inner))
-    return f"^({body})$" if len(inner) > 1 else f"^{body}$"
+    return f"^({body})$" if len(branches) > 1 else f"^{body}$"
 
 
-def _branches(pieces: list[str]) -> tuple[list[list[str]], bool]:
-    """Pop pieces to the end of a group. Return its branches, and whether one can match nothing."""
-    branches: list[list[str]] = [[]]
-    can_be_empty = [True]
-    while pieces and (piece := pieces.pop()) != ")":
-        if piece == "|":
-            branches.append([])
-            can_be_empty.append(True)
-            continue
-        if _is_group(piece):
-            text, is_optional = _group(pieces)
-        else:
-            text, is_optional = _atom(piece, bool(pieces and _quantifier(pieces[-1]))), False
-        if pieces and (count := _quantifier(pieces[-1])):
-            pieces.pop()
-            if text in ("^", "$") or (is_optional and count[1] != "?"):  # That is left recursion.
-                raise _NotPlain
-            text += count[1].replace("{,", "{0,")
-            is_optional = count[1] != "+" and not int(count[2] or 0)
-        branches[-1].append(text)
-        can_be_empty[-1] &= is_optional
-    return branches, any(can_be_empty)
-
-
-def _group(pieces: list[str]) -> tuple[str, bool]:
-    branches, can_be_empty = _branches(pieces)
-    if any({"^", "$"} & {*branch} for branch in branches):
+def _between_anchors(terms: list[Term]) -> list[Term]:
+    texts = [term.piece + term.quantifier for term in terms]
+    if not texts or texts[0] not in ("^", r"\A") or texts[-1] not in ("$", r"\z"):
         raise _NotPlain
-    return f"({'|'.join(map(''.join, branches))})", can_be_empty
+    return terms[1:-1]
+
+
+def _either(branches: list[list[Term]]) -> str:
+    return "|".join("".join(map(_term, terms)) for terms in branches)
+
+
+def _term(term: Term) -> str:
+    count = term.quantifier[:1] + term.quantifier[1:].removesuffix("?")
+    is_left_recursive = count not in ("", "?") and _can_be_empty(term.branches)
+    if is_left_recursive or not term.is_plain:
+        raise _NotPlain
+    text = f"({_either(term.branches)})" if term.branches else _atom(term.piece, bool(count))
+    return text + count.replace("{,", "{0,")
+
+
+def _can_be_empty(branches: list[list[Term]]) -> bool:
+    return any(
+        all(term.counts[0] == 0 or _can_be_empty(term.branches) for term in terms)
+        for terms in branches
+    )
 
 
 def _atom(piece: str, is_repeated: bool) -> str:
-    if piece in ("^", "$", ".", r"\A", r"\z", r"\d"):
-        return {r"\A": "^", r"\z": "$", r"\d": "[0-9]"}.get(piece, piece)
+    if piece in (".", r"\d"):
+        return piece.replace(r"\d", "[0-9]")
     if piece.startswith("["):
         opener = "[^" if piece.startswith("[^") else "["
         return f"{opener}{''.join(map(_member, _CHARACTER.finditer(piece[len(opener) : -1])))}]"
-    if piece.startswith("(") or _quantifier(piece) or not (match := _CHARACTER.fullmatch(piece)):
+    if piece in "^$*+?" or not (match := _CHARACTER.fullmatch(piece)):
         raise _NotPlain
     character = _character(match)
     # A grammar matches JSON text, in which these are written with a backslash.

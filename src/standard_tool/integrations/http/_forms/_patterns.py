@@ -1,15 +1,13 @@
 """Say in words what a simple regular expression takes, such as "3 to 5 digits"."""
 
+import math
 import re
+from itertools import groupby
 
-_SET = r"\[(?:\\.|[^\]\\])+\]|\\[dwsS]|\."
-_PLAIN = r"(?:\\\W|[^\\\[\](){}|*+?^$.])"
-_PIECE = re.compile(
-    rf"(?:(?P<set>{_SET})|\((?:\?:)?(?P<group>(?:\\.|[^()\\])+)\)"
-    # A run of plain characters leaves its last one to a count that follows.
-    rf"|(?P<text>(?:{_PLAIN}(?![*+?{{]))+|{_PLAIN}))"
-    r"(?:(?P<sign>[*+?])|\{(?P<least>\d+)(?P<comma>,?)(?P<most>\d*)\})?"
-)
+from standard_tool._jsonschema.patterns import Term, parse_branches, pieces_of
+
+_is_set = re.compile(r"\[(?:\\.|[^\]\\])+\]|\\[dwsS]|\.").fullmatch
+_is_literal = re.compile(r"\\\W|[^(*+?^$.]").fullmatch
 _MEMBER = re.compile(r"\\.|.-[^\\]|.", re.DOTALL)
 _NOUNS = {
     "0-9": "digit",
@@ -22,7 +20,6 @@ _NOUNS = {
     "_": "underscore",
 }
 _SHORTHANDS = {r"\d": ["0-9"], r"\w": ["a-z", "A-Z", "0-9", "_"], r"\s": [" "]}
-_SIGNS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _MAX_LENGTH = 200
 
 
@@ -32,55 +29,59 @@ class _TooComplex(Exception):
 
 def describe_pattern(pattern: str) -> str | None:
     """What to enter, or None if the pattern is more than a short run of plain pieces."""
-    from_start = pattern.startswith("^")
-    to_end = pattern.endswith("$") and not pattern.endswith(r"\$")
-    body = pattern[from_start : len(pattern) - to_end]
+    terms, *others = parse_branches(pieces_of(pattern))
+    from_start, to_end = terms[:1] == [Term("^", [])], terms[-1:] == [Term("$", [])]
+    terms = terms[from_start : len(terms) - to_end]
     # A bridge that anchors a pattern puts it in a group.
-    for each in (body, body.removeprefix("(?:").removesuffix(")")):
-        try:
-            text = ", then ".join(_steps(each))
-        except _TooComplex:
-            continue
-        if len(text) > _MAX_LENGTH:
-            break
-        where = "starts with" if from_start else "ends with" if to_end else "has"
-        return text if from_start and to_end else f"text that {where} {text}"
-    return None
+    if [(t.piece, len(t.branches), t.quantifier) for t in terms] == [("(?:", 1, "")]:
+        terms = terms[0].branches[0]
+    try:
+        text = ", then ".join(_steps(terms))
+    except _TooComplex:
+        return None
+    if others or len(text) > _MAX_LENGTH:
+        return None
+    where = "starts with" if from_start else "ends with" if to_end else "has"
+    return text if from_start and to_end else f"text that {where} {text}"
 
 
-def _steps(pattern: str) -> list[str]:
-    pieces = list(_PIECE.finditer(pattern))
-    if not pieces or sum(len(piece[0]) for piece in pieces) != len(pattern):
+def _steps(terms: list[Term]) -> list[str]:
+    if not terms or not all(term.is_plain for term in terms):
         raise _TooComplex
-    return list(map(_step, pieces))
+    steps: list[str] = []
+    for is_text, run in groupby(terms, _is_text):
+        if is_text:
+            steps.append(f"“{''.join(term.piece[-1] for term in run)}”")
+        else:
+            steps += map(_step, run)
+    return steps
 
 
-def _step(piece: re.Match[str]) -> str:
-    least, most = _repeats(piece)
-    if piece["set"]:
-        return f"{_count(least, most)} {_characters(piece['set'], plural='s' * (most != 1))}"
-    if piece["text"]:
-        words = "“{}”".format(re.sub(r"\\(.)", r"\1", piece["text"]))
+def _is_text(term: Term) -> bool:
+    return bool(_is_literal(term.piece)) and not term.quantifier
+
+
+def _step(term: Term) -> str:
+    least, most = term.counts
+    if _is_set(term.piece):
+        return f"{_count(least, most)} {_characters(term.piece, plural='s' * (most != 1))}"
+    if _is_literal(term.piece):
+        words = f"“{term.piece[-1]}”"
+    elif term.branches and not any(inner.branches for terms in term.branches for inner in terms):
+        words = _either([" and ".join(_steps(terms)) for terms in term.branches])
     else:
-        words = _either([" and ".join(_steps(option)) for option in piece["group"].split("|")])
+        raise _TooComplex
     if most == 1:
         return words if least else f"perhaps {words}"
     return f"{_count(least, most)} of ({words})"
 
 
-def _repeats(piece: re.Match[str]) -> tuple[int, int | None]:
-    if piece["least"] is None:
-        return _SIGNS.get(piece["sign"], (1, 1))
-    most = piece["most"] if piece["comma"] else piece["least"]
-    return int(piece["least"]), int(most) if most else None
-
-
-def _count(least: int, most: int | None) -> str:
+def _count(least: int, most: float) -> str:
     if least == most:
         return str(least)
-    if most is None:
+    if most == math.inf:
         return f"{least} or more" if least else "any"
-    return f"{least} to {most}" if least else f"up to {most}"
+    return f"{least} to {most:.0f}" if least else f"up to {most:.0f}"
 
 
 def _characters(atom: str, *, plural: str) -> str:
