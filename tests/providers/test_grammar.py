@@ -32,6 +32,12 @@ def test_a_pattern_is_rewritten_or_described(pattern, sent):
     assert GEMINI.schema_of(echo(schema)) == schema
 
 
+def test_a_tuples_items_keep_true_apart_from_one():
+    positions = [{"const": 1}, {"const": True}]
+    schema = closed({"x": {"type": "array", "prefixItems": positions, "items": False}})
+    assert CHAT.schema_of(echo(schema))["properties"]["x"]["items"] == {"anyOf": positions}
+
+
 def test_a_rewritten_pattern_matches_the_same_texts():
     pieces = ["a", "é", r"\d", r"\.", r"\-", r"\^", ".", r"[\d\-a]", r"[^\^1]", "[a^-]", "$|^"]
     pieces += ["(a|1)", "(?:a|)", "(?:1a?)", "|", "*", "+", "?", "+?", "{2}", "{,2}", "{1,}"]

@@ -17,7 +17,7 @@ from standard_tool._jsonschema._external import (
     upgrade as upgrade,
     upgrade_bounds as upgrade_bounds,
 )
-from standard_tool._jsonschema._merge import both as both, merge as merge
+from standard_tool._jsonschema._merge import both as both, either as either, merge as merge
 from standard_tool._jsonschema._refs import (
     IDENTIFIERS as IDENTIFIERS,
     embed as embed,

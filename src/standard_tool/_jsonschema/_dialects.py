@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from standard_tool._json import Path
 from standard_tool._jsonschema import formats
-from standard_tool._jsonschema._merge import UNEVALUATED, both
+from standard_tool._jsonschema._merge import UNEVALUATED, both, distinct
 from standard_tool._jsonschema._refs import (
     embed,
     fresh_name,
@@ -196,17 +196,14 @@ class _ToOpenAPI:
             node["maxItems"] = min(len(prefix), node.get("maxItems", len(prefix)))
         closed = prefix and node.get("maxItems", len(prefix) + 1) <= len(prefix)
         members = prefix if closed else [*prefix, rest]
-        self._losses += any(repr(member) != repr(members[0]) for member in members)
+        self._losses += len(distinct(members)) > 1
         node["items"] = self._any_of(members)
 
     def _any_of(self, schemas: list[Schema | bool]) -> Schema:
-        # By `repr`, because `==` takes true for 1.
-        distinct = list({repr(s): s for s in schemas if s is not False}.values())
-        if not distinct:
-            return self.convert(False)
-        if True in distinct or {} in distinct:
+        options = distinct([schema for schema in schemas if schema is not False])
+        if True in options or {} in options:
             return {}
-        return self.convert({"anyOf": distinct})
+        return self.convert({"anyOf": options} if options else False)
 
     def _add_combinators(self, source: Schema, node: Schema) -> None:
         for keyword in ("allOf", "anyOf", "oneOf"):
@@ -462,20 +459,20 @@ def _properties(root: Place) -> Schema:
     for place in root.alternatives:
         for key, value in place.schema.get("properties", {}).items():
             found = (shared if place in root.whole else varying).setdefault(key, [])
-            if value not in found and value is not False:
+            if value is not False:
                 found.append(value)
-    properties = {key: reduce(both, values) for key, values in shared.items() if values}
+    properties = {key: reduce(both, distinct(values)) for key, values in shared.items() if values}
     # A branch that is a map has every key. One that is merely open is not counted, or no key
     # would keep its type.
     rests = (place.schema.get("additionalProperties") for place in root.alternatives)
     map_values = [rest for rest in rests if isinstance(rest, dict) and rest]
     for key, values in varying.items():
         if values and properties.get(key, True) in (True, {}):
-            properties[key] = _either(values + [each for each in map_values if each not in values])
+            properties[key] = _union_of(distinct(values + map_values))
     return properties
 
 
-def _either(schemas: list[Any]) -> Any:
+def _union_of(schemas: list[Any]) -> Any:
     """Return a schema that takes what any of these does. A union's tags become one `enum`."""
     if len(schemas) == 1:
         return schemas[0]

@@ -63,6 +63,17 @@ def both(first: Schema | bool, second: Schema | bool) -> Schema | bool:
     return first if second in (True, {}) or _same(first, second) else {"allOf": [first, second]}
 
 
+def distinct(values: list[Any]) -> list[Any]:
+    """Each value once. Unlike `==`, this keeps true apart from 1."""
+    return list({identity(value): value for value in values}.values()) if values[1:] else values
+
+
+def either(schemas: list[Any]) -> Any:
+    """Return a schema that takes what any of these does, without looking into them."""
+    options = distinct(schemas)
+    return options[0] if len(options) == 1 else {"anyOf": options}
+
+
 def common_members(first: list[Any], second: list[Any]) -> list[Any]:
     allowed = set(map(identity, second))
     return [member for member in first if identity(member) in allowed]

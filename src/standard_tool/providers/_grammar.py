@@ -14,6 +14,7 @@ from standard_tool._jsonschema import (
     ANNOTATIONS,
     Schema,
     as_dict,
+    either,
     embed,
     keywords_in,
     nodes_in,
@@ -124,8 +125,7 @@ def _cover_positions(node: Schema) -> Schema:
         node["maxItems"] = min(node.get("maxItems", len(kinds)), len(kinds))
     is_open = node.get("maxItems", len(kinds) + 1) > len(kinds)
     kinds += [rest] if is_open else []
-    kinds = [kind for place, kind in enumerate(kinds) if kind not in kinds[:place]] or [{}]
-    node["items"] = kinds[0] if len(kinds) == 1 else {"anyOf": kinds}
+    node["items"] = either(kinds or [{}])
     return {"items": rest} if is_open and rest not in (True, {}, node["items"]) else {}
 
 
@@ -157,7 +157,7 @@ def plain_pattern(pattern: str) -> str | None:
         return None
     try:
         branches = list(map(_between_anchors, parse_branches(pieces)))
-        body = _either(branches)
+        body = _alternatives(branches)
     except (_NotPlain, RecursionError):
         return None
     return f"^({body})$" if len(branches) > 1 else f"^{body}$"
@@ -170,7 +170,7 @@ def _between_anchors(terms: list[Term]) -> list[Term]:
     return terms[1:-1]
 
 
-def _either(branches: list[list[Term]]) -> str:
+def _alternatives(branches: list[list[Term]]) -> str:
     return "|".join("".join(map(_term, terms)) for terms in branches)
 
 
@@ -179,7 +179,7 @@ def _term(term: Term) -> str:
     is_left_recursive = count not in ("", "?") and _can_be_empty(term.branches)
     if is_left_recursive or not term.is_plain:
         raise _NotPlain
-    text = f"({_either(term.branches)})" if term.branches else _atom(term.piece, bool(count))
+    text = f"({_alternatives(term.branches)})" if term.branches else _atom(term.piece, bool(count))
     return text + count.replace("{,", "{0,")
 
 

@@ -13,6 +13,7 @@ from standard_tool._jsonschema import (
     Schema,
     as_dict,
     both,
+    either,
     fresh_name,
     map_subschemas,
     nodes_in,
@@ -324,9 +325,8 @@ def _flatten_hierarchy(schemas: Schemas, flat: Schema, hierarchy: Hierarchy) -> 
     forms: dict[str, list[Any]] = {}
     for child in children.values():
         for name, schema in child.properties.items():
-            if schema not in forms.setdefault(name, []):
-                forms[name].append(schema)
-    own = {name: each[0] if len(each) == 1 else {"anyOf": each} for name, each in forms.items()}
+            forms.setdefault(name, []).append(schema)
+    own = {name: either(each) for name, each in forms.items()}
     properties = {hierarchy.tag: {"type": "string"}} | own | parent.properties
     properties[hierarchy.tag] = {"examples": list(children), **as_dict(properties[hierarchy.tag])}
     variants = {}
