@@ -5,8 +5,9 @@ import enum
 import functools
 import operator
 from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Callable
 from datetime import UTC, date, datetime
-from typing import Annotated, Any, NewType, Optional, TypedDict
+from typing import Annotated, Any, NamedTuple, NewType, Optional, TypedDict
 
 import attrs
 import cattrs
@@ -408,3 +409,39 @@ def test_a_mask_on_a_new_type_holds_behind_a_forward_reference():
     converter = cattrs.Converter()
     converter.register_unstructure_hook(Token, lambda _: "***")
     assert AttrsSchema(Pass, converter).dump(Pass(Token("hush"))) == {"token": "***"}
+
+
+class Stub(NamedTuple):
+    token: Optional["Token"]
+
+
+@attrs.define
+class Visit:
+    _user: str
+    tokens: list["Token"]
+    on_close: Callable[[], None] | None = None
+
+
+@pytest.mark.parametrize("make", [cattrs.Converter, cattrs.BaseConverter, json.make_converter])
+@pytest.mark.parametrize(
+    ("held", "sent"),
+    [
+        (Pass(Token("hush")), {"token": "***"}),
+        (Stub(Token("hush")), ["***"]),
+        (Visit("Ada", [Token("hush")]), {"_user": "Ada", "tokens": ["***"], "on_close": None}),
+    ],
+)
+def test_a_mask_behind_a_forward_reference_holds_under_any(make, held, sent):
+    converter = make()
+    converter.register_unstructure_hook(Token, lambda _: "***")
+    for declared in (Any, Stub) if type(held) is Stub else (Any,):
+        schema = holder(list[declared], converter)
+        assert schema.dump(schema.native([held])) == {"x": [sent]}
+
+
+def test_a_dataclass_is_a_row_where_an_attrs_class_is():
+    point = dataclasses.make_dataclass("Point", [("x", int), ("y", int)])
+    converter = cattrs.Converter(unstruct_strat=cattrs.UnstructureStrategy.AS_TUPLE)
+    schema = AttrsSchema(point, converter)
+    assert value(schema, [1, 2]) == point(1, 2)
+    assert schema.dump(point(1, 2)) == [1, 2]

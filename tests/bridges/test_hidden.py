@@ -560,3 +560,23 @@ def test_a_hook_for_a_subclass_of_a_scalar_masks():
     card = attrs.make_class("Card", {"number": attrs.field(type=str | int)})
     for value in (card(Number(SECRET)), {"number": Number(SECRET)}):
         assert AttrsSchema(card, converter).dump(value) == {"number": "*42"}
+
+
+@dataclass
+class MaskingEach:
+    numbers: Annotated[list[str], p.PlainSerializer(lambda numbers: list(map(mask, numbers)))]
+
+
+def test_a_converter_does_not_bypass_a_serializer_under_any():
+    outer = attrs.make_class("Outer", {"held": attrs.field(type=Masking)})
+    schema = AttrsSchema(dict[str, Any], cattrs.Converter())
+    result = {"mapping": outer(CARD), "list": MaskingEach([SECRET])}
+    assert schema.dump(result) == {"mapping": {"held": MASKED}, "list": {"numbers": ["*42"]}}
+
+
+def test_a_converters_own_unstructure_does_not_bypass_a_serializer():
+    class Own(cattrs.Converter):
+        def unstructure(self, obj, unstructure_as=None):
+            return super().unstructure(obj, unstructure_as)
+
+    assert AttrsSchema(MaskingEach, Own()).dump(MaskingEach([SECRET])) == {"numbers": ["*42"]}

@@ -23,15 +23,7 @@ import cattrs
 from cattrs.fns import raise_error
 
 from standard_tool import SchemaError
-from standard_tool.bridging import (
-    Field,
-    FieldOptions,
-    Form,
-    Property,
-    TypeReader,
-    fields_of,
-    wire_annotation,
-)
+from standard_tool.bridging import Field, FieldOptions, Form, Property, TypeReader, wire_annotation
 from standard_tool_bridges.attrs import _internals
 from standard_tool_bridges.attrs._dump import Dumper, is_foreign
 from standard_tool_bridges.attrs._internals import Hook, Mode, Tag, is_custom, is_generated
@@ -42,14 +34,15 @@ from standard_tool_bridges.attrs._load import (
     flat_loader,
     hook_loader,
 )
-from standard_tool_bridges.attrs._validators import (
-    Opaque,
-    Validated,
-    constrain,
+from standard_tool_bridges.attrs._types import (
+    fields_in,
+    is_attrs,
+    is_class,
     is_union,
     members_of,
     underlying,
 )
+from standard_tool_bridges.attrs._validators import Opaque, Validated, constrain
 
 # What cattrs builds for a Sequence depends on its version.
 _SEQUENCE: Any = type(cattrs.Converter().structure([], abc.Sequence[int]))  # type: ignore[type-abstract]
@@ -63,7 +56,7 @@ _NO_OVERRIDE = cattrs.override()
 class Describer:
     """Makes the forms for one reader, from attrs and the converter, which may be None.
 
-    A class under `Any` is not declared. It keeps the converter's keys unless it hides something.
+    A class under `Any` is not declared. It keeps the converter's keys, and may hold any type.
     """
 
     def __init__(self, converter: Any, reader: TypeReader, *, is_declared: bool = True) -> None:
@@ -135,7 +128,7 @@ class Describer:
         if self.is_input:
             return hook_loader(hook or self.converter.structure, tp, self.hook)
         run = hook or partial(self.converter.unstructure, unstructure_as=tp)
-        return self.dumper.by_hook(run, _runtime_class(tp), _fields_in(underlying(tp)))
+        return self.dumper.by_hook(run, _runtime_class(tp), fields_in(underlying(tp)))
 
     def _would_misread(self, tp: Any, hook: Hook) -> bool:
         """Whether the converter's structure hook is not meant for this type's JSON form."""
@@ -163,6 +156,9 @@ class Describer:
         """Whether the converter's own dump would skip a mask, or write what it cannot load."""
         if _internals.dumps_as_mapping(hook, tp):
             return True
+        is_row = _is_subclass(cls := get_origin(tp) or tp, tuple)
+        if is_row and any(field.type != field.annotation for field in fields_in(cls) or ()):
+            return True  # It evaluates no forward reference in a named tuple.
         if get_args(tp) and _internals.prints_keys(hook):  # Such as `Colour.RED`.
             key = underlying(get_args(tp)[0])
             return _is_subclass(key, Enum) or key in (bool, datetime)
@@ -177,8 +173,7 @@ class Describer:
             dumper.open_places += 1
             return Form({}, dumper.untyped) if hook and not self.is_input else None
         if is_foreign(cls) and not is_custom(hook):
-            if self.is_declared:
-                self.plan.convert_by_field()
+            self.plan.convert_by_field()
             return None
         if hook and not self.is_input and self._would_miswrite(tp, hook):
             self.plan.convert_by_field()
@@ -186,7 +181,7 @@ class Describer:
             return self._annotated(tp, hook)
         if hook and tp is not NoneType and (form := self._hooked(tp, hook)):
             return form
-        if _fields_in(tp) is not None:
+        if fields_in(tp) is not None:
             is_row = issubclass(cls, tuple) and not is_generated(hook)
             return None if is_row else _Record(self, tp, hook).read()
         if self.is_input and cls in _BUILT:
@@ -253,7 +248,7 @@ class Describer:
         if self.is_input and is_union(union) and not is_custom(self.hook(tp, "output")):
             self.has_union_hook = True
             return Opaque(self._choices(get_args(union)), self._convert(tp))
-        is_array = attrs.has(cls) and not is_custom(hook)
+        is_array = is_class(cls) and not is_custom(hook)
         if is_array and _read_apart(tp, None, mode)[0].marked:
             raise SchemaError("AS_TUPLE would ignore a field's marker; use AS_DICT")
         return self.opaque(tp, hook)
@@ -262,7 +257,7 @@ class Describer:
         """The schema of what a union's own structure hook chooses from."""
         classes = [tp for tp in types if is_generated(self.hook(tp))]
         tags = [
-            {f.name for f in _fields_in(tp) or () if get_origin(f.annotation) is Literal}
+            {f.name for f in fields_in(tp) or () if get_origin(f.annotation) is Literal}
             for tp in classes
         ]
         # Among classes with no tag, the hook may go by a key that is not one of their fields.
@@ -288,8 +283,8 @@ class _Record:
         self.describer, self.tp, self.hook = describer, tp, hook
         self._reader, self._is_input = describer.reader, describer.is_input
         self._cls = get_origin(tp) or tp
-        self._fields = _fields_in(tp) or []
-        self._attributes = attrs.fields_dict(self._cls) if _is_attrs(self._cls) else {}
+        self._fields = fields_in(tp) or []
+        self._attributes = attrs.fields_dict(self._cls) if is_attrs(self._cls) else {}
 
     def read(self, tag: Tag | None = None, union: Any = None, *, is_open: bool = False) -> Form:
         """A strategy adds `tag` when it dumps the class as `union`. An open class takes any key."""
@@ -327,7 +322,8 @@ class _Record:
         return replace(form, convert=flat or form.convert)
 
     def _alias(self, field: Field) -> str:
-        return getattr(self._attributes.get(field.name), "alias", field.name)
+        attribute = self._attributes.get(field.name) if self.describer.is_declared else None
+        return getattr(attribute, "alias", field.name)
 
     def _uses_alias(self, field: Field) -> bool:
         """Whether a field goes by its alias, where the converter would use its name."""
@@ -367,6 +363,9 @@ class _Record:
                 self.describer.plan.convert_by_field()
             hook = override.struct_hook if is_input else override.unstruct_hook
             form = self._field_form(attribute, field.metadata.get("json_schema"), tp, hook)
+        is_write_only = any(part.schema.get("writeOnly") for part in (form, *form.members))
+        if is_write_only and not self.describer.is_declared:  # No check will drop it.
+            return None
         omits = [options.omit] if options.omit and not is_input else []
         if (is_unset or override.omit_if_default) and not (required or is_input):
             omits.append(partial(_is_default, field))
@@ -383,10 +382,7 @@ class _Record:
     def _options(self, field: Field) -> FieldOptions:
         """What other libraries' markers say of a field. cattrs knows none of them."""
         options = FieldOptions(default=field.default) if self._attributes else field.options
-        shapes = options.shapes_field
-        if shapes and self._is_input:
-            shapes = replace(options, hidden=False, omit=None, output_key=None).shapes_field
-        if shapes:
+        if options.shapes_input if self._is_input else options.shapes_field:
             self.describer.marked = f"{self._cls.__name__}.{field.name}"
             self.describer.plan.convert_by_field()
         return options
@@ -396,7 +392,7 @@ class _Record:
         # A generated hook evaluates a string, but no forward reference in a larger annotation.
         is_evaluated = isinstance(field.annotation, str) and is_generated(self.hook)
         is_seen = field.stored and (tp == field.annotation or is_evaluated or get_args(self.tp))
-        if self.describer.is_declared and (not is_seen or self._uses_alias(field)):
+        if not is_seen or self._uses_alias(field):
             self.describer.plan.convert_by_field()
         tp = field.type if issubclass(self._cls, dict) else tp
         tp = type(default) if tp is Final and default is not MISSING else tp
@@ -428,6 +424,8 @@ class _Record:
             form: Form = describer.opaque(tp, hook, hook)
         elif attribute.converter and self._is_input:
             form = self._converted(attribute, tp)
+        elif not (describer.is_declared or self._is_input):
+            form = self._attempt(tp) or Form({}, partial(describer.dumper.untyped, tp=tp))
         else:
             # A field converter may make a value of any class, which is then dumped as it comes.
             form = self._attempt(tp) or reader.read(Any) if attribute.converter else reader.read(tp)
@@ -516,29 +514,6 @@ def _takes(wide: Any, narrow: Any) -> bool:
     return is_related and all(map(_takes, get_args(wide), get_args(narrow)))
 
 
-def _is_attrs(cls: Any) -> bool:
-    """An attrs class and a dataclass may each inherit from the other. The nearest counts."""
-    marks = ("__attrs_attrs__", "__dataclass_fields__")
-    found = (mark for base in getattr(cls, "__mro__", ()) for mark in marks if mark in vars(base))
-    return next(found, None) == marks[0]
-
-
-def _fields_in(tp: Any) -> list[Field] | None:
-    """As `fields_of`, but for attrs classes too."""
-    if not _is_attrs(cls := get_origin(tp) or tp):
-        return fields_of(tp)
-    fields = []
-    for a in attrs.fields(cls):
-        required, factory = a.default is attrs.NOTHING, None
-        if is_made := isinstance(a.default, attrs.Factory):  # type: ignore[arg-type]
-            factory = None if a.default.takes_self else a.default.factory
-        default = MISSING if required or is_made else a.default
-        fields.append(
-            Field(a.name, a.type or Any, required, default, a.init, True, a.metadata, factory)
-        )
-    return fields
-
-
 def _is_default(field: Field, value: Any) -> bool:
     return bool(value == (field.default_factory() if field.default_factory else field.default))
 
@@ -546,7 +521,7 @@ def _is_default(field: Field, value: Any) -> bool:
 def _is_sent_as_it_is(default: Any, form: Form) -> bool:
     parts = (form,) if default is None else (form, *form.members)
     items = default if type(default) is tuple else (default,)
-    has_parts = any(_fields_in(type(v)) or isinstance(v, list | dict | set | tuple) for v in items)
+    has_parts = any(fields_in(type(v)) or isinstance(v, list | dict | set | tuple) for v in items)
     return not (has_parts or any(isinstance(part, Opaque) for part in parts))
 
 

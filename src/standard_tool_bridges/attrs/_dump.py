@@ -3,11 +3,9 @@
 import copy
 from collections import deque
 from contextlib import suppress
-from dataclasses import is_dataclass
 from functools import cache, lru_cache, partial
 from typing import Annotated, Any
 
-import attrs
 from cattrs import Converter
 
 from standard_tool import Issue, StandardToolValidationError, as_schema
@@ -22,6 +20,9 @@ from standard_tool.bridging import (
 )
 from standard_tool_bridges.attrs._internals import Hook, is_custom, key_in, strategy_members
 from standard_tool_bridges.attrs._load import Convert, Plan
+from standard_tool_bridges.attrs._types import fields_in
+
+_JSON_TYPES = (str, int, float, list, dict)
 
 
 def is_foreign(cls: Any) -> bool:
@@ -105,7 +106,10 @@ class Dumper:
 
     def untyped(self, value: Any, tp: Any = None) -> Any:
         """Dump a value that may hold anything. cattrs dumps each object by its class."""
-        return self._finished(self._converter.unstructure(self._shielded(value), tp), value)
+        shielded = self._shielded(value)
+        if self._is_overridden and type(shielded) is not type(value):
+            tp = None  # The override has had the instance, and the hook of `tp` takes no dict.
+        return self._finished(self._converter.unstructure(shielded, tp), value)
 
     def _finished(self, data: Any, source: Any) -> Any:
         """Dump the objects that the converter has left, as it does behind a forward reference."""
@@ -120,10 +124,10 @@ class Dumper:
         return dump_untyped(data, leftover)
 
     def _shielded(self, value: Any) -> Any:
-        """`value`, or a copy in which other libraries' dataclasses are dumped already.
+        """`value`, or a copy in which the objects that cattrs would not mask are dumped already.
 
-        cattrs would take them for plain ones, and send the fields that they hide. It would also
-        ignore another library's marker on a field of a plain dataclass.
+        It takes another library's dataclass for a plain one, ignores other libraries' markers, and
+        finds no hook behind a forward reference.
         """
         cls: Any = type(value)
         if names := _field_names(cls):
@@ -131,6 +135,8 @@ class Dumper:
                 return self._with_markers(value) if _marked_fields(cls) else value
             if is_foreign(cls):
                 return dump_untyped(value)
+            if not self._is_overridden and (dump := self._by_field(cls)):
+                return self._finished(dump(value), value)
             parts: Any = {name: getattr(value, name, None) for name in names}
         elif isinstance(value, dict | list | tuple | set | frozenset | deque):
             parts = value if isinstance(value, dict) else dict(enumerate(value))
@@ -139,14 +145,7 @@ class Dumper:
         changed = {k: new for k, old in parts.items() if (new := self._shielded(old)) is not old}
         if changed and not names:
             return parts | changed if isinstance(value, dict) else [*(parts | changed).values()]
-        # Its hook would expect instances in the fields that were dumped, and miss a TypedDict's
-        # markers.
-        is_apart = changed or (names and not _marked_fields(cls))
-        if is_apart and not self._is_overridden and (dump := self._by_field(cls)):
-            return dump(value)
-        value = copy.copy(value) if changed else value
-        for name, part in changed.items():
-            object.__setattr__(value, name, part)
+        value = _evolved(value, changed) if changed else value
         return self._with_markers(value) if _marked_fields(cls) else value
 
     def _with_markers(self, record: Any) -> Any:
@@ -157,7 +156,7 @@ class Dumper:
             return dump_untyped(data)
         for name, field in _marked_fields(cls).items():  # A marker may be a serializer that masks.
             kind: Any = type(item := getattr(record, name, None))
-            if field.library_markers and kind in (str, int, float) and data.get(name) == item:
+            if field.library_markers and kind in _JSON_TYPES and data.get(name) == item:
                 data[name] = _by_markers(cls, name, kind)(item)
         renamed = {name: field.options.output_key for name, field in _marked_fields(cls).items()}
         return {renamed.get(key) or key: item for key, item in data.items()}
@@ -195,6 +194,16 @@ def _of_instances(dump: Convert, cls: Any, fields: list[Field] | None) -> Conver
     return dump_any
 
 
+def _evolved(record: Any, changes: dict[str, Any]) -> Any:
+    """Copy a record with some fields changed. No validator runs."""
+    if isinstance(record, tuple):
+        return record._replace(**changes)  # type: ignore[attr-defined]
+    record = copy.copy(record)
+    for name, part in changes.items():
+        object.__setattr__(record, name, part)
+    return record
+
+
 def _subclasses(cls: type) -> list[type]:
     direct: list[type] = type.__subclasses__(cls)
     return [each for sub in direct for each in (sub, *_subclasses(sub))]
@@ -213,7 +222,4 @@ def _by_markers(cls: type, name: str, kind: type) -> Convert:
 
 @lru_cache(maxsize=256)
 def _field_names(cls: type) -> list[str]:
-    """The fields of the classes that cattrs takes apart: attrs classes and dataclasses."""
-    if attrs.has(cls):
-        return list(attrs.fields_dict(cls))
-    return [f.name for f in fields_of(cls) or () if f.stored] if is_dataclass(cls) else []
+    return [field.name for field in fields_in(cls) or () if field.stored]

@@ -25,6 +25,7 @@ from typing_extensions import is_typeddict
 
 from standard_tool import SchemaError
 from standard_tool.bridging import Field, fields_of
+from standard_tool_bridges.attrs._types import is_class
 
 Hook = Callable[..., Any]
 Mode = Literal["input", "output"]
@@ -123,7 +124,7 @@ def has_own_form(hook: Any, tp: Any, converter: Any, mode: Mode) -> bool:
         return False
     if is_typeddict(get_origin(tp) or tp) and _is_compiled(hook) and not is_generated(hook):
         return _is_overridden(hook, tp, converter, mode)
-    is_array = attrs.has(tp) and converter.unstruct_strat is cattrs.UnstructureStrategy.AS_TUPLE
+    is_array = is_class(tp) and converter.unstruct_strat is cattrs.UnstructureStrategy.AS_TUPLE
     is_base85 = tp is bytes and is_preset(hook) and not _module_of(hook).endswith("msgspec")
     return is_custom(hook) or (is_array and not is_generated(hook)) or is_base85
 

@@ -9,8 +9,8 @@ from decimal import Decimal
 from enum import Enum
 from functools import reduce
 from itertools import chain, repeat
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from types import NoneType
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from attrs.validators import in_
 from msgspec import to_builtins
@@ -27,6 +27,7 @@ from standard_tool.bridging import (
     tighten_length,
 )
 from standard_tool_bridges.attrs._internals import BLANK_ATTRIBUTE, rule_of
+from standard_tool_bridges.attrs._types import members_of, underlying
 
 _BOUNDS = {">=": "minimum", ">": "exclusiveMinimum", "<=": "maximum", "<": "exclusiveMaximum"}
 _CONTAINERS = ("array", "object")
@@ -43,21 +44,6 @@ class Validated:
     """An `Annotated` marker that carries a validator to the items of a collection."""
 
     validator: Any
-
-
-def is_union(tp: Any) -> bool:
-    return get_origin(tp) in (Union, UnionType)
-
-
-def members_of(tp: Any) -> tuple[Any, ...]:
-    return get_args(tp) if is_union(tp) else (tp,)
-
-
-def underlying(tp: Any) -> Any:
-    """The type behind `Annotated`, NewTypes and `type` statements."""
-    named = getattr(tp, "__supertype__", getattr(tp, "__value__", None))
-    inner = get_args(tp)[0] if get_origin(tp) is Annotated else named
-    return tp if inner is None else underlying(inner)
 
 
 def constrain(reader: TypeReader, tp: Any, form: Form, validator: Any) -> Form:
