@@ -11,6 +11,7 @@ from typing import Any, Literal
 from standard_tool import Bridge, Failure, Issue, SchemaError, Success, ToolCall, current_call
 from standard_tool.bridging import (
     Form,
+    Property,
     TypeReader,
     describe_rule,
     enum_names,
@@ -295,12 +296,11 @@ class _Describer:
                 )
 
         def read() -> Form:
-            schema: Schema = {"type": "object"}
-            if doc := vars(cls).get("__doc__"):
-                schema["description"] = inspect.cleandoc(doc)
-            schema["properties"] = {name: self.field(field) for name, field in fields.items()}
-            required = [name for name, field in fields.items() if field.required]
-            return Form(schema if serializer.root.partial else schema | {"required": required})
+            properties = [
+                Property(name, Form(self.field(f)), required=f.required and not f.root.partial)
+                for name, f in fields.items()
+            ]
+            return self.reader.record(cls, properties)
 
         # A serializer's constructor may choose its fields, so one class can have several forms.
         variant: Any = tuple(

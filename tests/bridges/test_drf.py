@@ -639,3 +639,19 @@ def test_the_id_reaches_the_lookup_beside_a_built_argument():
         return f"{changes.serializer.instance}: {why.text}"
 
     assert edit.execute({"id": 1, "why": reason("typo"), "changes": {}}) == "Ada: typo"
+
+
+def test_a_docstring_describes_the_fields_that_have_no_help_text():
+    class Parcel(s.Serializer):
+        """A parcel.
+
+        Attributes:
+            weight: In grams.
+            width: In inches.
+        """
+
+        weight = s.IntegerField()
+        width = s.IntegerField(help_text="In millimetres.")
+
+    properties = as_schema(Parcel).to_json_schema()["properties"]
+    assert [each["description"] for each in properties.values()] == ["In grams.", "In millimetres."]
