@@ -318,7 +318,7 @@ def _default(field: Field, schema: JsonSchema) -> JsonSchema:
 
 def _title_and_description(schema: Schema) -> JsonSchema:
     cls = dataclass_of(schema) or type(schema)
-    docstring = inspect.cleandoc(vars(cls).get("__doc__") or "")
+    docstring = inspect.cleandoc(cls.__doc__ or "")
     if docstring.startswith(f"{cls.__name__}("):  # A dataclass with none gets its signature.
         docstring = ""
     heading = {
