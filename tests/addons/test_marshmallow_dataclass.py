@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Optional
 
 import pydantic
 import pytest
-from marshmallow import Schema, ValidationError, validate, validates_schema
+from marshmallow import Schema, ValidationError, fields, post_dump, validate, validates_schema
 from marshmallow_dataclass import NewType, class_schema, dataclass
 
 from standard_tool import Issue, SchemaError, Toolset, as_schema, standard_tool, tool
@@ -120,6 +120,35 @@ def test_a_mapping_is_dumped_by_the_member_that_it_is_for():
         by: Cash | User
 
     assert as_schema(Visit).dump({"by": ADA}) == {"by": SHOWN}
+
+
+def test_a_mapping_is_masked_by_the_member_that_its_tag_names():
+    @dataclass
+    class Public:
+        kind: Literal["public"]
+        text: str
+
+    @dataclass
+    class Private:
+        kind: Literal["private"]
+        text: str
+
+        @post_dump
+        def mask(self, data, **options):
+            return data | {"text": "***"}
+
+    @dataclass
+    class Masked:
+        kind: Literal["masked"]
+        text: str = field(metadata={"marshmallow_field": fields.Function(lambda _: "***", str)})
+
+    @dataclass
+    class Post:
+        note: Public | Masked | Private
+
+    for kind, text in (("public", "hush"), ("masked", "***"), ("private", "***")):
+        dumped = as_schema(Post).dump({"note": {"kind": kind, "text": "hush"}})
+        assert dumped == {"note": {"kind": kind, "text": text}}
 
 
 def test_a_hidden_field_stays_hidden_wherever_the_object_sits():

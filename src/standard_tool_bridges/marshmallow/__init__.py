@@ -23,7 +23,8 @@ from standard_tool_bridges.marshmallow._dataclasses import (
 from standard_tool_bridges.marshmallow._describe import constrain, describe, describe_fields
 from standard_tool_bridges.marshmallow._dump import Check, dumper
 from standard_tool_bridges.marshmallow._internals import Field, resolve
-from standard_tool_bridges.marshmallow._load import PrivateCopy, choose_by_schema, loader
+from standard_tool_bridges.marshmallow._load import PrivateCopy, loader
+from standard_tool_bridges.marshmallow._unions import dump_by_schema, load_by_schema
 
 __all__ = ["MarshmallowSchema"]
 
@@ -82,10 +83,10 @@ class MarshmallowSchema(TypeBridge[_T]):
         forbids = reader.unknown == "forbid" and not reader.precheck
         private = PrivateCopy(field, RAISE if forbids else None)
         schema = describe(private.root, reader.mode, is_root=annotation is self.native)
+        for union in private.unions:
+            (load_by_schema if reader.mode == "input" else dump_by_schema)(union)
         if reader.mode == "output":
             return Form(schema, dumper(private, _checker), cls)
-        for union in private.unions:
-            choose_by_schema(union, lambda member: describe(member, "input", is_root=False))
         return Form(schema, loader(private.root), cls)
 
 

@@ -387,29 +387,6 @@ def _mapping(field: Any) -> Converter:
     return convert
 
 
-def _union(field: Any) -> Converter:
-    """marshmallow-dataclass chooses a member by class, so it finds none for a mapping."""
-    dump = value_dumper(field)
-    objects = [m for _, m in field.union_fields if isinstance(m, fields.Nested)]
-
-    def convert(value: Any, obj: Any) -> Any:
-        try:
-            return dump(value, obj)
-        except TypeError as error:
-            if not str(error).startswith("Unable to serialize value"):
-                raise
-        if not (objects and isinstance(value, Mapping)):
-            return value
-        return min(objects, key=lambda member: _strays(member.schema, value)).schema.dump(value)
-
-    return convert
-
-
-def _strays(schema: Schema, value: Mapping[Any, Any]) -> int:
-    own = schema.fields
-    return len(value.keys() - own.keys() - set(map(wire_name, own, own.values())))
-
-
 def _is_row(value: Any) -> bool:
     """Whether this is a related row or the lack of one, and not its key already."""
     return value is None or hasattr(value, "__mapper__")
@@ -439,5 +416,4 @@ _FACTORIES: dict[type | str, Callable[[Any], Converter]] = {
     "DelimitedTuple": _of(list, tuple),
     "EnumField": lambda field: _of(field.enum)(field),
     "Related": _when(_is_row),
-    "Union": _union,
 }

@@ -158,6 +158,11 @@ def replace_load(field: Any, load: Callable[[Any], Any]) -> None:
     field._deserialize = lambda value, *args, **kwargs: load(value)
 
 
+def replace_dump(field: Any, dump: Callable[[Any, Any], Any]) -> None:
+    """Have a field dump a value with `dump`, which also gets the object that holds it."""
+    field._serialize = lambda value, name, holder, **kwargs: dump(value, holder)
+
+
 def after_load(field: Any, correct: Callable[[Any, Any], Any]) -> None:
     """Have a field load `correct(value, loaded)`, where `loaded` is what it would load itself."""
     load = type(field)._deserialize

@@ -12,7 +12,6 @@ from typing import Any
 from marshmallow import Schema, ValidationError, fields, validate
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
-from standard_tool.bridging import Form, TypeReader
 from standard_tool_bridges.marshmallow._internals import (
     LINKS,
     SAME_KEYS,
@@ -24,7 +23,6 @@ from standard_tool_bridges.marshmallow._internals import (
     kind_of,
     label,
     one_of_class,
-    replace_load,
     resolve,
     resolved_schema,
     wire_name,
@@ -238,21 +236,6 @@ def _configuration(value: Any) -> Any:
         # A lambda in a schema's `__init__` is a new object each time, with the same code.
         return id(value.__code__), value.__closure__, value.__defaults__, value.__kwdefaults__
     return type(value), value
-
-
-def choose_by_schema(union: Any, describe: Callable[[Field], dict[str, Any]]) -> None:
-    """marshmallow-dataclass would take the first member that can coerce the value: 5 for 5.5."""
-    reader = TypeReader("input", lambda form, _: form)
-    forms = [Form({"$defs": {}, **describe(m)}, loader(m)) for _, m in union.union_fields]
-    load: Any = reader.union(map(reader.read, forms)).convert
-
-    def deserialize(value: Any) -> Any:
-        try:
-            return load(value)
-        except StandardToolValidationError as error:
-            raise ValidationError(list(error.issues)) from None
-
-    replace_load(union, deserialize)
 
 
 def _patch(field: Any) -> None:
