@@ -19,8 +19,8 @@ MODULES = {
     "standard_tool.bridging": (
         "Field FieldOptions Form Property TypeBridge TypeReader as_list as_mapping claimant "
         "describe_rule descriptions dump_as_instance dump_or_refuse dump_untyped "
-        "enum_names fields_of free_name in_order is_secret search_pattern tighten tighten_bound "
-        "tighten_length wire_annotation"
+        "enum_names fields_of free_name in_order is_secret may_hide_fields search_pattern tighten "
+        "tighten_bound tighten_length wire_annotation"
     ),
     "standard_tool.cli": "main",
     "standard_tool.conformance": "CASES Suite check_guest",

@@ -25,6 +25,7 @@ from standard_tool._schemas import (
     dump_untyped,
     fields_of,
     is_secret,
+    may_hide_fields,
     tighten_bound,
     tighten_length,
 )
@@ -49,6 +50,7 @@ __all__ = [
     "free_name",
     "in_order",
     "is_secret",
+    "may_hide_fields",
     "search_pattern",
     "tighten",
     "tighten_bound",

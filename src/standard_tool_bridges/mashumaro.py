@@ -25,6 +25,7 @@ from standard_tool.bridging import (
     dump_as_instance,
     dump_or_refuse,
     fields_of,
+    may_hide_fields,
     tighten,
     wire_annotation,
 )
@@ -53,6 +54,7 @@ _Path = tuple[str | int, ...]
 
 _SENT_AS: dict[type, Any] = {timedelta: float, timezone: str, Flag: int}
 _FIELD_OPTIONS = {"serialize", "deserialize", "serialization_strategy"}
+_claimant = lru_cache(maxsize=256)(claimant)  # A dump asks it about each object.
 
 
 class MashumaroSchema(Bridge[_T]):
@@ -461,7 +463,8 @@ def _holds_hiding(value: Any, plain_classes: tuple[type, ...], *, is_root: bool 
     """Whether a value is, or holds, an instance of a subclass that hides more than its base."""
     cls: Any = type(value)
     is_subclass = isinstance(value, plain_classes) and cls not in plain_classes
-    if is_subclass and _has_markers(cls) and not (is_root and claimant(cls) is MashumaroSchema):
+    may_hide = is_subclass and (_claimant(cls) or may_hide_fields(cls))
+    if may_hide and not (is_root and _claimant(cls) is MashumaroSchema):
         return True
     if dataclasses.is_dataclass(cls):
         value = [getattr(value, field.name, None) for field in dataclasses.fields(cls)]
@@ -469,13 +472,6 @@ def _holds_hiding(value: Any, plain_classes: tuple[type, ...], *, is_root: bool 
         return False
     parts = value.values() if isinstance(value, Mapping) else value
     return any(_holds_hiding(part, plain_classes) for part in parts)
-
-
-@lru_cache(maxsize=256)
-def _has_markers(cls: type) -> bool:
-    return claimant(cls) is not None or any(
-        field.options.shapes_field or field.library_markers for field in fields_of(cls) or ()
-    )
 
 
 def _has_dump_hook(cls: Any) -> bool:

@@ -34,6 +34,7 @@ _Schema = dict[str, Any]
 
 _FIELD = type(msgspec.field())
 _CONTAINERS: dict[Any, type] = {"array": list, "object": dict}
+_LEFT_TO_THE_CORE = (list, tuple, set, frozenset, dict, msgspec.Raw)
 _SCALARS = (str, int, float, bool)
 _NOT_KEYS = (info.BoolType, info.CollectionType, info.TupleType, info.DictType)
 _CONSTRAINTS = {
@@ -363,7 +364,7 @@ def _hook_dumper(enc_hook: Any) -> _Convert:
     """Dump with the user's hook, which msgspec asks about each object that it cannot write."""
 
     def convert(value: Any) -> Any:
-        is_known = isinstance(value, set | frozenset | msgspec.Raw) or is_dataclass(value)
+        is_known = isinstance(value, _LEFT_TO_THE_CORE) or is_dataclass(value)
         if is_known or claimant(type(value)):
             return value
         with suppress(NotImplementedError):

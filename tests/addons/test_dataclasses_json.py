@@ -6,14 +6,14 @@ from collections import OrderedDict, deque
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Annotated, Any, Optional
+from typing import Annotated, Any, NamedTuple, Optional
 from uuid import UUID
 
 import pydantic
 import pytest
 from marshmallow import fields
 
-from standard_tool import SchemaError, Toolset, as_schema, tool
+from standard_tool import SchemaError, StandardToolValidationError, Toolset, as_schema, tool
 from tests.addons.support import assert_strict, paths, properties
 
 dj = pytest.importorskip("dataclasses_json")
@@ -182,3 +182,29 @@ def test_a_python_name_fills_no_renamed_field(undefined):
 
     result = as_schema(User).validate({"is_admin": True})
     assert result.issues or not result.value.is_admin
+
+
+def test_another_librarys_marker_holds_in_what_is_not_declared():
+    masked = Annotated[str, pydantic.PlainSerializer(lambda _: "***")]
+
+    @dataclass
+    class Login:
+        tokens: list[masked]
+
+    class Pair(NamedTuple):
+        token: masked
+
+    @dataclass
+    class Box(dj.DataClassJsonMixin):
+        held: Any
+
+    @dataclass
+    class Hiding(Box):
+        held: Annotated[str, pydantic.Field(exclude=True)]
+
+    schema = as_schema(Box)
+    assert schema.dump(Box([Login(["hush"]), Pair("hush")])) == {
+        "held": [{"tokens": ["***"]}, ["***"]]
+    }
+    with pytest.raises(StandardToolValidationError):
+        schema.dump(Box(Hiding("hush")))

@@ -21,6 +21,7 @@ from typing_extensions import TypedDict
 
 from standard_tool import StandardToolValidationError, as_schema
 from standard_tool_bridges.attrs import AttrsSchema
+from standard_tool_bridges.msgspec import MsgspecSchema
 
 mashumaro = pytest.importorskip("mashumaro")
 
@@ -580,3 +581,49 @@ def test_a_converters_own_unstructure_does_not_bypass_a_serializer():
             return super().unstructure(obj, unstructure_as)
 
     assert AttrsSchema(MaskingEach, Own()).dump(MaskingEach([SECRET])) == {"numbers": ["*42"]}
+
+
+Masked = Annotated[str, p.PlainSerializer(mask)]
+
+
+@dataclass
+class Purse:
+    numbers: list[str]
+
+
+@dataclass
+class MaskingPurse(Purse):
+    numbers: list[Masked]
+
+
+class MaskingRow(NamedTuple):
+    numbers: list[Masked]
+
+
+@pytest.mark.parametrize("library", ["pydantic", "msgspec", "cattrs", "mashumaro"])
+@pytest.mark.parametrize(
+    ("declared", "held", "shown"),
+    [
+        (Purse, MaskingPurse([SECRET]), {"numbers": ["*42"]}),
+        (Any, MaskingPurse([SECRET]), {"numbers": ["*42"]}),
+        (Any, MaskingRow([SECRET]), [["*42"]]),
+    ],
+)
+def test_a_marker_on_the_items_of_a_field_masks(library, declared, held, shown):
+    fields = [("held", declared)]
+    if library == "pydantic":
+        schema = as_schema(cls := p.create_model("Box", held=(declared, ...)))
+    elif library == "msgspec":
+        schema = MsgspecSchema(cls := msgspec.defstruct("Box", fields), enc_hook=str)
+    elif library == "cattrs":
+        schema = AttrsSchema(cls := dataclasses.make_dataclass("Box", fields), cattrs.Converter())
+    else:
+        cls = dataclasses.make_dataclass("Box", fields, bases=(mashumaro.DataClassDictMixin,))
+        schema = as_schema(cls)
+    assert schema.dump(cls(held=held)) == {"held": shown}
+
+
+def test_a_converter_sends_no_write_only_field_under_any():
+    number = Annotated[str, msgspec.Meta(extra_json_schema={"writeOnly": True})]
+    card = dataclasses.make_dataclass("Card", [("name", str), ("number", number)])
+    assert AttrsSchema(list[Any], cattrs.Converter()).dump([card(**CARD)]) == [HIDDEN]

@@ -18,6 +18,7 @@ from standard_tool._schemas._discovery import (
     claimant as claimant,
     constrainer as constrainer,
     field_names as field_names,
+    may_hide_fields as may_hide_fields,
 )
 from standard_tool._schemas._fields import (
     Field as Field,

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from importlib import import_module
 from importlib.util import find_spec
 from types import NoneType
@@ -317,11 +317,18 @@ def dumping_bridge(cls: type) -> BridgeClass:
     return bridge_for_plain_types() if may_hide_fields(cls) else None
 
 
+@lru_cache(maxsize=256)
 def may_hide_fields(cls: type) -> bool:
-    """Whether a plain record or a Struct holds a marker that msgspec's encoder would ignore."""
+    """Tell whether some library's marker may hide or mask a part of a record or a Struct.
+
+    An instance must then go to `dump_untyped`, and not to code that lists its fields.
+
+    Args:
+        cls: The class. The plain records and Structs in its annotations are searched too.
+    """
 
     def enter(part: type) -> bool:
-        return hasattr(part, "__struct_fields__") or is_plain_record(part)
+        return part is cls or hasattr(part, "__struct_fields__") or is_plain_record(part)
 
     def may_hide(mention: Mention) -> bool:
         thing = mention.thing

@@ -17,6 +17,7 @@ from standard_tool.bridging import (
     dump_or_refuse,
     dump_untyped,
     fields_of,
+    may_hide_fields,
 )
 from standard_tool_bridges.attrs._internals import Hook, is_custom, key_in, strategy_members
 from standard_tool_bridges.attrs._load import Convert, Plan
@@ -89,7 +90,8 @@ class Dumper:
 
     def _may_hide(self, subclass: Any, cls: Any) -> bool:
         """Whether a subclass has markers, a library or a hook that its base's hook would skip."""
-        if is_foreign(subclass) or _marked_fields(subclass) != _marked_fields(cls):
+        is_marked = may_hide_fields(subclass) and fields_of(subclass) != fields_of(cls)
+        if is_marked or is_foreign(subclass):
             return True
         own, declared = self._hook_of(subclass), self._hook_of(cls)
         overrides = getattr(own, "overrides", {})

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Mapping, Set
 from datetime import date, datetime, time
 from decimal import Decimal
-from functools import lru_cache, partial
+from functools import partial
 from operator import is_
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
@@ -28,6 +28,7 @@ from standard_tool.bridging import (
     dump_or_refuse,
     dump_untyped,
     fields_of,
+    may_hide_fields,
 )
 from standard_tool_bridges.marshmallow._dataclasses import uses_dataclasses_json
 from standard_tool_bridges.marshmallow._internals import dataclasses_json_options
@@ -38,7 +39,8 @@ _MIXIN: Any = DataClassJsonMixin
 
 def form_of(annotation: Any, reader: TypeReader) -> Form:
     cls = get_origin(annotation) or annotation
-    own = TypeReader(reader.mode, _read)
+    declared = {cls}  # The dataclasses that are read, and whose markers are checked.
+    own = TypeReader(reader.mode, partial(_read, declared))
     form = own.read(annotation)
     schema = {"$defs": {}, **own.document(form)}
     prepare = form.convert if reader.precheck else None
@@ -56,7 +58,7 @@ def form_of(annotation: Any, reader: TypeReader) -> Form:
 
     def dump_instance(value: Any) -> Any:
         own_to_dict = getattr(type(value), "to_dict", to_dict)  # A subclass may withhold more.
-        return own_to_dict(_with_others_dumped(value))
+        return own_to_dict(_with_others_dumped(value, declared))
 
     def dump(value: Any) -> Any:
         if isinstance(value, cls):
@@ -76,7 +78,7 @@ def _as_timestamp(value: Any) -> Any:
     return value.timestamp() if isinstance(value, datetime) else value
 
 
-def _read(annotation: Any, reader: TypeReader) -> Form | None:
+def _read(declared: set[type], annotation: Any, reader: TypeReader) -> Form | None:
     """On input, a form prepares data for `from_dict`, building only what that would get wrong.
 
     It takes a float's binary value for a Decimal, and the first class of a union that loads.
@@ -96,7 +98,8 @@ def _read(annotation: Any, reader: TypeReader) -> Form | None:
     if claimant(cls) and not uses_dataclasses_json(cls):
         raise SchemaError(f"dataclasses-json cannot build {cls.__name__}: give the field a decoder")
     if dataclasses.is_dataclass(cls):
-        return reader.define(annotation, lambda: _record(annotation, cls, reader))
+        declared.add(cls)
+        return reader.define(annotation, lambda: _record(annotation, cls, reader, declared))
     if cls is Decimal or get_args(annotation):
         return None
     return dataclasses.replace(reader.read_standard(annotation), convert=None)
@@ -120,7 +123,7 @@ def _converted(function: Any, mm_field: Any, reader: TypeReader) -> Form:
     return Form(reader.read(mm_field or Any).schema, dump)
 
 
-def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
+def _record(annotation: Any, cls: type, reader: TypeReader, declared: set[type]) -> Form:
     loading, options = reader.mode == "input", dataclasses_json_options(cls)
     properties, documented = [], descriptions(annotation)
     for field in fields_of(annotation) or ():
@@ -156,7 +159,7 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
 
     def dump(value: Any) -> Any:
         if isinstance(value, cls):
-            return _MIXIN.to_dict(_with_others_dumped(value))
+            return _MIXIN.to_dict(_with_others_dumped(value, declared))
         data = record.convert(value) if record.convert else value
         return {k: v for k, v in data.items() if k not in names} if type(data) is dict else data
 
@@ -170,26 +173,21 @@ def _record(annotation: Any, cls: type, reader: TypeReader) -> Form:
     return Form(schema, prepare if loading else dump, cls)
 
 
-def _with_others_dumped(value: Any) -> Any:
-    """Copy `value` with other libraries' dataclasses dumped, or `to_dict` would list them whole."""
+def _with_others_dumped(value: Any, declared: set[type]) -> Any:
+    """Copy `value` with other libraries' records dumped, or `to_dict` would list them whole."""
     cls: Any = type(value)
+    is_dataclass = dataclasses.is_dataclass(cls)
+    is_unknown = (is_dataclass or isinstance(value, tuple)) and cls not in declared
+    if is_unknown and (may_hide_fields(cls) or (claimant(cls) and not uses_dataclasses_json(cls))):
+        return dump_untyped(value)
     if isinstance(value, Mapping):
-        items = {key: _with_others_dumped(item) for key, item in value.items()}
+        items = {key: _with_others_dumped(item, declared) for key, item in value.items()}
         return value if all(map(is_, items.values(), value.values())) else items
     if isinstance(value, list | tuple | deque | Set):
-        members = list(map(_with_others_dumped, value))
+        members = [_with_others_dumped(item, declared) for item in value]
         return value if all(map(is_, members, value)) else members
-    if not dataclasses.is_dataclass(type(value)):
-        return value
-    if _has_markers(cls) or (claimant(cls) and not uses_dataclasses_json(cls)):
-        return dump_untyped(value)
     copied = value  # A field's encoder gets the user's own objects, unless something changes.
-    for field in dataclasses.fields(cls):
-        if (item := _with_others_dumped(old := getattr(value, field.name))) is not old:
+    for field in dataclasses.fields(cls) if is_dataclass else ():
+        if (item := _with_others_dumped(old := getattr(value, field.name), declared)) is not old:
             object.__setattr__(copied := copy.copy(copied), field.name, item)
     return copied
-
-
-@lru_cache(maxsize=256)
-def _has_markers(cls: type) -> bool:
-    return any(field.options.shapes_field for field in fields_of(cls) or ())

@@ -18,7 +18,13 @@ from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import SchemaSerializer, SchemaValidator, to_jsonable_python
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
-from standard_tool.bridging import as_list, as_mapping, dump_or_refuse, dump_untyped, fields_of
+from standard_tool.bridging import (
+    as_list,
+    as_mapping,
+    dump_or_refuse,
+    dump_untyped,
+    may_hide_fields,
+)
 from standard_tool_bridges.pydantic._describe import other_library
 from standard_tool_bridges.pydantic._internals import (
     CLASSES,
@@ -182,7 +188,7 @@ def _dump_any(value: Any) -> Any:
     if cls is dict or isinstance(value, Mapping):
         entries = {k: v if type(v) in _SCALARS else _dump_any(v) for k, v in value.items()}
         return _with_distinct_keys(entries)
-    is_record = is_dataclass(cls) or (isinstance(value, tuple) and _has_markers(cls))
+    is_record = is_dataclass(cls) or (isinstance(value, tuple) and may_hide_fields(cls))
     if isinstance(value, list | tuple | deque | Iterator) and not is_record:
         return [item if type(item) in _SCALARS else _dump_any(item) for item in value]
     if _is_model(value):
@@ -195,11 +201,6 @@ def _dump_any(value: Any) -> Any:
         return dump_untyped(value, _dump_model_or_bytes)
     except StandardToolValidationError:
         return _Opaque(value)  # The core hits the same error, and knows its path.
-
-
-@lru_cache(maxsize=256)
-def _has_markers(cls: type) -> bool:
-    return any(field.library_markers for field in fields_of(cls) or ())
 
 
 def _is_model(value: Any) -> bool:
