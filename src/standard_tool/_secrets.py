@@ -9,7 +9,7 @@ import msgspec
 from standard_tool._check import Part, possible_parts, possibly_inside
 from standard_tool._json import encode
 from standard_tool._schemas import is_marked_secret
-from standard_tool._tools import ToolCall, adopt
+from standard_tool._tools import ToolCall, adopt, describe_tools
 
 MASK = "••••••••"
 
@@ -24,7 +24,9 @@ def approval_question(call: ToolCall) -> str:
 def shown_arguments(call: ToolCall, indent: int = 0) -> str:
     """A call's arguments as JSON text for the person who approves it, with secrets masked."""
     check = (port := adopt(call.tool)._input) and port.input_check
-    arguments = masked(call.arguments, [check.root] if check else [])
+    # A foreign schema that does not compile still says what is secret.
+    root = check.root if check else Part(describe_tools(call.tool)[0].input_schema or {})
+    arguments = masked(call.arguments, [root])
     text = msgspec.json.format(encode(arguments), indent=indent).decode()
     # A terminal or a dialog acts on control characters, which could hide what is being approved.
     return "".join(c if c.isprintable() or c == "\n" else json.dumps(c)[1:-1] for c in text)

@@ -7,6 +7,7 @@ import pytest
 
 from standard_tool import (
     FromContext,
+    Success,
     Toolset,
     approval_question,
     standard_tool,
@@ -115,6 +116,19 @@ def shown(schema, sent):
         name="waits", description="", input_schema=schema, execute=repr, needs_approval=True
     )
     return json.loads(approval_question(Toolset([waits]).pending("waits", sent)).partition("?")[2])
+
+
+def test_the_question_masks_by_a_foreign_schema_that_does_not_compile():
+    class Foreign:
+        vendor = "other"
+
+        def validate(self, value):
+            return Success(value)
+
+        def to_json_schema(self, **options):
+            return {"type": "object", "properties": {"pin": SECRET, "n": {"minimum": "1"}}}
+
+    assert shown(Foreign(), {"pin": "1234", "n": 2}) == {"pin": MASK, "n": 2}
 
 
 def test_the_question_masks_each_place_that_a_secret_schema_applies_to():

@@ -115,7 +115,7 @@ class Dumper:
     def _compile(self) -> tuple[list[type], list[list[type]], Any]:
         """The classes that it may meet, the subclasses of each, and a serializer for them."""
         family = with_subclasses(self._classes)
-        children = list(map(type.__subclasses__, family))
+        children: list[list[type]] = list(map(type.__subclasses__, family))
         # Asking each instance for its class costs a Python call, so only do it if it matters.
         asks_class = any(map(has_own_dumps, self._classes))
         root = rewrite(self._tree.root, _exact_by_class if asks_class else _exact)
