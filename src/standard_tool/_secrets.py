@@ -24,7 +24,7 @@ def approval_question(call: ToolCall) -> str:
 def shown_arguments(call: ToolCall, indent: int = 0) -> str:
     """A call's arguments as JSON text for the person who approves it, with secrets masked."""
     check = (port := adopt(call.tool)._input) and port.input_check
-    # A foreign schema that does not compile still says what is secret.
+    # A foreign schema that cannot be read has no check. Describing it raises, and shows nothing.
     root = check.root if check else Part(describe_tools(call.tool)[0].input_schema or {})
     arguments = masked(call.arguments, [root])
     text = msgspec.json.format(encode(arguments), indent=indent).decode()

@@ -7,6 +7,7 @@ import pytest
 
 from standard_tool import (
     FromContext,
+    SchemaError,
     Success,
     Toolset,
     approval_question,
@@ -118,7 +119,7 @@ def shown(schema, sent):
     return json.loads(approval_question(Toolset([waits]).pending("waits", sent)).partition("?")[2])
 
 
-def test_the_question_masks_by_a_foreign_schema_that_does_not_compile():
+def test_there_is_no_question_if_a_malformed_schema_cannot_say_what_is_secret():
     class Foreign:
         vendor = "other"
 
@@ -128,7 +129,8 @@ def test_the_question_masks_by_a_foreign_schema_that_does_not_compile():
         def to_json_schema(self, **options):
             return {"type": "object", "properties": {"pin": SECRET, "n": {"minimum": "1"}}}
 
-    assert shown(Foreign(), {"pin": "1234", "n": 2}) == {"pin": MASK, "n": 2}
+    with pytest.raises(SchemaError, match=r"invalid schema at properties\.n"):
+        shown(Foreign(), {"pin": "1234", "n": 2})
 
 
 def test_the_question_masks_each_place_that_a_secret_schema_applies_to():
