@@ -50,7 +50,8 @@ class TypeBridge(Bridge[_T]):
         super().__init_subclass__(**options)
         if "serialize" in vars(cls) and "dumps_untyped" not in vars(cls):
             cls.dumps_untyped = False  # What the reader promises does not hold for an override.
-        if (cls.build, cls.serialize) != (TypeBridge.build, TypeBridge.serialize):
+        is_overridden = (cls.build, cls.serialize) != (TypeBridge.build, TypeBridge.serialize)
+        if is_overridden or not cls.dumps_untyped:
             cls._port_class = BridgePort
 
     def read(self, annotation: Any, reader: TypeReader, /) -> Form | None:
