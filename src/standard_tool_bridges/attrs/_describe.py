@@ -152,13 +152,13 @@ class Describer:
         is_short_row = getattr(cls, "_field_defaults", None) and not is_generated(hook)
         return bool(is_short_row) or (tp is bytes and not _internals.is_preset(hook))
 
-    def _would_miswrite(self, tp: Any, hook: Hook) -> bool:
+    def _would_miswrite(self, tp: Any, hook: Any) -> bool:
         """Whether the converter's own dump would skip a mask, or write what it cannot load."""
         if _internals.dumps_as_mapping(hook, tp):
             return True
         is_row = _is_subclass(cls := get_origin(tp) or tp, tuple)
         if is_row and any(field.type != field.annotation for field in fields_in(cls) or ()):
-            return True  # It evaluates no forward reference in a named tuple.
+            return True  # It skips a forward reference in a named tuple, or from 3.14 fails on it.
         if get_args(tp) and _internals.prints_keys(hook):  # Such as `Colour.RED`.
             key = underlying(get_args(tp)[0])
             return _is_subclass(key, Enum) or key in (bool, datetime)
@@ -175,7 +175,7 @@ class Describer:
         if is_foreign(cls) and not is_custom(hook):
             self.plan.convert_by_field()
             return None
-        if hook and not self.is_input and self._would_miswrite(tp, hook):
+        if self.converter and not self.is_input and self._would_miswrite(tp, hook):
             self.plan.convert_by_field()
         if cls is Annotated:
             return self._annotated(tp, hook)
