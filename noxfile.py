@@ -35,7 +35,7 @@ FLOORS = {
         "python-multipart",
     ),
     "mcp": (
-        "mcp fastmcp",
+        "mcp fastmcp openapi",
         "mcp/test_server.py mcp/test_approval.py mcp/test_tools_from.py frameworks/test_fastmcp.py",
         "",
     ),

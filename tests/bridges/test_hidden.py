@@ -618,8 +618,9 @@ def test_a_marker_on_the_items_of_a_field_masks(library, declared, held, shown):
     elif library == "cattrs":
         schema = AttrsSchema(cls := dataclasses.make_dataclass("Box", fields), cattrs.Converter())
     else:
-        cls = dataclasses.make_dataclass("Box", fields, bases=(mashumaro.DataClassDictMixin,))
-        schema = as_schema(cls)
+        # From Python 3.14, make_dataclass adds the annotations after the mixin has read them.
+        cls = type("Box", (mashumaro.DataClassDictMixin,), {"__annotations__": dict(fields)})
+        schema = as_schema(dataclass(cls))
     assert schema.dump(cls(held=held)) == {"held": shown}
 
 

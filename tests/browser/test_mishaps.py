@@ -241,7 +241,8 @@ def test_messages_stay_until_the_next_run(page, site, desk, tmp_path):
     expect(page.locator(".issue")).to_have_text(["Enter at least 1."] * 2)
     page.screenshot(path=tmp_path / "messages.png", full_page=True)
     page.get_by_role("button", name="Remove row 1").click()
-    expect(page.locator("#problems li")).to_contain_text(["Row 1"])
+    expect(page.locator("#problems li")).to_have_count(1)
+    expect(page.locator("#problems li")).to_contain_text("Row 1")
     row(page, 1).get_by_label("Qty").fill("2")
     assert press(page) == 200
     expect(page.locator(".issue")).to_have_count(0)
