@@ -1,5 +1,6 @@
 import json
 
+import pydantic
 import pytest
 
 from standard_tool.integrations.openapi import tools_from
@@ -300,6 +301,43 @@ def test_a_value_of_several_segments(marked):
 def test_each_way_for_a_component_to_refer_to_itself(anchor, reference):
     node = record("n", n=INTEGER, next=reference) | anchor
     server = taking(record(first=ref("Node")), Node=node)
+    assert server.sent({"first": {"n": 1, "next": {"n": 2}}})
+    assert server.refuses({"first": {"n": 1, "next": {}}}) == [("first", "next", "n")]
+
+
+def pasted(leaf):
+    """A schema with its own `$defs`, as FastAPI's `openapi_extra` takes one from pydantic."""
+    line = pydantic.create_model("Line", part=pydantic.create_model("Part", id=leaf))
+    return pydantic.create_model("Order", line=line).model_json_schema()
+
+
+def order(id):
+    return {"line": {"part": {"id": id}}}
+
+
+def test_the_definitions_of_a_pasted_schema_refer_to_one_another():
+    server = taking(pasted(int))
+    assert json.loads(server.sent(order(1)).content) == order(1)
+    assert server.refuses(order("a")) == [("line", "part", "id")]
+
+
+def test_pasted_schemas_keep_their_own_definitions_of_one_name():
+    server = taking(record(old=ref("Old"), new=ref("New")), Old=pasted(int), New=pasted(bool))
+    assert server.sent({"old": order(7), "new": order(True)})
+    assert server.refuses({"old": order(True)}) == [("old", "line", "part", "id")]
+
+
+@pytest.mark.parametrize(
+    "node",
+    [
+        record("n", n=INTEGER, next={"$ref": "#"}) | {"$id": "urn:node"},
+        record("n", n=INTEGER, next={"$ref": "#node"}) | {"$anchor": "node"},
+        record("n", n=INTEGER, next={"$ref": "#/$defs/Next"})
+        | {"$id": "urn:node", "$defs": {"Next": {"anyOf": [{"$ref": "#"}, {"type": "null"}]}}},
+    ],
+)
+def test_a_pasted_schema_refers_to_its_own_root(node):
+    server = taking(record("first", first=node))
     assert server.sent({"first": {"n": 1, "next": {"n": 2}}})
     assert server.refuses({"first": {"n": 1, "next": {}}}) == [("first", "next", "n")]
 

@@ -1,7 +1,7 @@
 """Converts a document's schemas to JSON Schema 2020-12 that describes a request."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -43,6 +43,9 @@ _MERGED_BY_A_PATCH = ("properties", "additionalProperties", "allOf", *_UNIONS)
 
 _PLAIN_OBJECT = ANNOTATIONS | {"type", "properties", "required", "additionalProperties"}
 
+_Nesting = tuple[Any, ...]
+"""Schemas, of which each holds the next."""
+
 
 class Hierarchy(NamedTuple):
     """A parent with a discriminator, which stands for any of the schemas that extend it."""
@@ -69,8 +72,8 @@ class _Position(NamedTuple):
     name: str
     files: bool
     """Whether it describes a multipart body, in which raw bytes are a file."""
-    around: tuple[Schema, ...] = ()
-    """The schemas that hold it, the outermost first."""
+    around: _Nesting = ()
+    """The schemas that hold it."""
     extends: bool = False
     """Whether a reference here names a component's parent, and not a value of that type."""
     hidden: frozenset[str] = frozenset()
@@ -145,8 +148,9 @@ class Schemas:
         node = map_subschemas(node, convert_child)
         for keyword in _REFERENCES:
             if keyword in schema:
-                name, target = self._find(keyword, schema[keyword], around)
-                node |= self._refer(target, at._replace(name=name, around=(), hidden=frozenset()))
+                name, (*holders, target) = self._find(keyword, schema[keyword], around)
+                there = at._replace(name=name, around=tuple(holders), hidden=frozenset())
+                node |= self._refer(target, there)
         if node.get("format") == "decimal" and "string" not in type_list(node):
             del node["format"]  # The check would refuse a long number, which is sent as written.
         # Frameworks make a title from every name, which tells a model nothing.
@@ -169,34 +173,28 @@ class Schemas:
             if any(each.schema.get("readOnly") for each in value.whole)
         )
 
-    def _find(self, keyword: str, ref: str, around: tuple[Schema, ...]) -> tuple[str, Any]:
-        """Return a name for what a reference points at, and that schema."""
+    def _find(self, keyword: str, ref: str, around: _Nesting) -> tuple[str, _Nesting]:
+        """Return a name for what a reference points at, and that schema after its holders."""
+        outward = [around[:end] for end in range(len(around), 0, -1)]
         if keyword == "$recursiveRef" or ref == "#":
-            anchored = (each for each in around if each.get("$recursiveAnchor"))
-            return "Recursive", next(anchored, around[0])
+            anchored = [each for each in reversed(outward) if each[-1].get("$recursiveAnchor")]
+            identified = [each for each in outward if "$id" in each[-1]]
+            return "Recursive", (anchored or identified or outward[-1:])[0]
         name = re.split("[/#]", ref)[-1]
         try:
-            return name, self._document.target(ref)
+            return name, (self._document.target(ref),)
         except SchemaError:
             # A schema that was pasted in whole still refers to its own definitions.
-            for root in reversed(around):
+            for holders in outward:
                 with suppress(SchemaError):
-                    return name, resolve(root, ref)
-            if ref not in self._identified:
+                    return name, (*holders, resolve(holders[-1], ref))
+            if not (found := _identified(around[:1]).get(ref) or self._in_components.get(ref)):
                 raise
-            return name, self._identified[ref]
+            return name, found
 
     @cached_property
-    def _identified(self) -> dict[str, Schema]:
-        """The schemas that an `$id`, an anchor or a component's own `$defs` name."""
-        found: dict[str, Schema] = {}
-        for component in self._document.components("schemas").values():
-            for node in nodes_in(as_dict(component)):
-                found |= {f"#{node[word]}": node for word in _ANCHORS if word in node}
-                found |= {_DEFS + name: each for name, each in node.get("$defs", {}).items()}
-                if "$id" in node:
-                    found[node["$id"]] = node
-        return found
+    def _in_components(self) -> dict[str, _Nesting]:
+        return _identified(self._document.components("schemas").values())
 
     def _refer(self, target: Any, at: _Position) -> Schema:
         """Return a reference to the converted `target`, which is converted later."""
@@ -227,7 +225,8 @@ class Schemas:
         for value, to in discriminator.get("mapping", {}).items():
             with suppress(SchemaError):  # A child that is missing leaves its tag to the parent.
                 ref = f"#/components/schemas/{to}" if to in components else to
-                found[value] = self._find("$ref", ref, (parent,))
+                name, (*_, child) = self._find("$ref", ref, (*at.around, parent))
+                found[value] = name, child
         mapped = {id(child) for _, child in found.values()}
         for name in self._subtypes.get(id(parent), ()):
             if id(components[name]) not in mapped:
@@ -245,6 +244,18 @@ class Schemas:
             for ancestor in self._document.view.of(component).whole[1:]:
                 subtypes.setdefault(id(ancestor.schema), []).append(name)
         return subtypes
+
+
+def _identified(roots: Iterable[Any]) -> dict[str, _Nesting]:
+    """The schemas that an `$id`, an anchor or `$defs` name within these, each after its root."""
+    found: dict[str, _Nesting] = {}
+    for root in map(as_dict, roots):
+        for node in nodes_in(root):
+            found |= {f"#{node[word]}": (root, node) for word in _ANCHORS if word in node}
+            found |= {_DEFS + name: (root, each) for name, each in node.get("$defs", {}).items()}
+            if "$id" in node:
+                found[node["$id"]] = root, node
+    return found
 
 
 def _used_by(schema: Any) -> list[str]:
