@@ -19,7 +19,7 @@ from cattrs.gen import make_dict_unstructure_fn, override
 from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
-from standard_tool import StandardToolValidationError, as_schema
+from standard_tool import StandardToolValidationError, Success, as_schema, tool
 from standard_tool_bridges.attrs import AttrsSchema
 from standard_tool_bridges.msgspec import MsgspecSchema
 
@@ -622,6 +622,28 @@ def test_a_marker_on_the_items_of_a_field_masks(library, declared, held, shown):
         cls = type("Box", (mashumaro.DataClassDictMixin,), {"__annotations__": dict(fields)})
         schema = as_schema(dataclass(cls))
     assert schema.dump(cls(held=held)) == {"held": shown}
+
+
+class Foreign:
+    def validate(self, value):
+        return Success(value)
+
+    def to_json_schema(self, *, target):
+        return {"type": "object"}
+
+
+def test_the_schema_of_parameters_dumps_no_hidden_field():
+    @dataclass
+    class Card:
+        name: str
+        number: Annotated[str, p.Field(exclude=True)]
+
+    @tool
+    def pay(declared: Card, foreign: Annotated[Any, Foreign()], **others) -> None:
+        """Pay."""
+
+    cards = dict.fromkeys(["declared", "foreign", "other"], Card(**CARD))
+    assert pay.input_schema.dump(cards) == dict.fromkeys(cards, HIDDEN)
 
 
 def test_a_converter_sends_no_write_only_field_under_any():

@@ -79,8 +79,9 @@ def test_a_standard_type_is_constrained_as_its_text(schema_of, annotation, good,
     assert paths(schema, {"f": bad}) == [("f",)]
 
 
-def test_an_enums_member_in_a_literal_works_beside_a_model():
-    schema = as_schema(list[Line | Literal[Color.RED]])
+@pytest.mark.parametrize("make", [as_schema, PydanticSchema])
+def test_an_enums_member_in_a_literal_works_beside_a_model(make):
+    schema = make(list[Line | Literal[Color.RED]])
     assert schema.validate(["red", {"qty": 1}]).value == [Color.RED, Line(qty=1)]
     assert schema.dump([Color.RED]) == ["red"]
 

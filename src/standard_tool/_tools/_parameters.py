@@ -53,6 +53,7 @@ from standard_tool._schemas import (
     constrainer,
     convert_entries,
     description_in,
+    dump_untyped,
     field_options,
     fields_of,
     is_secret,
@@ -512,9 +513,9 @@ class Parameters(TypeBridge[Arguments]):
 
     def _dump(self, value: Any) -> Any:
         if not isinstance(value, Mapping):
-            return value
-        schemas = {key: p.schema for key, p in self._parameters.items()}
-        dumpers = [(key, s.serialize) for key, s in schemas.items() if isinstance(s, Bridge)]
+            return dump_untyped(value)
+        known = ((key, self._parameters.get(key, self._others)) for key in value)
+        dumpers = [(key, getattr(p.schema, "dump", dump_untyped)) for key, p in known if p]
         return convert_entries(dict(value), dumpers)
 
 
