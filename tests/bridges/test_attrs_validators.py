@@ -13,6 +13,7 @@ import attrs
 import cattrs
 import pytest
 from attrs import validators as v
+from jsonschema import Draft202012Validator
 
 from standard_tool_bridges.attrs import AttrsSchema
 from tests.bridges.attrs_support import dump_paths, holder, issues, paths, schema_of_x, value
@@ -364,3 +365,21 @@ def test_an_open_member_of_another_json_type_still_reaches_the_converter():
 
 def with_converter(tp, converter):
     return attrs.make_class("Holder", {"x": attrs.field(type=tp, converter=converter)})
+
+
+@pytest.mark.parametrize(
+    ("validator", "good", "bad"),
+    [
+        (v.instance_of((int, str)), "a", 0.5),
+        (v.instance_of(int | None), None, "a"),
+        (v.in_(range(1, 500)), 499, 500),
+        (v.ge(0), 0.5, -1),
+        (v.min_len(1), ["a"], ""),
+        (v.and_(v.ge(0), v.instance_of(int)), 0, 0.5),
+    ],
+)
+def test_a_validator_gives_a_field_with_no_annotation_its_type(validator, good, bad):
+    schema = holder(None, validator=validator)
+    judge = Draft202012Validator(schema_of_x(schema))
+    assert (judge.is_valid(good), judge.is_valid(bad)) == (True, False)
+    assert value(schema, {"x": good}).x == good

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from types import SimpleNamespace
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, NotRequired
 
 import attrs
 import cattrs
@@ -244,6 +244,28 @@ def test_an_override_pops_a_python_name_and_adds_a_key():
 
     value = Aliased(fullName="Ada", cardNumber=SECRET)
     assert as_schema(Aliased).dump(value) == {"fullName": "Ada", "has_card": True}
+
+
+def test_an_overridden_dump_may_drop_a_required_key_of_a_nested_model():
+    class Card(p.BaseModel):
+        name: str
+        number: str
+
+    class Note(TypedDict):
+        name: str
+        number: NotRequired[SkipJsonSchema[str]]
+
+    class Wallet(p.BaseModel):
+        cards: list[Card]
+        main: Card
+        note: Note
+
+        def model_dump(self, **options):
+            hidden = {"main": {"number"}, "cards": {"__all__": {"number"}}}
+            return super().model_dump(exclude=hidden, **options)
+
+    wallet = Wallet(cards=[CARD], main=CARD, note=CARD)
+    assert as_schema(Wallet).dump(wallet) == {"cards": [HIDDEN], "main": HIDDEN, "note": HIDDEN}
 
 
 def test_an_open_model_sends_no_hidden_field_as_an_extra():

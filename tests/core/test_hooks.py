@@ -10,8 +10,11 @@ from typing import Annotated
 import pytest
 
 from standard_tool import (
+    Failure,
     FromContext,
+    Issue,
     Limits,
+    Success,
     ToolError,
     Toolset,
     standard_tool,
@@ -348,3 +351,21 @@ def test_both_halves_of_an_async_hook_run_in_one_task(call):
     tools = running(lambda: asyncio.run(asyncio.sleep(0, 7))).with_hooks(locked)
     assert call(tools, "run").data == 7
     assert tasks[0] is tasks[1]
+
+
+class OnlyOne:
+    async def validate(self, value):
+        return Success(value) if value == 1 else Failure((Issue("not one"),))
+
+    def to_json_schema(self, *, target):
+        return {}
+
+
+@pytest.mark.parametrize(("response", "kind"), [(1, "ok"), (2, "invalid_output")])
+def test_a_response_after_the_handler_passes_an_async_output_schema(response, kind):
+    @contextmanager
+    def replace(call):
+        yield
+        call.respond(response)
+
+    assert running(lambda: 1, output_schema=OnlyOne()).with_hooks(replace).call("run").kind == kind

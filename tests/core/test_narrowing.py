@@ -18,6 +18,7 @@ from standard_tool import (
     FromContext,
     Issue,
     SchemaError,
+    StandardToolValidationError,
     Success,
     Toolset,
     standard_tool,
@@ -254,3 +255,24 @@ def test_only_keeps_a_default_that_is_in_a_field():
         return size
 
     assert run(tool(page, only=["query"]), {"query": "a"}).data == 20
+
+
+NUMBERS = {"type": "object", "properties": {key: {"type": "integer"} for key in "abc"}}
+
+
+@pytest.mark.parametrize(
+    "schema",
+    [
+        NUMBERS | {"dependentRequired": {"b": ["a", "c"]}},
+        {"allOf": [NUMBERS, {"required": ["a", "c"]}]},
+    ],
+)
+def test_a_bound_key_is_not_demanded_by_another_rule(schema):
+    tools = Toolset([echo(schema).bind(a=1)])
+    assert tools.call("echo", {"b": 2, "c": 3}).data == {"a": 1, "b": 2, "c": 3}
+    assert [issue.path for issue in tools.call("echo", {"b": 2}).issues] == [("c",)]
+
+
+def test_a_program_cannot_pass_a_bound_key_either():
+    with pytest.raises(StandardToolValidationError, match="owner: unknown key"):
+        narrow.execute({"repo": "api", "owner": "globex"}, {"tenant": 7})

@@ -94,6 +94,8 @@ class _Generator(GenerateJsonSchema):
         self._tree = tree
         self._output = output
         self._ancestors: list[Node] = []
+        overriding = [node for node in tree.nodes if output and dump_overrides(node.get("cls"))]
+        self._under_overrides = {node.get("cls") for node in tree.reachable(overriding)} - {None}
 
     def build_schema_type_to_method(self) -> Any:
         return self  # Pydantic would look them all up, which is 7% of a definition's time.
@@ -422,8 +424,10 @@ class _Generator(GenerateJsonSchema):
                     raise self._error(reason, name)
             elif field.get("serialization_exclude"):
                 members[name].pop("default", None)
-        if self._output and dump_overrides(cls):  # It may drop or add any key.
-            result |= {"required": [], "additionalProperties": True}
+        if cls in self._under_overrides:  # An overridden dump may drop any key, at any depth.
+            result["required"] = []
+            if dump_overrides(cls):  # A class inside stays closed, which may be what hides a field.
+                result["additionalProperties"] = True
         return self._with_wire_names(result, body)
 
     def _with_wire_names(self, schema: Schema, body: Node) -> Schema:
