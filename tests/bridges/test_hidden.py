@@ -268,6 +268,26 @@ def test_an_overridden_dump_may_drop_a_required_key_of_a_nested_model():
     assert as_schema(Wallet).dump(wallet) == {"cards": [HIDDEN], "main": HIDDEN, "note": HIDDEN}
 
 
+@pytest.mark.parametrize("declare", [dataclass, p.dataclasses.dataclass, None])
+@pytest.mark.parametrize(
+    ("annotation", "secret"),
+    [
+        (SkipJsonSchema[int], 42),
+        (SkipJsonSchema[str] | None, SECRET),
+        (SkipJsonSchema[str] | SkipJsonSchema[None], SECRET),
+        (Annotated[SkipJsonSchema[str], p.AfterValidator(str)], SECRET),
+        (SkipJsonSchema[Other], Other(other=42)),
+    ],
+)
+def test_an_undescribed_field_is_not_sent_where_any_key_may_be(declare, annotation, secret):
+    fields = {"name": str, "hint": str | SkipJsonSchema[None], "number": annotation}
+    bases = () if declare else (p.BaseModel,)
+    cls = type("Card", bases, {"__annotations__": fields, "number": None})
+    card = (declare(cls) if declare else cls)(name="Ada", hint="a", number=secret)
+    for place in Any, cls | dict:
+        assert as_schema(holder(place)).dump({"held": card}) == {"held": HIDDEN | {"hint": "a"}}
+
+
 def test_an_open_model_sends_no_hidden_field_as_an_extra():
     class Open(p.BaseModel, extra="allow"):
         number: str = p.Field(exclude=True, validation_alias="pan")

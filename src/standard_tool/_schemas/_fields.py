@@ -147,9 +147,11 @@ def _plain_options(marker: Any) -> FieldOptions:
 
 
 def is_skipped(annotation: Any) -> bool:
-    """Whether a marker leaves out the whole of this type, and not only a member of its union."""
-    markers = unwrap(annotation).markers
-    return any(o.skipped for marker in markers if (o := read_marker(marker, annotation)))
+    """Whether markers leave out the whole of this type, or all of it but None."""
+    base, markers, _ = unwrap(annotation)
+    if any(o.skipped for marker in markers if (o := read_marker(marker, annotation))):
+        return True
+    return is_union(base) and all(m is NoneType or is_skipped(m) for m in get_args(base))
 
 
 @dataclass(frozen=True)

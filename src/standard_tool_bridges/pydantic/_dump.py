@@ -14,7 +14,6 @@ from uuid import UUID
 import msgspec
 from pydantic import BaseModel, SecretStr
 from pydantic.dataclasses import is_pydantic_dataclass
-from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import SchemaSerializer, SchemaValidator, to_jsonable_python
 
 from standard_tool import Issue, SchemaError, StandardToolValidationError
@@ -37,9 +36,9 @@ from standard_tool_bridges.pydantic._internals import (
     fields,
     input_paths,
     is_cycle,
+    is_hidden_by_schema,
     is_sqlmodel,
     is_user_serializer,
-    is_write_only,
     items,
     keeps_extras,
     may_mask,
@@ -238,18 +237,13 @@ def _exact_by_class(node: Node, original: Node) -> Node:
 def _exact(node: Node, original: Node) -> Node:
     """Rewrite a node, so that its serializer does not coerce, guess or drop data."""
     kind = node["type"]
-    if is_write_only(node):
+    if is_hidden_by_schema(original):  # Under `Any` or beside a `dict`, no check would drop it.
         return node | {"serialization_exclude": True}
     untyped = _with_serializer("plain", _dump_any)
-    if kind in ("model", "typed-dict"):
+    if kind in ("model", "typed-dict") and keeps_extras(node):
         inside = (part for part in walk(node.get("schema", node)) if part["type"] == "model-fields")
         body = next(inside, {}) if kind == "model" else node
-        if keeps_extras(node):
-            body.setdefault("extras_schema", untyped)
-        for name, info in getattr(node.get("cls"), "__pydantic_fields__", {}).items():
-            # Under `Any`, no schema drops such a field.
-            if SkipJsonSchema in map(type, info.metadata) and name in fields(body):
-                fields(body)[name]["serialization_exclude"] = True
+        body.setdefault("extras_schema", untyped)
     if callable(node.get("function")):  # It is a serializer, which may return anything.
         return {"return_schema": untyped} | node if is_user_serializer(node) else node
     if "serialization" in node:

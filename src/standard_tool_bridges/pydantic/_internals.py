@@ -10,6 +10,7 @@ from inspect import iscoroutinefunction, isfunction, signature
 from typing import Annotated, Any, get_args
 
 from pydantic import VERSION, AfterValidator, BaseModel, Field, Secret, SecretStr, TypeAdapter
+from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import SchemaSerializer, core_schema
 
 Node = dict[str, Any]
@@ -206,11 +207,23 @@ def affects_dump(node: Node) -> bool:
     return is_open or has_setting or bool(node.get("computed_fields")) or may_mask(node)
 
 
-def is_write_only(field: Node) -> bool:
-    """Whether a field has `json_schema_extra={"writeOnly": True}`."""
+def is_hidden_by_schema(field: Node) -> bool:
+    """Whether a node is a field that pydantic dumps, though it is `writeOnly` or not described."""
+    if not field["type"].endswith("-field"):
+        return False
     extra = field.get("metadata", {}).get("pydantic_js_extra")
-    is_marked = isinstance(extra, dict) and extra.get("writeOnly") is True
-    return is_marked and field["type"].endswith("-field")
+    return (isinstance(extra, dict) and extra.get("writeOnly") is True) or _is_skipped(field)
+
+
+def _is_skipped(node: Node) -> bool:
+    """Whether `SkipJsonSchema` leaves out the whole of a field's type, or all of it but None."""
+    functions = node.get("metadata", {}).get("pydantic_js_annotation_functions", ())
+    if any(type(getattr(each, "__self__", None)) is SkipJsonSchema for each in functions):
+        return True
+    if node["type"] == "union":
+        return all(map(_is_skipped, choices(node)))
+    is_wrapper = node["type"] in _WRAPPERS or node["type"].endswith("-field")
+    return is_wrapper and "schema" in node and _is_skipped(node["schema"])
 
 
 @lru_cache(maxsize=1024)
@@ -320,7 +333,7 @@ def _self_check() -> None:
     class Probe(BaseModel, extra="allow"):
         word: SecretStr = Field(exclude=True)
         pin: Secret[int] = Field(validation_alias="in", serialization_alias="out")
-        size: Annotated[int, AfterValidator(int), Field(gt=1)]
+        size: Annotated[int, AfterValidator(int), Field(gt=1), SkipJsonSchema()]
 
     tree = CoreTree(TypeAdapter(Probe))
     word, pin, size = fields(tree.body(tree.unwrap(tree.root))).values()
@@ -328,7 +341,7 @@ def _self_check() -> None:
     facts = {
         "secrets": secret_mask(word["schema"]) and secret_mask(pin["schema"]),
         "adapters": annotation_of(TypeAdapter(int)) is int,
-        "excluded fields": affects_dump(word),
+        "excluded fields": affects_dump(word) and is_hidden_by_schema(size),
         "aliases": (input_path("pin", pin, {}), output_key("pin", pin)) == (("in",), "out"),
         "constraints": split_late_constraints(size["schema"])[1] == {"gt": 1},
         "settings": keeps_extras(tree.root) and keeps_extras({"config": tree.config}),
