@@ -14,8 +14,10 @@ from standard_tool.bridging import (
     Property,
     TypeReader,
     describe_rule,
+    dump_untyped,
     enum_names,
     in_order,
+    may_hide_fields,
     search_pattern,
     tighten,
     tighten_bound,
@@ -535,6 +537,8 @@ def _evaluated(value: Any) -> Any:
     """DRF leaves lazy text, querysets and encoded text for its renderer."""
     if isinstance(value, dict):
         return {key: _evaluated(item) for key, item in value.items()}
+    if isinstance(value, tuple) and may_hide_fields(type(value)):
+        return dump_untyped(value)
     if isinstance(value, list | tuple | QuerySet | Iterator):
         return list(map(_evaluated, value))
     if isinstance(value, bytes):

@@ -54,6 +54,10 @@ _Path = tuple[str | int, ...]
 
 _SENT_AS: dict[type, Any] = {timedelta: float, timezone: str, Flag: int}
 _FIELD_OPTIONS = {"serialize", "deserialize", "serialization_strategy"}
+_WOULD_SHOW = (
+    "mashumaro would send what a subclass or another library's class hides; "
+    "declare that subclass, or use a mashumaro class"
+)
 _claimant = lru_cache(maxsize=256)(claimant)  # A dump asks it about each object.
 
 
@@ -158,7 +162,7 @@ class _Describer:
         # How to load what mashumaro would alter: it takes a float's binary value for a Decimal,
         # and the first member of a union that does not fail.
         self.strategies: dict[Any, Any] = {}
-        self._plain_classes: list[type] = []  # mashumaro dumps their subclasses as them.
+        self._plain_classes: list[type] = []  # mashumaro dumps these by their declared fields.
 
     @cached_property
     def dialect(self) -> Any:
@@ -183,7 +187,9 @@ class _Describer:
             return reader.read(self._holder) if tp is Self else None
         if issubclass(cls, SerializableType | GenericSerializableType):
             return self._converted(tp, getattr(cls, f"_{self._verb}"))
-        if dataclasses.is_dataclass(cls) and claimant(cls) in (None, MashumaroSchema):
+        if _is_foreign(cls):
+            self._plain_classes.append(cls)
+        elif dataclasses.is_dataclass(cls):
             if choice := getattr(vars(cls).get("Config"), "discriminator", None):
                 return self._variants([cls], replace(choice, include_supertypes=False))
             return self._record(tp)
@@ -354,6 +360,11 @@ class _Describer:
         )
 
 
+def _is_foreign(cls: type) -> bool:
+    """Whether it is another library's dataclass, which mashumaro takes for a plain one."""
+    return dataclasses.is_dataclass(cls) and _claimant(cls) not in (None, MashumaroSchema)
+
+
 def _subclasses(cls: Any) -> list[type]:
     return [each for sub in cls.__subclasses__() for each in (sub, *_subclasses(sub))]
 
@@ -443,11 +454,11 @@ def _dumper(tp: Any, record: Form | None, plain_classes: Sequence[type] = ()) ->
                 value = {names.get(key, key): item for key, item in value.items()}
             return dump_as_instance(encoder(), cls, fields, value)
         kind: Any = type(value)
-        may_hold = plain_classes and any(map(type.__subclasses__, plain_classes))
+        may_hold = any(type.__subclasses__(each) or _is_foreign(each) for each in plain_classes)
         if may_hold and _holds_hiding(value, tuple(plain_classes), is_root=True):
             if not _has_dump_hook(kind):
                 return by_field(value)
-            issue = Issue("mashumaro would send what a subclass hides; declare that subclass")
+            issue = Issue(_WOULD_SHOW)
             raise StandardToolValidationError("output", [issue])
         try:  # A subclass may omit more.
             return encoder()(value) if kind is cls or not record else _encoder(kind)(value)
@@ -460,10 +471,10 @@ def _dumper(tp: Any, record: Form | None, plain_classes: Sequence[type] = ()) ->
 
 
 def _holds_hiding(value: Any, plain_classes: tuple[type, ...], *, is_root: bool = False) -> bool:
-    """Whether a value is, or holds, an instance of a subclass that hides more than its base."""
+    """Whether a value is, or holds, an instance that hides more than mashumaro would."""
     cls: Any = type(value)
     is_subclass = isinstance(value, plain_classes) and cls not in plain_classes
-    may_hide = is_subclass and (_claimant(cls) or may_hide_fields(cls))
+    may_hide = _is_foreign(cls) or (is_subclass and (_claimant(cls) or may_hide_fields(cls)))
     if may_hide and not (is_root and _claimant(cls) is MashumaroSchema):
         return True
     if dataclasses.is_dataclass(cls):

@@ -10,7 +10,7 @@ from dataclasses import make_dataclass
 from decimal import Decimal
 from threading import Barrier, get_ident
 from types import SimpleNamespace
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import pytest
 from django.db import connection, connections, models
@@ -655,3 +655,15 @@ def test_a_docstring_describes_the_fields_that_have_no_help_text():
 
     properties = as_schema(Parcel).to_json_schema()["properties"]
     assert [each["description"] for each in properties.values()] == ["In grams.", "In millimetres."]
+
+
+def test_a_named_tuple_in_an_open_field_keeps_its_masks():
+    pydantic = pytest.importorskip("pydantic")
+
+    class Card(NamedTuple):
+        number: Annotated[str, pydantic.PlainSerializer(lambda number: "***")]
+
+    class Wallet(s.Serializer):
+        cards = s.JSONField()
+
+    assert as_schema(Wallet).dump({"cards": [Card("4242")]}) == {"cards": [["***"]]}

@@ -277,6 +277,7 @@ def test_an_overridden_dump_may_drop_a_required_key_of_a_nested_model():
         (SkipJsonSchema[str] | SkipJsonSchema[None], SECRET),
         (Annotated[SkipJsonSchema[str], p.AfterValidator(str)], SECRET),
         (SkipJsonSchema[Other], Other(other=42)),
+        (Annotated[str, p.Field(json_schema_extra={"writeOnly": True})] | None, SECRET),
     ],
 )
 def test_an_undescribed_field_is_not_sent_where_any_key_may_be(declare, annotation, secret):
@@ -686,6 +687,31 @@ def test_the_schema_of_parameters_dumps_no_hidden_field():
 
     cards = dict.fromkeys(["declared", "foreign", "other"], Card(**CARD))
     assert pay.input_schema.dump(cards) == dict.fromkeys(cards, HIDDEN)
+
+
+@pytest.mark.parametrize("declared", [MaskingDataclass, MaskingDataclass | dict])
+def test_a_pydantic_dataclass_masks_inside_a_mashumaro_class(declared):
+    @dataclass
+    class Box(mashumaro.DataClassDictMixin):
+        held: declared
+
+    @dataclass
+    class Reshaped(Box):
+        def __post_serialize__(self, data):
+            return data
+
+    card = MaskingDataclass(**CARD)
+    assert as_schema(Box).dump(Box(card)) == {"held": MASKED}
+    assert "another library's class" in refused(Reshaped, Reshaped(card))[0].message
+
+
+def test_a_converter_sends_no_field_of_an_attrs_class_that_a_marker_hides_under_any():
+    @attrs.define
+    class Card:
+        name: str
+        number: Annotated[str, p.Field(exclude=True)]
+
+    assert AttrsSchema(list[Any], cattrs.Converter()).dump([Card(**CARD)]) == [HIDDEN]
 
 
 def test_a_converter_sends_no_write_only_field_under_any():

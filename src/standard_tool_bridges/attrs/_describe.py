@@ -381,7 +381,9 @@ class _Record:
 
     def _options(self, field: Field) -> FieldOptions:
         """What other libraries' markers say of a field. cattrs knows none of them."""
-        options = FieldOptions(default=field.default) if self._attributes else field.options
+        # A declared attrs class has none, or it would have been refused.
+        has_none = self._attributes and self.describer.is_declared
+        options = FieldOptions(default=field.default) if has_none else field.options
         if options.shapes_input if self._is_input else options.shapes_field:
             self.describer.marked = f"{self._cls.__name__}.{field.name}"
             self.describer.plan.convert_by_field()

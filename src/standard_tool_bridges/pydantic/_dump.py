@@ -237,8 +237,8 @@ def _exact_by_class(node: Node, original: Node) -> Node:
 def _exact(node: Node, original: Node) -> Node:
     """Rewrite a node, so that its serializer does not coerce, guess or drop data."""
     kind = node["type"]
-    if is_hidden_by_schema(original):  # Under `Any` or beside a `dict`, no check would drop it.
-        return node | {"serialization_exclude": True}
+    if kind.endswith("-field") and is_hidden_by_schema(original):
+        return node | {"serialization_exclude": True}  # Under `Any`, no check would drop it.
     untyped = _with_serializer("plain", _dump_any)
     if kind in ("model", "typed-dict") and keeps_extras(node):
         inside = (part for part in walk(node.get("schema", node)) if part["type"] == "model-fields")

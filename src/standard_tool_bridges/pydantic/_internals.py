@@ -48,6 +48,7 @@ _LATE = {
     **dict.fromkeys(("minItems", "minLength"), "min_length"),
     **dict.fromkeys(("maxItems", "maxLength"), "max_length"),
 }
+_MARKER_FUNCTIONS = "pydantic_js_annotation_functions"
 # Pydantic ignores changes to a class's node, and reuses the class's compiled validator and
 # serializer. From 2.13 that can be switched off.
 _NO_REUSE = {"_use_prebuilt": False} if tuple(map(int, VERSION.split(".")[:2])) >= (2, 13) else {}
@@ -207,23 +208,17 @@ def affects_dump(node: Node) -> bool:
     return is_open or has_setting or bool(node.get("computed_fields")) or may_mask(node)
 
 
-def is_hidden_by_schema(field: Node) -> bool:
-    """Whether a node is a field that pydantic dumps, though it is `writeOnly` or not described."""
-    if not field["type"].endswith("-field"):
-        return False
-    extra = field.get("metadata", {}).get("pydantic_js_extra")
-    return (isinstance(extra, dict) and extra.get("writeOnly") is True) or _is_skipped(field)
-
-
-def _is_skipped(node: Node) -> bool:
-    """Whether `SkipJsonSchema` leaves out the whole of a field's type, or all of it but None."""
-    functions = node.get("metadata", {}).get("pydantic_js_annotation_functions", ())
-    if any(type(getattr(each, "__self__", None)) is SkipJsonSchema for each in functions):
+def is_hidden_by_schema(node: Node) -> bool:
+    """Whether all of a field or a type, None aside, is `writeOnly` or under `SkipJsonSchema`."""
+    metadata = node.get("metadata", {})
+    extra = metadata.get("pydantic_js_extra")
+    markers = (getattr(f, "__self__", None) for f in metadata.get(_MARKER_FUNCTIONS, ()))
+    if (isinstance(extra, dict) and extra.get("writeOnly")) or SkipJsonSchema in map(type, markers):
         return True
     if node["type"] == "union":
-        return all(map(_is_skipped, choices(node)))
+        return all(map(is_hidden_by_schema, choices(node)))
     is_wrapper = node["type"] in _WRAPPERS or node["type"].endswith("-field")
-    return is_wrapper and "schema" in node and _is_skipped(node["schema"])
+    return is_wrapper and "schema" in node and is_hidden_by_schema(node["schema"])
 
 
 @lru_cache(maxsize=1024)
@@ -293,7 +288,7 @@ def is_sqlmodel(node: Node) -> bool:
 def without_type_descriptions(node: Node) -> Node:
     """Drop what pydantic's own types, such as `EmailStr`, add to the JSON Schema of `node`."""
     metadata, modules = dict(node.get("metadata", {})), ("pydantic.networks", "pydantic.types")
-    for key in metadata.keys() & {"pydantic_js_functions", "pydantic_js_annotation_functions"}:
+    for key in metadata.keys() & {"pydantic_js_functions", _MARKER_FUNCTIONS}:
         metadata[key] = [f for f in metadata[key] if getattr(f, "__module__", "") not in modules]
     return node | {"metadata": metadata}
 
