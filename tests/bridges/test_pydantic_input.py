@@ -426,3 +426,44 @@ def test_a_schema_that_has_been_used_pickles():
 @pytest.mark.parametrize("plain", [int, Any, Color, Point, Opaque(), "text", None, list[int]])
 def test_plain_types_are_not_claimed(plain):
     assert not PydanticSchema.claims(plain)
+
+
+class Member(BaseModel):
+    joined: datetime | date
+    admin: SkipJsonSchema[bool] = Field(default=False, validate_default=True)
+
+
+class Guest(BaseModel):
+    joined: str
+    admin: bool
+
+
+class Normalized(Member):
+    @p.model_validator(mode="before")
+    @classmethod
+    def promote_founders(cls, data):
+        return data | ({"admin": True} if data["joined"] < "2000" else {})
+
+
+@pytest.mark.parametrize("cls", [Member, Normalized])
+@pytest.mark.parametrize("other", [dict, Guest])
+def test_a_key_of_another_member_fills_no_field_that_the_schema_leaves_out(cls, other):
+    sent = {"joined": "2026-03-01", "admin": True}
+    schema = PydanticSchema(cls | other)
+    assert type(schema.validate(sent).value) is other
+    own = p.TypeAdapter(cls | other).validate_json('{"joined": "2026-03-01"}')
+    assert schema.validate({"joined": "2026-03-01"}).value == own
+    lenient = as_schema(cls | other, unknown="ignore").validate(sent).value
+    assert not (isinstance(lenient, cls) and lenient.admin)
+
+
+def test_a_validator_may_fill_a_field_that_the_schema_leaves_out():
+    assert PydanticSchema(Normalized | Guest).validate({"joined": "1999-03-01"}).value.admin
+
+
+def test_an_issue_keeps_its_path_beside_a_field_that_the_schema_leaves_out():
+    class Team(Member):
+        size: Annotated[int, p.AfterValidator(lambda size: int("many"))]
+
+    issues = PydanticSchema(list[Team]).validate([{"joined": "2026-03-01", "size": 1}]).issues
+    assert [issue.path for issue in issues] == [(0, "size")]

@@ -36,8 +36,8 @@ from standard_tool_bridges.pydantic._internals import (
     fields,
     input_paths,
     is_cycle,
-    is_hidden_by_schema,
     is_sqlmodel,
+    is_undescribed,
     is_user_serializer,
     items,
     keeps_extras,
@@ -237,7 +237,7 @@ def _exact_by_class(node: Node, original: Node) -> Node:
 def _exact(node: Node, original: Node) -> Node:
     """Rewrite a node, so that its serializer does not coerce, guess or drop data."""
     kind = node["type"]
-    if kind.endswith("-field") and is_hidden_by_schema(original):
+    if kind.endswith("-field") and is_undescribed(original, output=True):
         return node | {"serialization_exclude": True}  # Under `Any`, no check would drop it.
     untyped = _with_serializer("plain", _dump_any)
     if kind in ("model", "typed-dict") and keeps_extras(node):

@@ -208,17 +208,17 @@ def affects_dump(node: Node) -> bool:
     return is_open or has_setting or bool(node.get("computed_fields")) or may_mask(node)
 
 
-def is_hidden_by_schema(node: Node) -> bool:
-    """Whether all of a field or a type, None aside, is `writeOnly` or under `SkipJsonSchema`."""
+def is_undescribed(node: Node, output: bool) -> bool:
+    """Whether a field is under `SkipJsonSchema` or, for output, `writeOnly`. Pydantic keeps it."""
     metadata = node.get("metadata", {})
-    extra = metadata.get("pydantic_js_extra")
+    extra = metadata.get("pydantic_js_extra") if output else None
     markers = (getattr(f, "__self__", None) for f in metadata.get(_MARKER_FUNCTIONS, ()))
     if (isinstance(extra, dict) and extra.get("writeOnly")) or SkipJsonSchema in map(type, markers):
         return True
     if node["type"] == "union":
-        return all(map(is_hidden_by_schema, choices(node)))
+        return all(is_undescribed(choice, output) for choice in choices(node))
     is_wrapper = node["type"] in _WRAPPERS or node["type"].endswith("-field")
-    return is_wrapper and "schema" in node and is_hidden_by_schema(node["schema"])
+    return is_wrapper and "schema" in node and is_undescribed(node["schema"], output)
 
 
 @lru_cache(maxsize=1024)
@@ -336,7 +336,7 @@ def _self_check() -> None:
     facts = {
         "secrets": secret_mask(word["schema"]) and secret_mask(pin["schema"]),
         "adapters": annotation_of(TypeAdapter(int)) is int,
-        "excluded fields": affects_dump(word) and is_hidden_by_schema(size),
+        "excluded fields": affects_dump(word) and is_undescribed(size, output=False),
         "aliases": (input_path("pin", pin, {}), output_key("pin", pin)) == (("in",), "out"),
         "constraints": split_late_constraints(size["schema"])[1] == {"gt": 1},
         "settings": keeps_extras(tree.root) and keeps_extras({"config": tree.config}),

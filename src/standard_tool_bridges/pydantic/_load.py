@@ -13,6 +13,7 @@ from pydantic_core.core_schema import (
     no_info_after_validator_function as after,
     no_info_before_validator_function as before,
     no_info_plain_validator_function as plain,
+    tagged_union_schema,
 )
 
 from standard_tool import Issue
@@ -28,6 +29,7 @@ from standard_tool_bridges.pydantic._internals import (
     input_path,
     input_paths,
     is_misapplied,
+    is_undescribed,
     items,
     recompile,
     rewrite,
@@ -38,6 +40,7 @@ from standard_tool_bridges.pydantic._internals import (
 # Two different JSON keys of these types never load as the same key.
 _DISTINCT_KEYS = frozenset({"any", "bool", "date", "enum", "int", "literal", "str"})
 _STRING_CHANGES = ("strip_whitespace", "to_lower", "to_upper")
+_GUARD = "\0guard"  # The tag that `_without_keys` adds to the `loc` of an error.
 
 
 def loader(adapter: TypeAdapter[Any], tree: CoreTree, *, checked: bool) -> Callable[[Any], Any]:
@@ -59,9 +62,28 @@ class _Patcher:
     def __init__(self, tree: CoreTree, checked: bool) -> None:
         self._tree = tree
         self._checked = checked
-        self._closed = _classes_to_close(tree) if checked else set()
+        # What a before or wrap validator returns may well have keys that the schema lacks.
+        converters = [node for node in tree.nodes if node["type"] in PREPROCESSORS]
+        self._converted = set(map(id, tree.reachable(converters)))
+        self._closed = _classes_to_close(tree, self._converted) if checked else set()
 
     def patch(self, node: Node, original: Node) -> Any:
+        node = self._patched(node, original)
+        if self._checked and original["type"] in CLASSES and id(original) not in self._converted:
+            # Another member of a union may have let such a key through the check.
+            return _without_keys(self._undescribed_keys(original), node)
+        return node
+
+    def _undescribed_keys(self, cls: Node) -> set[str | int]:
+        """The keys that would fill only a field that the schema leaves out."""
+        hidden: set[str | int] = set()
+        shown: set[str | int] = set()
+        for name, field in fields(self._tree.body(cls)).items():
+            keys = hidden if is_undescribed(field, output=False) else shown
+            keys.update(path[0] for path in input_paths(name, field, cls.get("config", {})))
+        return hidden - shown
+
+    def _patched(self, node: Node, original: Node) -> Any:
         if table := table_of(original):
             return self._table(table, self._tree.unwrap(original))
         if id(original) in self._closed:
@@ -118,7 +140,17 @@ class _Patcher:
         return plain(load)
 
 
-def _classes_to_close(tree: CoreTree) -> set[int]:
+def _without_keys(keys: set[str | int], node: Node) -> Any:
+    """Refuse data with one of `keys`. A before validator would take `node` out of JSON mode."""
+
+    def tag_of(data: Any) -> str | None:
+        return None if isinstance(data, dict) and not keys.isdisjoint(data) else _GUARD
+
+    guarded = tagged_union_schema({_GUARD: node}, tag_of, custom_error_type="extra_forbidden")
+    return guarded if keys else node
+
+
+def _classes_to_close(tree: CoreTree, converted: set[int]) -> set[int]:
     """Find, by id, the classes that must refuse unknown keys for a union to choose rightly.
 
     A model that ignores them would take `{"a": 1}` in `Options | dict[str, int]`, and drop the
@@ -127,9 +159,6 @@ def _classes_to_close(tree: CoreTree) -> set[int]:
     """
     members = [c for node in tree.nodes if node["type"] == "union" for c in choices(node)]
     classes = [node for node in tree.reachable(members) if node["type"] in CLASSES]
-    # What a before or wrap validator returns may well have keys for a model to ignore.
-    converters = [node for node in tree.nodes if classes and node["type"] in PREPROCESSORS]
-    converted = set(map(id, tree.reachable(converters)))
     return {
         id(node)
         for node in classes
@@ -217,7 +246,7 @@ class _Error(NamedTuple):
 def to_issues(error: ValidationError, tree: CoreTree, data: Any) -> tuple[Issue, ...]:
     found = []
     for detail in error.errors(include_url=False, include_input=False):
-        loc = detail["loc"]
+        loc = tuple(step for step in detail["loc"] if step != _GUARD)
         position = _locate(tree, loc)
         path = _existing_prefix(position.path + loc[position.used :], data)
         members = tuple(loc[: index + 1] for index in position.labels)
