@@ -1,12 +1,15 @@
 """Making a `Tool` from schemas and a handler, or from another tool."""
 
 from collections.abc import Awaitable, Callable, Coroutine, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from inspect import Parameter, Signature
 from typing import Any, Never, NotRequired, TypeVar, Unpack, overload
 
+from standard_tool._annotations import signature_of
 from standard_tool._schemas import Bridge, Loads, as_result_schema, as_schema, port_of
+from standard_tool._tools._context import ContextParameter
 from standard_tool._tools._hooks import NeedsApproval
-from standard_tool._tools._parameters import defining, with_two_arguments
+from standard_tool._tools._parameters import Source, defining
 from standard_tool._tools._result import error_as_data
 from standard_tool._tools._steps import Handler
 from standard_tool._tools._threads import is_async
@@ -118,7 +121,7 @@ def standard_tool(
     with defining(f"tool {name!r}, output_schema"):
         output_schema = None if output_schema is None else as_output_schema(output_schema)
     return Tool._of(
-        _handler=Handler(with_two_arguments(execute, name), is_async(execute)),
+        _handler=Handler(_with_two_arguments(execute, name), is_async(execute)),
         name=name,
         title=title,
         description=description,
@@ -131,6 +134,64 @@ def standard_tool(
         sequential=sequential,
         threaded=threaded,
     )
+
+
+@dataclass(frozen=True, slots=True)
+class _Handler:
+    """The ways to call a handler. They are methods, not closures, so that they pickle."""
+
+    handler: Callable[..., Any]
+    contexts: tuple[ContextParameter, ...] = ()
+
+    def nothing(self, input: Any, context: Any) -> Any:
+        return self.handler()
+
+    def input(self, input: Any, context: Any) -> Any:
+        return self.handler(input)
+
+    def input_and_keywords(self, input: Any, context: Any) -> Any:
+        return self.handler(input, **{p.name: p.value_from(context) for p in self.contexts})
+
+
+def _takes(signature: Signature, /, *args: Any, **kwargs: Any) -> bool:
+    """Whether a function of this signature can be called with these arguments."""
+    try:
+        signature.bind(*args, **kwargs)
+    except TypeError:
+        return False
+    return True
+
+
+def _with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any, Any], Any]:
+    """Adapt the `execute` of `standard_tool(...)` to take the input and the context."""
+    if not callable(handler):
+        raise TypeError(f"tool {name!r}: execute must be callable, not {handler!r}")
+    try:
+        signature = signature_of(handler)
+    except ValueError:  # A builtin with no signature.
+        return _Handler(handler).input
+    later = list(signature.parameters.values())[1:]
+    marked = [context for context in map(Source(handler).context_of, later) if context]
+    # In `lambda city, unit="C"` the second parameter is the author's own, not the context.
+    is_second = _takes(signature, None, None) and (not later or _may_be_context(later[0]))
+    if is_second and all(each.key is None and each.name == later[0].name for each in marked):
+        return handler
+    named = [p.name for p in later if p.name == "context" and _may_be_context(p)]
+    contexts = marked or [ContextParameter(each, None, Parameter.empty) for each in named]
+    if contexts and _takes(signature, None, **{each.name: None for each in contexts}):
+        return _Handler(handler, tuple(contexts)).input_and_keywords
+    if _takes(signature, None):
+        return _Handler(handler).input
+    if _takes(signature):
+        return _Handler(handler).nothing
+    raise TypeError(
+        f"tool {name!r}: execute must take (), (input) or (input, context), not {signature}; "
+        "to spread the input over parameters, use @tool"
+    )
+
+
+def _may_be_context(parameter: Parameter) -> bool:
+    return parameter.default is None or parameter.default is Parameter.empty
 
 
 def adopt(tool: Any, has_our_schemas: bool = False) -> Tool[Any, Any]:

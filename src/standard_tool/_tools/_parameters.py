@@ -7,7 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING
 from functools import cache, cached_property, partial
 from inspect import Parameter as Declared
 from types import FrameType, NoneType
@@ -22,7 +22,6 @@ from standard_tool._annotations import (
     extra_items,
     has_forward_reference,
     is_typed_dict,
-    signature_of,
     unwrap,
     without_aliases,
 )
@@ -576,61 +575,3 @@ class OptionalModel(Bridge[Any]):
 
     def serialize(self, value: Any, /) -> Any:
         return self._model.serialize(value)
-
-
-@dataclass(frozen=True, slots=True)
-class _Handler:
-    """The ways to call a handler. They are methods, not closures, so that they pickle."""
-
-    handler: Callable[..., Any]
-    contexts: tuple[ContextParameter, ...] = ()
-
-    def nothing(self, input: Any, context: Any) -> Any:
-        return self.handler()
-
-    def input(self, input: Any, context: Any) -> Any:
-        return self.handler(input)
-
-    def input_and_keywords(self, input: Any, context: Any) -> Any:
-        return self.handler(input, **{p.name: p.value_from(context) for p in self.contexts})
-
-
-def _takes(signature: inspect.Signature, /, *args: Any, **kwargs: Any) -> bool:
-    """Whether a function of this signature can be called with these arguments."""
-    try:
-        signature.bind(*args, **kwargs)
-    except TypeError:
-        return False
-    return True
-
-
-def with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any, Any], Any]:
-    """Adapt the `execute` of `standard_tool(...)` to take the input and the context."""
-    if not callable(handler):
-        raise TypeError(f"tool {name!r}: execute must be callable, not {handler!r}")
-    try:
-        signature = signature_of(handler)
-    except ValueError:  # A builtin with no signature.
-        return _Handler(handler).input
-    later = list(signature.parameters.values())[1:]
-    marked = [context for context in map(Source(handler).context_of, later) if context]
-    # In `lambda city, unit="C"` the second parameter is the author's own, not the context.
-    is_second = _takes(signature, None, None) and (not later or _may_be_context(later[0]))
-    if is_second and all(each.key is None and each.name == later[0].name for each in marked):
-        return handler
-    named = [p.name for p in later if p.name == "context" and _may_be_context(p)]
-    contexts = marked or [ContextParameter(each, None, Declared.empty) for each in named]
-    if contexts and _takes(signature, None, **{each.name: None for each in contexts}):
-        return _Handler(handler, tuple(contexts)).input_and_keywords
-    if _takes(signature, None):
-        return _Handler(handler).input
-    if _takes(signature):
-        return _Handler(handler).nothing
-    raise TypeError(
-        f"tool {name!r}: execute must take (), (input) or (input, context), not {signature}; "
-        "to spread the input over parameters, use @tool"
-    )
-
-
-def _may_be_context(parameter: Declared) -> bool:
-    return parameter.default is None or parameter.default is Declared.empty
