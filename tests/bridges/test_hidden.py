@@ -546,6 +546,7 @@ def test_a_write_only_value_with_no_key_to_drop_is_refused():
 
     refused(Pair, Pair(**CARD))
     refused(Any, Pair(**CARD))
+    refused(Pair | list, Pair(**CARD))
     refused({"type": "array", "items": NUMBER["number"]}, [SECRET])
     refused({"type": "object", "additionalProperties": NUMBER["number"]}, CARD)
 
@@ -577,8 +578,37 @@ def test_a_named_tuple_that_hides_an_item_is_refused_under_any(marker):
         name: str
         number: Annotated[str, marker]
 
-    refused(Any, [Pair(**CARD)])
+    (issue,) = refused(Any, [Pair(**CARD)])
+    assert "use a dataclass" in issue.message or "use a class with named fields" in issue.message
     refused(p.create_model("Box", held=(Any, ...)), {"held": Pair(**CARD)})
+
+
+def test_a_write_only_item_does_not_pass_as_another_member_of_a_union():
+    Number = Annotated[str, p.Field(json_schema_extra={"writeOnly": True})]
+
+    class Pair(NamedTuple):
+        name: str
+        number: Number | None
+
+    refused(Pair | list, Pair(**CARD))
+    refused(list[Pair] | list[list], [Pair(**CARD)])
+    refused(set[Number] | list, {SECRET})
+    refused(p.create_model("Box", held=(Pair | list, ...)), {"held": Pair(**CARD)})
+    refused(AttrsSchema(list[Any], cattrs.Converter()), [Pair(**CARD)])
+    assert as_schema(Pair | list).dump(Pair("Ada", None)) == ["Ada", None]
+
+
+@pytest.mark.parametrize("marker", [p.Field(description="How many."), p.AfterValidator(abs)])
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_a_named_tuple_with_a_marker_is_dumped_like_any_other(marker, is_declared):
+    class Summary(NamedTuple):
+        size: Annotated[int, marker]
+        mean: float | None
+
+    declared = Summary if is_declared else Any
+    assert as_schema(declared).dump(Summary(1.0, float("nan"))) == [1, None]
+    (issue,) = refused(declared, Summary("many", 0.5))
+    assert (issue.path, issue.message) == ((0,), "expected an integer, got a string")
 
 
 def test_a_converter_does_not_bypass_a_serializer():

@@ -74,6 +74,11 @@ class Place:
     def own_properties(self) -> dict[str, Self]:
         return {name: self.at("properties", name) for name in self.schema.get("properties", ())}
 
+    @property
+    def own_slots(self) -> dict[str | int, Self]:
+        """Its own properties, and its own leading items by their positions."""
+        return dict([*self.own_properties.items(), *enumerate(self.each("prefixItems"))])
+
     @cached_property
     def own_members(self) -> list[Any] | None:
         return [self.schema["const"]] if "const" in self.schema else self.schema.get("enum")
@@ -103,8 +108,7 @@ class Place:
         """The schema of each named key and array position, preferring one that lists its values."""
         found: dict[str | int, Self] = {}
         for place in self.whole:
-            own: dict[Any, Self] = dict(enumerate(place.each("prefixItems")))
-            for key, slot in (place.own_properties | own).items():
+            for key, slot in place.own_slots.items():
                 if key not in found or found[key].members is None:
                     found[key] = slot
         return found

@@ -14,6 +14,7 @@ from standard_tool._jsonschema import (
     IDENTIFIERS,
     Place,
     Schema,
+    demand,
     hints,
     keywords_in,
     localize,
@@ -53,19 +54,21 @@ def without_write_only(schema: Schema) -> Schema:
     def is_write_only(place: Place) -> bool:
         return bool(place.merged_without_null.schema.get("writeOnly") is True)
 
-    hidden: dict[Place, set[str]] = defaultdict(set)
+    hidden: dict[Place, set[str | int]] = defaultdict(set)
     for node in nodes_in(root.schema):
         place = root.of(node)
-        named = [item for each in place.alternatives for item in each.own_properties.items()]
+        named = [item for each in place.alternatives for item in each.own_slots.items()]
         shown = {name for name, value in named if not is_write_only(value)}
-        always = [item for each in place.whole for item in each.own_properties.items()]
+        always = [item for each in place.whole for item in each.own_slots.items()]
         # Of a union, the keys that no branch shows: an open branch would let them through.
         names = {name for name, _ in named} - shown | {n for n, v in always if is_write_only(v)}
         for each in reachable([place], _written_in_place):
             hidden[each] |= names
-    for place, names in hidden.items():
-        if names:
-            node = place.schema
+    for place, keys in hidden.items():
+        node = place.schema
+        for position in sorted(key for key in keys if isinstance(key, int)):
+            demand(node, {"prefixItems": [{} for _ in range(position)] + [{"type": "null"}]})
+        if names := {key for key in keys if isinstance(key, str)}:
             node[hints.WITHHELD] = sorted(names)
             if "properties" in node:
                 node["properties"] = {k: v for k, v in node["properties"].items() if k not in names}

@@ -22,6 +22,7 @@ from standard_tool._schemas._types._forms import (
     convert_entries,
     convert_items,
     invalid,
+    or_null,
     with_errors_as_issues,
 )
 from standard_tool._schemas._untyped import dump_untyped
@@ -86,7 +87,8 @@ def subclass_form(annotation: Any, read: Read, *, loading: bool) -> Form | None:
 def _array_form(cls: type, item: Form, loading: bool) -> Form:
     built = _ARRAYS[cls]
     schema: Schema = {"type": "array", "items": item.schema}
-    convert = item.convert and partial(convert_items, item.convert)
+    convert_item = item.convert if loading else _item_dumper(item)
+    convert = convert_item and partial(convert_items, convert_item)
     make: Convert | None = None if built is list else built
     if issubclass(built, abc.Set):
         if not all(_is_hashable(member.cls) for member in item.members or (item,)):
@@ -99,7 +101,7 @@ def _array_form(cls: type, item: Form, loading: bool) -> Form:
         make = _generator
     if loading:
         return Form(schema, chained(convert, make), built)
-    if cls is list and item.convert is dump_untyped and item.cls in (object, dict):
+    if cls is list and convert_item is dump_untyped and item.cls in (object, dict):
         return Form(schema, dump_untyped, built)
 
     as_is = {built} & {list, tuple, set, frozenset}  # The encoder writes these itself.
@@ -132,11 +134,13 @@ def row_form(
     """The form of a tuple with a type for each place. A named tuple may end before its defaults."""
     sizes = {"minItems": required, "maxItems": len(items)}
     schema = {"type": "array", "prefixItems": [item.schema for item in items], **sizes}
-    converters = [item.convert for item in items]
+    converters = [item.convert if loading else _item_dumper(item) for item in items]
 
     def convert_row(row: Any) -> Any:
-        if not (any(converters) and isinstance(row, list | tuple)):
+        if not isinstance(row, list | tuple):
             return row
+        if not any(converters):
+            return list(row)  # A named tuple that is left as it is would be dumped again.
         pairs = zip(chain(converters, repeat(None)), row, strict=False)
         return convert_items(lambda pair: pair[0](pair[1]) if pair[0] else pair[1], pairs)
 
@@ -146,6 +150,16 @@ def row_form(
         return make(convert_row(data))
 
     return Form(schema, load if loading else convert_row, cls)
+
+
+def _item_dumper(item: Form) -> Convert | None:
+    """A `writeOnly` item has no key to drop, and the check would let it pass as another member."""
+
+    def refuse(value: Any) -> Any:
+        raise invalid("a writeOnly item cannot be left out; use a class with named fields")
+
+    is_hidden = any(part.schema.get("writeOnly") is True for part in (item, *item.members))
+    return or_null(refuse) if is_hidden else item.convert
 
 
 def _key_converter(key: Form, definitions: Definitions) -> Convert | None:
