@@ -80,11 +80,10 @@ class MashumaroSchema(Bridge[_T]):
         _self_check()
         self._decode = _decoder(native)
         super().__init__(native, **options)
-        if self.precheck:
-            describer = _Describer("input")
-            describer.read_root(native)
-            if describer.strategies:
-                self._decode = _decoder(native, describer.dialect)
+        describer = _Describer("input", precheck=self.precheck)
+        describer.read_root(native)
+        if describer.strategies:
+            self._decode = _decoder(native, describer.dialect)
 
     @classmethod
     def claims(cls, obj: Any) -> bool:
@@ -153,14 +152,14 @@ def _alias_of(cls: Any, name: str) -> str:
 class _Describer:
     """Reads a type as mashumaro puts it on the wire, in one direction."""
 
-    def __init__(self, mode: Literal["input", "output"]) -> None:
-        self._reader = TypeReader(mode, lambda annotation, _: self._read(annotation))
+    def __init__(self, mode: Literal["input", "output"], *, precheck: bool = True) -> None:
+        self._reader = TypeReader(mode, lambda tp, _: self._read(tp), precheck=precheck)
         self._is_input = mode == "input"
         self._verb = "deserialize" if self._is_input else "serialize"
         self._holder: Any = None  # The class whose field is being read, and whose options apply.
         self._engine: Any = None  # That field's own option, if it is a word such as "as_dict".
         # How to load what mashumaro would alter: it takes a float's binary value for a Decimal,
-        # and the first member of a union that does not fail.
+        # the first member of a union that does not fail, and any dataclass for a plain one.
         self.strategies: dict[Any, Any] = {}
         self._plain_classes: list[type] = []  # mashumaro dumps these by their declared fields.
 
@@ -179,9 +178,10 @@ class _Describer:
             return form
         if cls is Annotated:
             return self._annotated(tp)
-        if self._is_input and tp in (Decimal, Fraction):
+        is_exact = self._is_input and reader.precheck
+        if is_exact and tp in (Decimal, Fraction):
             self.strategies[tp] = {"deserialize": lambda number: tp(str(number))}
-        if self._is_input and cls in (Union, UnionType):
+        if is_exact and cls in (Union, UnionType):
             return self._union(tp, {member: reader.read(member) for member in get_args(tp)})
         if tp is Self or not isinstance(cls, type):
             return reader.read(self._holder) if tp is Self else None
@@ -189,6 +189,8 @@ class _Describer:
             return self._converted(tp, getattr(cls, f"_{self._verb}"))
         if _is_foreign(cls):
             self._plain_classes.append(cls)
+            if self._is_input and (load := reader.read_standard(tp).convert):
+                self.strategies[tp] = {"deserialize": lambda d: load(d)}  # See `_being_decoded`.
         elif dataclasses.is_dataclass(cls):
             if choice := getattr(vars(cls).get("Config"), "discriminator", None):
                 return self._variants([cls], replace(choice, include_supertypes=False))
@@ -302,7 +304,7 @@ class _Describer:
                 forms[cls] = self._record(cls, (key, *(tag if isinstance(tag, list) else [tag])))
         if not forms:
             raise SchemaError(f"{choice} finds no class; define the subclasses before the schema")
-        if annotation and self._is_input and not key:
+        if annotation and self._is_input and self._reader.precheck and not key:
             return self._union(annotation, forms)
         return self._reader.union(forms.values())
 
@@ -378,8 +380,9 @@ def _decoder(native: Any, dialect: Any = None) -> Callable[[Any], Any]:
             return native.from_dict
         if native.from_dict != getattr(native, "__mashumaro_from_dict__", None):  # It is replaced.
             raise SchemaError(
-                f"{native.__name__}.from_dict cannot be made to load a Decimal or a union exactly; "
-                "move your code to __pre_deserialize__ or __post_deserialize__"
+                f"{native.__name__}.from_dict cannot be made to load a Decimal, a union or another "
+                "library's class exactly; move your code to __pre_deserialize__ or "
+                "__post_deserialize__"
             )
     try:
         return BasicDecoder(native, default_dialect=dialect).decode
@@ -406,6 +409,8 @@ def _issues(error: Any, data: Any) -> tuple[Issue, ...]:
         return (Issue("required key is missing", path),)
     if isinstance(error, exceptions.ExtraKeysError):
         return tuple(Issue("unknown key", (*path, key)) for key in error.extra_keys)
+    if isinstance(error, StandardToolValidationError):
+        return tuple(Issue(issue.message, (*path, *issue.path)) for issue in error.issues)
     if isinstance(error, InvalidOperation | OverflowError):
         return (Issue("invalid value", path),)
     if isinstance(error, ValueError | TypeError):

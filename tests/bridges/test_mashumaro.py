@@ -313,3 +313,30 @@ def test_a_replaced_from_dict_is_not_bypassed():
     cls.from_dict = functools.wraps(cls.from_dict)(lambda data: cls(Decimal(0)))
     with pytest.raises(SchemaError, match="from_dict cannot be made to load a Decimal"):
         as_schema(cls)
+
+
+@pytest.mark.parametrize("precheck", [True, False])
+def test_another_librarys_dataclass_is_loaded_by_that_library(precheck):
+    pydantic = pytest.importorskip("pydantic")
+
+    @pydantic.dataclasses.dataclass
+    class Stop:
+        wait: timedelta = pydantic.Field(timedelta(0), alias="waitFor")
+
+        @pydantic.field_validator("wait")
+        def short(cls, wait):
+            if wait.days:
+                raise ValueError("too long")
+            return wait
+
+    @dataclass
+    class Trip(DataClassDictMixin):
+        first: Stop | None
+        stops: list[Stop]
+
+    schema, sent = MashumaroSchema(Trip, precheck=precheck), {"waitFor": "PT5M"}
+    stop = pydantic.TypeAdapter(Stop).validate_python(sent)
+    assert stop.wait == timedelta(minutes=5)
+    assert schema.validate({"first": sent, "stops": [sent]}).value == Trip(stop, [stop])
+    (issue,) = schema.validate({"first": None, "stops": [sent, {"waitFor": "P2D"}]}).issues
+    assert issue.path == ("stops", 1, "waitFor") and "too long" in issue.message
