@@ -5,7 +5,7 @@ import enum
 from collections.abc import Sequence
 from dataclasses import field
 from datetime import date
-from typing import Annotated, Any, Literal, Optional
+from typing import Annotated, Any, Literal, Optional, TypedDict
 
 import pydantic
 import pytest
@@ -270,3 +270,18 @@ def test_a_union_loads_the_member_that_fits(sent):
         value: int | float | str | list[int] | list[float] | list[str] | None
 
     assert repr(as_schema(Cell).validate({"value": sent}).value.value) == repr(sent)
+
+
+@pytest.mark.filterwarnings("ignore:.*which is not a dataclass")
+def test_a_typed_dict_field_loads_and_dumps_as_in_the_library():
+    class Stay(TypedDict):
+        day: date
+
+    @dataclass
+    class Trip:
+        stay: Stay
+
+    data = {"stay": {"day": "2026-01-02"}}
+    trip = as_schema(Trip).validate(data).value
+    assert trip == Trip.Schema().load(data)
+    assert as_schema(Trip).dump(trip) == Trip.Schema().dump(trip) == data

@@ -110,7 +110,8 @@ def _with_subclasses(dump: Converter, cls: type) -> Converter:
     def dump_any(obj: Any, _: Any) -> Any:
         data = dump(obj, None)
         kind: Any = type(obj)
-        if kind is cls or not (isinstance(obj, cls) and dumps_differently(cls, kind)):
+        # Not `isinstance`, which a TypedDict refuses. The library makes a dataclass of one too.
+        if not (cls in kind.__mro__[1:] and dumps_differently(cls, kind)):
             return data
         own = dump_untyped(obj)
         return {key: own[key] for key in data if key in own}
