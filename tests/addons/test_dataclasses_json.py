@@ -4,7 +4,7 @@ import enum
 import json
 from collections import OrderedDict, deque
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Annotated, Any, NamedTuple, Optional
 from uuid import UUID
@@ -208,3 +208,12 @@ def test_another_librarys_marker_holds_in_what_is_not_declared():
     }
     with pytest.raises(StandardToolValidationError):
         schema.dump(Box(Hiding("hush")))
+
+
+def test_a_set_of_times_in_a_returned_mapping_is_dumped_as_in_an_instance():
+    @dataclass
+    class Log(dj.DataClassJsonMixin):
+        times: set[datetime]
+
+    times = {datetime(2026, 1, 2, tzinfo=UTC)}
+    assert as_schema(Log).dump({"times": times}) == json.loads(Log(times).to_json())

@@ -33,7 +33,7 @@ from standard_tool.bridging import (
 from standard_tool_bridges.marshmallow._dataclasses import uses_dataclasses_json
 from standard_tool_bridges.marshmallow._internals import dataclasses_json_options
 
-_TIMESTAMP = Form({"type": "number", "description": "Unix time in seconds."}, cls=datetime)
+_TIMESTAMP = {"type": "number", "description": "Unix time in seconds."}
 _MIXIN: Any = DataClassJsonMixin
 
 
@@ -94,7 +94,7 @@ def _read(declared: set[type], annotation: Any, reader: TypeReader) -> Form | No
     if cls in functions:
         return _converted(functions[cls], global_config.mm_fields.get(cls), reader)
     if cls is datetime:
-        return _TIMESTAMP
+        return Form(_TIMESTAMP, _as_timestamp if reader.mode == "output" else None, datetime)
     if claimant(cls) and not uses_dataclasses_json(cls):
         raise SchemaError(f"dataclasses-json cannot build {cls.__name__}: give the field a decoder")
     if dataclasses.is_dataclass(cls):
