@@ -45,9 +45,16 @@ def parse_with_repair(
     try:
         return parse(text, limits, digits), []
     except InvalidData as error:
-        if error.kind != "invalid_json" or len(text) > _MAX_LENGTH:
-            raise
         original = error
+    return repair_syntax(text, original, limits, digits)
+
+
+def repair_syntax(
+    text: str | bytes | bytearray, original: InvalidData, limits: Limits, digits: Digits | None
+) -> tuple[Any, list[Issue]]:
+    """As `parse_with_repair`, for text that the parser has refused with the `original` error."""
+    if original.kind != "invalid_json" or len(text) > _MAX_LENGTH:
+        raise original
     try:
         rewriter = _Rewriter(text if isinstance(text, str) else text.decode())
         return rewriter.sole_value(limits, digits), [Issue(repair) for repair in rewriter.repairs]

@@ -35,7 +35,7 @@ from standard_tool._json import (
     json_form,
     parse,
 )
-from standard_tool._json_repair import parse_with_repair
+from standard_tool._json_repair import repair_syntax
 from standard_tool._media import Media, claim_media
 from standard_tool._running import current_run
 from standard_tool._schemas import UNBUILT, Chained, SchemaPort, write_untyped
@@ -259,7 +259,7 @@ class Run:
             return
         if self.options.guarded or not guards.repair:
             raise error
-        self.data, repairs = parse_with_repair(text, guards.limits, self._digits)
+        self.data, repairs = repair_syntax(text, error, guards.limits, self._digits)
         self.repairs += tuple(repairs)
 
     def _has_decimals(self) -> bool:
