@@ -3,7 +3,6 @@
 import inspect
 from collections import Counter
 from dataclasses import is_dataclass
-from functools import partial
 from typing import Any
 
 from standard_tool._check import repair_data
@@ -18,6 +17,7 @@ from standard_tool._jsonschema import (
     keywords_in,
     localize,
     nodes_in,
+    references_in,
     resolve,
     transform,
 )
@@ -60,7 +60,7 @@ def as_pydantic(schema: object) -> Any:
             raise _validation_error(name, error) from None
 
     def get_core_schema(cls: Any, source: Any, handler: Any) -> core_schema.CoreSchema:
-        dump = core_schema.plain_serializer_function_ser_schema(partial(_dump, standard))
+        dump = core_schema.plain_serializer_function_ser_schema(_Dumper(standard))
         serializer = SchemaSerializer(core_schema.any_schema(serialization=dump))
         # The class is complete by the time that it is made part of another type.
         is_at_risk = cls.__pydantic_complete__ and _hides_fields(standard)
@@ -108,8 +108,17 @@ def _load(port: SchemaPort, data: Any) -> Any:
     return _not_async(port.load(port.check(repaired.data)))
 
 
-def _dump(standard: Any, value: Any) -> Any:
-    return decode(_not_async(port_of(standard).dump(value)))
+class _Dumper:
+    """Dumps by a schema. A value may carry it, so it pickles, which its port does not."""
+
+    def __init__(self, standard: Any) -> None:
+        self._standard, self._port = standard, port_of(standard)
+
+    def __call__(self, value: Any) -> Any:
+        return decode(_not_async(self._port.dump(value)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Dumper, (self._standard,)
 
 
 def _hides_fields(standard: Any) -> bool:
@@ -179,7 +188,7 @@ def _register(root: Schema, name: str, owner: int, handler: GetJsonSchemaHandler
     pydantic refuses a reference that it did not make. It also renames definitions that clash.
     """
     moved: dict[str, str] = {}
-    for ref in dict.fromkeys(node["$ref"] for node in nodes_in(root) if "$ref" in node):
+    for ref in dict.fromkeys(references_in(root)):
         label = fresh_name((keys_of(ref) or [name])[-1], ())
         # Each side of a schema numbers its own references, and pydantic keeps the sides apart.
         empty = core_schema.any_schema(ref=f"{label}:{owner}-{len(moved)}")
