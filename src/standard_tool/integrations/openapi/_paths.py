@@ -109,6 +109,11 @@ class Route:
             for p in parts
         ]
 
+    @cached_property
+    def _patterns(self) -> list[str]:
+        """Each segment as a shell pattern, in which a variable takes one character or more."""
+        return ["?*".join(map(glob.escape, literals)) for literals, _ in self._segments]
+
     def _could_share_a_path_with(self, other: "Route") -> bool:
         """A quick test, which looks only at the fixed segments before any that may span."""
         segments = zip(self._segments, other._segments, strict=False)
@@ -126,9 +131,8 @@ class Route:
     def _matches(self, parts: list[str]) -> bool:
         """Match the lower-case segments of a path, as some routers do, in linear time."""
         reached = {0}
-        for literals, spans in self._segments:
+        for (literals, spans), pattern in zip(self._segments, self._patterns, strict=True):
             ahead = [i for i in reached if i < len(parts)]
-            pattern = "?*".join(map(glob.escape, literals))
             reached = {i + 1 for i in ahead if fnmatchcase(parts[i], pattern)}
             if spans and (starts := [i for i in ahead if parts[i].startswith(literals[0])]):
                 later = range(min(starts) + 1, len(parts))
