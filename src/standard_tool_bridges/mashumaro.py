@@ -155,6 +155,7 @@ class _Describer:
     def __init__(self, mode: Literal["input", "output"], *, precheck: bool = True) -> None:
         self._reader = TypeReader(mode, lambda tp, _: self._read(tp), precheck=precheck)
         self._is_input = mode == "input"
+        self._is_checked = self._is_input and precheck  # Or else mashumaro's own rules decide.
         self._verb = "deserialize" if self._is_input else "serialize"
         self._holder: Any = None  # The class whose field is being read, and whose options apply.
         self._engine: Any = None  # That field's own option, if it is a word such as "as_dict".
@@ -178,10 +179,9 @@ class _Describer:
             return form
         if cls is Annotated:
             return self._annotated(tp)
-        is_exact = self._is_input and reader.precheck
-        if is_exact and tp in (Decimal, Fraction):
+        if self._is_checked and tp in (Decimal, Fraction):
             self.strategies[tp] = {"deserialize": lambda number: tp(str(number))}
-        if is_exact and cls in (Union, UnionType):
+        if self._is_checked and cls in (Union, UnionType):
             return self._union(tp, {member: reader.read(member) for member in get_args(tp)})
         if tp is Self or not isinstance(cls, type):
             return reader.read(self._holder) if tp is Self else None
@@ -304,7 +304,7 @@ class _Describer:
                 forms[cls] = self._record(cls, (key, *(tag if isinstance(tag, list) else [tag])))
         if not forms:
             raise SchemaError(f"{choice} finds no class; define the subclasses before the schema")
-        if annotation and self._is_input and self._reader.precheck and not key:
+        if annotation and self._is_checked and not key:
             return self._union(annotation, forms)
         return self._reader.union(forms.values())
 

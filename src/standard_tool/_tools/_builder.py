@@ -137,7 +137,7 @@ def standard_tool(
 
 
 @dataclass(frozen=True, slots=True)
-class _Handler:
+class _Caller:
     """The ways to call a handler. They are methods, not closures, so that they pickle."""
 
     handler: Callable[..., Any]
@@ -169,7 +169,7 @@ def _with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any
     try:
         signature = signature_of(handler)
     except ValueError:  # A builtin with no signature.
-        return _Handler(handler).input
+        return _Caller(handler).input
     later = list(signature.parameters.values())[1:]
     marked = [context for context in map(Source(handler).context_of, later) if context]
     # In `lambda city, unit="C"` the second parameter is the author's own, not the context.
@@ -179,11 +179,11 @@ def _with_two_arguments(handler: Callable[..., Any], name: str) -> Callable[[Any
     named = [p.name for p in later if p.name == "context" and _may_be_context(p)]
     contexts = marked or [ContextParameter(each, None, Parameter.empty) for each in named]
     if contexts and _takes(signature, None, **{each.name: None for each in contexts}):
-        return _Handler(handler, tuple(contexts)).input_and_keywords
+        return _Caller(handler, tuple(contexts)).input_and_keywords
     if _takes(signature, None):
-        return _Handler(handler).input
+        return _Caller(handler).input
     if _takes(signature):
-        return _Handler(handler).nothing
+        return _Caller(handler).nothing
     raise TypeError(
         f"tool {name!r}: execute must take (), (input) or (input, context), not {signature}; "
         "to spread the input over parameters, use @tool"
