@@ -1,17 +1,20 @@
 """No library alters a value, or takes one from a key that the schema does not name."""
 
-from dataclasses import dataclass, field
-from datetime import date
+from dataclasses import dataclass, field, make_dataclass
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
+from uuid import UUID
 
+import attrs
+import msgspec
 import pytest
 from marshmallow import EXCLUDE, INCLUDE, Schema, fields, pre_load
 from mashumaro import DataClassDictMixin
 from mashumaro.config import BaseConfig
 from mashumaro.types import Discriminator
-from pydantic import AliasChoices, AliasPath, BaseModel, Field, Json, model_validator
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, Json, create_model, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from standard_tool import Issue, as_schema
@@ -119,6 +122,55 @@ def test_an_extra_key_cannot_be_another_name_of_a_pydantic_field(sent):
     assert schema.validate(sent).issues == (Issue("this key is not allowed", tuple(sent)),)
     assert schema.validate({"other": 1}).value.other == 1
     assert "admin" not in str(schema.to_json_schema())
+
+
+def validated_both_ways(annotation, sent):
+    """The result must not depend on whether a value beside it has to be normalized."""
+    first, second = (as_schema(tuple[int, annotation]).validate([n, sent]) for n in (1, 1.0))
+    assert repr(first) == repr(second)
+    return first
+
+
+@pytest.mark.parametrize("sent", UNNAMED)
+@pytest.mark.parametrize("extra", ["ignore", "allow"])
+def test_a_map_in_the_same_union_lets_no_such_key_reach_the_model(extra, sent):
+    model, sent = account(extra), sent | {"role": "clerk"} if "in" in sent else sent | {"in": {}}
+    assert validated_both_ways(model | dict, sent) == validated_both_ways(model, sent)
+
+
+KEY = "3f2b8c1e-5a4d-4e6f-9b7a-0c1d2e3f4a5b"
+NANOSECONDS = "2026-01-01T00:00:00.123456789Z"
+RECORDS = {
+    "dataclass": lambda tp: make_dataclass("Record", [("value", tp)]),
+    "msgspec": lambda tp: msgspec.defstruct("Record", [("value", tp)]),
+    "attrs": lambda tp: attrs.make_class("Record", {"value": attrs.field(type=tp)}),
+    "pydantic": lambda tp: create_model("Record", value=(tp, ...)),
+}
+
+
+@pytest.mark.parametrize("library", RECORDS)
+@pytest.mark.parametrize(
+    ("annotation", "value"),
+    [
+        (int, 5.0),
+        (int, 9007199254740994.0),
+        (datetime, NANOSECONDS),
+        (timedelta, "P1Y"),
+        (Decimal, 0.12345678901234567),
+        (frozenset[UUID], [KEY, KEY.upper()]),
+    ],
+)
+def test_a_member_of_a_union_loads_as_it_would_alone(library, annotation, value):
+    record, sent = RECORDS[library](annotation), {"value": value}
+    alone = repr(validated_both_ways(record, sent))
+    assert repr(validated_both_ways(record | dict[str, Any], sent)) == alone
+    assert repr(validated_both_ways(dict[str, Any] | record, sent)) == alone
+
+
+@pytest.mark.parametrize("library", ["dataclass", "attrs", "pydantic"])
+def test_a_time_that_would_be_cut_stays_text_if_its_union_takes_text(library):
+    result = validated_both_ways(RECORDS[library](datetime | str), {"value": NANOSECONDS})
+    assert result.value[1].value == NANOSECONDS
 
 
 def test_a_validator_never_sees_an_ignored_key():

@@ -467,3 +467,56 @@ def test_an_issue_keeps_its_path_beside_a_field_that_the_schema_leaves_out():
 
     issues = PydanticSchema(list[Team]).validate([{"joined": "2026-03-01", "size": 1}]).issues
     assert [issue.path for issue in issues] == [(0, "size")]
+
+
+class Wrapped(Member):
+    @p.model_validator(mode="wrap")
+    @classmethod
+    def unchanged(cls, data, handler):
+        return handler(data)
+
+
+nested_unions = pytest.mark.skipif(p.VERSION < "2.13", reason="it reuses a model's own validator")
+
+
+@nested_unions
+@pytest.mark.parametrize("mode", ["before", "wrap"])
+@pytest.mark.parametrize("cls", [Member, Wrapped])
+@pytest.mark.parametrize("other", [dict, Guest])
+def test_an_outer_validator_lets_no_such_key_through(mode, cls, other):
+    class Club(BaseModel):
+        people: list[cls | other]
+
+        @p.model_validator(mode=mode)
+        @classmethod
+        def unchanged(cls, data, handler):
+            return handler(data) if mode == "wrap" else data
+
+    sent = {"people": [{"joined": "2026-03-01", "admin": True}]}
+    assert type(as_schema(Club).validate(sent).value.people[0]) is other
+    plain = {"people": [{"joined": "2026-03-01"}]}
+    assert as_schema(Club).validate(plain).value == Club.model_validate(plain)
+
+
+def test_an_outer_validator_may_copy_its_own_key_to_a_member_of_a_union():
+    class Club(BaseModel):
+        admin: bool
+        people: list[Member | int]
+
+        @p.model_validator(mode="before")
+        @classmethod
+        def hand_down(cls, data):
+            return data | {"people": [each | {"admin": data["admin"]} for each in data["people"]]}
+
+    sent = {"admin": True, "people": [{"joined": "2026-03-01"}]}
+    assert as_schema(Club).validate(sent).value.people[0].admin
+
+
+@pytest.mark.parametrize("key", ["amount", "sum"])
+def test_a_key_of_another_member_fills_no_field_under_a_second_name(key):
+    class Refund(BaseModel, populate_by_name=True):
+        amount: int = Field(validation_alias=p.AliasChoices("Amount", "sum"))
+
+    schema = PydanticSchema(Refund | dict[str, float])
+    assert schema.validate({key: 5000}).value == {key: 5000}
+    assert schema.validate({"Amount": 5}).value == Refund(amount=5)

@@ -8,7 +8,13 @@ from typing import Any
 
 import msgspec
 
-from standard_tool._check._engine import NEGATING, STRICT_INTEGER, Test, compile_schema
+from standard_tool._check._engine import (
+    NEGATING,
+    STRICT_INTEGER,
+    Test,
+    compile_schema,
+    subschema_compiler,
+)
 from standard_tool._check._explain import explain
 from standard_tool._check._normalize import Normalizer, may_merge_items
 from standard_tool._check._parts import ANYTHING, Part
@@ -107,15 +113,33 @@ class Check:
         root = self.root
         return cache(lambda output, thorough: Normalizer(root, output=output, thorough=thorough))
 
+    @cached_property
+    def _input_normalizer(self) -> Callable[[bool], Normalizer]:
+        """It changes nothing that the fast test would pass, so that skipping the test is safe."""
+        test_at = cache(lambda: cache(subschema_compiler(_tightened(self.schema))))
+
+        def is_normal(part: Part, data: Any) -> bool:
+            return test_at()(part.path)(data)
+
+        make = partial(Normalizer, self.root, output=False, is_normal=is_normal)
+        return cache(lambda thorough: make(thorough=thorough))
+
+    def as_member(self, member: Part, data: Any) -> Any:
+        """Normalize input for the member of a union that will load it.
+
+        `input_data` may have left it as it was, because another member takes it so.
+        """
+        return self._input_normalizer(True).normalize(data, member)
+
     def input_data(self, data: Any) -> Any:
         """Return valid `data` normalized, or raise `InvalidData`."""
         # If the last input needed normalizing, skip the fast test, which would likely fail.
         if self._was_normal and self._is_normal(data):
             return data
         if self._parses_strings and self._has_normal_integers(data):
-            normalized = self._normalizer(False, False).normalize(data)
+            normalized = self._input_normalizer(False).normalize(data)
         elif self.accepts(data):
-            normalized = self._normalizer(False, True).normalize(data)
+            normalized = self._input_normalizer(True).normalize(data)
         else:
             raise _LazyInvalidData(partial(self.issues, data))
         self._was_normal = normalized is data
@@ -176,15 +200,17 @@ def without_map_keys(issues: Iterable[Issue], check: Check | None) -> tuple[Issu
 
 
 def _compile_tightened(schema: Schema, *, text: bool = False, integers_only: bool = False) -> Test:
-    """Compile the schema, tightened to refuse valid data that would need normalizing."""
-    tightened = transform(schema, _tighten_integers)
-    step = _with_patterns if integers_only else partial(_tighten_hinted, Place(schema))
-    tightened = transform(tightened, step)
-    tight = compile_schema(tightened, text=text)
+    tight = compile_schema(_tightened(schema, integers_only=integers_only), text=text)
     if keywords_in(schema).isdisjoint(NEGATING):  # Else a tighter part can loosen the whole.
         return tight
     exact = compile_schema(schema, text=text)
     return lambda data: exact(data) and tight(data)
+
+
+def _tightened(schema: Schema, *, integers_only: bool = False) -> Schema:
+    """The schema, changed to refuse valid data that would need normalizing."""
+    step = _with_patterns if integers_only else partial(_tighten_hinted, Place(schema))
+    return transform(transform(schema, _tighten_integers), step)
 
 
 def _tighten_integers(node: Schema) -> Schema:

@@ -83,7 +83,8 @@ _KEYWORDS = {
 _DOCUMENT = "urn:standard-tool:document"
 # In draft 4, and no later one, 5.0 is not an integer.
 STRICT_INTEGER = "urn:standard-tool:integer"
-_STRICT_INTEGER_SCHEMA = {"$schema": "http://json-schema.org/draft-04/schema#", "type": "integer"}
+_DRAFT_4 = "http://json-schema.org/draft-04/schema#"
+_RESOURCES: list[Any] = [(STRICT_INTEGER, {"$schema": _DRAFT_4, "type": "integer"})]
 # The engine compares this many items pair by pair in no time, however badly it hashes them.
 _FEW_ITEMS = 32
 _MAX_PATTERN_BYTES = 2**26
@@ -110,7 +111,7 @@ def _options() -> dict[str, Any]:
         "pattern_options": jsonschema_rs.FancyRegexOptions(
             syntax="engine", backtrack_limit=patterns.MAX_BACKTRACKS, size_limit=patterns.MAX_SIZE
         ),
-        "registry": jsonschema_rs.Registry([(STRICT_INTEGER, _STRICT_INTEGER_SCHEMA)]),
+        "registry": jsonschema_rs.Registry(_RESOURCES),
     }
 
 
@@ -229,9 +230,8 @@ def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
     import jsonschema_rs
 
     translation = _Translation(schema)
-    registry = jsonschema_rs.Registry(
-        [(_DOCUMENT, translation.schema)], jsonschema_rs.Draft202012, retriever=_never_fetch
-    )
+    resources = [(_DOCUMENT, translation.schema), *_RESOURCES]
+    registry = jsonschema_rs.Registry(resources, jsonschema_rs.Draft202012, retriever=_never_fetch)
 
     def compiled(part: Schema) -> Test:
         return translation.guarded(_compile(part, registry=registry))

@@ -85,18 +85,29 @@ class Normalizer:
 
     Integers and closed objects are everywhere, and seldom need changing. A normalizer that is not
     `thorough` skips them, so use it only on data in which a fast test checks them.
+
+    A value is left as it is in a union for which `is_normal` holds: some branch takes it unchanged.
     """
 
-    def __init__(self, root: Part, *, output: bool, thorough: bool) -> None:
+    def __init__(
+        self,
+        root: Part,
+        *,
+        output: bool,
+        thorough: bool,
+        is_normal: Callable[[Part, Any], bool] = lambda union, data: False,
+    ) -> None:
         self._output = output
         self._thorough = thorough
+        self._is_normal = is_normal
         self._needs_visit = self._leading_to_work(root)
         self._plan_of = cache(lambda node: _Plan(partial(self._step, node)))
         self._root = self._plan(root)
 
-    def normalize(self, data: Any) -> Any:
+    def normalize(self, data: Any, part: Part | None = None) -> Any:
+        """Normalize data for the whole schema, or for one `part` of it."""
         try:
-            step = self._root[type(data)]
+            step = (self._root if part is None else self._plan(part))[type(data)]
             return step(data) if step else data
         except RecursionError:
             raise InvalidData(STACK_EXHAUSTED) from None
@@ -141,7 +152,8 @@ class Normalizer:
             found = part.conjuncts + part.conditionals
             for keyword, branches in part.unions.items():
                 fitting = self._taking(kind, branches)
-                choosers[part, keyword] = chooser(fitting, _JSON_TYPES[kind], first_fit)
+                by_fit = partial(self._branch_to_apply, part)
+                choosers[part, keyword] = chooser(fitting, _JSON_TYPES[kind], by_fit)
                 is_fixed &= len(fitting) < 2
                 found += fitting
             is_fixed &= not part.conditionals
@@ -157,6 +169,9 @@ class Normalizer:
             return step(data) if (step := step_of(tuple(parts))) else data
 
         return choose
+
+    def _branch_to_apply(self, union: Part, branches: list[Part], data: Any) -> Part | None:
+        return None if self._is_normal(union, data) else first_fit(branches, data)
 
     def _taking(self, kind: type, branches: list[Part]) -> list[Part]:
         """The branches that a value of this class may belong to."""

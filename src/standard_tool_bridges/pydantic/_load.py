@@ -1,6 +1,6 @@
 """Chooses the validator for a type, and turns its `ValidationError` into issues."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Container, Hashable, Iterator, Mapping
 from enum import Enum
 from functools import partial
 from typing import Any, NamedTuple
@@ -40,6 +40,7 @@ from standard_tool_bridges.pydantic._internals import (
 # Two different JSON keys of these types never load as the same key.
 _DISTINCT_KEYS = frozenset({"any", "bool", "date", "enum", "int", "literal", "str"})
 _STRING_CHANGES = ("strip_whitespace", "to_lower", "to_upper")
+_TIMES = ("datetime", "time")
 _GUARD = "\0guard"  # The tag that `_without_keys` adds to the `loc` of an error.
 
 
@@ -48,42 +49,63 @@ def loader(adapter: TypeAdapter[Any], tree: CoreTree, *, checked: bool) -> Calla
 
     `checked` says that the data will have passed the JSON Schema check.
     """
-    patched = rewrite(tree.root, _Patcher(tree, checked).patch)
-    is_same = patched == tree.root
-    validator = adapter.validator if is_same else recompile(SchemaValidator, patched, tree.config)
-    # The check is exact already, and strict mode would refuse the JSON form of a date.
-    strict = False if checked else None
-    if checked and not tree.needs_json_mode():
-        return partial(validator.validate_python, strict=strict)
-    return lambda data: validator.validate_json(msgspec.json.encode(data), strict=strict)
+    members = {id(n): n for n in tree.reachable([n for n in tree.nodes if "choices" in n])}
+    patch = _Patcher(tree, checked, members).patch
+
+    def compiled(change: Callable[[Node, Node], Any]) -> Callable[[Any], Any]:
+        root = rewrite(tree.root, change)
+        is_same = root == tree.root
+        validator = adapter.validator if is_same else recompile(SchemaValidator, root, tree.config)
+        # The check is exact already, and strict mode would refuse the JSON form of a date.
+        strict = False if checked else None
+        if checked and not tree.needs_json_mode():
+            return partial(validator.validate_python, strict=strict)
+        return lambda data: validator.validate_json(msgspec.json.encode(data), strict=strict)
+
+    # Only in a union can a key pass the check, as another member's, and then fill such a field.
+    unnamed = {i: _unnamed_keys(tree, n) for i, n in members.items() if n["type"] in CLASSES}
+    load, keys = compiled(patch), set().union(*unnamed.values())
+    if not (checked and keys):
+        return load
+    guarded = compiled(lambda node, was: _without_keys(unnamed.get(id(was)), patch(node, was)))
+
+    def choose(data: Any) -> Any:
+        """A before validator may add such a key itself, so the guard is only for one sent."""
+        for path in _paths_to(keys, data, ()):
+            position = _locate(tree, path)
+            if position.used < len(path) or id(position.node) in members:
+                return guarded(data)
+        return load(data)
+
+    return choose
+
+
+def _unnamed_keys(tree: CoreTree, cls: Node) -> set[str | int]:
+    """The keys that fill a field, though the schema leaves it out or names it otherwise."""
+    config, declared = cls.get("config", {}), fields(tree.body(cls)).items()
+    taken = {path[0] for name, field in declared for path in input_paths(name, field, config)}
+    named = (input_path(n, f, config) for n, f in declared if not is_undescribed(f, output=False))
+    return taken - {path[0] for path in named}
+
+
+def _paths_to(keys: set[str | int], data: Any, path: Path) -> Iterator[Path]:
+    """The places in `data` where an object has one of `keys`."""
+    if isinstance(data, dict | list):
+        for key, part in data.items() if isinstance(data, dict) else enumerate(data):
+            if key in keys:
+                yield (*path, key)
+            if isinstance(part, dict | list):
+                yield from _paths_to(keys, part, (*path, key))
 
 
 class _Patcher:
-    def __init__(self, tree: CoreTree, checked: bool) -> None:
+    def __init__(self, tree: CoreTree, checked: bool, in_unions: Container[int]) -> None:
         self._tree = tree
         self._checked = checked
-        # What a before or wrap validator returns may well have keys that the schema lacks.
-        converters = [node for node in tree.nodes if node["type"] in PREPROCESSORS]
-        self._converted = set(map(id, tree.reachable(converters)))
-        self._closed = _classes_to_close(tree, self._converted) if checked else set()
+        self._in_unions = in_unions
+        self._closed = _classes_to_close(tree) if checked else set()
 
     def patch(self, node: Node, original: Node) -> Any:
-        node = self._patched(node, original)
-        if self._checked and original["type"] in CLASSES and id(original) not in self._converted:
-            # Another member of a union may have let such a key through the check.
-            return _without_keys(self._undescribed_keys(original), node)
-        return node
-
-    def _undescribed_keys(self, cls: Node) -> set[str | int]:
-        """The keys that would fill only a field that the schema leaves out."""
-        hidden: set[str | int] = set()
-        shown: set[str | int] = set()
-        for name, field in fields(self._tree.body(cls)).items():
-            keys = hidden if is_undescribed(field, output=False) else shown
-            keys.update(path[0] for path in input_paths(name, field, cls.get("config", {})))
-        return hidden - shown
-
-    def _patched(self, node: Node, original: Node) -> Any:
         if table := table_of(original):
             return self._table(table, self._tree.unwrap(original))
         if id(original) in self._closed:
@@ -97,6 +119,8 @@ class _Patcher:
             return after(_unboxed, node | {"keys_schema": after(_Key, node["keys_schema"])})
         elif self._checked and node["type"] in _BEFORE:
             return before(_BEFORE[node["type"]], node)
+        elif self._checked and node["type"] in _TIMES and id(original) in self._in_unions:
+            node["microseconds_precision"] = "error"  # It may have passed the check as a string.
         elif members := _members_by_value(node):
             return before(partial(_look_up, members), node)
         elif self._constrains_text(original):
@@ -140,23 +164,26 @@ class _Patcher:
         return plain(load)
 
 
-def _without_keys(keys: set[str | int], node: Node) -> Any:
+def _without_keys(keys: set[str | int] | None, node: Node) -> Any:
     """Refuse data with one of `keys`. A before validator would take `node` out of JSON mode."""
+    if not keys:
+        return node
 
     def tag_of(data: Any) -> str | None:
         return None if isinstance(data, dict) and not keys.isdisjoint(data) else _GUARD
 
-    guarded = tagged_union_schema({_GUARD: node}, tag_of, custom_error_type="extra_forbidden")
-    return guarded if keys else node
+    return tagged_union_schema({_GUARD: node}, tag_of, custom_error_type="extra_forbidden")
 
 
-def _classes_to_close(tree: CoreTree, converted: set[int]) -> set[int]:
+def _classes_to_close(tree: CoreTree) -> set[int]:
     """Find, by id, the classes that must refuse unknown keys for a union to choose rightly.
 
     A model that ignores them would take `{"a": 1}` in `Options | dict[str, int]`, and drop the
     key. It would also take whatever the validators of another member have just refused. The check
     has taken out the keys that the member which fits ignores.
     """
+    # What a before or wrap validator returns may well have keys that the schema lacks.
+    converted = set(map(id, tree.reachable([n for n in tree.nodes if n["type"] in PREPROCESSORS])))
     members = [c for node in tree.nodes if node["type"] == "union" for c in choices(node)]
     classes = [node for node in tree.reachable(members) if node["type"] in CLASSES]
     return {

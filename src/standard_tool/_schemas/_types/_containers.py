@@ -167,10 +167,11 @@ def _key_converter(key: Form, definitions: Definitions) -> Convert | None:
     kinds = definitions.types_of(key.schema) - {"null"}
     if definitions.mode == "output" or kinds == {"string"}:
         return key.convert
-    parts = definitions.union([key.schema])
+    compiled = definitions.union([key.schema])
 
     def parse(text: str) -> Any:
-        return text if "string" in kinds and parts()[0].accepts(text) else _parse_key(text)
+        is_text = "string" in kinds and compiled().parts[0].accepts(text)
+        return text if is_text else _parse_key(text)
 
     return chained(with_errors_as_issues(parse), key.convert)
 

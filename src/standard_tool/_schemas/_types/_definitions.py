@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 from standard_tool._annotations import type_name
-from standard_tool._check import Part, tag_of
+from standard_tool._check import Check, tag_of
 from standard_tool._json import Convert
 from standard_tool._jsonschema import (
     Place,
@@ -19,7 +19,7 @@ from standard_tool._jsonschema import (
     with_unknown,
 )
 from standard_tool._schemas._types._forms import Form
-from standard_tool._schemas._types._unions import Parts
+from standard_tool._schemas._types._unions import Compiled
 from standard_tool.errors import SchemaError
 
 _MAX_NESTING = 50
@@ -44,7 +44,7 @@ class Definitions:
         self._known: dict[Any, _Definition] = {}
         self._open: list[_Definition] = []
         self._unions: list[list[Schema]] = []
-        self._parts: list[list[Part]] = []
+        self._compiled: list[Compiled] = []
         self._never_required: dict[int, Schema] = {}
         self.from_libraries: list[Schema] = []
         """Schemas that a library wrote. A tag keeps its default if a required key can stand in."""
@@ -118,26 +118,27 @@ class Definitions:
         """Keep a property optional even if it is the tag of a union."""
         self._never_required[id(property_schema)] = property_schema
 
-    def union(self, branches: list[Schema]) -> Parts:
+    def union(self, branches: list[Schema]) -> Callable[[], Compiled]:
         """Register the branches of an `anyOf`. `document` makes their tag required."""
         index = len(self._unions)
         self._unions.append(branches)
 
         @cache
-        def parts() -> list[Part]:
-            if index >= len(self._parts):
-                self._parts = self._compile_unions()
-            return self._parts[index]
+        def compiled() -> Compiled:
+            if index >= len(self._compiled):
+                self._compiled = self._compile_unions()
+            return self._compiled[index]
 
-        return parts
+        return compiled
 
-    def _compile_unions(self) -> list[list[Part]]:
+    def _compile_unions(self) -> list[Compiled]:
         # Tuples keep the branches in place, where the canonical form of a union would not.
         unions = [{"prefixItems": branches} for branches in self._unions]
         schema = canonical(self.document({"prefixItems": unions}), self.mode)
         if self._unknown and self.mode == "input":
             schema = with_unknown(schema, self._unknown)
-        return [union.each("prefixItems") for union in Part(schema).each("prefixItems")]
+        check = Check(schema, lazy=True)
+        return [Compiled(check, u.each("prefixItems")) for u in check.root.each("prefixItems")]
 
     def document(self, schema: Schema) -> Schema:
         root = Place({"$defs": self._schemas})

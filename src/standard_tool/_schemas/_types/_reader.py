@@ -175,8 +175,8 @@ class TypeReader:
         if len(members) == 1:
             return members[0]
         branches = [member.schema for member in members]
-        parts = self._definitions.union(branches)
-        convert = union_converter(members, parts, loading=self._loading)
+        compiled = self._definitions.union(branches)
+        convert = union_converter(members, compiled, loading=self._loading, checked=self.precheck)
         return Form({"anyOf": branches}, convert, members=members)
 
     def record(self, cls: type, properties: Sequence[Property], make: Make | None = None) -> Form:

@@ -5,52 +5,72 @@ from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
-from standard_tool._check import Part, member_chooser, tag_of
+from standard_tool._check import Check, Part, member_chooser, tag_of
 from standard_tool._json import Convert, json_form
+from standard_tool._jsonschema import json_type
 from standard_tool._schemas._types._forms import Form, invalid, or_null
 from standard_tool._schemas._untyped import to_data
 from standard_tool._schemas._values import simpler_value
 from standard_tool.errors import StandardToolValidationError
 
-# Returns the members' compiled schemas. It is first called once the whole type has been read.
-Parts = Callable[[], Sequence[Part]]
+
+class Compiled(NamedTuple):
+    """The schemas of a union's members. They can be compiled once the whole type has been read."""
+
+    check: Check
+    parts: Sequence[Part]
+
 
 _tried: ContextVar[dict[tuple[int, int], tuple[Any, Any]] | None] = ContextVar(
     "tried", default=None
 )
 
 
-def union_converter(members: Sequence[Form], parts: Parts, *, loading: bool) -> Convert | None:
+def union_converter(
+    members: Sequence[Form], compiled: Callable[[], Compiled], *, loading: bool, checked: bool
+) -> Convert | None:
     if not any(member.convert for member in members):
         return None
     others = [member for member in members if member.cls is not NoneType]
     if len(others) > 1:
-        return _loader(members, parts) if loading else _dumper(members, parts)
+        return _loader(members, compiled, checked) if loading else _dumper(members, compiled)
     return or_null(others[0].convert)
 
 
-def _loader(members: Sequence[Form], parts: Parts) -> Convert:
-    chooser = cache(lambda: member_chooser(parts()))
+def _loader(members: Sequence[Form], compiled: Callable[[], Compiled], checked: bool) -> Convert:
+    chooser = cache(lambda: member_chooser(compiled().parts))
+
+    @cache
+    def may_fit_several(kind: str) -> bool:
+        rivals = [part for part in compiled().parts if kind in part.types]
+        tag = tag_of(rivals)
+        return checked and len(rivals) > 1 and not all(tag in part.required for part in rivals)
+
+    def load_as(index: int, data: Any) -> Any:
+        if may_fit_several(json_type(data)):
+            check, parts = compiled()
+            data = check.as_member(parts[index], data)
+        return convert(data) if (convert := members[index].convert) else data
 
     def load(data: Any) -> Any:
         if (index := chooser()(data)) is None:
             raise invalid("matches no member of the union")
         try:
-            return convert(data) if (convert := members[index].convert) else data
+            return load_as(index, data)
         except StandardToolValidationError:
             # No schema tells a time zone's name from other text, so only loading it can.
-            for member, part in zip(members, parts(), strict=True):
-                if type(data) is str and member is not members[index] and part.accepts(data):
+            for other, part in enumerate(compiled().parts):
+                if type(data) is str and other != index and part.accepts(data):
                     with suppress(StandardToolValidationError):
-                        return member.convert(data) if member.convert else data
+                        return load_as(other, data)
             raise
 
     return load
 
 
-def _dumper(members: Sequence[Form], parts: Parts) -> Convert:
+def _dumper(members: Sequence[Form], compiled: Callable[[], Compiled]) -> Convert:
     classes = [member.cls for member in members]
 
     @cache
@@ -58,7 +78,7 @@ def _dumper(members: Sequence[Form], parts: Parts) -> Convert:
         indexes = _candidates(cls, classes)
         forms = [members[i] for i in indexes]
         if len(forms) > 1 and any(form.convert for form in forms):
-            return _once_per_value(_trying_each(forms, [parts()[i] for i in indexes]))
+            return _once_per_value(_trying_each(forms, [compiled().parts[i] for i in indexes]))
         return forms[0].convert
 
     def dump(value: Any) -> Any:
