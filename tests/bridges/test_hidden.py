@@ -17,9 +17,9 @@ import pydantic as p
 import pytest
 from cattrs.gen import make_dict_unstructure_fn, override
 from pydantic.json_schema import SkipJsonSchema
-from typing_extensions import TypedDict
+from typing_extensions import TypeAliasType, TypedDict
 
-from standard_tool import StandardToolValidationError, Success, as_schema, tool
+from standard_tool import SchemaError, StandardToolValidationError, Success, as_schema, tool
 from standard_tool_bridges.attrs import AttrsSchema
 from standard_tool_bridges.msgspec import MsgspecSchema
 
@@ -287,6 +287,42 @@ def test_an_undescribed_field_is_not_sent_where_any_key_may_be(declare, annotati
     card = (declare(cls) if declare else cls)(name="Ada", hint="a", number=secret)
     for place in Any, cls | dict:
         assert as_schema(holder(place)).dump({"held": card}) == {"held": HIDDEN | {"hint": "a"}}
+
+
+Excluded = Annotated[str, p.Field(exclude=True)]
+ignored_by_pydantic = pytest.mark.filterwarnings("ignore:The 'exclude:UserWarning")
+
+
+@ignored_by_pydantic
+@pytest.mark.parametrize("declare", [dataclass, p.dataclasses.dataclass, None])
+@pytest.mark.parametrize(
+    "annotation",
+    [
+        Excluded | None,
+        TypeAliasType("Number", Excluded),
+        Annotated[str, p.Field(exclude_if=lambda number: number == SECRET)] | None,
+    ],
+)
+def test_an_exclude_that_pydantic_would_ignore_hides(declare, annotation):
+    bases = () if declare else (p.BaseModel,)
+    cls = type("Card", bases, {"__annotations__": {"name": str, "number": annotation}})
+    card = (declare(cls) if declare else cls)(**CARD)
+    for place, held in (cls, card), (cls, CARD), (Any, card), (cls | dict, card):
+        assert as_schema(holder(place)).dump({"held": held}) == {"held": HIDDEN}
+    assert as_schema(holder(cls)).validate({"held": CARD}).value.held == card
+
+
+@ignored_by_pydantic
+def test_such_an_exclude_hides_in_a_subclass_and_is_refused_in_a_named_tuple():
+    base = p.create_model("Card", name=(str, ...), number=(str | None, None))
+    subclass = p.create_model("Hiding", __base__=base, number=(Excluded | None, None))
+    assert as_schema(base).dump(subclass(**CARD)) == HIDDEN
+
+    class Row(NamedTuple):
+        number: Excluded
+
+    with pytest.raises(SchemaError, match=r"Row\.number: a marker cannot hide it"):
+        as_schema(holder(Row)).to_json_schema(mode="output")
 
 
 def test_an_open_model_sends_no_hidden_field_as_an_extra():

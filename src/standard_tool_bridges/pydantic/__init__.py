@@ -32,6 +32,7 @@ from standard_tool_bridges.pydantic._dump import Dumper
 from standard_tool_bridges.pydantic._internals import CoreTree, annotation_of
 from standard_tool_bridges.pydantic._load import loader, to_issues
 from standard_tool_bridges.pydantic._markers import read_marker
+from standard_tool_bridges.pydantic._overrides import with_exclusions
 
 __all__ = ["PydanticSchema"]
 
@@ -83,7 +84,8 @@ class PydanticSchema(Bridge[_T]):
     read_marker = staticmethod(read_marker)
 
     def describe(self, mode: Literal["input", "output"]) -> dict[str, Any]:
-        return describe(self._tree, output=mode == "output")
+        is_output = mode == "output"
+        return describe(self._output_tree if is_output else self._tree, output=is_output)
 
     def build(self, data: Any) -> Success[_T] | Failure:
         try:
@@ -99,8 +101,12 @@ class PydanticSchema(Bridge[_T]):
         return loader(self._adapter, self._tree, checked=self.precheck)
 
     @cached_property
+    def _output_tree(self) -> CoreTree:
+        return with_exclusions(self._adapter, self._tree)
+
+    @cached_property
     def _dumper(self) -> Dumper:
-        return Dumper(self._tree)
+        return Dumper(self._output_tree)
 
 
 class _Undescribed(PydanticSchema[Any]):

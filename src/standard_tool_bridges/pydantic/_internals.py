@@ -57,8 +57,9 @@ _NO_REUSE = {"_use_prebuilt": False} if tuple(map(int, VERSION.split(".")[:2])) 
 class CoreTree:
     """A core schema, with the config that applies outside any class."""
 
-    def __init__(self, adapter: TypeAdapter[Any]) -> None:
-        self.root: Node = dict(adapter.core_schema)
+    def __init__(self, adapter: TypeAdapter[Any], root: Node | None = None) -> None:
+        """`root` is a rewritten copy of the adapter's own schema."""
+        self.root: Node = root or dict(adapter.core_schema)
         self.nodes = walk(self.root)
         self._definitions = {node["ref"]: node for node in self.root.get("definitions", ())}
         # Pickling is the one public way to the config that a serializer was made with.
@@ -193,6 +194,19 @@ def input_path(name: str, field: Node, config: Node) -> Path:
 def output_key(name: str, field: Node) -> str:
     """Return the key under which a field, or a computed field, is dumped."""
     return str(field.get("serialization_alias") or field.get("alias") or name)
+
+
+def excluded(field: Node, always: bool, condition: Callable[[Any], bool] | None) -> Node:
+    """The field, left out of dumps. What pydantic has read of it already still holds."""
+    if always:
+        return field | {"serialization_exclude": True}
+    return {"serialization_exclude_if": condition} | field
+
+
+def tuple_class(node: Node) -> Any:
+    """The named tuple that a node builds, if any. In older versions of pydantic it is a call."""
+    cls = node.get("cls") or node.get("function")
+    return cls if isinstance(cls, type) and issubclass(cls, tuple) else None
 
 
 def may_mask(node: Node) -> bool:

@@ -1,19 +1,61 @@
-"""What an instance's own class withholds, beyond what the declared class's serializer does.
+"""What a class withholds, beyond what the declared class's serializer does.
 
-Pydantic dumps a subclass as the declared class, and never calls an overridden `model_dump`.
+Pydantic dumps a subclass as the declared class, never calls an overridden `model_dump`, and ignores
+an `exclude` that is under `| None` or behind an alias.
 """
 
 import json
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
-from standard_tool.bridging import fields_of
-from standard_tool_bridges.pydantic._internals import dump_overrides
+from standard_tool import SchemaError
+from standard_tool.bridging import Field, FieldOptions, fields_of
+from standard_tool_bridges.pydantic._internals import (
+    CLASSES,
+    CoreTree,
+    Node,
+    dump_overrides,
+    excluded,
+    fields,
+    rewrite,
+    tuple_class,
+)
 
 _HOOKS = ("__get_pydantic_core_schema__", "__get_pydantic_json_schema__")
+
+
+def with_exclusions(adapter: TypeAdapter[Any], tree: CoreTree) -> CoreTree:
+    """The tree for results, in which each field that a marker hides is excluded."""
+    found: dict[int, FieldOptions] = {}
+    for node in tree.nodes:
+        if (row := tuple_class(node)) and (names := _exclusions(row)):
+            where = f"{row.__name__}.{min(names)}"
+            raise SchemaError(f"{where}: a marker cannot hide it in a named tuple; use a dataclass")
+        if node["type"] in CLASSES and (names := _exclusions(node.get("cls"))):
+            declared = fields(tree.body(node))
+            found |= {id(declared[name]): names[name] for name in names.keys() & declared.keys()}
+
+    def change(node: Node, original: Node) -> Node:
+        return excluded(node, o.hidden, o.omit) if (o := found.get(id(original))) else node
+
+    return CoreTree(adapter, rewrite(tree.root, change)) if found else tree
+
+
+@lru_cache(maxsize=1024)
+def _exclusions(cls: Any) -> dict[str, FieldOptions]:
+    """The options of each field that a marker in its annotation may leave out of results."""
+    own = getattr(cls, "__pydantic_fields__", {}).items()
+    declared = [Field(name, field.annotation, True) for name, field in own] or fields_of(cls) or ()
+    found = {}
+    for field in (field for field in declared if not isinstance(field.annotation, type)):
+        with suppress(SchemaError):  # Only pydantic can read it, as with an `AliasPath`.
+            if field.library_markers and (field.options.hidden or field.options.omit):
+                found[field.name] = field.options
+    return found
 
 
 @lru_cache(maxsize=1024)
@@ -23,6 +65,7 @@ def _rules(cls: Any) -> dict[str, tuple[Any, ...]]:
     rules: dict[str, list[Any]] = {f.name: [f.annotation, f.metadata] for f in fields_of(cls) or ()}
     for name, field in getattr(cls, "__pydantic_fields__", {}).items():
         marks = [field.exclude, getattr(field, "exclude_if", None), field.json_schema_extra]
+        marks.append(field.annotation if name in _exclusions(cls) else None)
         markers = [m for m in field.metadata if any(hasattr(m, hook) for hook in _HOOKS)]
         is_secret = "Secret" in repr(field.annotation) or "Serializer" in repr(field.annotation)
         rules[name] = [*filter(None, marks), *markers, *[field.annotation] * is_secret]
