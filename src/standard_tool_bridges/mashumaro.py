@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import ChainMap
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta, timezone
@@ -53,6 +53,7 @@ _Convert = Callable[[Any], Any]
 _Path = tuple[str | int, ...]
 
 _SENT_AS: dict[type, Any] = {timedelta: float, timezone: str, Flag: int}
+_TOLD_APART = (str, int, float, bool, Literal)
 _FIELD_OPTIONS = {"serialize", "deserialize", "serialization_strategy"}
 _WOULD_SHOW = (
     "mashumaro would send what a subclass or another library's class hides; "
@@ -328,7 +329,9 @@ class _Describer:
             # What `__post_serialize__` makes of the keys cannot be known.
             schema = {} if _has_hook(cls, "__post_serialize__") else record.schema
             self._plain_classes += [] if issubclass(cls, DataClassDictMixin) else [cls]
-            return Form(schema, _dumper(tp, record, self._plain_classes), cls)
+            names = {field.name for field in fields_of(tp) or () if _may_misdump(field, set())}
+            redone = [p for p in properties if p.name in names]
+            return Form(schema, _dumper(tp, record, self._plain_classes, redone), cls)
 
         return reader.define(tp, read, tag)
 
@@ -439,8 +442,36 @@ def _encoder(tp: Any) -> _Convert:
     return BasicEncoder(tp).encode
 
 
-def _dumper(tp: Any, record: Form | None, plain_classes: Sequence[type] = ()) -> _Convert:
-    """Dump an instance with mashumaro, and a mapping with `record`, the form of the fields."""
+def _may_misdump(field: Field, seen: set[Any]) -> bool:
+    """Whether a field holds, at any depth, a union that mashumaro may dump by a wrong member.
+
+    It takes the first that does not fail: "ab" as a sequence, or a dataclass's repr as a path.
+    """
+    with suppress(SchemaError):  # The type of an omitted field need not exist.
+        for tp in (parts := [field.type]):
+            cls, members = get_origin(tp) or tp, [m for m in get_args(tp) if m is not NoneType]
+            earlier = [get_origin(m) or m for m in members[:-1]] * (cls in (Union, UnionType))
+            if not all(m in _TOLD_APART or dataclasses.is_dataclass(m) for m in earlier):
+                return True
+            parts += members[:1] if cls is Annotated else [] if cls is Literal else members
+            if isinstance(cls, Hashable) and cls not in seen:
+                seen.add(cls)
+                parts += [cls.__value__] if hasattr(cls, "__value__") else []
+                if any(_may_misdump(each, seen) for each in fields_of(tp) or ()):
+                    return True
+    return False
+
+
+def _dumper(
+    tp: Any,
+    record: Form | None,
+    plain_classes: Sequence[type] = (),
+    redone: Sequence[Property] = (),
+) -> _Convert:
+    """Dump an instance with mashumaro, and a mapping with `record`, the form of the fields.
+
+    The fields in `redone` are dumped again by their own forms, which choose a member by its class.
+    """
     cls = get_origin(tp) or tp
     encoder = cache(lambda: _encoder(tp) if tp is cls else BasicEncoder(tp).encode)
 
@@ -466,11 +497,16 @@ def _dumper(tp: Any, record: Form | None, plain_classes: Sequence[type] = ()) ->
             issue = Issue(_WOULD_SHOW)
             raise StandardToolValidationError("output", [issue])
         try:  # A subclass may omit more.
-            return encoder()(value) if kind is cls or not record else _encoder(kind)(value)
+            data = encoder()(value) if kind is cls or not record else _encoder(kind)(value)
         except (AttributeError, TypeError, ValueError):
             if _has_dump_hook(kind):
                 raise
             return by_field(value)  # A corrupt instance, which the output check will explain.
+        for p in redone if kind is cls and not _has_dump_hook(cls) else ():
+            if p.key in data:
+                held = getattr(value, p.name)
+                data[p.key] = p.form.convert(held) if p.form.convert else held
+        return data
 
     return dump
 

@@ -4,7 +4,7 @@ import dataclasses
 import enum
 from collections.abc import Sequence
 from dataclasses import field
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated, Any, Literal, Optional, TypedDict
 
 import pydantic
@@ -270,6 +270,16 @@ def test_a_union_loads_the_member_that_fits(sent):
         value: int | float | str | list[int] | list[float] | list[str] | None
 
     assert repr(as_schema(Cell).validate({"value": sent}).value.value) == repr(sent)
+
+
+@pytest.mark.parametrize("sent", [True, 2**53 + 1, "2026-03-01T09:30:00"])
+def test_a_union_dumps_a_value_by_its_own_class(sent):
+    @dataclass
+    class Cell:
+        value: float | int | bool | date | datetime
+
+    schema = as_schema(Cell)
+    assert repr(schema.dump(schema.validate({"value": sent}).value)["value"]) == repr(sent)
 
 
 @pytest.mark.filterwarnings("ignore:.*which is not a dataclass")

@@ -167,6 +167,10 @@ def test_a_member_of_a_union_loads_as_it_would_alone(library, annotation, value)
     assert repr(validated_both_ways(dict[str, Any] | record, sent)) == alone
 
 
+def test_a_whole_float_is_an_integer_if_no_member_takes_a_float():
+    assert repr(validated_both_ways(int | Literal["all", 1], 1.0).value[1]) == "1"
+
+
 @pytest.mark.parametrize("library", ["dataclass", "attrs", "pydantic"])
 def test_a_time_that_would_be_cut_stays_text_if_its_union_takes_text(library):
     result = validated_both_ways(RECORDS[library](datetime | str), {"value": NANOSECONDS})

@@ -11,6 +11,7 @@ from standard_tool._check._parts import (
     member_chooser as member_chooser,
     possible_parts as possible_parts,
     possibly_inside as possibly_inside,
+    specificity as specificity,
     tag_of as tag_of,
     with_digits as with_digits,
 )

@@ -110,26 +110,17 @@ class Check:
 
     @cached_property
     def _normalizer(self) -> Callable[[bool, bool], Normalizer]:
-        root = self.root
-        return cache(lambda output, thorough: Normalizer(root, output=output, thorough=thorough))
-
-    @cached_property
-    def _input_normalizer(self) -> Callable[[bool], Normalizer]:
-        """It changes nothing that the fast test would pass, so that skipping the test is safe."""
+        """It changes nothing that the fast test would pass, so it is safe to skip that test."""
         test_at = cache(lambda: cache(subschema_compiler(_tightened(self.schema))))
-
-        def is_normal(part: Part, data: Any) -> bool:
-            return test_at()(part.path)(data)
-
-        make = partial(Normalizer, self.root, output=False, is_normal=is_normal)
-        return cache(lambda thorough: make(thorough=thorough))
+        make = partial(Normalizer, self.root, lambda part, data: test_at()(part.path)(data))
+        return cache(lambda output, thorough: make(output=output, thorough=thorough))
 
     def as_member(self, member: Part, data: Any) -> Any:
         """Normalize input for the member of a union that will load it.
 
         `input_data` may have left it as it was, because another member takes it so.
         """
-        return self._input_normalizer(True).normalize(data, member)
+        return self._normalizer(False, True).normalize(data, member)
 
     def input_data(self, data: Any) -> Any:
         """Return valid `data` normalized, or raise `InvalidData`."""
@@ -137,9 +128,9 @@ class Check:
         if self._was_normal and self._is_normal(data):
             return data
         if self._parses_strings and self._has_normal_integers(data):
-            normalized = self._input_normalizer(False).normalize(data)
+            normalized = self._normalizer(False, False).normalize(data)
         elif self.accepts(data):
-            normalized = self._input_normalizer(True).normalize(data)
+            normalized = self._normalizer(False, True).normalize(data)
         else:
             raise _LazyInvalidData(partial(self.issues, data))
         self._was_normal = normalized is data

@@ -230,8 +230,9 @@ def subschema_compiler(schema: Schema) -> Callable[[Path], Test]:
     import jsonschema_rs
 
     translation = _Translation(schema)
-    resources = [(_DOCUMENT, translation.schema), *_RESOURCES]
-    registry = jsonschema_rs.Registry(resources, jsonschema_rs.Draft202012, retriever=_never_fetch)
+    # A draft that is given to the registry would hold for `STRICT_INTEGER` too.
+    document = translation.schema | {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    registry = jsonschema_rs.Registry([(_DOCUMENT, document), *_RESOURCES], retriever=_never_fetch)
 
     def compiled(part: Schema) -> Test:
         return translation.guarded(_compile(part, registry=registry))

@@ -13,7 +13,7 @@ from itertools import chain, compress, count, repeat
 from typing import Any
 
 from standard_tool._check import messages
-from standard_tool._check._parts import Part, all_of, chooser, first_fit
+from standard_tool._check._parts import Part, all_of, chooser, ranked
 from standard_tool._json import INEXACT, STACK_EXHAUSTED, InvalidData, is_short, member_order
 from standard_tool._jsonschema import Place, formats, hints, reachable, subschemas
 from standard_tool.spec import Issue
@@ -86,16 +86,12 @@ class Normalizer:
     Integers and closed objects are everywhere, and seldom need changing. A normalizer that is not
     `thorough` skips them, so use it only on data in which a fast test checks them.
 
-    A value is left as it is in a union for which `is_normal` holds: some branch takes it unchanged.
+    A value that fits several branches of a union is left as it is if `is_normal(union, value)`,
+    which says that one of them takes it unchanged. It may be text that only looks like a time.
     """
 
     def __init__(
-        self,
-        root: Part,
-        *,
-        output: bool,
-        thorough: bool,
-        is_normal: Callable[[Part, Any], bool] = lambda union, data: False,
+        self, root: Part, is_normal: Callable[[Part, Any], bool], *, output: bool, thorough: bool
     ) -> None:
         self._output = output
         self._thorough = thorough
@@ -171,7 +167,11 @@ class Normalizer:
         return choose
 
     def _branch_to_apply(self, union: Part, branches: list[Part], data: Any) -> Part | None:
-        return None if self._is_normal(union, data) else first_fit(branches, data)
+        likely = ranked(branches, data)
+        fitting = [branch for branch in likely if branch.accepts(data)]
+        if fitting[1:] and self._is_normal(union, data):
+            return None
+        return next(iter(fitting or likely), None)
 
     def _taking(self, kind: type, branches: list[Part]) -> list[Part]:
         """The branches that a value of this class may belong to."""

@@ -308,19 +308,14 @@ def chooser(
     return lambda data: (has(data, tag) and by_tag.get(repr(data[tag]))) or by_fit(members, data)
 
 
-def first_fit(branches: list[Part], data: Any) -> Part | None:
-    likely = ranked(branches, data)
-    return next((branch for branch in likely if branch.accepts(data)), next(iter(likely), None))
-
-
 def _most_specific(members: list[Part], data: Any) -> Part:
     fitting = [member for member in members if member.accepts(data)]
     if len(fitting) > 1:
-        return max(fitting, key=lambda member: _specificity(member, data, _LEVELS_COMPARED))
+        return max(fitting, key=lambda member: specificity(member, data))
     return (fitting or ranked(members, data))[0]
 
 
-def _specificity(node: Part, data: Any, levels: int) -> tuple[int, int]:
+def specificity(node: Part, data: Any, levels: int = _LEVELS_COMPARED) -> tuple[int, int]:
     """How closely a schema that accepts `data` describes it: at its top, and then inside."""
     parts = [part for part in node.alternatives if part in node.whole or part.accepts(data)]
     keywords = {keyword for part in parts for keyword in part.schema}
@@ -338,7 +333,7 @@ def _specificity(node: Part, data: Any, levels: int) -> tuple[int, int]:
         top += 2 * (wants_integer == (type(data) is int)) + ("decimal" not in named)
     keys = islice(keys_in(data), _ITEMS_COMPARED if levels else 0)
     within = [(inner, data[key]) for key in keys for p in parts for inner in p.own_inside(key)]
-    return top, sum(sum(_specificity(inner, item, levels - 1)) for inner, item in within)
+    return top, sum(sum(specificity(inner, item, levels - 1)) for inner, item in within)
 
 
 def tag_of(branches: Sequence[Place]) -> str | int | None:

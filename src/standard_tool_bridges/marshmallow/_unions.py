@@ -1,7 +1,7 @@
 """Has the schemas choose the member of a marshmallow-dataclass union, as for any other union.
 
-The library would load with the first member that can coerce a value, 5 for 5.5. It dumps by a
-value's class, so it finds no member for a mapping.
+The library would load with the first member that can coerce a value, 5 for 5.5. It dumps by the
+first member that a value is an instance of, a date for a datetime, and finds none for a mapping.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -38,13 +38,14 @@ def load_by_schema(union: Any) -> None:
 
 def dump_by_schema(union: Any) -> None:
     by_class = value_dumper(union)
+    exact = {tp: value_dumper(member) for tp, member in union.union_fields if type(tp) is type}
     nested = (member for _, member in union.union_fields if isinstance(member, fields.Nested))
     objects = [(member, partial(dump_or_refuse, member.schema.dump)) for member in nested]
     by_keys = cache(lambda: _chooser("output", objects))
 
     def dump(value: Any, holder: Any) -> Any:
         try:
-            return by_class(value, holder)
+            return exact.get(type(value), by_class)(value, holder)
         except TypeError as error:
             if not str(error).startswith("Unable to serialize value"):
                 raise

@@ -169,6 +169,19 @@ def items(node: Node) -> list[Node]:
     return [node["items_schema"]] if "items_schema" in node else []
 
 
+def merge_containers(nodes: list[Node]) -> Node:
+    """One container like each of these, whose parts are the unions of theirs."""
+    first = nodes[0]
+    if "values_schema" in first:
+        return first | {"values_schema": _union([node["values_schema"] for node in nodes])}
+    parts = [_union(list(column)) for column in zip(*map(items, nodes), strict=True)]
+    return first | {"items_schema": parts if first["type"] == "tuple" else parts[0]}
+
+
+def _union(members: list[Node]) -> Node:
+    return {"type": "union", "choices": members}
+
+
 def fields(body: Node) -> dict[str, Node]:
     """Return the fields of a class by their Python names."""
     declared = body.get("fields", {})

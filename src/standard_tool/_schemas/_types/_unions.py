@@ -7,7 +7,7 @@ from functools import cache
 from types import NoneType
 from typing import Any, NamedTuple
 
-from standard_tool._check import Check, Part, member_chooser, tag_of
+from standard_tool._check import Check, Part, member_chooser, specificity, tag_of
 from standard_tool._json import Convert, json_form
 from standard_tool._jsonschema import json_type
 from standard_tool._schemas._types._forms import Form, invalid, or_null
@@ -122,8 +122,7 @@ def _trying_each(forms: list[Form], parts: list[Part]) -> Convert:
         for dump_member, part in zip(dumpers, parts, strict=True):
             with suppress(StandardToolValidationError):
                 data = to_data(dump_member(value))
-                kept = len(part.slots.keys() & data.keys()) if isinstance(data, dict) else 0
-                attempts.append(((part.accepts(data), kept), data))
+                attempts.append(((part.accepts(data), specificity(part, data)), data))
         return max(attempts, key=lambda attempt: attempt[0])[1] if attempts else dumpers[0](value)
 
     return dump
