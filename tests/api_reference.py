@@ -67,7 +67,8 @@ def heading(name, thing):
     ):
         return name
     declared = inspect.signature(function).parameters.values()
-    parameters = [each.replace(annotation=each.empty) for each in declared if each.name != "self"]
+    public = (each for each in declared if each.name != "self" and not each.name.startswith("_"))
+    parameters = [each.replace(annotation=each.empty) for each in public]
     signature = re.sub(r"=<.*?>|=Ellipsis", "=...", str(inspect.Signature(parameters)))
     return f"{'await ' * inspect.iscoroutinefunction(thing)}{name}{signature}"
 

@@ -272,6 +272,28 @@ def test_a_union_loads_the_member_that_fits(sent):
     assert repr(as_schema(Cell).validate({"value": sent}).value.value) == repr(sent)
 
 
+def test_an_instance_hides_in_the_place_of_a_class_that_would_show_more():
+    @dataclass
+    class Shown:
+        name: str
+        password: str = ""
+
+    @dataclass
+    class Hidden:
+        name: str
+        password: str = field(metadata={"load_only": True})
+
+    class Model(pydantic.BaseModel):
+        name: str
+        password: str = pydantic.Field(exclude=True)
+
+    for value in Hidden("ada", "hush"), Model(name="ada", password="hush"):
+        assert "hush" not in str(as_schema(Shown).dump(value))
+        either = as_schema(dict[str, Shown] | dict[str, Hidden])
+        assert "hush" not in str(either.dump({"first": value}))
+        assert either.dump({"first": value})["first"]["name"] == "ada"
+
+
 @pytest.mark.parametrize("sent", [True, 2**53 + 1, "2026-03-01T09:30:00"])
 def test_a_union_dumps_a_value_by_its_own_class(sent):
     @dataclass

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import Annotated
 from uuid import UUID
 
 import attrs
@@ -58,6 +59,15 @@ def test_a_container_of_the_second_class_loses_no_field(record, library, of, hol
         pets = {"pets": holding(dog(**REX))}
         for value in home(**pets), pets, {"pets": holding(REX)}:
             assert as_schema(home).dump(value) == {"pets": whole}
+
+
+@pytest.mark.parametrize(("of", "holding"), CONTAINERS)
+def test_an_instance_is_not_dumped_by_another_class_with_the_same_keys(record, of, holding):
+    secret = Annotated[str, pydantic.PlainSerializer(lambda _: "*", return_type=str)]
+    masked, shown = (record("dataclass", "Pet", name=tp) for tp in (secret, str))
+    for schema in map(as_schema, [of(masked) | of(shown), of(shown) | of(masked)]):
+        assert "Rex" in str(schema.dump(holding(shown("Rex"))))
+        assert "Rex" not in str(schema.dump(holding(masked("Rex"))))
 
 
 @pytest.mark.parametrize("library", HOLDERS)

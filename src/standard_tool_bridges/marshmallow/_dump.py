@@ -21,7 +21,7 @@ import msgspec
 from marshmallow import Schema, ValidationError, fields, missing
 
 from standard_tool import StandardToolValidationError
-from standard_tool.bridging import dump_untyped
+from standard_tool.bridging import as_mapping, claimant, dump_untyped, may_hide_fields
 from standard_tool_bridges.marshmallow._dataclasses import dumps_differently
 from standard_tool_bridges.marshmallow._internals import (
     SAME_KEYS,
@@ -76,7 +76,7 @@ def dumper(copy: PrivateCopy, checker: Callable[[Schema, bool], Check]) -> Calla
             check = checker(schema, partial) if reshapes_dump(schema) else None
             dump_one = _object_dumper(schema, check)
             if cls := dataclass_of(schema):
-                dump_one = _with_subclasses(dump_one, cls)
+                dump_one = _with_other_classes(dump_one, cls)
             replace_field_step(schema, _field_step(dump_one, check))
     # With no object around the value, a computed field is computed from the value itself.
     convert = value_dumper(copy.root) if is_computed(copy.root) else _converter(copy.root)
@@ -104,13 +104,15 @@ def _read_tags_of_mappings(one_of: Any) -> None:
     one_of.get_obj_type = tag_of
 
 
-def _with_subclasses(dump: Converter, cls: type) -> Converter:
-    """A subclass of a marshmallow-dataclass has a schema of its own, which may hide more."""
+def _with_other_classes(dump: Converter, cls: Any) -> Converter:
+    """A subclass of a marshmallow-dataclass, or a class that stands in for it, may hide more."""
 
     def dump_any(obj: Any, _: Any) -> Any:
-        data = dump(obj, None)
         kind: Any = type(obj)
         # Not `isinstance`, which a TypedDict refuses. The library makes a dataclass of one too.
+        if cls not in kind.__mro__ and (claimant(kind) or may_hide_fields(kind)):
+            return dump(as_mapping(obj, cls.__dataclass_fields__), None)
+        data = dump(obj, None)
         if not (cls in kind.__mro__[1:] and dumps_differently(cls, kind)):
             return data
         own = dump_untyped(obj)

@@ -69,7 +69,8 @@ def container_form(annotation: Any, read: Read, definitions: Definitions) -> For
         )
     convert_key = _key_converter(key, definitions) if key.schema else None
     schema = {"type": "object", "propertyNames": key.schema, "additionalProperties": value.schema}
-    return Form(schema, _map_converter(_MAPS[cls], convert_key, value, loading), _MAPS[cls])
+    convert = _map_converter(_MAPS[cls], convert_key, value, loading)
+    return Form(schema, convert, _MAPS[cls], _items=(value,))
 
 
 def subclass_form(annotation: Any, read: Read, *, loading: bool) -> Form | None:
@@ -115,7 +116,7 @@ def _array_form(cls: type, item: Form, loading: bool) -> Form:
             return convert(value) if convert else list(value)
         return value
 
-    return Form(schema, dump, built)
+    return Form(schema, dump, built, _items=(item,))
 
 
 def _generator(items: list[Any]) -> abc.Generator[Any, None, None]:
@@ -149,7 +150,7 @@ def row_form(
             raise invalid(f"expected {len(items)} items")
         return make(convert_row(data))
 
-    return Form(schema, load if loading else convert_row, cls)
+    return Form(schema, load if loading else convert_row, cls, _items=tuple(items))
 
 
 def _item_dumper(item: Form) -> Convert | None:

@@ -1,7 +1,7 @@
 """`Form`, which the reader makes of a type, and the parts that its converters are made of."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from standard_tool._json import MAX_ISSUES, Convert, InvalidData, json_form
@@ -29,6 +29,7 @@ class Form:
     convert: Convert | None = None
     cls: type = object
     members: tuple["Form", ...] = ()
+    _items: tuple["Form", ...] = field(default=(), repr=False, kw_only=True)
 
 
 def invalid(message: str) -> InvalidData:

@@ -1,15 +1,18 @@
 """The converters of a union, whose member is chosen by the shared check."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
+from operator import itemgetter
 from types import NoneType
 from typing import Any, NamedTuple
 
 from standard_tool._check import Check, Part, member_chooser, specificity, tag_of
 from standard_tool._json import Convert, json_form
 from standard_tool._jsonschema import json_type
+from standard_tool._schemas._discovery import field_names
 from standard_tool._schemas._types._forms import Form, invalid, or_null
 from standard_tool._schemas._untyped import to_data
 from standard_tool._schemas._values import simpler_value
@@ -119,13 +122,24 @@ def _trying_each(forms: list[Form], parts: list[Part]) -> Convert:
             if all(parts[i].slots for i in objects):
                 return data
         attempts = []
-        for dump_member, part in zip(dumpers, parts, strict=True):
+        likely = [i for i, form in enumerate(forms) if _declares(form, value)] or range(len(forms))
+        for i in likely:
             with suppress(StandardToolValidationError):
-                data = to_data(dump_member(value))
-                attempts.append(((part.accepts(data), specificity(part, data)), data))
-        return max(attempts, key=lambda attempt: attempt[0])[1] if attempts else dumpers[0](value)
+                data = to_data(dumpers[i](value))
+                attempts.append(((parts[i].accepts(data), specificity(parts[i], data)), data))
+        return max(attempts, key=itemgetter(0))[1] if attempts else dumpers[likely[0]](value)
 
     return dump
+
+
+def _declares(form: Form, value: Any) -> bool:
+    """False if a container holds an instance in the place of some other class."""
+    if form.members:
+        return any(_declares(member, value) for member in form.members)
+    items = value.values() if isinstance(value, Mapping) else value
+    if form._items and isinstance(value, Mapping | list | tuple | set | frozenset | deque):
+        return all(any(_declares(each, item) for each in form._items) for item in items)
+    return form.cls in type(value).__mro__ or not field_names(type(value))
 
 
 def _once_per_value(dump: Convert) -> Convert:
