@@ -333,6 +333,20 @@ def test_an_open_model_sends_no_hidden_field_as_an_extra():
     assert as_schema(Open).dump({"pan": SECRET, "_token": SECRET, "more": 1}) == {"more": 1}
 
 
+@pytest.mark.parametrize("cls", [cls for cls in SHOWN if issubclass(cls, p.BaseModel)])
+def test_a_mapping_is_masked_inside_a_model_that_was_not_validated(cls):
+    for declared, held, shown in (cls | None, CARD, SHOWN[cls]), (list[cls], [CARD], [SHOWN[cls]]):
+        model = holder(declared)
+        assert as_schema(model).dump(value := model.model_construct(held=held)) == {"held": shown}
+        assert value.held is held
+
+
+@pytest.mark.parametrize("cls", SHOWN)
+@pytest.mark.parametrize("other", [TypedDict("Failed", {"error": str}), dict[str, int]])
+def test_a_mapping_is_masked_beside_a_dict_that_it_does_not_fit(cls, other):
+    assert as_schema(cls | other).dump(CARD) == as_schema(other | cls).dump(CARD) == SHOWN[cls]
+
+
 def test_one_failing_serializer_does_not_unmask_another():
     class Dated(Masking):
         day: Annotated[Any, p.PlainSerializer(lambda day: day.isoformat())]

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from copy import copy
 from dataclasses import is_dataclass
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -397,6 +398,11 @@ class _InstanceBuilder:
         self._names |= {name: name for name in self.fields}
         self._names |= {output_key(name, field): name for name, field in self.fields.items()}
         self._private = getattr(self._cls, "__private_attributes__", ())
+        self._holding_masks = [
+            name
+            for name, field in self.fields.items()
+            if self._has_masks and self._kind != "typed-dict" and _holds_mask(tree, field)
+        ]
 
     def strays(self, value: Mapping[Any, Any]) -> int | None:
         """How many keys this class has no place for. None if it lacks its keys or its tag."""
@@ -428,8 +434,20 @@ class _InstanceBuilder:
         dumped = _dump_any(value)
         return shown_fields(value, dumped, self.fields) if isinstance(dumped, dict) else dumped
 
+    def _with_built_parts(self, instance: Any) -> Any:
+        """`model_construct` or an assignment may have left a mapping in the place of a model."""
+        result = instance
+        for name in self._holding_masks:
+            held = getattr(instance, name, None)
+            if held is not None and (built := self.builds[name](held)) is not held:
+                result = copy(instance) if result is instance else result
+                object.__setattr__(result, name, built)
+        return result
+
     def __call__(self, value: Any) -> Any:
-        if type(value) is self._cls or not isinstance(value := self.read(value), Mapping):
+        if type(value) is self._cls:
+            return self._with_built_parts(value) if self._holding_masks else value
+        if not isinstance(value := self.read(value), Mapping):
             return value
         attributes, extra = {}, {}
         for key, item in value.items():
@@ -454,6 +472,13 @@ class _InstanceBuilder:
         for name, item in attributes.items():
             object.__setattr__(instance, name, item)
         return instance
+
+
+def _holds_mask(tree: CoreTree, field: Node) -> bool:
+    """Whether a field holds a model that masks something, or a list of such models."""
+    if (node := tree.unwrap(field["schema"]))["type"] == "list" and items(node):
+        node = tree.unwrap(items(node)[0])
+    return node["type"] in ("dataclass", "model") and any(map(may_mask, tree.reachable([node])))
 
 
 def _unchanged(value: Any) -> Any:

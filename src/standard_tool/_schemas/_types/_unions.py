@@ -94,9 +94,10 @@ def _dumper(members: Sequence[Form], compiled: Callable[[], Compiled]) -> Conver
 def _candidates(cls: type, classes: list[type]) -> list[int]:
     """The members that may dump a value of `cls`. A member of class `object` may take any value."""
     nearest = next((base for base in cls.__mro__ if base in classes), object)
-    if nearest is object and (object not in classes or issubclass(cls, dict | list | tuple)):
+    may_stand_in = object not in classes or issubclass(cls, dict | list | tuple)
+    if nearest is dict or (nearest is object and may_stand_in):
         return list(range(len(classes)))
-    allowed = (nearest, object) if nearest in (dict, list) else (nearest,)
+    allowed = (nearest, object) if nearest is list else (nearest,)
     return [i for i, each in enumerate(classes) if each in allowed]
 
 
@@ -105,6 +106,7 @@ def _trying_each(forms: list[Form], parts: list[Part]) -> Convert:
     dumpers = [form.convert or (lambda value: value) for form in forms]
     objects = [i for i, part in enumerate(parts) if "object" in part.types]
     tag = tag_of([parts[i] for i in objects])
+    has_dicts = any(form.cls is dict for form in forms)
 
     def dump(value: Any) -> Any:
         value = simpler_value(value) if isinstance(value, Iterator) else value  # It is read once.
@@ -126,7 +128,10 @@ def _trying_each(forms: list[Form], parts: list[Part]) -> Convert:
         for i in likely:
             with suppress(StandardToolValidationError):
                 data = to_data(dumpers[i](value))
-                attempts.append(((parts[i].accepts(data), specificity(parts[i], data)), data))
+                # A dict stands in for an instance only if no member takes it as a dict.
+                fits = parts[i].accepts(data)
+                is_own = fits and has_dicts and is_mapping and forms[i].cls in (dict, object)
+                attempts.append(((fits, is_own, specificity(parts[i], data)), data))
         return max(attempts, key=itemgetter(0))[1] if attempts else dumpers[likely[0]](value)
 
     return dump
