@@ -46,15 +46,19 @@ def _loader(members: Sequence[Form], compiled: Callable[[], Compiled], checked: 
     chooser = cache(lambda: member_chooser(compiled().parts))
 
     @cache
-    def may_fit_several(kind: str) -> bool:
-        rivals = [part for part in compiled().parts if kind in part.types]
-        tag = tag_of(rivals)
-        return checked and len(rivals) > 1 and not all(tag in part.required for part in rivals)
+    def rivals(index: int, kind: str) -> list[Part]:
+        """The other members that data for this one may fit too."""
+        parts = compiled().parts
+        taking = [part for part in parts if checked and kind in part.types]
+        tag = tag_of(taking)
+        is_tagged = all(tag in part.required for part in taking)
+        return [] if is_tagged else [part for part in taking if part is not parts[index]]
 
     def load_as(index: int, data: Any) -> Any:
-        if may_fit_several(json_type(data)):
-            check, parts = compiled()
-            data = check.as_member(parts[index], data)
+        for rival in rivals(index, json_type(data)):
+            if rival.accepts(data):
+                data = compiled().check.as_member(compiled().parts[index], data)
+                break
         return convert(data) if (convert := members[index].convert) else data
 
     def load(data: Any) -> Any:
