@@ -12,11 +12,14 @@ import msgspec
 import pydantic
 import pytest
 from mashumaro import DataClassDictMixin
+from typing_extensions import TypeAliasType
 
 from standard_tool import as_schema
 
 NANOSECONDS = "2026-01-01T00:00:00.123456789Z"
 REX = {"name": "Rex", "breed": "collie"}
+Trie = TypeAliasType("Trie", "dict[str, Trie]")
+Outline = TypeAliasType("Outline", "dict[str, Outline]")
 LIBRARIES = {
     "dataclass": (dataclass, ()),
     "pydantic": (lambda cls: cls, (pydantic.BaseModel,)),
@@ -59,6 +62,13 @@ def test_a_container_of_the_second_class_loses_no_field(record, library, of, hol
         pets = {"pets": holding(dog(**REX))}
         for value in home(**pets), pets, {"pets": holding(REX)}:
             assert as_schema(home).dump(value) == {"pets": whole}
+
+
+def test_a_models_containers_may_hold_unions_and_themselves(record):
+    cat, dog = record("pydantic", "Cat", name=str), record("pydantic", "Dog", name=str, breed=str)
+    home = record("pydantic", "Home", pets=list[cat] | list[dog | int], index=Trie | Outline)
+    dumped = as_schema(home).dump({"pets": [dog(**REX)], "index": {"r": {"e": {}}}})
+    assert dumped == {"pets": [REX], "index": {"r": {"e": {}}}}
 
 
 @pytest.mark.parametrize(("of", "holding"), CONTAINERS)

@@ -33,7 +33,6 @@ from standard_tool_bridges.pydantic._internals import (
     CoreTree,
     Node,
     affects_dump,
-    choices,
     fields,
     input_paths,
     is_cycle,
@@ -324,7 +323,7 @@ class _Builders:
         self._tree = tree
         self._reads_text = reads_text
         self._made: dict[int, _Convert] = {}
-        self._own_nodes: list[Node] = []  # Holding them keeps their ids from being reused.
+        self._containers: dict[frozenset[int], Node] = {}  # Made once, since they may recurse.
 
     def of(self, node: Node) -> _Convert:
         if any(map(secret_mask, self._tree.layers(node))):
@@ -349,7 +348,7 @@ class _Builders:
             builder.builds = {name: self.of(f["schema"]) for name, f in builder.fields.items()}
             return builder
         if "choices" in node:
-            parts = self._merged([self._tree.unwrap(choice) for choice in choices(node)])
+            parts = self._members(node)
         else:
             parts = [node["values_schema"]] if "values_schema" in node else items(node)
         builds = list(map(self.of, parts))
@@ -365,17 +364,17 @@ class _Builders:
             return partial(_build_items, builds[-1], _CONTAINERS.get(kind, list))
         return partial(_build_positions, builds)
 
-    def _merged(self, members: list[Node]) -> list[Node]:
-        """Build `list[A] | list[B]` as `list[A | B]`, or each B would be made into an A."""
+    def _members(self, union: Node) -> list[Node]:
+        """`list[A] | list[B]` is built as `list[A | B]`, or each B would be made into an A."""
         groups: dict[Any, list[Node]] = {}
-        for member in members:
-            kind, size = member["type"], len(items(member))
+        for member in self._tree.members(union):
             is_container = "items_schema" in member or "values_schema" in member
-            shape = (kind == "tuple", "variadic_item_index" in member, size)
+            shape = (member["type"] == "tuple", "variadic_item_index" in member, len(items(member)))
             groups.setdefault(shape if is_container else id(member), []).append(member)
-        merged = [merge_containers(group) if group[1:] else group[0] for group in groups.values()]
-        self._own_nodes += merged
-        return merged
+        return [self._merged(group) if group[1:] else group[0] for group in groups.values()]
+
+    def _merged(self, alike: list[Node]) -> Node:
+        return self._containers.setdefault(frozenset(map(id, alike)), merge_containers(alike))
 
 
 class _InstanceBuilder:

@@ -87,6 +87,14 @@ class CoreTree:
         """Return the node that holds a class's fields, or a root model's type."""
         return node if node["type"] == "typed-dict" else self.unwrap(node["schema"])
 
+    def members(self, union: Node) -> list[Node]:
+        """List the unwrapped members of a union, and of the unions among them."""
+        nodes = [union]
+        for node in nodes:
+            inner = map(self.unwrap, choices(node) if "choices" in node else ())
+            nodes += (each for each in inner if not any(each is known for known in nodes))
+        return [node for node in nodes if "choices" not in node]
+
     def reachable(self, starts: list[Node]) -> list[Node]:
         """List the given nodes and all below them, references followed."""
         nodes = [node for start in starts for node in walk(start)]
