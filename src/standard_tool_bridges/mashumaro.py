@@ -442,18 +442,21 @@ def _encoder(tp: Any) -> _Convert:
     return BasicEncoder(tp).encode
 
 
-def _may_misdump(field: Field, seen: set[Any]) -> bool:
-    """Whether a field holds, at any depth, a union that mashumaro may dump by a wrong member.
+def _takes_other_types(member: Any) -> bool:
+    """The first member that does not fail wins: "ab" as a sequence, or any repr as a path."""
+    cls = get_origin(member) or member
+    return not (cls in _TOLD_APART or dataclasses.is_dataclass(cls))
 
-    It takes the first that does not fail: "ab" as a sequence, or a dataclass's repr as a path.
-    """
+
+def _may_misdump(field: Field, seen: set[Any]) -> bool:
+    """Whether a field holds, at any depth, a union that mashumaro may dump by a wrong member."""
     with suppress(SchemaError):  # The type of an omitted field need not exist.
         for tp in (parts := [field.type]):
             cls, members = get_origin(tp) or tp, [m for m in get_args(tp) if m is not NoneType]
-            earlier = [get_origin(m) or m for m in members[:-1]] * (cls in (Union, UnionType))
-            if not all(m in _TOLD_APART or dataclasses.is_dataclass(m) for m in earlier):
+            if cls in (Union, UnionType) and any(map(_takes_other_types, members[:-1])):
                 return True
-            parts += members[:1] if cls is Annotated else [] if cls is Literal else members
+            if cls is not Literal:
+                parts += members[:1] if cls is Annotated else members
             if isinstance(cls, Hashable) and cls not in seen:
                 seen.add(cls)
                 parts += [cls.__value__] if hasattr(cls, "__value__") else []

@@ -22,6 +22,7 @@ from standard_tool._json import (
     MAX_ISSUES,
     STACK_EXHAUSTED,
     InvalidData,
+    Path,
     decode,
     decode_at,
     encode,
@@ -84,6 +85,11 @@ class Check:
         return _compile_tightened(self.schema)
 
     @cached_property
+    def _test_at(self) -> Callable[[Path], Test]:
+        """The fast test of one part, by its path. Tightening moves no subschema."""
+        return cache(subschema_compiler(_tightened(self.schema)))
+
+    @cached_property
     def _is_normal_text(self) -> Test:
         return _compile_tightened(self.schema, text=True)
 
@@ -111,8 +117,7 @@ class Check:
     @cached_property
     def _normalizer(self) -> Callable[[bool, bool], Normalizer]:
         """It changes nothing that the fast test would pass, so it is safe to skip that test."""
-        test_at = cache(lambda: cache(subschema_compiler(_tightened(self.schema))))
-        make = partial(Normalizer, self.root, lambda part, data: test_at()(part.path)(data))
+        make = partial(Normalizer, self.root, lambda part, data: self._test_at(part.path)(data))
         return cache(lambda output, thorough: make(output=output, thorough=thorough))
 
     def as_member(self, member: Part, data: Any) -> Any:

@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from inspect import isroutine
 from numbers import Integral, Real
 from typing import Any
@@ -110,7 +111,7 @@ def _with_other_classes(dump: Converter, cls: Any) -> Converter:
     def dump_any(obj: Any, _: Any) -> Any:
         kind: Any = type(obj)
         # Not `isinstance`, which a TypedDict refuses. The library makes a dataclass of one too.
-        if cls not in kind.__mro__ and (claimant(kind) or may_hide_fields(kind)):
+        if cls not in kind.__mro__ and _may_hide(kind):
             return dump(as_mapping(obj, cls.__dataclass_fields__), None)
         data = dump(obj, None)
         if not (cls in kind.__mro__[1:] and dumps_differently(cls, kind)):
@@ -119,6 +120,11 @@ def _with_other_classes(dump: Converter, cls: Any) -> Converter:
         return {key: own[key] for key in data if key in own}
 
     return dump_any
+
+
+@lru_cache(maxsize=256)  # A dump asks it about each row.
+def _may_hide(cls: type) -> bool:
+    return bool(claimant(cls)) or may_hide_fields(cls)
 
 
 def _field_step(dump: Converter, check: Check | None) -> Callable[..., Any]:

@@ -572,11 +572,10 @@ def _tag_key(tree: CoreTree, union: Node, output: bool) -> str | None:
         discriminator = discriminator[0]
 
     paths: set[Path] = set()
-    pending = choices(union)
-    for choice in pending:
-        node = tree.unwrap(choice)
-        if "choices" in node or node.get("root_model"):
-            pending += choices(node) if "choices" in node else [node["schema"]]
+    pending = tree.members(union)
+    for node in pending:
+        if node.get("root_model"):
+            pending += tree.members(tree.body(node))
             continue
         field = fields(tree.body(node)).get(discriminator) if node["type"] in CLASSES else None
         if field is None or (output and field.get("serialization_exclude")):

@@ -88,7 +88,10 @@ class CoreTree:
         return node if node["type"] == "typed-dict" else self.unwrap(node["schema"])
 
     def members(self, union: Node) -> list[Node]:
-        """List the unwrapped members of a union, and of the unions among them."""
+        """List the unwrapped members of a union, and of the unions among them.
+
+        Any other node is its own only member.
+        """
         nodes = [union]
         for node in nodes:
             inner = map(self.unwrap, choices(node) if "choices" in node else ())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Hashable, Iterator, Mapping
 from enum import Enum
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import jiter
@@ -67,14 +67,17 @@ def loader(adapter: TypeAdapter[Any], tree: CoreTree, *, checked: bool) -> Calla
     load, keys = compiled(patch), set().union(*unnamed.values())
     if not (checked and keys):
         return load
-    guarded = compiled(lambda node, was: _without_keys(unnamed.get(id(was)), patch(node, was)))
+
+    @cache
+    def guarded() -> Callable[[Any], Any]:
+        return compiled(lambda node, was: _without_keys(unnamed.get(id(was)), patch(node, was)))
 
     def choose(data: Any) -> Any:
         """A before validator may add such a key itself, so the guard is only for one sent."""
         for path in _paths_to(keys, data, ()):
             position = _locate(tree, path)
             if position.used < len(path) or id(position.node) in members:
-                return guarded(data)
+                return guarded()(data)
         return load(data)
 
     return choose

@@ -65,10 +65,10 @@ def _rules(cls: Any) -> dict[str, tuple[Any, ...]]:
     rules: dict[str, list[Any]] = {f.name: [f.annotation, f.metadata] for f in fields_of(cls) or ()}
     for name, field in getattr(cls, "__pydantic_fields__", {}).items():
         marks = [field.exclude, getattr(field, "exclude_if", None), field.json_schema_extra]
-        marks.append(field.annotation if name in _exclusions(cls) else None)
         markers = [m for m in field.metadata if any(hasattr(m, hook) for hook in _HOOKS)]
         is_secret = "Secret" in repr(field.annotation) or "Serializer" in repr(field.annotation)
-        rules[name] = [*filter(None, marks), *markers, *[field.annotation] * is_secret]
+        annotations = [field.annotation] if is_secret or name in _exclusions(cls) else []
+        rules[name] = [*filter(None, marks), *markers, *annotations]
     rules |= {name: [] for name in getattr(cls, "__pydantic_computed_fields__", ())}
     for each in decorators.field_serializers.values() if decorators else ():
         for name in each.info.fields:
